@@ -1,0 +1,1 @@
+"""Gate the tool calls of any AutoGen program."""

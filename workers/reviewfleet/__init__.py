@@ -1,0 +1,1 @@
+"""Review the metadata of whole data catalogues with teams of LLM agents."""

@@ -1,0 +1,38 @@
+"""What a review asks of a model and what it gets back: the words that `review` and `models` share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+if TYPE_CHECKING:
+    from autogen_core.models import LLMMessage
+    from autogen_core.tools import ToolSchema
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: Sequence[LLMMessage]
+    tools: Sequence[ToolSchema] = ()
+    schema: Mapping[str, Any] | None = None  # A strict JSON Schema, for servers that take one.
+
+
+class ToolCall(BaseModel):
+    id: str
+    name: str
+    arguments: str
+
+
+class Completion(BaseModel):
+    """A finished model call. The journal stores it as JSON, so new fields need defaults."""
+
+    text: str = ""
+    tool_calls: list[ToolCall] = []
+    cut_off: bool = False
+    model: str = ""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0.0

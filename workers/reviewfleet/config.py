@@ -1,0 +1,163 @@
+"""Settings: the environment and the configuration file."""
+
+from __future__ import annotations
+
+import os
+import pkgutil
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, model_validator
+
+from reviewfleet.digests import digest
+from reviewfleet.errors import ConfigError
+from teamgate.documents import Document, DocumentError, unknown
+
+Provider = Literal["openai", "azure", "anthropic", "ollama"]
+DEFAULT_MODEL = "default"
+
+_URL_VARIABLES = {
+    "openai": ("OPENAI_BASE_URL", "https://api.openai.com/v1"),
+    "azure": ("AZURE_OPENAI_ENDPOINT", ""),
+    "anthropic": ("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+    "ollama": ("OLLAMA_HOST", "http://localhost:11434"),
+}
+_KEY_VARIABLES = {
+    "openai": "OPENAI_API_KEY",
+    "azure": "AZURE_OPENAI_API_KEY",
+    "anthropic": "ANTHROPIC_API_KEY",
+    "ollama": "OLLAMA_API_KEY",
+}
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class ModelConfig(Settings):
+    """One model. It names the variables that hold credentials, and never holds one itself."""
+
+    provider: Provider | None = None
+    model: str | None = None
+    factory: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    api_version: str | None = None
+    deployment: str | None = None
+    token_env: str = "AZURE_OPENAI_AD_TOKEN"
+    token_provider: str | None = None
+    structured_output: bool | None = None
+    options: dict[str, Any] = {}
+    timeout: PositiveFloat = 120
+    max_concurrent: PositiveInt | None = None
+    requests_per_minute: PositiveFloat | None = None
+    tokens_per_minute: PositiveFloat | None = None
+    fallback: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _names_one_model(self) -> Self:
+        if bool(self.factory) == bool(self.provider and self.model):
+            raise ValueError("give either provider and model, or factory")
+        return self
+
+    @property
+    def label(self) -> str:
+        return self.factory or f"{self.provider}:{self.model}"
+
+    @property
+    def url(self) -> str:
+        if self.provider is None:
+            return ""
+        variable, default = _URL_VARIABLES[self.provider]
+        return self.base_url or os.environ.get(variable) or default
+
+    @property
+    def public_url(self) -> str:
+        """The URL without any user, password or query, which may be secret."""
+        parts = urlsplit(self.url if "//" in self.url else f"//{self.url}")
+        return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl().removeprefix("//")
+
+    @property
+    def key_variable(self) -> str:
+        return self.api_key_env or _KEY_VARIABLES.get(self.provider or "", "")
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two configurations that would give the same answers."""
+        return digest(self.label, self.public_url.rstrip("/"), self.deployment, self.options, length=16)
+
+    @property
+    def credential_hash(self) -> str:
+        token = os.environ.get(self.token_env) if self.provider == "azure" else None
+        return digest(os.environ.get(self.key_variable), token, self.token_provider, length=12)
+
+
+class Config(Settings):
+    models: dict[str, ModelConfig] = {}
+    deadline: PositiveFloat = 900
+    lease: PositiveFloat = 10
+    grace: PositiveFloat = 20
+    retention_days: PositiveFloat = 90
+
+    def with_default_model(self, choice: str | None) -> Config:
+        """Make `choice`, a configured name or `provider:name`, the default model."""
+        if not choice:
+            return self
+        by_label = {model.label: model for model in self.models.values()}
+        model = self.models.get(choice) or by_label.get(choice) or _parse_model(choice, self)
+        return self.model_copy(update={"models": {**self.models, DEFAULT_MODEL: model}})
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs when a worker would behave differently or spend with another key."""
+        accounts = [(model.fingerprint, model.credential_hash) for model in self.models.values()]
+        return digest(self.model_dump(mode="json"), accounts, length=16)
+
+
+def load_config(model: str | None = None) -> Config:
+    """The configuration file, with the default model from `model`, else from the environment."""
+    named = os.environ.get("REVIEWFLEET_CONFIG")
+    path = Path(named or "reviewfleet.yml")
+    try:
+        config = _read_config(Document.read(path)) if named or path.exists() else Config()
+    except DocumentError as error:
+        raise ConfigError(str(error)) from None
+    return config.with_default_model(model or os.environ.get("REVIEWFLEET_MODEL"))
+
+
+def fleet_url() -> str | None:
+    return os.environ.get("REVIEWFLEET_REDIS_URL") or None
+
+
+def home() -> Path:
+    folder = os.environ.get("REVIEWFLEET_HOME") or platformdirs.user_data_dir("reviewfleet")
+    return Path(folder).expanduser().absolute()
+
+
+def import_named(reference: str, setting: str) -> Any:
+    """Import `package.module:name`. Only the operator's configuration may name code."""
+    try:
+        return pkgutil.resolve_name(reference)
+    except Exception as error:
+        raise ConfigError(f"{setting}: can't import {reference!r}: {error}") from None
+
+
+def _read_config(document: Document) -> Config:
+    config = document.validate(Config, document.data or {})
+    for name, model in config.models.items():
+        for fallback in model.fallback:
+            if fallback not in config.models:
+                raise document.error(("models", name, "fallback"), unknown("model", fallback, config.models))
+    return config
+
+
+def _parse_model(choice: str, config: Config) -> ModelConfig:
+    provider, _, name = choice.partition(":")
+    if not name:
+        configured = f", or one of the configured names ({', '.join(config.models)})" if config.models else ""
+        raise ConfigError(f"unknown model {choice!r}: write provider:name, such as openai:gpt-4o{configured}")
+    if provider not in get_args(Provider):
+        raise ConfigError(f"model {choice!r}: {unknown('provider', provider, get_args(Provider))}")
+    return ModelConfig.model_validate({"provider": provider, "model": name})

@@ -1,0 +1,49 @@
+"""Errors whose message a user can act on: the cause, then the next step."""
+
+from enum import StrEnum
+
+
+class ReviewfleetError(Exception):
+    """The base of every error that reviewfleet raises on purpose."""
+
+
+class InputError(ReviewfleetError, ValueError):
+    """A record, file, manifest or argument can't be used."""
+
+
+class ConfigError(ReviewfleetError, ValueError):
+    """A setting is wrong or missing."""
+
+
+class StoreError(ReviewfleetError):
+    """Redis refused a request."""
+
+
+class StoreUnreachable(StoreError, ConnectionError):
+    """Redis did not answer."""
+
+
+class JobError(ReviewfleetError, RuntimeError):
+    """The job that was waited for failed or was cancelled."""
+
+
+class ReviewError(ReviewfleetError):
+    """A review can't be completed."""
+
+
+class Fault(StrEnum):
+    """Whose fault a failed model call is, which decides what happens next."""
+
+    OUTAGE = "outage"  # timeout, connection error, 5xx
+    RATE_LIMIT = "rate_limit"  # a 429 that passes with time
+    SETUP = "setup"  # rejected key, exhausted account, unknown model
+    RECORD = "record"  # too long, filtered, any other 400
+
+
+class ModelError(ReviewError):
+    """A model call failed. The message never holds a credential."""
+
+    def __init__(self, message: str, fault: Fault, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.retry_after = retry_after

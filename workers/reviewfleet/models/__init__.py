@@ -1,0 +1,1 @@
+"""Provider clients, and what wraps a call to one."""

@@ -1,0 +1,1 @@
+"""Files in, records out, and the key paths that name their fields."""
