@@ -1,0 +1,34 @@
+"""Model-free checks. Importing this package is cheap: word lists load on first use."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reviewfleet.review.checks import spelling
+from reviewfleet.review.checks.lexicon import lexicon
+from reviewfleet.review.checks.spelling import misspellings
+from reviewfleet.review.findings import Finding
+
+__all__ = ["CHECKS", "Check", "misspellings", "run_checks", "warm_up"]
+
+
+@dataclass(frozen=True)
+class Check:
+    run: Callable[[dict[str, Any], frozenset[str]], list[Finding]]
+    load: Callable[[], object]
+
+
+CHECKS: Mapping[str, Check] = {"spelling": Check(run=spelling.check, load=lexicon)}
+
+
+def run_checks(
+    names: Sequence[str], record: dict[str, Any], words: frozenset[str] = frozenset()
+) -> list[Finding]:
+    """Run the checks named, each a key of `CHECKS`. `words` are the curator's own, in lower case."""
+    return [finding for name in dict.fromkeys(names) for finding in CHECKS[name].run(record, words)]
+
+
+def warm_up(names: Sequence[str]) -> None:
+    """Load what the checks need. It blocks, so call it off the event loop."""
+    for name in names:
+        CHECKS[name].load()
