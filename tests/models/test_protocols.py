@@ -1,0 +1,178 @@
+"""Each provider's real SDK, against a server that speaks its protocol."""
+
+import asyncio
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from aiohttp import web
+from autogen_core import FunctionCall
+from autogen_core.models import (
+    AssistantMessage,
+    FunctionExecutionResult,
+    FunctionExecutionResultMessage,
+    UserMessage,
+)
+
+from reviewfleet.calls import Prompt
+from reviewfleet.errors import Fault, ModelError
+from scripted import HANG, Reply
+
+TOOL = {
+    "name": "read_field",
+    "description": "Read a field.",
+    "parameters": {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]},
+}
+
+
+def asking(text):
+    return Prompt([UserMessage(content=text, source="user")])
+
+
+def answered(prompt, completion):
+    calls = [FunctionCall(**call.model_dump()) for call in completion.tool_calls]
+    results = [
+        FunctionExecutionResult(call_id=call.id, name=call.name, content=f"value {index}")
+        for index, call in enumerate(calls)
+    ]
+    turn = [
+        AssistantMessage(content=calls, source="primary"),
+        FunctionExecutionResultMessage(content=results),
+    ]
+    return replace(prompt, messages=[*prompt.messages, *turn])
+
+
+async def test_a_prompt_arrives_unchanged_and_its_answer_comes_back(provider, server, connect, prompt, key):
+    server.script = lambda request: "Nothing is wrong."
+    completion = await connect(provider).complete(prompt)
+    [request] = server.requests
+    assert (request.protocol, request.model, request.key) == (provider, "small", key)
+    assert (request.system, request.text) == (" Review {it}.\n", "Côte d’Ivoire")
+    assert request.headers["content-type"] == "application/json"
+    assert (completion.text, completion.model) == ("Nothing is wrong.", f"{provider}:small")
+    assert min(completion.prompt_tokens, completion.completion_tokens, completion.seconds) > 0
+    assert not completion.cut_off
+
+
+async def test_tool_calls_and_their_results_round_trip(provider, server, connect, prompt):
+    calls = [("read_field", {"path": "title"}), ("read_field", {"path": "unit"})]
+    server.script = lambda request: "done" if request.tool_results else Reply(tool_calls=calls)
+    model, prompt = connect(provider), replace(prompt, tools=[TOOL])
+    first = await model.complete(prompt)
+    assert [(call.name, json.loads(call.arguments)) for call in first.tool_calls] == calls
+    assert len({call.id for call in first.tool_calls}) == 2
+
+    assert (await model.complete(answered(prompt, first))).text == "done"
+    last = server.requests[-1]
+    assert (last.tools, last.tool_results) == (["read_field"], ["value 0", "value 1"])
+    sent = json.dumps(last.body["messages"])
+    assert "title" in sent
+    assert provider == "ollama" or all(sent.count(call.id) == 2 for call in first.tool_calls)
+
+
+async def test_broken_tool_arguments_do_not_break_the_conversation(provider, server, connect, prompt):
+    server.script = lambda request: Reply(tool_calls=[("read_field", '{"path": ')])
+    model = connect(provider)
+    first = await model.complete(prompt)
+    assert first.tool_calls[0].arguments == '{"path": '
+    await model.complete(answered(prompt, first))
+    assert server.requests[-1].tool_results == ["value 0"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "text", "cut_off"),
+    [
+        (Reply('[{"a"', finish="length"), '[{"a"', True),
+        (Reply(reasoning="[1]"), "[1]", False),
+        (Reply("[2]", reasoning="[1]"), "[2]", False),
+        (Reply(reasoning="Perhaps [], but", finish="length"), "", True),
+    ],
+    ids=["cut off", "only in reasoning", "beside reasoning", "cut off while reasoning"],
+)
+async def test_the_answer_is_found(provider, server, connect, prompt, reply, text, cut_off):
+    server.script = lambda request: reply
+    completion = await connect(provider).complete(replace(prompt, schema={"type": "object"}))
+    assert (completion.text, completion.cut_off) == (text, cut_off)
+
+
+async def test_a_sparse_reply_from_a_compatible_server_is_read(server, connect, prompt):
+    call = {"function": {"name": "read_field", "arguments": {"path": "title"}}}
+    message = {"content": [{"type": "text", "text": "hello"}], "tool_calls": [call]}
+    server.script = lambda request: web.json_response({"choices": [{"message": message}]})
+    completion = await connect().complete(prompt)
+    assert (completion.text, completion.tool_calls[0].arguments) == ("hello", '{"path": "title"}')
+    assert completion.tool_calls[0].id
+
+
+async def test_half_a_surrogate_pair_can_still_be_journalled(provider, server, connect):
+    server.script = lambda request: request.text
+    completion = await connect(provider).complete(asking("half \ud83d"))
+    assert "half ?" in completion.model_dump_json()
+
+
+async def test_cancelling_aborts_the_request(provider, server, connect, prompt):
+    server.script = lambda request: HANG
+    call = asyncio.create_task(connect(provider).complete(prompt))
+    await asyncio.to_thread(server.wait_until, lambda: server.in_flight)
+    call.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await call
+    await asyncio.to_thread(server.wait_until, lambda: server.requests[0].abandoned)
+
+
+async def test_a_thousand_calls_are_in_flight_at_once_and_each_gets_its_own_answer(provider, server, connect):
+    everyone = asyncio.Barrier(1000)
+
+    async def echo(request):
+        await everyone.wait()
+        return request.text
+
+    server.script = echo
+    model = connect(provider)
+    completions = await asyncio.gather(*(model.complete(asking(str(n))) for n in range(1000)))
+    assert [completion.text for completion in completions] == [str(n) for n in range(1000)]
+
+
+async def test_a_model_built_on_another_thread_works_on_this_loop(provider, connect, prompt):
+    model = await asyncio.to_thread(connect, provider)
+    assert (await model.complete(prompt)).text == "[]"
+
+
+async def test_options_reach_the_server(provider, server, connect, prompt):
+    await connect(provider, options={"top_p": 0.5}).complete(prompt)
+    body = server.requests[0].body
+    assert body.get("options", body).items() >= {"top_p": 0.5, "temperature": 0}.items()
+
+
+async def test_anthropic_gets_alternating_turns_with_no_blank_text(server, connect, prompt):
+    more = [
+        AssistantMessage(content=" ", source="primary"),
+        UserMessage(content="Again.", source="user"),
+        AssistantMessage(content="[]", source="primary"),
+    ]
+    await connect("anthropic").complete(replace(prompt, messages=[*prompt.messages, *more]))
+    turns = [(turn["role"], len(turn["content"])) for turn in server.requests[0].body["messages"]]
+    assert turns == [("user", 2), ("assistant", 1), ("user", 1)]
+
+
+async def test_ollama_gets_a_window_that_holds_the_prompt(server, connect):
+    model = connect("ollama", options={"think": False})
+    for size in (10, 9000, 200_000):
+        await model.complete(asking("x" * size))
+    assert [request.body["options"]["num_ctx"] for request in server.requests] == [16_384, 16_384, 131_072]
+    assert server.requests[0].body.items() >= {"truncate": False, "shift": False, "think": False}.items()
+
+
+@pytest.mark.parametrize(("size", "requests"), [(4500, 1), (50_000, 0)])
+async def test_a_prompt_that_overflows_ollamas_set_window_fails(server, connect, size, requests):
+    with pytest.raises(ModelError, match="num_ctx") as caught:
+        await connect("ollama", options={"num_ctx": 1024}).complete(asking("x" * size))
+    assert (caught.value.fault, len(server.requests)) == (Fault.RECORD, requests)
+
+
+def test_no_sdk_is_imported_until_it_is_used():
+    program = "import sys, reviewfleet.models.providers; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"openai", "anthropic", "ollama", "autogen_ext"} & set(loaded)

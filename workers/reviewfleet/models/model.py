@@ -1,0 +1,53 @@
+"""One model, whoever provides it: a prompt in, and a completion or a ModelError out, in bounded time."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+
+from reviewfleet.calls import Completion, Prompt
+from reviewfleet.config import ModelConfig
+from reviewfleet.errors import ModelError
+from reviewfleet.models.credentials import Keyring
+from reviewfleet.models.endpoints import Endpoint
+from reviewfleet.models.faults import CallFailed, Cause, diagnose, one_line, scrub
+from reviewfleet.models.negotiation import Negotiation
+
+
+class Model:
+    def __init__(self, config: ModelConfig, endpoint: Endpoint, keyring: Keyring, fingerprint: str) -> None:
+        self.config = config
+        self.label = config.label
+        self.fingerprint = fingerprint
+        self.account = f"{fingerprint}-{keyring.hash}"  # Names the breaker and the rate limit.
+        self._place = f"{self.label} at {config.public_url}" if config.url else self.label
+        self._endpoint = endpoint
+        self._keyring = keyring
+        self._negotiation = Negotiation(endpoint, config)
+
+    async def complete(self, prompt: Prompt) -> Completion:
+        """Raises only ModelError. Cancelling the task aborts the request."""
+        started = time.monotonic()
+        limit = asyncio.timeout(self.config.timeout)
+        try:
+            async with limit:
+                completion = await self._negotiation.send(prompt)
+        except Exception as error:
+            late = CallFailed(Cause.TIMEOUT, f"waited {self.config.timeout:g} s")
+            explained = self._explain(late if limit.expired() else diagnose(error))
+        else:
+            completion.model = self.label
+            completion.seconds = time.monotonic() - started
+            return completion
+        # Outside the handler, so that the SDK's error, which holds the request's headers, is not chained.
+        raise explained
+
+    async def close(self) -> None:
+        await self._endpoint.close()
+
+    def _explain(self, failure: CallFailed) -> ModelError:
+        said = one_line(scrub(failure.detail, self._keyring.secrets))
+        evidence = ": ".join(filter(None, [f"HTTP {failure.status}" if failure.status else "", said]))
+        advice = failure.advice or failure.cause.advice.format(credential=self._keyring.source)
+        message = f"{self._place} {failure.cause.summary}" + (f" ({evidence})" if evidence else "")
+        return ModelError(f"{message}. {advice}".rstrip(), failure.cause.fault, failure.retry_after)
