@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reviewfleet.review.checks import spelling
-from reviewfleet.review.checks.lexicon import lexicon
+from reviewfleet.review.checks import lexicon, spelling
 from reviewfleet.review.checks.spelling import misspellings
 from reviewfleet.review.findings import Finding
 
@@ -18,7 +17,7 @@ class Check:
     load: Callable[[], object]
 
 
-CHECKS: Mapping[str, Check] = {"spelling": Check(run=spelling.check, load=lexicon)}
+CHECKS: Mapping[str, Check] = {"spelling": Check(run=spelling.check, load=lexicon.lexicon)}
 
 
 def run_checks(

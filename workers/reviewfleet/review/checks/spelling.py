@@ -1,32 +1,152 @@
-"""The spelling check."""
+"""The spelling check: which words of a record to question, and the findings that result."""
 
 import re
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
-from reviewfleet.records.paths import leaves
-from reviewfleet.review.checks.lexicon import lexicon
+from reviewfleet.records.paths import Steps, leaves
+from reviewfleet.review.checks.corrections import (
+    LONGEST,
+    SHORTEST,
+    Candidate,
+    Vocabulary,
+    candidates,
+    correction,
+)
+from reviewfleet.review.checks.lexicon import OBSCURE, lexicon
+from reviewfleet.review.checks.prose import WORD, context, without_markup
 from reviewfleet.review.findings import Finding
 
+# Correcting a word costs a thousand times more than reading it, so a hostile record gets only so much:
+# this many different words looked up, and this many uses of them weighed in context.
+MAX_LOOKED_UP = 4_000
+MAX_WEIGHED = 20_000
 
-def misspellings(text: str, words: frozenset[str] = frozenset()) -> list[tuple[str, str]]:
-    known = lexicon()
-    found = {}
-    for word in re.findall(r"(?<!\S)[A-Za-z][a-z]{4,20}(?![^\s,])", text):
-        if word.lower() not in known and word.lower() not in words:
-            for i in range(1, len(word) - 1):
-                swapped = word[:i] + word[i + 1] + word[i] + word[i + 2 :]
-                if swapped.lower() in known:
-                    found[word] = swapped
-    return list(found.items())
+_MAX_NAMED = 10
+_SLICE = 1 << 16
+_KEY_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_CHECKED_CASE = re.compile(r"[a-z]+|[A-Z][a-z][A-Za-z]*")  # Not acronyms, and not camelCase identifiers.
+_TITLE_KEYS = frozenset(["name", "title", "titl"])
+_PEOPLE_KEYS = re.compile(
+    r"auth(?!ori)|creator|contact|contributor|maintainer|person|investigator|surname|family|given"
+)
+_CODE_KEYS = frozenset(["id", "idno", "identifier", "code", "key", "slug", "type", "format", "name", "path"])
+
+
+class _Typo(NamedTuple):
+    start: int
+    word: str
+    correction: str
 
 
 def check(record: dict[str, Any], words: frozenset[str]) -> list[Finding]:
-    findings = []
-    for steps, value in leaves(record):
-        if isinstance(value, str) and (pairs := misspellings(value, words)):
-            fixed = value
-            for word, correction in pairs:
-                fixed = re.sub(rf"\b{word}\b", correction, fixed)
-            issue = " ".join(f"'{word}' is a misspelling of '{correction}'." for word, correction in pairs)
-            findings.append(Finding(issue, steps, value, fixed, "Typo / Language", 2))
-    return findings
+    """One finding for each field with misspellings, with all of them fixed."""
+    fields = [(steps, value) for steps, value in leaves(record) if isinstance(value, str)]
+    reader = _Reader((text for _, text in fields), words)
+    return [_finding(steps, text, typos) for steps, text in fields if (typos := reader.typos(text, steps))]
+
+
+def misspellings(text: str, words: frozenset[str] = frozenset()) -> list[tuple[str, str]]:
+    """Each misspelt word of `text` with its correction, once, in order of appearance."""
+    return _pairs(_Reader([text], words).typos(text, ()))
+
+
+class _Reader:
+    """Counts the words of a record, then goes back to the few that no list holds."""
+
+    def __init__(self, texts: Iterable[str], accepted: frozenset[str]) -> None:
+        known = lexicon().frequency
+        self._vocabulary = Vocabulary(accepted)
+        self._suspect_texts: set[str] = set()
+        self._candidates: dict[str, list[Candidate]] = {}
+        self._weighed = 0
+        uses = self._vocabulary.uses
+        for text in texts:
+            for found in _words_in_slices(text):
+                uses.update(found)
+                unlisted = [
+                    word for word in set(found) if known.get(word, 0) < OBSCURE and word not in accepted
+                ]
+                if suspects := [word for word in unlisted if SHORTEST <= len(word) <= LONGEST]:
+                    self._vocabulary.terms.update(suspects)
+                    self._suspect_texts.add(text)
+
+    def typos(self, text: str, steps: Steps) -> list[_Typo]:
+        if text not in self._suspect_texts or self._weighed >= MAX_WEIGHED:
+            return []
+        keys = _keys(steps)
+        if keys and text.islower() and " " not in text and _CODE_KEYS.intersection(keys[-1]):
+            return []
+        names_people = any(_PEOPLE_KEYS.match(part) for key in keys[-2:] for part in key)
+        prose, typos = without_markup(text), []
+        for match in WORD.finditer(prose):
+            word = match[0]
+            if word.lower() not in self._vocabulary.terms or not _CHECKED_CASE.fullmatch(word):
+                continue
+            if self._weighed >= MAX_WEIGHED:
+                break
+            if self._candidates.get(word) == [] or not (around := context(prose, *match.span())):
+                continue
+            if options := self._look_up(word):
+                self._weighed += 1
+                if meant := correction(word, options, around, self._vocabulary, names_people=names_people):
+                    typos.append(_Typo(match.start(), word, _cased_like(word, meant)))
+        return typos
+
+    def _look_up(self, word: str) -> list[Candidate]:
+        if word not in self._candidates and len(self._candidates) < MAX_LOOKED_UP:
+            self._candidates[word] = candidates(word, self._vocabulary)
+        return self._candidates.get(word, [])
+
+
+def _words_in_slices(text: str) -> Iterator[list[str]]:
+    """The words of `text` in lower case, a slice at a time so that a huge field needs no huge list."""
+    start = 0
+    while start < len(text):
+        straddling = WORD.match(text, start + _SLICE)
+        end = straddling.end() if straddling else start + _SLICE
+        yield WORD.findall(text[start:end].lower())
+        start = end
+
+
+def _keys(steps: Steps) -> list[list[str]]:
+    """The last keys of a path, each split into its words."""
+    keys = [step[-100:] for step in steps[-4:] if isinstance(step, str)]
+    return [[part.lower() for part in _KEY_PART.findall(key)] for key in keys]
+
+
+def _cased_like(word: str, meant: str) -> str:
+    """`meant`, keeping the letters that it shares with each end of `word` as they were written."""
+    head = _shared_start(word.lower(), meant)
+    tail = _shared_start(word[head:].lower()[::-1], meant[head:][::-1])
+    cased = word[:head] + meant[head : len(meant) - tail] + word[len(word) - tail :]
+    return meant.capitalize() if word.istitle() else cased
+
+
+def _shared_start(one: str, other: str) -> int:
+    shorter = min(len(one), len(other))
+    return next((at for at in range(shorter) if one[at] != other[at]), shorter)
+
+
+def _pairs(typos: list[_Typo]) -> list[tuple[str, str]]:
+    return list(dict.fromkeys((typo.word, typo.correction) for typo in typos))
+
+
+def _finding(steps: Steps, text: str, typos: list[_Typo]) -> Finding:
+    pieces, done = [], 0
+    for typo in typos:
+        pieces += [text[done : typo.start], typo.correction]
+        done = typo.start + len(typo.word)
+    pairs = _pairs(typos)
+    issue = " ".join(f"'{word}' is a misspelling of '{meant}'." for word, meant in pairs[:_MAX_NAMED])
+    if len(pairs) > _MAX_NAMED:
+        issue += f" The suggestion fixes {len(pairs) - _MAX_NAMED} more."
+    in_title = any(_TITLE_KEYS.intersection(key) for key in _keys(steps)[-1:])
+    return Finding(
+        issue=issue,
+        steps=steps,
+        current=text,
+        suggested="".join(pieces) + text[done:],
+        category="Typo / Language",
+        severity=3 if in_title else 2,
+    )
