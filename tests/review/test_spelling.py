@@ -12,8 +12,8 @@ from string import ascii_lowercase
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reviewfleet.records.paths import format_path, leaves
 
+from reviewfleet.records.paths import format_path, leaves
 from reviewfleet.review.checks import misspellings, run_checks, spelling, warm_up
 from reviewfleet.review.checks.lexicon import lexicon
 
