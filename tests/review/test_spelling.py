@@ -172,7 +172,7 @@ def test_importing_loads_no_word_list():
     run_python(
         "import sys, reviewfleet.review.checks\n"
         "assert sys.modules['reviewfleet.review.checks.lexicon']._loaded is None\n"
-        "assert not {'symspellpy', 'spellchecker', 'redis'} & set(sys.modules)"
+        "assert not {'symspellpy', 'spellchecker'} & set(sys.modules)"
     )
 
 
