@@ -1,0 +1,81 @@
+"""A record, and where it came from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from reviewfleet.errors import InputError
+from reviewfleet.records.labels import own_label
+from reviewfleet.records.limits import MAX_RECORD_BYTES, TOO_LARGE
+from reviewfleet.records.paths import Steps, format_path
+from reviewfleet.records.values import DECODER, json_problem, plain_record
+
+
+@dataclass(frozen=True)
+class Source:
+    file: str
+    line: int | None = None  # Where the record starts.
+    steps: Steps = ()  # From the file's top value to the record, when that value holds several.
+
+    def to_json(self) -> dict[str, Any]:
+        return {"file": self.file, "line": self.line, "steps": list(self.steps)}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Source":
+        return cls(data["file"], data.get("line"), tuple(data.get("steps", ())))
+
+    def __str__(self) -> str:
+        parts = ["standard input" if self.file == "-" else self.file]
+        if self.line is not None:
+            parts.append(f"line {self.line}")
+        if self.steps:
+            parts.append(f"item {format_path(self.steps)}")
+        return ", ".join(parts)
+
+
+@dataclass(frozen=True)
+class Record:
+    data: dict[str, Any]
+    label: str
+    source: Source | None = None
+
+
+@dataclass(frozen=True)
+class BadRecord:
+    """What stands in a file where a record should be. The error names the file, line and cause."""
+
+    label: str
+    source: Source | None
+    error: str
+
+
+def as_record(metadata: object) -> Record:
+    """A checked copy of a dict or a JSON string. Raises InputError."""
+    data = plain_record(_decode(metadata) if isinstance(metadata, str) else metadata)
+    return Record(data, own_label(data) or "untitled record")
+
+
+def record_at(source: Source, value: object) -> Record | BadRecord:
+    """The record that a file holds at `source`, whatever the file's format."""
+    try:
+        data = plain_record(value)
+    except InputError as error:
+        return bad_record(source, str(error))
+    return Record(data, own_label(data) or str(source), source)
+
+
+def bad_record(source: Source, problem: str) -> BadRecord:
+    return BadRecord(str(source), source, f"{source}: {problem}")
+
+
+def _decode(text: str) -> object:
+    if len(text) > MAX_RECORD_BYTES:
+        raise InputError(TOO_LARGE)
+    text = text.removeprefix("\ufeff")
+    if not text or text.isspace():
+        raise InputError("the record is empty")
+    try:
+        return DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        line = getattr(error, "lineno", None)
+        place = f"line {line} of the record: " if line else ""
+        raise InputError(place + json_problem(error)) from None

@@ -1,0 +1,169 @@
+"""Turn what a caller or a file gave into plain JSON values, or say which value is wrong."""
+
+import datetime
+import json
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+from uuid import UUID
+
+from reviewfleet.errors import InputError
+from reviewfleet.records.limits import MAX_DEPTH, MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE
+from reviewfleet.records.paths import format_path
+
+_KINDS = {
+    list: "a list",
+    str: "text",
+    int: "a number",
+    float: "a number",
+    bool: "a boolean",
+    type(None): "null",
+}
+_PLAIN_TYPES: list[tuple[Any, Any]] = [
+    (Mapping, dict),
+    (list | tuple, list),
+    (str, str),
+    (int, int),
+    (float, float),
+]
+_MAX_INTEGER_BITS = 14_000  # Python refuses to print much longer integers.
+
+
+class _RepeatedKey:
+    """Stands in for an object with a repeated key, so that the error can name its path."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+
+
+class _BadValue(Exception):
+    def __init__(self, problem: str, *steps: str | int) -> None:
+        self.problem = problem
+        self.steps = list(steps)  # Innermost first, filled in on the way out: a good record pays nothing.
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any] | _RepeatedKey:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        seen = set()
+        for key, _ in pairs:
+            if key in seen:
+                return _RepeatedKey(key)
+            seen.add(key)
+    return fields
+
+
+DECODER = json.JSONDecoder(object_pairs_hook=_object)
+
+
+def json_problem(error: ValueError | RecursionError) -> str:
+    """Why `DECODER` failed."""
+    if isinstance(error, RecursionError):
+        return TOO_DEEP
+    if not isinstance(error, json.JSONDecodeError):
+        return "a number has too many digits"
+    if error.pos >= len(error.doc.rstrip()):
+        return "not valid JSON: it ends in the middle of a value"
+    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+    return f"not valid JSON: {cause[0].lower()}{cause[1:]} at column {error.colno}"
+
+
+def plain_record(value: object) -> dict[str, Any]:
+    """A copy of `value` that holds only JSON values. Raises InputError."""
+    if not isinstance(value, dict | Mapping | _RepeatedKey):
+        kind = _KINDS.get(type(value), f"a value of type {type(value).__name__}")
+        raise InputError(f"a record must be a JSON object, not {kind}")
+    try:
+        record: dict[str, Any] = _Copier().copy(value, 1)
+    except _BadValue as bad:
+        path = format_path(tuple(reversed(bad.steps)))
+        raise InputError(f"{path or 'the record'} {bad.problem}") from None
+    if not record:
+        raise InputError("the record is empty")
+    return record
+
+
+class _Copier:
+    def __init__(self) -> None:
+        self.room = MAX_RECORD_BYTES
+
+    def copy(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if kind is dict or kind is list:
+            if depth > MAX_DEPTH:
+                raise InputError(TOO_DEEP)
+            return self._container(value, depth + 1)
+        if kind is str:
+            self.room -= _size(value)
+        elif kind is float:
+            if math.isinf(value):
+                raise _BadValue("is infinite, which JSON can't hold")
+            return None if math.isnan(value) else value  # NaN is how pandas says "no value".
+        elif kind is int:
+            if value.bit_length() > _MAX_INTEGER_BITS:
+                raise _BadValue("has too many digits")
+        elif kind is not bool and value is not None:
+            return self.copy(_convert(value), depth)
+        return value
+
+    def _container(self, source: Any, depth: int) -> Any:
+        keyed = type(source) is dict
+        copy = source.copy()
+        size = 2 + 4 * len(source)
+        if size > self.room:
+            raise InputError(TOO_LARGE)
+        for step, item in source.items() if keyed else enumerate(source):
+            if keyed:
+                if not isinstance(step, str):
+                    raise _BadValue(f"has the key {step!r}, but keys must be strings")
+                size += len(step) if step.isascii() else _size(step)
+            if type(item) is str and item.isascii():  # Most values; a call for each would double the time.
+                size += len(item)
+                continue
+            try:
+                copy[step] = self.copy(item, depth)
+            except _BadValue as bad:
+                bad.steps.append(step)
+                raise
+        self.room -= size
+        if self.room < 0:
+            raise InputError(TOO_LARGE)
+        return copy
+
+
+def _size(text: str) -> int:
+    try:
+        return len(text.encode())
+    except UnicodeEncodeError as error:
+        raise _BadValue(f"holds half of a Unicode character ({text[error.start]!a})") from None
+
+
+def _convert(value: Any) -> Any:
+    """The JSON value that an object from Python, NumPy or pandas plainly stands for."""
+    if isinstance(value, _RepeatedKey):
+        raise _BadValue("is given twice; remove one, since only one could be reviewed", _printable(value.key))
+    name = type(value).__name__
+    if name in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, Decimal | UUID):
+        return str(value)
+    if name == "datetime64":  # Its tolist() may give a count of nanoseconds.
+        return None if str(value) == "NaT" else str(value)
+    for source, target in _PLAIN_TYPES:
+        if isinstance(value, source):
+            return target(value)
+    if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
+        converted = value.tolist()
+        if type(converted) is not type(value):
+            return converted
+    raise _BadValue(f"is of type {name}, which JSON can't hold; convert it to text, a number or a list")
+
+
+def _printable(key: str) -> str:
+    return key.encode(errors="backslashreplace").decode()
