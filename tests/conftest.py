@@ -1,10 +1,20 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from reviewfleet import MetadataReviewerClient
+from rig import RedisServer, Rig
+from scripted import ScriptedModel
+from team import play
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+# One key each, however many jobs there have been. Anything else must expire once work has finished.
+PERMANENT_KEYS = {"rf:batches", "rf:expiries", "rf:sequence", "rf:interrupts", "rf:owners"}
+_SETTINGS = ("REVIEWFLEET_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OLLAMA_")
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +23,82 @@ def corpus():
     if not folder.is_dir():
         pytest.skip("the corpus of real records is not beside this clone (../shared/corpus)")
     return folder
+
+
+@pytest.fixture
+def clean_environment(monkeypatch, tmp_path):
+    """No test may reach the developer's own fleet, state or keys."""
+    for name in list(os.environ):
+        if name.startswith(_SETTINGS):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("REVIEWFLEET_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def redis_server(tmp_path_factory, clean_environment, monkeypatch):
+    server = RedisServer(tmp_path_factory.mktemp("redis"), "--appendonly", "yes")
+    monkeypatch.setenv("REVIEWFLEET_REDIS_URL", server.url)
+    yield server
+    try:
+        keys = set(server.client.scan_iter("rf:*", count=10_000))
+        if not any(key.startswith("rf:open:") for key in keys):
+            leaked = [key for key in keys - PERMANENT_KEYS if server.client.ttl(key) == -1]
+            assert not leaked, "finished work left keys that never expire"
+    finally:
+        server.kill()
+
+
+@pytest.fixture
+def model(clean_environment, monkeypatch):
+    with ScriptedModel(play) as scripted:
+        monkeypatch.setenv("OPENAI_BASE_URL", scripted.openai_url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-test-0123456789")
+        yield scripted
+
+
+@pytest.fixture
+def local(tmp_path, model):
+    """A laptop: no fleet, and no model unless one is named."""
+    rig = Rig(tmp_path)
+    yield rig
+    rig.close()
+
+
+@pytest.fixture
+def fleet(tmp_path, redis_server, model):
+    """An operator's Redis, whose workers have the scripted model."""
+    rig = Rig(tmp_path, REVIEWFLEET_MODEL="openai:scripted")
+    yield rig
+    rig.close()
+
+
+@pytest.fixture
+def new_client(fleet):
+    """Makes clients that hold the scripted model, and read manifests and configuration from the test's folder."""
+    clients = []
+
+    def make(name="scripted", key="sk-test-0123456789", **options):
+        clients.append(MetadataReviewerClient.from_openai(name, key, fleet.folder, **options))
+        return clients[-1]
+
+    yield make
+    for client in clients:
+        client.close()
+
+
+@pytest.fixture
+def review(new_client, fleet):
+    """Reviews one record to its end, and returns the job."""
+
+    def run(metadata, manifest=None, **options):
+        if isinstance(manifest, dict):
+            manifest = Path(fleet.write("team.yml", manifest)).name
+        job = new_client().submit(metadata, manifest, **options)
+        try:
+            assert job.wait_sync(60) is not None
+        except RuntimeError:
+            assert job.error
+        return job
+
+    return run

@@ -40,7 +40,7 @@ class Document:
             if root is None:
                 return cls(name, None)
             _check_nodes(root, name)
-            return cls(name, loader.construct_document(root), root)  # type: ignore[no-untyped-call]
+            return cls(name, loader.construct_document(root), root)
         except DocumentError:
             raise
         except yaml.MarkedYAMLError as error:

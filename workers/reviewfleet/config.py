@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pkgutil
+import sys
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 from urllib.parse import urlsplit
@@ -118,13 +119,18 @@ class Config(Settings):
 
 def load_config(model: str | None = None) -> Config:
     """The configuration file, with the default model from `model`, else from the environment."""
-    named = os.environ.get("REVIEWFLEET_CONFIG")
-    path = Path(named or "reviewfleet.yml")
+    path = config_path()
     try:
-        config = _read_config(Document.read(path)) if named or path.exists() else Config()
+        config = _read_config(Document.read(path)) if path else Config()
     except DocumentError as error:
         raise ConfigError(str(error)) from None
     return config.with_default_model(model or os.environ.get("REVIEWFLEET_MODEL"))
+
+
+def config_path() -> Path | None:
+    named = os.environ.get("REVIEWFLEET_CONFIG")
+    path = Path(named or "reviewfleet.yml")
+    return path if named or path.exists() else None
 
 
 def fleet_url() -> str | None:
@@ -138,6 +144,8 @@ def home() -> Path:
 
 def import_named(reference: str, setting: str) -> Any:
     """Import `package.module:name`. Only the operator's configuration may name code."""
+    if (path := config_path()) and str(path.absolute().parent) not in sys.path:
+        sys.path.append(str(path.absolute().parent))  # A module beside the configuration needs no install.
     try:
         return pkgutil.resolve_name(reference)
     except Exception as error:

@@ -47,3 +47,11 @@ class ModelError(ReviewError):
         super().__init__(message)
         self.fault = fault
         self.retry_after = retry_after
+
+
+class CannotStart(ReviewfleetError):
+    """The next step must wait, whatever the reason. The job is parked, and later resumes from its journal."""
+
+    def __init__(self, waiting_for: str = "", reasons: tuple[str, ...] = ()) -> None:
+        super().__init__(waiting_for)
+        self.reasons = reasons

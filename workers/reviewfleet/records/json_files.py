@@ -41,20 +41,19 @@ def _pieces(text: TextIO) -> Iterator[str]:
 
 def _is_json_lines(lines: Iterator[str], head: list[str]) -> bool:
     """Look for a whole record on one of the first lines, keeping what was read in `head`."""
-    seen = 0
+    seen: list[str] = []  # How each line ended.
     for line in lines:
         head.append(line)
         content = line.strip(_PADDING)
         if not content:
             continue
-        seen += 1
-        if seen == 1 and (content == "{" or (content[0] == "[" and not content.endswith("]"))):
+        if not seen and (content == "{" or (content[0] == "[" and not content.endswith("]"))):
             return False
-        if content[0] == "{" and (
-            len(line) > MAX_RECORD_BYTES or ((seen == 1 or line[0] == "{") and _parses(content))
-        ):
+        nested = bool(seen) and (line[0].isspace() or seen[-1] in "[,:")
+        if content[0] == "{" and not nested and (len(line) > MAX_RECORD_BYTES or _parses(content)):
             return True
-        if seen == 10:
+        seen.append(content[-1])
+        if len(seen) == 10:
             break
     return False
 

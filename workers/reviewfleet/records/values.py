@@ -66,6 +66,12 @@ def json_problem(error: ValueError | RecursionError) -> str:
         return "a number has too many digits"
     if error.pos >= len(error.doc.rstrip()):
         return "not valid JSON: it ends in the middle of a value"
+    if error.doc.startswith("```", error.pos):
+        return "not valid JSON: remove the Markdown code fence (```)"
+    if error.doc.startswith(("//", "/*", "#"), error.pos):
+        return "not valid JSON: remove the comment"
+    if error.doc[error.pos] in "]}" and error.doc[max(error.pos - 200, 0) : error.pos].rstrip().endswith(","):
+        return f"not valid JSON: remove the comma before the {error.doc[error.pos]!r} at column {error.colno}"
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     return f"not valid JSON: {cause[0].lower()}{cause[1:]} at column {error.colno}"
 

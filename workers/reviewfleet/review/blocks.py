@@ -13,6 +13,7 @@ _OPENER = re.compile(r"[\[{]")
 _TAG_OR_OPENER = re.compile(rf"{_TAG}|[\[{{]", re.I)
 _MEANT_AS_JSON = re.compile(r"""\[\s*+(?:[\[{"']|//|\Z)|\{\s*+(?:["']|//|\w++\s*+:|\Z)""")
 _STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]|```')
+_LONGEST_PROSE = 100  # Whatever reads as JSON for longer than this was meant as JSON.
 _PASSES = 8  # How many times over a reply may be read, which keeps the time linear.
 
 
@@ -48,11 +49,13 @@ class _Scanner:
             cut_off = isinstance(error, CutOff)
             if isinstance(error, CutOff) and error.salvage:
                 return Block(start, error.at, error.salvage, cut_off)
-            if not _MEANT_AS_JSON.match(self.text, start):
+            if not _MEANT_AS_JSON.match(self.text, start) and error.at - start < _LONGEST_PROSE:
                 return None
             near = self.text[max(start, error.at - 30) : error.at + 20]
             problem = error.problem if cut_off else f"{error.problem}, near {near!a}"
-            return Block(start, self._end_of_broken(start), None, cut_off, problem)
+            end = self._end_of_broken(start)
+            self.spend(end - start)
+            return Block(start, end, None, cut_off, problem)
         return Block(start, end, value)
 
     def _end_of_broken(self, start: int) -> int:

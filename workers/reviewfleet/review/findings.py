@@ -115,7 +115,7 @@ def _absent_field(record: dict[str, Any], path: str) -> Steps | None:
 def _narrow(own: Any, current: Any, suggested: Any) -> tuple[Steps, Any, Any]:
     """Go down to the value that is meant, when the path stops at the object or list around it."""
     steps: Steps = ()
-    while all(isinstance(value, dict) for value in (own, current, suggested)) and not same(own, current):
+    while all(isinstance(value, dict) for value in (own, current, suggested)):
         changed = [key for key in suggested if not same(current.get(key), suggested[key])]
         if len(changed) != 1 or changed[0] not in own:
             break

@@ -24,9 +24,7 @@ def items_in(value: Any) -> list[dict[str, Any]] | None:
     if isinstance(value, list):
         if not all(isinstance(item, dict) for item in value):
             return None
-        if not value or any(
-            is_item(item) or (item.keys() & _ID_KEYS and not _failed(item)) for item in value
-        ):
+        if not value or any(is_item(item) or (item and item.keys() <= _ID_KEYS) for item in value):
             return value
         return (items_in(value[0]) or None) if len(value) == 1 else None
     if not isinstance(value, dict) or is_item(value) or _failed(value):

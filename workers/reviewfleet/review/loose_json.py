@@ -12,7 +12,7 @@ from reviewfleet.records.limits import MAX_DEPTH
 
 _SPACE = re.compile(r"(?:\s++|//[^\n]*+)*+")
 _STRING = re.compile(r""""((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'""", re.DOTALL)
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|U(?:000[0-9a-f]|0010)[0-9a-f]{4}|.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "/": "/", "\\": "\\", '"': '"', "'": "'"}
 _ATOM = re.compile(r"[\w.+-]*")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,999})(?P<real>(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)")

@@ -14,9 +14,10 @@ _NEAR = 100  # How far around a block to look.
 _STARTS_LINE = re.compile(r"(?:\n|```\w*|<\w+>)[ \t`*]*\Z")
 _ENDS_LINE = re.compile(r"[ \t`*.,]*(?:[\r\n]|```|</\w+>|TERMINATE\b)")
 _ANNOUNCED = re.compile(
-    r"\b(?:findings?|issues?|errors?|problems?|results?|answer|output|json)\b[^\n:]{0,60}[:.!][ \t`*]*\Z",
+    r"(?:\b(?:findings?|issues?|errors?|problems?|results?|answer|output|json)\b[^\n:]{0,60}:|[.!] )[ \t`*]*\Z",
     re.I,
 )
+_EMPTY_WITH_REMARK = re.compile(r"\n\[\][\s(/#:.,–—-]*+(?:no|nothing)\b", re.I)
 _SIGN_OFF = re.compile(r"[\s`*.]*+(?:TERMINATE[\s*.]*+)?\Z")
 _REFUSAL = re.compile(
     r"\b(?:can['’]?t|cannot|could ?n['’o]t|unable to|not able to|won['’]t) "
@@ -146,7 +147,7 @@ class _Reply:
 
     def _deliberate(self, block: Block) -> bool:
         """Prose is full of `[]` and `[1]`, so such a value counts only when it is set apart as the answer."""
-        if self.standing(block) == 2:
+        if self.standing(block) == 2 or (block.start == 1 and _EMPTY_WITH_REMARK.match(self.text)):
             return True
         return bool(_SIGN_OFF.match(self.text, block.end) and _ANNOUNCED.search(self._before(block)))
 

@@ -116,9 +116,10 @@ def _revise(passage: str, quote: str, suggestion: str) -> str:
         return _mend_pieces(passage, _pieces(suggestion))
     old, new = folded(passage), folded(suggestion)
     lost = len(old) - len(new)
-    if not new or (lost <= len(old) / 4 and lost <= 40) or set(words(old)) == set(words(new)):
+    if not new or lost <= 1 or set(words(old)) == set(words(new)):
         return retyped(passage, quote, suggestion)
     short = len(old.split()) <= _FEW_WORDS
+    slight = lost <= min(len(old) / 4, 40)
     if new in old:  # Nothing but a deletion.
         if short or len(new) >= len(old) / 2:
             return retyped(passage, quote, suggestion)
@@ -126,9 +127,11 @@ def _revise(passage: str, quote: str, suggestion: str) -> str:
     like = likest(passage, suggestion)
     if like and like.score >= _CLOSE and like.score > similarity(old, new):
         # A short value such as "2015 to 2020" is more likely replaced by "2016" than mended with it.
-        if like.certain and not (short and re.search(r"\d", new)):
+        replaces = short and re.search(r"\d", new)
+        word_for_word = len(words(passage[slice(*like.span)])) == len(words(new)) < len(words(old))
+        if like.certain and not replaces and (word_for_word or not slight):
             return _replace(passage, [(like.span, suggestion.strip())])
-        if not short:
+        if not short and not slight:
             raise Untrusted(_UNPLACED)
     if not short and len(new) < len(old) / 3 and (len(old) > 80 or len(new.split()) == 1):
         raise Untrusted(_UNPLACED)

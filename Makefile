@@ -1,0 +1,30 @@
+# `make demo` and `make test` do all of their own set-up.
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint setup constraints
+
+demo: setup
+	@$(BIN)/reviewfleet review examples/catalogue.jsonl
+
+test: lint
+	$(BIN)/pytest -n 3 --dist worksteal
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: .venv/.installed
+	@scripts/get-redis
+
+.venv/.installed: pyproject.toml constraints.txt
+	@scripts/make-venv
+	@touch $@
+
+# Pin what is installed now: names and versions only.
+constraints:
+	$(BIN)/python -m pip list --format=freeze --exclude reviewfleet --exclude pip --exclude setuptools > constraints.txt

@@ -1,0 +1,125 @@
+"""The job record's state machine, on a real Redis."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from reviewfleet import StoreError
+from reviewfleet.records.record import as_record
+from reviewfleet.store import Store
+from reviewfleet.store.jobs import NewBatch
+from reviewfleet.store.leases import Ending
+from reviewfleet.store.views import JobStatus, Usage
+from rig import until
+from team import record
+
+DONE = Ending(JobStatus.DONE, result=[])
+
+
+@pytest.fixture
+def store(redis_server):
+    return Store(redis_server.url)
+
+
+def submit(store, count=1, **options):
+    batch = NewBatch(spec="{}", queue="q", label="test", retention=3600, **options)
+    return batch, store.jobs.submit(batch, [as_record(record(number)) for number in range(count)])
+
+
+def claim(store, job_id, lease=60):
+    return store.leases.claim(job_id, worker="w", queue="q", lease=lease)
+
+
+def test_a_duplicate_message_finds_nothing_to_claim(store):
+    _, (job_id,) = submit(store)
+    first = claim(store, job_id)
+    assert claim(store, job_id) is None
+    assert store.leases.finish(first, DONE)
+    assert claim(store, job_id) is None
+
+
+def test_sending_a_batch_twice_adds_nothing(store):
+    batch, job_ids = submit(store, 3)
+    assert submit(store, 3, batch_id=batch.batch_id)[1] == job_ids
+    assert store.jobs.batch(batch.batch_id).counts["pending"] == 3
+
+
+def test_a_worker_that_lost_its_lease_can_write_nothing(store):
+    _, (job_id,) = submit(store)
+    stale = claim(store, job_id, lease=0.01)
+    until(lambda: store.leases.reap(0.01))
+    fresh = claim(store, job_id)
+    assert store.leases.journal(stale, "step", "{}", Usage(1)) == "lost"
+    assert store.leases.renew([stale, fresh], 60) == {stale.token: "lost"}
+    assert not store.leases.finish(stale, DONE) and not store.leases.release(stale)
+    assert store.leases.finish(fresh, DONE)
+
+
+def test_a_lost_message_is_sent_again_and_an_old_one_is_not(store):
+    _, job_ids = submit(store, 3)
+    assert store.leases.next_job("q", 1) == job_ids[0]  # Popped, and never claimed.
+    assert until(lambda: store.leases.reap(0.01)) == 1
+    assert [store.leases.next_job("q", 0.01) for _ in range(4)] == [*job_ids[1:], job_ids[0], None]
+    assert until(lambda: store.leases.reap(0.01)) == 3  # Left behind an empty queue.
+
+
+def test_urgent_jobs_go_first_then_started_ones(store):
+    _, (started, new) = submit(store, 2)
+    store.leases.release(claim(store, store.leases.next_job("q", 1)))
+    _, (urgent,) = submit(store, urgent=True)
+    assert [store.leases.next_job("q", 1) for _ in range(3)] == [urgent, started, new]
+
+
+def test_unfinished_jobs_never_expire_even_after_a_retry(store, redis_server):
+    _, (job_id,) = submit(store)
+    held = claim(store, job_id)
+    store.leases.journal(held, "step", "{}", Usage(1))
+    store.leases.finish(held, Ending(JobStatus.FAILED, error="no"))
+    store.jobs.retry([job_id])
+    keys = [
+        key
+        for kind in ("job", "journal", "batch", "spec")
+        for key in redis_server.client.keys(f"rf:{kind}:*")
+    ]
+    assert [redis_server.client.ttl(key) for key in keys] == [-1] * 4
+
+
+def test_a_newer_format_is_refused_and_left_alone(store, redis_server):
+    _, (job_id,) = submit(store)
+    redis_server.client.hset(f"rf:job:{job_id}", "format", 99)
+    assert claim(store, job_id) is None
+    with pytest.raises(StoreError, match="newer reviewfleet"):
+        store.jobs.job(job_id)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_counts_stay_true_and_no_job_is_stranded_whatever_happens(store, seed):
+    chance = random.Random(seed)
+    batch, job_ids = submit(store, 6)
+    claims = []
+    moves = [
+        lambda: claims.extend(filter(None, [claim(store, chance.choice(job_ids), chance.choice([0, 60]))])),
+        lambda: claims and store.leases.finish(chance.choice(claims[-4:]), DONE),
+        lambda: (
+            claims and store.leases.finish(chance.choice(claims[-4:]), Ending(JobStatus.FAILED, error="no"))
+        ),
+        lambda: claims and store.leases.release(chance.choice(claims[-4:])),
+        lambda: store.jobs.cancel([chance.choice(job_ids)]),
+        lambda: store.jobs.retry([chance.choice(job_ids)]),
+        lambda: store.jobs.pause(batch.batch_id, "user", "test"),
+        lambda: store.jobs.resume(store.jobs.batch(batch.batch_id), "q", ""),
+        lambda: store.leases.reap(0.01),
+    ]
+    for move in chance.choices(moves, [4, 0.3, 1, 2, 1, 3, 1, 2, 1], k=200):
+        move()
+        counts = store.jobs.batch(batch.batch_id).counts
+        assert +Counter(counts) == Counter(store.jobs.statuses(job_ids))
+
+    store.jobs.resume(store.jobs.batch(batch.batch_id), "q", "")
+    for held in claims:
+        store.leases.finish(held, DONE)
+    while job_id := store.leases.next_job("q", 0.01):
+        if held := claim(store, job_id):
+            store.leases.finish(held, DONE)
+    assert store.jobs.batch(batch.batch_id).finished

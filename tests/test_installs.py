@@ -1,0 +1,76 @@
+"""The package works outside the checkout, with its manifests and scripts."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from rig import ROOT
+from team import RESULT, record
+
+
+def run(*command, **options):
+    subprocess.run([*map(str, command)], check=True, capture_output=True, **options)
+
+
+@pytest.fixture
+def source(tmp_path):
+    """The files as they are now, committed or not."""
+    copy = tmp_path / "source"
+    for folder in ("workers", "gate", "manifests"):
+        shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, copy)
+    return copy
+
+
+def wheel(source):
+    run(sys.executable, "-m", "build", "--no-isolation", source)  # An sdist, and a wheel from that.
+    return next((source / "dist").glob("*.whl"))
+
+
+def git_url(source):
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false")
+    for arguments in (["init"], ["add", "."], [*author, "commit", "-m", "test"]):
+        run("git", *arguments, cwd=source)
+    return f"git+{source.as_uri()}"
+
+
+@pytest.mark.parametrize("package", [wheel, git_url])
+def test_an_installed_copy_reviews_with_the_bundled_manifests(local, source, package):
+    site = local.folder / "site"
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-build-isolation",
+        "--target",
+        site,
+        package(source),
+    )
+    shutil.rmtree(source)
+    assert {path.name for path in site.iterdir() if "-" not in path.name} == {
+        "bin",
+        "reviewfleet",
+        "teamgate",
+    }
+
+    env = {"PYTHONPATH": str(site)}
+    where = "from reviewfleet.review.assets import bundled_folder; print(bundled_folder())"
+    assert local.run("-c", where, command=[sys.executable], env=env).out.strip() == str(
+        site / "reviewfleet/manifests"
+    )
+    arguments = (
+        "review",
+        local.write("one.json", record()),
+        "--model",
+        "openai:scripted",
+        "--format",
+        "jsonl",
+    )
+    assert (
+        local.run(*arguments, command=[site / "bin" / "reviewfleet"], env=env).lines[0]["findings"] == RESULT
+    )

@@ -1,0 +1,3 @@
+from reviewfleet.cli import main
+
+main()

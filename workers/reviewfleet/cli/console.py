@@ -1,0 +1,42 @@
+"""Where the commands write, and how they exit."""
+
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from rich.console import Console, RenderableType
+
+from reviewfleet.report.terminal import json_text, plain
+
+FINDINGS_FOUND, BAD_USAGE, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
+
+messages = Console(stderr=True, highlight=False)
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    JSONL = "jsonl"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the results.")]
+
+
+def say(text: str, style: str = "") -> None:
+    messages.print(plain(text, style), soft_wrap=True)
+
+
+def print_results(parts: Iterable[RenderableType]) -> None:
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 120)
+    for part in parts:
+        console.print(part)
+
+
+def print_json(items: Iterable[object], form: Format) -> None:
+    if form == Format.JSON:
+        print(json_text(list(items), indent=2))
+    else:
+        for item in items:
+            print(json_text(item))

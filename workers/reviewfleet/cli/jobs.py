@@ -1,0 +1,131 @@
+"""The commands that look at stored jobs, and `cancel`."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Annotated
+
+import typer
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from reviewfleet.cli.console import Format, FormatOption, print_json, print_results, say
+from reviewfleet.errors import InputError
+from reviewfleet.fleet.queues import open_store
+from reviewfleet.fleet.reaper import cancel_abandoned
+from reviewfleet.report.table import findings_table, json_results
+from reviewfleet.report.terminal import counted, json_text, plain
+from reviewfleet.report.trail import calls_so_far, trail_table
+from reviewfleet.review.spec import Spec
+from reviewfleet.store import Store
+from reviewfleet.store.views import BatchView, JobStatus, JobView, batch_of
+
+TABLE_BATCHES = 50
+TABLE_JOBS = 2_000
+_COLOURS = {"done": "green", "finished": "green", "failed": "red", "partial": "yellow", "paused": "yellow"}
+
+
+def batches(form: FormatOption = Format.TABLE) -> None:
+    """List batches, newest first."""
+    found = _current_store().jobs.batches()
+    if form != Format.TABLE:
+        return print_json((batch.to_json() for batch in found), form)
+    table = _table("Batch", "Started", "State", "Done", "Failed", "Findings", "Tokens", "Input")
+    for batch in islice(found, TABLE_BATCHES):
+        table.add_row(
+            batch.batch_id,
+            f"{datetime.fromtimestamp(batch.created):%Y-%m-%d %H:%M}",
+            Text(batch.state, _COLOURS.get(batch.state, "")),
+            f"{batch.counts[JobStatus.DONE]}/{batch.total}",
+            *(f"{count:,}" for count in (batch.counts[JobStatus.FAILED], batch.findings, batch.usage.tokens)),
+            plain(batch.label + (f"\n{batch.paused}" if batch.paused else "")),
+        )
+    _print_table(table, "batches", more=next(found, None) is not None)
+
+
+def jobs(
+    batch: Annotated[str | None, typer.Argument(help="Default: the jobs of every batch.")] = None,
+    form: FormatOption = Format.TABLE,
+) -> None:
+    """List jobs, with their status and findings."""
+    store = _current_store()
+    job_ids = [find_target(store, batch)[1]] if batch else (each.job_ids() for each in store.jobs.batches())
+    found = (job for ids in job_ids for job in store.jobs.jobs(ids))
+    if form != Format.TABLE:
+        return print_json((job.to_json() for job in found), form)
+    table = _table("Job", "Status", "Findings", "Tokens", "Record")
+    for job in islice(found, TABLE_JOBS):
+        count = str(len(job.result)) if isinstance(job.result, list) else ""
+        record = Text("\n").join([plain(job.label), *(plain(remark, "dim") for remark in _remarks(job))])
+        table.add_row(job.job_id, _status(job), count, f"{job.usage.tokens:,}", record)
+    _print_table(table, "jobs", more=next(found, None) is not None)
+
+
+def show(job_id: Annotated[str, typer.Argument(metavar="JOB")], form: FormatOption = Format.TABLE) -> None:
+    """Print a job's findings and its trail: each turn, and every dropped finding with the reason."""
+    store = _current_store()
+    batch, _ = find_target(store, job_id)
+    job = store.jobs.job(job_id)
+    if job is None:
+        raise InputError(f"{job_id} is a batch; `reviewfleet jobs {job_id}` lists its jobs")
+    trail = store.jobs.trail(job_id) or calls_so_far(store.jobs.journal(job_id))
+    if form != Format.TABLE:
+        return print(json_text(job.to_json() | {"trail": trail}, indent=2 if form == Format.JSON else None))
+    has_findings = Spec.model_validate_json(store.jobs.spec(batch.spec)).manifest.output == "findings"
+    results = findings_table([job]) if has_findings else json_results([job])
+    print_results([*_heading(job), "", trail_table(trail), "", *results])
+
+
+def cancel(target: Annotated[str, typer.Argument(metavar="JOB|BATCH")]) -> None:
+    """Cancel a job, or a batch's unfinished jobs. Calls in flight are stopped."""
+    store = _current_store()
+    count = store.jobs.cancel(find_target(store, target)[1])
+    say(f"Cancelled {counted(count, 'job')}." if count else f"Nothing to cancel: {target} has finished.")
+
+
+def find_target(store: Store, target: str) -> tuple[BatchView, list[str]]:
+    """The batch and the jobs that a job's or a batch's id names."""
+    batch = store.jobs.batch(batch_of(target))
+    if batch and target == batch.batch_id:
+        return batch, batch.job_ids()
+    if batch and store.jobs.job(target):
+        return batch, [target]
+    raise InputError(f"no job or batch has the id {target!r}; `reviewfleet batches` lists them")
+
+
+def _current_store() -> Store:
+    store = open_store()
+    cancel_abandoned(store)  # There may be no worker to notice.
+    return store
+
+
+def _table(*columns: str) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for column in columns:
+        table.add_column(column, no_wrap=column != columns[-1], overflow="fold")
+    return table
+
+
+def _print_table(table: Table, noun: str, *, more: bool) -> None:
+    if table.row_count:
+        print_results([table])
+    if more or not table.row_count:
+        say(f"There are more {noun}; --format jsonl lists them all." if more else f"No {noun} yet.")
+
+
+def _status(job: JobView) -> Text:
+    status = "partial" if job.partial else job.status.value
+    return Text(status, _COLOURS.get(status, ""))
+
+
+def _remarks(job: JobView) -> Iterable[str]:
+    return filter(None, [job.error, job.waiting_for and f"waiting: {job.waiting_for}", *job.notes])
+
+
+def _heading(job: JobView) -> Iterator[RenderableType]:
+    yield Text("  ").join([Text(job.job_id, "bold"), plain(job.label), _status(job)])
+    yield from map(plain, _remarks(job))
+    facts = [counted(len(job.result), "finding")] if isinstance(job.result, list) else []
+    facts += [f"{job.dropped} dropped", counted(job.usage.calls, "call"), counted(job.usage.tokens, "token")]
+    yield Text(", ".join(facts + ([f"{job.seconds:.2f} s"] if job.seconds is not None else [])), "dim")

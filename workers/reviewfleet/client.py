@@ -1,0 +1,258 @@
+"""Submitting reviews from Python. Importing this imports neither AutoGen nor Celery."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+import weakref
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import urlsplit
+
+from reviewfleet.config import ModelConfig, fleet_url, load_config
+from reviewfleet.errors import InputError
+from reviewfleet.fleet.plan import default_manifest, model_label, plan
+from reviewfleet.fleet.queues import open_store, worker_queue
+from reviewfleet.job import Job
+from reviewfleet.records.record import BadRecord, Record, as_record
+from reviewfleet.review.assets import CHECKS_MANIFEST, Assets
+from reviewfleet.review.spec import DEFAULT_PRESET
+from reviewfleet.store import Store
+from reviewfleet.store.jobs import NewBatch
+from reviewfleet.store.leases import FLEET_QUEUE
+from reviewfleet.store.registry import Profile
+from reviewfleet.store.views import UNFINISHED
+
+if TYPE_CHECKING:
+    from autogen_core.models import ChatCompletionClient
+
+    from reviewfleet.fleet.inprocess import InProcessWorker
+    from reviewfleet.models.providers import Model
+
+log = logging.getLogger(__name__)
+
+Metadata = dict[str, Any] | str
+Folder = str | os.PathLike[str] | None
+
+
+class MetadataReviewerClient:
+    """Reviews records with a model of its own, in this process; or, from `connect`, on a fleet."""
+
+    def __init__(self, model_client: ChatCompletionClient, assets_dir: Folder = None) -> None:
+        from reviewfleet.models.providers import wrap_client
+
+        if not callable(getattr(model_client, "create", None)):
+            raise InputError(
+                "model_client must be an AutoGen ChatCompletionClient; or use from_openai or connect"
+            )
+        self._host(wrap_client(model_client), assets_dir)
+
+    @classmethod
+    def connect(cls, url: str | None = None, assets_dir: Folder = None) -> Self:
+        """A client of a running fleet, which reviews with the workers' models."""
+        client = cls.__new__(cls)
+        queue = FLEET_QUEUE if url or fleet_url() else worker_queue(load_config())
+        client._attach(Assets(assets_dir), open_store(url), queue)
+        if not client._store.registry.workers(queue):
+            log.warning("No worker is running, so jobs will wait. Start one with: reviewfleet worker")
+        return client
+
+    @classmethod
+    def from_openai(
+        cls, model: str, api_key: str, assets_dir: Folder = None, *, base_url: str | None = None
+    ) -> Self:
+        config = ModelConfig(provider="openai", model=model, base_url=base_url)
+        return cls._from_config(config, assets_dir, api_key=api_key)
+
+    @classmethod
+    def from_anthropic(
+        cls, model: str, api_key: str, assets_dir: Folder = None, *, base_url: str | None = None
+    ) -> Self:
+        config = ModelConfig(provider="anthropic", model=model, base_url=base_url)
+        return cls._from_config(config, assets_dir, api_key=api_key)
+
+    @classmethod
+    def from_ollama(
+        cls, model: str, host: str = "http://localhost", port: int = 11434, assets_dir: Folder = None
+    ) -> Self:
+        host = host.rstrip("/") if "://" in host else f"http://{host}"
+        url = host if urlsplit(host).port else f"{host}:{port}"
+        return cls._from_config(ModelConfig(provider="ollama", model=model, base_url=url), assets_dir)
+
+    @classmethod
+    def from_azure(
+        cls,
+        model: str,
+        azure_endpoint: str,
+        azure_deployment: str,
+        api_version: str,
+        azure_ad_token_provider: Callable[[], Any] | None = None,
+        azure_ad_token: str | None = None,
+        assets_dir: Folder = None,
+        *,
+        api_key: str | None = None,
+    ) -> Self:
+        config = ModelConfig(
+            provider="azure",
+            model=model,
+            base_url=azure_endpoint,
+            deployment=azure_deployment,
+            api_version=api_version,
+        )
+        secrets = {"api_key": api_key, "token": azure_ad_token, "token_provider": azure_ad_token_provider}
+        return cls._from_config(config, assets_dir, **secrets)
+
+    def submit(
+        self,
+        metadata: Metadata,
+        manifest_file: str | None = None,
+        team_preset: str = DEFAULT_PRESET,
+        instructions: str | None = None,
+        *,
+        model: str | None = None,
+    ) -> Job:
+        """Queue one record, ahead of any batches. Raises InputError if it can't be reviewed."""
+        return self._submit(
+            [as_record(metadata)], manifest_file, team_preset, instructions, model, urgent=True
+        )[0]
+
+    async def submit_async(
+        self,
+        metadata: Metadata,
+        manifest_file: str | None = None,
+        team_preset: str = DEFAULT_PRESET,
+        instructions: str | None = None,
+        *,
+        model: str | None = None,
+    ) -> Job:
+        return await asyncio.to_thread(
+            self.submit, metadata, manifest_file, team_preset, instructions, model=model
+        )
+
+    def submit_many(
+        self,
+        records: Iterable[Metadata],
+        manifest_file: str | None = None,
+        team_preset: str = DEFAULT_PRESET,
+        instructions: str | None = None,
+        *,
+        model: str | None = None,
+    ) -> list[Job]:
+        """Queue records as one batch, and return a job for each, in order. A bad record's job has failed."""
+        if isinstance(records, str | bytes | Mapping):
+            raise InputError("submit_many takes a list of records; for one record, use submit")
+        checked = [_checked(metadata, index) for index, metadata in enumerate(records)]
+        return self._submit(checked, manifest_file, team_preset, instructions, model, urgent=False)
+
+    def get_job(self, job_id: str) -> Job:
+        """Any job in the store, whoever submitted it."""
+        if self._store.jobs.statuses([str(job_id)]) == [None]:
+            raise KeyError(f"No job with id {job_id!r}")
+        return self._jobs.get(job_id) or Job(job_id, self._store)
+
+    def list_jobs(self, *, all_clients: bool = False) -> list[Job]:
+        if not all_clients:
+            return list(self._jobs.values())
+        job_ids = [
+            job_id for batch in reversed(list(self._store.jobs.batches())) for job_id in batch.job_ids()
+        ]
+        stored = zip(job_ids, self._store.jobs.statuses(job_ids), strict=True)
+        return [self._jobs.get(job_id) or Job(job_id, self._store) for job_id, status in stored if status]
+
+    def cleanup_jobs(self, keep_statuses: Collection[str] | None = None, *, all_clients: bool = False) -> int:
+        """Delete jobs whose status is not kept (by default, the finished), and say how many."""
+        keep = UNFINISHED if keep_statuses is None else keep_statuses
+        jobs = {job.job_id: job for job in self.list_jobs(all_clients=all_clients)}
+        for view in self._store.jobs.jobs(list(jobs)):
+            jobs[view.job_id]._last = view  # A handle that the caller still holds keeps its result.
+            if view.status in keep:
+                del jobs[view.job_id]
+        self._store.jobs.forget(list(jobs))
+        for job_id in jobs:
+            self._jobs.pop(job_id, None)
+        return len(jobs)
+
+    def list_manifests(self) -> list[str]:
+        return self._assets.names()
+
+    def close(self) -> None:
+        """Stop this client's own model, cancelling its unfinished jobs. Jobs on a fleet go on."""
+        self._closed = True
+        if self._worker:
+            self._worker.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @classmethod
+    def _from_config(cls, config: ModelConfig, assets_dir: Folder, **secrets: Any) -> Self:
+        from reviewfleet.models.providers import Credentials, build_model
+
+        pinned = config.model_copy(update={"base_url": config.url})  # The environment may change later.
+        client = cls.__new__(cls)
+        client._host(
+            build_model(pinned, Credentials(**secrets) if any(secrets.values()) else None), assets_dir
+        )
+        return client
+
+    def _host(self, model: Model, assets_dir: Folder) -> None:
+        from reviewfleet.fleet.inprocess import InProcessWorker
+
+        assets, config, store = Assets(assets_dir), load_config(), open_store()
+        worker = InProcessWorker(store, config, model)
+        self._attach(assets, store, worker.queue, worker)
+        weakref.finalize(self, worker.retire)
+
+    def _attach(
+        self, assets: Assets, store: Store, queue: str, worker: InProcessWorker | None = None
+    ) -> None:
+        self._assets = assets
+        self._store = store
+        self._queue = queue
+        self._worker = worker
+        self._jobs: dict[str, Job] = {}
+        self._closed = False
+        self._warned = False
+
+    def _submit(
+        self,
+        records: list[Record | BadRecord],
+        manifest_file: str | None,
+        preset: str,
+        instructions: str | None,
+        model: str | None,
+        *,
+        urgent: bool,
+    ) -> list[Job]:
+        if self._closed:
+            raise InputError("this client is closed")
+        profile = self._worker.profile if self._worker else self._store.registry.profile(self._queue)
+        name = manifest_file or default_manifest(profile, model)
+        if name == CHECKS_MANIFEST and not manifest_file and not self._warned:
+            self._warned = True
+            log.warning(
+                "The workers have no model, so only the model-free checks run. Start them with --model."
+            )
+        spec = plan(profile, self._assets.load(name), preset=preset, instructions=instructions, model=model)
+        batch = NewBatch(
+            spec=spec.model_dump_json(),
+            queue=self._queue,
+            label=records[0].label if len(records) == 1 else "submit_many",
+            retention=(profile or Profile()).retention,
+            model=model_label(profile, spec),
+            urgent=urgent,
+        )
+        jobs = {job_id: Job(job_id, self._store) for job_id in self._store.jobs.submit(batch, records)}
+        self._jobs.update(jobs)
+        return list(jobs.values())
+
+
+def _checked(metadata: object, index: int) -> Record | BadRecord:
+    try:
+        return as_record(metadata)
+    except InputError as error:
+        return BadRecord(f"records[{index}]", None, f"records[{index}]: {error}")

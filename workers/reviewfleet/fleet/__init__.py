@@ -1,0 +1,1 @@
+"""Running jobs: the Celery worker, the event loop, leases and the reaper."""

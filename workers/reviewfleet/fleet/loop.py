@@ -1,0 +1,29 @@
+"""The one event loop of a process, on which all of its reviews run."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from functools import cache
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+_starting = threading.Lock()
+
+
+def run_on_loop(coroutine: Coroutine[Any, Any, Result]) -> Future[Result]:
+    return asyncio.run_coroutine_threadsafe(coroutine, review_loop())
+
+
+def review_loop() -> asyncio.AbstractEventLoop:
+    with _starting:
+        return _loop_of(os.getpid())  # A forked child doesn't inherit the loop's thread.
+
+
+@cache
+def _loop_of(pid: int) -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="reviewfleet-loop", daemon=True).start()
+    return loop

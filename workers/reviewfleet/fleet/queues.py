@@ -1,0 +1,23 @@
+"""Which Redis and which queue serve a job."""
+
+import secrets
+
+from reviewfleet.config import Config, fleet_url
+from reviewfleet.store import Store
+from reviewfleet.store.leases import FLEET_QUEUE
+from reviewfleet.store.local import local_url
+
+CONCURRENCY = 256  # Reviews in flight in one process, unless told otherwise.
+
+
+def open_store(url: str | None = None) -> Store:
+    return Store(url or fleet_url() or local_url())
+
+
+def worker_queue(config: Config) -> str:
+    """A fleet has one queue. Locally it is named after the configuration, so two terminals never mix keys."""
+    return FLEET_QUEUE if fleet_url() else f"local-{config.fingerprint}"
+
+
+def client_queue() -> str:
+    return f"client-{secrets.token_hex(8)}"

@@ -1,0 +1,92 @@
+"""A Celery worker: its threads pool hands each job to the runner."""
+
+import logging
+import os
+import signal
+import socket
+import warnings
+from contextlib import suppress
+
+from celery import signals
+from celery.exceptions import SecurityWarning
+
+from reviewfleet.config import Config
+from reviewfleet.errors import ConfigError, JobError, ModelError, StoreError
+from reviewfleet.fleet.app import TASK, build_app
+from reviewfleet.fleet.queues import open_store, worker_queue
+from reviewfleet.fleet.runner import Runner
+from reviewfleet.fleet.spawned import SPAWNED_GRACE, has_work
+from reviewfleet.fleet.ticker import Ticker
+from reviewfleet.models.pool import ModelPool
+from reviewfleet.review.checks import CHECKS, warm_up
+from reviewfleet.store import Store
+
+log = logging.getLogger(__name__)
+
+
+def run_worker(
+    config: Config, *, concurrency: int, name: str | None = None, spawned_by: int | None = None
+) -> int:
+    """Serve jobs until told to stop; or if `spawned_by` a command, until it has gone and no work is left."""
+    pool = ModelPool(config)
+    try:
+        pool.build_all()
+    except ModelError as error:
+        raise ConfigError(str(error)) from None
+    store, queue = open_store(), worker_queue(config)
+    name = name or f"worker-{os.getpid()}@{socket.gethostname()}"
+    runner = Runner(store, config, pool, queue=queue, name=name)
+    app = build_app(store.connection.address, queue)
+    app.conf.worker_send_task_events = spawned_by is None
+
+    def review(job_id: str) -> str:
+        return runner.run(job_id)
+
+    def on_ready(**_: object) -> None:
+        runner.start()
+        models = ", ".join(f"{name} = {model.label}" for name, model in config.models.items()) or "none"
+        log.info("%s is ready for %d reviews at once on %s; models: %s", name, concurrency, queue, models)
+        if spawned_by is not None:
+            Ticker("idle", 0.3, lambda: _exit_if_unneeded(store, queue, spawned_by)).start()
+
+    app.task(name=TASK, throws=(JobError, StoreError), shared=False)(review)
+    grace = config.grace if spawned_by is None else SPAWNED_GRACE
+    signals.setup_logging.connect(
+        lambda **_: None, weak=False
+    )  # A receiver makes Celery leave logging alone.
+    signals.worker_ready.connect(on_ready, weak=False)
+    signals.worker_shutting_down.connect(lambda **_: runner.drain(grace), weak=False)
+    # Celery's objection to root is about pickle, which this worker never accepts.
+    os.environ.setdefault("C_FORCE_ROOT", "1")
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    _allow_open_files(4 * concurrency + 256)
+    warm_up(list(CHECKS))
+    worker = app.Worker(
+        hostname=name,
+        pool_cls="threads",
+        concurrency=concurrency,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=spawned_by is not None,
+    )
+    try:
+        worker.start()
+    finally:
+        runner.close()
+    return int(worker.exitcode or 0)
+
+
+def _allow_open_files(wanted: int) -> None:
+    """Each call in flight is a socket, and the usual limit is 1,024 or, on macOS, 256."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard >= 0 else wanted, hard))
+
+
+def _exit_if_unneeded(store: Store, queue: str, parent: int) -> None:
+    if os.getppid() != parent and not has_work(store, queue):
+        os.kill(os.getpid(), signal.SIGTERM)

@@ -1,0 +1,45 @@
+"""The models of one worker or client, by name. Each is built once: that costs tens of milliseconds."""
+
+import threading
+from collections.abc import Mapping
+
+from reviewfleet.config import DEFAULT_MODEL, Config
+from reviewfleet.errors import ConfigError, Fault, ModelError
+from reviewfleet.models.providers import Model, build_model
+from teamgate.documents import unknown
+
+
+class ModelPool:
+    def __init__(self, config: Config, built: Mapping[str, Model] | None = None) -> None:
+        self._config = config
+        self._built = dict(built or {})
+        self._building = threading.Lock()
+
+    def build_all(self) -> None:
+        for name in self._config.models:
+            self.get(name)
+
+    def get(self, name: str) -> Model:
+        with self._building:
+            if name not in self._built:
+                # Submitted before any worker was seen, a job names its model as the submitter typed it.
+                name = next((key for key, model in self._config.models.items() if model.label == name), name)
+            if name not in self._built:
+                self._built[name] = self._build(name)
+            return self._built[name]
+
+    async def close(self) -> None:
+        for model in self._built.values():
+            await model.close()
+
+    def _build(self, name: str) -> Model:
+        if name == DEFAULT_MODEL and name not in self._config.models:
+            raise ModelError(
+                "this team needs a model, and the worker has none: start it with --model", Fault.SETUP
+            )
+        if name not in self._config.models:
+            raise ModelError(f"on the worker: {unknown('model', name, self._config.models)}", Fault.SETUP)
+        try:
+            return build_model(self._config.models[name])
+        except ConfigError as error:
+            raise ModelError(str(error), Fault.SETUP) from None

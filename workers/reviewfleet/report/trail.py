@@ -1,0 +1,47 @@
+"""A job's trail, for the terminal."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from reviewfleet.report.terminal import counted, plain
+
+MAX_REPLY = 300
+
+
+def trail_table(events: list[dict[str, Any]]) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for event in events:
+        table.add_row(plain(event["agent"]), Text("\n").join(_lines(event)))
+    return table
+
+
+def calls_so_far(journal: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The finished calls of a job that has no trail, because it has not ended or was cancelled."""
+    steps = {key.partition(":")[2]: value for key, value in journal.items()}
+    return [
+        {"event": "call", "agent": step.partition("/")[0], "step": step, "reply": value.get("text", "")}
+        | {name: value.get(name, 0) for name in ("model", "prompt_tokens", "completion_tokens", "seconds")}
+        for step, value in steps.items()
+        if isinstance(value, dict) and "model" in value
+    ]
+
+
+def _lines(event: dict[str, Any]) -> Iterator[Text]:
+    match event["event"]:
+        case "call":
+            tokens = f"{event['prompt_tokens']:,} tokens in, {event['completion_tokens']:,} out"
+            yield plain(f"{event['model']}, {tokens}, {event['seconds']:.2f} s")
+            if reply := " ".join(event["reply"].split()):
+                yield plain(reply if len(reply) <= MAX_REPLY else f"{reply[:MAX_REPLY]}…", "dim")
+        case "checks":
+            yield plain(f"{', '.join(event['names'])}: {counted(event['findings'], 'candidate')}")
+        case "dropped":
+            yield plain(f"dropped: {event['reason']}", "yellow")
+            yield plain(event["finding"], "dim")
+        case _:
+            yield plain(event.get("text", event))

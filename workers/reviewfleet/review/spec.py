@@ -1,0 +1,46 @@
+"""How a batch's records are to be reviewed. Stored with the batch, so workers need no shared disk."""
+
+from pydantic import BaseModel, ConfigDict
+
+from reviewfleet.config import DEFAULT_MODEL
+from reviewfleet.errors import InputError
+from reviewfleet.review.manifest import Agent, Manifest
+from teamgate.documents import unknown
+
+DEFAULT_PRESET = "RoundRobinGroupChat"
+PRESETS = (DEFAULT_PRESET,)
+MAX_INSTRUCTIONS = 10_000
+
+# Raised when the same record and spec would give another result. Journals of another version are not replayed.
+PIPELINE_VERSION = 1
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    format: int = 1
+    manifest: Manifest
+    preset: str = DEFAULT_PRESET
+    instructions: str | None = None
+    model: str = DEFAULT_MODEL  # The workers' model that stands for "default" in the manifest.
+
+    def model_of(self, agent: Agent) -> str:
+        return self.model if agent.model == DEFAULT_MODEL else agent.model
+
+    @property
+    def models(self) -> list[str]:
+        return sorted({self.model_of(agent) for agent in self.manifest.agents})
+
+
+def check_preset(preset: str) -> str:
+    if preset not in PRESETS:
+        raise InputError(unknown("preset", preset, PRESETS))
+    return preset
+
+
+def check_instructions(instructions: object) -> str | None:
+    if instructions is None:
+        return None
+    if not isinstance(instructions, str) or len(instructions) > MAX_INSTRUCTIONS:
+        raise InputError(f"instructions must be text of at most {MAX_INSTRUCTIONS:,} characters")
+    return instructions.encode(errors="replace").decode().strip() or None

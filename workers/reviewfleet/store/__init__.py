@@ -1,0 +1,19 @@
+"""Every Redis key and Lua script, behind typed functions. `docs/storage.md` lists the keys."""
+
+from reviewfleet.store.connection import Connection
+from reviewfleet.store.jobs import Jobs
+from reviewfleet.store.leases import Leases
+from reviewfleet.store.registry import Registry
+from reviewfleet.store.watcher import Watcher
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        self.connection = Connection(url)
+        self.jobs = Jobs(self.connection)
+        self.leases = Leases(self.connection)
+        self.registry = Registry(self.connection)
+        self.watcher = Watcher(self.jobs)
+
+    def close(self) -> None:
+        self.connection.close()

@@ -1,0 +1,111 @@
+"""A Redis connection that rides out restarts, and turns driver errors into ours."""
+
+import time
+from collections.abc import Callable
+from functools import cache
+from hashlib import sha1
+from importlib.resources import files
+from typing import Any, TypeVar
+
+import redis
+from redis.backoff import NoBackoff
+from redis.exceptions import AuthenticationError, NoScriptError, OutOfMemoryError, ReadOnlyError
+from redis.retry import Retry
+from redis.sentinel import Sentinel
+
+from reviewfleet.errors import StoreError, StoreUnreachable
+from reviewfleet.store.address import Address
+
+Result = TypeVar("Result")
+
+PATIENCE = 60.0  # Seconds that a request waits for a Redis that has answered before.
+_PASSING = (redis.ConnectionError, redis.TimeoutError, ReadOnlyError)
+
+
+class Connection:
+    def __init__(self, url: str) -> None:
+        self.address = Address.parse(url)
+        self.redis = _build_client(self.address)
+        self.check()
+
+    def check(self) -> None:
+        """Raise at once unless Redis answers."""
+        self.request(lambda client: client.ping(), patience=0)
+
+    def request(self, action: Callable[[Any], Result], *, patience: float = PATIENCE) -> Result:
+        """Run `action` on the client, again if need be: it must be safe to repeat."""
+        give_up, pause = time.monotonic() + patience, 0.02
+        while True:
+            try:
+                return action(self.redis)
+            except AuthenticationError:
+                raise StoreError(
+                    f"Redis at {self.address} refused the login; check the password in REVIEWFLEET_REDIS_URL"
+                ) from None
+            except _PASSING as error:
+                if time.monotonic() + pause > give_up:
+                    raise StoreUnreachable(
+                        f"can't reach Redis at {self.address} ({str(error).rstrip('.')}); check that it is "
+                        "running and that REVIEWFLEET_REDIS_URL is right, or unset it to use a local server"
+                    ) from None
+                time.sleep(pause)
+                pause = min(pause * 2, 0.5)
+            except OutOfMemoryError:
+                raise StoreError(
+                    f"Redis at {self.address} is full, and takes no new jobs; those already accepted go on. "
+                    "Raise its maxmemory, or lower retention_days"
+                ) from None
+            except redis.RedisError as error:
+                raise StoreError(f"Redis at {self.address} refused a request: {error}") from None
+
+    def script(self, name: str, *arguments: str | float, patience: float = PATIENCE) -> Any:
+        source, sha = _load_script(name)
+
+        def run(client: Any) -> Any:
+            try:
+                return client.evalsha(sha, 0, *arguments)
+            except NoScriptError:
+                return client.eval(source, 0, *arguments)
+
+        return self.request(run, patience=patience)
+
+    def now(self) -> float:
+        seconds, microseconds = self.request(lambda client: client.time())
+        return float(seconds + microseconds / 1e6)
+
+    def close(self) -> None:
+        self.redis.connection_pool.disconnect()
+
+
+@cache
+def _load_script(name: str) -> tuple[str, str]:
+    folder = files(__package__) / "lua"
+    source = "".join((folder / f"{part}.lua").read_text("utf-8") for part in ("prelude", name))
+    return source, sha1(source.encode(), usedforsecurity=False).hexdigest()
+
+
+def _build_client(address: Address) -> redis.Redis:
+    timeouts: dict[str, Any] = {
+        "socket_timeout": 10,
+        "socket_connect_timeout": 3,
+        "retry": Retry(NoBackoff(), 0),
+    }
+    options: dict[str, Any] = timeouts | {
+        "db": address.db,
+        "username": address.username,
+        "password": address.password,
+        "decode_responses": True,
+        "protocol": 2,
+        "max_connections": 2048,
+    }
+    if address.scheme == "unix":
+        return redis.Redis(unix_socket_path=address.socket, **options)
+    if address.scheme == "sentinel":
+        login = timeouts | {"password": address.options.get("sentinel_password")}
+        sentinel: Any = Sentinel(address.hosts, sentinel_kwargs=login)
+        client: redis.Redis = sentinel.master_for(address.options["master"], **options)
+        return client
+    if address.scheme == "rediss":
+        options |= {"ssl": True, **address.tls}
+    host, port = address.hosts[0]
+    return redis.Redis(host=host, port=port, **options)

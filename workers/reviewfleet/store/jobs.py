@@ -1,0 +1,184 @@
+"""Jobs and batches, as their submitters and readers see them."""
+
+import json
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from reviewfleet.digests import digest
+from reviewfleet.errors import StoreError
+from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.store.connection import PATIENCE, Connection
+from reviewfleet.store.views import BatchView, JobStatus, JobView, PauseCause, batch_of, job_id_of
+
+PAGE = 500  # Jobs in one request, so that Redis never stalls on a large batch.
+PAGE_CHARACTERS = 4_000_000
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def new_batch_id() -> str:
+    return secrets.token_hex(6)
+
+
+@dataclass(frozen=True)
+class NewBatch:
+    spec: str
+    queue: str
+    label: str
+    retention: int
+    model: str = ""
+    urgent: bool = False
+    signature: str | None = None  # Equal for the same command on the same records.
+    batch_id: str = field(default_factory=new_batch_id)
+
+
+class Jobs:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def submit(self, batch: NewBatch, records: Sequence[Record | BadRecord]) -> list[str]:
+        """Store and queue the records. Those that the batch already has are left as they are."""
+        fields = {
+            "spec": digest(batch.spec),
+            "queue": batch.queue,
+            "label": batch.label,
+            "model": batch.model,
+            "retention": str(batch.retention),
+            "urgent": str(int(batch.urgent)),
+            "expected": str(len(records)),
+        } | ({"signature": batch.signature} if batch.signature else {})
+        stored = 0
+        for page in _record_pages(records):
+            try:
+                self._connection.script(
+                    "submit", batch.batch_id, to_json(fields), batch.spec, stored + 1, *page
+                )
+            except StoreError as error:
+                if not stored:
+                    raise
+                accepted = f"{stored:,} of {len(records):,} records were accepted, as batch {batch.batch_id}"
+                raise type(error)(f"{error}. {accepted}") from None
+            stored += len(page) // 4
+        return [job_id_of(batch.batch_id, number + 1) for number in range(stored)]
+
+    def job(self, job_id: str) -> JobView | None:
+        return next(self.jobs([job_id]), None)
+
+    def jobs(self, job_ids: Sequence[str]) -> Iterator[JobView]:
+        """The jobs that still exist, in the order given."""
+        for page in _pages(job_ids):
+            rows = self._connection.request(partial(_read_fields, page, JobView.FIELDS))
+            pauses: dict[str, str | None] = {}
+            for job_id, row in zip(page, rows, strict=True):
+                fields = {
+                    name: value for name, value in zip(JobView.FIELDS, row, strict=True) if value is not None
+                }
+                if fields.get("status") == JobStatus.PENDING:
+                    batch_id = batch_of(job_id)
+                    if batch_id not in pauses:
+                        pauses[batch_id] = self._field(f"rf:batch:{batch_id}", "paused")
+                    if pauses[batch_id]:
+                        fields["waiting_for"] = f"its batch is paused: {pauses[batch_id]}"
+                if fields:
+                    yield JobView.read(job_id, fields)
+
+    def statuses(self, job_ids: Sequence[str], *, patience: float = PATIENCE) -> list[JobStatus | None]:
+        return [
+            JobStatus(status) if status else None
+            for page in _pages(job_ids)
+            for (status,) in self._connection.request(
+                partial(_read_fields, page, ["status"]), patience=patience
+            )
+        ]
+
+    def trail(self, job_id: str) -> list[dict[str, Any]]:
+        trail: list[dict[str, Any]] = json.loads(self._field(f"rf:job:{job_id}", "trail") or "[]")
+        return trail
+
+    def journal(self, job_id: str) -> dict[str, Any]:
+        steps = self._connection.request(lambda client: client.hgetall(f"rf:journal:{job_id}"))
+        return {step: json.loads(value) for step, value in steps.items()}
+
+    def spec(self, spec_digest: str) -> str:
+        body = self._field(f"rf:spec:{spec_digest}", "body")
+        if body is None:
+            raise StoreError("the job's manifest is gone from Redis; is maxmemory-policy set to noeviction?")
+        return body
+
+    def batch(self, batch_id: str) -> BatchView | None:
+        fields = self._connection.request(lambda client: client.hgetall(f"rf:batch:{batch_id}"))
+        return BatchView.read(batch_id, fields) if "format" in fields else None
+
+    def batches(self) -> Iterator[BatchView]:
+        """Every batch, newest first."""
+        before = "+inf"
+        while page := self._connection.request(partial(_batches_before, before)):
+            yield from filter(None, (self.batch(batch_id) for batch_id, _ in page))
+            before = f"({page[-1][1]!r}"
+
+    def open_batches(self, queue: str) -> list[BatchView]:
+        batch_ids = self._connection.request(lambda client: client.smembers(f"rf:open:{queue}"))
+        return [batch for batch in map(self.batch, batch_ids) if batch]
+
+    def unfinished_batch(self, signature: str) -> BatchView | None:
+        batch_id = self._connection.request(lambda client: client.get(f"rf:unfinished:{signature}"))
+        return self.batch(batch_id) if batch_id else None
+
+    def cancel(self, job_ids: Sequence[str], reason: str = "") -> int:
+        # Last first, so that workers don't start the next jobs while the first are being cancelled.
+        return self._for_pages("cancel", job_ids[::-1], reason)
+
+    def retry(self, job_ids: Sequence[str]) -> int:
+        return self._for_pages("requeue", job_ids, "retry")
+
+    def forget(self, job_ids: Sequence[str]) -> int:
+        return self._for_pages("forget", job_ids)
+
+    def pause(self, batch_id: str, cause: PauseCause, reason: str, *, patience: float = PATIENCE) -> bool:
+        """Pause the batch. False if it is finished or paused already."""
+        return bool(self._connection.script("pause", batch_id, cause, reason, patience=patience))
+
+    def resume(self, batch: BatchView, queue: str, model: str) -> None:
+        """Let the batch go on, served by `queue` and labelled with that queue's `model`."""
+        self._connection.script("resume", batch.batch_id, queue, model)
+        if batch.paused or batch.queue != queue:
+            self._for_pages("requeue", batch.job_ids(), "waiting")
+
+    def _field(self, key: str, name: str) -> str | None:
+        value: str | None = self._connection.request(lambda client: client.hget(key, name))
+        return value
+
+    def _for_pages(self, script: str, job_ids: Sequence[str], *arguments: str) -> int:
+        return sum(self._connection.script(script, *arguments, *page) for page in _pages(job_ids))
+
+
+def _pages(job_ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (job_ids[start : start + PAGE] for start in range(0, len(job_ids), PAGE))
+
+
+def _record_pages(records: Iterable[Record | BadRecord]) -> Iterator[list[str]]:
+    page: list[str] = []
+    characters = 0
+    for record in records:
+        body, error = (to_json(record.data), "") if isinstance(record, Record) else ("", record.error)
+        page += (record.label, to_json(record.source and record.source.to_json()), body, error)
+        characters += len(body)
+        if len(page) == 4 * PAGE or characters > PAGE_CHARACTERS:
+            yield page
+            page, characters = [], 0
+    if page:
+        yield page
+
+
+def _read_fields(job_ids: Sequence[str], names: Sequence[str], client: Any) -> Any:
+    pipeline = client.pipeline(transaction=False)
+    for job_id in job_ids:
+        pipeline.hmget(f"rf:job:{job_id}", names)
+    return pipeline.execute()
+
+
+def _batches_before(before: str, client: Any) -> Any:
+    return client.zrevrangebyscore("rf:batches", before, "-inf", start=0, num=PAGE, withscores=True)

@@ -1,0 +1,108 @@
+"""Jobs as a worker sees them. Every write is fenced by the token of the claim."""
+
+import json
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from reviewfleet.store.connection import Connection
+from reviewfleet.store.jobs import to_json
+from reviewfleet.store.views import JobStatus, Usage
+
+Standing = Literal["held", "paused", "lost"]
+FLEET_QUEUE = "reviewfleet"
+LANE_SEPARATOR = ":"
+PRIORITIES = (0, 3, 6)  # Urgent, started and new jobs; see lua/prelude.lua.
+
+
+@dataclass(frozen=True)
+class Claim:
+    job_id: str
+    token: str
+    record: str
+    spec: str
+    journal: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: JobStatus
+    trail: Sequence[dict[str, Any]] = ()
+    error: str = ""
+    result: Any = None
+    findings: int = 0
+    dropped: int = 0
+    partial: bool = False
+    notes: Sequence[str] = ()
+    discard: Sequence[str] = field(default=())  # Journal steps that a retry must take again.
+
+
+class Leases:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def claim(self, job_id: str, *, worker: str, queue: str, lease: float) -> Claim | None:
+        # Random rather than counted: a Redis that lost its last writes would count a number twice.
+        token = secrets.token_hex(8)
+        claimed = self._connection.script("claim", job_id, token, worker, queue, lease)
+        if not claimed:
+            return None
+        record, spec, steps = claimed
+        return Claim(job_id, token, record, spec, dict(zip(steps[::2], steps[1::2], strict=True)))
+
+    def renew(self, claims: Iterable[Claim], lease: float) -> dict[str, Standing]:
+        """Extend the leases. Returns, by token, the claims that are lost or whose batch is paused."""
+        pairs = [part for claim in claims for part in (claim.job_id, claim.token)]
+        news = self._connection.script("renew", lease, *pairs, patience=0) if pairs else []
+        return {token: standing for _, token, standing in news}
+
+    def interrupts(self) -> str | None:
+        """A value that changes whenever some running job should stop."""
+        count: str | None = self._connection.request(lambda client: client.get("rf:interrupts"), patience=0)
+        return count
+
+    def journal(self, claim: Claim, step: str, value: str, usage: Usage) -> Standing:
+        cost = (usage.calls, usage.prompt_tokens, usage.completion_tokens)
+        standing: Standing = self._connection.script("journal", claim.job_id, claim.token, step, value, *cost)
+        return standing
+
+    def finish(self, claim: Claim, ending: Ending) -> bool:
+        # ASCII escapes keep whatever a model wrote, lone surrogates included, storable.
+        fields = {"trail": json.dumps(ending.trail, separators=(",", ":")), "dropped": str(ending.dropped)}
+        if ending.status == JobStatus.DONE:
+            fields |= {
+                "result": to_json(ending.result),
+                "findings": str(ending.findings),
+                "partial": str(int(ending.partial)),
+                "notes": to_json(ending.notes),
+            }
+        error = ending.error.encode(errors="replace").decode()
+        arguments = (claim.job_id, claim.token, ending.status.value, error, to_json(fields), *ending.discard)
+        return bool(self._connection.script("finish", *arguments))
+
+    def release(self, claim: Claim, reasons: Sequence[str] = (), waiting_for: str = "") -> bool:
+        """Park the job until one of `reasons` is lifted; with none, hand it back to the queue."""
+        return bool(
+            self._connection.script("release", claim.job_id, claim.token, " ".join(reasons), waiting_for)
+        )
+
+    def resend(self, job_id: str) -> None:
+        """Put back a job whose message was taken by a worker that won't claim it."""
+        self._connection.script("requeue", "waiting", job_id, patience=0)
+
+    def reap(self, lease: float) -> int:
+        return int(self._connection.script("reap", lease, patience=0))
+
+    def waits(self) -> dict[str, str]:
+        """What parked jobs wait for: each reason, and how it is told to people."""
+        return dict(self._connection.request(lambda client: client.hgetall("rf:waits")))
+
+    def wake(self, reason: str, most: int) -> int:
+        return int(self._connection.script("wake", reason, most))
+
+    def next_job(self, queue: str, wait: float) -> str | None:
+        """Take one message, for a runner that has no Celery worker to do it."""
+        lanes = [f"{queue}{LANE_SEPARATOR}{priority}" if priority else queue for priority in PRIORITIES]
+        popped = self._connection.request(lambda client: client.brpop(lanes, wait), patience=0)
+        return str(json.loads(json.loads(popped[1])["body"])[0][0]) if popped else None

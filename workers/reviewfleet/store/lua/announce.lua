@@ -1,0 +1,12 @@
+-- Say that a worker is alive, and what it offers. With a lifetime of 0, say that it has gone.
+local queue, worker, lifetime, profile, retention, owned = unpack(ARGV)
+go_on_when_full()
+local workers = 'rf:workers:' .. queue
+call('ZADD', workers, NOW + lifetime, worker)
+call('ZREMRANGEBYSCORE', workers, '-inf', NOW)
+call('EXPIRE', workers, retention)
+if owned == '1' then
+  call('ZADD', 'rf:owners', NOW + lifetime, queue)
+else
+  call('SET', 'rf:profile:' .. queue, profile, 'EX', retention)
+end

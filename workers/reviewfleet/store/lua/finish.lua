@@ -1,0 +1,14 @@
+-- Store a job's outcome. ARGV: id, token, status, error, fields (JSON), then journal steps to discard.
+local id, token, status, problem = unpack(ARGV, 1, 4)
+local key = job_key(id)
+if not holds(id, token) then
+  local job = call('HMGET', key, 'status', 'token')
+  return job[1] == status and job[2] == token
+end
+go_on_when_full()
+
+for name, value in pairs(cjson.decode(ARGV[5])) do call('HSET', key, name, value) end
+for at = 6, #ARGV do call('HDEL', journal_key(id), ARGV[at]) end
+count_result(id, 1)
+end_job(id, status, problem)
+return true

@@ -1,0 +1,23 @@
+-- Delete jobs, cancelling any that are unfinished. A batch goes with its last job. Returns how many.
+local count = 0
+for _, id in ipairs(ARGV) do
+  local status, batch = call('HGET', job_key(id), 'status'), batch_of(id)
+  if status then
+    go_on_when_full()
+    count = count + 1
+    if is_open(status) then
+      end_job(id, 'cancelled')
+      call('INCR', 'rf:interrupts')
+      status = 'cancelled'
+    end
+    count_result(id, -1)
+    call('UNLINK', job_key(id), journal_key(id))
+    call('HINCRBY', batch_key(batch), status, -1)
+    if call('HINCRBY', batch_key(batch), 'forgotten', 1) == tonumber(call('HGET', batch_key(batch), 'expected')) then
+      call('DEL', batch_key(batch))
+      call('ZREM', 'rf:batches', batch)
+      call('ZREM', 'rf:expiries', batch)
+    end
+  end
+end
+return count

@@ -1,0 +1,14 @@
+-- Record one finished step of a review, and what it cost.
+local id, token, step, value, calls, prompt_tokens, completion_tokens = unpack(ARGV)
+if not holds(id, token) then return 'lost' end
+go_on_when_full()
+
+local batch = batch_key(batch_of(id))
+if call('HSETNX', journal_key(id), step, value) == 1 and calls ~= '0' then
+  for _, key in ipairs({job_key(id), batch}) do
+    call('HINCRBY', key, 'calls', calls)
+    call('HINCRBY', key, 'prompt_tokens', prompt_tokens)
+    call('HINCRBY', key, 'completion_tokens', completion_tokens)
+  end
+end
+return call('HEXISTS', batch, 'paused') == 1 and 'paused' or 'held'

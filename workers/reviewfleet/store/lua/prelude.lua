@@ -1,0 +1,153 @@
+-- Shared by every script. Each script is one atomic step, and safe to send twice: a caller
+-- that loses its connection can't know whether the first try ran.
+
+local FORMAT = 1
+local URGENT, STARTED, NEW = 0, 3, 6  -- Celery's priority buckets; the lowest goes first
+local PAGE = 500                      -- the most jobs that one sweep moves, so Redis never stalls
+
+local call = redis.call
+local clock = call('TIME')
+local NOW = clock[1] + clock[2] / 1e6
+
+local function job_key(id) return 'rf:job:' .. id end
+local function journal_key(id) return 'rf:journal:' .. id end
+local function batch_key(batch) return 'rf:batch:' .. batch end
+local function batch_of(id) return string.match(id, '^[^-]+') end
+local function is_open(status) return status == 'pending' or status == 'running' end
+
+-- A full Redis lets a script go on once it has written. Work already accepted must be able to finish.
+local function go_on_when_full() call('DEL', 'rf:nothing') end
+
+local function retention_of(batch)
+  return tonumber(call('HGET', batch_key(batch), 'retention')) or 1
+end
+
+local function holds(id, token)
+  local job = call('HMGET', job_key(id), 'status', 'token')
+  return job[1] == 'running' and job[2] == token
+end
+
+-- A batch, and what it refers to, expires only while none of its jobs is unfinished.
+local function open_batch(batch)
+  local key = batch_key(batch)
+  local fields = call('HMGET', key, 'spec', 'queue', 'signature')
+  if call('SADD', 'rf:open:' .. fields[2], batch) == 0 then return end
+  call('PERSIST', key)
+  call('HDEL', key, 'finished')
+  call('ZREM', 'rf:expiries', batch)
+  call('HINCRBY', 'rf:spec:' .. fields[1], 'open', 1)
+  call('PERSIST', 'rf:spec:' .. fields[1])
+  if fields[3] then call('SET', 'rf:unfinished:' .. fields[3], batch) end
+end
+
+local function close_batch(batch)
+  local key = batch_key(batch)
+  local fields = call('HMGET', key, 'spec', 'queue', 'signature', 'retention', 'total', 'expected')
+  if call('SREM', 'rf:open:' .. fields[2], batch) == 0 then return end
+  local retention, spec = tonumber(fields[4]), 'rf:spec:' .. fields[1]
+  call('HSET', key, 'finished', NOW)
+  call('HDEL', key, 'paused')
+  call('EXPIRE', key, retention)
+  call('ZADD', 'rf:expiries', NOW + retention, batch)
+  local needed_until = math.max(tonumber(call('HGET', spec, 'needed_until')) or 0, math.ceil(NOW + retention))
+  call('HSET', spec, 'needed_until', needed_until)
+  if call('HINCRBY', spec, 'open', -1) <= 0 then call('EXPIREAT', spec, needed_until) end
+  if fields[3] then
+    -- A batch whose submitter stopped half-way can still be picked up.
+    local whole = tonumber(fields[5]) >= tonumber(fields[6])
+    call('EXPIRE', 'rf:unfinished:' .. fields[3], whole and 0 or retention)
+  end
+end
+
+local function set_status(id, status)
+  local key, batch = job_key(id), batch_of(id)
+  local before = call('HGET', key, 'status')
+  call('HSET', key, 'status', status)
+  if before then call('HINCRBY', batch_key(batch), before, -1) end
+  call('HINCRBY', batch_key(batch), status, 1)
+  if is_open(status) then
+    if not is_open(before) then open_batch(batch) end
+    return
+  end
+  local counts = call('HMGET', batch_key(batch), 'pending', 'running')
+  if (tonumber(counts[1]) or 0) + (tonumber(counts[2]) or 0) == 0 then close_batch(batch) end
+end
+
+-- Take a job out of whatever queue or waiting list it is in.
+local function unlist(id)
+  local key = job_key(id)
+  local job = call('HMGET', key, 'lane', 'parked_on')
+  if job[1] then
+    call('ZREM', 'rf:queued:' .. job[1], id)
+    if call('EXISTS', 'rf:queued:' .. job[1]) == 0 then
+      call('UNLINK', job[1])  -- any message left is a stale duplicate
+      call('HDEL', 'rf:lanes', job[1])
+    end
+  end
+  for reason in string.gmatch(job[2] or '', '%S+') do
+    call('ZREM', 'rf:parked:' .. reason, id)
+    if call('EXISTS', 'rf:parked:' .. reason) == 0 then call('HDEL', 'rf:waits', reason) end
+  end
+  if job[1] or job[2] then call('HDEL', key, 'lane', 'parked_on', 'waiting_for') end
+end
+
+-- Send Celery a job's id (task protocol 2). Doing it here makes storing and sending one step.
+local function send(id, label, queue, priority)
+  local lane = priority == URGENT and queue or queue .. ':' .. priority
+  local sequence = call('INCR', 'rf:sequence')
+  local task = id .. '~' .. sequence
+  call('LPUSH', lane, cjson.encode({
+    body = '[["' .. id .. '"],{},{}]',
+    ['content-type'] = 'application/json',
+    ['content-encoding'] = 'utf-8',
+    headers = {task = 'reviewfleet.review', id = task, lang = 'py', argsrepr = label, kwargsrepr = '',
+               format = FORMAT, sequence = sequence},
+    properties = {delivery_tag = task, priority = priority, delivery_info = {exchange = '', routing_key = queue}},
+  }))
+  call('ZADD', 'rf:queued:' .. lane, sequence, id)
+  call('HSETNX', 'rf:lanes', lane, 0)
+  call('HSET', job_key(id), 'lane', lane)
+end
+
+local function enqueue(id)
+  unlist(id)
+  local batch = call('HMGET', batch_key(batch_of(id)), 'queue', 'urgent')
+  local job = call('HMGET', job_key(id), 'label', 'started')
+  send(id, job[1], batch[1], batch[2] == '1' and URGENT or job[2] and STARTED or NEW)
+end
+
+-- Hold a pending job in no slot until any of `reasons` (separated by spaces) is lifted.
+local function park(id, reasons, waiting_for, since)
+  unlist(id)
+  call('HSET', job_key(id), 'parked_on', reasons, 'waiting_for', waiting_for)
+  for reason in string.gmatch(reasons, '%S+') do
+    call('ZADD', 'rf:parked:' .. reason, since or NOW, id)
+    call('HSET', 'rf:waits', reason, waiting_for)
+  end
+end
+
+local function park_if_paused(id)
+  local batch = batch_of(id)
+  local paused = call('HGET', batch_key(batch), 'paused')
+  if paused then park(id, 'batch:' .. batch, 'its batch is paused: ' .. paused) end
+  return paused
+end
+
+local function end_job(id, status, problem)
+  local key, retention = job_key(id), retention_of(batch_of(id))
+  unlist(id)
+  call('ZREM', 'rf:leases', id)
+  call('HSET', key, 'finished', NOW)
+  if problem and problem ~= '' then call('HSET', key, 'error', problem) end
+  call('EXPIRE', key, retention)
+  call('EXPIRE', journal_key(id), status == 'done' and 0 or retention)
+  set_status(id, status)
+end
+
+-- Add a finished job's result to its batch's totals, or with sign -1 take it out.
+local function count_result(id, sign)
+  local names = {'findings', 'partial', 'reused'}
+  for index, count in ipairs(call('HMGET', job_key(id), unpack(names))) do
+    if count and count ~= '0' then call('HINCRBY', batch_key(batch_of(id)), names[index], sign * count) end
+  end
+end

@@ -1,0 +1,195 @@
+"""Stored jobs and batches, as read at one moment."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any, Literal
+
+from reviewfleet.errors import StoreError
+
+FORMAT = 1  # Also in lua/prelude.lua.
+
+
+class JobStatus(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+PauseCause = Literal["user", "setup", "silence", "budget"]
+UNFINISHED = frozenset({JobStatus.PENDING, JobStatus.RUNNING})
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    @classmethod
+    def read(cls, fields: Mapping[str, str]) -> "Usage":
+        return cls(*(int(fields.get(name, 0)) for name in ("calls", "prompt_tokens", "completion_tokens")))
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+
+@dataclass(frozen=True)
+class JobView:
+    """A job without its record and trail, which can be large."""
+
+    job_id: str
+    label: str
+    status: JobStatus
+    source: dict[str, Any] | None
+    result: Any
+    error: str | None
+    waiting_for: str | None
+    partial: bool
+    notes: list[str]
+    dropped: int
+    usage: Usage
+    attempts: int
+    seconds: float | None
+
+    FIELDS = (
+        *("format", "label", "status", "source", "result", "error", "waiting_for", "partial", "notes"),
+        *("dropped", "calls", "prompt_tokens", "completion_tokens", "attempts", "started", "finished"),
+    )
+
+    @classmethod
+    def read(cls, job_id: str, fields: Mapping[str, str]) -> "JobView":
+        _check_format(f"job {job_id}", fields)
+        timed = "started" in fields and "finished" in fields
+        return cls(
+            job_id=job_id,
+            label=fields["label"],
+            status=JobStatus(fields["status"]),
+            source=json.loads(fields["source"]),
+            result=json.loads(fields.get("result", "null")),
+            error=fields.get("error"),
+            waiting_for=fields.get("waiting_for"),
+            partial=fields.get("partial") == "1",
+            notes=json.loads(fields.get("notes", "[]")),
+            dropped=int(fields.get("dropped", 0)),
+            usage=Usage.read(fields),
+            attempts=int(fields.get("attempts", 0)),
+            seconds=round(float(fields["finished"]) - float(fields["started"]), 3) if timed else None,
+        )
+
+    @classmethod
+    def removed(cls, job_id: str) -> "JobView":
+        fields = {"format": "1", "label": "", "source": "null", "status": JobStatus.CANCELLED}
+        return cls.read(job_id, fields | {"error": "it was removed, or has expired"})
+
+    @property
+    def batch_id(self) -> str:
+        return batch_of(self.job_id)
+
+    @property
+    def can_retry(self) -> bool:
+        unreadable = self.status == JobStatus.FAILED and not self.attempts
+        return not unreadable and (self.status != JobStatus.DONE or self.partial)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "job_id": self.job_id,
+            "batch_id": self.batch_id,
+            "record": self.label,
+            "source": self.source,
+            "status": self.status.value,
+            "partial": self.partial,
+            "findings": self.result,
+            "dropped": self.dropped,
+            "notes": self.notes,
+            "error": self.error,
+            "waiting_for": self.waiting_for,
+            "usage": asdict(self.usage),
+        }
+
+
+@dataclass(frozen=True)
+class BatchView:
+    batch_id: str
+    label: str
+    spec: str
+    queue: str
+    model: str
+    total: int
+    counts: dict[JobStatus, int]
+    findings: int
+    partial: int
+    usage: Usage
+    paused: str | None
+    pause_cause: str | None
+    created: float
+    finished: float | None
+
+    @classmethod
+    def read(cls, batch_id: str, fields: Mapping[str, str]) -> "BatchView":
+        _check_format(f"batch {batch_id}", fields)
+        return cls(
+            batch_id=batch_id,
+            label=fields["label"],
+            spec=fields["spec"],
+            queue=fields["queue"],
+            model=fields["model"],
+            total=int(fields["total"]),
+            counts={status: int(fields.get(status, 0)) for status in JobStatus},
+            findings=int(fields.get("findings", 0)),
+            partial=int(fields.get("partial", 0)),
+            usage=Usage.read(fields),
+            paused=fields.get("paused"),
+            pause_cause=fields.get("pause_cause"),
+            created=float(fields["created"]),
+            finished=float(fields["finished"]) if "finished" in fields else None,
+        )
+
+    @property
+    def unfinished(self) -> int:
+        return sum(self.counts[status] for status in UNFINISHED)
+
+    @property
+    def state(self) -> str:
+        if not self.unfinished:
+            return "finished"
+        return "paused" if self.paused else "running" if self.counts[JobStatus.RUNNING] else "waiting"
+
+    def job_ids(self) -> list[str]:
+        return [job_id_of(self.batch_id, number) for number in range(1, self.total + 1)]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "batch_id": self.batch_id,
+            "label": self.label,
+            "state": self.state,
+            "paused": self.paused,
+            "model": self.model or None,
+            "jobs": {status.value: count for status, count in self.counts.items()},
+            "findings": self.findings,
+            "usage": asdict(self.usage),
+            "created": self.created,
+            "finished": self.finished,
+        }
+
+
+def job_id_of(batch_id: str, number: int) -> str:
+    return f"{batch_id}-{number}"
+
+
+def batch_of(job_id: str) -> str:
+    return job_id.partition("-")[0]
+
+
+def _check_format(what: str, fields: Mapping[str, str]) -> None:
+    if int(fields["format"]) > FORMAT:
+        raise StoreError(
+            f"{what} was stored by a newer reviewfleet (format {fields['format']}); upgrade this one"
+        )
