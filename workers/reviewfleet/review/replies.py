@@ -14,7 +14,8 @@ _NEAR = 100  # How far around a block to look.
 _STARTS_LINE = re.compile(r"(?:\n|```\w*|<\w+>)[ \t`*]*\Z")
 _ENDS_LINE = re.compile(r"[ \t`*.,]*(?:[\r\n]|```|</\w+>|TERMINATE\b)")
 _ANNOUNCED = re.compile(
-    r"(?:\b(?:findings?|issues?|errors?|problems?|results?|answer|output|json)\b[^\n:]{0,60}:|[.!] )[ \t`*]*\Z",
+    r"(?:\b(?:findings?|issues?|errors?|problems?|results?|answer|output|json)\b[^\n:]{0,60}:|[.!] )"
+    r"[ \t`*]*\Z",
     re.I,
 )
 _EMPTY_WITH_REMARK = re.compile(r"\n\[\][\s(/#:.,–—-]*+(?:no|nothing)\b", re.I)

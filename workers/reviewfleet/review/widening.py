@@ -8,6 +8,7 @@ from reviewfleet.review.passages import Span, folded, likest, occurrences, retyp
 _ELISION = re.compile(r"[\[(](?:\.{3}|…)[\])]|\.{3}(?!\.)|…")
 _CLOSE = 75  # The similarity from which a suggestion is a corrected copy of a passage.
 _FEW_WORDS = 4
+_LONGEST_OVERLAP = 50  # words
 
 NOT_THE_RECORDS = "its current value is not what the record holds"
 _REPEATED = "the text that it quotes occurs more than once in the field, and it doesn't say which to change"
@@ -41,13 +42,14 @@ def _widen_fragment(value: str, quote: str, suggestion: str, everywhere: bool) -
 def _wider_passage(value: str, spans: list[Span], quote: str, suggestion: str) -> Span | None:
     """The passage around the quote that the suggestion rewrites, when it repeats more than was quoted."""
     as_quoted = similarity(quote, suggestion)
-    if len(suggestion) <= len(quote) and as_quoted >= _CLOSE:
-        return None
     like = likest(value, suggestion)
-    if like and like.certain and like.score >= 60 and like.score > as_quoted and like.span not in spans:
-        holds_quote = any(like.span.start <= span.start and span.end <= like.span.end for span in spans)
-        if holds_quote:
-            return like.span
+    if like and like.certain and like.score >= 60 and like.score > as_quoted:
+        start, end = like.span
+        for span in spans:
+            reaches_past = start < span.end and span.start < end and (start < span.start or span.end < end)
+            holds_quote = start <= span.start and span.end <= end
+            if reaches_past and (holds_quote or (like.score >= 85 and value[start:end] != suggestion)):
+                return like.span
     whole = similarity(value, suggestion)
     if whole >= 60 and whole > as_quoted and len(suggestion) >= 0.75 * len(value):
         return Span(0, len(value))
@@ -60,8 +62,9 @@ def _repeats_surroundings(value: str, span: Span, suggestion: str) -> bool:
     new = words(suggestion)
     if not new:
         return False
-    if before[-1:] == new[:1] != old[:1] or after[:1] == new[-1:] != old[-1:]:
-        return True
+    for count in range(1, min(len(new), _LONGEST_OVERLAP) + 1):
+        if before[-count:] == new[:count] != old[:count] or after[:count] == new[-count:] != old[-count:]:
+            return True
     added = {word for word in new if len(word) > 3} - set(old)
     borrowed = added & {*before, *after}
     return (
@@ -116,22 +119,23 @@ def _revise(passage: str, quote: str, suggestion: str) -> str:
         return _mend_pieces(passage, _pieces(suggestion))
     old, new = folded(passage), folded(suggestion)
     lost = len(old) - len(new)
-    if not new or lost <= 1 or set(words(old)) == set(words(new)):
+    if not new or lost <= min(len(old) // 20, len("The ")) or set(words(old)) == set(words(new)):
         return retyped(passage, quote, suggestion)
     short = len(old.split()) <= _FEW_WORDS
     slight = lost <= min(len(old) / 4, 40)
     if new in old:  # Nothing but a deletion.
-        if short or len(new) >= len(old) / 2:
+        mends_another = short and any(_CLOSE <= similarity(word, new.lower()) < 100 for word in words(old))
+        if not mends_another and (short or len(new) >= len(old) / 2):
             return retyped(passage, quote, suggestion)
         raise Untrusted(_UNPLACED)
     like = likest(passage, suggestion)
     if like and like.score >= _CLOSE and like.score > similarity(old, new):
         # A short value such as "2015 to 2020" is more likely replaced by "2016" than mended with it.
-        replaces = short and re.search(r"\d", new)
-        word_for_word = len(words(passage[slice(*like.span)])) == len(words(new)) < len(words(old))
+        replaces = short and re.search(r"\b\d", new)
+        word_for_word = len(passage[slice(*like.span)].split()) == len(new.split()) < len(old.split())
         if like.certain and not replaces and (word_for_word or not slight):
             return _replace(passage, [(like.span, suggestion.strip())])
-        if not short and not slight:
+        if not replaces and not slight:
             raise Untrusted(_UNPLACED)
     if not short and len(new) < len(old) / 3 and (len(old) > 80 or len(new.split()) == 1):
         raise Untrusted(_UNPLACED)
