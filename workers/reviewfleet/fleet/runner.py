@@ -68,11 +68,14 @@ class Runner:
         """Take no more jobs, and hand back those that are still running after `grace` seconds."""
         self._hand_back_at = min(self._hand_back_at or float("inf"), time.monotonic() + grace)
 
+    def wait_until_idle(self, timeout: float) -> None:
+        with self._idle:
+            self._idle.wait_for(lambda: not self._attempts, timeout)
+
     def close(self) -> None:
         self.drain(0)
         self._stop_all()
-        with self._idle:
-            self._idle.wait_for(lambda: not self._attempts, timeout=5)
+        self.wait_until_idle(5)
         for ticker in self._tickers:
             ticker.stop()
         try:

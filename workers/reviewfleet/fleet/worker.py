@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import threading
 import warnings
 from contextlib import suppress
 
@@ -49,13 +50,17 @@ def run_worker(
         if spawned_by is not None:
             Ticker("idle", 0.3, lambda: _exit_if_unneeded(store, queue, spawned_by)).start()
 
+    def on_shutdown(**_: object) -> None:
+        runner.drain(config.grace if spawned_by is None else SPAWNED_GRACE)
+        if spawned_by is not None:
+            threading.Thread(target=_exit_when_idle, args=(runner,), daemon=True).start()
+
     app.task(name=TASK, throws=(JobError, StoreError), shared=False)(review)
-    grace = config.grace if spawned_by is None else SPAWNED_GRACE
     signals.setup_logging.connect(
         lambda **_: None, weak=False
     )  # A receiver makes Celery leave logging alone.
     signals.worker_ready.connect(on_ready, weak=False)
-    signals.worker_shutting_down.connect(lambda **_: runner.drain(grace), weak=False)
+    signals.worker_shutting_down.connect(on_shutdown, weak=False)
     # Celery's objection to root is about pickle, which this worker never accepts.
     os.environ.setdefault("C_FORCE_ROOT", "1")
     warnings.filterwarnings("ignore", category=SecurityWarning)
@@ -85,6 +90,13 @@ def _allow_open_files(wanted: int) -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         if 0 <= soft < wanted:
             resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard >= 0 else wanted, hard))
+
+
+def _exit_when_idle(runner: Runner) -> None:
+    """Someone is waiting at a terminal, and Celery's own shutdown takes another second."""
+    runner.wait_until_idle(SPAWNED_GRACE)
+    runner.close()
+    os._exit(0)
 
 
 def _exit_if_unneeded(store: Store, queue: str, parent: int) -> None:

@@ -27,8 +27,9 @@ def read_ruling(text: str, ids: set[int]) -> Ruling:
         raise Unreadable("it was cut off")  # What it never got to must not count as dropped.
     value = reading.value
     ruling = _from_lists(value) if isinstance(value, dict) else _from_items(value)
-    if unknown := ((ruling.keep or set()) | ruling.drop.keys()) - ids:
-        raise Unreadable(f"there is no candidate with id {min(unknown)}")
+    named = (ruling.keep or set()) | ruling.drop.keys()
+    if named - ids and ids - named:  # A stray id is harmless only if every real one was ruled on.
+        raise Unreadable(f"there is no candidate with id {min(named - ids)}")
     if (
         isinstance(value, dict)
         and ruling.keep == set()

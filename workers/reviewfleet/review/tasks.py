@@ -18,7 +18,10 @@ _CHOICES: dict[Annotation, str] = {
     "category": f"issue_category is one of: {'; '.join(CATEGORIES)}.",
     "severity": "issue_severity runs from 1 (trivial) to 5 (critical).",
 }
-_EXAMPLES: dict[Annotation, str] = {"category": ',"issue_category":"…"', "severity": ',"issue_severity":2'}
+_EXAMPLES: dict[Annotation, str] = {
+    "category": ',"issue_category":"…"',
+    "severity": ',"issue_severity":<1-5>',
+}
 _TYPES: dict[Annotation, dict[str, Any]] = {
     "category": {"type": "string", "enum": list(CATEGORIES)},
     "severity": {"type": "integer", "enum": [1, 2, 3, 4, 5]},
@@ -50,7 +53,7 @@ def detect_form(gives: Sequence[Annotation]) -> str:
         [
             'Answer in JSON: {"findings":[{"detected_issue":"what is wrong and what shows it","path":"a.b[0].c",'
             f'"current":"exact quote","suggested":"the quote, corrected"{examples}}}]}}.',
-            "From a long value quote a few words around the error. With no errors, give an empty list.",
+            "From a long value quote only enough words to place the error. With no errors, give an empty list.",
             *(_CHOICES[name] for name in gives),
         ]
     )
@@ -61,9 +64,8 @@ def detect_schema(gives: Sequence[Annotation]) -> dict[str, Any]:
     return _object(findings=_list(_object(**quoted, **_annotation_types(gives))))
 
 
-FILTER_FORM = (
-    'Answer in JSON, with every id in one list: {"drop":[{"id":2,"reason":"a few words"}],"keep":[1]}'
-)
+# Placeholders, since small models copy an example's ids.
+FILTER_FORM = 'Answer in JSON, with every id in one list: {"drop":[{"id":<id>,"reason":"…"}],"keep":[<id>]}'
 
 
 def filter_schema() -> dict[str, Any]:
@@ -72,7 +74,7 @@ def filter_schema() -> dict[str, Any]:
 
 def annotate_form(gives: Sequence[Annotation]) -> str:
     examples = "".join(_EXAMPLES[name] for name in gives)
-    form = f'Answer in JSON, for every id: {{"findings":[{{"id":1{examples}}}]}}.'
+    form = f'Answer in JSON, for every id: {{"findings":[{{"id":<id>{examples}}}]}}.'
     return " ".join([form, *(_CHOICES[name] for name in gives)])
 
 
