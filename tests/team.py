@@ -61,10 +61,9 @@ def playing(**overrides):
 
     def script(request):
         name = speaker(request)
+        reply = overrides.get(name, play)
         if name in queues:
             reply = queues[name].pop(0) if queues[name] else play
-        else:
-            reply = overrides.get(name, play)
         return reply(request) if callable(reply) else reply
 
     return script
