@@ -4,13 +4,17 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint setup constraints
+.PHONY: demo test installs lint setup constraints
 
 demo: setup
 	@$(BIN)/reviewfleet review examples/catalogue.jsonl
 
 test: lint
 	$(BIN)/pytest -n 3 --dist worksteal
+
+# As a user would: only the declared dependencies, and no Redis but the extra's.
+installs:
+	@scripts/check-install
 
 lint: setup
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ import pytest
 from autogen_ext.models.openai import OpenAIChatCompletionClient
 
 from reviewfleet import InputError, JobStatus, MetadataReviewerClient
+from reviewfleet.fleet.reaper import cancel_abandoned
 from rig import until
 from scripted import HANG, Failure
 from team import RESULT, number_of, playing, record
@@ -144,3 +145,20 @@ def test_submitting_to_a_fleet_imports_neither_autogen_nor_celery(fleet):
         f"C.connect().submit({record()}); print([m for m in sys.modules if m.startswith(('autogen', 'celery'))])"
     )
     assert fleet.run(program, command=PYTHON).out == "[]\n"
+
+
+def test_a_misspelt_status_deletes_nothing(new_client):
+    client = new_client()
+    client.submit(record()).wait_sync(60)
+    with pytest.raises(InputError, match="unknown status 'DONE'"):
+        client.cleanup_jobs(["DONE"])
+    assert len(client.list_jobs()) == 1
+
+
+def test_a_client_late_with_its_heartbeat_does_not_cancel_its_own_jobs(new_client, model, redis_server):
+    model.script = lambda request: HANG
+    client = new_client()
+    job = client.submit(record())
+    redis_server.client.zadd("rf:owners", {client._queue: 0})
+    cancel_abandoned(client._store)
+    assert job.status in ("pending", "running")

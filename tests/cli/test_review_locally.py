@@ -78,8 +78,9 @@ def test_a_wrong_key_gets_one_message_and_the_batch_goes_on_once_it_is_fixed(loc
     assert ran.err.count("OPENAI_API_KEY") == 1 and "sk-test" not in ran.err + ran.out
     assert sorted(line["status"] for line in ran.lines) == ["failed"] + ["pending"] * 29
 
-    fixed = local.run("retry", ran.lines[0]["batch_id"], *JSONL, env={"OPENAI_API_KEY": "right"})
+    fixed = local.run("review", "in.jsonl", *MODEL, *JSONL, env={"OPENAI_API_KEY": "right"})
     assert fixed.code == 0 and [line["findings"] for line in fixed.lines] == [RESULT] * 30
+    assert fixed.lines[0]["batch_id"] == ran.lines[0]["batch_id"]
 
 
 def test_text_from_records_never_reaches_the_terminal_as_escape_codes(local):
@@ -99,6 +100,7 @@ def test_text_from_records_never_reaches_the_terminal_as_escape_codes(local):
         ({}, ["--model", "opnai:gpt"], "did you mean 'openai'"),
         ({}, ["--model", "anthropic:claude"], "ANTHROPIC_API_KEY"),
         ({}, ["--manifest", "typo_agent_manifest.yml"], "needs a model"),
+        ({"d/a.json": record()}, ["d", "--output", "d/out.json"], "part of the input d"),
         ({}, ["--output", "out.pdf"], "must end in"),
         ({"team.yml": "agents_manifest:\n  - [\n"}, ["--manifest", "team.yml"], "team.yml, line 3"),
         ({"reviewfleet.yml": "lease: 5\ndeadlin: 3\n"}, [], "reviewfleet.yml, line 2: deadlin: unknown key"),

@@ -58,3 +58,16 @@ def test_output_json_returns_the_last_agents_json_as_it_is(review, model):
     model.script = playing(only='Here:\n```json\n{"grade": "B", "reasons": []}\n```')
     assert review(record(), bare("only", output="json")).result == {"grade": "B", "reasons": []}
     assert "detected_issue" not in model.requests[0].text
+
+
+def test_findings_of_checks_are_kept_when_no_filter_rules_on_them(review, model):
+    assert (
+        len(review(record(notes="The goverment collects it."), bare("only", checks=["spelling"])).result) == 1
+    )
+
+
+def test_a_refusal_fails_a_team_whose_only_searcher_has_no_role(review, model):
+    manifest = bare("talker", "grader")
+    manifest["agents_manifest"][1]["role"] = "annotate"
+    model.script = playing(talker="I cannot help with that.")
+    assert review(record(), manifest).status == "failed"

@@ -135,7 +135,16 @@ def test_a_reply_that_stays_cut_off_gives_a_partial_result(review, model):
     assert job.partial and "cut off" in job.notes[0]
 
 
-@pytest.mark.parametrize("ruling", ['{"keep": [9]}', '{"drop": [], "keep": []}', '{"drop": [], "keep": [1, '])
+@pytest.mark.parametrize(
+    "ruling",
+    [
+        '{"keep": [9]}',
+        [{"detected_issue": "typo"}],
+        [{"id": 1, "verdict": "hm"}],
+        '{"drop": [], "keep": []}',
+        '{"drop": [], "keep": [1, ',
+    ],
+)
 def test_a_ruling_that_rules_on_nothing_never_makes_a_record_clean(review, model, ruling):
     model.script = playing(critic=ruling)
     assert review(record()).status == "failed"
@@ -169,3 +178,27 @@ def test_one_agent_manifests_make_one_call_and_apply_their_exclusions(review, mo
     model.script = lambda request: [*RESULT, EXCLUDED["idno"]]
     assert review(record(), manifest).result == RESULT
     assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply("Start with an empty list:\n[]\nNow the name, which has a typo that", finish="length"),
+        {"keywords": []},
+        {"findings": [], "message": "rate limit exceeded"},
+        "No metadata was provided. Please send the record.\n\n[]",
+        "I don't have access to the record.\n[]",
+        [{"detected_issue": "A typo.", "field": "name", "fix": "Rain"}],
+    ],
+)
+def test_a_review_that_did_not_happen_is_not_a_clean_record(review, model, reply):
+    model.script = playing(primary=reply)
+    assert review(record()).status == "failed"
+
+
+@pytest.mark.parametrize(
+    "verdict", [{"decision": "drop"}, {"verdict": "REJECT"}, {"keep": False}, {"drop": True}]
+)
+def test_a_critics_no_is_understood_however_it_is_put(review, model, verdict):
+    model.script = playing(critic=[{"id": 1, **verdict}])
+    assert review(record()).result == []

@@ -5,24 +5,24 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
+import re
 import weakref
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
-from urllib.parse import urlsplit
 
 from reviewfleet.config import ModelConfig, fleet_url, load_config
-from reviewfleet.errors import InputError
+from reviewfleet.errors import ConfigError, InputError
 from reviewfleet.fleet.plan import default_manifest, model_label, plan
 from reviewfleet.fleet.queues import open_store, worker_queue
 from reviewfleet.job import Job
 from reviewfleet.records.record import BadRecord, Record, as_record
 from reviewfleet.review.assets import CHECKS_MANIFEST, Assets
-from reviewfleet.review.spec import DEFAULT_PRESET
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import NewBatch
 from reviewfleet.store.leases import FLEET_QUEUE
 from reviewfleet.store.registry import Profile
-from reviewfleet.store.views import UNFINISHED
+from reviewfleet.store.views import UNFINISHED, JobStatus
+from teamgate.documents import Document, DocumentError, unknown
 
 if TYPE_CHECKING:
     from autogen_core.models import ChatCompletionClient
@@ -62,14 +62,14 @@ class MetadataReviewerClient:
     def from_openai(
         cls, model: str, api_key: str, assets_dir: Folder = None, *, base_url: str | None = None
     ) -> Self:
-        config = ModelConfig(provider="openai", model=model, base_url=base_url)
+        config = _model_config(provider="openai", model=model, base_url=base_url)
         return cls._from_config(config, assets_dir, api_key=api_key)
 
     @classmethod
     def from_anthropic(
         cls, model: str, api_key: str, assets_dir: Folder = None, *, base_url: str | None = None
     ) -> Self:
-        config = ModelConfig(provider="anthropic", model=model, base_url=base_url)
+        config = _model_config(provider="anthropic", model=model, base_url=base_url)
         return cls._from_config(config, assets_dir, api_key=api_key)
 
     @classmethod
@@ -77,8 +77,8 @@ class MetadataReviewerClient:
         cls, model: str, host: str = "http://localhost", port: int = 11434, assets_dir: Folder = None
     ) -> Self:
         host = host.rstrip("/") if "://" in host else f"http://{host}"
-        url = host if urlsplit(host).port else f"{host}:{port}"
-        return cls._from_config(ModelConfig(provider="ollama", model=model, base_url=url), assets_dir)
+        url = host if re.search(r":\d+$", host) else f"{host}:{port}"
+        return cls._from_config(_model_config(provider="ollama", model=model, base_url=url), assets_dir)
 
     @classmethod
     def from_azure(
@@ -93,7 +93,7 @@ class MetadataReviewerClient:
         *,
         api_key: str | None = None,
     ) -> Self:
-        config = ModelConfig(
+        config = _model_config(
             provider="azure",
             model=model,
             base_url=azure_endpoint,
@@ -107,7 +107,7 @@ class MetadataReviewerClient:
         self,
         metadata: Metadata,
         manifest_file: str | None = None,
-        team_preset: str = DEFAULT_PRESET,
+        team_preset: str | None = None,
         instructions: str | None = None,
         *,
         model: str | None = None,
@@ -121,7 +121,7 @@ class MetadataReviewerClient:
         self,
         metadata: Metadata,
         manifest_file: str | None = None,
-        team_preset: str = DEFAULT_PRESET,
+        team_preset: str | None = None,
         instructions: str | None = None,
         *,
         model: str | None = None,
@@ -134,13 +134,13 @@ class MetadataReviewerClient:
         self,
         records: Iterable[Metadata],
         manifest_file: str | None = None,
-        team_preset: str = DEFAULT_PRESET,
+        team_preset: str | None = None,
         instructions: str | None = None,
         *,
         model: str | None = None,
     ) -> list[Job]:
         """Queue records as one batch, and return a job for each, in order. A bad record's job has failed."""
-        if isinstance(records, str | bytes | Mapping):
+        if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
             raise InputError("submit_many takes a list of records; for one record, use submit")
         checked = [_checked(metadata, index) for index, metadata in enumerate(records)]
         return self._submit(checked, manifest_file, team_preset, instructions, model, urgent=False)
@@ -162,7 +162,7 @@ class MetadataReviewerClient:
 
     def cleanup_jobs(self, keep_statuses: Collection[str] | None = None, *, all_clients: bool = False) -> int:
         """Delete jobs whose status is not kept (by default, the finished), and say how many."""
-        keep = UNFINISHED if keep_statuses is None else keep_statuses
+        keep = UNFINISHED if keep_statuses is None else _statuses(keep_statuses)
         jobs = {job.job_id: job for job in self.list_jobs(all_clients=all_clients)}
         for view in self._store.jobs.jobs(list(jobs)):
             jobs[view.job_id]._last = view  # A handle that the caller still holds keeps its result.
@@ -222,7 +222,7 @@ class MetadataReviewerClient:
         self,
         records: list[Record | BadRecord],
         manifest_file: str | None,
-        preset: str,
+        preset: str | None,
         instructions: str | None,
         model: str | None,
         *,
@@ -249,6 +249,20 @@ class MetadataReviewerClient:
         jobs = {job_id: Job(job_id, self._store) for job_id in self._store.jobs.submit(batch, records)}
         self._jobs.update(jobs)
         return list(jobs.values())
+
+
+def _model_config(**settings: object) -> ModelConfig:
+    try:
+        return Document(f"from_{settings['provider']}", settings).validate(ModelConfig, settings)
+    except DocumentError as error:
+        raise ConfigError(str(error)) from None
+
+
+def _statuses(given: Collection[str]) -> set[str]:
+    statuses = {given} if isinstance(given, str) else set(given)
+    for status in statuses - set(JobStatus):
+        raise InputError(f"keep_statuses: {unknown('status', status, JobStatus)}")
+    return statuses
 
 
 def _checked(metadata: object, index: int) -> Record | BadRecord:

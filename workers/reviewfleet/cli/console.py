@@ -3,9 +3,7 @@
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Annotated
 
-import typer
 from rich.console import Console, RenderableType
 
 from reviewfleet.report.terminal import json_text, plain
@@ -19,9 +17,6 @@ class Format(StrEnum):
     TABLE = "table"
     JSON = "json"
     JSONL = "jsonl"
-
-
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print the results.")]
 
 
 def say(text: str, style: str = "") -> None:

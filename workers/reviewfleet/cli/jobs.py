@@ -10,7 +10,8 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from reviewfleet.cli.console import Format, FormatOption, print_json, print_results, say
+from reviewfleet.cli.console import Format, print_json, print_results, say
+from reviewfleet.cli.options import FormatOption
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.fleet.reaper import cancel_abandoned

@@ -1,46 +1,51 @@
-"""The end of a foreground run: results, summary and exit status."""
+"""The end of a run: results, summary and exit status."""
 
+from collections import Counter
 from pathlib import Path
 
-from reviewfleet.cli.console import (
-    BAD_USAGE,
-    FINDINGS_FOUND,
-    INCOMPLETE,
-    Format,
-    messages,
-    print_json,
-    print_results,
-    say,
-)
+from reviewfleet.cli import console
+from reviewfleet.cli.console import Format, say
 from reviewfleet.fleet.plan import HOW_TO_ADD_A_MODEL
 from reviewfleet.report.files import write_report
 from reviewfleet.report.table import findings_table, json_results, problems
 from reviewfleet.report.terminal import counted
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
-from reviewfleet.store.views import BatchView, JobStatus, JobView
+from reviewfleet.store.views import UNFINISHED, BatchView, JobStatus, JobView
+
+NO_MODEL = (
+    "No model took part: only the model-free checks ran. "
+    f"For a review by a team of agents, {HOW_TO_ADD_A_MODEL}."
+)
+NO_AGENTS = "No model took part: this manifest has only model-free checks."
 
 
 def conclude(
-    store: Store, batch: BatchView, *, form: Format, output: Path | None = None, fail_on: int | None = None
+    store: Store,
+    batch: BatchView,
+    job_ids: list[str],
+    *,
+    form: Format,
+    output: Path | None = None,
+    fail_on: int | None = None,
 ) -> int:
     spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
     has_findings = spec.manifest.output == "findings"
-    jobs = list(store.jobs.jobs(batch.job_ids()))
+    jobs = list(store.jobs.jobs(job_ids))
     if form == Format.TABLE:
-        print_results(findings_table(jobs) if has_findings else json_results(jobs))
+        console.print_results(findings_table(jobs) if has_findings else json_results(jobs))
     else:
-        print_json((job.to_json() for job in jobs), form)
+        console.print_json((job.to_json() for job in jobs), form)
     say("")
     stopper = _stopper(batch, jobs)
     for problem in problems(jobs, except_for=stopper):
-        messages.print(problem, soft_wrap=True)
-    say(_summary(batch, jobs, has_findings=has_findings))
-    if not spec.models:
-        say(
-            f"No model took part: only the model-free checks ran. For a full review, {HOW_TO_ADD_A_MODEL}.",
-            "yellow",
-        )
+        console.messages.print(problem, soft_wrap=True)
+    say(_summary(jobs, has_findings=has_findings))
+    if spec.models:
+        say(_cost(batch))
+    else:
+        profile = store.registry.profile(batch.queue)
+        say(NO_AGENTS if profile and profile.models else NO_MODEL, "yellow")
     if output:
         write_report(store, batch, output)
         say(f"Wrote {output}.")
@@ -48,9 +53,18 @@ def conclude(
         say(f"Error: {stopper}" if batch.pause_cause == "setup" else f"Stopped: {stopper}", "red")
     if batch.unfinished:
         say(
-            f"The batch is paused. The same command picks it up, and so does `reviewfleet retry {batch.batch_id}`."
+            f"The batch is paused. The same command picks it up, as does `reviewfleet retry {batch.batch_id}`."
         )
-    return _exit_status(batch, jobs if has_findings else [], fail_on)
+    if batch.pause_cause == "setup":
+        return console.BAD_USAGE
+    return _exit_status(jobs, fail_on if has_findings else None)
+
+
+def leave_running(batch_id: str, spec: Spec) -> None:
+    print(batch_id)
+    if not spec.models:
+        say(NO_MODEL.replace("took", "takes").replace("ran", "run"), "yellow")
+    say(f"Follow it with `reviewfleet jobs {batch_id}`.")
 
 
 def _stopper(batch: BatchView, jobs: list[JobView]) -> str | None:
@@ -60,30 +74,29 @@ def _stopper(batch: BatchView, jobs: list[JobView]) -> str | None:
     return next((job.error for job in jobs if job.status == JobStatus.FAILED and job.attempts), None)
 
 
-def _summary(batch: BatchView, jobs: list[JobView], *, has_findings: bool) -> str:
-    done = batch.counts[JobStatus.DONE]
-    text = f"Reviewed {done:,} of {counted(batch.total, 'record')}"
+def _summary(jobs: list[JobView], *, has_findings: bool) -> str:
+    counts = Counter("unfinished" if job.status in UNFINISHED else job.status.value for job in jobs)
+    done = counts.pop(JobStatus.DONE, 0)
+    counts["partial"] = sum(job.partial for job in jobs)
+    text = f"Reviewed {done:,} of {counted(len(jobs), 'record')}"
     if has_findings and done:
-        text += f": {counted(batch.findings, 'finding')} in {counted(sum(bool(job.result) for job in jobs), 'record')}"
-    others = {
-        "failed": batch.counts[JobStatus.FAILED],
-        "partial": batch.partial,
-        "cancelled": batch.counts[JobStatus.CANCELLED],
-        "unfinished": batch.unfinished,
-    }
-    text += "".join(f"; {count:,} {name}" for name, count in others.items() if count) + "."
+        found = [len(job.result) for job in jobs if job.result]
+        text += f": {counted(sum(found), 'finding')} in {counted(len(found), 'record')}"
+    text += "".join(f"; {count:,} {name}" for name, count in counts.items() if count) + "."
     if dropped := sum(job.dropped for job in jobs):
         text += f" Dropped {counted(dropped, 'candidate')}; `reviewfleet show JOB` says why."
-    if usage := batch.usage.calls and batch.usage:
-        tokens = f"{usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
-        text += f"\n{counted(usage.calls, 'call')} to {batch.model}: {tokens}."
     return text
 
 
-def _exit_status(batch: BatchView, jobs: list[JobView], fail_on: int | None) -> int:
-    if batch.pause_cause == "setup":
-        return BAD_USAGE
-    if batch.counts[JobStatus.DONE] < batch.total or batch.partial:
-        return INCOMPLETE
+def _cost(batch: BatchView) -> str:
+    usage = batch.usage
+    tokens = f"{usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
+    took = f", in {batch.finished - batch.created:,.1f} s" if batch.finished else ""
+    return f"The batch made {counted(usage.calls, 'call')} to {batch.model}: {tokens}{took}."
+
+
+def _exit_status(jobs: list[JobView], fail_on: int | None) -> int:
+    if any(job.status != JobStatus.DONE or job.partial for job in jobs):
+        return console.INCOMPLETE
     severities = (finding["issue_severity"] or 1 for job in jobs for finding in job.result)
-    return FINDINGS_FOUND if fail_on and any(severity >= fail_on for severity in severities) else 0
+    return console.FINDINGS_FOUND if fail_on and any(level >= fail_on for level in severities) else 0

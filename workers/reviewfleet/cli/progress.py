@@ -1,10 +1,12 @@
 """Following a batch until it ends or is paused."""
 
 import time
+from contextlib import suppress
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from typer import Exit
 
-from reviewfleet.cli.console import messages, say
+from reviewfleet.cli.console import INTERRUPTED, messages, say
 from reviewfleet.cli.venue import Venue
 from reviewfleet.errors import StoreError
 from reviewfleet.report.terminal import counted
@@ -15,6 +17,17 @@ NO_WORKER = "a worker: none is running. Start one with `reviewfleet worker`"
 
 
 def follow(venue: Venue, batch_id: str) -> BatchView:
+    try:
+        return _show_progress(venue, batch_id)
+    except KeyboardInterrupt:
+        with suppress(StoreError):
+            if venue.store.jobs.pause(batch_id, "user", "it was interrupted", patience=2):
+                again = f"The same command picks it up, as does `reviewfleet retry {batch_id}`"
+                say(f"Paused batch {batch_id}. {again}.", "yellow")
+        raise Exit(INTERRUPTED) from None
+
+
+def _show_progress(venue: Venue, batch_id: str) -> BatchView:
     columns = (TextColumn("Reviewing"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     told: set[str] = set()
     with Progress(*columns, TextColumn("{task.description}"), console=messages) as progress:

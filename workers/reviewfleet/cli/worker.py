@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reviewfleet.cli.review import ModelOption
+from reviewfleet.cli.options import ModelOption
 from reviewfleet.config import load_config
 from reviewfleet.fleet.queues import CONCURRENCY
 

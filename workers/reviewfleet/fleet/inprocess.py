@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from reviewfleet.config import DEFAULT_MODEL, Config
 from reviewfleet.errors import JobError, StoreError
-from reviewfleet.fleet.queues import CONCURRENCY, client_queue
+from reviewfleet.fleet.queues import CONCURRENCY, OWN_QUEUES, client_queue
 from reviewfleet.fleet.reaper import cancel_abandoned
 from reviewfleet.fleet.runner import Runner
 from reviewfleet.models.pool import ModelPool
@@ -50,6 +50,7 @@ class InProcessWorker:
             self._closed = True
             atexit.unregister(self.close)
             self._runner.close()
+            OWN_QUEUES.discard(self.queue)
             with suppress(StoreError):  # Then the next reaper does it.
                 self._store.connection.check()
                 cancel_abandoned(self._store)

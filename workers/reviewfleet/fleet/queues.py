@@ -8,6 +8,7 @@ from reviewfleet.store.leases import FLEET_QUEUE
 from reviewfleet.store.local import local_url
 
 CONCURRENCY = 256  # Reviews in flight in one process, unless told otherwise.
+OWN_QUEUES: set[str] = set()  # Those of this process's open clients.
 
 
 def open_store(url: str | None = None) -> Store:
@@ -20,4 +21,10 @@ def worker_queue(config: Config) -> str:
 
 
 def client_queue() -> str:
-    return f"client-{secrets.token_hex(8)}"
+    queue = f"client-{secrets.token_hex(8)}"
+    OWN_QUEUES.add(queue)
+    return queue
+
+
+def is_client_queue(queue: str) -> bool:
+    return queue.startswith("client-")

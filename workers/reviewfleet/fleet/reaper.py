@@ -3,6 +3,7 @@
 import logging
 
 from reviewfleet.config import Config
+from reviewfleet.fleet.queues import OWN_QUEUES
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import PAGE
 
@@ -26,7 +27,8 @@ class Reaper:
 
 def cancel_abandoned(store: Store) -> None:
     """Cancel the jobs of clients that held their own model, and whose process is gone."""
-    for queue in store.registry.abandoned_queues():
+    # A process that has just woken from sleep is late with its heartbeat, but not gone.
+    for queue in set(store.registry.abandoned_queues()) - OWN_QUEUES:
         for batch in store.jobs.open_batches(queue):
             store.jobs.cancel(batch.job_ids(), "the process that held its model is gone")
         store.registry.forget_owner(queue)

@@ -7,6 +7,8 @@ from reviewfleet.review.findings import Untrusted, read_severity
 from reviewfleet.review.replies import Unreadable, read_items, read_json
 
 _ANNOTATION_KEYS = {"issue_category", "category", "issue_severity", "severity"}
+_YES = {"true", "yes", "keep", "kept", "accept", "accepted", "valid", "confirm", "confirmed"}
+_NO = {"false", "no", "drop", "dropped", "reject", "rejected", "remove", "removed", "discard", "invalid"}
 
 
 @dataclass
@@ -103,11 +105,20 @@ def _from_items(items: list[Any]) -> Ruling:
     for item in items:
         if isinstance(item, dict) and ("id" not in item or "suggested_metadata" in item):
             ruling.retyped.append(item)
-        elif isinstance(item, dict) and (item.get("keep") is False or item.get("verdict") == "drop"):
+        elif isinstance(item, dict) and not _keeps(item):
             ruling.drop[_id_of(item)] = _reason(item)
         else:
             keep.add(_id_of(item))
     return ruling
+
+
+def _keeps(item: dict[str, Any]) -> bool:
+    """An id listed with no verdict is kept; a verdict that is neither yes nor no is not guessed at."""
+    key = next((key for key in ("keep", "drop", "verdict", "decision", "action") if key in item), None)
+    word = str(item[key]).strip().lower() if key else "keep"
+    if word not in _YES | _NO:
+        raise Unreadable(f"{word[:40]!r} says neither keep nor drop")
+    return (word in _YES) != (key == "drop")
 
 
 def _id_of(item: object) -> int:

@@ -1,5 +1,6 @@
 """Which JSON values are a list of findings, or of answers about findings."""
 
+import re
 from typing import Any
 
 _FINDING_KEYS = {"detected_issue", "current_metadata", "suggested_metadata", "suggested"}
@@ -10,6 +11,12 @@ _ANSWER_KEYS = {
 }
 _LIST_KEYS = ("findings", "issues", "detected_issues", "results", "items", "answers", "decisions", "verdicts")
 _FAILURE_KEYS = ("error", "refusal")
+# An empty list means "clean" only under a key that could hold findings: {"keywords": []} is an echo.
+_ABOUT_FINDINGS = re.compile(
+    r"find|issue|error|problem|typo|result|item|answer|decision|verdict|review|correction|suggestion|output|response|data",
+    re.I,
+)
+_TROUBLE = re.compile(r"limit|exceed|fail|unavailable|timed? ?out|invalid|denied|quota", re.I)
 
 
 def is_item(value: Any) -> bool:
@@ -34,10 +41,11 @@ def items_in(value: Any) -> list[dict[str, Any]] | None:
         if is_item(inner):
             return [inner]
         items = None if key in _FAILURE_KEYS else items_in(inner)
-        return items if items or isinstance(inner, list) or _named_lists(inner) else None
+        says_none = (isinstance(inner, list) and _ABOUT_FINDINGS.search(key)) or _named_lists(inner)
+        return items if items or says_none else None
     named = _named_lists(value)
     if len(named) == 1:
-        return items_in(named[0])
+        return items_in(named[0]) if named[0] or not _TROUBLE.search(str(value.get("message", ""))) else None
     lists = [inner for inner in value.values() if isinstance(inner, list) and any(map(is_item, inner))]
     return items_in(lists[0]) if len(lists) == 1 else None
 

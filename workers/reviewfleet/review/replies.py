@@ -22,7 +22,9 @@ _EMPTY_WITH_REMARK = re.compile(r"\n\[\][\s(/#:.,–—-]*+(?:no|nothing)\b", re
 _SIGN_OFF = re.compile(r"[\s`*.]*+(?:TERMINATE[\s*.]*+)?\Z")
 _REFUSAL = re.compile(
     r"\b(?:can['’]?t|cannot|could ?n['’o]t|unable to|not able to|won['’]t) "
-    r"(?:help|assist|comply|review|access|process|read|complete|fulfil|do (?:that|this))",
+    r"(?:help|assist|comply|review|access|process|read|complete|fulfil|do (?:that|this))"
+    r"|\b(?:do ?n['’o]t have access|no review was|no (?:metadata|record) (?:was|has been) (?:provided|given|sent)"
+    r"|please (?:send|provide|share) the (?:metadata|record))",
     re.I,
 )
 

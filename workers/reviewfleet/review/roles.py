@@ -50,7 +50,7 @@ class Detect(Duty):
         return tasks.detect_schema(self.agent.gives)
 
     def accept(self, reply: Completion, *, last_try: bool) -> None:
-        items = read_findings(self.review, self.agent, reply.text, last_try=last_try)
+        items = read_findings(self.review, self.agent, reply, last_try=last_try)
         self.worksheet.add(self.agent.name, self.worksheet.verified(self.agent.name, items))
 
 
@@ -72,10 +72,15 @@ class Filter(Duty):
 
     def accept(self, reply: Completion, *, last_try: bool) -> None:
         name, entries = self.agent.name, self.worksheet.entries()
+        if reply.cut_off:
+            raise Unreadable("it was cut off")
         ruling = read_ruling(reply.text, {entry.id for entry in entries})
+        retyped = self.worksheet.verified(name, ruling.retyped)
+        if ruling.retyped and not (retyped or ruling.keep):
+            raise Unreadable("none of its findings matches the record; answer by id")
         keep = {entry.id for entry in entries} if ruling.keep is None else ruling.keep
         new = []
-        for finding in self.worksheet.verified(name, ruling.retyped):
+        for finding in retyped:
             if same := self.worksheet.find(finding):
                 keep.add(same.id)
                 annotate(same.finding, finding.category, finding.severity)
@@ -128,6 +133,7 @@ class Annotate(Duty):
         for entry, reason in invalid.items():
             if self.worksheet.find(entry.finding):  # An annotator beside this one may have removed it.
                 self.worksheet.remove(entry, name, reason)
+                self.review.trail.gap(name, f"a finding was dropped because {name} graded it wrongly")
         if missing:
             self.review.trail.gap(name, f"{name} gave no answer for {len(missing)} of the findings")
         filters = frozenset(agent.name for agent in self.review.manifest.with_role("filter"))
@@ -189,7 +195,7 @@ class Converse(Duty):
         if not self.review.manifest.has_roles:
             return  # Only the last turn counts, and which one that is shows at the end.
         with suppress(Unreadable):
-            items = read_items(reply.text).value
+            items = read_findings(self.review, self.agent, reply, last_try=True)
             self.worksheet.add(self.agent.name, self.worksheet.verified(self.agent.name, items))
 
 
@@ -203,13 +209,17 @@ def duty_of(review: Review, agent: Agent) -> Duty:
     return duties[agent.role](review, agent)
 
 
-def read_findings(review: Review, agent: Agent, text: str, *, last_try: bool) -> list[Any]:
-    reading = read_items(text)
-    if reading.cut_off and not last_try:
-        raise Unreadable("it was cut off")
-    if reading.cut_off:
+def read_findings(review: Review, agent: Agent, reply: Completion, *, last_try: bool) -> list[Any]:
+    reading = read_items(reply.text)
+    items = list(reading.value)
+    if items and not any(item.keys() & {"current_metadata", "suggested_metadata", "path"} for item in items):
+        raise Unreadable("its findings are not in the form asked for")
+    if reading.cut_off or reply.cut_off:
+        if not (last_try and items):
+            raise Unreadable("it was cut off")
         review.trail.gap(agent.name, f"{agent.name}'s reply was cut off, so findings may be missing")
-    return list(reading.value)
+    review.was_searched = True
+    return items
 
 
 def _annotation(item: dict[str, Any], name: Annotation) -> Any:

@@ -10,7 +10,7 @@ from reviewfleet.review.services import Services
 from reviewfleet.review.spec import Spec
 from reviewfleet.review.state import Review
 from reviewfleet.review.trail import Trail
-from reviewfleet.review.worksheet import CHECKS_AUTHOR, Worksheet
+from reviewfleet.review.worksheet import CHECKS_AUTHOR
 from teamgate import GatedRuntime, Policy, ToolGate
 
 LARGE_RECORD = 20_000  # Characters above which checks would hold up the other reviews on the loop.
@@ -28,6 +28,7 @@ async def review_record(record: dict[str, Any], spec: Spec, services: Services, 
         for agent in manifest.with_role("detect"):
             if not review.has_spoken(agent):
                 trail.gap(agent.name, f"the run ended before {agent.name}'s turn")
+        await _hear_last_word(review)
         await order.catch_up()
         return await _result(review)
 
@@ -43,15 +44,18 @@ async def _run_checks(review: Review) -> None:
     review.worksheet.add(CHECKS_AUTHOR, findings)
 
 
+async def _hear_last_word(review: Review) -> None:
+    """Where no detector has answered, the last turn's JSON is the team's findings."""
+    talkers = [agent for agent in review.manifest.agents if agent.role is None]
+    if review.manifest.output == "findings" and talkers and not review.was_searched:
+        remark, items = await last_word(review, among=talkers)
+        review.worksheet.add(remark.agent.name, review.worksheet.verified(remark.agent.name, items))
+
+
 async def _result(review: Review) -> Any:
     manifest, worksheet = review.manifest, review.worksheet
     if manifest.output == "json":
-        return (await last_word(review))[1]
-    if not manifest.has_roles:
-        remark, items = await last_word(review)
-        author = remark.agent.name
-        worksheet = Worksheet(review.record, manifest.exclusions, [author], review.trail)
-        worksheet.add(author, worksheet.verified(author, items))
+        return (await last_word(review, among=manifest.agents))[1]
     if manifest.with_role("filter"):
         worksheet.demote_excluded()
     else:

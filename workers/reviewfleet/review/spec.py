@@ -31,6 +31,10 @@ class Spec(BaseModel):
     def models(self) -> list[str]:
         return sorted({self.model_of(agent) for agent in self.manifest.agents})
 
+    @property
+    def main_model(self) -> str:
+        return self.model if self.model in self.models else self.models[0]
+
 
 def check_preset(preset: str) -> str:
     if preset not in PRESETS:

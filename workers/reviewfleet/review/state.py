@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from reviewfleet.calls import Completion
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.services import Services
 from reviewfleet.review.spec import Spec
@@ -18,7 +19,7 @@ class Remark:
 
     agent: Agent
     turn: str
-    text: str
+    reply: Completion
 
 
 class Review:
@@ -32,6 +33,7 @@ class Review:
         names = [agent.name for agent in self.manifest.agents]
         self.worksheet = Worksheet(record, self.manifest.exclusions, names, trail)
         self.conversation: list[Remark] = []
+        self.was_searched = False  # Some agent has answered with findings, or said that there are none.
         self._turns: Counter[str] = Counter()
 
     def next_turn(self, name: str) -> str:

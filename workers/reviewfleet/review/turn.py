@@ -39,7 +39,7 @@ class Turn:
             self._duty.accept(reply, last_try=False)
         except Unreadable as problem:
             reply = await self._ask_again(reply, problem)
-        self._review.conversation.append(Remark(self._agent, self._name, reply.text))
+        self._review.conversation.append(Remark(self._agent, self._name, reply))
         return TurnEnd(says_terminate(reply.text))
 
     def _opening(self, task: list[str]) -> list[LLMMessage]:
@@ -54,7 +54,7 @@ class Turn:
             messages += (
                 UserMessage(content=f"{remark.agent.name} said:\n{text}", source=remark.agent.name)
                 for remark in self._review.conversation
-                if (text := without_thinking(remark.text).strip())
+                if (text := without_thinking(remark.reply.text).strip())
             )
         if self._duty.closing:
             messages.append(UserMessage(content=self._duty.closing, source="user"))

@@ -1,0 +1,19 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+from reviewfleet.cli.console import Format
+from reviewfleet.review.spec import PRESETS
+
+FormatOption = Annotated[Format, Option("--format", help="How to print the results.")]
+ModelOption = Annotated[
+    str | None, Option(help="provider:name, such as openai:gpt-4o, or a configured name.")
+]
+ManifestOption = Annotated[str | None, Option(metavar="FILE", help="A manifest's path, or a bundled name.")]
+PresetOption = Annotated[str | None, Option(help=f"How turns are taken: {', '.join(PRESETS)}.")]
+InstructionsOption = Annotated[str | None, Option(help="What the whole team should put first.")]
+DetachOption = Annotated[bool, Option("--detach", help="Print the batch's id and leave it running.")]
+LimitOption = Annotated[int | None, Option(min=1, help="Take only the first N records.")]
+ConcurrencyOption = Annotated[int | None, Option(min=1, max=2000, help="Reviews at once, with no fleet.")]

@@ -1,0 +1,54 @@
+"""The `retry` command."""
+
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from reviewfleet.cli import options
+from reviewfleet.cli.console import Format, say
+from reviewfleet.cli.jobs import find_target
+from reviewfleet.cli.outcome import conclude, leave_running
+from reviewfleet.cli.progress import follow
+from reviewfleet.cli.venue import Venue
+from reviewfleet.config import fleet_url
+from reviewfleet.errors import InputError
+from reviewfleet.fleet.plan import check_spec, model_label
+from reviewfleet.fleet.queues import is_client_queue, open_store
+from reviewfleet.report.terminal import counted
+from reviewfleet.review.spec import Spec
+from reviewfleet.store.views import BatchView
+
+
+def retry(
+    target: Annotated[str, Argument(metavar="JOB|BATCH")],
+    model: options.ModelOption = None,
+    form: options.FormatOption = Format.TABLE,
+    detach: options.DetachOption = False,
+) -> None:
+    """Run failed, cancelled and partial jobs again, and resume a paused batch. Finished calls are kept."""
+    store = open_store()
+    batch, job_ids = find_target(store, target)
+    if not any(job.can_retry for job in store.jobs.jobs(job_ids)):
+        return say(f"Nothing to retry in {target}.")
+    _check_model(batch, model)
+    spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
+    with Venue(model or batch.model or None) as venue:
+        check_spec(venue.profile, spec)
+        venue.start_worker()
+        store.jobs.resume(batch, venue.queue, model_label(venue.profile, spec))
+        queued = counted(store.jobs.retry(job_ids), "job")
+        say(f"Batch {batch.batch_id}: {'resumed, and ' if batch.paused else ''}queued {queued} again.")
+        if detach:
+            return leave_running(batch.batch_id, spec)
+        raise Exit(conclude(store, follow(venue, batch.batch_id), job_ids, form=form))
+
+
+def _check_model(batch: BatchView, model: str | None) -> None:
+    if fleet_url() and model:
+        raise InputError(
+            "on a fleet a batch keeps its model; to use another, run `reviewfleet review --model`"
+        )
+    if is_client_queue(batch.queue) and not model:
+        # Its endpoint is unknown here, and its records must not go to another one unasked.
+        way = "submit its records again" if fleet_url() else "name the model to use with --model"
+        raise InputError(f"batch {batch.batch_id} ran on a Python client's own model; {way}")
