@@ -4,6 +4,8 @@ import json
 import re
 
 from reviewfleet.review.assets import DEFAULT_MANIFEST, Assets
+from reviewfleet.review.presets.selector import SYSTEM_MESSAGE
+from scripted import Reply
 
 AGENTS = {agent.system_message.strip(): agent.name for agent in Assets().load(DEFAULT_MANIFEST).agents}
 ORDER = list(AGENTS.values())
@@ -72,3 +74,56 @@ def playing(**overrides):
 def bare(*names, **settings):
     """A manifest with only names and system messages."""
     return {"agents_manifest": [{"name": name, "system_message": name} for name in names], **settings}
+
+
+def chooser(request):
+    """Whether a request comes from the selector, from the orchestrator's ledger, or from its planning."""
+    if request.system == SYSTEM_MESSAGE:
+        return "selector"
+    return None if request.system else "ledger" if request.schema else "plan"
+
+
+def ledger(name, instructions="", satisfied=False, progress=True):
+    answers = {
+        "is_request_satisfied": satisfied,
+        "is_in_loop": False,
+        "is_progress_being_made": progress,
+        "next_speaker": name,
+        "instruction_or_question": instructions,
+    }
+    return {key: {"reason": "", "answer": answer} for key, answer in answers.items()}
+
+
+def routing(route, script=play):
+    """Every way of choosing speakers follows `route`: names, or pairs of a name and instructions."""
+    hops = [(hop, None) if isinstance(hop, str) else hop for hop in route]
+
+    def steer(request):
+        kind = chooser(request)
+        if kind == "plan":
+            return "A plan."
+        if kind:
+            name, instructions = hops.pop(0) if hops else ("done", None)
+            return (
+                {"next": name, "instructions": instructions}
+                if kind == "selector"
+                else ledger(name, instructions or "", name == "done")
+            )
+        reply = script(request)
+        if hops and hops[0][0] == speaker(request) and len(hops) == len(route):
+            hops.pop(0)  # A Swarm starts with its first agent, whom nobody chose.
+        if hops and f"transfer_to_{hops[0][0]}" in request.tools and not isinstance(reply, Reply):
+            name, instructions = hops.pop(0)
+            transfer = (f"transfer_to_{name}", {"instructions": instructions} if instructions else {})
+            return Reply(reply if isinstance(reply, str) else json.dumps(reply), [transfer])
+        return reply
+
+    return steer
+
+
+def turns(model):
+    return [speaker(request) for request in model.requests if not chooser(request)]
+
+
+def events(job, kind):
+    return [event for event in job.trail if event["event"] == kind]

@@ -4,13 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from teamgate.assistant import GatedAssistantAgent
     from teamgate.gate import ToolGate
-    from teamgate.policy import Policy, Verdict
+    from teamgate.policy import Policy, PolicyError, Verdict
     from teamgate.runtime import GatedRuntime
+    from teamgate.workbench import GatedWorkbench
 
-__all__ = ["GatedRuntime", "Policy", "ToolGate", "Verdict"]
+__all__ = [
+    "GatedAssistantAgent",
+    "GatedRuntime",
+    "GatedWorkbench",
+    "Policy",
+    "PolicyError",
+    "ToolGate",
+    "Verdict",
+]
 
-_HOMES = {"GatedRuntime": "runtime", "Policy": "policy", "ToolGate": "gate", "Verdict": "policy"}
+_HOMES = {
+    "GatedAssistantAgent": "assistant",
+    "GatedRuntime": "runtime",
+    "GatedWorkbench": "workbench",
+    "Policy": "policy",
+    "PolicyError": "policy",
+    "ToolGate": "gate",
+    "Verdict": "policy",
+}
 
 
 def __getattr__(name: str) -> Any:

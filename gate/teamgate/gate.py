@@ -1,26 +1,81 @@
 """The intervention handler that judges tool calls."""
 
-from collections.abc import Callable
+import logging
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 from autogen_core import AgentId, DefaultInterventionHandler, DropMessage, FunctionCall, MessageContext
 
 from teamgate.policy import Policy, Verdict
 
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Hearing:
+    """A call that a workbench has sent, and what the gate made of it."""
+
+    agent: str  # Not the message's sender: the runtime would want that to be one of its own agents.
+    offered: Collection[str]
+    verdict: Verdict | None = None
+
+
+@dataclass(frozen=True)
+class Withdrawn:
+    """Delivered in place of a denied call whose sender has been cancelled."""
+
 
 class ToolGate(DefaultInterventionHandler):
+    """Judges every FunctionCall sent or published on a runtime. Budgets last as long as the gate does."""
+
     def __init__(self, policy: Policy, *, on_verdict: Callable[[Verdict], None] | None = None) -> None:
         self._policy = policy
         self._on_verdict = on_verdict
+        self._spent: Counter[int] = Counter()
+        self._hearings: dict[str, Hearing] = {}
 
     async def on_send(self, message: Any, *, message_context: MessageContext, recipient: AgentId) -> Any:
-        return await self.on_publish(message, message_context=message_context)
+        if self._passes(message, message_context):
+            return message
+        # Dropping it would set an exception on a cancelled future, which kills a plain runtime's loop.
+        return Withdrawn() if message_context.cancellation_token.is_cancelled() else DropMessage
 
     async def on_publish(self, message: Any, *, message_context: MessageContext) -> Any:
+        return message if self._passes(message, message_context) else DropMessage
+
+    @contextmanager
+    def _hearing(self, message_id: str, agent: str, offered: Collection[str]) -> Iterator[Hearing]:
+        """MessageDroppedException carries no reason, so a workbench collects it here."""
+        self._hearings[message_id] = Hearing(agent, offered)
+        try:
+            yield self._hearings[message_id]
+        finally:
+            del self._hearings[message_id]
+
+    def _passes(self, message: Any, context: MessageContext) -> bool:
         if not isinstance(message, FunctionCall):
-            return message
-        agent = message_context.sender.type if message_context.sender else ""
-        verdict = Verdict(agent, message.name, message.arguments, self._policy.default == "allow")
-        if self._on_verdict:
-            self._on_verdict(verdict)
-        return message if verdict.allowed else DropMessage
+            return True
+        hearing = self._hearings.get(context.message_id)
+        agent = hearing.agent if hearing else context.sender.type if context.sender else ""
+        if hearing and message.name not in hearing.offered:
+            verdict = Verdict(
+                agent, message.name, message.arguments, False, "tools", f"{agent} has no such tool"
+            )
+        else:
+            verdict = self._policy.judge(agent, message.name, message.arguments, self._spent)
+        verdict = self._record(verdict)
+        if hearing:
+            hearing.verdict = verdict
+        return verdict.allowed or verdict.shadow
+
+    def _record(self, verdict: Verdict) -> Verdict:
+        try:
+            if self._on_verdict:
+                self._on_verdict(verdict)
+        except Exception:  # Raising in a handler hangs the runtime.
+            log.exception("on_verdict raised, so the call to %s is denied", verdict.tool)
+            return replace(verdict, allowed=False, shadow=False, reason="its verdict could not be recorded")
+        return verdict

@@ -1,9 +1,23 @@
-"""Which agent may call which tool."""
+"""Which agent may call which tool, with which arguments, and how often. Pure: it does no I/O to judge."""
 
+import json
+import os
+from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, Literal, NoReturn, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, field_validator, model_validator
+
+from teamgate.conditions import Condition
+from teamgate.documents import Document, DocumentError
+
+Effect = Literal["allow", "deny"]
+
+
+class PolicyError(ValueError):
+    """A policy is broken. The message names the line at fault."""
 
 
 @dataclass(frozen=True)
@@ -12,9 +26,104 @@ class Verdict:
     tool: str
     arguments: str
     allowed: bool
+    rule: str
+    reason: str = ""
+    shadow: bool = False  # Only recorded: the call goes through whatever `allowed` says.
+
+
+class Rule(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    effect: Effect
+    name: str | None = None
+    agent: tuple[str, ...] = ("*",)
+    tool: tuple[str, ...] = ("*",)
+    when: dict[str, Condition] = {}
+    max_calls: NonNegativeInt | None = None
+    reason: str = ""
+
+    @field_validator("agent", "tool", mode="before")
+    @classmethod
+    def _one_or_many(cls, patterns: object) -> object:
+        return (patterns,) if isinstance(patterns, str) else patterns
+
+    @model_validator(mode="after")
+    def _budgets_only_allow(self) -> Self:
+        if self.effect == "deny" and self.max_calls is not None:
+            raise ValueError("max_calls belongs on a rule that allows")
+        return self
+
+    def applies(self, agent: str, tool: str, arguments: dict[str, Any]) -> bool:
+        return (
+            any(fnmatchcase(agent, pattern) for pattern in self.agent)
+            and any(fnmatchcase(tool, pattern) for pattern in self.tool)
+            and all(condition.holds(arguments.get(name)) for name, condition in self.when.items())
+        )
 
 
 class Policy(BaseModel):
+    """The first rule that applies wins. With none, `default` does."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    default: Literal["allow", "deny"] = "deny"
+    default: Effect = "deny"
+    rules: tuple[Rule, ...] = ()
+    max_calls: NonNegativeInt | None = None
+    shadow: bool = False
+
+    @classmethod
+    def from_yaml(cls, text: str, name: str = "policy") -> Self:
+        try:
+            document = Document.parse(text, name)
+            return document.validate(cls, document.data)
+        except DocumentError as error:
+            raise PolicyError(str(error)) from None
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str]) -> Self:
+        try:
+            document = Document.read(Path(path))
+            return document.validate(cls, document.data)
+        except DocumentError as error:
+            raise PolicyError(str(error)) from None
+
+    def judge(self, agent: str, tool: str, arguments: str, spent: Counter[int]) -> Verdict:
+        """`spent` counts the calls allowed so far by rule number, and is updated. Never raises."""
+        number, rule, denial = self._decide(agent, tool, arguments, spent)
+        if denial is None and self.max_calls is not None and spent.total() >= self.max_calls:
+            rule, denial = "max_calls", f"the budget of {self.max_calls} tool calls is spent"
+        if denial is None:
+            spent[number] += 1
+        return Verdict(agent, tool, arguments, denial is None, rule, denial or "", self.shadow)
+
+    def _decide(
+        self, agent: str, tool: str, arguments: str, spent: Counter[int]
+    ) -> tuple[int, str, str | None]:
+        """The deciding rule's number and name, and why the call is denied, if it is."""
+        values = _parse(arguments)
+        if values is None:
+            return 0, "arguments", "the arguments are not a JSON object"
+        for number, rule in enumerate(self.rules, 1):
+            name = rule.name or f"rule {number}"
+            try:
+                if not rule.applies(agent, tool, values):
+                    continue
+            except Exception as error:
+                return number, name, f"the arguments could not be checked: {error}"
+            if rule.effect == "deny":
+                return number, name, rule.reason or "the policy forbids it"
+            if rule.max_calls is not None and spent[number] >= rule.max_calls:
+                return number, name, f"its budget of {rule.max_calls} calls is spent"
+            return number, name, None
+        return 0, "default", None if self.default == "allow" else "no rule allows it"
+
+
+def _parse(arguments: str) -> dict[str, Any] | None:
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(constant)  # NaN is neither above nor below any limit.
+
+    try:
+        values = json.loads(arguments, parse_constant=refuse)
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return values if isinstance(values, dict) else None

@@ -1,9 +1,17 @@
-"""An AutoGen runtime with the gate attached, which stops cleanly."""
+"""An AutoGen runtime with the gate attached, on which a dropped message hangs nothing."""
 
 import asyncio
-from typing import Self
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Self
 
-from autogen_core import SingleThreadedAgentRuntime
+from autogen_core import (
+    AgentId,
+    DefaultInterventionHandler,
+    DropMessage,
+    MessageContext,
+    SingleThreadedAgentRuntime,
+)
 
 from teamgate.gate import ToolGate
 
@@ -14,8 +22,12 @@ class GatedRuntime(SingleThreadedAgentRuntime):
     """`async with` starts it, and on the way out cancels whatever still runs on it."""
 
     def __init__(self, gate: ToolGate) -> None:
-        super().__init__(intervention_handlers=[gate])
+        super().__init__(intervention_handlers=[_Settling(gate, lambda: self._message_queue.task_done())])
         self.gate = gate
+
+    @property
+    def is_running(self) -> bool:
+        return self._run_context is not None
 
     async def __aenter__(self) -> Self:
         self.start()
@@ -24,10 +36,39 @@ class GatedRuntime(SingleThreadedAgentRuntime):
     async def __aexit__(self, *_: object) -> None:
         # stop() alone leaves turns running, and they then fail on the queue that it replaced.
         for _round in range(_CANCEL_ROUNDS):
-            if not self._background_tasks:
+            if self._background_tasks:
+                for task in self._background_tasks:
+                    task.cancel()
+                await asyncio.wait(self._background_tasks, timeout=1)
+            elif self._message_queue.empty():
                 break
-            for task in self._background_tasks:
-                task.cancel()
-            await asyncio.wait(self._background_tasks, timeout=1)
-        if self._run_context is not None:
+            else:
+                await asyncio.sleep(0)
+        if self.is_running:
             await self.stop()
+
+    async def _process_next(self) -> None:
+        # AutoGen tells the sender of a dropped message even if it was cancelled, and that would end the loop.
+        with suppress(asyncio.InvalidStateError):
+            await super()._process_next()
+
+
+class _Settling(DefaultInterventionHandler):
+    """AutoGen never marks a dropped message as done, so stop_when_idle() would wait for ever."""
+
+    def __init__(self, gate: ToolGate, mark_done: Callable[[], None]) -> None:
+        self._gate = gate
+        self._mark_done = mark_done
+
+    async def on_send(self, message: Any, *, message_context: MessageContext, recipient: AgentId) -> Any:
+        return self._settle(
+            await self._gate.on_send(message, message_context=message_context, recipient=recipient)
+        )
+
+    async def on_publish(self, message: Any, *, message_context: MessageContext) -> Any:
+        return self._settle(await self._gate.on_publish(message, message_context=message_context))
+
+    def _settle(self, outcome: Any) -> Any:
+        if outcome is DropMessage:
+            self._mark_done()
+        return outcome

@@ -6,15 +6,16 @@ import os
 import pkgutil
 import sys
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, model_validator
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, StringConstraints, model_validator
 
 from reviewfleet.digests import digest
 from reviewfleet.errors import ConfigError
 from teamgate.documents import Document, DocumentError, unknown
+from teamgate.policy import Policy
 
 Provider = Literal["openai", "azure", "anthropic", "ollama"]
 DEFAULT_MODEL = "default"
@@ -97,6 +98,9 @@ class ModelConfig(Settings):
 
 class Config(Settings):
     models: dict[str, ModelConfig] = {}
+    tools: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w{0,63}$")], str] = {}
+    tool_timeout: PositiveFloat = 30
+    policy: Policy | None = None
     deadline: PositiveFloat = 900
     lease: PositiveFloat = 10
     grace: PositiveFloat = 20
@@ -153,7 +157,15 @@ def import_named(reference: str, setting: str) -> Any:
 
 
 def _read_config(document: Document) -> Config:
-    config = document.validate(Config, document.data or {})
+    settings = document.data or {}
+    if isinstance(settings, dict) and isinstance(settings.get("policy"), str):
+        policy = Document.read(Path(document.name).parent / settings["policy"])
+        settings = settings | {"policy": policy.validate(Policy, policy.data)}
+    config = document.validate(Config, settings)
+    if "policy" in settings and config.policy is None:
+        raise document.error(
+            ("policy",), "policy is empty; write its rules, or leave it out for the bundled one"
+        )
     for name, model in config.models.items():
         for fallback in model.fallback:
             if fallback not in config.models:

@@ -3,9 +3,11 @@
 import asyncio
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from reviewfleet.calls import Completion, Prompt
 from reviewfleet.config import Config
@@ -14,6 +16,7 @@ from reviewfleet.fleet.deadline import Deadline
 from reviewfleet.fleet.loop import review_loop
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.journal import Journal
+from reviewfleet.review.equipment import Equipment
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.run import review_record
 from reviewfleet.review.services import UnusableReply
@@ -33,6 +36,7 @@ class Host:
     store: Store
     config: Config
     caller: Caller
+    equipment: Equipment
 
 
 class Attempt:
@@ -53,7 +57,8 @@ class Attempt:
         try:
             self._stop_if_asked()
             async with self._deadline.running():
-                result = await review_record(json.loads(self.claim.record), self._spec, self, self._trail)
+                record = json.loads(self.claim.record)
+                result = await review_record(record, self._spec, self, self._host.equipment, self._trail)
         except CannotStart as wait:
             return CannotStart(str(wait), wait.reasons)  # A copy: the traceback would keep the review alive.
         except (asyncio.CancelledError, StoreError):
@@ -75,6 +80,13 @@ class Attempt:
     async def complete(self, step: str, agent: Agent, prompt: Prompt) -> Completion:
         name = self._spec.model_of(agent)
         return await self._journal.call(step, lambda: self._host.caller.complete(name, prompt, self))
+
+    async def remember(self, step: str, make: Callable[[], Awaitable[Any]]) -> Any:
+        return await self._journal.value(step, partial(self._make_in_flight, make))
+
+    async def _make_in_flight(self, make: Callable[[], Awaitable[Any]]) -> Any:
+        with self.in_flight():
+            return await make()
 
     def held(self) -> AbstractContextManager[None]:
         self._stop_if_asked()
@@ -105,6 +117,9 @@ class Attempt:
             standing = await asyncio.to_thread(
                 self._host.store.leases.journal, self.claim, step, value, usage
             )
+        except StoreError:
+            self._stopping = True  # In a tool call the error itself goes no further than the workbench.
+            raise
         finally:
             self._calls_in_flight -= 1
         self._stopping |= standing != "held"

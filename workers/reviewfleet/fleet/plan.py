@@ -3,6 +3,7 @@
 from reviewfleet.config import DEFAULT_MODEL
 from reviewfleet.errors import ConfigError
 from reviewfleet.review.assets import CHECKS_MANIFEST, DEFAULT_MANIFEST
+from reviewfleet.review.builtin_tools import BUILTIN_TOOLS
 from reviewfleet.review.manifest import Manifest
 from reviewfleet.review.spec import DEFAULT_PRESET, Spec, check_instructions, check_preset
 from reviewfleet.store.registry import Profile
@@ -31,7 +32,7 @@ def plan(
     """With no `profile`, no worker has been seen yet, and names are checked when one takes the job."""
     spec = Spec(
         manifest=manifest,
-        preset=check_preset(preset or DEFAULT_PRESET),
+        preset=check_preset(preset or manifest.preset or DEFAULT_PRESET),
         instructions=check_instructions(instructions),
         model=_model_name(profile, model),
     )
@@ -47,6 +48,10 @@ def check_spec(profile: Profile | None, spec: Spec) -> None:
             raise ConfigError(f"this team needs a model, and none is named: {HOW_TO_ADD_A_MODEL}")
         if name not in profile.models:
             raise ConfigError(f"the manifest names an {unknown('model', name, profile.models)}")
+    tools = [*BUILTIN_TOOLS, *profile.tools]
+    for agent in spec.manifest.agents:
+        for name in set(agent.tools).difference(tools):
+            raise ConfigError(f"the manifest gives {agent.name} an {unknown('tool', name, tools)}")
 
 
 def model_label(profile: Profile | None, spec: Spec) -> str:

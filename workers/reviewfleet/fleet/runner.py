@@ -15,6 +15,7 @@ from reviewfleet.fleet.reaper import Reaper
 from reviewfleet.fleet.ticker import Ticker
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
+from reviewfleet.review.equipment import Equipment
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Claim, Ending
@@ -38,7 +39,7 @@ class Runner:
         self._store = store
         self._config = config
         self._pool = pool
-        self._host = Host(store, config, Caller(pool))
+        self._host = Host(store, config, Caller(pool), Equipment.of(config))
         self._spec = lru_cache(maxsize=64)(self._load_spec)
         self._attempts: dict[str, Attempt] = {}
         self._hand_back_at: float | None = None

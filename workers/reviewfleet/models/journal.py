@@ -1,6 +1,8 @@
 """A job's finished steps. A job that moves to another worker replays them, and is not billed again."""
 
+import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import Any
 
 from reviewfleet.calls import Completion
 
@@ -21,6 +23,15 @@ class Journal:
         await self._write(key, completion.model_dump_json(exclude_defaults=True), completion)
         self._steps[key] = ""  # Only its name is needed from here on.
         return completion
+
+    async def value(self, step: str, make: Callable[[], Awaitable[Any]]) -> Any:
+        key = self._prefix + step
+        if stored := self._steps.get(key):
+            return json.loads(stored)
+        value = await make()
+        await self._write(key, json.dumps(value), None)
+        self._steps[key] = ""
+        return value
 
     def steps_of(self, turns: Iterable[str]) -> list[str]:
         prefixes = tuple(self._prefix + turn for turn in turns)

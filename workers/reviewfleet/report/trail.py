@@ -43,5 +43,20 @@ def _lines(event: dict[str, Any]) -> Iterator[Text]:
         case "dropped":
             yield plain(f"dropped: {event['reason']}", "yellow")
             yield plain(event["finding"], "dim")
+        case "verdict":
+            word = "allowed" if event["allowed"] else "would be denied" if event["shadow"] else "denied"
+            why = ": ".join(filter(None, [event["rule"], event["reason"]]))
+            yield plain(
+                f"{event['tool']} {event['arguments']} {word} ({why})", "" if event["allowed"] else "red"
+            )
+        case "tool":
+            yield plain(
+                f"{event['tool']} {'failed' if event['failed'] else 'gave'}: {event['result'][:MAX_REPLY]}",
+                "dim",
+            )
+        case "handoff":
+            yield plain(
+                f"→ {event['to']}" + (f": {event['instructions']}" if event["instructions"] else ""), "cyan"
+            )
         case _:
             yield plain(event.get("text", event))

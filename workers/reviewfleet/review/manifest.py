@@ -51,6 +51,7 @@ class Manifest(BaseModel):
     checks: tuple[str, ...] = ()
     exclusions: Exclusions = Exclusions()
     output: Literal["findings", "json"] = "findings"
+    preset: str | None = None
     max_turns: Annotated[PositiveInt, Field(le=200)] | None = None
 
     @property

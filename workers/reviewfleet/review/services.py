@@ -1,6 +1,7 @@
 """What a review needs from whoever hosts it."""
 
-from typing import Protocol
+from collections.abc import Awaitable, Callable
+from typing import Any, Protocol
 
 from reviewfleet.calls import Completion, Prompt
 from reviewfleet.errors import ReviewError
@@ -11,6 +12,9 @@ class Services(Protocol):
     """A `step` names one call the same way in every run of a job, so that a later run can replay it."""
 
     async def complete(self, step: str, agent: Agent, prompt: Prompt) -> Completion: ...
+
+    async def remember(self, step: str, make: Callable[[], Awaitable[Any]]) -> Any:
+        """What `make` gave for this step in an earlier run, or else gives now. It must be JSON."""
 
 
 class UnusableReply(ReviewError):

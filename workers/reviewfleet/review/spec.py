@@ -8,7 +8,9 @@ from reviewfleet.review.manifest import Agent, Manifest
 from teamgate.documents import unknown
 
 DEFAULT_PRESET = "RoundRobinGroupChat"
-PRESETS = (DEFAULT_PRESET,)
+# Each with its module in `presets`.
+CHOOSING_PRESETS = {"SelectorGroupChat": "selector", "MagenticOneGroupChat": "magentic", "Swarm": "swarm"}
+PRESETS = {DEFAULT_PRESET: "fixed_order", **CHOOSING_PRESETS, "GraphFlow": "graph"}
 MAX_INSTRUCTIONS = 10_000
 
 # Raised when the same record and spec would give another result. Journals of another version are not replayed.

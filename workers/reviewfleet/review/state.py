@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from reviewfleet.calls import Completion
+from reviewfleet.review.equipment import Equipment
 from reviewfleet.review.manifest import Agent
+from reviewfleet.review.replies import without_thinking
 from reviewfleet.review.services import Services
 from reviewfleet.review.spec import Spec
 from reviewfleet.review.tasks import compact
 from reviewfleet.review.trail import Trail
 from reviewfleet.review.worksheet import Worksheet
+from teamgate import GatedRuntime, ToolGate
 
 
 @dataclass(frozen=True)
@@ -22,14 +25,27 @@ class Remark:
     reply: Completion
 
 
+@dataclass(frozen=True)
+class Instructions:
+    """What whoever passed control wants the next agent to put first. It holds for that one turn."""
+
+    source: str
+    text: str
+
+
 class Review:
-    def __init__(self, record: dict[str, Any], spec: Spec, services: Services, trail: Trail) -> None:
+    def __init__(
+        self, record: dict[str, Any], spec: Spec, services: Services, equipment: Equipment, trail: Trail
+    ) -> None:
         self.record = record
         self.record_json = compact(record)
         self.spec = spec
         self.manifest = spec.manifest
         self.services = services
+        self.equipment = equipment
         self.trail = trail
+        # One runtime for each review: teams that share one leak, and slow each other down.
+        self.runtime = GatedRuntime(ToolGate(equipment.policy, on_verdict=trail.verdict))
         names = [agent.name for agent in self.manifest.agents]
         self.worksheet = Worksheet(record, self.manifest.exclusions, names, trail)
         self.conversation: list[Remark] = []
@@ -41,5 +57,12 @@ class Review:
         self._turns[name] += 1
         return f"{name}/{self._turns[name]}/"
 
-    def has_spoken(self, agent: Agent) -> bool:
-        return any(remark.agent.name == agent.name for remark in self.conversation)
+    def has_had_turn(self, agent: Agent) -> bool:
+        return self._turns[agent.name] > 0
+
+    def has_unseen_findings(self, agent: Agent) -> bool:
+        return any(agent.name not in entry.seen_by for entry in self.worksheet.entries())
+
+    def said(self) -> list[tuple[str, str]]:
+        """Who said what so far, without their thinking."""
+        return [(remark.agent.name, without_thinking(remark.reply.text)) for remark in self.conversation]

@@ -37,6 +37,13 @@ STANDARD_SCHEMA = (
     "Either may be null. Use this schema for findings."
 )
 JSON_ONLY = "The team's final answer is JSON."
+HAND_OFF = "Along with your answer, call a transfer_to_ tool to choose who goes next."
+ANSWER_FIRST = "Your transfer is noted. Before it happens, give your own answer, in the form asked for."
+NO_MORE_TOOLS = "Call no more tools. Give your answer now."
+
+
+def show_conversation(said: Sequence[tuple[str, str]]) -> list[str]:
+    return [f"{name} said:\n{text}" if text else f"{name} took a turn." for name, text in said]
 
 
 def show_record(record_json: str) -> str:
@@ -61,7 +68,7 @@ def detect_form(gives: Sequence[Annotation]) -> str:
 
 def detect_schema(gives: Sequence[Annotation]) -> dict[str, Any]:
     quoted = dict.fromkeys(("detected_issue", "path", "current", "suggested"), _TEXT)
-    return _object(findings=_list(_object(**quoted, **_annotation_types(gives))))
+    return strict_object(findings=_list(strict_object(**quoted, **_annotation_types(gives))))
 
 
 # Placeholders, since small models copy an example's ids.
@@ -69,7 +76,7 @@ FILTER_FORM = 'Answer in JSON, with every id in one list: {"drop":[{"id":<id>,"r
 
 
 def filter_schema() -> dict[str, Any]:
-    return _object(drop=_list(_object(id=_INTEGER, reason=_TEXT)), keep=_list(_INTEGER))
+    return strict_object(drop=_list(strict_object(id=_INTEGER, reason=_TEXT)), keep=_list(_INTEGER))
 
 
 def annotate_form(gives: Sequence[Annotation]) -> str:
@@ -79,7 +86,7 @@ def annotate_form(gives: Sequence[Annotation]) -> str:
 
 
 def annotate_schema(gives: Sequence[Annotation]) -> dict[str, Any]:
-    return _object(findings=_list(_object(id=_INTEGER, **_annotation_types(gives))))
+    return strict_object(findings=_list(strict_object(id=_INTEGER, **_annotation_types(gives))))
 
 
 def priority_instructions(source: str, text: str) -> str:
@@ -96,7 +103,7 @@ def _annotation_types(gives: Sequence[Annotation]) -> dict[str, Any]:
     return {ANNOTATION_KEYS[name]: _TYPES[name] for name in gives}
 
 
-def _object(**properties: Any) -> dict[str, Any]:
+def strict_object(**properties: Any) -> dict[str, Any]:
     return {
         "type": "object",
         "properties": properties,

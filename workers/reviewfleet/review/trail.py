@@ -1,9 +1,11 @@
 """What happened in a review, in order. `reviewfleet show` prints it."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from reviewfleet.calls import Completion
+from teamgate.policy import Verdict
 
 MAX_QUOTE = 1_500
 
@@ -27,6 +29,12 @@ class Trail:
             seconds=round(completion.seconds, 3),
             reply=quote(completion.text),
         )
+
+    def verdict(self, verdict: Verdict) -> None:
+        self.events.append({"event": "verdict", **asdict(verdict), "arguments": quote(verdict.arguments)})
+
+    def tool_result(self, agent: str, tool: str, text: str, *, failed: bool) -> None:
+        self.add("tool", agent, tool=tool, result=quote(text), failed=failed)
 
     def drop(self, agent: str, finding: object, reason: str) -> None:
         self.dropped += 1

@@ -1,29 +1,50 @@
-"""One agent's turn: ask, and if the reply can't be read, ask once more."""
+"""One agent's turn: ask, run the tools that it calls, and if its reply can't be read, ask once more."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
-from autogen_core.models import AssistantMessage, LLMMessage, SystemMessage, UserMessage
+from autogen_core import FunctionCall
+from autogen_core.models import (
+    AssistantMessage,
+    FunctionExecutionResultMessage,
+    LLMMessage,
+    SystemMessage,
+    UserMessage,
+)
 
 from reviewfleet.calls import Completion, Prompt
 from reviewfleet.review import tasks
-from reviewfleet.review.replies import Unreadable, says_terminate, without_thinking
+from reviewfleet.review.equipment import TRANSFER_PREFIX
+from reviewfleet.review.manifest import Agent
+from reviewfleet.review.replies import Unreadable, read_json, says_terminate, without_thinking
 from reviewfleet.review.roles import Duty
 from reviewfleet.review.services import UnusableReply
-from reviewfleet.review.state import Remark
+from reviewfleet.review.state import Instructions, Remark
+from reviewfleet.review.toolbox import Toolbox, Transfer
 from reviewfleet.review.trail import quote
+
+MAX_TOOL_ROUNDS = 6
 
 
 @dataclass(frozen=True)
 class TurnEnd:
+    spoke: bool = True
     terminate: bool = False
+    transfer: Transfer | None = None
 
 
 class Turn:
-    def __init__(self, duty: Duty) -> None:
+    def __init__(
+        self, duty: Duty, instructions: Instructions | None = None, targets: Sequence[Agent] = ()
+    ) -> None:
+        """`targets` are the agents that this one may hand off to."""
         self._duty = duty
         self._review = duty.review
         self._agent = duty.agent
+        self._instructions = instructions
+        self._targets = targets
         self._name = self._review.next_turn(self._agent.name)
         self._messages: list[LLMMessage] = []
         self._calls = 0
@@ -32,7 +53,7 @@ class Turn:
         task = self._duty.task()
         if task is None:
             self._review.trail.note(self._agent.name, "nothing to judge, so no model call")
-            return TurnEnd()
+            return TurnEnd(spoke=False)
         self._messages = self._opening(task)
         reply = await self._ask()
         try:
@@ -40,40 +61,76 @@ class Turn:
         except Unreadable as problem:
             reply = await self._ask_again(reply, problem)
         self._review.conversation.append(Remark(self._agent, self._name, reply))
-        return TurnEnd(says_terminate(reply.text))
+        return TurnEnd(True, says_terminate(reply.text), self._toolbox.transfer if self._targets else None)
+
+    @cached_property
+    def _toolbox(self) -> Toolbox:
+        return Toolbox(self._review, self._agent, self._targets)
 
     def _opening(self, task: list[str]) -> list[LLMMessage]:
-        if instructions := self._review.spec.instructions:
-            task = [*task, tasks.priority_instructions("the curator", instructions)]
-        messages: list[LLMMessage] = [
-            SystemMessage(content=self._agent.system_message),
-            UserMessage(content="\n\n".join(filter(None, task)), source="user"),
-        ]
+        messages: list[LLMMessage] = [SystemMessage(content=self._agent.system_message)]
+        paragraphs = list(task)
         if self._agent.role is None:
-            # All as user messages, its own too: some providers would continue a closing assistant message.
-            messages += (
-                UserMessage(content=f"{remark.agent.name} said:\n{text}", source=remark.agent.name)
-                for remark in self._review.conversation
-                if (text := without_thinking(remark.reply.text).strip())
-            )
-        if self._duty.closing:
-            messages.append(UserMessage(content=self._duty.closing, source="user"))
-        return messages
+            # In one user message, its own turns too: some providers would continue an assistant message.
+            paragraphs += tasks.show_conversation(self._review.said())
+        if text := self._review.spec.instructions:
+            paragraphs.append(tasks.priority_instructions("the curator", text))
+        if self._instructions:
+            paragraphs.append(tasks.priority_instructions(self._instructions.source, self._instructions.text))
+        paragraphs += [tasks.HAND_OFF if self._targets else "", self._duty.closing]
+        return [*messages, UserMessage(content="\n\n".join(filter(None, paragraphs)), source="user")]
 
     async def _ask(self) -> Completion:
+        for rounds_left in reversed(range(MAX_TOOL_ROUNDS)):
+            reply = await self._call_model()
+            if not reply.tool_calls or await self._use_tools(reply):
+                return reply
+            if rounds_left == 1:
+                self._say(tasks.NO_MORE_TOOLS)
+        self._review.trail.note(self._agent.name, f"still calling tools after {MAX_TOOL_ROUNDS} rounds")
+        return reply
+
+    async def _call_model(self) -> Completion:
         self._calls += 1
         step = f"{self._name}{self._calls}"
-        prompt = Prompt(list(self._messages), schema=self._duty.schema())
+        tools = await self._toolbox.list_tools() if self._agent.tools or self._targets else []
+        prompt = Prompt(list(self._messages), tools, self._duty.schema())
         reply = await self._review.services.complete(step, self._agent, prompt)
         self._review.trail.call(self._agent.name, step, reply)
         return reply
 
+    async def _use_tools(self, reply: Completion) -> bool:
+        """Run the reply's calls, one after another. True if that ends the turn."""
+        before = self._toolbox.transfer
+        exchanges = [
+            (call, await self._toolbox.run(f"{self._name}{self._calls}.{index}", call))
+            for index, call in enumerate(reply.tool_calls, 1)
+        ]
+        handed_off = self._toolbox.transfer is not before
+        if handed_off and (self._agent.role is None or _holds_json(reply.text)):
+            return True
+        if handed_off:
+            exchanges = [
+                (call, result) for call, result in exchanges if not call.name.startswith(TRANSFER_PREFIX)
+            ]
+        if exchanges:
+            calls = [FunctionCall(call.id, call.arguments, call.name) for call, _ in exchanges]
+            self._messages += (
+                AssistantMessage(
+                    content=calls, thought=without_thinking(reply.text) or None, source=self._agent.name
+                ),
+                FunctionExecutionResultMessage(content=[result for _, result in exchanges]),
+            )
+        if handed_off:
+            self._say(tasks.ANSWER_FIRST)
+        return False
+
     async def _ask_again(self, first: Completion, problem: Unreadable) -> Completion:
         self._review.trail.note(self._agent.name, f"asked again: {problem}")
-        self._messages += (
-            AssistantMessage(content=quote(first.text.strip()) or "(no reply)", source=self._agent.name),
-            UserMessage(content=tasks.ask_again(str(problem)), source="user"),
+        self._messages.append(
+            AssistantMessage(content=quote(first.text.strip()) or "(no reply)", source=self._agent.name)
         )
+        self._say(tasks.ask_again(str(problem)))
         second = await self._ask()
         try:
             self._duty.accept(second, last_try=True)
@@ -83,3 +140,17 @@ class Turn:
                 self._duty.accept(first, last_try=True)
                 return first
             raise UnusableReply(self._agent, [self._name], str(again)) from None
+
+    def _say(self, text: str) -> None:
+        last = self._messages[-1]
+        if isinstance(last, UserMessage):  # Some chat templates refuse two user messages in a row.
+            text = f"{self._messages.pop().content}\n\n{text}"
+        self._messages.append(UserMessage(content=text, source="user"))
+
+
+def _holds_json(text: str) -> bool:
+    try:
+        read_json(text)
+    except Unreadable:
+        return False
+    return True

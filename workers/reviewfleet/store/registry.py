@@ -14,6 +14,7 @@ class Profile:
 
     models: dict[str, dict[str, str]] = field(default_factory=dict)
     retention: int = 90 * 86_400
+    tools: list[str] = field(default_factory=list)
     format: int = FORMAT
 
     @classmethod
@@ -22,7 +23,7 @@ class Profile:
             name: {"label": model.label, "url": model.public_url, "fingerprint": model.fingerprint}
             for name, model in config.models.items()
         }
-        return cls(models, max(1, round(config.retention_days * 86_400)))
+        return cls(models, max(1, round(config.retention_days * 86_400)), list(config.tools))
 
     def find_model(self, choice: str) -> str | None:
         """The name of the model that `choice`, a name or a `provider:name` label, means."""

@@ -1,0 +1,7 @@
+# The policy of a worker whose configuration has none. It applies on top of the manifest:
+# an agent can only ever call the tools, and hand off to the agents, that its entry lists.
+default: deny
+max_calls: 100
+rules:
+  - {name: built-in tools, effect: allow, tool: [read_field, find_text, lookup_code, spellcheck]}
+  - {name: declared handoffs, effect: allow, tool: "transfer_to_*"}

@@ -1,0 +1,45 @@
+"""The tools and the policy that an operator gives every review. No manifest can add to them."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+from reviewfleet.config import Config, import_named
+from reviewfleet.errors import ConfigError
+from reviewfleet.review.assets import bundled_folder
+from reviewfleet.review.builtin_tools import BUILTIN_TOOLS
+from teamgate.functions import ToolLike, as_tool
+from teamgate.policy import Policy
+
+TRANSFER_PREFIX = "transfer_to_"
+
+
+@dataclass(frozen=True)
+class Equipment:
+    policy: Policy
+    tools: dict[str, ToolLike] = field(default_factory=dict)
+    tool_timeout: float = 30
+
+    @classmethod
+    def of(cls, config: Config) -> "Equipment":
+        tools = {name: _load_tool(name, reference) for name, reference in config.tools.items()}
+        return cls(config.policy or _bundled_policy(), tools, config.tool_timeout)
+
+
+@cache
+def _bundled_policy() -> Policy:
+    return Policy.from_file(bundled_folder() / "policy" / "default.yml")
+
+
+def _load_tool(name: str, reference: str) -> ToolLike:
+    if name in BUILTIN_TOOLS or name.startswith(TRANSFER_PREFIX):
+        raise ConfigError(f"tools.{name}: that name is taken by a built-in tool or a handoff")
+    function = import_named(reference, f"tools.{name}")
+    try:
+        tool = as_tool(function, name)
+        if tool.schema["name"] != name:
+            raise ValueError(f"it calls itself {tool.name!r}")
+    except Exception as error:
+        raise ConfigError(
+            f"tools.{name}: {reference} is not a function with typed arguments: {error}"
+        ) from None
+    return tool

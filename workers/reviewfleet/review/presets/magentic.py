@@ -1,0 +1,110 @@
+"""MagenticOneGroupChat: an orchestrator plans, then directs one agent at a time through a ledger."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from autogen_agentchat.teams import MagenticOneGroupChat
+from autogen_core.models import LLMMessage
+
+from reviewfleet.calls import Prompt
+from reviewfleet.review import tasks
+from reviewfleet.review.manifest import Agent
+from reviewfleet.review.presets.chat import ChatReviewer, TeamModel, run_until_over, team_options
+from reviewfleet.review.presets.route import Route
+from reviewfleet.review.replies import Unreadable, read_json, without_thinking
+
+ORCHESTRATOR = "(orchestrator)"
+_NO_FINAL_ANSWER = "The findings are the answer."
+_SPARE_ROUNDS = 3  # Rounds that it may spend on planning again.
+_LEDGER = {
+    "is_request_satisfied": "boolean",
+    "is_in_loop": "boolean",
+    "is_progress_being_made": "boolean",
+    "next_speaker": "string",
+    "instruction_or_question": "string",
+}
+_SCHEMA = tasks.strict_object(
+    **{
+        key: tasks.strict_object(reason={"type": "string"}, answer={"type": kind})
+        for key, kind in _LEDGER.items()
+    }
+)
+
+
+async def run(route: Route) -> None:
+    review = route.review
+    members = [ChatReviewer(route, agent) for agent in route.agents]
+    team = MagenticOneGroupChat(
+        list(members),
+        Orchestrator(route),
+        max_turns=route.turns_left + _SPARE_ROUNDS,
+        final_answer_prompt=_NO_FINAL_ANSWER,
+        **team_options(route),
+    )
+    task = [
+        f"Have the team review this record, in at most {route.turns_left} turns. Every agent can see it already.",
+        review.spec.instructions and f"The curator's instructions:\n{review.spec.instructions}",
+        tasks.show_record(review.record_json),
+    ]
+    await run_until_over(team, route, "\n\n".join(filter(None, task)))
+
+
+class Orchestrator(TeamModel):
+    """Passes the orchestrator's prompts to the model, and hands back only ledgers that AutoGen can read."""
+
+    def __init__(self, route: Route) -> None:
+        self._route = route
+
+    async def answer(self, messages: Sequence[LLMMessage], *, wants_json: bool) -> str:
+        route = self._route
+        if not route.is_over and route.has_work and messages[-1].content != _NO_FINAL_ANSWER:
+            with route.keeping_errors():
+                reply = await route.ask(
+                    ORCHESTRATOR, Prompt(messages, schema=_SCHEMA if wants_json else None)
+                )
+                return (
+                    self._direct(read_ledger(reply.text))
+                    if wants_json
+                    else without_thinking(reply.text) or "None."
+                )
+        route.end()
+        return self._ledger(None, {})
+
+    def _direct(self, answers: dict[str, Any]) -> str:
+        route = self._route
+        if answers.get("is_request_satisfied") is True and route.has_begun:
+            route.end()
+            return self._ledger(None, {})
+        name = str(answers.get("next_speaker")).strip().lower()
+        if agent := next((agent for agent in route.agents if agent.name.lower() == name), None):
+            return self._ledger(
+                route.pass_control(ORCHESTRATOR, agent, answers.get("instruction_or_question")), answers
+            )
+        return self._ledger(route.fall_back(ORCHESTRATOR, "its ledger picks no agent"), {})
+
+    def _ledger(self, speaker: Agent | None, answers: dict[str, Any]) -> str:
+        sound = {
+            "is_request_satisfied": speaker is None,
+            "is_in_loop": answers.get("is_in_loop") is True,
+            "is_progress_being_made": answers.get("is_progress_being_made") is not False,
+            "next_speaker": (speaker or self._route.agents[0]).name,
+            "instruction_or_question": str(answers.get("instruction_or_question") or "Go on."),
+        }
+        # Escaped, since AutoGen looks for code fences before it parses.
+        return json.dumps({key: {"reason": "", "answer": value} for key, value in sound.items()}).replace(
+            "`", "\\u0060"
+        )
+
+
+def read_ledger(text: str) -> dict[str, Any]:
+    """The answers in a ledger, or nothing if it doesn't parse."""
+    with suppress(Unreadable):
+        ledger = read_json(
+            text, accept=lambda value: isinstance(value, dict) and bool(value.keys() & _LEDGER)
+        ).value
+        return {
+            key: entry.get("answer") if isinstance(entry, dict) else entry for key, entry in ledger.items()
+        }
+    return {}

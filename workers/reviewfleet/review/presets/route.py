@@ -1,0 +1,91 @@
+"""The course of a review under any preset: its bound, its instructions, and its fallback."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from reviewfleet.calls import Completion, Prompt
+from reviewfleet.review.manifest import Agent
+from reviewfleet.review.roles import duty_of
+from reviewfleet.review.state import Instructions, Review
+from reviewfleet.review.turn import Turn, TurnEnd
+
+MAX_INSTRUCTIONS = 2_000
+
+
+class Route:
+    def __init__(self, review: Review) -> None:
+        self.review = review
+        self.agents = review.manifest.agents
+        self.turns_left = review.manifest.max_turns or len(self.agents)
+        self.error: Exception | None = None
+        self._ended = False
+        self._instructions: dict[str, Instructions] = {}
+
+    @property
+    def is_over(self) -> bool:
+        return self._ended or self.error is not None or self.turns_left <= 0
+
+    @property
+    def has_begun(self) -> bool:
+        return any(map(self.review.has_had_turn, self.agents))
+
+    @property
+    def has_work(self) -> bool:
+        """False when it is plain, without asking a model, that no further turn would do anything."""
+        if self.review.manifest.max_turns:
+            return True
+        return any(
+            agent.role is None
+            or (
+                not self.review.has_had_turn(agent)
+                if agent.role == "detect"
+                else self.review.has_unseen_findings(agent)
+            )
+            for agent in self.agents
+        )
+
+    def end(self) -> None:
+        self._ended = True
+
+    async def take(self, agent: Agent, targets: Sequence[Agent] = ()) -> TurnEnd:
+        self.turns_left -= 1
+        instructions = self._instructions.pop(agent.name, None)
+        end = await Turn(duty_of(self.review, agent), instructions, targets).take()
+        if end.terminate:
+            self.review.trail.note(agent.name, "said TERMINATE")
+            self.end()
+        return end
+
+    def pass_control(self, source: str, target: Agent, instructions: object) -> Agent:
+        text = instructions.strip()[:MAX_INSTRUCTIONS] if isinstance(instructions, str) else ""
+        if text:
+            self._instructions[target.name] = Instructions(source, text.encode(errors="replace").decode())
+        self.review.trail.add("handoff", source, to=target.name, instructions=text or None)
+        return target
+
+    def fall_back(self, source: str, problem: str | None) -> Agent | None:
+        """The first agent in the manifest that has had no turn. With none, the route ends."""
+        agent = next((agent for agent in self.agents if not self.review.has_had_turn(agent)), None)
+        if problem:
+            then = f"falling back to manifest order: {agent.name}" if agent else "every agent has had a turn"
+            self.review.trail.note(source, f"{problem}; {then}")
+        if agent is None:
+            self.end()
+        return agent
+
+    async def ask(self, chooser: str, prompt: Prompt) -> Completion:
+        """A call by whoever picks speakers, on the team's main model."""
+        review = self.review
+        agent = Agent.model_construct(name=chooser, system_message="", model=review.spec.main_model)
+        step = f"{review.next_turn(chooser)}1"
+        reply = await review.services.complete(step, agent, prompt)
+        review.trail.call(chooser, step, reply)
+        return reply
+
+    @contextmanager
+    def keeping_errors(self) -> Iterator[None]:
+        """An AutoGen team would flatten an error to text, or hang on it. This ends the route instead."""
+        try:
+            yield
+        except Exception as error:
+            self.error = self.error or error

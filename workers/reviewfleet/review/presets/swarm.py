@@ -1,0 +1,39 @@
+"""Swarm: each agent picks its successor by calling a handoff tool."""
+
+from autogen_agentchat.messages import BaseChatMessage, HandoffMessage, TextMessage
+from autogen_agentchat.teams import Swarm
+
+from reviewfleet.review.manifest import Agent
+from reviewfleet.review.presets.chat import ChatReviewer, run_until_over, team_options
+from reviewfleet.review.presets.route import Route
+
+
+async def run(route: Route) -> None:
+    await run_until_over(
+        Swarm([SwarmReviewer(route, agent) for agent in route.agents], **team_options(route)), route
+    )
+
+
+class SwarmReviewer(ChatReviewer):
+    async def speak(self) -> BaseChatMessage:
+        """Always names a successor or ends the route: left alone, a Swarm repeats the same agent."""
+        if successor := await self._take_turn():
+            return HandoffMessage(source=self.name, target=successor.name, content="")
+        self.route.end()
+        return TextMessage(source=self.name, content="")
+
+    async def _take_turn(self) -> Agent | None:
+        route, targets = self.route, self._targets()
+        end = await route.take(self.agent, targets if route.turns_left > 1 else ())
+        if route.is_over or not targets:
+            return None
+        if end.transfer:
+            return route.pass_control(self.name, end.transfer.target, end.transfer.instructions)
+        return route.fall_back(self.name, "it made no handoff" if end.spoke else None)
+
+    def _targets(self) -> list[Agent]:
+        """Those that the manifest declares. If it declares none for anyone, all the others."""
+        agents = self.route.agents
+        if any(agent.handoffs for agent in agents):
+            return [agent for agent in agents if agent.name in self.agent.handoffs]
+        return [agent for agent in agents if agent is not self.agent]
