@@ -31,6 +31,9 @@ class Condition(BaseModel):
             raise ValueError(
                 "give a value to one of: equals, in, not_in, matches, not_matches, min, max, max_length"
             )
+        for options in (self.in_ or (), self.not_in or ()):
+            if {bool, str} <= set(map(type, options)):
+                raise ValueError("YAML reads NO, YES, ON and OFF as false or true; put them in quotes")
         return self
 
     def holds(self, value: Any) -> bool:

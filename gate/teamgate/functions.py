@@ -29,7 +29,10 @@ class _Function(FunctionTool):
 
     async def run(self, args: BaseModel, cancellation_token: CancellationToken) -> Any:
         if inspect.iscoroutinefunction(self._func):
-            return await super().run(args, cancellation_token)
+            try:
+                return await super().run(args, cancellation_token)
+            except SystemExit as error:  # Let through, it would stop the event loop.
+                raise RuntimeError(f"SystemExit: {error}") from None
         # A thread for each call: stuck calls would fill a shared pool, and hold up the process's exit.
         arguments = dict(args) | (
             {"cancellation_token": cancellation_token} if self._has_cancellation_support else {}

@@ -1,5 +1,6 @@
 """The intervention handler that judges tool calls."""
 
+import inspect
 import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -31,20 +32,20 @@ class Withdrawn:
 class ToolGate(DefaultInterventionHandler):
     """Judges every FunctionCall sent or published on a runtime. Budgets last as long as the gate does."""
 
-    def __init__(self, policy: Policy, *, on_verdict: Callable[[Verdict], None] | None = None) -> None:
+    def __init__(self, policy: Policy, *, on_verdict: Callable[[Verdict], object] | None = None) -> None:
         self._policy = policy
         self._on_verdict = on_verdict
         self._spent: Counter[int] = Counter()
         self._hearings: dict[str, Hearing] = {}
 
     async def on_send(self, message: Any, *, message_context: MessageContext, recipient: AgentId) -> Any:
-        if self._passes(message, message_context):
+        if await self._passes(message, message_context):
             return message
         # Dropping it would set an exception on a cancelled future, which kills a plain runtime's loop.
         return Withdrawn() if message_context.cancellation_token.is_cancelled() else DropMessage
 
     async def on_publish(self, message: Any, *, message_context: MessageContext) -> Any:
-        return message if self._passes(message, message_context) else DropMessage
+        return message if await self._passes(message, message_context) else DropMessage
 
     @contextmanager
     def _hearing(self, message_id: str, agent: str, offered: Collection[str]) -> Iterator[Hearing]:
@@ -55,7 +56,7 @@ class ToolGate(DefaultInterventionHandler):
         finally:
             del self._hearings[message_id]
 
-    def _passes(self, message: Any, context: MessageContext) -> bool:
+    async def _passes(self, message: Any, context: MessageContext) -> bool:
         if not isinstance(message, FunctionCall):
             return True
         hearing = self._hearings.get(context.message_id)
@@ -66,15 +67,15 @@ class ToolGate(DefaultInterventionHandler):
             )
         else:
             verdict = self._policy.judge(agent, message.name, message.arguments, self._spent)
-        verdict = self._record(verdict)
+        verdict = await self._record(verdict)
         if hearing:
             hearing.verdict = verdict
         return verdict.allowed or verdict.shadow
 
-    def _record(self, verdict: Verdict) -> Verdict:
+    async def _record(self, verdict: Verdict) -> Verdict:
         try:
-            if self._on_verdict:
-                self._on_verdict(verdict)
+            if self._on_verdict and inspect.isawaitable(recorded := self._on_verdict(verdict)):
+                await recorded
         except Exception:  # Raising in a handler hangs the runtime.
             log.exception("on_verdict raised, so the call to %s is denied", verdict.tool)
             return replace(verdict, allowed=False, shadow=False, reason="its verdict could not be recorded")

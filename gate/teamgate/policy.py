@@ -45,6 +45,8 @@ class Rule(BaseModel):
     @field_validator("agent", "tool", mode="before")
     @classmethod
     def _one_or_many(cls, patterns: object) -> object:
+        if not patterns:
+            raise ValueError("give at least one name or pattern")
         return (patterns,) if isinstance(patterns, str) else patterns
 
     @model_validator(mode="after")

@@ -1,6 +1,7 @@
 """An AutoGen runtime with the gate attached, on which a dropped message hangs nothing."""
 
 import asyncio
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self
@@ -16,6 +17,9 @@ from autogen_core import (
 from teamgate.gate import ToolGate
 
 _CANCEL_ROUNDS = 10
+
+# AutoGen's own team managers answer None, and it blames whichever handler passes that on.
+warnings.filterwarnings("ignore", "Intervention handler on_response returned None", RuntimeWarning)
 
 
 class GatedRuntime(SingleThreadedAgentRuntime):
@@ -34,7 +38,11 @@ class GatedRuntime(SingleThreadedAgentRuntime):
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        # stop() alone leaves turns running, and they then fail on the queue that it replaced.
+        if self.is_running:
+            await self.stop()
+
+    async def stop(self) -> None:
+        # AutoGen's own stop() leaves turns running, and whoever waits for them waiting.
         for _round in range(_CANCEL_ROUNDS):
             if self._background_tasks:
                 for task in self._background_tasks:
@@ -44,8 +52,7 @@ class GatedRuntime(SingleThreadedAgentRuntime):
                 break
             else:
                 await asyncio.sleep(0)
-        if self.is_running:
-            await self.stop()
+        await super().stop()
 
     async def _process_next(self) -> None:
         # AutoGen tells the sender of a dropped message even if it was cancelled, and that would end the loop.

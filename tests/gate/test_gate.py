@@ -221,3 +221,11 @@ def test_the_example_deletes_nothing(local, model):
     model.script = lambda request: steps[len(request.tool_results)]
     out = local.run(str(ROOT / "examples" / "gate_a_plain_program.py"), "m", command=[sys.executable]).out
     assert "allowed read_file" in out and "denied delete_file" in out and "Files: note.txt, ledger.csv" in out
+
+
+async def test_an_async_listener_is_awaited(tools):
+    async def refuse(verdict):
+        raise OSError
+
+    async with GatedRuntime(ToolGate(Policy(default="allow"), on_verdict=refuse)) as runtime:
+        assert (await GatedWorkbench(runtime, "clerk", tools).call_tool("echo", {"text": "a"})).is_error

@@ -49,7 +49,7 @@ def test_budgets_hold_for_a_rule_and_for_all_calls():
     [
         ("{equals: 3}", 3, 4),
         ("{equals: null}", None, "x"),
-        ("{in: [a, true]}", True, "b"),
+        ("{in: [a, 'NO']}", "NO", "b"),
         ("{matches: 'a.*'}", "a\nb", "ba"),
         ("{not_matches: '.*secret.*'}", "public", "a\nsecret"),
         ("{min: 1, max: 5}", 5, None),
@@ -87,6 +87,8 @@ def test_nothing_unlisted_is_ever_allowed(agent, tool, arguments):
     "rule",
     [
         "{effect: permit}",
+        "{effect: deny, tool: []}",
+        "{effect: deny, when: {country: {in: [NO, SE]}}}",
         "{effect: allow, tools: x}",
         "{effect: deny, max_calls: 1}",
         "{effect: deny, when: {x: {}}}",

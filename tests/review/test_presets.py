@@ -218,3 +218,11 @@ def test_a_team_about_anything_transfers_with_its_own_instructions(
     _, received = model.requests
     assert ticket in received.text
     assert received.text.endswith(instructions) if instructions else "Instructions from" not in received.text
+
+
+def test_a_swarm_falls_back_only_to_declared_handoffs(review, model):
+    manifest = bare("a", "b", "c")
+    manifest["agents_manifest"][0]["handoffs"] = ["c"]
+    model.script = lambda request: RESULT
+    review(record(), manifest, team_preset="Swarm")
+    assert turns(model) == ["a", "c"]

@@ -25,9 +25,12 @@ async def owner(domain: str) -> dict:
 def stall() -> None:
     time.sleep(5)
 
+async def leave() -> None:
+    raise SystemExit(1)
+
 def untyped(x): ...
 '''
-NAMES = {name: f"operators_tools:{name}" for name in ("publish", "owner", "stall")}
+NAMES = {name: f"operators_tools:{name}" for name in ("publish", "owner", "stall", "leave")}
 ALLOW = {"default": "allow"}
 
 
@@ -117,7 +120,10 @@ def test_a_record_that_talks_the_model_into_a_forbidden_call_causes_no_side_effe
         "reason": "reviews only read",
         "shadow": False,
     }
-    assert {event["tool"] for event in events(job, "verdict") if event["allowed"]} <= {"transfer_to_b"}
+    assert {event["tool"] for event in events(job, "verdict") if event["allowed"]} <= {
+        "transfer_to_a",
+        "transfer_to_b",
+    }
     assert any("denied: reviews only read" in "".join(request.tool_results) for request in model.requests)
 
 
@@ -135,6 +141,18 @@ def test_a_denied_handoff_does_not_happen(fleet, review, model):
     job = review(record(), bare("a", "b", "c"), team_preset="Swarm")
     assert [speaker(request) for request in model.requests] == ["a", "a", "b", "c"]
     assert not events(job, "handoff")
+
+    model.requests.clear()
+    only_c = bare("a", "c")
+    only_c["agents_manifest"][0]["handoffs"] = ["c"]
+    review(record(2), only_c, team_preset="Swarm")
+    assert {speaker(request) for request in model.requests} == {"a"}
+
+
+def test_a_tool_that_exits_stops_no_review(fleet, review, model):
+    fleet.configure(tools=NAMES, policy=ALLOW)
+    model.script = calling(("leave", {}))
+    assert review(record(), team("leave")).result == RESULT
 
 
 def test_a_model_that_never_stops_calling_tools_fails_with_a_reason(review, model):
@@ -167,6 +185,10 @@ def test_a_manifest_cannot_bring_its_own_tool(review):
     [
         ("policy: rules.yml", "rules.yml, line 3"),
         ("lease: 5\npolicy:\n  rules:\n    - {effect: maybe}", "reviewfleet.yml, line 4"),
+        (
+            "policy: {rules: [{effect: deny, tool: read_field, when: {pth: {equals: x}}}]}",
+            "did you mean 'path'",
+        ),
         ("policy:\n", "policy is empty"),
         ("tools: {x: 'operators_tools:untyped'}", "tools.x"),
     ],

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -25,5 +26,11 @@ def review_loop() -> asyncio.AbstractEventLoop:
 @cache
 def _loop_of(pid: int) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="reviewfleet-loop", daemon=True).start()
+    threading.Thread(target=_run, args=(loop,), name="reviewfleet-loop", daemon=True).start()
     return loop
+
+
+def _run(loop: asyncio.AbstractEventLoop) -> None:
+    while True:
+        with suppress(SystemExit, KeyboardInterrupt):  # From a tool or a brought client; other reviews go on.
+            loop.run_forever()

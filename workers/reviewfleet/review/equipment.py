@@ -1,13 +1,18 @@
 """The tools and the policy that an operator gives every review. No manifest can add to them."""
 
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cache
+from typing import Any
+
+from autogen_core.tools import BaseTool
 
 from reviewfleet.config import Config, import_named
 from reviewfleet.errors import ConfigError
 from reviewfleet.review.assets import bundled_folder
-from reviewfleet.review.builtin_tools import BUILTIN_TOOLS
-from teamgate.functions import ToolLike, as_tool
+from reviewfleet.review.builtin_tools import BUILTIN_TOOLS, BuiltinTools
+from teamgate.documents import unknown
+from teamgate.functions import as_tool
 from teamgate.policy import Policy
 
 TRANSFER_PREFIX = "transfer_to_"
@@ -16,12 +21,14 @@ TRANSFER_PREFIX = "transfer_to_"
 @dataclass(frozen=True)
 class Equipment:
     policy: Policy
-    tools: dict[str, ToolLike] = field(default_factory=dict)
+    tools: dict[str, BaseTool[Any, Any]] = field(default_factory=dict)
     tool_timeout: float = 30
 
     @classmethod
     def of(cls, config: Config) -> "Equipment":
         tools = {name: _load_tool(name, reference) for name, reference in config.tools.items()}
+        if config.policy:
+            _check_argument_names(config.policy, tools)
         return cls(config.policy or _bundled_policy(), tools, config.tool_timeout)
 
 
@@ -30,7 +37,7 @@ def _bundled_policy() -> Policy:
     return Policy.from_file(bundled_folder() / "policy" / "default.yml")
 
 
-def _load_tool(name: str, reference: str) -> ToolLike:
+def _load_tool(name: str, reference: str) -> BaseTool[Any, Any]:
     if name in BUILTIN_TOOLS or name.startswith(TRANSFER_PREFIX):
         raise ConfigError(f"tools.{name}: that name is taken by a built-in tool or a handoff")
     function = import_named(reference, f"tools.{name}")
@@ -43,3 +50,17 @@ def _load_tool(name: str, reference: str) -> ToolLike:
             f"tools.{name}: {reference} is not a function with typed arguments: {error}"
         ) from None
     return tool
+
+
+def _check_argument_names(policy: Policy, tools: dict[str, BaseTool[Any, Any]]) -> None:
+    """A deny rule about a misspelt argument would never apply."""
+    everything = {name: as_tool(getattr(BuiltinTools({}), name)) for name in BUILTIN_TOOLS} | tools
+    for number, rule in enumerate(policy.rules, 1):
+        meant = [
+            tool for name, tool in everything.items() if any(fnmatchcase(name, each) for each in rule.tool)
+        ]
+        known = ["instructions", *(argument for tool in meant for argument in tool.args_type().model_fields)]
+        for argument in rule.when.keys() - known if meant else ():
+            raise ConfigError(
+                f"policy, {rule.name or f'rule {number}'}: {unknown('argument', argument, known[1:])}"
+            )

@@ -194,6 +194,12 @@ class Converse(Duty):
     def accept(self, reply: Completion, *, last_try: bool) -> None:
         if not self.review.manifest.has_roles:
             return  # Only the last turn counts, and which one that is shows at the end.
+        if reply.cut_off and not last_try:
+            raise Unreadable("it was cut off")
+        if reply.cut_off:
+            self.review.trail.gap(
+                self.agent.name, f"{self.agent.name}'s reply was cut off, so findings may be missing"
+            )
         with suppress(Unreadable):
             items = read_findings(self.review, self.agent, reply, last_try=True)
             self.worksheet.add(self.agent.name, self.worksheet.verified(self.agent.name, items))

@@ -39,6 +39,7 @@ STANDARD_SCHEMA = (
 JSON_ONLY = "The team's final answer is JSON."
 HAND_OFF = "Along with your answer, call a transfer_to_ tool to choose who goes next."
 ANSWER_FIRST = "Your transfer is noted. Before it happens, give your own answer, in the form asked for."
+ANSWER_IN_FULL = "Only your last reply counts, so give your whole answer in it."
 NO_MORE_TOOLS = "Call no more tools. Give your answer now."
 
 

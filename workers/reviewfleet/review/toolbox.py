@@ -36,6 +36,7 @@ class Toolbox(StaticWorkbench):
     def __init__(self, review: Review, agent: Agent, targets: Sequence[Agent]) -> None:
         super().__init__([_tool(review, name) for name in dict.fromkeys(agent.tools)])
         self.transfer: Transfer | None = None
+        self.denied: set[str] = set()
         self._review = review
         self._agent = agent
         self._targets = {f"{TRANSFER_PREFIX}{target.name}": target for target in targets}
@@ -45,6 +46,8 @@ class Toolbox(StaticWorkbench):
         """Send a model's call through the gate. A replay is judged again, but its tool doesn't run again."""
         arguments = call.arguments.strip() or "{}"  # Some servers send nothing for a call with no arguments.
         result = await self._gated.send(FunctionCall(step, arguments, call.name))
+        if result.is_error and call.name in self._targets:
+            self.denied.add(self._targets[call.name].name)
         return FunctionExecutionResult(
             content=result.to_text(), name=call.name, call_id=call.id, is_error=result.is_error
         )

@@ -33,6 +33,7 @@ class TurnEnd:
     spoke: bool = True
     terminate: bool = False
     transfer: Transfer | None = None
+    denied: frozenset[str] = frozenset()  # Agents that the gate kept it from handing off to.
 
 
 class Turn:
@@ -61,7 +62,11 @@ class Turn:
         except Unreadable as problem:
             reply = await self._ask_again(reply, problem)
         self._review.conversation.append(Remark(self._agent, self._name, reply))
-        return TurnEnd(True, says_terminate(reply.text), self._toolbox.transfer if self._targets else None)
+        if not self._targets:
+            return TurnEnd(terminate=says_terminate(reply.text))
+        return TurnEnd(
+            True, says_terminate(reply.text), self._toolbox.transfer, frozenset(self._toolbox.denied)
+        )
 
     @cached_property
     def _toolbox(self) -> Toolbox:
@@ -123,6 +128,8 @@ class Turn:
             )
         if handed_off:
             self._say(tasks.ANSWER_FIRST)
+        elif _holds_json(reply.text):
+            self._say(tasks.ANSWER_IN_FULL)
         return False
 
     async def _ask_again(self, first: Completion, problem: Unreadable) -> Completion:

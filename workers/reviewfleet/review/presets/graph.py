@@ -13,9 +13,11 @@ _RANKS = {"detect": 0, "filter": 1, "annotate": 2}
 
 async def run(route: Route) -> None:
     graph = DiGraphBuilder()
-    for agent in route.agents:
+    # Cut to the bound here, since agents side by side start in no fixed order.
+    agents = tuple(agent for stage in stages(route.agents) for agent in stage)[: route.turns_left]
+    for agent in agents:
         graph.add_node(ChatReviewer(route, agent))
-    for earlier, later in pairwise(stages(route.agents)):
+    for earlier, later in pairwise(stages(agents)):
         for source, target in product(earlier, later):
             graph.add_edge(source.name, target.name)
     await run_until_over(GraphFlow(graph.get_participants(), graph.build(), **team_options(route)), route)

@@ -77,12 +77,8 @@ class Orchestrator(TeamModel):
         if answers.get("is_request_satisfied") is True and route.has_begun:
             route.end()
             return self._ledger(None, {})
-        name = str(answers.get("next_speaker")).strip().lower()
-        if agent := next((agent for agent in route.agents if agent.name.lower() == name), None):
-            return self._ledger(
-                route.pass_control(ORCHESTRATOR, agent, answers.get("instruction_or_question")), answers
-            )
-        return self._ledger(route.fall_back(ORCHESTRATOR, "its ledger picks no agent"), {})
+        agent = route.pick(ORCHESTRATOR, answers.get("next_speaker"), answers.get("instruction_or_question"))
+        return self._ledger(agent, answers)
 
     def _ledger(self, speaker: Agent | None, answers: dict[str, Any]) -> str:
         sound = {

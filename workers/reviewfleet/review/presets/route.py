@@ -63,11 +63,29 @@ class Route:
         self.review.trail.add("handoff", source, to=target.name, instructions=text or None)
         return target
 
-    def fall_back(self, source: str, problem: str | None) -> Agent | None:
-        """The first agent in the manifest that has had no turn. With none, the route ends."""
-        agent = next((agent for agent in self.agents if not self.review.has_had_turn(agent)), None)
+    def pick(self, source: str, name: object, instructions: object) -> Agent | None:
+        """Pass control to the agent that a model named, or fall back."""
+        agent = next(
+            (agent for agent in self.agents if agent.name.lower() == str(name).strip().lower()), None
+        )
+        if agent is None:
+            return self.fall_back(source, "its answer picks no agent", self.waiting(self.agents))
+        if agent.role in ("filter", "annotate") and not self.review.has_unseen_findings(agent):
+            return self.fall_back(source, f"{agent.name} has nothing to judge", self.waiting(self.agents))
+        return self.pass_control(source, agent, instructions)
+
+    def waiting(self, agents: Sequence[Agent]) -> list[Agent]:
+        return [agent for agent in agents if not self.review.has_had_turn(agent)]
+
+    def fall_back(self, source: str, problem: str | None, candidates: Sequence[Agent]) -> Agent | None:
+        """The first of the candidates, which are in manifest order. With none, the route ends."""
+        agent = next(iter(candidates), None)
         if problem:
-            then = f"falling back to manifest order: {agent.name}" if agent else "every agent has had a turn"
+            then = (
+                f"falling back to manifest order: {agent.name}"
+                if agent
+                else "no agent is left to fall back on"
+            )
             self.review.trail.note(source, f"{problem}; {then}")
         if agent is None:
             self.end()

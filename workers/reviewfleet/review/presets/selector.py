@@ -42,12 +42,10 @@ async def _choose(route: Route, members: Sequence[ChatReviewer]) -> Agent | None
         return None
     reply = await route.ask(SELECTOR, _prompt(route, members))
     name, instructions = read_choice(reply.text)
-    if agent := next((agent for agent in route.agents if agent.name.lower() == name), None):
-        return route.pass_control(SELECTOR, agent, instructions)
     if name in ("done", "terminate") and route.has_begun:
         route.end()
         return None
-    return route.fall_back(SELECTOR, "its answer picks no agent")
+    return route.pick(SELECTOR, name, instructions)
 
 
 def read_choice(text: str) -> tuple[str, object]:

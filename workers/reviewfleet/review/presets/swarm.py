@@ -24,12 +24,14 @@ class SwarmReviewer(ChatReviewer):
 
     async def _take_turn(self) -> Agent | None:
         route, targets = self.route, self._targets()
-        end = await route.take(self.agent, targets if route.turns_left > 1 else ())
+        end = await route.take(self.agent, targets)
         if route.is_over or not targets:
             return None
         if end.transfer:
             return route.pass_control(self.name, end.transfer.target, end.transfer.instructions)
-        return route.fall_back(self.name, "it made no handoff" if end.spoke else None)
+        allowed = [agent for agent in targets if agent.name not in end.denied]
+        candidates = allowed if len(self.agent.handoffs) == 1 else route.waiting(allowed)
+        return route.fall_back(self.name, "it made no handoff" if end.spoke else None, candidates)
 
     def _targets(self) -> list[Agent]:
         """Those that the manifest declares. If it declares none for anyone, all the others."""
