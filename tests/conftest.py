@@ -13,7 +13,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 # One key each, however many jobs there have been. Anything else must expire once work has finished.
-PERMANENT_KEYS = {"rf:batches", "rf:expiries", "rf:sequence", "rf:interrupts", "rf:owners"}
+PERMANENT_KEYS = {"rf:batches", "rf:expiries", "rf:sequence", "rf:interrupts", "rf:owners", "rf:totals"}
 _SETTINGS = ("REVIEWFLEET_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OLLAMA_")
 
 

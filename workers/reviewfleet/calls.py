@@ -36,3 +36,8 @@ class Completion(BaseModel):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0
+
+
+def breaker_name(kind: str, label: str, identity: str) -> str:
+    """`kind` is model or agent. The label is for people; the identity tells apart two that share one."""
+    return "_".join(f"{kind}:{label}@{identity}".split())

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, StringCo
 
 from reviewfleet.digests import digest
 from reviewfleet.errors import ConfigError
+from teamgate.circuit import BreakerSettings
 from teamgate.documents import Document, DocumentError, unknown
 from teamgate.policy import Policy
 
@@ -96,11 +97,16 @@ class ModelConfig(Settings):
         return digest(os.environ.get(self.key_variable), token, self.token_provider, length=12)
 
 
+class BreakerConfig(BreakerSettings):
+    max_wait: PositiveFloat = 3600
+
+
 class Config(Settings):
     models: dict[str, ModelConfig] = {}
     tools: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w{0,63}$")], str] = {}
     tool_timeout: PositiveFloat = 30
     policy: Policy | None = None
+    breakers: BreakerConfig = BreakerConfig()
     deadline: PositiveFloat = 900
     lease: PositiveFloat = 10
     grace: PositiveFloat = 20

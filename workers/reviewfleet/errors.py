@@ -1,6 +1,9 @@
 """Errors whose message a user can act on: the cause, then the next step."""
 
+from collections.abc import Iterable
 from enum import StrEnum
+
+BREAKER_REASON = "breaker:"  # Starts the reason that a job waiting for a breaker is parked on.
 
 
 class ReviewfleetError(Exception):
@@ -55,3 +58,10 @@ class CannotStart(ReviewfleetError):
     def __init__(self, waiting_for: str = "", reasons: tuple[str, ...] = ()) -> None:
         super().__init__(waiting_for)
         self.reasons = reasons
+
+
+class Unavailable(CannotStart):
+    """An agent can't take its turn until one of these breakers closes."""
+
+    def __init__(self, waiting_for: str, breakers: Iterable[str]) -> None:
+        super().__init__(waiting_for, tuple(f"{BREAKER_REASON}{name}" for name in breakers))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from reviewfleet.cli import jobs, retry, review, worker
+from reviewfleet.cli import breakers, jobs, retry, review, worker
 from reviewfleet.cli.console import BAD_USAGE, say
 from reviewfleet.errors import ReviewfleetError
 from reviewfleet.fleet.spawned import ERROR_PREFIX
@@ -15,7 +15,16 @@ from reviewfleet.fleet.spawned import ERROR_PREFIX
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (review.review, jobs.batches, jobs.jobs, jobs.show, jobs.cancel, retry.retry, worker.worker):
+for command in (
+    review.review,
+    jobs.batches,
+    jobs.jobs,
+    jobs.show,
+    jobs.cancel,
+    retry.retry,
+    worker.worker,
+    breakers.breakers,
+):
     app.command()(command)
 
 

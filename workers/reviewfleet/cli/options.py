@@ -15,5 +15,8 @@ ManifestOption = Annotated[str | None, Option(metavar="FILE", help="A manifest's
 PresetOption = Annotated[str | None, Option(help=f"How turns are taken: {', '.join(PRESETS)}.")]
 InstructionsOption = Annotated[str | None, Option(help="What the whole team should put first.")]
 DetachOption = Annotated[bool, Option("--detach", help="Print the batch's id and leave it running.")]
+PatienceOption = Annotated[
+    float, Option(min=0, help="Seconds to wait for the model's first answer; 0 for no limit.")
+]
 LimitOption = Annotated[int | None, Option(min=1, help="Take only the first N records.")]
 ConcurrencyOption = Annotated[int | None, Option(min=1, max=2000, help="Reviews at once, with no fleet.")]

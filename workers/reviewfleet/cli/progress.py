@@ -13,12 +13,14 @@ from reviewfleet.report.terminal import counted
 from reviewfleet.store.views import BatchView, JobStatus
 
 POLL = 0.1
-NO_WORKER = "a worker: none is running. Start one with `reviewfleet worker`"
+NO_WORKER = "no worker is running. Start one with `reviewfleet worker`."
+PATIENCE = 45.0
+MAX_NOTICES = 20
 
 
-def follow(venue: Venue, batch_id: str) -> BatchView:
+def follow(venue: Venue, batch_id: str, patience: float = PATIENCE) -> BatchView:
     try:
-        return _show_progress(venue, batch_id)
+        return _show_progress(venue, batch_id, patience)
     except KeyboardInterrupt:
         with suppress(StoreError):
             if venue.store.jobs.pause(batch_id, "user", "it was interrupted", patience=2):
@@ -27,27 +29,71 @@ def follow(venue: Venue, batch_id: str) -> BatchView:
         raise Exit(INTERRUPTED) from None
 
 
-def _show_progress(venue: Venue, batch_id: str) -> BatchView:
+def _show_progress(venue: Venue, batch_id: str, patience: float) -> BatchView:
     columns = (TextColumn("Reviewing"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     told: set[str] = set()
+    silence = Silence(venue, patience)
     with Progress(*columns, TextColumn("{task.description}"), console=messages) as progress:
         bar = progress.add_task("")
         while batch := venue.store.jobs.batch(batch_id):
             progress.update(
                 bar, total=batch.total, completed=batch.total - batch.unfinished, description=_tally(batch)
             )
-            if not batch.unfinished or (batch.paused and not batch.counts[JobStatus.RUNNING]):
+            if not batch.unfinished or (
+                batch.paused and (silence.gave_up or not batch.counts[JobStatus.RUNNING])
+            ):
                 return batch
-            waits = set() if venue.has_worker() else {NO_WORKER}
-            for wait in sorted(waits - told):
-                say(f"Waiting for {wait}.", "yellow")
-            told = waits
+            wait = NO_WORKER if not venue.has_worker() else None if batch.paused else batch.waiting_for
+            if wait and wait not in told and len(told) < MAX_NOTICES:
+                told.add(wait)
+                say(f"Waiting: {wait}", "yellow")
+            silence.check(batch)
             time.sleep(POLL)
     raise StoreError(
         f"batch {batch_id} is gone from Redis: it was removed, or Redis restarted without persistence"
     )
 
 
+class Silence:
+    """Pauses a batch whose endpoint has not answered once since this command began."""
+
+    def __init__(self, venue: Venue, patience: float) -> None:
+        self.gave_up = False
+        self._venue = venue
+        self._patience = patience
+        self._began = venue.store.connection.now()
+        self._calls: int | None = None
+        self._trying_since: float | None = None
+
+    def check(self, batch: BatchView) -> None:
+        self._calls = batch.usage.calls if self._calls is None else self._calls
+        if not (self._patience and batch.model) or batch.usage.calls > self._calls:
+            return
+        if not (batch.parked or batch.counts[JobStatus.RUNNING] or self._trying_since):
+            return  # It is only queued.
+        self._trying_since = self._trying_since or time.monotonic()
+        if time.monotonic() - self._trying_since > self._patience and (why := self._diagnose(batch)):
+            self.gave_up = True
+            self._venue.store.jobs.pause(
+                batch.batch_id, "silence", f"no answer in {self._patience:g} s. {why}"
+            )
+
+    def _diagnose(self, batch: BatchView) -> str | None:
+        if batch.waiting_for:
+            return batch.waiting_for
+        # Ollama on a laptop can take minutes to load a model and give its first answer.
+        if (
+            batch.model.startswith("ollama:")
+            or self._venue.store.registry.last_answer(batch.queue) > self._began
+        ):
+            return None
+        models = self._venue.profile.models.values() if self._venue.profile else ()
+        at = next(
+            (f" at {model['url']}" for model in models if model["label"] == batch.model and model["url"]), ""
+        )
+        return f"{batch.model}{at} has not answered a single call. Check the URL; if it is only slow, raise --patience."
+
+
 def _tally(batch: BatchView) -> str:
-    failed = batch.counts[JobStatus.FAILED]
-    return counted(batch.findings, "finding") + (f", {failed:,} failed" if failed else "")
+    others = {"failed": batch.counts[JobStatus.FAILED], "waiting": batch.parked}
+    return counted(batch.findings, "finding") + "".join(f", {n:,} {name}" for name, n in others.items() if n)

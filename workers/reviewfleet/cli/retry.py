@@ -8,7 +8,7 @@ from reviewfleet.cli import options
 from reviewfleet.cli.console import Format, say
 from reviewfleet.cli.jobs import find_target
 from reviewfleet.cli.outcome import conclude, leave_running
-from reviewfleet.cli.progress import follow
+from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.venue import Venue
 from reviewfleet.config import fleet_url
 from reviewfleet.errors import InputError
@@ -23,6 +23,7 @@ def retry(
     target: Annotated[str, Argument(metavar="JOB|BATCH")],
     model: options.ModelOption = None,
     form: options.FormatOption = Format.TABLE,
+    patience: options.PatienceOption = PATIENCE,
     detach: options.DetachOption = False,
 ) -> None:
     """Run failed, cancelled and partial jobs again, and resume a paused batch. Finished calls are kept."""
@@ -40,7 +41,7 @@ def retry(
         say(f"Batch {batch.batch_id}: {'resumed, and ' if batch.paused else ''}queued {queued} again.")
         if detach:
             return leave_running(batch.batch_id, spec)
-        raise Exit(conclude(store, follow(venue, batch.batch_id), job_ids, form=form))
+        raise Exit(conclude(store, follow(venue, batch.batch_id, patience), job_ids, form=form))
 
 
 def _check_model(batch: BatchView, model: str | None) -> None:

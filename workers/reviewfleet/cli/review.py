@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 from reviewfleet.cli import options
 from reviewfleet.cli.console import Format
 from reviewfleet.cli.outcome import conclude, leave_running
-from reviewfleet.cli.progress import follow
+from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.venue import Venue
 from reviewfleet.errors import InputError
 from reviewfleet.records.reading import READERS, read_records
@@ -28,6 +28,7 @@ def review(
     detach: options.DetachOption = False,
     fail_on: Annotated[int | None, Option(min=1, max=5, help="Exit 1 on a finding this severe.")] = None,
     limit: options.LimitOption = None,
+    patience: options.PatienceOption = PATIENCE,
     concurrency: options.ConcurrencyOption = None,
 ) -> None:
     """Review records, and print the findings."""
@@ -42,7 +43,7 @@ def review(
         batch_id = venue.submit(spec, records, label=" ".join(paths))
         if detach:
             return leave_running(batch_id, spec)
-        batch = follow(venue, batch_id)
+        batch = follow(venue, batch_id, patience)
         raise Exit(conclude(venue.store, batch, batch.job_ids(), form=form, output=output, fail_on=fail_on))
 
 

@@ -3,24 +3,26 @@
 import asyncio
 import json
 import logging
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from reviewfleet.calls import Completion, Prompt
 from reviewfleet.config import Config
+from reviewfleet.digests import digest
 from reviewfleet.errors import CannotStart, Fault, ModelError, ReviewError, StoreError
 from reviewfleet.fleet.deadline import Deadline
 from reviewfleet.fleet.loop import review_loop
+from reviewfleet.fleet.rota import Rota
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.journal import Journal
 from reviewfleet.review.equipment import Equipment
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.run import review_record
 from reviewfleet.review.services import UnusableReply
-from reviewfleet.review.spec import PIPELINE_VERSION, Spec
+from reviewfleet.review.spec import PIPELINE_VERSION
 from reviewfleet.review.trail import Trail
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Claim, Ending
@@ -40,11 +42,13 @@ class Host:
 
 
 class Attempt:
-    def __init__(self, claim: Claim, spec: Spec, host: Host) -> None:
+    def __init__(self, claim: Claim, rota: Rota, host: Host) -> None:
         self.claim = claim
         self.needs_setup = False  # It failed for a reason that its whole batch shares.
-        self._spec = spec
+        self._spec = rota.spec
+        self._rota = rota
         self._host = host
+        self._record_digest = digest(claim.record, length=12)
         self._trail = Trail()
         self._journal = Journal(claim.journal, PIPELINE_VERSION, self._write)
         self._deadline = Deadline(host.config.deadline)
@@ -83,6 +87,15 @@ class Attempt:
 
     async def remember(self, step: str, make: Callable[[], Awaitable[Any]]) -> Any:
         return await self._journal.value(step, partial(self._make_in_flight, make))
+
+    def remembers(self, step: str) -> bool:
+        return self._journal.has(step)
+
+    async def unavailable(self, agents: Sequence[Agent]) -> list[str]:
+        return await self._rota.unavailable(agents)
+
+    def turn(self, agent: Agent) -> AbstractAsyncContextManager[None]:
+        return self._rota.turn(agent, self._record_digest)
 
     async def _make_in_flight(self, make: Callable[[], Awaitable[Any]]) -> Any:
         with self.in_flight():

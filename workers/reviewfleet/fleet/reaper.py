@@ -3,11 +3,14 @@
 import logging
 
 from reviewfleet.config import Config
+from reviewfleet.errors import BREAKER_REASON
 from reviewfleet.fleet.queues import OWN_QUEUES
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import PAGE
 
 log = logging.getLogger(__name__)
+
+PAGES_PER_SWEEP = 20
 
 
 class Reaper:
@@ -22,7 +25,19 @@ class Reaper:
             kind, _, name = reason.partition(":")
             if kind == "batch" and (batch := self._store.jobs.batch(name)) and not batch.paused:
                 self._store.leases.wake(reason, PAGE)  # Whoever resumed it stopped half-way.
+            elif reason.startswith(BREAKER_REASON):
+                self._wake_for_breaker(reason, name)
         cancel_abandoned(self._store)
+
+    def _wake_for_breaker(self, reason: str, name: str) -> None:
+        """Closing wakes every job. A due probe wakes one, since parked jobs make no calls."""
+        now, (circuit,) = self._store.breakers.shared.read([name])
+        if circuit.state == "closed":
+            for _ in range(PAGES_PER_SWEEP):
+                if not self._store.leases.wake(reason, PAGE):
+                    return
+        elif circuit.probe_is_due(now) and self._store.breakers.claim_wake_up(name, self._config.lease / 5):
+            self._store.leases.wake(reason, 1)
 
 
 def cancel_abandoned(store: Store) -> None:

@@ -12,6 +12,7 @@ from reviewfleet.errors import CannotStart, JobError, StoreError, StoreUnreachab
 from reviewfleet.fleet.attempt import Attempt, Host
 from reviewfleet.fleet.loop import run_on_loop
 from reviewfleet.fleet.reaper import Reaper
+from reviewfleet.fleet.rota import Rota
 from reviewfleet.fleet.ticker import Ticker
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
@@ -39,9 +40,13 @@ class Runner:
         self._store = store
         self._config = config
         self._pool = pool
-        self._host = Host(store, config, Caller(pool), Equipment.of(config))
-        self._spec = lru_cache(maxsize=64)(self._load_spec)
+        self._breakers = store.breakers.with_settings(config.breakers)
+        self._host = Host(store, config, Caller(pool, self._breakers), Equipment.of(config))
+        self._rota = lru_cache(maxsize=64)(self._load_rota)
+        self._announced_at = 0.0
         self._attempts: dict[str, Attempt] = {}
+        # A client's key can't be changed, so its batch fails where a worker's would be paused.
+        self._doomed: dict[str, str] = {}
         self._hand_back_at: float | None = None
         self._interrupts: str | None = None
         self._renew_at = 0.0
@@ -86,8 +91,10 @@ class Runner:
         run_on_loop(self._pool.close()).result(timeout=10)
 
     def _run_claim(self, claim: Claim) -> str:
+        if error := self._doomed.get(batch_of(claim.job_id)):
+            return self._finish(claim, Ending(JobStatus.FAILED, error=error))
         try:
-            attempt = Attempt(claim, self._spec(claim.spec), self._host)
+            attempt = Attempt(claim, self._rota(claim.spec), self._host)
         except StoreUnreachable:
             raise
         except StoreError as error:
@@ -103,12 +110,16 @@ class Runner:
     def _settle(self, attempt: Attempt, outcome: Ending | CannotStart) -> str:
         claim = attempt.claim
         # The first job to meet a wrong key fails and pauses its batch; the others wait for the fix.
-        if isinstance(outcome, Ending) and attempt.needs_setup and not self._owned:
-            is_first = self._store.jobs.pause(batch_of(claim.job_id), "setup", outcome.error)
-            outcome = outcome if is_first else CannotStart()
+        if isinstance(outcome, Ending) and attempt.needs_setup:
+            if self._owned:
+                self._doomed[batch_of(claim.job_id)] = outcome.error
+            elif not self._store.jobs.pause(batch_of(claim.job_id), "setup", outcome.error):
+                outcome = CannotStart()
         if isinstance(outcome, Ending):
             return self._finish(claim, outcome)
-        if not self._store.leases.release(claim, outcome.reasons, str(outcome)):
+        if not self._store.leases.release(
+            claim, outcome.reasons, str(outcome), self._config.breakers.max_wait
+        ):
             return "cancelled, or taken over by another worker"
         return f"parked: {outcome}" if outcome.reasons else "handed back"
 
@@ -119,13 +130,14 @@ class Runner:
             raise JobError(ending.error)
         return f"{'partial' if ending.partial else 'done'}: {ending.findings} findings"
 
-    def _load_spec(self, spec_digest: str) -> Spec:
+    def _load_rota(self, spec_digest: str) -> Rota:
         try:
-            return Spec.model_validate_json(self._store.jobs.spec(spec_digest))
+            spec = Spec.model_validate_json(self._store.jobs.spec(spec_digest))
         except ValidationError as error:
             raise StoreError(
                 f"this worker can't read the job's manifest; upgrade it ({error.errors()[0]['msg']})"
             ) from None
+        return Rota(spec, self._pool, self._store, self._breakers)
 
     def _pulse(self) -> None:
         """Runs off the review loop, so that a busy loop loses no lease."""
@@ -150,4 +162,7 @@ class Runner:
         if lifetime is None:
             lifetime = self._config.lease * (OWNER_LIFETIME if self._owned else 1)
         profile = Profile.of(self._config)
-        self._store.registry.announce(self.queue, self._name, profile, lifetime=lifetime, owned=self._owned)
+        answered, self._announced_at = self._host.caller.last_answer > self._announced_at, time.time()
+        self._store.registry.announce(
+            self.queue, self._name, profile, lifetime=lifetime, owned=self._owned, answered=answered
+        )

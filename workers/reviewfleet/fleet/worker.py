@@ -31,10 +31,12 @@ def run_worker(
     """Serve jobs until told to stop; or if `spawned_by` a command, until it has gone and no work is left."""
     pool = ModelPool(config)
     try:
-        pool.build_all()
+        built = pool.build_all()
     except ModelError as error:
         raise ConfigError(str(error)) from None
     store, queue = open_store(), worker_queue(config)
+    for model in built:
+        store.breakers.shared.register(model.breaker)
     name = name or f"worker-{os.getpid()}@{socket.gethostname()}"
     runner = Runner(store, config, pool, queue=queue, name=name)
     app = build_app(store.connection.address, queue)

@@ -33,6 +33,9 @@ class Journal:
         self._steps[key] = ""
         return value
 
+    def has(self, step: str) -> bool:
+        return self._prefix + step in self._steps
+
     def steps_of(self, turns: Iterable[str]) -> list[str]:
         prefixes = tuple(self._prefix + turn for turn in turns)
         return [key for key in self._steps if key.startswith(prefixes)]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import time
 
-from reviewfleet.calls import Completion, Prompt
+from reviewfleet.calls import Completion, Prompt, breaker_name
 from reviewfleet.config import ModelConfig
+from reviewfleet.digests import digest
 from reviewfleet.errors import ModelError
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import Endpoint
@@ -20,6 +21,7 @@ class Model:
         self.label = config.label
         self.fingerprint = fingerprint
         self.account = f"{fingerprint}-{keyring.hash}"  # Names the breaker and the rate limit.
+        self.breaker = breaker_name("model", self.label, digest(self.account, length=8))
         self._place = f"{self.label} at {config.public_url}" if config.url else self.label
         self._endpoint = endpoint
         self._keyring = keyring

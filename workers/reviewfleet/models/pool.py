@@ -15,9 +15,13 @@ class ModelPool:
         self._built = dict(built or {})
         self._building = threading.Lock()
 
-    def build_all(self) -> None:
-        for name in self._config.models:
-            self.get(name)
+    def build_all(self) -> list[Model]:
+        return [self.get(name) for name in self._config.models]
+
+    def chain(self, name: str) -> list[Model]:
+        """The model, then its fallbacks in order."""
+        model = self.get(name)
+        return list({each.account: each for each in (model, *map(self.get, model.config.fallback))}.values())
 
     def get(self, name: str) -> Model:
         with self._building:

@@ -1,6 +1,7 @@
 """What a review needs from whoever hosts it."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
 from reviewfleet.calls import Completion, Prompt
@@ -15,6 +16,14 @@ class Services(Protocol):
 
     async def remember(self, step: str, make: Callable[[], Awaitable[Any]]) -> Any:
         """What `make` gave for this step in an earlier run, or else gives now. It must be JSON."""
+
+    def remembers(self, step: str) -> bool: ...
+
+    async def unavailable(self, agents: Sequence[Agent]) -> list[str]:
+        """The names of those that can't take a turn now."""
+
+    def turn(self, agent: Agent) -> AbstractAsyncContextManager[None]:
+        """Wraps a turn that calls a model. Raises Unavailable if the agent may not take it."""
 
 
 class UnusableReply(ReviewError):

@@ -50,6 +50,7 @@ class Review:
         self.worksheet = Worksheet(record, self.manifest.exclusions, names, trail)
         self.conversation: list[Remark] = []
         self.was_searched = False  # Some agent has answered with findings, or said that there are none.
+        self.skipped: set[str] = set()
         self._turns: Counter[str] = Counter()
 
     def next_turn(self, name: str) -> str:
@@ -61,7 +62,13 @@ class Review:
         return self._turns[agent.name] > 0
 
     def has_unseen_findings(self, agent: Agent) -> bool:
-        return any(agent.name not in entry.seen_by for entry in self.worksheet.entries())
+        entries = self.worksheet.entries()
+        return agent.name not in self.skipped and any(agent.name not in entry.seen_by for entry in entries)
+
+    def can_do_without(self, agent: Agent) -> bool:
+        """Never without the last agent that could find anything: that would be no review at all."""
+        searchers = {each.name for each in self.manifest.agents if each.role in ("detect", None)}
+        return agent.name not in searchers or bool(searchers - self.skipped - {agent.name})
 
     def said(self) -> list[tuple[str, str]]:
         """Who said what so far, without their thinking."""

@@ -1,7 +1,7 @@
 """One agent's turn: ask, run the tools that it calls, and if its reply can't be read, ask once more."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from autogen_core.models import (
 )
 
 from reviewfleet.calls import Completion, Prompt
+from reviewfleet.errors import Unavailable
 from reviewfleet.review import tasks
 from reviewfleet.review.equipment import TRANSFER_PREFIX
 from reviewfleet.review.manifest import Agent
@@ -49,6 +50,8 @@ class Turn:
         self._name = self._review.next_turn(self._agent.name)
         self._messages: list[LLMMessage] = []
         self._calls = 0
+        self._admission = AsyncExitStack()
+        self._admitted = False
 
     async def take(self) -> TurnEnd:
         task = self._duty.task()
@@ -56,17 +59,43 @@ class Turn:
             self._review.trail.note(self._agent.name, "nothing to judge, so no model call")
             return TurnEnd(spoke=False)
         self._messages = self._opening(task)
-        reply = await self._ask()
-        try:
-            self._duty.accept(reply, last_try=False)
-        except Unreadable as problem:
-            reply = await self._ask_again(reply, problem)
+        reply = await (self._answer_or_skip() if self._agent.optional else self._answer())
+        if reply is None:
+            return TurnEnd(spoke=False)
         self._review.conversation.append(Remark(self._agent, self._name, reply))
         if not self._targets:
             return TurnEnd(terminate=says_terminate(reply.text))
         return TurnEnd(
             True, says_terminate(reply.text), self._toolbox.transfer, frozenset(self._toolbox.denied)
         )
+
+    async def _answer(self) -> Completion:
+        async with self._admission:
+            reply = await self._ask()
+            try:
+                self._duty.accept(reply, last_try=False)
+            except Unreadable as problem:
+                return await self._ask_again(reply, problem)
+            return reply
+
+    async def _answer_or_skip(self) -> Completion | None:
+        review, step, why = self._review, f"{self._name}skipped", ""
+        # A skip is journalled: later agents' replayed answers assume that this one said nothing.
+        if not review.services.remembers(step):
+            try:
+                return await self._answer()
+            except (Unavailable, UnusableReply) as trouble:
+                if not review.can_do_without(self._agent):
+                    raise
+                why = str(trouble)
+        review.skipped.add(self._agent.name)
+
+        async def reason() -> str:
+            return why
+
+        why = await review.services.remember(step, reason)
+        review.trail.gap(self._agent.name, f"went on without {self._agent.name}: {why}")
+        return None
 
     @cached_property
     def _toolbox(self) -> Toolbox:
@@ -98,6 +127,9 @@ class Turn:
     async def _call_model(self) -> Completion:
         self._calls += 1
         step = f"{self._name}{self._calls}"
+        if not self._admitted and not self._review.services.remembers(step):  # A replay needs no leave.
+            self._admitted = True
+            await self._admission.enter_async_context(self._review.services.turn(self._agent))
         tools = await self._toolbox.list_tools() if self._agent.tools or self._targets else []
         prompt = Prompt(list(self._messages), tools, self._duty.schema())
         reply = await self._review.services.complete(step, self._agent, prompt)

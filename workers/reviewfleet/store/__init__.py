@@ -1,5 +1,6 @@
 """Every Redis key and Lua script, behind typed functions. `docs/storage.md` lists the keys."""
 
+from reviewfleet.store.breakers import Breakers
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.jobs import Jobs
 from reviewfleet.store.leases import Leases
@@ -10,6 +11,7 @@ from reviewfleet.store.watcher import Watcher
 class Store:
     def __init__(self, url: str) -> None:
         self.connection = Connection(url)
+        self.breakers = Breakers(self.connection)
         self.jobs = Jobs(self.connection)
         self.leases = Leases(self.connection)
         self.registry = Registry(self.connection)

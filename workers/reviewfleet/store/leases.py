@@ -81,10 +81,14 @@ class Leases:
         arguments = (claim.job_id, claim.token, ending.status.value, error, to_json(fields), *ending.discard)
         return bool(self._connection.script("finish", *arguments))
 
-    def release(self, claim: Claim, reasons: Sequence[str] = (), waiting_for: str = "") -> bool:
-        """Park the job until one of `reasons` is lifted; with none, hand it back to the queue."""
+    def release(
+        self, claim: Claim, reasons: Sequence[str] = (), waiting_for: str = "", max_wait: float = 0
+    ) -> bool:
+        """Park the job until one of `reasons` is lifted, for at most `max_wait`; with none, hand it back to the queue."""
         return bool(
-            self._connection.script("release", claim.job_id, claim.token, " ".join(reasons), waiting_for)
+            self._connection.script(
+                "release", claim.job_id, claim.token, " ".join(reasons), waiting_for, max_wait
+            )
         )
 
     def resend(self, job_id: str) -> None:

@@ -31,15 +31,38 @@ class Profile:
         return choice if choice in self.models else next(by_label, None)
 
 
+@dataclass(frozen=True)
+class Totals:
+    """`counts` has pending, running and parked as they are now. Its done, failed, cancelled, calls,
+    prompt_tokens and completion_tokens only ever rise. One that is absent is 0. Parked jobs are pending too.
+    """
+
+    counts: dict[str, int]
+    queued: dict[str, int]  # By lane: QUEUE for urgent jobs, QUEUE:3 for started ones, QUEUE:6 for new ones.
+
+
 class Registry:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def announce(self, queue: str, worker: str, profile: Profile, *, lifetime: float, owned: bool) -> None:
-        """`owned`: the queue has this one worker, and its jobs end with it."""
+    def announce(
+        self, queue: str, worker: str, profile: Profile, *, lifetime: float, owned: bool, answered: bool
+    ) -> None:
+        """`owned`: the queue has this one worker, and its jobs end with it.
+
+        `answered`: a provider has answered this worker since it last announced itself.
+        """
         offer = json.dumps(asdict(profile))
         self._connection.script(
-            "announce", queue, worker, lifetime, offer, profile.retention, int(owned), patience=0
+            "announce",
+            queue,
+            worker,
+            lifetime,
+            offer,
+            profile.retention,
+            int(owned),
+            int(answered),
+            patience=0,
         )
 
     def workers(self, queue: str) -> list[str]:
@@ -55,6 +78,16 @@ class Registry:
             return None
         known = {part.name for part in fields(Profile)}
         return Profile(**{name: value for name, value in json.loads(stored).items() if name in known})
+
+    def last_answer(self, queue: str) -> float:
+        """When a provider last answered any of the queue's workers, on Redis's clock."""
+        return float(self._connection.request(lambda client: client.get(f"rf:answered:{queue}")) or 0)
+
+    def totals(self) -> Totals:
+        counts, lanes = self._connection.script("totals", patience=0)
+        return Totals(
+            {name: int(count) for name, count in zip(counts[::2], counts[1::2], strict=True)}, dict(lanes)
+        )
 
     def abandoned_queues(self) -> list[str]:
         now = self._connection.now()

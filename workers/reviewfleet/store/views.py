@@ -129,6 +129,8 @@ class BatchView:
     usage: Usage
     paused: str | None
     pause_cause: str | None
+    parked: int
+    waiting_for: str | None  # What the latest job to park waits for.
     created: float
     finished: float | None
 
@@ -148,6 +150,8 @@ class BatchView:
             usage=Usage.read(fields),
             paused=fields.get("paused"),
             pause_cause=fields.get("pause_cause"),
+            parked=int(fields.get("parked", 0)),
+            waiting_for=fields.get("waiting_for") if int(fields.get("parked", 0)) else None,
             created=float(fields["created"]),
             finished=float(fields["finished"]) if "finished" in fields else None,
         )
@@ -171,6 +175,7 @@ class BatchView:
             "label": self.label,
             "state": self.state,
             "paused": self.paused,
+            "waiting_for": self.waiting_for,
             "model": self.model or None,
             "jobs": {status.value: count for status, count in self.counts.items()},
             "findings": self.findings,

@@ -17,11 +17,28 @@ async def run_team(review: Review) -> None:
     else:
         # On demand: a worker that only runs the fixed order never loads AutoGen's team classes.
         await import_module(f"{__name__}.{PRESETS[review.spec.preset]}").run(route)
+    await _make_up_for_absence(route, order)
     await _account_for_detectors(review, order)
     await _hear_last_word(review)
     for agent in (*review.manifest.with_role("filter"), *review.manifest.with_role("annotate")):
         if review.has_unseen_findings(agent):
             await order.after_route(agent, "it left findings for this agent to see")
+
+
+async def _make_up_for_absence(route: Route, order: FixedOrder) -> None:
+    """An agent that a route avoided as unavailable still gets its turn: the job waits for it, unless it is optional."""
+    review = route.review
+    absent = [agent for agent in route.waiting(route.agents) if agent.name in route.were_unavailable]
+    for agent in absent:
+        if agent.role == "detect" or (agent.role is None and agent.name in route.passed_over):
+            await order.after_route(agent, "it was unavailable")
+        elif agent.role is None:
+            review.trail.gap(agent.name, f"{agent.name} was unavailable, and had no turn")
+    spoken = [agent for agent in route.agents if any(remark.agent is agent for remark in review.conversation)]
+    if absent and spoken and not review.manifest.has_roles:
+        late = review.conversation[-1].agent
+        if late in absent and late is not spoken[-1]:
+            await order.after_route(spoken[-1], f"it has the last word, and {late.name} spoke late")
 
 
 async def _account_for_detectors(review: Review, order: FixedOrder) -> None:

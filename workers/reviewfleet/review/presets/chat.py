@@ -12,6 +12,7 @@ from autogen_core.models import ChatCompletionClient, CreateResult, LLMMessage, 
 
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.presets.route import Route
+from teamgate import AgentDescriptionGuard
 
 _NO_USAGE = RequestUsage(0, 0)  # The journal counts tokens.
 
@@ -23,6 +24,7 @@ class ChatReviewer(BaseChatAgent):
         super().__init__(agent.name, describe(agent))
         self.route = route
         self.agent = agent
+        route.guards[agent.name] = AgentDescriptionGuard(self)
 
     @property
     def produced_message_types(self) -> Sequence[type[BaseChatMessage]]:

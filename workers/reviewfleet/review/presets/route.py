@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 
 from reviewfleet.calls import Completion, Prompt
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.roles import duty_of
 from reviewfleet.review.state import Instructions, Review
 from reviewfleet.review.turn import Turn, TurnEnd
+from teamgate import AgentDescriptionGuard
 
 MAX_INSTRUCTIONS = 2_000
 
@@ -18,6 +20,10 @@ class Route:
         self.agents = review.manifest.agents
         self.turns_left = review.manifest.max_turns or len(self.agents)
         self.error: Exception | None = None
+        self.unavailable: list[str] = []
+        self.passed_over: set[str] = set()  # Wanted for a turn while unavailable.
+        self.were_unavailable: set[str] = set()
+        self.guards: dict[str, AgentDescriptionGuard] = {}
         self._ended = False
         self._instructions: dict[str, Instructions] = {}
 
@@ -47,6 +53,17 @@ class Route:
     def end(self) -> None:
         self._ended = True
 
+    async def check_availability(self) -> None:
+        """Read the breakers before a choice of speaker. Journalled, so that a replay takes the same route."""
+        services, step = self.review.services, f"{self.review.next_turn('(availability)')}1"
+        self.unavailable = await services.remember(step, lambda: services.unavailable(self.agents))
+        self.were_unavailable.update(self.unavailable)
+        for name, guard in self.guards.items():
+            if name in self.unavailable:
+                guard.mark_unavailable()
+            else:
+                guard.mark_available()
+
     async def take(self, agent: Agent, targets: Sequence[Agent] = ()) -> TurnEnd:
         self.turns_left -= 1
         instructions = self._instructions.pop(agent.name, None)
@@ -70,6 +87,9 @@ class Route:
         )
         if agent is None:
             return self.fall_back(source, "its answer picks no agent", self.waiting(self.agents))
+        if agent.name in self.unavailable:  # The mark is only a hint, and this is the rule.
+            self.passed_over.add(agent.name)
+            return self.fall_back(source, f"{agent.name} is unavailable", self.waiting(self.agents))
         if agent.role in ("filter", "annotate") and not self.review.has_unseen_findings(agent):
             return self.fall_back(source, f"{agent.name} has nothing to judge", self.waiting(self.agents))
         return self.pass_control(source, agent, instructions)
@@ -79,7 +99,8 @@ class Route:
 
     def fall_back(self, source: str, problem: str | None, candidates: Sequence[Agent]) -> Agent | None:
         """The first of the candidates, which are in manifest order. With none, the route ends."""
-        agent = next(iter(candidates), None)
+        agent = next((agent for agent in candidates if agent.name not in self.unavailable), None)
+        self.passed_over.update(each.name for each in takewhile(lambda each: each is not agent, candidates))
         if problem:
             then = (
                 f"falling back to manifest order: {agent.name}"

@@ -18,7 +18,8 @@ SELECTOR = "(selector)"
 DONE = "(done)"
 SYSTEM_MESSAGE = (
     "You choose which agent of a team speaks next. Pick the one whose work is needed now; an agent rarely "
-    "needs a second turn. If you know what it should look at first, tell it in the instructions."
+    "needs a second turn. If you know what it should look at first, tell it in the instructions. "
+    "Never pick one that is marked as unavailable."
 )
 
 
@@ -40,6 +41,7 @@ async def _choose(route: Route, members: Sequence[ChatReviewer]) -> Agent | None
     if not route.has_work:
         route.end()
         return None
+    await route.check_availability()
     reply = await route.ask(SELECTOR, _prompt(route, members))
     name, instructions = read_choice(reply.text)
     if name in ("done", "terminate") and route.has_begun:

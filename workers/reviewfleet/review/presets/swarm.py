@@ -24,11 +24,17 @@ class SwarmReviewer(ChatReviewer):
 
     async def _take_turn(self) -> Agent | None:
         route, targets = self.route, self._targets()
-        end = await route.take(self.agent, targets)
+        await route.check_availability()
+        end = await route.take(
+            self.agent, [agent for agent in targets if agent.name not in route.unavailable]
+        )
         if route.is_over or not targets:
             return None
-        if end.transfer:
+        await route.check_availability()  # A breaker may have moved during the turn.
+        if end.transfer and end.transfer.target.name not in route.unavailable:
             return route.pass_control(self.name, end.transfer.target, end.transfer.instructions)
+        if end.transfer:
+            route.passed_over.add(end.transfer.target.name)
         allowed = [agent for agent in targets if agent.name not in end.denied]
         candidates = allowed if len(self.agent.handoffs) == 1 else route.waiting(allowed)
         return route.fall_back(self.name, "it made no handoff" if end.spoke else None, candidates)

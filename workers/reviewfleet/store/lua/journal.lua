@@ -5,7 +5,8 @@ go_on_when_full()
 
 local batch = batch_key(batch_of(id))
 if call('HSETNX', journal_key(id), step, value) == 1 and calls ~= '0' then
-  for _, key in ipairs({job_key(id), batch}) do
+  call('HDEL', job_key(id), 'waiting_since')
+  for _, key in ipairs({job_key(id), batch, 'rf:totals'}) do
     call('HINCRBY', key, 'calls', calls)
     call('HINCRBY', key, 'prompt_tokens', prompt_tokens)
     call('HINCRBY', key, 'completion_tokens', completion_tokens)

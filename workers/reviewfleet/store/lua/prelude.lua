@@ -63,8 +63,10 @@ local function set_status(id, status)
   local key, batch = job_key(id), batch_of(id)
   local before = call('HGET', key, 'status')
   call('HSET', key, 'status', status)
-  if before then call('HINCRBY', batch_key(batch), before, -1) end
+  call('HINCRBY', batch_key(batch), before, -1)
   call('HINCRBY', batch_key(batch), status, 1)
+  if is_open(before) then call('HINCRBY', 'rf:totals', before, -1) end  -- finished jobs stay counted
+  call('HINCRBY', 'rf:totals', status, 1)
   if is_open(status) then
     if not is_open(before) then open_batch(batch) end
     return
@@ -87,6 +89,11 @@ local function unlist(id)
   for reason in string.gmatch(job[2] or '', '%S+') do
     call('ZREM', 'rf:parked:' .. reason, id)
     if call('EXISTS', 'rf:parked:' .. reason) == 0 then call('HDEL', 'rf:waits', reason) end
+  end
+  if job[2] then
+    call('ZREM', 'rf:patience', id)
+    call('HINCRBY', batch_key(batch_of(id)), 'parked', -1)
+    call('HINCRBY', 'rf:totals', 'parked', -1)
   end
   if job[1] or job[2] then call('HDEL', key, 'lane', 'parked_on', 'waiting_for') end
 end
@@ -117,11 +124,14 @@ local function enqueue(id)
 end
 
 -- Hold a pending job in no slot until any of `reasons` (separated by spaces) is lifted.
-local function park(id, reasons, waiting_for, since)
+local function park(id, reasons, waiting_for)
   unlist(id)
   call('HSET', job_key(id), 'parked_on', reasons, 'waiting_for', waiting_for)
+  call('HINCRBY', batch_key(batch_of(id)), 'parked', 1)
+  call('HSET', batch_key(batch_of(id)), 'waiting_for', waiting_for)
+  call('HINCRBY', 'rf:totals', 'parked', 1)
   for reason in string.gmatch(reasons, '%S+') do
-    call('ZADD', 'rf:parked:' .. reason, since or NOW, id)
+    call('ZADD', 'rf:parked:' .. reason, NOW, id)
     call('HSET', 'rf:waits', reason, waiting_for)
   end
 end

@@ -31,6 +31,14 @@ if call('SET', 'rf:looked', 1, 'NX', 'PX', math.ceil(lease * 300)) then
   end
 end
 
+for _, id in ipairs(call('ZRANGEBYSCORE', 'rf:patience', '-inf', NOW, 'LIMIT', 0, PAGE)) do
+  local job = call('HMGET', job_key(id), 'waiting_for', 'waiting_since')
+  call('ZREM', 'rf:patience', id)
+  if job[1] and not park_if_paused(id) then
+    end_job(id, 'failed', string.format('gave up after waiting %.0f s: %s', NOW - job[2], job[1]))
+  end
+end
+
 for _, batch in ipairs(call('ZRANGEBYSCORE', 'rf:expiries', '-inf', NOW, 'LIMIT', 0, PAGE)) do
   call('ZREM', 'rf:expiries', batch)
   call('ZREM', 'rf:batches', batch)

@@ -16,6 +16,7 @@ for at = 2, #ARGV do
   end
   if job[1] == 'pending' then
     count = count + 1
+    call('HDEL', key, 'waiting_since')
     enqueue(id)
   end
 end

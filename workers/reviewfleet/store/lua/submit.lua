@@ -40,6 +40,8 @@ for at = 5, #ARGV, 4 do
   end
 end
 call('HSET', key, 'total', total)
+call('HINCRBY', 'rf:totals', 'pending', pending)
+call('HINCRBY', 'rf:totals', 'failed', failed)
 call('HINCRBY', key, 'failed', failed)
 if call('HINCRBY', key, 'pending', pending) + call('HINCRBY', key, 'running', 0) == 0 then close_batch(batch) end
 return total

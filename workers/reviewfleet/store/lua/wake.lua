@@ -1,5 +1,12 @@
--- Queue up to ARGV[2] of the jobs parked on ARGV[1], longest waiting first. Returns how many.
+-- Queue up to ARGV[2] of the jobs parked on ARGV[1]. Returns how many.
+-- The longest parked go first, so a job whose own record makes a probe fail is not the next probe too.
 go_on_when_full()
-local ids = call('ZRANGE', 'rf:parked:' .. ARGV[1], 0, math.min(ARGV[2], PAGE) - 1)
-for _, id in ipairs(ids) do enqueue(id) end
-return #ids
+local woken = 0
+for _, id in ipairs(call('ZRANGE', 'rf:parked:' .. ARGV[1], 0, PAGE - 1)) do
+  if woken == tonumber(ARGV[2]) then break end
+  if not park_if_paused(id) then
+    woken = woken + 1
+    enqueue(id)
+  end
+end
+return woken
