@@ -64,18 +64,18 @@ class SharedBreakers:
         """
         permit = await self._admit(name)
         renewing = asyncio.create_task(self._keep_turn(name, permit)) if permit.is_probe else None
-        failure: Exception | None = None
+        failure: str | None = None
         succeeded = False
         try:
             yield
             succeeded = True
         except Exception as error:
-            failure = error if is_failure(error) else None
+            failure = str(error)[:MAX_ERROR] if is_failure(error) else None
             raise
         finally:
             if renewing:
                 renewing.cancel()
-            await self._report(name, permit, succeeded, failure and str(failure)[:MAX_ERROR], source)
+            await self._report(name, permit, succeeded, failure, source)
 
     async def _admit(self, name: str) -> Permit:
         permit = await self._change(name, lambda circuit, now: circuit.admit(now, self._settings))

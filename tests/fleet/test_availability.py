@@ -1,0 +1,204 @@
+"""What a review does when an agent or a model is unavailable."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from reviewfleet.review.assets import DEFAULT_MANIFEST, Assets
+from reviewfleet.review.spec import CHOOSING_PRESETS, PRESETS
+from reviewfleet.store import Store
+from rig import until
+from scripted import HANG, Failure
+from team import ORDER, RESULT, bare, chooser, number_of, play, playing, record, routing, speaker, turns
+
+SPARE = {"spare": {"provider": "openai", "model": "spare"}}
+
+
+@pytest.fixture
+def board(fleet, redis_server):
+    fleet.configure(lease=2)
+    return Store(redis_server.url).breakers
+
+
+def view(board, part):
+    return next(view for view in board.views() if part in view.name)
+
+
+def hold(board, name, review, model, manifest=None):
+    """Hold an agent's breaker open. It exists once the agent has had a turn."""
+    review(record(99), manifest)
+    board.shared.hold(view(board, f"agent:{name}@").name)
+    model.requests.clear()
+
+
+def with_optional(*names):
+    manifest = Assets().load(DEFAULT_MANIFEST).model_dump(mode="json")
+    for agent in manifest["agents_manifest"]:
+        agent["optional"] = agent["name"] in names
+    return manifest
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        Failure(400, "too long", "context_length_exceeded"),
+        Failure(400, "no", "content_filter"),
+        Failure(401, "bad key"),
+    ],
+)
+def test_faults_of_the_record_or_the_key_do_not_count(new_client, model, board, failure):
+    model.script = lambda request: failure
+    jobs = [new_client().submit(record(number)) for number in range(6)]
+    until(lambda: all(job.status == "failed" for job in jobs))
+    assert {(view.state, view.failures) for view in board.views()} == {("closed", 0)}
+
+
+def test_a_429_does_not_count_and_fails_nothing(fleet, review, model, board):
+    fleet.configure(breakers={"fail_max": 1})
+    model.script = playing(primary=(Failure(429, "slow down", headers={"retry-after-ms": "20"}),) * 3)
+    assert review(record()).result == RESULT
+    assert not view(board, "model:").transitions
+
+
+def test_each_key_has_its_own_breaker(fleet, new_client, model, board):
+    fleet.configure(breakers={"fail_max": 1})
+    model.script = lambda request: Failure(503) if request.key == "unlucky" else play(request)
+    parked = new_client(key="unlucky").submit(record())
+    assert "is open" in until(lambda: parked.waiting_for) and parked.status == "pending"
+    assert new_client(key="lucky").submit(record()).wait_sync(60) == RESULT
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [Failure(401), Failure(429, "no credit", "insufficient_quota"), Failure(404, "no", "model_not_found")],
+)
+def test_a_rejected_model_goes_to_its_fallback_and_is_then_left_alone(fleet, model, failure):
+    fleet.configure(
+        models={"default": {"provider": "openai", "model": "scripted", "fallback": ["spare"]}, **SPARE}
+    )
+    model.script = lambda request: play(request) if request.model == "spare" else failure
+    fleet.worker()
+    ran = fleet.run("review", fleet.write("one.json", record()), "--format", "jsonl")
+    assert ran.lines[0]["findings"] == RESULT
+    assert [request.model for request in model.requests] == ["scripted"] + ["spare"] * 5
+
+
+def test_unusable_replies_open_an_agents_breaker_only_from_several_records(fleet, review, model, board):
+    fleet.configure(breakers={"fail_max": 2, "reset_timeout": 60})
+    model.script = playing(critic="Hm.")
+    for _ in range(3):
+        review(record(1))
+    assert view(board, "agent:critic").state == "closed"
+    review(record(2))
+    assert (view(board, "agent:critic").state, view(board, "model:").state) == ("open", "closed")
+
+    model.script = play  # Another team's critic is not held up.
+    assert review(record(3), with_optional("primary")).result == RESULT
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_an_unavailable_agent_gets_no_turn_and_its_job_parks_then_resumes(
+    review, new_client, model, board, preset
+):
+    hold(board, "secondary", review, model)
+    model.script = routing(ORDER)
+    job = new_client().submit(record(), team_preset=preset)
+    assert "agent:secondary" in until(lambda: job.waiting_for)
+    assert "secondary" not in turns(model) and view(board, "agent:secondary").parked == 1
+    assert not any("transfer_to_secondary" in request.tools for request in model.requests)
+
+    board.shared.reset(view(board, "agent:secondary").name)
+    assert job.wait_sync(60) == RESULT and not job.partial
+    assert sorted(turns(model)) == sorted(ORDER)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_review_goes_on_without_an_optional_agent_and_says_so(review, model, board, preset):
+    hold(board, "secondary", review, model, with_optional("secondary"))
+    model.script = routing(ORDER)
+    job = review(record(), with_optional("secondary"), team_preset=preset)
+    assert job.result == RESULT and job.partial and "without secondary" in job.notes[0]
+    assert "secondary" not in turns(model)
+
+
+def test_a_review_never_goes_on_without_all_of_its_detectors(fleet, new_client, model, board):
+    fleet.configure(breakers={"fail_max": 1})
+    model.script = lambda request: Failure(503)
+    job = new_client().submit(record(), Path(fleet.write("team.yml", with_optional(*ORDER))).name)
+    until(lambda: job.waiting_for)
+
+
+@pytest.mark.parametrize("preset", CHOOSING_PRESETS)
+def test_a_team_without_roles_keeps_its_last_word_when_an_agent_speaks_late(
+    fleet, review, new_client, model, board, preset
+):
+    model.script = playing(a=[], b=[], c=RESULT)
+    hold(board, "b", review, model, bare("a", "b", "c"))
+    job = new_client().submit(record(), "team.yml", preset)
+    until(lambda: job.waiting_for)
+    board.shared.reset(view(board, "agent:b@").name)
+    assert job.wait_sync(60) == RESULT and turns(model) == ["a", "c", "b", "c"]
+
+
+@pytest.mark.parametrize("preset", ["SelectorGroupChat", "MagenticOneGroupChat"])
+def test_the_mark_reaches_a_running_reviews_selector_and_goes_on_recovery(review, model, board, preset):
+    review(record(99))
+    name, steer = view(board, "agent:severity_scorer").name, routing(ORDER)
+
+    def script(request):
+        if speaker(request) == "primary":
+            board.shared.hold(name)
+        elif speaker(request) == "secondary":
+            board.shared.reset(name)
+        return steer(request)
+
+    model.script = script
+    model.requests.clear()
+    assert review(record(), team_preset=preset).result == RESULT
+    choices = [request.text for request in model.requests if chooser(request) in ("selector", "ledger")]
+    assert ["severity_scorer: [UNAVAILABLE] Scores" in text for text in choices] == [
+        False,
+        True,
+        False,
+        False,
+        False,
+    ]
+
+
+def test_waiting_has_a_limit_and_retry_revives_the_job(fleet, model, board):
+    fleet.configure(lease=2, breakers={"max_wait": 0.2})
+    fleet.worker()
+    assert fleet.run("breakers", "--hold", "openai:scripted", "--reason", "maintenance").code == 0
+    (listed,) = json.loads(fleet.run("breakers", "--format", "json").out)
+    assert (listed["state"], listed["held"]) == ("open", True)
+
+    (job,) = fleet.run("review", fleet.write("one.json", record()), "--format", "jsonl").lines
+    assert (
+        job["status"] == "failed"
+        and "gave up after waiting" in job["error"]
+        and "maintenance" in job["error"]
+    )
+    assert not model.requests
+    assert "closed" in fleet.run("breakers", "--reset", listed["name"]).out
+    assert fleet.run("retry", job["job_id"], "--format", "jsonl").lines[0]["findings"] == RESULT
+
+
+def test_a_record_that_always_gets_a_500_does_not_keep_the_breaker_open(fleet, new_client, model, board):
+    fleet.configure(lease=1, breakers={"fail_max": 1, "reset_timeout": 0.2, "max_reset_timeout": 0.2})
+    model.script = lambda request: Failure(503) if number_of(request) == 13 else play(request)
+    client = new_client()
+    cursed = client.submit(record(13))
+    until(lambda: cursed.waiting_for)
+    assert client.submit(record(1)).wait_sync(60) == RESULT
+
+
+@pytest.mark.parametrize("outage", ["refused", "hang"])
+def test_a_foreground_run_gives_up_on_an_endpoint_that_never_answers(local, model, outage):
+    model.script = lambda request: HANG
+    if outage == "refused":
+        model.stop()
+    path = local.write("in.jsonl", [record(number) for number in range(8)])
+    ran = local.run("review", path, "--model", "openai:scripted", "--patience", "2")
+    assert ran.code == 3 and "no answer in 2 s" in ran.err and model.url in ran.err
+    assert ("Waiting: model:openai:scripted" in ran.err) == (outage == "refused")
