@@ -39,9 +39,10 @@ class SharedBreakers:
         """List the breaker before its first call. One that exists stays as it is."""
         self._store.change(name, lambda circuit, now: (circuit, None))
 
-    def is_known_open(self, name: str) -> bool:
-        """Whether it was not closed when this process last looked. Makes no request."""
-        return name in self._store.last_seen and self._store.last_seen[name].state != "closed"
+    def known_refusal(self, name: str) -> BreakerOpen | None:
+        """The error that a call would get, if it wasn't closed when this process last looked. Makes no request."""
+        circuit = self._store.last_seen.get(name)
+        return BreakerOpen(name, circuit) if circuit and circuit.state != "closed" else None
 
     def hold(self, name: str, reason: str = "held open by an operator") -> None:
         """Keep the breaker open, with no probes, until `reset`."""

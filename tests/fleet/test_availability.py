@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from reviewfleet import MetadataReviewerClient
 from reviewfleet.review.assets import DEFAULT_MANIFEST, Assets
 from reviewfleet.review.spec import CHOOSING_PRESETS, PRESETS
 from reviewfleet.store import Store
@@ -169,7 +170,7 @@ def test_the_mark_reaches_a_running_reviews_selector_and_goes_on_recovery(review
 def test_waiting_has_a_limit_and_retry_revives_the_job(fleet, model, board):
     fleet.configure(lease=2, breakers={"max_wait": 0.2})
     fleet.worker()
-    assert fleet.run("breakers", "--hold", "openai:scripted", "--reason", "maintenance").code == 0
+    assert fleet.run("breakers", "--hold", "scripted", "--reason", "maintenance").code == 0
     (listed,) = json.loads(fleet.run("breakers", "--format", "json").out)
     assert (listed["state"], listed["held"]) == ("open", True)
 
@@ -202,3 +203,24 @@ def test_a_foreground_run_gives_up_on_an_endpoint_that_never_answers(local, mode
     ran = local.run("review", path, "--model", "openai:scripted", "--patience", "2")
     assert ran.code == 3 and "no answer in 2 s" in ran.err and model.url in ran.err
     assert ("Waiting: model:openai:scripted" in ran.err) == (outage == "refused")
+
+
+def test_an_outage_parks_a_lone_job_and_is_not_charged_to_its_deadline(fleet, model, board):
+    slow = {"provider": "openai", "model": "scripted", "timeout": 1}
+    fleet.configure(
+        lease=2, deadline=1.9, models={"default": slow}, breakers={"fail_max": 2, "reset_timeout": 0.01}
+    )
+    model.script = lambda request: HANG if len(model.requests) <= 3 else play(request)
+    fleet.worker()
+    assert MetadataReviewerClient.connect().submit(record()).wait_sync(60) == RESULT
+
+
+def test_jobs_parked_on_a_model_that_is_replaced_all_go_on(fleet, model, board):
+    fleet.configure(lease=2, breakers={"fail_max": 1, "reset_timeout": 600})
+    model.script = lambda request: play(request) if request.model == "spare" else Failure(503)
+    old = fleet.worker()
+    jobs = MetadataReviewerClient.connect().submit_many(map(record, range(20)))
+    until(lambda: view(board, "model:").parked == 20)
+    old.kill()
+    fleet.worker("--model", "openai:spare")
+    assert [job.wait_sync(60) for job in jobs] == [RESULT] * 20

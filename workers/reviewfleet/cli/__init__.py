@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from reviewfleet.cli import breakers, jobs, retry, review, worker
+from reviewfleet.cli import breakers, flower, jobs, retry, review, worker
 from reviewfleet.cli.console import BAD_USAGE, say
 from reviewfleet.errors import ReviewfleetError
 from reviewfleet.fleet.spawned import ERROR_PREFIX
@@ -24,6 +24,7 @@ for command in (
     retry.retry,
     worker.worker,
     breakers.breakers,
+    flower.flower,
 ):
     app.command()(command)
 

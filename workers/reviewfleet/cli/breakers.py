@@ -47,11 +47,7 @@ def breakers(
 
 def _find(wanted: str, names: list[str]) -> str:
     """A full name, or a model's or an agent's own name if only one breaker has it."""
-    found = [
-        name
-        for name in names
-        if wanted in (name, name.rpartition("@")[0], name.rpartition("@")[0].partition(":")[2])
-    ]
+    found = [name for name in names if wanted == name or f":{name.rpartition('@')[0]}".endswith(f":{wanted}")]
     if len(found) > 1:
         raise InputError(f"{wanted!r} could be any of: {', '.join(found)}")
     if not found:

@@ -80,7 +80,9 @@ class Silence:
 
     def _diagnose(self, batch: BatchView) -> str | None:
         if batch.waiting_for:
-            return batch.waiting_for
+            return (
+                None if " is held open" in batch.waiting_for else batch.waiting_for
+            )  # A hold is no silence.
         # Ollama on a laptop can take minutes to load a model and give its first answer.
         if (
             batch.model.startswith("ollama:")

@@ -101,6 +101,9 @@ class Attempt:
         with self.in_flight():
             return await make()
 
+    def excuse(self, seconds: float) -> None:
+        self._deadline.extend(seconds)
+
     def held(self) -> AbstractContextManager[None]:
         self._stop_if_asked()
         return self._deadline.held()

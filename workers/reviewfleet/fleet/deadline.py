@@ -29,6 +29,11 @@ class Deadline:
         finally:
             self._timeout = None
 
+    def extend(self, seconds: float) -> None:
+        self._left += seconds
+        if self._timeout and not self._timeout.expired() and (when := self._timeout.when()) is not None:
+            self._timeout.reschedule(when + seconds)
+
     @contextmanager
     def held(self) -> Iterator[None]:
         clock = asyncio.get_running_loop().time

@@ -10,8 +10,6 @@ from reviewfleet.store.jobs import PAGE
 
 log = logging.getLogger(__name__)
 
-PAGES_PER_SWEEP = 20
-
 
 class Reaper:
     def __init__(self, store: Store, config: Config) -> None:
@@ -33,9 +31,7 @@ class Reaper:
         """Closing wakes every job. A due probe wakes one, since parked jobs make no calls."""
         now, (circuit,) = self._store.breakers.shared.read([name])
         if circuit.state == "closed":
-            for _ in range(PAGES_PER_SWEEP):
-                if not self._store.leases.wake(reason, PAGE):
-                    return
+            _wake_all(self._store, reason)
         elif circuit.probe_is_due(now) and self._store.breakers.claim_wake_up(name, self._config.lease / 5):
             self._store.leases.wake(reason, 1)
 
@@ -47,3 +43,15 @@ def cancel_abandoned(store: Store) -> None:
         for batch in store.jobs.open_batches(queue):
             store.jobs.cancel(batch.job_ids(), "the process that held its model is gone")
         store.registry.forget_owner(queue)
+
+
+def wake_for_new_worker(store: Store) -> None:
+    """It may have another URL, key or fallback than the one that jobs wait for. If not, they park again."""
+    for reason in store.leases.waits():
+        if reason.startswith(f"{BREAKER_REASON}model:"):
+            _wake_all(store, reason)
+
+
+def _wake_all(store: Store, reason: str) -> None:
+    for _ in range(0, store.leases.count_parked(reason), PAGE):
+        store.leases.wake(reason, PAGE)

@@ -15,6 +15,7 @@ from reviewfleet.config import Config
 from reviewfleet.errors import ConfigError, JobError, ModelError, StoreError
 from reviewfleet.fleet.app import TASK, build_app
 from reviewfleet.fleet.queues import open_store, worker_queue
+from reviewfleet.fleet.reaper import wake_for_new_worker
 from reviewfleet.fleet.runner import Runner
 from reviewfleet.fleet.spawned import SPAWNED_GRACE, has_work
 from reviewfleet.fleet.ticker import Ticker
@@ -47,6 +48,7 @@ def run_worker(
 
     def on_ready(**_: object) -> None:
         runner.start()
+        wake_for_new_worker(store)
         models = ", ".join(f"{name} = {model.label}" for name, model in config.models.items()) or "none"
         log.info("%s is ready for %d reviews at once on %s; models: %s", name, concurrency, queue, models)
         if spawned_by is not None:

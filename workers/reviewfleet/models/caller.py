@@ -27,6 +27,9 @@ class Waiter(Protocol):
 
     def in_flight(self) -> AbstractContextManager[None]: ...
 
+    def excuse(self, seconds: float) -> None:
+        """Don't count this time, lost to an outage, against the job's deadline."""
+
 
 class Caller:
     def __init__(self, pool: ModelPool, breakers: SharedBreakers) -> None:
@@ -44,15 +47,19 @@ class Caller:
             for model in self._candidates(name):
                 try:
                     return await self._call_patiently(model, prompt, job)
-                except BreakerOpen as refusal:
-                    blocked.append(refusal)
+                except BreakerOpen as refused:
+                    blocked.append(refused)
                 except ModelError as error:
                     if error.fault == Fault.RECORD:
                         raise
-                    errors.append(error)
+                    if _is_outage(error) and (refusal := self._breakers.known_refusal(model.breaker)):
+                        blocked.append(refusal)
+                    else:
+                        errors.append(error)
             outages = [error for error in errors if error.fault == Fault.OUTAGE]
             if blocked and not outages:
-                raise Unavailable(str(blocked[0]), (refusal.name for refusal in blocked))
+                why = " Also, ".join(map(str, (blocked[0], *errors)))
+                raise Unavailable(why, (refusal.name for refusal in blocked))
             if not outages or number == ROUNDS - 1:
                 break
             await asyncio.sleep(random.uniform(0.1, 0.2) * 2**number)
@@ -84,15 +91,19 @@ class Caller:
         try:
             async with self._breakers.calling(model.breaker, is_failure=_is_outage):
                 with job.in_flight():
-                    return await self._ask(model, prompt)
+                    return await self._ask(model, prompt, job)
         finally:
             slots.release()
 
-    async def _ask(self, model: Model, prompt: Prompt) -> Completion:
+    async def _ask(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
+        began = time.monotonic()
         try:
             completion = await model.complete(prompt)
         except ModelError as error:
-            self.last_answer = self.last_answer if _is_outage(error) else time.time()
+            if _is_outage(error):
+                job.excuse(time.monotonic() - began)
+            else:
+                self.last_answer = time.time()
             raise
         self.last_answer = time.time()
         return completion

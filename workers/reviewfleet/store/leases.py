@@ -102,6 +102,9 @@ class Leases:
         """What parked jobs wait for: each reason, and how it is told to people."""
         return dict(self._connection.request(lambda client: client.hgetall("rf:waits")))
 
+    def count_parked(self, reason: str) -> int:
+        return int(self._connection.request(lambda client: client.zcard(f"rf:parked:{reason}")))
+
     def wake(self, reason: str, most: int) -> int:
         return int(self._connection.script("wake", reason, most))
 
