@@ -13,7 +13,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 # One key each, however many jobs there have been. Anything else must expire once work has finished.
-PERMANENT_KEYS = {"rf:batches", "rf:expiries", "rf:sequence", "rf:interrupts", "rf:owners", "rf:totals"}
+PERMANENT_KEYS = {
+    "rf:batches",
+    "rf:expiries",
+    "rf:sequence",
+    "rf:interrupts",
+    "rf:owners",
+    "rf:totals",
+    "rf:restart",
+}
 _SETTINGS = ("REVIEWFLEET_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OLLAMA_")
 
 
@@ -94,7 +102,7 @@ def review(new_client, fleet):
     def run(metadata, manifest=None, **options):
         if isinstance(manifest, dict):
             manifest = Path(fleet.write("team.yml", manifest)).name
-        job = new_client().submit(metadata, manifest, **options)
+        job = new_client().submit(metadata, manifest, **{"fresh": True} | options)
         try:
             assert job.wait_sync(60) is not None
         except RuntimeError:

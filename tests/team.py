@@ -2,10 +2,11 @@
 
 import json
 import re
+from collections import deque
 
 from reviewfleet.review.assets import DEFAULT_MANIFEST, Assets
 from reviewfleet.review.presets.selector import SYSTEM_MESSAGE
-from scripted import Reply
+from scripted import Failure, Reply
 
 AGENTS = {agent.system_message.strip(): agent.name for agent in Assets().load(DEFAULT_MANIFEST).agents}
 ORDER = list(AGENTS.values())
@@ -127,3 +128,20 @@ def turns(model):
 
 def events(job, kind):
     return [event for event in job.trail if event["event"] == kind]
+
+
+def limited(per_second, script=play, retry_after="1"):
+    """An endpoint that takes so many requests in any one second, and answers 429 to the rest."""
+    taken = deque()
+
+    def endpoint(request):
+        while taken and taken[0] <= request.arrived - 1:
+            taken.popleft()
+        if len(taken) >= per_second:
+            return Failure(
+                429, "Rate limit reached", headers={"retry-after": retry_after} if retry_after else None
+            )
+        taken.append(request.arrived)
+        return script(request)
+
+    return endpoint

@@ -122,4 +122,6 @@ def test_counts_stay_true_and_no_job_is_stranded_whatever_happens(store, seed):
     while job_id := store.leases.next_job("q", 0.01):
         if held := claim(store, job_id):
             store.leases.finish(held, DONE)
+    while job_id := store.leases.next_suspect("q"):
+        store.leases.finish(store.leases.claim(job_id, worker="w", queue="q", lease=60, alone=True), DONE)
     assert store.jobs.batch(batch.batch_id).finished

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from autogen_core.tools import ToolSchema
 
 
+CHARACTERS_PER_TOKEN = 4  # Near enough for estimates.
+
+
 @dataclass(frozen=True)
 class Prompt:
     messages: Sequence[LLMMessage]

@@ -111,10 +111,11 @@ class MetadataReviewerClient:
         instructions: str | None = None,
         *,
         model: str | None = None,
+        fresh: bool = False,
     ) -> Job:
         """Queue one record, ahead of any batches. Raises InputError if it can't be reviewed."""
         return self._submit(
-            [as_record(metadata)], manifest_file, team_preset, instructions, model, urgent=True
+            [as_record(metadata)], manifest_file, team_preset, instructions, model, urgent=True, fresh=fresh
         )[0]
 
     async def submit_async(
@@ -125,9 +126,10 @@ class MetadataReviewerClient:
         instructions: str | None = None,
         *,
         model: str | None = None,
+        fresh: bool = False,
     ) -> Job:
         return await asyncio.to_thread(
-            self.submit, metadata, manifest_file, team_preset, instructions, model=model
+            self.submit, metadata, manifest_file, team_preset, instructions, model=model, fresh=fresh
         )
 
     def submit_many(
@@ -138,12 +140,15 @@ class MetadataReviewerClient:
         instructions: str | None = None,
         *,
         model: str | None = None,
+        fresh: bool = False,
     ) -> list[Job]:
         """Queue records as one batch, and return a job for each, in order. A bad record's job has failed."""
         if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
             raise InputError("submit_many takes a list of records; for one record, use submit")
         checked = [_checked(metadata, index) for index, metadata in enumerate(records)]
-        return self._submit(checked, manifest_file, team_preset, instructions, model, urgent=False)
+        return self._submit(
+            checked, manifest_file, team_preset, instructions, model, urgent=False, fresh=fresh
+        )
 
     def get_job(self, job_id: str) -> Job:
         """Any job in the store, whoever submitted it."""
@@ -227,6 +232,7 @@ class MetadataReviewerClient:
         model: str | None,
         *,
         urgent: bool,
+        fresh: bool,
     ) -> list[Job]:
         if self._closed:
             raise InputError("this client is closed")
@@ -245,6 +251,7 @@ class MetadataReviewerClient:
             retention=(profile or Profile()).retention,
             model=model_label(profile, spec),
             urgent=urgent,
+            fresh=fresh,
         )
         jobs = {job_id: Job(job_id, self._store) for job_id in self._store.jobs.submit(batch, records)}
         self._jobs.update(jobs)

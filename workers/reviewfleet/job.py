@@ -45,6 +45,11 @@ class Job:
         return self._view().partial
 
     @property
+    def reused_from(self) -> str | None:
+        """The earlier job whose result this is, if the record was unchanged."""
+        return self._view().reused_from
+
+    @property
     def notes(self) -> list[str]:
         return self._view().notes
 

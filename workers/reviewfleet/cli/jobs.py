@@ -121,7 +121,15 @@ def _status(job: JobView) -> Text:
 
 
 def _remarks(job: JobView) -> Iterable[str]:
-    return filter(None, [job.error, job.waiting_for and f"waiting: {job.waiting_for}", *job.notes])
+    return filter(
+        None,
+        [
+            job.reused_from and f"unchanged since {job.reused_from}",
+            job.error,
+            job.waiting_for and f"waiting: {job.waiting_for}",
+            *job.notes,
+        ],
+    )
 
 
 def _heading(job: JobView) -> Iterator[RenderableType]:

@@ -18,5 +18,7 @@ DetachOption = Annotated[bool, Option("--detach", help="Print the batch's id and
 PatienceOption = Annotated[
     float, Option(min=0, help="Seconds to wait for the model's first answer; 0 for no limit.")
 ]
+FreshOption = Annotated[bool, Option("--fresh", help="Review unchanged records again too.")]
+MaxTokensOption = Annotated[int | None, Option(min=1, help="Pause the batch once it has spent this many.")]
 LimitOption = Annotated[int | None, Option(min=1, help="Take only the first N records.")]
 ConcurrencyOption = Annotated[int | None, Option(min=1, max=2000, help="Reviews at once, with no fleet.")]

@@ -78,6 +78,7 @@ def _summary(jobs: list[JobView], *, has_findings: bool) -> str:
     counts = Counter("unfinished" if job.status in UNFINISHED else job.status.value for job in jobs)
     done = counts.pop(JobStatus.DONE, 0)
     counts["partial"] = sum(job.partial for job in jobs)
+    counts["unchanged, so answered from the store"] = sum(bool(job.reused_from) for job in jobs)
     text = f"Reviewed {done:,} of {counted(len(jobs), 'record')}"
     if has_findings and done:
         found = [len(job.result) for job in jobs if job.result]

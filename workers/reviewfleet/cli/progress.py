@@ -44,6 +44,8 @@ def _show_progress(venue: Venue, batch_id: str, patience: float) -> BatchView:
             ):
                 return batch
             wait = NO_WORKER if not venue.has_worker() else None if batch.paused else batch.waiting_for
+            if not wait and batch.model and (limited := venue.store.registry.limited_models(venue.queue)):
+                wait = f"calls are spaced out to keep within the limits of {limited}."
             if wait and wait not in told and len(told) < MAX_NOTICES:
                 told.add(wait)
                 say(f"Waiting: {wait}", "yellow")

@@ -23,6 +23,7 @@ def retry(
     target: Annotated[str, Argument(metavar="JOB|BATCH")],
     model: options.ModelOption = None,
     form: options.FormatOption = Format.TABLE,
+    max_tokens: options.MaxTokensOption = None,
     patience: options.PatienceOption = PATIENCE,
     detach: options.DetachOption = False,
 ) -> None:
@@ -36,6 +37,8 @@ def retry(
     with Venue(model or batch.model or None) as venue:
         check_spec(venue.profile, spec)
         venue.start_worker()
+        if max_tokens:
+            store.jobs.set_budget(batch.batch_id, (max_tokens, batch.job_tokens))
         store.jobs.resume(batch, venue.queue, model_label(venue.profile, spec))
         queued = counted(store.jobs.retry(job_ids), "job")
         say(f"Batch {batch.batch_id}: {'resumed, and ' if batch.paused else ''}queued {queued} again.")

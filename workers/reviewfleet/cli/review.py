@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
 from reviewfleet.cli.console import Format
+from reviewfleet.cli.dry_run import print_estimate
 from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.venue import Venue
@@ -27,6 +28,9 @@ def review(
     output: Annotated[Path | None, Option(help="Also write the results to this file.")] = None,
     detach: options.DetachOption = False,
     fail_on: Annotated[int | None, Option(min=1, max=5, help="Exit 1 on a finding this severe.")] = None,
+    fresh: options.FreshOption = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only estimate calls, tokens and time.")] = False,
+    max_tokens: options.MaxTokensOption = None,
     limit: options.LimitOption = None,
     patience: options.PatienceOption = PATIENCE,
     concurrency: options.ConcurrencyOption = None,
@@ -39,8 +43,10 @@ def review(
     records = _read(paths, limit)
     with Venue(model, concurrency) as venue:
         spec = venue.plan(manifest, preset=preset, instructions=instructions)
+        if dry_run:
+            return print_estimate(venue, spec, records, fresh=fresh, form=form)
         venue.start_worker()
-        batch_id = venue.submit(spec, records, label=" ".join(paths))
+        batch_id = venue.submit(spec, records, label=" ".join(paths), fresh=fresh, max_tokens=max_tokens)
         if detach:
             return leave_running(batch_id, spec)
         batch = follow(venue, batch_id, patience)

@@ -9,14 +9,15 @@ from typing import Self
 from reviewfleet.cli.console import say
 from reviewfleet.config import fleet_url, load_config
 from reviewfleet.digests import digest
+from reviewfleet.fleet.estimate import estimate
 from reviewfleet.fleet.plan import default_manifest, model_label, plan
-from reviewfleet.fleet.queues import open_store, worker_queue
+from reviewfleet.fleet.queues import CONCURRENCY, open_store, worker_queue
 from reviewfleet.fleet.spawned import SpawnedWorker
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.terminal import counted
 from reviewfleet.review.assets import Assets, load_manifest
 from reviewfleet.review.spec import Spec
-from reviewfleet.store.jobs import NewBatch
+from reviewfleet.store.jobs import NewBatch, to_json
 from reviewfleet.store.leases import FLEET_QUEUE
 from reviewfleet.store.registry import Profile
 from reviewfleet.store.views import BatchView, JobStatus
@@ -25,6 +26,7 @@ from reviewfleet.store.views import BatchView, JobStatus
 class Venue:
     def __init__(self, model: str | None, concurrency: int | None = None) -> None:
         self._is_fleet = fleet_url() is not None
+        self._concurrency = concurrency
         self._worker: SpawnedWorker | None = None
         self._options = ["--model", model] if model else []
         self._options += ["--concurrency", str(concurrency)] if concurrency else []
@@ -57,11 +59,21 @@ class Venue:
             return True
         return bool(self.store.registry.workers(self.queue))
 
-    def submit(self, spec: Spec, records: Sequence[Record | BadRecord], *, label: str) -> str:
+    def submit(
+        self,
+        spec: Spec,
+        records: Sequence[Record | BadRecord],
+        *,
+        label: str,
+        fresh: bool = False,
+        max_tokens: int | None = None,
+    ) -> str:
         """Start a batch, or pick up the unfinished one of the same command. Returns its id."""
         body, model = spec.model_dump_json(), model_label(self.profile, spec)
         contents = [digest(record.data if isinstance(record, Record) else record.error) for record in records]
-        signature = digest(body, model, contents)  # No key or URL in it: fixing those must not start over.
+        signature = digest(
+            body, model, fresh, contents
+        )  # No key or URL in it: fixing those must not start over.
         batch = NewBatch(
             spec=body,
             queue=self.queue,
@@ -70,15 +82,27 @@ class Venue:
             model=model,
             urgent=len(records) == 1,
             signature=signature,
+            fresh=fresh,
+            budget=(max_tokens, self._job_tokens(spec, records)) if max_tokens else None,
         )
         earlier = self.store.jobs.unfinished_batch(signature)
         if earlier and (earlier.paused or earlier.queue == self.queue):
             batch = replace(batch, batch_id=earlier.batch_id)
+            self.store.jobs.set_budget(earlier.batch_id, batch.budget)
             self._pick_up(earlier, model)
         self.store.jobs.submit(batch, records)
         with_whom = f"with {model}" if model else "checks only"
         say(f"Batch {batch.batch_id}: {counted(len(records), 'record')}, {with_whom}.")
         return batch.batch_id
+
+    def slots(self) -> int:
+        """About how many reviews can be in flight."""
+        workers = len(self.store.registry.workers(self.queue)) if self._is_fleet else 0
+        return workers * CONCURRENCY or self._concurrency or CONCURRENCY
+
+    def _job_tokens(self, spec: Spec, records: Sequence[Record | BadRecord]) -> int:
+        sizes = [len(to_json(record.data)) for record in records if isinstance(record, Record)]
+        return estimate(spec, sizes, Profile(), CONCURRENCY, findings=True).tokens // len(sizes)
 
     def _pick_up(self, batch: BatchView, model: str) -> None:
         jobs = self.store.jobs

@@ -44,6 +44,7 @@ class Host:
 class Attempt:
     def __init__(self, claim: Claim, rota: Rota, host: Host) -> None:
         self.claim = claim
+        self.rank = (not claim.urgent, claim.started)
         self.needs_setup = False  # It failed for a reason that its whole batch shares.
         self._spec = rota.spec
         self._rota = rota

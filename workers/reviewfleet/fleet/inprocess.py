@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from reviewfleet.config import DEFAULT_MODEL, Config
 from reviewfleet.errors import JobError, StoreError
+from reviewfleet.fleet.pulse import Identity
 from reviewfleet.fleet.queues import CONCURRENCY, OWN_QUEUES, client_queue
 from reviewfleet.fleet.reaper import cancel_abandoned
 from reviewfleet.fleet.runner import Runner
@@ -26,10 +27,10 @@ class InProcessWorker:
     def __init__(self, store: Store, config: Config, model: Model) -> None:
         config = config.model_copy(update={"models": {**config.models, DEFAULT_MODEL: model.config}})
         self.queue = client_queue()
-        self.profile = Profile.of(config)
+        self.profile = Profile.of(config, model.fingerprint)
         self._store = store
         pool = ModelPool(config, {DEFAULT_MODEL: model})
-        self._runner = Runner(store, config, pool, queue=self.queue, name=self.queue, owned=True)
+        self._runner = Runner(store, config, pool, Identity(self.queue, self.queue, self.profile, owned=True))
         self._slots = threading.Semaphore(CONCURRENCY)
         self._closing = threading.Lock()
         self._closed = False

@@ -59,7 +59,7 @@ def model_label(profile: Profile | None, spec: Spec) -> str:
     if not spec.models:
         return ""
     name = spec.main_model
-    return profile.models[name]["label"] if profile and name in profile.models else name
+    return str(profile.models[name]["label"]) if profile and name in profile.models else name
 
 
 def _model_name(profile: Profile | None, choice: str | None) -> str:

@@ -1,12 +1,14 @@
 """Finds jobs that nobody is working on, and gets them going again. Every worker runs one."""
 
 import logging
+import time
 
 from reviewfleet.config import Config
 from reviewfleet.errors import BREAKER_REASON
 from reviewfleet.fleet.queues import OWN_QUEUES
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import PAGE
+from reviewfleet.store.views import JobStatus
 
 log = logging.getLogger(__name__)
 
@@ -15,14 +17,28 @@ class Reaper:
     def __init__(self, store: Store, config: Config) -> None:
         self._store = store
         self._config = config
+        self._last_sweep = time.time()
+        self._quiet_until = 0.0
 
     def sweep(self) -> None:
+        now, lease = time.time(), self._config.lease
+        if now - self._last_sweep > lease:  # This process was asleep: let it renew its own leases first.
+            self._quiet_until = now + lease / 3
+        self._last_sweep = now
+        if now < self._quiet_until:
+            return
         if resent := self._store.leases.reap(self._config.lease):
             log.info("re-sent %d jobs whose worker or message was lost", resent)
         for reason in self._store.leases.waits():
             kind, _, name = reason.partition(":")
             if kind == "batch" and (batch := self._store.jobs.batch(name)) and not batch.paused:
                 self._store.leases.wake(reason, PAGE)  # Whoever resumed it stopped half-way.
+            elif (
+                kind == "budget"
+                and (batch := self._store.jobs.batch(name))
+                and not batch.counts[JobStatus.RUNNING]
+            ):
+                self._store.leases.wake(reason, 1)
             elif reason.startswith(BREAKER_REASON):
                 self._wake_for_breaker(reason, name)
         cancel_abandoned(self._store)

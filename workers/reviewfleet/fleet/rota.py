@@ -2,11 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from reviewfleet.calls import breaker_name
 from reviewfleet.digests import digest
-from reviewfleet.errors import Unavailable
+from reviewfleet.errors import StoreError, Unavailable
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.services import UnusableReply
@@ -58,7 +58,8 @@ class Rota:
 
     def _introduce(self, agent: Agent) -> None:
         for name in (self._own(agent), *self._of_models(agent)):
-            self._store.breakers.note_agent(name, agent.name)
+            with suppress(StoreError):  # Only for display, and a full Redis refuses it.
+                self._store.breakers.note_agent(name, agent.name)
 
 
 def _is_own_fault(error: Exception) -> bool:

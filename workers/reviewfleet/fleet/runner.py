@@ -1,8 +1,11 @@
 """The job runner: claim a job, review it on the loop, store the outcome. One serves every kind of host."""
 
 import logging
+import math
 import threading
 import time
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 
 from pydantic import ValidationError
@@ -11,8 +14,11 @@ from reviewfleet.config import Config
 from reviewfleet.errors import CannotStart, JobError, StoreError, StoreUnreachable
 from reviewfleet.fleet.attempt import Attempt, Host
 from reviewfleet.fleet.loop import run_on_loop
+from reviewfleet.fleet.pulse import Identity, Pulse
 from reviewfleet.fleet.reaper import Reaper
+from reviewfleet.fleet.reuse import review_key, review_scope
 from reviewfleet.fleet.rota import Rota
+from reviewfleet.fleet.solo import Floor
 from reviewfleet.fleet.ticker import Ticker
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
@@ -20,59 +26,52 @@ from reviewfleet.review.equipment import Equipment
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Claim, Ending
-from reviewfleet.store.registry import Profile
 from reviewfleet.store.views import JobStatus, batch_of
 
 log = logging.getLogger(__name__)
 
 PULSE = 0.2  # Seconds between looks for a cancellation.
-OWNER_LIFETIME = 3  # Leases of silence after which a client's process counts as gone.
+TAKEN_AWAY = "cancelled, or taken over by another worker"
 
 
 class Runner:
-    def __init__(
-        self, store: Store, config: Config, pool: ModelPool, *, queue: str, name: str, owned: bool = False
-    ) -> None:
-        """`owned`: nobody else serves this queue, and its jobs end with this runner."""
-        self.queue = queue
-        self._name = name
-        self._owned = owned
+    def __init__(self, store: Store, config: Config, pool: ModelPool, identity: Identity) -> None:
         self._store = store
         self._config = config
         self._pool = pool
+        self._identity = identity
         self._breakers = store.breakers.with_settings(config.breakers)
-        self._host = Host(store, config, Caller(pool, self._breakers), Equipment.of(config))
-        self._rota = lru_cache(maxsize=64)(self._load_rota)
-        self._announced_at = 0.0
+        caller = Caller(pool, self._breakers, store.rates, max_wait=config.breakers.max_wait)
+        self._host = Host(store, config, caller, Equipment.of(config))
+        self._team = lru_cache(maxsize=64)(self._load_team)
         self._attempts: dict[str, Attempt] = {}
+        self._idle = threading.Condition()
+        self._floor = Floor()
         # A client's key can't be changed, so its batch fails where a worker's would be paused.
         self._doomed: dict[str, str] = {}
-        self._hand_back_at: float | None = None
-        self._interrupts: str | None = None
-        self._renew_at = 0.0
+        self._pulse = Pulse(self._host, identity, self._attempts)
         self._tickers = [
-            Ticker("pulse", min(PULSE, config.lease / 5), self._pulse),
+            Ticker("pulse", min(PULSE, config.lease / 5), self._pulse.beat),
             Ticker("reaper", config.lease / 10, Reaper(store, config).sweep),
+            Ticker("solo", config.lease / 10, self._run_suspects),
         ]
-        self._idle = threading.Condition()
 
     def start(self) -> None:
-        self._announce()
+        self._pulse.announce()
         for ticker in self._tickers:
             ticker.start()
 
     def run(self, job_id: str) -> str:
         """Run the job if it is still to be run, and say what came of it. Raises JobError if it failed."""
-        leases = self._store.leases
-        if self._hand_back_at is not None:
-            leases.resend(job_id)
-            return "handed back"
-        claim = leases.claim(job_id, worker=self._name, queue=self.queue, lease=self._config.lease)
-        return self._run_claim(claim) if claim else "nothing to claim"
+        with self._floor.shared():
+            if self._is_draining:
+                self._store.leases.resend(job_id)
+                return "handed back"
+            return self._claim_and_run(job_id, alone=False)
 
     def drain(self, grace: float) -> None:
         """Take no more jobs, and hand back those that are still running after `grace` seconds."""
-        self._hand_back_at = min(self._hand_back_at or float("inf"), time.monotonic() + grace)
+        self._pulse.hand_back_at = min(self._pulse.hand_back_at, time.monotonic() + grace)
 
     def wait_until_idle(self, timeout: float) -> None:
         with self._idle:
@@ -80,38 +79,67 @@ class Runner:
 
     def close(self) -> None:
         self.drain(0)
-        self._stop_all()
+        self._pulse.stop_all()
         self.wait_until_idle(5)
         for ticker in self._tickers:
             ticker.stop()
         try:
-            self._announce(lifetime=0)
+            self._pulse.announce(leaving=True)
         except StoreError as error:
             log.warning("%s", error)
         run_on_loop(self._pool.close()).result(timeout=10)
 
-    def _run_claim(self, claim: Claim) -> str:
-        if error := self._doomed.get(batch_of(claim.job_id)):
+    @property
+    def _is_draining(self) -> bool:
+        return self._pulse.hand_back_at < math.inf
+
+    def _run_suspects(self) -> None:
+        """Jobs that have lost two leases run alone. Of the busy workers, only one clears its floor for them."""
+        leases, me = self._store.leases, self._identity
+        if not leases.next_suspect(me.queue):
+            return
+        if self._floor.is_empty or leases.claim_solo_duty(me.queue, me.name, self._config.lease):
+            with self._floor.alone():
+                while not self._is_draining and (job_id := leases.next_suspect(me.queue)):
+                    leases.claim_solo_duty(me.queue, me.name, self._config.lease)
+                    with suppress(JobError):
+                        log.info("job %s ran alone: %s", job_id, self._claim_and_run(job_id, alone=True))
+
+    def _claim_and_run(self, job_id: str, *, alone: bool) -> str:
+        leases, me = self._store.leases, self._identity
+        claim = leases.claim(job_id, worker=me.name, queue=me.queue, lease=self._config.lease, alone=alone)
+        if claim is None:
+            return "nothing to claim"
+        if error := self._doomed.get(batch_of(job_id)):
             return self._finish(claim, Ending(JobStatus.FAILED, error=error))
         try:
-            attempt = Attempt(claim, self._rota(claim.spec), self._host)
+            rota, scope = self._team(claim.spec)
         except StoreUnreachable:
             raise
         except StoreError as error:
             return self._finish(claim, Ending(JobStatus.FAILED, error=str(error)))
-        self._attempts[claim.token] = attempt
+        key = review_key(scope, claim.record)
+        if not claim.fresh and (earlier := leases.reuse(claim, key)):
+            return f"done: unchanged since {earlier}"
+        return self._attempt(Attempt(claim, rota, self._host), key)
+
+    def _attempt(self, attempt: Attempt, key: str) -> str:
+        self._attempts[attempt.claim.token] = attempt
         try:
-            return self._settle(attempt, run_on_loop(attempt.run()).result())
+            outcome = run_on_loop(attempt.run()).result()
+            return self._settle(
+                attempt, replace(outcome, key=key) if isinstance(outcome, Ending) else outcome
+            )
         finally:
             with self._idle:
-                del self._attempts[claim.token]
+                del self._attempts[attempt.claim.token]
                 self._idle.notify_all()
 
     def _settle(self, attempt: Attempt, outcome: Ending | CannotStart) -> str:
         claim = attempt.claim
         # The first job to meet a wrong key fails and pauses its batch; the others wait for the fix.
         if isinstance(outcome, Ending) and attempt.needs_setup:
-            if self._owned:
+            if self._identity.owned:
                 self._doomed[batch_of(claim.job_id)] = outcome.error
             elif not self._store.jobs.pause(batch_of(claim.job_id), "setup", outcome.error):
                 outcome = CannotStart()
@@ -120,49 +148,20 @@ class Runner:
         if not self._store.leases.release(
             claim, outcome.reasons, str(outcome), self._config.breakers.max_wait
         ):
-            return "cancelled, or taken over by another worker"
+            return TAKEN_AWAY
         return f"parked: {outcome}" if outcome.reasons else "handed back"
 
     def _finish(self, claim: Claim, ending: Ending) -> str:
         if not self._store.leases.finish(claim, ending):
-            return "cancelled, or taken over by another worker"
+            return TAKEN_AWAY
         if ending.status == JobStatus.FAILED:
             raise JobError(ending.error)
         return f"{'partial' if ending.partial else 'done'}: {ending.findings} findings"
 
-    def _load_rota(self, spec_digest: str) -> Rota:
+    def _load_team(self, spec_digest: str) -> tuple[Rota, str]:
         try:
             spec = Spec.model_validate_json(self._store.jobs.spec(spec_digest))
         except ValidationError as error:
-            raise StoreError(
-                f"this worker can't read the job's manifest; upgrade it ({error.errors()[0]['msg']})"
-            ) from None
-        return Rota(spec, self._pool, self._store, self._breakers)
-
-    def _pulse(self) -> None:
-        """Runs off the review loop, so that a busy loop loses no lease."""
-        now = time.monotonic()
-        if self._hand_back_at is not None and now >= self._hand_back_at:
-            self._stop_all()
-        interrupts = self._store.leases.interrupts()
-        if interrupts == self._interrupts and now < self._renew_at:
-            return
-        attempts = dict(self._attempts)
-        news = self._store.leases.renew((attempt.claim for attempt in attempts.values()), self._config.lease)
-        for token, standing in news.items():
-            attempts[token].stop(at_once=standing == "lost")
-        self._announce()
-        self._interrupts, self._renew_at = interrupts, now + self._config.lease / 5
-
-    def _stop_all(self) -> None:
-        for attempt in list(self._attempts.values()):
-            attempt.stop(at_once=True)
-
-    def _announce(self, lifetime: float | None = None) -> None:
-        if lifetime is None:
-            lifetime = self._config.lease * (OWNER_LIFETIME if self._owned else 1)
-        profile = Profile.of(self._config)
-        answered, self._announced_at = self._host.caller.last_answer > self._announced_at, time.time()
-        self._store.registry.announce(
-            self.queue, self._name, profile, lifetime=lifetime, owned=self._owned, answered=answered
-        )
+            problem = error.errors()[0]["msg"]
+            raise StoreError(f"this worker can't read the job's manifest; upgrade it ({problem})") from None
+        return Rota(spec, self._pool, self._store, self._breakers), review_scope(self._identity.profile, spec)

@@ -14,6 +14,7 @@ from celery.exceptions import SecurityWarning
 from reviewfleet.config import Config
 from reviewfleet.errors import ConfigError, JobError, ModelError, StoreError
 from reviewfleet.fleet.app import TASK, build_app
+from reviewfleet.fleet.pulse import Identity
 from reviewfleet.fleet.queues import open_store, worker_queue
 from reviewfleet.fleet.reaper import wake_for_new_worker
 from reviewfleet.fleet.runner import Runner
@@ -22,6 +23,7 @@ from reviewfleet.fleet.ticker import Ticker
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.review.checks import CHECKS, warm_up
 from reviewfleet.store import Store
+from reviewfleet.store.registry import Profile
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +41,7 @@ def run_worker(
     for model in built:
         store.breakers.shared.register(model.breaker)
     name = name or f"worker-{os.getpid()}@{socket.gethostname()}"
-    runner = Runner(store, config, pool, queue=queue, name=name)
+    runner = Runner(store, config, pool, Identity(name, queue, Profile.of(config)))
     app = build_app(store.connection.address, queue)
     app.conf.worker_send_task_events = spawned_by is None
 
@@ -60,9 +62,8 @@ def run_worker(
             threading.Thread(target=_exit_when_idle, args=(runner,), daemon=True).start()
 
     app.task(name=TASK, throws=(JobError, StoreError), shared=False)(review)
-    signals.setup_logging.connect(
-        lambda **_: None, weak=False
-    )  # A receiver makes Celery leave logging alone.
+    # Any receiver makes Celery leave logging alone.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_ready.connect(on_ready, weak=False)
     signals.worker_shutting_down.connect(on_shutdown, weak=False)
     # Celery's objection to root is about pickle, which this worker never accepts.

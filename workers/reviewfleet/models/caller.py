@@ -7,8 +7,9 @@ import time
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from reviewfleet.calls import Completion, Prompt
+from reviewfleet.calls import CHARACTERS_PER_TOKEN, Completion, Prompt
 from reviewfleet.errors import Fault, ModelError, Unavailable
+from reviewfleet.models.limiter import Limiter, Rank, SharedRates
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.models.providers import Model
 from teamgate.breakers import BreakerOpen, SharedBreakers
@@ -17,11 +18,14 @@ log = logging.getLogger(__name__)
 
 ROUNDS = 8  # Failing this often while the breaker stays closed is the record's own doing.
 SHUN = 30.0  # Seconds that a model with a rejected key is passed over, if there is another.
-OLLAMA_CONCURRENCY = 4  # It works through its queue one by one, so later calls would only time out.
+REPLY_TOKENS = 200  # A guess, corrected when the call returns.
 
 
 class Waiter(Protocol):
     """The job that a call is made for."""
+
+    @property
+    def rank(self) -> Rank: ...
 
     def held(self) -> AbstractContextManager[None]: ...
 
@@ -32,11 +36,16 @@ class Waiter(Protocol):
 
 
 class Caller:
-    def __init__(self, pool: ModelPool, breakers: SharedBreakers) -> None:
+    def __init__(
+        self, pool: ModelPool, breakers: SharedBreakers, rates: SharedRates, *, max_wait: float
+    ) -> None:
         self.last_answer = 0.0  # When any provider last answered, even with a refusal.
         self._pool = pool
         self._breakers = breakers
-        self._slots: dict[str, asyncio.Semaphore] = {}
+        self._rates = rates
+        self._max_wait = max_wait
+        self._limiters: dict[Model, Limiter] = {}
+        self._last_success: dict[str, float] = {}
         self._shunned_until: dict[str, float] = {}
 
     async def complete(self, name: str, prompt: Prompt, job: Waiter) -> Completion:
@@ -65,35 +74,52 @@ class Caller:
             await asyncio.sleep(random.uniform(0.1, 0.2) * 2**number)
         raise (outages or errors)[0]
 
+    def limited_models(self) -> list[str]:
+        return [model.label for model, limiter in list(self._limiters.items()) if limiter.is_limiting]
+
     def _candidates(self, name: str) -> list[Model]:
         chain, now = self._pool.chain(name), time.monotonic()
         return [model for model in chain if self._shunned_until.get(model.account, 0) < now] or chain
 
     async def _call_patiently(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
+        """A 429 is waited out, unless the model has given nobody anything else for `max_wait`."""
+        began = time.monotonic()
         while True:
             try:
                 return await self._call(model, prompt, job)
             except ModelError as error:
                 if error.fault == Fault.SETUP:
                     self._shun(model, error)
-                if error.fault != Fault.RATE_LIMIT:
+                starved = time.monotonic() - max(began, self._last_success.get(model.account, 0))
+                if error.fault != Fault.RATE_LIMIT or starved > self._max_wait:
                     raise
-                with job.held():
-                    await asyncio.sleep(min(error.retry_after or 1, 60))
 
     async def _call(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
-        most = model.config.max_concurrent or (
-            OLLAMA_CONCURRENCY if model.config.provider == "ollama" else 10_000
+        if self._breakers.known_refusal(model.breaker):  # Don't wait for a turn just to be refused.
+            now, (circuit,) = await asyncio.to_thread(self._breakers.read, [model.breaker])
+            if not circuit.would_admit(now):
+                raise BreakerOpen(model.breaker, circuit)
+        if model not in self._limiters:
+            self._limiters[model] = Limiter(model, self._rates)
+        limiter = self._limiters[model]
+        tokens = (
+            REPLY_TOKENS
+            + sum(len(str(message.content)) for message in prompt.messages) // CHARACTERS_PER_TOKEN
         )
-        slots = self._slots.setdefault(model.account, asyncio.Semaphore(most))
-        with job.held():
-            await slots.acquire()
-        try:
-            async with self._breakers.calling(model.breaker, is_failure=_is_outage):
-                with job.in_flight():
-                    return await self._ask(model, prompt, job)
-        finally:
-            slots.release()
+        async with limiter.turn(job.rank, tokens, job.held()) as epoch:
+            used = 0
+            try:
+                async with self._breakers.calling(model.breaker, is_failure=_is_outage):
+                    with job.in_flight():
+                        completion = await self._ask(model, prompt, job)
+                used = completion.prompt_tokens + completion.completion_tokens or tokens
+                return completion
+            except ModelError as error:
+                if error.fault == Fault.RATE_LIMIT:
+                    await limiter.refused(epoch, error.retry_after)
+                raise
+            finally:
+                limiter.correct(used - tokens)
 
     async def _ask(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
         began = time.monotonic()
@@ -105,7 +131,7 @@ class Caller:
             else:
                 self.last_answer = time.time()
             raise
-        self.last_answer = time.time()
+        self.last_answer, self._last_success[model.account] = time.time(), time.monotonic()
         return completion
 
     def _shun(self, model: Model, error: ModelError) -> None:

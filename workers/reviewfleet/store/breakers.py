@@ -48,8 +48,7 @@ class Breakers:
 
     def claim_wake_up(self, name: str, seconds: float) -> bool:
         """True for one caller in the fleet every `seconds`: the one that wakes a job to probe with."""
-        key, milliseconds = f"rf:waking:{name}", max(1, round(seconds * 1000))
-        return bool(self._connection.request(lambda client: client.set(key, 1, nx=True, px=milliseconds)))
+        return bool(self._connection.script("once", f"rf:waking:{name}", seconds, ""))
 
     def views(self) -> list[BreakerView]:
         """Every breaker, those that aren't closed first, then models before agents."""

@@ -31,6 +31,8 @@ class NewBatch:
     retention: int
     model: str = ""
     urgent: bool = False
+    fresh: bool = False
+    budget: tuple[int, int] | None = None  # The most tokens, and what one job is expected to use.
     signature: str | None = None  # Equal for the same command on the same records.
     batch_id: str = field(default_factory=new_batch_id)
 
@@ -48,8 +50,11 @@ class Jobs:
             "model": batch.model,
             "retention": str(batch.retention),
             "urgent": str(int(batch.urgent)),
+            "fresh": str(int(batch.fresh)),
             "expected": str(len(records)),
         } | ({"signature": batch.signature} if batch.signature else {})
+        if batch.budget:
+            fields |= {"max_tokens": str(batch.budget[0]), "job_tokens": str(batch.budget[1])}
         stored = 0
         for page in _record_pages(records):
             try:
@@ -127,6 +132,18 @@ class Jobs:
         batch_id = self._connection.request(lambda client: client.get(f"rf:unfinished:{signature}"))
         return self.batch(batch_id) if batch_id else None
 
+    def reusable(self, keys: Sequence[str]) -> list[bool]:
+        """Whether a finished review is stored under each key."""
+        job_ids = [
+            job_id or ""
+            for page in _pages(keys)
+            for job_id in self._connection.request(partial(_reused, page))
+        ]
+        return [status == JobStatus.DONE for status in self.statuses(job_ids)]
+
+    def set_budget(self, batch_id: str, budget: tuple[int, int] | None) -> None:
+        self._connection.script("budget", batch_id, *(budget or (0, 0)))
+
     def cancel(self, job_ids: Sequence[str], reason: str = "") -> int:
         # Last first, so that workers don't start the next jobs while the first are being cancelled.
         return self._for_pages("cancel", job_ids[::-1], reason)
@@ -182,3 +199,7 @@ def _read_fields(job_ids: Sequence[str], names: Sequence[str], client: Any) -> A
 
 def _batches_before(before: str, client: Any) -> Any:
     return client.zrevrangebyscore("rf:batches", before, "-inf", start=0, num=PAGE, withscores=True)
+
+
+def _reused(keys: Sequence[str], client: Any) -> Any:
+    return client.mget([f"rf:reuse:{key}" for key in keys])

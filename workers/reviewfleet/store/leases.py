@@ -21,7 +21,10 @@ class Claim:
     job_id: str
     token: str
     record: str
+    started: float
     spec: str
+    urgent: bool
+    fresh: bool
     journal: dict[str, str]
 
 
@@ -36,20 +39,41 @@ class Ending:
     partial: bool = False
     notes: Sequence[str] = ()
     discard: Sequence[str] = field(default=())  # Journal steps that a retry must take again.
+    key: str = ""  # What the same review would be stored under.
 
 
 class Leases:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def claim(self, job_id: str, *, worker: str, queue: str, lease: float) -> Claim | None:
+    def claim(
+        self, job_id: str, *, worker: str, queue: str, lease: float, alone: bool = False
+    ) -> Claim | None:
         # Random rather than counted: a Redis that lost its last writes would count a number twice.
         token = secrets.token_hex(8)
-        claimed = self._connection.script("claim", job_id, token, worker, queue, lease)
+        claimed = self._connection.script("claim", job_id, token, worker, queue, lease, int(alone))
         if not claimed:
             return None
-        record, spec, steps = claimed
-        return Claim(job_id, token, record, spec, dict(zip(steps[::2], steps[1::2], strict=True)))
+        record, started, spec, urgent, fresh, steps = claimed
+        journal = dict(zip(steps[::2], steps[1::2], strict=True))
+        return Claim(job_id, token, record, float(started), spec, urgent == "1", fresh == "1", journal)
+
+    def reuse(self, claim: Claim, key: str) -> str | None:
+        """Finish the job with the result stored under `key`, if there is one, and say whose it was."""
+        earlier: str | None = self._connection.script("reuse", claim.job_id, claim.token, key)
+        return earlier
+
+    def next_suspect(self, queue: str) -> str | None:
+        found = self._connection.request(
+            lambda client: client.zrange(f"rf:parked:alone:{queue}", 0, 0), patience=0
+        )
+        return str(found[0]) if found else None
+
+    def claim_solo_duty(self, queue: str, worker: str, seconds: float) -> bool:
+        return bool(self._connection.script("once", f"rf:solo:{queue}", seconds, worker))
+
+    def count_urgent(self, queue: str) -> int:
+        return int(self._connection.request(lambda client: client.llen(queue), patience=0))
 
     def renew(self, claims: Iterable[Claim], lease: float) -> dict[str, Standing]:
         """Extend the leases. Returns, by token, the claims that are lost or whose batch is paused."""
@@ -78,7 +102,16 @@ class Leases:
                 "notes": to_json(ending.notes),
             }
         error = ending.error.encode(errors="replace").decode()
-        arguments = (claim.job_id, claim.token, ending.status.value, error, to_json(fields), *ending.discard)
+        key = ending.key if ending.status == JobStatus.DONE and not ending.partial else ""
+        arguments = (
+            claim.job_id,
+            claim.token,
+            ending.status.value,
+            error,
+            to_json(fields),
+            key,
+            *ending.discard,
+        )
         return bool(self._connection.script("finish", *arguments))
 
     def release(

@@ -1,9 +1,12 @@
 """Which workers are alive, and what they offer."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
+from typing import Any
 
-from reviewfleet.config import Config
+from reviewfleet.config import DEFAULT_MODEL, Config
+from reviewfleet.digests import digest
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.views import FORMAT
 
@@ -12,18 +15,29 @@ from reviewfleet.store.views import FORMAT
 class Profile:
     """What a queue's workers tell submitters. It holds no credential."""
 
-    models: dict[str, dict[str, str]] = field(default_factory=dict)
+    models: dict[str, dict[str, Any]] = field(default_factory=dict)
     retention: int = 90 * 86_400
     tools: list[str] = field(default_factory=list)
+    equipment: str = ""  # Differs when the tools or the policy do.
     format: int = FORMAT
 
     @classmethod
-    def of(cls, config: Config) -> "Profile":
+    def of(cls, config: Config, default_fingerprint: str | None = None) -> "Profile":
+        """A client that the caller brought has a `default_fingerprint` that no configuration shows."""
+        prints = {name: model.fingerprint for name, model in config.models.items()}
+        prints |= {DEFAULT_MODEL: default_fingerprint} if default_fingerprint else {}
         models = {
-            name: {"label": model.label, "url": model.public_url, "fingerprint": model.fingerprint}
+            name: {
+                "label": model.label,
+                "url": model.public_url,
+                "fingerprint": prints[name],
+                "chain": digest([prints[each] for each in (name, *model.fallback)]),
+                **model.model_dump(include={"requests_per_minute", "tokens_per_minute"}),
+            }
             for name, model in config.models.items()
         }
-        return cls(models, max(1, round(config.retention_days * 86_400)), list(config.tools))
+        equipment = digest(config.model_dump(mode="json", include={"tools", "policy"}))
+        return cls(models, max(1, round(config.retention_days * 86_400)), list(config.tools), equipment)
 
     def find_model(self, choice: str) -> str | None:
         """The name of the model that `choice`, a name or a `provider:name` label, means."""
@@ -46,11 +60,20 @@ class Registry:
         self._connection = connection
 
     def announce(
-        self, queue: str, worker: str, profile: Profile, *, lifetime: float, owned: bool, answered: bool
+        self,
+        queue: str,
+        worker: str,
+        profile: Profile,
+        *,
+        lifetime: float,
+        owned: bool,
+        answered: bool,
+        limited: Sequence[str],
     ) -> None:
         """`owned`: the queue has this one worker, and its jobs end with it.
 
         `answered`: a provider has answered this worker since it last announced itself.
+        `limited`: the models whose rate limit its calls are waiting for.
         """
         offer = json.dumps(asdict(profile))
         self._connection.script(
@@ -62,6 +85,7 @@ class Registry:
             profile.retention,
             int(owned),
             int(answered),
+            ", ".join(limited),
             patience=0,
         )
 
@@ -82,6 +106,10 @@ class Registry:
     def last_answer(self, queue: str) -> float:
         """When a provider last answered any of the queue's workers, on Redis's clock."""
         return float(self._connection.request(lambda client: client.get(f"rf:answered:{queue}")) or 0)
+
+    def limited_models(self, queue: str) -> str | None:
+        labels: str | None = self._connection.request(lambda client: client.get(f"rf:limited:{queue}"))
+        return labels
 
     def totals(self) -> Totals:
         counts, lanes = self._connection.script("totals", patience=0)

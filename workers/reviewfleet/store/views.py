@@ -57,10 +57,12 @@ class JobView:
     dropped: int
     usage: Usage
     attempts: int
+    reused_from: str | None
     seconds: float | None
 
     FIELDS = (
         *("format", "label", "status", "source", "result", "error", "waiting_for", "partial", "notes"),
+        "reused_from",
         *("dropped", "calls", "prompt_tokens", "completion_tokens", "attempts", "started", "finished"),
     )
 
@@ -80,6 +82,7 @@ class JobView:
             notes=json.loads(fields.get("notes", "[]")),
             dropped=int(fields.get("dropped", 0)),
             usage=Usage.read(fields),
+            reused_from=fields.get("reused_from"),
             attempts=int(fields.get("attempts", 0)),
             seconds=round(float(fields["finished"]) - float(fields["started"]), 3) if timed else None,
         )
@@ -106,6 +109,7 @@ class JobView:
             "source": self.source,
             "status": self.status.value,
             "partial": self.partial,
+            "reused_from": self.reused_from,
             "findings": self.result,
             "dropped": self.dropped,
             "notes": self.notes,
@@ -129,6 +133,7 @@ class BatchView:
     usage: Usage
     paused: str | None
     pause_cause: str | None
+    job_tokens: int
     parked: int
     waiting_for: str | None  # What the latest job to park waits for.
     created: float
@@ -150,6 +155,7 @@ class BatchView:
             usage=Usage.read(fields),
             paused=fields.get("paused"),
             pause_cause=fields.get("pause_cause"),
+            job_tokens=int(fields.get("job_tokens", 0)),
             parked=int(fields.get("parked", 0)),
             waiting_for=fields.get("waiting_for") if int(fields.get("parked", 0)) else None,
             created=float(fields["created"]),

@@ -1,5 +1,5 @@
 -- Say that a worker is alive, and what it offers. With a lifetime of 0, say that it has gone.
-local queue, worker, lifetime, profile, retention, owned, answered = unpack(ARGV)
+local queue, worker, lifetime, profile, retention, owned, answered, limited = unpack(ARGV)
 go_on_when_full()
 local workers = 'rf:workers:' .. queue
 call('ZADD', workers, NOW + lifetime, worker)
@@ -11,3 +11,4 @@ else
   call('SET', 'rf:profile:' .. queue, profile, 'EX', retention)
 end
 if answered == '1' then call('SET', 'rf:answered:' .. queue, NOW, 'EX', 3600) end
+if limited ~= '' then call('SET', 'rf:limited:' .. queue, limited, 'EX', 5) end

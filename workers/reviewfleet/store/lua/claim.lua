@@ -1,18 +1,32 @@
 -- Lease a pending job to a worker. A duplicate message finds nothing to claim.
-local id, token, worker, queue, lease = unpack(ARGV)
+-- `alone` is '1' when the worker will run nothing beside it, and claims it from among the suspects.
+local id, token, worker, queue, lease, alone = unpack(ARGV)
 local key, batch = job_key(id), batch_key(batch_of(id))
 go_on_when_full()
 
+-- Start only as many jobs as the budget can finish, since calls in flight are paid for whatever happens.
+local function park_if_over_budget()
+  local spend = call('HMGET', batch, 'max_tokens', 'job_tokens', 'running', 'prompt_tokens', 'completion_tokens')
+  local running = tonumber(spend[3]) or 0
+  if not spend[1] or running == 0 then return false end
+  if (spend[4] or 0) + (spend[5] or 0) + (running + 1) * spend[2] <= tonumber(spend[1]) then return false end
+  park(id, 'budget:' .. batch_of(id), 'the jobs already running may use up the token budget')
+  return true
+end
+
 if not holds(id, token) then
-  local job = call('HMGET', key, 'status', 'lane', 'format')
-  if job[1] ~= 'pending' or not job[2] or call('HGET', batch, 'queue') ~= queue then return false end
+  local job = call('HMGET', key, 'status', 'lane', 'format', 'parked_on')
+  local offered = alone == '1' and job[4] == 'alone:' .. queue or alone == '0' and job[2]
+  if job[1] ~= 'pending' or not offered or call('HGET', batch, 'queue') ~= queue then return false end
   if tonumber(job[3]) > FORMAT then return false end  -- left for a newer worker
-  if park_if_paused(id) then return false end
+  pause_if_over_budget(batch_of(id))
+  if park_if_paused(id) or park_if_over_budget() then return false end
   unlist(id)
   set_status(id, 'running')
-  call('HSET', key, 'token', token, 'worker', worker)
+  call('HSET', key, 'token', token, 'worker', worker, 'alone', alone)
   call('HSETNX', key, 'started', NOW)
   call('HINCRBY', key, 'attempts', 1)
 end
 call('ZADD', 'rf:leases', NOW + lease, id)
-return {call('HGET', key, 'record'), call('HGET', batch, 'spec'), call('HGETALL', journal_key(id))}
+local job, how = call('HMGET', key, 'record', 'started'), call('HMGET', batch, 'spec', 'urgent', 'fresh')
+return {job[1], job[2], how[1], how[2], how[3] or '0', call('HGETALL', journal_key(id))}

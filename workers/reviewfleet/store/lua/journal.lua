@@ -11,5 +11,6 @@ if call('HSETNX', journal_key(id), step, value) == 1 and calls ~= '0' then
     call('HINCRBY', key, 'prompt_tokens', prompt_tokens)
     call('HINCRBY', key, 'completion_tokens', completion_tokens)
   end
+  pause_if_over_budget(batch_of(id))
 end
 return call('HEXISTS', batch, 'paused') == 1 and 'paused' or 'held'

@@ -3,6 +3,7 @@
 
 local FORMAT = 1
 local URGENT, STARTED, NEW = 0, 3, 6  -- Celery's priority buckets; the lowest goes first
+local SUSPECT_AFTER = 2                -- lost leases after which a job runs alone
 local PAGE = 500                      -- the most jobs that one sweep moves, so Redis never stalls
 
 local call = redis.call
@@ -116,13 +117,6 @@ local function send(id, label, queue, priority)
   call('HSET', job_key(id), 'lane', lane)
 end
 
-local function enqueue(id)
-  unlist(id)
-  local batch = call('HMGET', batch_key(batch_of(id)), 'queue', 'urgent')
-  local job = call('HMGET', job_key(id), 'label', 'started')
-  send(id, job[1], batch[1], batch[2] == '1' and URGENT or job[2] and STARTED or NEW)
-end
-
 -- Hold a pending job in no slot until any of `reasons` (separated by spaces) is lifted.
 local function park(id, reasons, waiting_for)
   unlist(id)
@@ -133,6 +127,27 @@ local function park(id, reasons, waiting_for)
   for reason in string.gmatch(reasons, '%S+') do
     call('ZADD', 'rf:parked:' .. reason, NOW, id)
     call('HSET', 'rf:waits', reason, waiting_for)
+  end
+end
+
+local function enqueue(id)
+  local batch = call('HMGET', batch_key(batch_of(id)), 'queue', 'urgent')
+  local job = call('HMGET', job_key(id), 'label', 'started', 'lost')
+  if (tonumber(job[3]) or 0) >= SUSPECT_AFTER then
+    return park(id, 'alone:' .. batch[1], 'it was on two workers that died, so it waits to run alone')
+  end
+  unlist(id)
+  send(id, job[1], batch[1], batch[2] == '1' and URGENT or job[2] and STARTED or NEW)
+end
+
+local function pause_if_over_budget(batch)
+  local key = batch_key(batch)
+  local spend = call('HMGET', key, 'max_tokens', 'prompt_tokens', 'completion_tokens')
+  if not spend[1] or (spend[2] or 0) + (spend[3] or 0) < tonumber(spend[1]) then return end
+  local why = 'it has spent its budget of ' .. spend[1] .. ' tokens; raise --max-tokens to go on'
+  if call('HSETNX', key, 'paused', why) == 1 then
+    call('HSET', key, 'pause_cause', 'budget')
+    call('INCR', 'rf:interrupts')
   end
 end
 
@@ -152,6 +167,7 @@ local function end_job(id, status, problem)
   call('EXPIRE', key, retention)
   call('EXPIRE', journal_key(id), status == 'done' and 0 or retention)
   set_status(id, status)
+  for _, next_id in ipairs(call('ZRANGE', 'rf:parked:budget:' .. batch_of(id), 0, 1)) do enqueue(next_id) end
 end
 
 -- Add a finished job's result to its batch's totals, or with sign -1 take it out.

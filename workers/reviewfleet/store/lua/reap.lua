@@ -4,12 +4,37 @@ local lease = tonumber(ARGV[1])
 go_on_when_full()
 local resent = 0
 
-for _, id in ipairs(call('ZRANGEBYSCORE', 'rf:leases', '-inf', NOW, 'LIMIT', 0, PAGE)) do
+local MAX_STRIKES = 3
+
+-- After Redis restarts or fails over, workers get one lease to renew theirs, and none lost is a strike.
+local server = redis.pcall('INFO', 'server')
+local run_id = type(server) == 'string' and string.match(server, 'run_id:(%x+)') or ''
+local restart = call('HMGET', 'rf:restart', 'run_id', 'amnesty')
+local amnesty = tonumber(restart[2]) or 0
+if restart[1] ~= run_id then
+  amnesty = restart[1] and NOW + lease or 0
+  call('HSET', 'rf:restart', 'run_id', run_id, 'amnesty', amnesty)
+end
+
+local function blame(id)
+  local key = job_key(id)
+  if string.find(call('HGET', batch_key(batch_of(id)), 'queue'), '^client%-') then return end  -- asleep, or it would be gone
+  call('HINCRBY', key, 'lost', 1)
+  return call('HGET', key, 'alone') == '1' and call('HINCRBY', key, 'strikes', 1) >= MAX_STRIKES
+end
+
+local expired = NOW < amnesty and {} or call('ZRANGEBYSCORE', 'rf:leases', '-inf', NOW, 'WITHSCORES', 'LIMIT', 0, 4 * PAGE)
+for at = 1, #expired, 2 do
+  local id = expired[at]
   call('ZREM', 'rf:leases', id)
   if call('HGET', job_key(id), 'status') == 'running' then
-    resent = resent + 1
-    set_status(id, 'pending')
-    enqueue(id)
+    if tonumber(expired[at + 1]) > amnesty and blame(id) then
+      end_job(id, 'failed', 'its worker died ' .. MAX_STRIKES .. ' times while running nothing but this record')
+    else
+      resent = resent + 1
+      set_status(id, 'pending')
+      enqueue(id)
+    end
   end
 end
 

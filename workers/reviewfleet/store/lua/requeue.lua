@@ -8,7 +8,8 @@ for at = 2, #ARGV do
   local unsuccessful = job[1] == 'failed' or job[1] == 'cancelled' or job[2] == '1'
   if unsuccessful and ARGV[1] == 'retry' and call('HEXISTS', key, 'record') == 1 then
     count_result(id, -1)
-    call('HDEL', key, 'error', 'finished', 'result', 'trail', 'findings', 'dropped', 'partial', 'notes', 'token')
+    call('HDEL', key, 'error', 'finished', 'result', 'trail', 'findings', 'dropped', 'partial', 'notes', 'token',
+         'lost', 'strikes')
     call('PERSIST', key)
     call('PERSIST', journal_key(id))
     set_status(id, 'pending')

@@ -1,0 +1,113 @@
+"""Rate limits, reuse and budgets. How much of an allowance is used is measured by bench/limits."""
+
+import json
+
+import pytest
+
+from reviewfleet import MetadataReviewerClient
+from reviewfleet.store import Store
+from rig import until
+from scripted import Failure, Reply
+from team import RESULT, finding, limited, play, playing, record
+
+JSONL = ("--format", "jsonl")
+
+
+def default_model(**limits):
+    return {"default": {"provider": "openai", "model": "scripted", **limits}}
+
+
+@pytest.mark.parametrize("limits", [{}, {"requests_per_minute": 2400}])
+def test_two_workers_finish_every_job_against_a_limit(fleet, model, limits):
+    fleet.configure(models=default_model(**limits))
+    model.script = limited(40)
+    fleet.wait_for(*(fleet.worker("--concurrency", "30", wait=False) for _ in range(2)))
+    jobs = MetadataReviewerClient.connect().submit_many(map(record, range(50)))
+    assert [job.wait_sync(100) for job in jobs] == [RESULT] * 50
+    assert sum(request.status == 429 for request in model.requests) < (25 if limits else 125)
+
+
+def test_requests_and_tokens_are_spaced_across_callers(redis_server):
+    one, two = Store(redis_server.url).rates, Store(redis_server.url).rates
+    assert one.take("a", (0, 0), 0, [500] * 9)[0] == 9
+    assert one.take("b", (0.01, 0), 0, [1, 1])[0] == 1
+    granted, wait, _ = two.take("b", (0.01, 0), 0, [1])
+    assert granted == 0 and 50 < wait <= 100
+    assert one.take("c", (0, 10), 0, [1000, 1])[0] == 1
+    assert two.take("c", (0, 10), 0, [1])[0] == 0
+    assert two.take("c", (0, 10), -1000, [1])[0] == 1  # The call had used far less than was guessed.
+
+
+def test_a_retry_after_seen_by_one_stops_the_others(new_client, model, redis_server):
+    model.script = playing(primary=(Failure(429, headers={"retry-after": "2"}),))
+    first = new_client().submit(record(1))
+    until(
+        lambda: any(
+            redis_server.client.hexists(key, "blocked_until") for key in redis_server.client.keys("rf:rate:*")
+        )
+    )
+    assert new_client().submit(record(2)).wait_sync(60) == first.wait_sync(60) == RESULT
+    assert model.requests[1].arrived - model.requests[0].arrived >= 2
+
+
+def test_endless_429s_fail_a_job_in_the_end(fleet, review, model):
+    fleet.configure(breakers={"max_wait": 0.3})
+    model.script = lambda request: Failure(429, headers={"retry-after-ms": "50"})
+    assert "limiting the rate" in review(record()).error
+
+
+def test_a_stretched_batch_finishes_steadily_and_an_urgent_job_overtakes_it(fleet, model):
+    fleet.configure(models=default_model(requests_per_minute=420), deadline=5)
+    fleet.worker("--concurrency", "40")
+    client = MetadataReviewerClient.connect()
+    batch = client.submit_many(map(record, range(300)))
+    until(lambda: any(job.status == "done" for job in batch[:40]))
+    assert len(model.requests) < 40  # Started jobs go first, rather than all 40 taking turns.
+    before = len(model.requests)
+    assert client.submit(record(1000)).wait_sync(60) == RESULT
+    assert len(model.requests) - before < 25
+    assert all(job.status != "failed" for job in batch)
+
+
+def test_an_unchanged_record_is_answered_from_the_store(new_client, model):
+    client = new_client()
+    first = client.submit(record())
+    first.wait_sync(60)
+    again = new_client(key="another-key").submit(record())
+    assert (again.wait_sync(60), again.reused_from, again.usage["calls"]) == (RESULT, first.job_id, 0)
+
+    changed = [
+        client.submit(record(), fresh=True),
+        client.submit(record(notes="New.")),
+        client.submit(record(), team_preset="GraphFlow"),
+        client.submit(record(), instructions="Look closely."),
+        client.submit(record(), "typo_agent_manifest.yml"),
+        new_client("other").submit(record()),
+    ]
+    assert all(job.wait_sync(60) is not None and job.reused_from is None for job in changed)
+
+
+@pytest.mark.parametrize("reply", ["No.", Reply(f"[{json.dumps(finding())}, {{", finish="length")])
+def test_failed_and_partial_reviews_are_never_reused(review, model, reply):
+    model.script = playing(primary=reply)
+    spoilt = review(record())
+    assert spoilt.status == "failed" or spoilt.partial
+    model.script = play
+    assert review(record(), fresh=False).reused_from is None
+
+
+def test_a_dry_run_brackets_the_cost_and_a_budget_pauses_the_batch(fleet, model):
+    fleet.worker()
+    path = fleet.write("in.jsonl", [record(number) for number in range(40)])
+    (guess,) = fleet.run("review", path, "--dry-run", *JSONL).lines
+    assert (guess["if_clean"]["calls"], guess["if_findings"]["calls"], model.requests) == (80, 200, [])
+
+    paused = fleet.run("review", path, "--max-tokens", "10000", *JSONL)
+    spent = sum(line["usage"]["prompt_tokens"] + line["usage"]["completion_tokens"] for line in paused.lines)
+    assert paused.code == 3 and "budget of 10000 tokens" in paused.err
+    assert 10_000 <= spent < 11_000
+
+    finished = fleet.run("review", path, "--max-tokens", "1000000", *JSONL)
+    assert finished.code == 0 and "200 calls" in finished.err and len(model.requests) == 200
+    assert "40 unchanged" in fleet.run("review", path, "--dry-run").out
+    assert "40 unchanged" in fleet.run("review", path).err and len(model.requests) == 200

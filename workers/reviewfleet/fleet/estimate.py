@@ -1,0 +1,51 @@
+"""What a batch will cost, worked out without calling a model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reviewfleet.calls import CHARACTERS_PER_TOKEN
+from reviewfleet.review.manifest import Agent
+from reviewfleet.review.spec import Spec
+from reviewfleet.store.registry import Profile
+
+SECONDS_PER_CALL = 5
+TASK_TOKENS = 250  # The answer's form, and the exclusions.
+FINDINGS_TOKENS = 200  # About two findings, read or written.
+EMPTY_REPLY_TOKENS = 10
+_ROUTING_CALLS = {"SelectorGroupChat": (0, 1), "MagenticOneGroupChat": (2, 1)}  # Once, and for each turn.
+
+
+@dataclass(frozen=True)
+class Cost:
+    calls: int
+    tokens: int
+    seconds: float
+
+
+def estimate(spec: Spec, sizes: Sequence[int], profile: Profile, slots: int, *, findings: bool) -> Cost:
+    """For records of `sizes` characters, if all are clean or if all have `findings`. Tool calls are left out."""
+    agents = [agent for agent in spec.manifest.agents if findings or agent.role in ("detect", None)]
+    if not (agents and sizes):
+        return Cost(0, 0, 0)
+    record = sum(sizes) / len(sizes) / CHARACTERS_PER_TOKEN
+    once, each_turn = _ROUTING_CALLS.get(spec.preset, (0, 0))
+    routing = once + each_turn * len(agents)
+    calls = len(agents) + routing
+    tokens = sum(_turn_tokens(agent, record, findings) for agent in agents) + routing * (
+        record + 2 * TASK_TOKENS
+    )
+    limits = profile.models.get(spec.main_model, {})
+    seconds = [math.ceil(len(sizes) / slots) * calls * SECONDS_PER_CALL]
+    for name, amount in (("requests_per_minute", calls), ("tokens_per_minute", tokens)):
+        seconds += [60 * amount * len(sizes) / limits[name]] if limits.get(name) else []
+    return Cost(calls * len(sizes), round(tokens * len(sizes)), max(seconds))
+
+
+def _turn_tokens(agent: Agent, record: float, findings: bool) -> float:
+    reads = (
+        len(agent.system_message) / CHARACTERS_PER_TOKEN
+        + TASK_TOKENS
+        + (0 if agent.role == "annotate" else record)
+    )
+    return reads + (FINDINGS_TOKENS if findings else EMPTY_REPLY_TOKENS)

@@ -1,0 +1,116 @@
+"""Waiting for a turn at one model. Redis spaces the fleet's calls; this decides whose call is next here."""
+
+import asyncio
+import heapq
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractContextManager, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from reviewfleet.models.providers import Model
+
+Rank = tuple[bool, float]  # Urgent jobs first; then the longest started, so that jobs finish steadily.
+
+MARGIN = 0.95  # Of a configured limit. Jitter would otherwise draw a 429, which costs more.
+DEFAULT_BLOCK, SHORTEST_BLOCK, LONGEST_BLOCK = 1.0, 0.05, 3600.0
+HEAD_START = 0.004  # Seconds that an urgent call has over other workers' calls.
+LONGEST_SLEEP = 1.0
+ASKED_AT_ONCE = 64
+OLLAMA_CONCURRENCY = 4  # It works through its queue one by one, so later calls would only time out.
+
+
+class SharedRates(Protocol):
+    def take(
+        self, account: str, per_second: tuple[float, float], owed: int, calls: Sequence[int]
+    ) -> tuple[int, float, int]:
+        """How many of `calls` (their tokens) may go now, the seconds until the next, and the limit's epoch.
+
+        `per_second` is the requests and the tokens allowed, 0 if unknown. `owed` corrects earlier estimates.
+        """
+
+    def refused(self, account: str, epoch: int, seconds: float) -> None: ...
+
+
+@dataclass(order=True)
+class _Waiting:
+    rank: Rank
+    tokens: int = field(compare=False)
+    turn: asyncio.Future[int] = field(compare=False)
+
+
+class Limiter:
+    def __init__(self, model: Model, rates: SharedRates) -> None:
+        config = model.config
+        self.is_limiting = False
+        self._account = model.account
+        self._rates = rates
+        self._per_second = (
+            MARGIN * (config.requests_per_minute or 0) / 60,
+            MARGIN * (config.tokens_per_minute or 0) / 60,
+        )
+        self._free = config.max_concurrent or (
+            OLLAMA_CONCURRENCY if config.provider == "ollama" else 1_000_000
+        )
+        self._owed = 0
+        self._waiting: list[_Waiting] = []
+        self._dispatcher: asyncio.Task[None] | None = None
+
+    @asynccontextmanager
+    async def turn(
+        self, rank: Rank, tokens: int, while_waiting: AbstractContextManager[None]
+    ) -> AsyncIterator[int]:
+        """Yields the epoch to name if the call is refused."""
+        waiting = _Waiting(rank, tokens, asyncio.get_running_loop().create_future())
+        try:
+            with while_waiting:
+                heapq.heappush(self._waiting, waiting)
+                self._wake()
+                epoch = await waiting.turn
+            yield epoch
+        finally:
+            if waiting.turn.done() and not waiting.turn.cancelled() and not waiting.turn.exception():
+                self._free += 1
+                self._wake()
+
+    def correct(self, tokens: int) -> None:
+        """A call used this many more tokens than was estimated."""
+        self._owed += tokens
+
+    async def refused(self, epoch: int, retry_after: float | None) -> None:
+        seconds = min(max(retry_after or DEFAULT_BLOCK, SHORTEST_BLOCK), LONGEST_BLOCK)
+        await asyncio.to_thread(self._rates.refused, self._account, epoch, seconds)
+
+    def _wake(self) -> None:
+        if self._waiting and (self._dispatcher is None or self._dispatcher.done()):
+            self._dispatcher = asyncio.create_task(self._dispatch())
+
+    async def _dispatch(self) -> None:
+        while calls := self._next_calls():
+            owed, self._owed = self._owed, 0
+            try:
+                granted, wait, epoch = await asyncio.to_thread(
+                    self._rates.take, self._account, self._per_second, owed, [call.tokens for call in calls]
+                )
+            except Exception as error:
+                for call in calls:
+                    if not call.turn.done():
+                        call.turn.set_exception(error)
+                continue
+            for call in calls[:granted]:
+                if not call.turn.done():
+                    self._free -= 1
+                    call.turn.set_result(epoch)
+            for call in calls[granted:]:
+                heapq.heappush(self._waiting, call)
+            self.is_limiting = granted < len(calls)
+            if self.is_limiting:
+                is_urgent = not self._waiting[0].rank[0]
+                await asyncio.sleep(min(wait, LONGEST_SLEEP) + (0 if is_urgent else HEAD_START))
+        self.is_limiting = bool(self._waiting)
+
+    def _next_calls(self) -> list[_Waiting]:
+        calls: list[_Waiting] = []
+        while self._waiting and len(calls) < min(self._free, ASKED_AT_ONCE):
+            if not (call := heapq.heappop(self._waiting)).turn.done():
+                calls.append(call)
+        return calls
