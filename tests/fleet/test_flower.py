@@ -56,7 +56,7 @@ def test_an_outage_and_its_jobs_show_without_a_reload(fleet, model, redis_server
         page.get_by_role("link", name=worker.name).wait_for()
         page.get_by_role("link", name="Breakers").click()
         row = page.locator("[data-breaker^='model:']")
-        row.locator(".state:text-is('closed'), .state :text-is('closed')").wait_for()
+        row.locator(".state :text-is('closed')").wait_for()
 
         model.script = lambda request: Failure(503)
         job = client.submit(record(idno=MARKUP))

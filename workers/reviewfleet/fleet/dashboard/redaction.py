@@ -8,7 +8,7 @@ _MASK = "********"
 
 
 def redact(reply: Any) -> Any:
-    """Celery masks the broker's main URL, but not a Sentinel's password or the URLs of its other hosts."""
+    """Celery masks the broker's main URL, but reports transport options as they are, a Sentinel's login too."""
     if isinstance(reply, dict):
         return {
             key: _MASK if "password" in str(key) and part else redact(part) for key, part in reply.items()
