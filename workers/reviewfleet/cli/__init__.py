@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from reviewfleet.cli import breakers, flower, jobs, retry, review, worker
+from reviewfleet.cli import breakers, flower, health, jobs, retry, review, worker
 from reviewfleet.cli.console import BAD_USAGE, say
 from reviewfleet.errors import ReviewfleetError
 from reviewfleet.fleet.spawned import ERROR_PREFIX
@@ -25,6 +25,7 @@ for command in (
     worker.worker,
     breakers.breakers,
     flower.flower,
+    health.health,
 ):
     app.command()(command)
 

@@ -1,6 +1,7 @@
 """Where Redis is: one URL, read once for both the store and Celery."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from reviewfleet.errors import ConfigError
@@ -39,6 +40,10 @@ class Address:
             )
         if address.scheme == "sentinel" and "master" not in address.options:
             raise ConfigError("REVIEWFLEET_REDIS_URL: a sentinel:// URL needs ?master=NAME")
+        for option in _TLS_OPTIONS:
+            # The driver's own error names no file, and reads as if Redis were down.
+            if (file := address.options.get(option)) and not Path(file).is_file():
+                raise ConfigError(f"REVIEWFLEET_REDIS_URL: {option} names {file}, which is not a file")
         return address
 
     @classmethod
