@@ -64,6 +64,10 @@ class BreakerStore:
                 return result
         raise RuntimeError(f"breaker {name} changed under {MAX_RACES} updates in a row")
 
+    def is_stored(self, name: str) -> bool:
+        """Whether it was in Redis when last read."""
+        return bool(self._parsed[name][0])
+
     def _fetch(self, names: Sequence[str]) -> tuple[float, list[Any]]:
         (seconds, microseconds), stored = self._read([self._prefix + name for name in names])
         return int(seconds) + int(microseconds) / 1e6, stored

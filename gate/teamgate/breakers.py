@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
+from teamgate.batching import Batcher
 from teamgate.breaker_store import BreakerStore
 from teamgate.circuit import BreakerSettings, Circuit, Permit
 
@@ -27,6 +28,7 @@ class SharedBreakers:
     ) -> None:
         self._store = BreakerStore(client, prefix)
         self._settings = settings or BreakerSettings()
+        self._reads: Batcher[str, Circuit] = Batcher(self._read_each)
 
     def names(self) -> list[str]:
         return self._store.names()
@@ -78,7 +80,15 @@ class SharedBreakers:
                 renewing.cancel()
             await self._report(name, permit, succeeded, failure, source)
 
+    def _read_each(self, names: list[str]) -> list[Circuit]:
+        distinct = list(set(names))
+        circuits = dict(zip(distinct, self._store.read(distinct)[1], strict=True))
+        return [circuits[name] for name in names]
+
     async def _admit(self, name: str) -> Permit:
+        circuit = await self._reads.submit(name)
+        if circuit.state == "closed" and self._store.is_stored(name):
+            return Permit(circuit.generation)
         permit = await self._change(name, lambda circuit, now: circuit.admit(now, self._settings))
         if permit is None:
             raise BreakerOpen(name, self._store.last_seen[name])

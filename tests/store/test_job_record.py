@@ -9,7 +9,7 @@ from reviewfleet import StoreError
 from reviewfleet.records.record import as_record
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import NewBatch
-from reviewfleet.store.leases import Ending
+from reviewfleet.store.leases import Ending, JournalEntry
 from reviewfleet.store.views import JobStatus, Usage
 from rig import until
 from team import record
@@ -50,7 +50,7 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(store):
     stale = claim(store, job_id, lease=0.01)
     until(lambda: store.leases.reap(0.01))
     fresh = claim(store, job_id)
-    assert store.leases.journal(stale, "step", "{}", Usage(1)) == "lost"
+    assert store.leases.journal([JournalEntry(stale, "step", "{}", Usage(1))]) == ["lost"]
     assert store.leases.renew([stale, fresh], 60) == {stale.token: "lost"}
     assert not store.leases.finish(stale, DONE) and not store.leases.release(stale)
     assert store.leases.finish(fresh, DONE)
@@ -74,7 +74,7 @@ def test_urgent_jobs_go_first_then_started_ones(store):
 def test_unfinished_jobs_never_expire_even_after_a_retry(store, redis_server):
     _, (job_id,) = submit(store)
     held = claim(store, job_id)
-    store.leases.journal(held, "step", "{}", Usage(1))
+    store.leases.journal([JournalEntry(held, "step", "{}", Usage(1))])
     store.leases.finish(held, Ending(JobStatus.FAILED, error="no"))
     store.jobs.retry([job_id])
     keys = [

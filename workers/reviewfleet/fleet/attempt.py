@@ -25,8 +25,9 @@ from reviewfleet.review.services import UnusableReply
 from reviewfleet.review.spec import PIPELINE_VERSION
 from reviewfleet.review.trail import Trail
 from reviewfleet.store import Store
-from reviewfleet.store.leases import Claim, Ending
+from reviewfleet.store.leases import Claim, Ending, JournalEntry, Standing
 from reviewfleet.store.views import JobStatus, Usage
+from teamgate.batching import Batcher
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ class Host:
     config: Config
     caller: Caller
     equipment: Equipment
+    journal: Batcher[JournalEntry, Standing]
 
 
 class Attempt:
@@ -131,9 +133,7 @@ class Attempt:
         usage = Usage(1, cost.prompt_tokens, cost.completion_tokens) if cost else Usage()
         self._calls_in_flight += 1  # A call is safe only once it is written down.
         try:
-            standing = await asyncio.to_thread(
-                self._host.store.leases.journal, self.claim, step, value, usage
-            )
+            standing = await self._host.journal.submit(JournalEntry(self.claim, step, value, usage))
         except StoreError:
             self._stopping = True  # In a tool call the error itself goes no further than the workbench.
             raise

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
@@ -25,7 +26,12 @@ def review_loop() -> asyncio.AbstractEventLoop:
 
 @cache
 def _loop_of(pid: int) -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
+    if sys.platform == "win32":
+        loop = asyncio.new_event_loop()
+    else:
+        import uvloop
+
+        loop = uvloop.new_event_loop()
     threading.Thread(target=_run, args=(loop,), name="reviewfleet-loop", daemon=True).start()
     return loop
 

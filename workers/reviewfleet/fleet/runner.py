@@ -27,6 +27,7 @@ from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Claim, Ending
 from reviewfleet.store.views import JobStatus, batch_of
+from teamgate.batching import Batcher
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ class Runner:
         self._identity = identity
         self._breakers = store.breakers.with_settings(config.breakers)
         caller = Caller(pool, self._breakers, store.rates, max_wait=config.breakers.max_wait)
-        self._host = Host(store, config, caller, Equipment.of(config))
+        self._host = Host(store, config, caller, Equipment.of(config), Batcher(store.leases.journal))
         self._team = lru_cache(maxsize=64)(self._load_team)
         self._attempts: dict[str, Attempt] = {}
         self._idle = threading.Condition()

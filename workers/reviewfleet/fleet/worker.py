@@ -1,5 +1,6 @@
 """A Celery worker: its threads pool hands each job to the runner."""
 
+import gc
 import logging
 import os
 import signal
@@ -49,6 +50,9 @@ def run_worker(
         return runner.run(job_id)
 
     def on_ready(**_: object) -> None:
+        # What is loaded by now lives for good, and hundreds of reviews in flight would have it scanned constantly.
+        gc.freeze()
+        gc.set_threshold(20_000, 10, 10)
         runner.start()
         wake_for_new_worker(store)
         models = ", ".join(f"{name} = {model.label}" for name, model in config.models.items()) or "none"

@@ -41,6 +41,7 @@ class Worksheet:
         self._entries: dict[tuple[str, str], Entry] = {}
         self._arrivals: list[Entry] = []
         self._last_id = 0
+        self._reasons: dict[Entry, str | None] = {}
 
     def verified(self, author: str, items: list[Any]) -> list[Finding]:
         """The items that can be trusted. The others go into the trail."""
@@ -76,16 +77,23 @@ class Worksheet:
 
     def remove_excluded(self, by: str | None = None) -> None:
         for entry in self.entries():
-            if reason := self._exclusions.reason(entry.finding):
+            if reason := self._excluded(entry):
                 self.remove(entry, by or entry.author, reason)
 
     def demote_excluded(self) -> None:
         for entry in self.entries():
-            if reason := self._exclusions.reason(entry.finding):
+            if reason := self._excluded(entry):
                 entry.finding.severity = 1
                 self._trail.note(
                     entry.author, f"{entry.finding.path} turned up after the filter; severity 1: {reason}"
                 )
+
+    def _excluded(self, entry: Entry) -> str | None:
+        if (
+            entry not in self._reasons
+        ):  # Comparing two long values is slow, and each is asked about three times.
+            self._reasons[entry] = self._exclusions.reason(entry.finding)
+        return self._reasons[entry]
 
     def result(self) -> list[dict[str, Any]]:
         return [finding.to_json() for finding in ranked([entry.finding for entry in self.entries()])]

@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.jobs import to_json
@@ -26,6 +26,14 @@ class Claim:
     urgent: bool
     fresh: bool
     journal: dict[str, str]
+
+
+@dataclass(frozen=True)
+class JournalEntry:
+    claim: Claim
+    step: str
+    value: str
+    usage: Usage
 
 
 @dataclass(frozen=True)
@@ -86,10 +94,20 @@ class Leases:
         count: str | None = self._connection.request(lambda client: client.get("rf:interrupts"), patience=0)
         return count
 
-    def journal(self, claim: Claim, step: str, value: str, usage: Usage) -> Standing:
-        cost = (usage.calls, usage.prompt_tokens, usage.completion_tokens)
-        standing: Standing = self._connection.script("journal", claim.job_id, claim.token, step, value, *cost)
-        return standing
+    def journal(self, entries: Sequence[JournalEntry]) -> list[Standing]:
+        rows = (
+            (
+                e.claim.job_id,
+                e.claim.token,
+                e.step,
+                e.value,
+                e.usage.calls,
+                e.usage.prompt_tokens,
+                e.usage.completion_tokens,
+            )
+            for e in entries
+        )
+        return list(self._connection.script("journal", *(cast(str, value) for row in rows for value in row)))
 
     def finish(self, claim: Claim, ending: Ending) -> bool:
         # ASCII escapes keep whatever a model wrote, lone surrogates included, storable.

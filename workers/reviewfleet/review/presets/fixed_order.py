@@ -53,4 +53,4 @@ class FixedOrder:
         if agent.name not in self._seated:
             self._seated.add(agent.name)
             await runtime.register_agent_instance(Reviewer(self._route, agent), address)
-        await runtime.send_message(TakeTurn(), address)
+        await runtime.send_message(TakeTurn(), address, message_id=agent.name)

@@ -17,13 +17,13 @@ end
 if rate.hit_at then  -- A 429 ended the last epoch. Learn from what the provider took before it.
   local lasted = rate.hit_at - rate.began
   local taken = 0.95 * (rate.sent - rate.refused) / math.max(lasted, 1)
-  local base
+  local base, cut = nil, requests > 0 and 0.98 or 0.9  -- under a configured limit, a 429 is mostly jitter
   if not rate.used or rate.used == 0 then
     base, rate.hasty = math.max(taken, 1), 1  -- only a first guess, so grow quickly
   elseif lasted < 2 then
-    base, rate.hasty = math.min(0.9 * rate.used, math.max(taken, 0.5 * rate.used)), 0
+    base, rate.hasty = math.min(cut * rate.used, math.max(taken, 0.5 * rate.used)), 0
   else
-    base, rate.hasty = 0.9 * rate.used, 0
+    base, rate.hasty = cut * rate.used, 0
   end
   epoch, rate.base, rate.cut_at, rate.began = epoch + 1, math.max(base, 1 / 60), NOW, nil
   call('HDEL', key, 'hit_at')
