@@ -7,7 +7,7 @@ import pytest
 from reviewfleet import MetadataReviewerClient
 from reviewfleet.store import Store
 from rig import until
-from scripted import Failure, Reply
+from scripted import HANG, Failure, Reply
 from team import RESULT, finding, limited, play, playing, record
 
 JSONL = ("--format", "jsonl")
@@ -35,6 +35,8 @@ def test_requests_and_tokens_are_spaced_across_callers(redis_server):
     assert granted == 0 and 50 < wait <= 100
     assert one.take("c", (0, 10), 0, [1000, 1])[0] == 1
     assert two.take("c", (0, 10), 0, [1])[0] == 0
+    assert one.take("d", (0.001, 1), 0, [1000])[0] == 1
+    assert two.take("d", (1000, 1e6), 0, [1])[1] < 1  # A limit that is raised applies at once.
     assert two.take("c", (0, 10), -1000, [1])[0] == 1  # The call had used far less than was guessed.
 
 
@@ -111,3 +113,27 @@ def test_a_dry_run_brackets_the_cost_and_a_budget_pauses_the_batch(fleet, model)
     assert finished.code == 0 and "200 calls" in finished.err and len(model.requests) == 200
     assert "40 unchanged" in fleet.run("review", path, "--dry-run").out
     assert "40 unchanged" in fleet.run("review", path).err and len(model.requests) == 200
+
+
+def test_a_result_that_two_models_made_is_not_reused_as_eithers(fleet, model):
+    fleet.configure(grace=0.1)
+    model.script = playing(critic=(HANG,))
+    old, client = fleet.worker(), MetadataReviewerClient.connect()
+    mixed = client.submit(record())
+    until(lambda: len(model.requests) == 3)
+    old.terminate()
+    fleet.worker("--model", "openai:other")
+    assert mixed.wait_sync(60) == RESULT
+    again = client.submit(record())
+    assert again.wait_sync(60) == RESULT and again.reused_from is None
+
+
+def test_a_budget_holds_when_replies_cost_far_more_than_was_guessed(fleet, model):
+    model.script = lambda request: f"<think>{'hm ' * 2700}</think>{json.dumps(play(request))}"
+    fleet.worker()
+    path = fleet.write("in.jsonl", [record(number) for number in range(50)])
+    lines = fleet.run("review", path, "--max-tokens", "100000", *JSONL).lines
+    assert (
+        sum(line["usage"]["prompt_tokens"] + line["usage"]["completion_tokens"] for line in lines) < 110_000
+    )
+    assert sum(line["status"] == "done" for line in lines) >= 6

@@ -83,6 +83,11 @@ class ModelConfig(Settings):
         return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl().removeprefix("//")
 
     @property
+    def concurrency(self) -> int | None:
+        # Ollama works through its queue one by one, so later calls would only time out.
+        return self.max_concurrent or (4 if self.provider == "ollama" else None)
+
+    @property
     def key_variable(self) -> str:
         return self.api_key_env or _KEY_VARIABLES.get(self.provider or "", "")
 

@@ -51,7 +51,7 @@ def conclude(
         say(f"Wrote {output}.")
     if stopper:
         say(f"Error: {stopper}" if batch.pause_cause == "setup" else f"Stopped: {stopper}", "red")
-    if batch.unfinished:
+    if batch.unfinished and batch.pause_cause != "budget":
         say(
             f"The batch is paused. The same command picks it up, as does `reviewfleet retry {batch.batch_id}`."
         )

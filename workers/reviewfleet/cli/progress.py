@@ -1,5 +1,6 @@
 """Following a batch until it ends or is paused."""
 
+import signal
 import time
 from contextlib import suppress
 
@@ -19,6 +20,7 @@ MAX_NOTICES = 20
 
 
 def follow(venue: Venue, batch_id: str, patience: float = PATIENCE) -> BatchView:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A command that is stopped must stop spending.
     try:
         return _show_progress(venue, batch_id, patience)
     except KeyboardInterrupt:
@@ -81,6 +83,8 @@ class Silence:
             )
 
     def _diagnose(self, batch: BatchView) -> str | None:
+        if self._venue.store.registry.limited_models(batch.queue):
+            return None  # Its calls have not been sent yet.
         if batch.waiting_for:
             return (
                 None if " is held open" in batch.waiting_for else batch.waiting_for

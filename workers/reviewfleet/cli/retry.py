@@ -34,7 +34,7 @@ def retry(
         return say(f"Nothing to retry in {target}.")
     _check_model(batch, model)
     spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
-    with Venue(model or batch.model or None) as venue:
+    with Venue(None if fleet_url() else model or batch.model or None) as venue:
         check_spec(venue.profile, spec)
         venue.start_worker()
         if max_tokens:
@@ -50,7 +50,7 @@ def retry(
 def _check_model(batch: BatchView, model: str | None) -> None:
     if fleet_url() and model:
         raise InputError(
-            "on a fleet a batch keeps its model; to use another, run `reviewfleet review --model`"
+            "on a fleet, retry uses the workers' model that the batch named; for another, run `reviewfleet review --model`"
         )
     if is_client_queue(batch.queue) and not model:
         # Its endpoint is unknown here, and its records must not go to another one unasked.

@@ -88,7 +88,8 @@ class Venue:
         earlier = self.store.jobs.unfinished_batch(signature)
         if earlier and (earlier.paused or earlier.queue == self.queue):
             batch = replace(batch, batch_id=earlier.batch_id)
-            self.store.jobs.set_budget(earlier.batch_id, batch.budget)
+            if earlier.paused or batch.budget:  # Only watching a running batch leaves its budget alone.
+                self.store.jobs.set_budget(earlier.batch_id, batch.budget)
             self._pick_up(earlier, model)
         self.store.jobs.submit(batch, records)
         with_whom = f"with {model}" if model else "checks only"

@@ -36,7 +36,9 @@ def estimate(spec: Spec, sizes: Sequence[int], profile: Profile, slots: int, *, 
         record + 2 * TASK_TOKENS
     )
     limits = profile.models.get(spec.main_model, {})
-    seconds = [math.ceil(len(sizes) / slots) * calls * SECONDS_PER_CALL]
+    seconds = [
+        math.ceil(len(sizes) / min(slots, limits.get("concurrency") or slots)) * calls * SECONDS_PER_CALL
+    ]
     for name, amount in (("requests_per_minute", calls), ("tokens_per_minute", tokens)):
         seconds += [60 * amount * len(sizes) / limits[name]] if limits.get(name) else []
     return Cost(calls * len(sizes), round(tokens * len(sizes)), max(seconds))

@@ -5,7 +5,6 @@ import math
 import threading
 import time
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 
 from pydantic import ValidationError
@@ -119,18 +118,15 @@ class Runner:
             raise
         except StoreError as error:
             return self._finish(claim, Ending(JobStatus.FAILED, error=str(error)))
-        key = review_key(scope, claim.record)
-        if not claim.fresh and (earlier := leases.reuse(claim, key)):
+        if earlier := leases.reuse(claim, review_key(scope, claim.record)):
             return f"done: unchanged since {earlier}"
-        return self._attempt(Attempt(claim, rota, self._host), key)
+        return self._attempt(Attempt(claim, rota, self._host))
 
-    def _attempt(self, attempt: Attempt, key: str) -> str:
+    def _attempt(self, attempt: Attempt) -> str:
         self._attempts[attempt.claim.token] = attempt
         try:
             outcome = run_on_loop(attempt.run()).result()
-            return self._settle(
-                attempt, replace(outcome, key=key) if isinstance(outcome, Ending) else outcome
-            )
+            return self._settle(attempt, outcome)
         finally:
             with self._idle:
                 del self._attempts[attempt.claim.token]

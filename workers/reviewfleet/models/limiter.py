@@ -16,7 +16,6 @@ DEFAULT_BLOCK, SHORTEST_BLOCK, LONGEST_BLOCK = 1.0, 0.05, 3600.0
 HEAD_START = 0.004  # Seconds that an urgent call has over other workers' calls.
 LONGEST_SLEEP = 1.0
 ASKED_AT_ONCE = 64
-OLLAMA_CONCURRENCY = 4  # It works through its queue one by one, so later calls would only time out.
 
 
 class SharedRates(Protocol):
@@ -48,9 +47,7 @@ class Limiter:
             MARGIN * (config.requests_per_minute or 0) / 60,
             MARGIN * (config.tokens_per_minute or 0) / 60,
         )
-        self._free = config.max_concurrent or (
-            OLLAMA_CONCURRENCY if config.provider == "ollama" else 1_000_000
-        )
+        self._free = config.concurrency or 1_000_000
         self._owed = 0
         self._waiting: list[_Waiting] = []
         self._dispatcher: asyncio.Task[None] | None = None

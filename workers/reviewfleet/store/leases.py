@@ -47,7 +47,6 @@ class Ending:
     partial: bool = False
     notes: Sequence[str] = ()
     discard: Sequence[str] = field(default=())  # Journal steps that a retry must take again.
-    key: str = ""  # What the same review would be stored under.
 
 
 class Leases:
@@ -68,7 +67,9 @@ class Leases:
 
     def reuse(self, claim: Claim, key: str) -> str | None:
         """Finish the job with the result stored under `key`, if there is one, and say whose it was."""
-        earlier: str | None = self._connection.script("reuse", claim.job_id, claim.token, key)
+        earlier: str | None = self._connection.script(
+            "reuse", claim.job_id, claim.token, key, int(claim.fresh)
+        )
         return earlier
 
     def next_suspect(self, queue: str) -> str | None:
@@ -120,14 +121,12 @@ class Leases:
                 "notes": to_json(ending.notes),
             }
         error = ending.error.encode(errors="replace").decode()
-        key = ending.key if ending.status == JobStatus.DONE and not ending.partial else ""
         arguments = (
             claim.job_id,
             claim.token,
             ending.status.value,
             error,
             to_json(fields),
-            key,
             *ending.discard,
         )
         return bool(self._connection.script("finish", *arguments))

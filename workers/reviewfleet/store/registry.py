@@ -30,6 +30,7 @@ class Profile:
             name: {
                 "label": model.label,
                 "url": model.public_url,
+                "concurrency": model.concurrency,
                 "fingerprint": prints[name],
                 "chain": digest([prints[each] for each in (name, *model.fallback)]),
                 **model.model_dump(include={"requests_per_minute", "tokens_per_minute"}),

@@ -6,10 +6,14 @@ go_on_when_full()
 
 -- Start only as many jobs as the budget can finish, since calls in flight are paid for whatever happens.
 local function park_if_over_budget()
-  local spend = call('HMGET', batch, 'max_tokens', 'job_tokens', 'running', 'prompt_tokens', 'completion_tokens')
-  local running = tonumber(spend[3]) or 0
+  local spend = call('HMGET', batch, 'max_tokens', 'job_tokens', 'running', 'prompt_tokens', 'completion_tokens',
+                     'done', 'reused')
+  local running, spent = tonumber(spend[3]) or 0, (spend[4] or 0) + (spend[5] or 0)
   if not spend[1] or running == 0 then return false end
-  if (spend[4] or 0) + (spend[5] or 0) + (running + 1) * spend[2] <= tonumber(spend[1]) then return false end
+  -- Until a job has finished there is only a guess, and a model that thinks aloud costs several times that.
+  local paid_for = (spend[6] or 0) - (spend[7] or 0)
+  local each = paid_for > 0 and spent / paid_for or 8 * math.max(spend[2], 1000)
+  if spent + (running + 1) * each <= tonumber(spend[1]) then return false end
   park(id, 'budget:' .. batch_of(id), 'the jobs already running may use up the token budget')
   return true
 end

@@ -1,4 +1,4 @@
--- Store a job's outcome. ARGV: id, token, status, error, fields (JSON), reuse key, then journal steps to discard.
+-- Store a job's outcome. ARGV: id, token, status, error, fields (JSON), then journal steps to discard.
 local id, token, status, problem = unpack(ARGV, 1, 4)
 local key = job_key(id)
 if not holds(id, token) then
@@ -8,8 +8,11 @@ end
 go_on_when_full()
 
 for name, value in pairs(cjson.decode(ARGV[5])) do call('HSET', key, name, value) end
-if ARGV[6] ~= '' then call('SET', 'rf:reuse:' .. ARGV[6], id, 'EX', retention_of(batch_of(id))) end
-for at = 7, #ARGV do call('HDEL', journal_key(id), ARGV[at]) end
+local job = call('HMGET', key, 'review', 'partial')
+if status == 'done' and job[2] ~= '1' and (job[1] or '') ~= '' then
+  call('SET', 'rf:reuse:' .. job[1], id, 'EX', retention_of(batch_of(id)))
+end
+for at = 6, #ARGV do call('HDEL', journal_key(id), ARGV[at]) end
 count_result(id, 1)
 end_job(id, status, problem)
 return true

@@ -40,7 +40,11 @@ if not rate.began or NOW - (rate.sent_at or 0) > 2 + (requests > 0 and 1 / reque
   call('HSET', key, 'began', NOW, 'refused', 0)
 end
 
-local request_at = math.max(rate.request_at or 0, NOW - CREDIT)
+-- A wait that was worked out under another limit is worked out again.
+if tokens > 0 and (rate.tokens or 0) > 0 and rate.tokens_at > NOW then
+  rate.tokens_at = NOW + (rate.tokens_at - NOW) * rate.tokens / tokens
+end
+local request_at = math.min(math.max(rate.request_at or 0, NOW - CREDIT), NOW + (requests > 0 and 1 / requests or 0))
 local tokens_at = tokens > 0 and math.max((rate.tokens_at or 0) + ARGV[4] / tokens, NOW - CREDIT) or 0
 local granted = 0
 while granted < #ARGV - 4 and request_at <= NOW and tokens_at <= NOW do
@@ -48,7 +52,7 @@ while granted < #ARGV - 4 and request_at <= NOW and tokens_at <= NOW do
   if requests > 0 then request_at = request_at + 1 / requests end
   if tokens > 0 then tokens_at = tokens_at + ARGV[4 + granted] / tokens end
 end
-call('HSET', key, 'request_at', request_at, 'tokens_at', tokens_at, 'used', requests,
+call('HSET', key, 'request_at', request_at, 'tokens_at', tokens_at, 'used', requests, 'tokens', tokens,
      'sent', rate.sent + granted, 'sent_at', granted > 0 and NOW or rate.sent_at or NOW)
 local wait = math.max(request_at, tokens_at, NOW) - NOW
 call('EXPIRE', key, 600 + math.ceil(wait))

@@ -7,6 +7,6 @@ go_on_when_full()
 call('HDEL', key, 'paused', 'pause_cause')
 if before ~= queue then
   call('SMOVE', 'rf:open:' .. before, 'rf:open:' .. queue, batch)
-  call('HSET', key, 'queue', queue, 'model', model)
 end
+call('HSET', key, 'queue', queue, 'model', model)
 return true

@@ -1,10 +1,17 @@
--- Answer a claimed job with the stored result of the same review. Returns the earlier job's id.
-local id, token, review = unpack(ARGV)
-local earlier = call('GET', 'rf:reuse:' .. review)
-if not earlier or not holds(id, token) then return false end
+-- Note which review a claimed job is, and answer it with the stored result of the same one.
+-- Returns the earlier job's id.
+local id, token, review, fresh = unpack(ARGV)
+if not holds(id, token) then return false end
+go_on_when_full()
+
+-- A result that is partly another model's must not be stored as this one's.
+local mixed = call('EXISTS', journal_key(id)) == 1 and call('HGET', job_key(id), 'review') ~= review
+call('HSET', job_key(id), 'review', mixed and '' or review)
+
+local earlier = fresh == '0' and call('GET', 'rf:reuse:' .. review)
+if not earlier then return false end
 local found = call('HMGET', job_key(earlier), 'status', 'partial', 'result', 'findings', 'dropped')
 if found[1] ~= 'done' or found[2] == '1' then return false end
-go_on_when_full()
 
 local note = {event = 'note', agent = '(store)', text = 'unchanged since job ' .. earlier .. ', whose result this is'}
 call('HSET', job_key(id), 'result', found[3], 'findings', found[4], 'dropped', found[5],
