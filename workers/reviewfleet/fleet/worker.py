@@ -53,6 +53,8 @@ def run_worker(
         # What is loaded by now lives for good, and hundreds of reviews in flight would have it scanned constantly.
         gc.freeze()
         gc.set_threshold(20_000, 10, 10)
+        # A finished review is a knot of cycles that has lived long enough to be rarely looked at.
+        Ticker("collector", 4, gc.collect).start()
         runner.start()
         wake_for_new_worker(store)
         models = ", ".join(f"{name} = {model.label}" for name, model in config.models.items()) or "none"
