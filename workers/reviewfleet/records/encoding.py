@@ -50,6 +50,15 @@ def mended(text: str) -> str:
     return text if text.isascii() else _NOT_UTF8.sub(_western, text)
 
 
+def mark_and_codec(raw: bytes) -> tuple[bytes, str]:
+    """The byte order mark, if any, and a codec that writes what follows it back as it was."""
+    for mark, encoding in _MARKS:
+        if raw.startswith(mark):
+            return mark, encoding + ("-le" if mark[0] == 0xFF else "-be")
+    mark = codecs.BOM_UTF8 if raw.startswith(codecs.BOM_UTF8) else b""
+    return mark, _encoding(raw[:4]).removesuffix("-sig")
+
+
 def _encoding(head: bytes) -> str:
     for mark, encoding in _MARKS:
         if head.startswith(mark):

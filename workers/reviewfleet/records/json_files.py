@@ -1,19 +1,25 @@
 """Records from JSON and JSON Lines. The content decides which it is, since extensions often mislead."""
 
+import io
 import itertools
 import json
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import BinaryIO, TextIO
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import decoded, mended
+from reviewfleet.records.envelopes import NO_DATASETS, datasets
+from reviewfleet.records.formats import Change
+from reviewfleet.records.json_edits import Editor, Positions
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, TOO_LARGE
-from reviewfleet.records.paths import Steps
+from reviewfleet.records.paths import Steps, format_path
 from reviewfleet.records.record import BadRecord, Record, Source, bad_record, record_at
+from reviewfleet.records.splicing import Original, checked
 from reviewfleet.records.values import DECODER, json_problem
 
 Entries = Iterator[Record | BadRecord]
+Starts = dict[tuple[int | None, Steps], list[int]]
 
 _PADDING = " \t\r\n\ufeff\x1a"  # Joined files have a BOM in the middle; old Windows tools end with Ctrl-Z.
 _SPACE = re.compile(f"[{_PADDING}]*")
@@ -22,16 +28,52 @@ _NEXT_RECORD = re.compile(r",\s*\{")
 _MAX_BROKEN_ITEMS = 100  # Each costs a pass over the file, to count its lines.
 
 
-def read_json_file(stream: BinaryIO, file: str) -> Entries:
+def read(stream: BinaryIO, name: str) -> Entries:
     with decoded(stream) as text:
         lines = _pieces(text)
         head: list[str] = []
         by_line = _is_json_lines(lines, head)
         pieces = itertools.chain(head, lines)
-        entries = _read_lines(pieces, file) if by_line else _read_document(pieces, file)
+        entries = _read_lines(pieces, name) if by_line else _read_document(pieces, name)
         first = next(entries, None)
-        yield first or bad_record(Source(file), "it is empty: there are no records to review")
+        yield first or bad_record(Source(name), "it is empty: there are no records to review")
         yield from entries
+
+
+def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
+    if not changes:
+        return original
+    file = Original(original)
+    starts = _starts(file.text, name)
+    editor = Editor(file)
+    for change in changes:
+        try:
+            found = starts.get((change.source.line, change.source.steps), [])
+            if len(found) != 1:
+                raise InputError(
+                    "several records share its line" if found else "the record is no longer there"
+                )
+            editor.put(found[0], change.steps, checked(change.value))
+        except InputError as error:
+            raise InputError(f"{change.source}: can't change {format_path(change.steps)}: {error}") from None
+    return editor.result()
+
+
+def _starts(text: str, name: str) -> Starts:
+    """The offset of each record that `read` finds."""
+    text = text.replace("\r\n", " \n").replace(
+        "\r", "\n"
+    )  # The lines that `read` counts, at the same offsets.
+    by_line = _is_json_lines(_pieces(io.StringIO(text)), [])
+    starts: Starts = {}
+    offset = 0
+    for number, part in enumerate(text.split("\n") if by_line else [text], 1):
+        document = _Document(part, name, number)
+        for entry in document.entries():
+            if isinstance(entry, Record) and entry.source:
+                starts.setdefault((entry.source.line, entry.source.steps), []).append(offset + document.start)
+        offset += len(part) + 1
+    return starts
 
 
 def _pieces(text: TextIO) -> Iterator[str]:
@@ -81,7 +123,11 @@ def _read_lines(pieces: Iterator[str], file: str) -> Entries:
             except (ValueError, RecursionError) as error:
                 yield bad_record(source, json_problem(error))
             else:
-                yield record_at(source, value)
+                found = datasets(value)
+                if not found:
+                    yield bad_record(source, NO_DATASETS)
+                for steps, item in found:
+                    yield record_at(Source(file, number, steps), item)
 
 
 def _read_document(pieces: Iterable[str], file: str) -> Entries:
@@ -105,11 +151,12 @@ def _read_document(pieces: Iterable[str], file: str) -> Entries:
 class _Document:
     """Decodes a record at a time, so that each knows its line and a broken one spoils no other."""
 
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(self, text: str, file: str, line: int = 1) -> None:
         self.text = text
         self.file = file
         self.at = 0
-        self._line = 1
+        self.start = 0  # Of the latest entry.
+        self._line = line
         self._counted = 0
         self._broken = 0
 
@@ -119,10 +166,22 @@ class _Document:
                 if not (yield from self._items()):
                     return
                 continue
-            entry, whole = self._entry(())
-            yield entry
-            if not whole:
+            source = self._source(())
+            try:
+                value, end = DECODER.raw_decode(self.text, self.at)
+            except (ValueError, RecursionError) as error:
+                yield self._unreadable(source, error)
                 return
+            yield from self._datasets(value)
+            self.at = end
+
+    def _datasets(self, value: object) -> Entries:
+        top, positions, found = self.at, Positions(self.text), datasets(value)
+        if not found:
+            yield bad_record(self._source(()), NO_DATASETS)
+        for steps, item in found:
+            self.at = self.start = positions.find(top, steps) or top
+            yield record_at(self._source(steps), item)
 
     def _items(self) -> Generator[Record | BadRecord, None, bool]:
         """The entries of a list. Returns whether its end was reached."""
@@ -149,13 +208,16 @@ class _Document:
 
     def _entry(self, steps: Steps) -> tuple[Record | BadRecord, bool]:
         """The next entry, and whether its end was found."""
-        source = self._source(steps)
+        source, self.start = self._source(steps), self.at
         try:
             value, self.at = DECODER.raw_decode(self.text, self.at)
         except (ValueError, RecursionError) as error:
-            fault = Source(self.file, getattr(error, "lineno", source.line), steps)
-            return BadRecord(str(source), source, f"{fault}: {json_problem(error)}"), False
+            return self._unreadable(source, error), False
         return record_at(source, value), True
+
+    def _unreadable(self, source: Source, error: ValueError | RecursionError) -> BadRecord:
+        fault = Source(self.file, getattr(error, "lineno", source.line), source.steps)
+        return BadRecord(str(source), source, f"{fault}: {json_problem(error)}")
 
     def _skip_item(self) -> bool:
         """Move past a broken item, if its brackets still show where it ends."""

@@ -16,12 +16,14 @@ _OTHERS = re.compile(
     "publisher|author|creator|contact|organi[sz]ation|owner|licen[cs]e|producer|provider|maintainer|funder"
     "|context|catalog|spatial|coverage|language|^source|^docdesc$|^docdscr$|^metadatainformation$"
 )
+_UUID = re.compile(r"(urn:uuid:)?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 _LEVELS = 4
 _LONGEST = 120
 
 
 def own_label(data: dict[str, Any]) -> str | None:
     level = [data]
+    opaque = None  # A UUID tells a reader nothing, so it is the last resort.
     for _ in range(_LEVELS):
         best, label = len(_NAMES), None
         below = []
@@ -32,10 +34,28 @@ def own_label(data: dict[str, Any]) -> str | None:
                     if own:
                         below.append(value)
                 elif rank < best and type(value) in (str, int) and (text := _one_line(str(value))):
-                    best, label = rank, text
+                    if _UUID.fullmatch(text):
+                        opaque = opaque or text
+                    elif not opaque or level[0] is data or rank == _RANKS["title"]:
+                        best, label = rank, text
         if label:
-            return label
+            return (label.isdigit() and _dataverse_title(data)) or label
         level = below
+    return opaque
+
+
+def _dataverse_title(node: Any) -> str | None:
+    """Dataverse's `id` is a row number of its database, and its title is one of a list of fields."""
+    for key in ("datasetVersion", "latestVersion", "metadataBlocks", "citation", "fields"):
+        if isinstance(node, dict):
+            node = node.get(key, node)
+    for field in node if isinstance(node, list) else ():
+        if (
+            isinstance(field, dict)
+            and field.get("typeName") == "title"
+            and isinstance(field.get("value"), str)
+        ):
+            return _one_line(field["value"])
     return None
 
 

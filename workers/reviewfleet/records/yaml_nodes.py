@@ -1,0 +1,161 @@
+"""YAML as JSON values that know their place in the text. No tag is ever run, and no alias expanded."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
+
+_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
+_CORE = "tag:yaml.org,2002:"
+_TAGS = {_CORE + name for name in ("str", "int", "float", "bool", "null", "timestamp", "map", "seq")}
+_PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s|(?<=\s)#.*)*)*")
+_FREE_REPEATS = 1_000_000  # Characters that aliases may repeat, beyond ten times the file's size.
+
+
+class YamlError(Exception):
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"line {line}: {problem}")
+        self.line = line
+        self.problem = problem
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    value: Any
+    line: int
+    start: int  # After any anchor or tag.
+    end: int
+    style: str = ""  # A scalar's quote or block sign; "flow" or "block" for a collection.
+    children: dict[str | int, "Node"] = field(default_factory=dict)
+    shared: bool = False  # An alias, or what one refers to.
+    weight: int = 1  # Its size with aliases expanded.
+    column: int = 0  # Of a block collection's keys or dashes.
+
+    def below(self, step: str | int) -> "Node | None":
+        return self.children.get(step)
+
+
+def documents(text: str) -> Iterator[Node | YamlError]:
+    """Each document, or what is wrong with it. Nothing can follow a syntax error."""
+    builder = _Builder(text)
+    try:
+        for event in builder.events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                yield builder.document()
+    except YamlError as error:
+        yield error
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
+        hint = "; quote a value that holds ': '" if "mapping values" in str(error.problem) else ""
+        yield YamlError(line, f"not valid YAML: {error.problem}{context}{hint}")
+    except yaml.reader.ReaderError as error:
+        char = chr(error.character) if isinstance(error.character, int) else error.character
+        line = text.count("\n", 0, max(text.find(char), 0)) + 1
+        yield YamlError(line, f"not valid YAML: remove the control character {char!a}")
+    except UnicodeError:
+        yield YamlError(1, "its text is damaged; save it as UTF-8")
+
+
+def typed(text: str) -> Any:
+    """An unquoted value. It is a number only if that prints as it was typed, so 007 and 1.10 are text."""
+    if number := _NUMBER.fullmatch(text):
+        value = float(text) if number[1] else int(text)
+        return value if repr(value) == text else text
+    return _WORDS.get(text, text)
+
+
+class _Builder:
+    def __init__(self, text: str) -> None:
+        self.events: Iterator[Any] = yaml.parse(text, Loader=_PARSER)
+        self._text = text
+        self._room = _FREE_REPEATS + 10 * len(text)
+        self._anchors: dict[str, Node] = {}
+        self._faults: list[YamlError] = []
+
+    def document(self) -> Node | YamlError:
+        self._anchors, self._faults = {}, []
+        node = self._node(next(self.events), 0)
+        return self._faults[0] if self._faults else node
+
+    def _node(self, event: Any, depth: int) -> Node:
+        node = Node(None, event.start_mark.line + 1, event.start_mark.index, event.end_mark.index)
+        if depth > MAX_DEPTH:
+            raise YamlError(node.line, TOO_DEEP)
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(node, str(event.anchor))
+        if event.tag not in (None, "!") and event.tag not in _TAGS:
+            self._fault(node, f"the tag {event.tag.replace(_CORE, '!!')!a} is not supported; remove it")
+        if (event.tag or event.anchor) and (
+            properties := _PROPERTIES.match(self._text, node.start, node.end)
+        ):
+            node.start = properties.end()
+        if isinstance(event, yaml.ScalarEvent):
+            node.style, node.weight = event.style or "", len(event.value) + 1
+            is_text = node.style or event.tag in ("!", _CORE + "str")
+            node.value = event.value if is_text else typed(event.value)
+        else:
+            self._collection(node, event, depth)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _alias(self, node: Node, name: str) -> Node:
+        target = self._anchors.get(name)
+        if target is None:
+            self._fault(node, f"the alias *{name} has no complete value before it; quote it if it is text")
+            return node
+        self._room -= target.weight
+        if self._room < 0:
+            raise YamlError(node.line, "its aliases repeat far more text than the file holds")
+        node.value, node.weight, node.children = target.value, target.weight, target.children
+        node.shared = target.shared = True
+        return node
+
+    def _collection(self, node: Node, opening: Any, depth: int) -> None:
+        keyed = isinstance(opening, yaml.MappingStartEvent)
+        node.style = "flow" if opening.flow_style else "block"
+        node.column = opening.end_mark.column
+        if not keyed and node.start < node.end and self._text[node.end - 1] == "-":
+            node.column -= 1  # A list that is not indented under its key opens after its first dash.
+        merged: list[Node] = []
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            child = self._node(event, depth + 1)
+            step: str | int = len(node.children)
+            if keyed:
+                key, child = child, self._node(next(self.events), depth + 1)
+                step = str(getattr(event, "value", key.value if isinstance(key.value, str) else ""))
+                node.weight += key.weight
+                if isinstance(key.value, dict | list):
+                    self._fault(key, "a key must be text; quote a value that starts with {{")
+                elif step in node.children:
+                    self._fault(key, f"the key {step!r} is given twice; remove one")
+            node.weight += child.weight
+            node.end = child.end
+            if step == "<<" and not key.style:
+                merged += child.children.values() if isinstance(child.value, list) else [child]
+            else:
+                node.children[step] = child
+        if opening.flow_style and event.end_mark:
+            node.end = event.end_mark.index
+        for source in merged:
+            self._merge(node, source)
+        values = {step: child.value for step, child in node.children.items()}
+        node.value = values if keyed else list(values.values())
+
+    def _merge(self, node: Node, source: Node) -> None:
+        if not isinstance(source.value, dict):
+            self._fault(source, "<< must be followed by a mapping, or an alias of one")
+        for step, child in source.children.items():
+            if step not in node.children:
+                node.children[step] = child
+                child.shared = True
+
+    def _fault(self, node: Node, problem: str) -> None:
+        self._faults.append(YamlError(node.line, problem))
