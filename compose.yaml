@@ -45,6 +45,7 @@ services:
     environment:
       REVIEWFLEET_REDIS_URL: *redis-url
       FLOWER_BASIC_AUTH: "" # In .env too, but not a worker's business.
+      REVIEWFLEET_API_TOKEN: ""
     volumes:
       # A folder, so that reviewfleet.yml is optional, and its policy and modules come with it.
       - ${WORKER_CONFIG_DIR:-./deploy/config}:/config:ro
@@ -69,6 +70,25 @@ services:
         - python
         - -c
         - from urllib.request import urlopen; urlopen('http://127.0.0.1:5555/healthcheck', timeout=5)
+      interval: 30s
+      timeout: 10s
+      start_period: 1m
+
+  api:
+    <<: *reviewfleet
+    profiles: [api] # Off unless asked for: it refuses to start without one of the two settings below.
+    command: [reviewfleet, serve, --host, 0.0.0.0, --port, "8000"]
+    environment:
+      REVIEWFLEET_REDIS_URL: *redis-url
+      REVIEWFLEET_API_TOKEN: ${REVIEWFLEET_API_TOKEN:-}
+      REVIEWFLEET_TRUST_NETWORK: ${REVIEWFLEET_TRUST_NETWORK:-false}
+    ports: ["127.0.0.1:${API_HOST_PORT:-8000}:8000"]
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - from urllib.request import urlopen; urlopen('http://127.0.0.1:8000/health', timeout=5)
       interval: 30s
       timeout: 10s
       start_period: 1m

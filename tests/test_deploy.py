@@ -71,9 +71,10 @@ def compose(tmp_path):
 
 
 def test_compose_accepts_the_file_and_publishes_only_on_loopback(compose):
-    ran = compose(SECRETS)
+    ran = compose(SECRETS | {"COMPOSE_PROFILES": "api"})
     assert ran.returncode == 0, ran.stderr
     services = json.loads(ran.stdout)["services"]
+    assert services.keys() == SERVICES.keys()
     assert {port["host_ip"] for each in services.values() for port in each.get("ports", [])} == {"127.0.0.1"}
     assert not {"ports", "container_name"} & services["worker"].keys(), "either would stop --scale"
     for name, service in services.items():
@@ -129,7 +130,7 @@ class Stack:
 
     def __init__(self, rig):
         self.rig = rig
-        self.ports = {"6379": str(free_port()), "5555": str(free_port())}
+        self.ports = {port: str(free_port()) for port in ("6379", "5555", "8000")}
         rig.env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), rig.env["PATH"]])
         settings = (DEPLOY / "redis.conf").read_text() + "bind 127.0.0.1\n"
         self._swaps = self.ports | {
@@ -184,13 +185,15 @@ def test_the_services_own_commands_and_health_checks_carry_a_review(local, model
         redis.Redis("127.0.0.1", int(stack.ports["6379"]), retry=None, protocol=2).ping()
     assert stack.check("worker") == 1 and f"@{socket.gethostname()}" in stack.said
 
-    worker, flower = stack.start("worker"), stack.start("flower")
+    worker, flower, api = map(stack.start, ("worker", "flower", "api"))
     stack.wait_for("worker", worker)
     stack.wait_for("flower", flower)
+    stack.wait_for("api", api)
     client = MetadataReviewerClient.connect()
     job = client.submit(record())
     assert job.wait_sync(60) == RESULT
     assert backlog() == 0
+    assert json.load(urlopen(f"http://127.0.0.1:{stack.ports['8000']}/jobs/{job.job_id}"))["data"] == RESULT
 
     site = f"http://127.0.0.1:{stack.ports['5555']}"
     with pytest.raises(HTTPError, match="401"):
@@ -219,7 +222,7 @@ def test_the_services_own_commands_and_health_checks_carry_a_review(local, model
 
     server.terminate()
     server.wait()
-    assert stack.check("redis") != 0
+    assert stack.check("redis") != 0 and stack.check("api") != 0
     assert stack.check("worker") == 1 and "can't reach Redis" in stack.said
     stack.wait_for("redis", stack.start("redis"))
     assert backlog() == 3

@@ -1,0 +1,92 @@
+"""The routes. Those that aren't `async` run in threads, so Redis never blocks the event loop."""
+
+import json
+import logging
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.security import HTTPBearer
+
+from reviewfleet.api.contract import Health, JobAnswer, Problem, Submission
+from reviewfleet.api.desk import BacklogFull, Desk, NoSuchJob
+from reviewfleet.api.guards import check_caller, read_json_body
+from reviewfleet.api.settings import Settings
+from reviewfleet.errors import ReviewfleetError, StoreError, StoreUnreachable
+
+log = logging.getLogger(__name__)
+
+RETRY_AFTER = 10
+_MEANINGS = {
+    401: "The token is missing or wrong.",
+    403: "The Host header is not a loopback name.",
+    404: "No single job has this id.",
+    413: "The body is too large.",
+    415: "The content type is not JSON.",
+    422: "The request can't be used.",
+    429: "Too many jobs are waiting.",
+    503: "Redis is down or full.",
+}
+
+
+def build_app(desk: Desk, settings: Settings) -> FastAPI:
+    async def admit(request: Request) -> None:
+        check_caller(request, settings)
+
+    app = FastAPI(title="reviewfleet", version=version("reviewfleet"), redoc_url=None)
+    app.add_exception_handler(ReviewfleetError, _refuse)
+    documented = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
+    jobs = APIRouter(
+        dependencies=[Depends(admit), *documented],
+        responses=_problems(401 if settings.token else 403, 422, 503),
+    )
+    # Declared by hand: FastAPI would read a body of any size, and parse it on the event loop.
+    body = {"required": True, "content": {"application/json": {"schema": Submission.model_json_schema()}}}
+
+    @jobs.post(
+        "/review/jobs",
+        status_code=202,
+        responses=_problems(413, 415, 429),
+        openapi_extra={"requestBody": body},
+    )
+    async def submit_job(request: Request) -> JobAnswer:
+        """Queue one record, ahead of any batches."""
+        return await run_in_threadpool(desk.submit, await read_json_body(request, settings.max_body))
+
+    @jobs.get("/jobs/{job_id}", responses=_problems(404))
+    def read_job(job_id: str) -> JobAnswer:
+        """Poll until the status is `done`, `error` or `cancelled`."""
+        return desk.read(job_id)
+
+    @jobs.delete("/jobs/{job_id}", responses=_problems(404))
+    def cancel_job(job_id: str) -> JobAnswer:
+        """Stop the review. A finished job stays as it is."""
+        return desk.cancel(job_id)
+
+    @app.get("/health", responses=_problems(503))
+    def health() -> Health:
+        """Whether Redis answers, and how many workers are alive. It needs no token."""
+        return Health(workers=desk.workers())
+
+    app.include_router(jobs)
+    return app
+
+
+def _problems(*codes: int) -> dict[int | str, dict[str, Any]]:
+    return {code: {"model": Problem, "description": _MEANINGS[code]} for code in codes}
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    code, detail = 422, str(error)
+    if isinstance(error, StoreError):
+        log.warning("%s", error)  # It names Redis's address, which is for the operator only.
+        cause = "can't be reached" if isinstance(error, StoreUnreachable) else "is full, or refused a request"
+        code, detail = 503, f"Redis {cause}; the server's log has more"
+    elif isinstance(error, BacklogFull):
+        code = 429
+    elif isinstance(error, NoSuchJob):
+        code = 404
+    headers = {"Retry-After": str(RETRY_AFTER)} if code in (429, 503) else None
+    # As ASCII, since the message may quote half of a surrogate pair from the request.
+    return Response(json.dumps({"detail": detail}), code, headers, "application/json")

@@ -1,0 +1,67 @@
+"""The `serve` command."""
+
+import logging
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from reviewfleet.api.settings import TOKEN_VARIABLE, Settings
+from reviewfleet.cli.console import say
+from reviewfleet.cli.options import ModelOption
+from reviewfleet.cli.venue import Venue
+from reviewfleet.config import fleet_url
+from reviewfleet.errors import ConfigError
+from reviewfleet.records.limits import MAX_RECORD_BYTES
+from reviewfleet.review.assets import Assets
+
+
+def serve(
+    port: Annotated[int, Option(min=0, max=65_535, metavar="N", help="0 picks a free one.")] = 8000,
+    host: Annotated[
+        str, Option(metavar="H", help=f"Beyond loopback it needs {TOKEN_VARIABLE}, or --trust-network.")
+    ] = "127.0.0.1",
+    model: ModelOption = None,
+    assets_dir: Annotated[
+        Path | None, Option(metavar="D", help="A folder of manifests that requests may name.")
+    ] = None,
+    trust_network: Annotated[
+        bool,
+        Option(
+            "--trust-network",
+            envvar="REVIEWFLEET_TRUST_NETWORK",
+            help="With no token, serve anyone who can reach the port.",
+        ),
+    ] = False,
+    max_body: Annotated[
+        int, Option(min=1, max=MAX_RECORD_BYTES, metavar="BYTES", help="Larger requests get 413.")
+    ] = 16 * 2**20,
+    max_backlog: Annotated[
+        int, Option(min=1, metavar="N", help="With this many single records waiting, new ones get 429.")
+    ] = 200,
+) -> None:
+    """Take review jobs over HTTP, as the World Bank's Metadata Editor sends them."""
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    settings = Settings(host, port, token, trust_network, max_body, max_backlog)
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise ConfigError("serve needs FastAPI and uvicorn: pip install 'reviewfleet[serve]'")
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
+
+    from reviewfleet.api.app import build_app
+    from reviewfleet.api.desk import Desk
+    from reviewfleet.api.server import listen, run_server
+
+    assets, is_fleet = Assets(assets_dir), fleet_url() is not None
+    with listen(settings) as listener, Venue(model) as venue:
+        # With no fleet, the model is the default one of this command's worker.
+        choice = (model or os.environ.get("REVIEWFLEET_MODEL")) if is_fleet else None
+        venue.plan(None, preset=None, instructions=None)  # Refuses a model that the workers lack.
+        venue.start_worker()
+        if not venue.has_worker():
+            say("No worker is running, so jobs will wait. Start one with: reviewfleet worker", "yellow")
+        app = build_app(Desk(venue.store, venue.queue, assets, choice, max_backlog), settings)
+        place = f"[{host}]" if ":" in host else host
+        say(f"Taking jobs at http://{place}:{listener.getsockname()[1]} (see /docs)")
+        run_server(app, listener, None if is_fleet else venue.has_worker)
