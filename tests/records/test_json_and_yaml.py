@@ -59,8 +59,11 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for
         ("a: &a [*a]", "line 1: the alias"),
         ("[" * 150 + "]" * 150, "nested deeper"),
         ("# nothing", "empty"),
+        ("```yaml\na: 1", "code fence"),
+        ("a:\n\tb: 1", "line 2: not valid YAML: indent with spaces"),
+        ("a: 1\nb:\xa0x\nc: 2", "line 2: not valid YAML: replace the no-break space"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_bad_yaml_says_where_and_why(text, error):
     assert error in read(text.encode(), "a.yml")[0].error

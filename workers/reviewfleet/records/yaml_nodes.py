@@ -15,6 +15,11 @@ _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 _CORE = "tag:yaml.org,2002:"
 _TAGS = {_CORE + name for name in ("str", "int", "float", "bool", "null", "timestamp", "map", "seq")}
 _PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*(?:\s|(?<=\s)#.*)*)*")
+_SLIPS = (
+    (re.compile("```"), "remove the Markdown code fence (```)"),
+    (re.compile(" *\t"), "indent with spaces, not tabs"),
+    (re.compile("[^:]*:\xa0| *\xa0"), "replace the no-break space with an ordinary one"),
+)
 _FREE_REPEATS = 1_000_000  # Characters that aliases may repeat, beyond ten times the file's size.
 
 
@@ -51,16 +56,26 @@ def documents(text: str) -> Iterator[Node | YamlError]:
     except YamlError as error:
         yield error
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-        hint = "; quote a value that holds ': '" if "mapping values" in str(error.problem) else ""
-        yield YamlError(line, f"not valid YAML: {error.problem}{context}{hint}")
+        yield _syntax_error(text, error)
     except yaml.reader.ReaderError as error:
         char = chr(error.character) if isinstance(error.character, int) else error.character
         line = text.count("\n", 0, max(text.find(char), 0)) + 1
         yield YamlError(line, f"not valid YAML: remove the control character {char!a}")
     except UnicodeError:
         yield YamlError(1, "its text is damaged; save it as UTF-8")
+
+
+def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> YamlError:
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    # The parser often notices a slip only on the line after it.
+    nearby = list(enumerate(text.split("\n", line)[:line], 1))[-2:]
+    for number, content in reversed(nearby):
+        for slip, advice in _SLIPS:
+            if slip.match(content):
+                return YamlError(number, f"not valid YAML: {advice}")
+    context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
+    hint = "; quote a value that holds ': '" if "mapping values" in str(error.problem) else ""
+    return YamlError(line, f"not valid YAML: {error.problem}{context}{hint}")
 
 
 def typed(text: str) -> Any:
