@@ -90,13 +90,20 @@ def _workbook(raw: bytes) -> Iterator[list[Any]]:
             raise InputError(f"this workbook unpacks to {size // 2**20} MB: it is too large, or a zip bomb")
         with warnings.catch_warnings(action="ignore"):  # About features that a save would lose.
             book = load_workbook(io.BytesIO(raw), read_only=True, data_only=True, keep_links=False)
-        yield [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        yield [sheet for sheet in sheets if not _is_notes(sheet)] or sheets
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever a damaged file happens to cause.
         raise InputError(
             f"this is not a readable .xlsx workbook ({error}); save it again as .xlsx"
         ) from error
+
+
+def _is_notes(sheet: Any) -> bool:
+    """A cover or read-me sheet: a few lines of text, with no two cells side by side."""
+    rows = list(islice((row for row in _all_rows(sheet) if row.texts), SAMPLE_ROWS))
+    return len(rows) < SAMPLE_ROWS and all(len(row.texts) == 1 for row in rows)
 
 
 def _rows(sheet: Any) -> Iterator[tuple[Header, _Row]]:
