@@ -80,7 +80,7 @@ def memory(options, endpoint, peer, table):
     with fleet(endpoint) as running:
         running.start(1, 256)
         worker = psutil.Process(running.workers[0].pid)
-        endpoint.control(delay=min(options.delay, 0.25))
+        endpoint.control(delay=options.delay)  # With quicker calls, fewer than 256 stay in flight.
         jobs = running.connect().submit_many(records)
         done, moved = 0, time.monotonic()
         while not (batch := running.store.jobs.batch(jobs[0].batch_id)).finished:

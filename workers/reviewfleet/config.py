@@ -10,7 +10,15 @@ from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    model_validator,
+)
 
 from reviewfleet.digests import digest
 from reviewfleet.errors import ConfigError
@@ -20,6 +28,7 @@ from teamgate.policy import Policy
 
 Provider = Literal["openai", "azure", "anthropic", "ollama"]
 DEFAULT_MODEL = "default"
+PART_SIZE = 20_000  # Characters: about 6,000 tokens, which an 8k context holds along with the prompt.
 
 _URL_VARIABLES = {
     "openai": ("OPENAI_BASE_URL", "https://api.openai.com/v1"),
@@ -112,6 +121,7 @@ class Config(Settings):
     tool_timeout: PositiveFloat = 30
     policy: Policy | None = None
     breakers: BreakerConfig = BreakerConfig()
+    part_size: Annotated[int, Field(ge=1000)] = PART_SIZE
     deadline: PositiveFloat = 900
     lease: PositiveFloat = 10
     grace: PositiveFloat = 20

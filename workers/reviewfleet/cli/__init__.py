@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from reviewfleet.cli import breakers, flower, health, jobs, retry, review, worker
+from reviewfleet.cli import apply, breakers, flower, health, jobs, retry, review, serve, worker
 from reviewfleet.cli.console import BAD_USAGE, say
 from reviewfleet.errors import ReviewfleetError
 from reviewfleet.fleet.spawned import ERROR_PREFIX
@@ -22,6 +22,9 @@ for command in (
     jobs.show,
     jobs.cancel,
     retry.retry,
+    apply.report,
+    apply.apply,
+    serve.serve,
     worker.worker,
     breakers.breakers,
     flower.flower,

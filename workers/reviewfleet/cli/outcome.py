@@ -84,6 +84,8 @@ def _summary(jobs: list[JobView], *, has_findings: bool) -> str:
         found = [len(job.result) for job in jobs if job.result]
         text += f": {counted(sum(found), 'finding')} in {counted(len(found), 'record')}"
     text += "".join(f"; {count:,} {name}" for name, count in counts.items() if count) + "."
+    if rejected := sum(job.rejected for job in jobs):
+        text += f" Left out {counted(rejected, 'finding')} rejected before."
     if dropped := sum(job.dropped for job in jobs):
         text += f" Dropped {counted(dropped, 'candidate')}; `reviewfleet show JOB` says why."
     return text

@@ -41,9 +41,7 @@ def _show_progress(venue: Venue, batch_id: str, patience: float) -> BatchView:
             progress.update(
                 bar, total=batch.total, completed=batch.total - batch.unfinished, description=_tally(batch)
             )
-            if not batch.unfinished or (
-                batch.paused and (silence.gave_up or not batch.counts[JobStatus.RUNNING])
-            ):
+            if not batch.unfinished or (batch.paused and (silence.gave_up or not batch.running)):
                 return batch
             wait = NO_WORKER if not venue.has_worker() else None if batch.paused else batch.waiting_for
             if not wait and batch.model and (limited := venue.store.registry.limited_models(venue.queue)):
@@ -73,7 +71,7 @@ class Silence:
         self._calls = batch.usage.calls if self._calls is None else self._calls
         if not (self._patience and batch.model) or batch.usage.calls > self._calls:
             return
-        if not (batch.parked or batch.counts[JobStatus.RUNNING] or self._trying_since):
+        if not (batch.parked or batch.running or self._trying_since):
             return  # It is only queued.
         self._trying_since = self._trying_since or time.monotonic()
         if time.monotonic() - self._trying_since > self._patience and (why := self._diagnose(batch)):
@@ -103,5 +101,9 @@ class Silence:
 
 
 def _tally(batch: BatchView) -> str:
-    others = {"failed": batch.counts[JobStatus.FAILED], "waiting": batch.parked}
+    others = {
+        "failed": batch.counts[JobStatus.FAILED],
+        "waiting": batch.parked,
+        "parts to go": batch.parts_left,
+    }
     return counted(batch.findings, "finding") + "".join(f", {n:,} {name}" for name, n in others.items() if n)

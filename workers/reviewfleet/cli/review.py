@@ -13,8 +13,10 @@ from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.venue import Venue
 from reviewfleet.errors import InputError
-from reviewfleet.records.reading import READERS, read_records
+from reviewfleet.records.formats import MODULES
+from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.decisions import read_decisions, rejected_marks
 from reviewfleet.report.files import check_output
 
 
@@ -25,9 +27,14 @@ def review(
     preset: options.PresetOption = None,
     instructions: options.InstructionsOption = None,
     form: options.FormatOption = Format.TABLE,
-    output: Annotated[Path | None, Option(help="Also write the results to this file.")] = None,
+    output: Annotated[
+        Path | None, Option(help="Also write a .html, .xlsx, .csv, .json or .jsonl report.")
+    ] = None,
     detach: options.DetachOption = False,
     fail_on: Annotated[int | None, Option(min=1, max=5, help="Exit 1 on a finding this severe.")] = None,
+    decisions: Annotated[
+        list[Path] | None, Option(help="Leave out the findings that this file rejects.")
+    ] = None,
     fresh: options.FreshOption = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only estimate calls, tokens and time.")] = False,
     max_tokens: options.MaxTokensOption = None,
@@ -40,13 +47,18 @@ def review(
         raise InputError("--detach doesn't wait for results, so it can't go with --output or --fail-on")
     if output:
         _check_output(output, paths)
+    rejected = rejected_marks([each for path in decisions or () for each in read_decisions(path)])
     records = _read(paths, limit)
     with Venue(model, concurrency) as venue:
         spec = venue.plan(manifest, preset=preset, instructions=instructions)
+        if output:
+            check_output(output, spec)
         if dry_run:
             return print_estimate(venue, spec, records, fresh=fresh, form=form)
         venue.start_worker()
-        batch_id = venue.submit(spec, records, label=" ".join(paths), fresh=fresh, max_tokens=max_tokens)
+        batch_id = venue.submit(
+            spec, records, label=" ".join(paths), fresh=fresh, max_tokens=max_tokens, rejected=rejected
+        )
         if detach:
             return leave_running(batch_id, spec)
         batch = follow(venue, batch_id, patience)
@@ -65,7 +77,7 @@ def _read(paths: list[str], limit: int | None) -> list[Record | BadRecord]:
 def _check_output(output: Path, paths: list[str]) -> None:
     check_output(output)
     for path in paths:
-        if output.suffix.lower() in READERS and output.resolve().is_relative_to(Path(path).resolve()):
+        if output.suffix.lower() in MODULES and output.resolve().is_relative_to(Path(path).resolve()):
             raise InputError(
                 f"--output {output} is, or would become, part of the input {path}; write it elsewhere"
             )

@@ -67,12 +67,13 @@ class Venue:
         label: str,
         fresh: bool = False,
         max_tokens: int | None = None,
+        rejected: Sequence[str] = (),
     ) -> str:
         """Start a batch, or pick up the unfinished one of the same command. Returns its id."""
         body, model = spec.model_dump_json(), model_label(self.profile, spec)
         contents = [digest(record.data if isinstance(record, Record) else record.error) for record in records]
         signature = digest(
-            body, model, fresh, contents
+            body, model, fresh, rejected, contents
         )  # No key or URL in it: fixing those must not start over.
         batch = NewBatch(
             spec=body,
@@ -83,6 +84,7 @@ class Venue:
             urgent=len(records) == 1,
             signature=signature,
             fresh=fresh,
+            rejected=rejected if spec.manifest.output == "findings" else (),
             budget=(max_tokens, self._job_tokens(spec, records)) if max_tokens else None,
         )
         earlier = self.store.jobs.unfinished_batch(signature)
@@ -103,7 +105,9 @@ class Venue:
 
     def _job_tokens(self, spec: Spec, records: Sequence[Record | BadRecord]) -> int:
         sizes = [len(to_json(record.data)) for record in records if isinstance(record, Record)]
-        return estimate(spec, sizes, Profile(), CONCURRENCY, findings=True).tokens // len(sizes)
+        profile = self.profile or Profile()
+        typical = min(sum(sizes) // len(sizes), profile.part_size)
+        return estimate(spec, [typical], profile, CONCURRENCY, findings=True).tokens
 
     def _pick_up(self, batch: BatchView, model: str) -> None:
         jobs = self.store.jobs

@@ -10,6 +10,7 @@ from reviewfleet.review.spec import Spec
 from reviewfleet.store.registry import Profile
 
 SECONDS_PER_CALL = 5
+PART_FILL = 0.7  # How much of a large record's part is the record itself.
 TASK_TOKENS = 250  # The answer's form, and the exclusions.
 FINDINGS_TOKENS = 200  # About two findings, read or written.
 EMPTY_REPLY_TOKENS = 10
@@ -28,6 +29,11 @@ def estimate(spec: Spec, sizes: Sequence[int], profile: Profile, slots: int, *, 
     agents = [agent for agent in spec.manifest.agents if findings or agent.role in ("detect", None)]
     if not (agents and sizes):
         return Cost(0, 0, 0)
+    counts = [
+        1 if size <= profile.part_size else math.ceil(size / (PART_FILL * profile.part_size))
+        for size in sizes
+    ]
+    sizes = [size // count for size, count in zip(sizes, counts, strict=True) for _ in range(count)]
     record = sum(sizes) / len(sizes) / CHARACTERS_PER_TOKEN
     once, each_turn = _ROUTING_CALLS.get(spec.preset, (0, 0))
     routing = once + each_turn * len(agents)

@@ -2,10 +2,12 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from reviewfleet.fleet.attempt import Attempt, Host
+from reviewfleet.store.leases import Claim
 from reviewfleet.store.registry import Profile
 
 OWNER_LIFETIME = 3  # Leases of silence after which a client's process counts as gone.
@@ -25,6 +27,7 @@ class Pulse:
         self._host = host
         self._identity = identity
         self._attempts = attempts
+        self._others: dict[str, Claim] = {}
         self._interrupts: str | None = None
         self._renew_at = 0.0
         self._announced_at = 0.0
@@ -39,10 +42,21 @@ class Pulse:
         if interrupts == self._interrupts and time.monotonic() < self._renew_at:
             return
         attempts = dict(self._attempts)
-        for token, standing in leases.renew((attempt.claim for attempt in attempts.values()), lease).items():
-            attempts[token].stop(at_once=standing == "lost")
+        claims = [*(attempt.claim for attempt in attempts.values()), *list(self._others.values())]
+        for token, standing in leases.renew(claims, lease).items():
+            if token in attempts:
+                attempts[token].stop(at_once=standing == "lost")
         self.announce()
         self._interrupts, self._renew_at = interrupts, time.monotonic() + lease / 5
+
+    @contextmanager
+    def keeping(self, claim: Claim) -> Iterator[None]:
+        """Renew the lease of a job that is being worked on off the loop."""
+        self._others[claim.token] = claim
+        try:
+            yield
+        finally:
+            del self._others[claim.token]
 
     def stop_all(self) -> None:
         for attempt in list(self._attempts.values()):

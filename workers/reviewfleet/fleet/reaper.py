@@ -8,7 +8,6 @@ from reviewfleet.errors import BREAKER_REASON
 from reviewfleet.fleet.queues import OWN_QUEUES
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import PAGE
-from reviewfleet.store.views import JobStatus
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +32,7 @@ class Reaper:
             kind, _, name = reason.partition(":")
             if kind == "batch" and (batch := self._store.jobs.batch(name)) and not batch.paused:
                 self._store.leases.wake(reason, PAGE)  # Whoever resumed it stopped half-way.
-            elif (
-                kind == "budget"
-                and (batch := self._store.jobs.batch(name))
-                and not batch.counts[JobStatus.RUNNING]
-            ):
+            elif kind == "budget" and (batch := self._store.jobs.batch(name)) and not batch.running:
                 self._store.leases.wake(reason, 1)
             elif reason.startswith(BREAKER_REASON):
                 self._wake_for_breaker(reason, name)

@@ -10,7 +10,7 @@ def review_scope(profile: Profile, spec: Spec) -> str:
     models = [profile.models.get(name, {}).get("chain") for name in spec.models]
     calls_tools = spec.preset == "Swarm" or any(agent.tools for agent in spec.manifest.agents)
     team = spec.model_dump(mode="json", exclude={"model"}, exclude_defaults=True)
-    return digest(PIPELINE_VERSION, team, models, calls_tools and profile.equipment)
+    return digest(PIPELINE_VERSION, team, models, calls_tools and profile.equipment, profile.part_size)
 
 
 def review_key(scope: str, record_json: str) -> str:

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from reviewfleet.config import Config
 from reviewfleet.errors import CannotStart, JobError, StoreError, StoreUnreachable
 from reviewfleet.fleet.attempt import Attempt, Host
+from reviewfleet.fleet.large import review_in_parts
 from reviewfleet.fleet.loop import run_on_loop
 from reviewfleet.fleet.pulse import Identity, Pulse
 from reviewfleet.fleet.reaper import Reaper
@@ -25,7 +26,7 @@ from reviewfleet.review.equipment import Equipment
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Claim, Ending
-from reviewfleet.store.views import JobStatus, batch_of
+from reviewfleet.store.views import JobStatus, batch_of, is_part
 from teamgate.batching import Batcher
 
 log = logging.getLogger(__name__)
@@ -120,7 +121,15 @@ class Runner:
             return self._finish(claim, Ending(JobStatus.FAILED, error=str(error)))
         if earlier := leases.reuse(claim, review_key(scope, claim.record)):
             return f"done: unchanged since {earlier}"
+        is_large = len(claim.record) > self._config.part_size and rota.spec.manifest.output == "findings"
+        if claim.part_size or (is_large and not is_part(job_id)):
+            return self._in_parts(claim)
         return self._attempt(Attempt(claim, rota, self._host))
+
+    def _in_parts(self, claim: Claim) -> str:
+        with self._pulse.keeping(claim):
+            ending = review_in_parts(self._store, claim, claim.part_size or self._config.part_size)
+            return self._finish(claim, ending) if ending else "split into parts"
 
     def _attempt(self, attempt: Attempt) -> str:
         self._attempts[attempt.claim.token] = attempt

@@ -106,17 +106,18 @@ class Caller:
             REPLY_TOKENS
             + sum(len(str(message.content)) for message in prompt.messages) // CHARACTERS_PER_TOKEN
         )
-        async with limiter.turn(job.rank, tokens, job.held()) as epoch:
+        async with limiter.turn(job.rank, tokens, job.held()) as turn:
             used = 0
             try:
                 async with self._breakers.calling(model.breaker, is_failure=_is_outage):
                     with job.in_flight():
+                        limiter.leaving(turn)
                         completion = await self._ask(model, prompt, job)
                 used = completion.prompt_tokens + completion.completion_tokens or tokens
                 return completion
             except ModelError as error:
                 if error.fault == Fault.RATE_LIMIT:
-                    await limiter.refused(epoch, error.retry_after)
+                    await limiter.refused(turn.epoch, error.retry_after)
                 raise
             finally:
                 limiter.correct(used - tokens)

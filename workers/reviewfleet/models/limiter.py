@@ -2,6 +2,7 @@
 
 import asyncio
 import heapq
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager
 from dataclasses import dataclass, field
@@ -15,26 +16,34 @@ MARGIN = 0.95  # Of a configured limit. Jitter would otherwise draw a 429, which
 DEFAULT_BLOCK, SHORTEST_BLOCK, LONGEST_BLOCK = 1.0, 0.05, 3600.0
 HEAD_START = 0.004  # Seconds that an urgent call has over other workers' calls.
 LONGEST_SLEEP = 1.0
+USUAL_DELAY = 0.02
 ASKED_AT_ONCE = 64
 
 
 class SharedRates(Protocol):
     def take(
-        self, account: str, per_second: tuple[float, float], owed: int, calls: Sequence[int]
+        self, account: str, per_second: tuple[float, float], owed: int, calls: Sequence[int], late: float = 0
     ) -> tuple[int, float, int]:
         """How many of `calls` (their tokens) may go now, the seconds until the next, and the limit's epoch.
 
         `per_second` is the requests and the tokens allowed, 0 if unknown. `owed` corrects earlier estimates.
+        `late` is how long after its turn an earlier call really left.
         """
 
     def refused(self, account: str, epoch: int, seconds: float) -> None: ...
+
+
+@dataclass(frozen=True)
+class Turn:
+    epoch: int  # To name if the call is refused.
+    asked_at: float
 
 
 @dataclass(order=True)
 class _Waiting:
     rank: Rank
     tokens: int = field(compare=False)
-    turn: asyncio.Future[int] = field(compare=False)
+    turn: asyncio.Future[Turn] = field(compare=False)
 
 
 class Limiter:
@@ -49,25 +58,29 @@ class Limiter:
         )
         self._free = config.concurrency or 1_000_000
         self._owed = 0
+        self._late = 0.0
         self._waiting: list[_Waiting] = []
         self._dispatcher: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def turn(
         self, rank: Rank, tokens: int, while_waiting: AbstractContextManager[None]
-    ) -> AsyncIterator[int]:
-        """Yields the epoch to name if the call is refused."""
+    ) -> AsyncIterator[Turn]:
         waiting = _Waiting(rank, tokens, asyncio.get_running_loop().create_future())
         try:
             with while_waiting:
                 heapq.heappush(self._waiting, waiting)
                 self._wake()
-                epoch = await waiting.turn
-            yield epoch
+                turn = await waiting.turn
+            yield turn
         finally:
             if waiting.turn.done() and not waiting.turn.cancelled() and not waiting.turn.exception():
                 self._free += 1
                 self._wake()
+
+    def leaving(self, turn: Turn) -> None:
+        """The call goes out now. A busy worker may have taken a while to get to it."""
+        self._late = max(self._late, min(time.monotonic() - turn.asked_at - USUAL_DELAY, LONGEST_SLEEP))
 
     def correct(self, tokens: int) -> None:
         """A call used this many more tokens than was estimated."""
@@ -83,10 +96,16 @@ class Limiter:
 
     async def _dispatch(self) -> None:
         while calls := self._next_calls():
-            owed, self._owed = self._owed, 0
+            owed, late, asked_at = self._owed, self._late, time.monotonic()
+            self._owed, self._late = 0, 0.0
             try:
                 granted, wait, epoch = await asyncio.to_thread(
-                    self._rates.take, self._account, self._per_second, owed, [call.tokens for call in calls]
+                    self._rates.take,
+                    self._account,
+                    self._per_second,
+                    owed,
+                    [call.tokens for call in calls],
+                    late,
                 )
             except Exception as error:
                 for call in calls:
@@ -96,7 +115,7 @@ class Limiter:
             for call in calls[:granted]:
                 if not call.turn.done():
                     self._free -= 1
-                    call.turn.set_result(epoch)
+                    call.turn.set_result(Turn(epoch, asked_at))
             for call in calls[granted:]:
                 heapq.heappush(self._waiting, call)
             self.is_limiting = granted < len(calls)

@@ -2,17 +2,12 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.json_files import read_json_file
+from reviewfleet.records.formats import MODULES, format_of
 from reviewfleet.records.record import BadRecord, Record, Source, bad_record
-
-Reader = Callable[[BinaryIO, str], Iterator[Record | BadRecord]]
-
-READERS: dict[str, Reader] = dict.fromkeys((".json", ".jsonl", ".ndjson", ".jsonld"), read_json_file)
 
 
 def read_records(paths: Sequence[str]) -> Iterator[Record | BadRecord]:
@@ -30,7 +25,7 @@ def _files(name: str) -> list[str]:
     if name == "-":
         return [name]
     path = Path(name)
-    known = ", ".join(READERS)
+    known = ", ".join(MODULES)
     try:
         if not name or not path.exists():
             raise InputError(f"{name or repr(name)}: no such file or folder")
@@ -40,7 +35,7 @@ def _files(name: str) -> list[str]:
             raise InputError(f"{name}: this folder has no file of a known type ({known})")
     except OSError as error:
         raise InputError(f"{error.filename or name}: {error.strerror}") from None
-    if path.suffix.lower() not in READERS:
+    if path.suffix.lower() not in MODULES:
         raise InputError(f"{name}: unknown type of file; known: {known}")
     return [name]
 
@@ -59,17 +54,17 @@ def _walk(root: Path) -> list[str]:
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files.extend(Path(folder, name) for name in names if not name.startswith("."))
-    return [str(file) for file in sorted(files) if file.suffix.lower() in READERS]
+    return [str(file) for file in sorted(files) if file.suffix.lower() in MODULES]
 
 
 def _read(name: str) -> Iterator[Record | BadRecord]:
     shown = os.fsencode(name).decode(errors="replace")  # A file's name need not be valid text.
     try:
         if name == "-":
-            yield from read_json_file(sys.stdin.buffer, name)
+            yield from format_of(name).read(sys.stdin.buffer, name)
             return
         with Path(name).open("rb") as stream:
-            yield from READERS[Path(name).suffix.lower()](stream, shown)
+            yield from format_of(name).read(stream, shown)
     except OSError as error:
         yield bad_record(Source(shown), error.strerror or str(error))
     except UnicodeError:

@@ -1,28 +1,62 @@
 """Writing a batch's results to a file, in the format that its extension names."""
 
+from collections.abc import Callable
 import os
+import secrets
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from reviewfleet.errors import InputError
+from reviewfleet.report.sheets import to_csv, to_xlsx
 from reviewfleet.report.terminal import json_text
+from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.views import BatchView
 
-EXTENSIONS = (".json", ".jsonl")
+EXTENSIONS = (".html", ".xlsx", ".csv", ".json", ".jsonl")
 
 
-def check_output(path: Path) -> None:
+def check_output(path: Path, spec: Spec | None = None) -> None:
     """Refuse before a review is paid for, not after."""
     if path.suffix.lower() not in EXTENSIONS:
         raise InputError(f"--output {path}: the name must end in one of {', '.join(EXTENSIONS)}")
     if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
         raise InputError(f"--output {path}: can't write there; does its folder exist?")
+    if spec and spec.manifest.output == "json" and not path.suffix.lower().startswith(".json"):
+        raise InputError(f"--output {path}: this team gives its own JSON, not findings; use .json or .jsonl")
 
 
 def write_report(store: Store, batch: BatchView, path: Path) -> None:
-    rows = [job.to_json() for job in store.jobs.jobs(batch.job_ids())]
-    lines = [json_text(rows, indent=2)] if path.suffix.lower() == ".json" else map(json_text, rows)
+    from reviewfleet.report.board import render_board
+
+    check_output(path, Spec.model_validate_json(store.jobs.spec(batch.spec)))
+    jobs = list(store.jobs.jobs(batch.job_ids()))
+    rows = [job.to_json() for job in jobs]
+    renderers: dict[str, Callable[[], bytes]] = {
+        ".html": lambda: render_board(batch.to_json(), rows).encode(),
+        ".xlsx": lambda: to_xlsx(jobs),
+        ".csv": lambda: to_csv(jobs),
+        ".json": lambda: f"{json_text(rows, indent=2)}\n".encode(),
+        ".jsonl": lambda: "".join(f"{json_text(row)}\n" for row in rows).encode(),
+    }
+    write_atomically(path, renderers[path.suffix.lower()]())
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """A reader, or a crash, sees the old file or the new one. A link stays a link, and the mode is kept."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
     try:
-        path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
     except OSError as error:
-        raise InputError(f"--output {path}: {error.strerror}") from None
+        with suppress(OSError):
+            draft.unlink()
+        raise InputError(f"can't write {path}: {error.strerror}") from None

@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from reviewfleet.digests import digest
@@ -32,6 +32,9 @@ class NewBatch:
     model: str = ""
     urgent: bool = False
     fresh: bool = False
+    rejected: Sequence[
+        str
+    ] = ()  # Marks of findings to leave out. Results are stored whole, so that they can be reused.
     budget: tuple[int, int] | None = None  # The most tokens, and what one job is expected to use.
     signature: str | None = None  # Equal for the same command on the same records.
     batch_id: str = field(default_factory=new_batch_id)
@@ -40,6 +43,7 @@ class NewBatch:
 class Jobs:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self._rejections = lru_cache(maxsize=8)(self._read_rejections)
 
     def submit(self, batch: NewBatch, records: Sequence[Record | BadRecord]) -> list[str]:
         """Store and queue the records. Those that the batch already has are left as they are."""
@@ -55,6 +59,8 @@ class Jobs:
         } | ({"signature": batch.signature} if batch.signature else {})
         if batch.budget:
             fields |= {"max_tokens": str(batch.budget[0]), "job_tokens": str(batch.budget[1])}
+        if batch.rejected:
+            fields["rejected"] = " ".join(batch.rejected)
         stored = 0
         for page in _record_pages(records):
             try:
@@ -88,7 +94,10 @@ class Jobs:
                     if pauses[batch_id]:
                         fields["waiting_for"] = f"its batch is paused: {pauses[batch_id]}"
                 if fields:
-                    yield JobView.read(job_id, fields)
+                    rejections = (
+                        self._rejections(batch_of(job_id)) if "has_rejections" in fields else frozenset()
+                    )
+                    yield JobView.read(job_id, fields, rejections)
 
     def statuses(self, job_ids: Sequence[str], *, patience: float = PATIENCE) -> list[JobStatus | None]:
         return [
@@ -102,6 +111,10 @@ class Jobs:
     def trail(self, job_id: str) -> list[dict[str, Any]]:
         trail: list[dict[str, Any]] = json.loads(self._field(f"rf:job:{job_id}", "trail") or "[]")
         return trail
+
+    def record(self, job_id: str) -> dict[str, Any] | None:
+        record: dict[str, Any] | None = json.loads(self._field(f"rf:job:{job_id}", "record") or "null")
+        return record
 
     def journal(self, job_id: str) -> dict[str, Any]:
         steps = self._connection.request(lambda client: client.hgetall(f"rf:journal:{job_id}"))
@@ -163,6 +176,9 @@ class Jobs:
         self._connection.script("resume", batch.batch_id, queue, model)
         if batch.paused or batch.queue != queue:
             self._for_pages("requeue", batch.job_ids(), "waiting")
+
+    def _read_rejections(self, batch_id: str) -> frozenset[str]:
+        return frozenset((self._field(f"rf:batch:{batch_id}", "rejected") or "").split())
 
     def _field(self, key: str, name: str) -> str | None:
         value: str | None = self._connection.request(lambda client: client.hget(key, name))

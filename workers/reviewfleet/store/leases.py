@@ -25,6 +25,8 @@ class Claim:
     spec: str
     urgent: bool
     fresh: bool
+    part_size: int  # What it was split by, or 0.
+    parts_are_done: bool
     journal: dict[str, str]
 
 
@@ -61,9 +63,20 @@ class Leases:
         claimed = self._connection.script("claim", job_id, token, worker, queue, lease, int(alone))
         if not claimed:
             return None
-        record, started, spec, urgent, fresh, steps = claimed
+        record, started, spec, urgent, fresh, part_size, parts_left, steps = claimed
         journal = dict(zip(steps[::2], steps[1::2], strict=True))
-        return Claim(job_id, token, record, float(started), spec, urgent == "1", fresh == "1", journal)
+        return Claim(
+            job_id,
+            token,
+            record,
+            float(started),
+            spec,
+            urgent == "1",
+            fresh == "1",
+            int(part_size),
+            parts_left == "0",
+            journal,
+        )
 
     def reuse(self, claim: Claim, key: str) -> str | None:
         """Finish the job with the result stored under `key`, if there is one, and say whose it was."""

@@ -10,9 +10,9 @@ class Rates:
         self._connection = connection
 
     def take(
-        self, account: str, per_second: tuple[float, float], owed: int, calls: Sequence[int]
+        self, account: str, per_second: tuple[float, float], owed: int, calls: Sequence[int], late: float = 0
     ) -> tuple[int, float, int]:
-        granted, wait, epoch = self._connection.script("rate_take", account, *per_second, owed, *calls)
+        granted, wait, epoch = self._connection.script("rate_take", account, *per_second, owed, late, *calls)
         return int(granted), float(wait), int(epoch)
 
     def refused(self, account: str, epoch: int, seconds: float) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from reviewfleet.config import DEFAULT_MODEL, Config
+from reviewfleet.config import DEFAULT_MODEL, PART_SIZE, Config
 from reviewfleet.digests import digest
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.views import FORMAT
@@ -19,6 +19,7 @@ class Profile:
     retention: int = 90 * 86_400
     tools: list[str] = field(default_factory=list)
     equipment: str = ""  # Differs when the tools or the policy do.
+    part_size: int = PART_SIZE
     format: int = FORMAT
 
     @classmethod
@@ -38,7 +39,13 @@ class Profile:
             for name, model in config.models.items()
         }
         equipment = digest(config.model_dump(mode="json", include={"tools", "policy"}))
-        return cls(models, max(1, round(config.retention_days * 86_400)), list(config.tools), equipment)
+        return cls(
+            models,
+            max(1, round(config.retention_days * 86_400)),
+            list(config.tools),
+            equipment,
+            config.part_size,
+        )
 
     def find_model(self, choice: str) -> str | None:
         """The name of the model that `choice`, a name or a `provider:name` label, means."""

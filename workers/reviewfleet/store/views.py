@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from reviewfleet.errors import StoreError
+from reviewfleet.records.edits import is_rejected
 
 FORMAT = 1  # Also in lua/prelude.lua.
 
@@ -58,24 +59,32 @@ class JobView:
     usage: Usage
     attempts: int
     reused_from: str | None
+    rejected: int  # Findings left out because a curator has rejected them before.
     seconds: float | None
 
     FIELDS = (
         *("format", "label", "status", "source", "result", "error", "waiting_for", "partial", "notes"),
         "reused_from",
+        "has_rejections",
         *("dropped", "calls", "prompt_tokens", "completion_tokens", "attempts", "started", "finished"),
     )
 
     @classmethod
-    def read(cls, job_id: str, fields: Mapping[str, str]) -> "JobView":
+    def read(
+        cls, job_id: str, fields: Mapping[str, str], rejections: frozenset[str] = frozenset()
+    ) -> "JobView":
         _check_format(f"job {job_id}", fields)
+        found = kept = json.loads(fields.get("result", "null"))
+        if found and rejections:
+            kept = [finding for finding in found if not is_rejected(fields["label"], finding, rejections)]
         timed = "started" in fields and "finished" in fields
         return cls(
             job_id=job_id,
             label=fields["label"],
             status=JobStatus(fields["status"]),
             source=json.loads(fields["source"]),
-            result=json.loads(fields.get("result", "null")),
+            result=kept,
+            rejected=0 if kept is found else len(found) - len(kept),
             error=fields.get("error"),
             waiting_for=fields.get("waiting_for"),
             partial=fields.get("partial") == "1",
@@ -112,6 +121,7 @@ class JobView:
             "reused_from": self.reused_from,
             "findings": self.result,
             "dropped": self.dropped,
+            "rejected": self.rejected,
             "notes": self.notes,
             "error": self.error,
             "waiting_for": self.waiting_for,
@@ -134,6 +144,9 @@ class BatchView:
     paused: str | None
     pause_cause: str | None
     job_tokens: int
+    urgent: bool
+    running: int  # Parts of large records too.
+    parts_left: int
     parked: int
     waiting_for: str | None  # What the latest job to park waits for.
     created: float
@@ -156,6 +169,9 @@ class BatchView:
             paused=fields.get("paused"),
             pause_cause=fields.get("pause_cause"),
             job_tokens=int(fields.get("job_tokens", 0)),
+            urgent=fields["urgent"] == "1",
+            running=int(fields.get("running", 0)) + int(fields.get("parts_running", 0)),
+            parts_left=int(fields.get("parts_pending", 0)) + int(fields.get("parts_running", 0)),
             parked=int(fields.get("parked", 0)),
             waiting_for=fields.get("waiting_for") if int(fields.get("parked", 0)) else None,
             created=float(fields["created"]),
@@ -170,7 +186,7 @@ class BatchView:
     def state(self) -> str:
         if not self.unfinished:
             return "finished"
-        return "paused" if self.paused else "running" if self.counts[JobStatus.RUNNING] else "waiting"
+        return "paused" if self.paused else "running" if self.running else "waiting"
 
     def job_ids(self) -> list[str]:
         return [job_id_of(self.batch_id, number) for number in range(1, self.total + 1)]
@@ -197,6 +213,10 @@ def job_id_of(batch_id: str, number: int) -> str:
 
 def batch_of(job_id: str) -> str:
     return job_id.partition("-")[0]
+
+
+def is_part(job_id: str) -> bool:
+    return "." in job_id
 
 
 def _check_format(what: str, fields: Mapping[str, str]) -> None:

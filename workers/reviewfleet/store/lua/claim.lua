@@ -7,11 +7,11 @@ go_on_when_full()
 -- Start only as many jobs as the budget can finish, since calls in flight are paid for whatever happens.
 local function park_if_over_budget()
   local spend = call('HMGET', batch, 'max_tokens', 'job_tokens', 'running', 'prompt_tokens', 'completion_tokens',
-                     'done', 'reused')
-  local running, spent = tonumber(spend[3]) or 0, (spend[4] or 0) + (spend[5] or 0)
+                     'done', 'reused', 'parts_running', 'parts_done')
+  local running, spent = (spend[3] or 0) + (spend[8] or 0), (spend[4] or 0) + (spend[5] or 0)
   if not spend[1] or running == 0 then return false end
   -- Until a job has finished there is only a guess, and a model that thinks aloud costs several times that.
-  local paid_for = (spend[6] or 0) - (spend[7] or 0)
+  local paid_for = (spend[6] or 0) - (spend[7] or 0) + (spend[9] or 0)
   local each = paid_for > 0 and spent / paid_for or 8 * math.max(spend[2], 1000)
   if spent + (running + 1) * each <= tonumber(spend[1]) then return false end
   park(id, 'budget:' .. batch_of(id), 'the jobs already running may use up the token budget')
@@ -28,9 +28,11 @@ if not holds(id, token) then
   unlist(id)
   set_status(id, 'running')
   call('HSET', key, 'token', token, 'worker', worker, 'alone', alone)
+  call('HDEL', key, 'waiting_for')
   call('HSETNX', key, 'started', NOW)
   call('HINCRBY', key, 'attempts', 1)
 end
 call('ZADD', 'rf:leases', NOW + lease, id)
-local job, how = call('HMGET', key, 'record', 'started'), call('HMGET', batch, 'spec', 'urgent', 'fresh')
-return {job[1], job[2], how[1], how[2], how[3] or '0', call('HGETALL', journal_key(id))}
+local job, how = call('HMGET', key, 'record', 'started', 'part_size', 'parts_sent', 'parts_left'),
+                 call('HMGET', batch, 'spec', 'urgent', 'fresh')
+return {job[1], job[2], how[1], how[2], how[3] or '0', job[3] or '0', job[4] and job[5] or '', call('HGETALL', journal_key(id))}

@@ -11,6 +11,7 @@ for _, id in ipairs(ARGV) do
       status = 'cancelled'
     end
     count_result(id, -1)
+    for _, part in ipairs(parts_of(id)) do call('UNLINK', job_key(part), journal_key(part)) end
     call('UNLINK', job_key(id), journal_key(id))
     call('HINCRBY', batch_key(batch), status, -1)
     if call('HINCRBY', batch_key(batch), 'forgotten', 1) == tonumber(call('HGET', batch_key(batch), 'expected')) then

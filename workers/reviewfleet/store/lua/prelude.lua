@@ -14,6 +14,7 @@ local function job_key(id) return 'rf:job:' .. id end
 local function journal_key(id) return 'rf:journal:' .. id end
 local function batch_key(batch) return 'rf:batch:' .. batch end
 local function batch_of(id) return string.match(id, '^[^-]+') end
+local function parent_of(id) return string.match(id, '^(.+)%.') end  -- of a large record's part
 local function is_open(status) return status == 'pending' or status == 'running' end
 
 -- A full Redis lets a script go on once it has written. Work already accepted must be able to finish.
@@ -21,6 +22,12 @@ local function go_on_when_full() call('DEL', 'rf:nothing') end
 
 local function retention_of(batch)
   return tonumber(call('HGET', batch_key(batch), 'retention')) or 1
+end
+
+local function parts_of(id)
+  local parts = {}
+  for number = 1, tonumber(call('HGET', job_key(id), 'parts')) or 0 do parts[number] = id .. '.' .. number end
+  return parts
 end
 
 local function holds(id, token)
@@ -64,10 +71,19 @@ local function set_status(id, status)
   local key, batch = job_key(id), batch_of(id)
   local before = call('HGET', key, 'status')
   call('HSET', key, 'status', status)
-  call('HINCRBY', batch_key(batch), before, -1)
-  call('HINCRBY', batch_key(batch), status, 1)
   if is_open(before) then call('HINCRBY', 'rf:totals', before, -1) end  -- finished jobs stay counted
   call('HINCRBY', 'rf:totals', status, 1)
+  local parent = parent_of(id)
+  if parent then
+    call('HINCRBY', batch_key(batch), 'parts_' .. before, -1)
+    call('HINCRBY', batch_key(batch), 'parts_' .. status, 1)
+    if is_open(before) ~= is_open(status) then
+      call('HINCRBY', job_key(parent), 'parts_left', is_open(status) and 1 or -1)
+    end
+    return
+  end
+  call('HINCRBY', batch_key(batch), before, -1)
+  call('HINCRBY', batch_key(batch), status, 1)
   if is_open(status) then
     if not is_open(before) then open_batch(batch) end
     return
@@ -132,7 +148,11 @@ end
 
 local function enqueue(id)
   local batch = call('HMGET', batch_key(batch_of(id)), 'queue', 'urgent')
-  local job = call('HMGET', job_key(id), 'label', 'started', 'lost')
+  local job = call('HMGET', job_key(id), 'label', 'started', 'lost', 'parts_sent', 'parts_left', 'parts')
+  if job[4] and job[5] ~= '0' then  -- Its last part will queue it.
+    unlist(id)
+    return call('HSET', job_key(id), 'waiting_for', 'it was split, and its ' .. job[6] .. ' parts are being reviewed')
+  end
   if (tonumber(job[3]) or 0) >= SUSPECT_AFTER then
     return park(id, 'alone:' .. batch[1], 'it was on two workers that died, so it waits to run alone')
   end
@@ -162,16 +182,33 @@ local function end_job(id, status, problem)
   local key, retention = job_key(id), retention_of(batch_of(id))
   unlist(id)
   call('ZREM', 'rf:leases', id)
+  for _, part in ipairs(parts_of(id)) do
+    if is_open(call('HGET', job_key(part), 'status')) then
+      call('HDEL', key, 'parts_sent')  -- so that its last part doesn't queue it
+      call('INCR', 'rf:interrupts')
+      end_job(part, 'cancelled')
+    end
+    call('EXPIRE', job_key(part), retention)
+    call('EXPIRE', journal_key(part), retention)
+  end
   call('HSET', key, 'finished', NOW)
+  call('HDEL', key, 'waiting_for')
   if problem and problem ~= '' then call('HSET', key, 'error', problem) end
-  call('EXPIRE', key, retention)
-  call('EXPIRE', journal_key(id), status == 'done' and 0 or retention)
+  if status == 'done' then call('DEL', journal_key(id)) end
   set_status(id, status)
+  local parent = parent_of(id)
+  if not parent then  -- A part is kept for as long as its parent.
+    call('EXPIRE', key, retention)
+    call('EXPIRE', journal_key(id), retention)
+  elseif call('HEXISTS', job_key(parent), 'parts_sent') == 1 and call('HGET', job_key(parent), 'status') == 'pending' then
+    enqueue(parent)
+  end
   for _, next_id in ipairs(call('ZRANGE', 'rf:parked:budget:' .. batch_of(id), 0, 1)) do enqueue(next_id) end
 end
 
 -- Add a finished job's result to its batch's totals, or with sign -1 take it out.
 local function count_result(id, sign)
+  if parent_of(id) then return end
   local names = {'findings', 'partial', 'reused'}
   for index, count in ipairs(call('HMGET', job_key(id), unpack(names))) do
     if count and count ~= '0' then call('HINCRBY', batch_key(batch_of(id)), names[index], sign * count) end

@@ -1,8 +1,8 @@
 -- Let calls to one account go, evenly spaced across the fleet.
--- ARGV: account, requests a second, tokens a second (0: no limit), tokens to add for earlier calls, then
--- each waiting call's tokens. Returns how many may go now, the seconds until the next, and the epoch.
+-- ARGV: account, requests a second, tokens a second (0: no limit), tokens to add for earlier calls, seconds
+-- by which one of them left late, then each waiting call's tokens. Returns how many may go now, the seconds until the next, and the epoch.
 local key, requests, tokens = 'rf:rate:' .. ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
-local CREDIT = 0.025  -- lateness that is forgiven, so that round trips don't cost throughput
+local CREDIT = 0.015  -- lateness that is forgiven, so that round trips don't cost throughput
 go_on_when_full()
 local rate = {}
 local stored = call('HGETALL', key)
@@ -44,13 +44,15 @@ end
 if tokens > 0 and (rate.tokens or 0) > 0 and rate.tokens_at > NOW then
   rate.tokens_at = NOW + (rate.tokens_at - NOW) * rate.tokens / tokens
 end
-local request_at = math.min(math.max(rate.request_at or 0, NOW - CREDIT), NOW + (requests > 0 and 1 / requests or 0))
+local request_at = math.min(math.max(rate.request_at or 0, NOW - CREDIT), NOW + (requests > 0 and 1 / requests + 1 or 0))
+-- A call that left late would crowd the ones after it, and draw a 429 that costs far more than this wait.
+if requests > 0 then request_at = request_at + ARGV[5] end
 local tokens_at = tokens > 0 and math.max((rate.tokens_at or 0) + ARGV[4] / tokens, NOW - CREDIT) or 0
 local granted = 0
-while granted < #ARGV - 4 and request_at <= NOW and tokens_at <= NOW do
+while granted < #ARGV - 5 and request_at <= NOW and tokens_at <= NOW do
   granted = granted + 1
   if requests > 0 then request_at = request_at + 1 / requests end
-  if tokens > 0 then tokens_at = tokens_at + ARGV[4 + granted] / tokens end
+  if tokens > 0 then tokens_at = tokens_at + ARGV[5 + granted] / tokens end
 end
 call('HSET', key, 'request_at', request_at, 'tokens_at', tokens_at, 'used', requests, 'tokens', tokens,
      'sent', rate.sent + granted, 'sent_at', granted > 0 and NOW or rate.sent_at or NOW)

@@ -5,7 +5,8 @@ if not holds(id, token) then return false end
 go_on_when_full()
 
 -- A result that is partly another model's must not be stored as this one's.
-local mixed = call('EXISTS', journal_key(id)) == 1 and call('HGET', job_key(id), 'review') ~= review
+local has_begun = call('EXISTS', journal_key(id)) == 1 or call('HEXISTS', job_key(id), 'parts') == 1
+local mixed = has_begun and call('HGET', job_key(id), 'review') ~= review
 call('HSET', job_key(id), 'review', mixed and '' or review)
 
 local earlier = fresh == '0' and call('GET', 'rf:reuse:' .. review)

@@ -21,6 +21,7 @@ end
 open_batch(batch)
 
 local stored = call('HMGET', key, 'total', 'queue', 'urgent', 'retention')
+local has_rejections = call('HEXISTS', key, 'rejected') == 1
 local total, pending, failed = tonumber(stored[1]), 0, 0
 for at = 5, #ARGV, 4 do
   local number = first + (at - 5) / 4
@@ -28,6 +29,7 @@ for at = 5, #ARGV, 4 do
     total = number
     local id, problem = batch .. '-' .. number, ARGV[at + 3]
     call('HSET', job_key(id), 'format', FORMAT, 'created', NOW, 'label', ARGV[at], 'source', ARGV[at + 1])
+    if has_rejections then call('HSET', job_key(id), 'has_rejections', 1) end
     if problem == '' then
       pending = pending + 1
       call('HSET', job_key(id), 'status', 'pending', 'record', ARGV[at + 2])

@@ -1,0 +1,106 @@
+"""The commands that close a curator's loop: `report` and `apply`."""
+
+import os
+from collections import defaultdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from reviewfleet.cli.console import INCOMPLETE, say
+from reviewfleet.cli.jobs import find_target
+from reviewfleet.errors import InputError
+from reviewfleet.fleet.queues import open_store
+from reviewfleet.report.corrections import Plan, json_patches, plan_file, plan_unseen, rewrite
+from reviewfleet.report.decisions import Decision, read_decisions
+from reviewfleet.report.files import write_atomically, write_report
+from reviewfleet.report.terminal import counted, json_text
+
+
+def report(
+    output: Annotated[Path, Option(help="A .html, .xlsx, .csv, .json or .jsonl file.")],
+    batch: Annotated[str | None, Argument(help="Default: the latest batch.")] = None,
+) -> None:
+    """Write a batch's results: the review board, a spreadsheet or JSON."""
+    store = open_store()
+    found = find_target(store, batch)[0] if batch else next(store.jobs.batches(), None)
+    if found is None:
+        raise InputError("there is no batch yet; run `reviewfleet review` first")
+    sources = {job.source["file"] for job in store.jobs.jobs(found.job_ids()) if job.source}
+    if any(Path(file).resolve() == output.resolve() for file in sources):
+        raise InputError(f"--output {output} is one of the batch's inputs; write it elsewhere")
+    write_report(store, found, output)
+    unfinished = f"; {found.unfinished:,} are not finished yet" if found.unfinished else ""
+    say(
+        f"Wrote {output}: batch {found.batch_id} ({found.label}), {counted(found.total, 'record')}{unfinished}."
+    )
+
+
+def apply(
+    decisions: Annotated[list[Path], Argument(metavar="DECISIONS...", help="Files saved from the board.")],
+    output_dir: Annotated[Path, Option(help="Where the corrected copies go.")] = Path("corrected"),
+    in_place: Annotated[bool, Option("--in-place", help="Replace the originals, atomically.")] = False,
+    patch: Annotated[Path | None, Option(help="Write JSON Patches to this file instead.")] = None,
+    root: Annotated[Path, Option(help="The folder that the review was run in.")] = Path(),
+) -> None:
+    """Write the accepted fixes into copies of the reviewed files."""
+    if in_place and patch:
+        raise InputError("--patch writes no corrected files, so it can't go with --in-place")
+    by_file: dict[str, list[Decision]] = defaultdict(list)
+    for decision in (
+        each for path in decisions for each in read_decisions(path) if each.decision == "accept"
+    ):
+        by_file[decision.source.file if decision.source else "-"].append(decision)
+    originals = {name: Path(os.path.abspath(root / name)) for name in by_file if name != "-"}  # noqa: PTH100
+    targets = originals if in_place else _copies(originals, output_dir)
+    if not in_place and {path.resolve() for path in ([patch] if patch else targets.values())} & {
+        path.resolve() for path in (*originals.values(), *decisions)
+    }:
+        raise InputError("that would overwrite an input; choose another place, or ask for --in-place")
+
+    plans, patches = [], list[dict[str, Any]]()
+    for name, accepted in by_file.items():
+        original, plan = _plan(name, originals.get(name), accepted, needs_file=not patch)
+        plans.append(plan)
+        if patch:
+            patches += json_patches(plan)
+        elif plan.fixes and (corrected := rewrite(original, name, plan)) != original:
+            write_atomically(targets[name], corrected)
+            say(f"Wrote {targets[name]}: {counted(len(plan.fixes), 'field')} corrected.")
+    if patch:
+        write_atomically(patch, f"{json_text(patches, indent=2)}\n".encode())
+        say(f"Wrote {patch}: patches for {counted(len(patches), 'record')}.")
+    raise Exit(_summarise(plans))
+
+
+def _plan(name: str, path: Path | None, accepted: list[Decision], *, needs_file: bool) -> tuple[bytes, Plan]:
+    if path is None and not needs_file:
+        return b"", plan_unseen(accepted)
+    try:
+        original = path.read_bytes() if path else None
+        why = "it came from Python or standard input, not a file; use --patch"
+    except OSError as error:
+        original, why = None, f"{name}: {error.strerror}; run this where the review ran, or give --root"
+    if original is None:
+        return b"", Plan(refusals=[(decision, why) for decision in accepted])
+    return original, plan_file(original, name, accepted)
+
+
+def _copies(originals: dict[str, Path], folder: Path) -> dict[str, Path]:
+    """Below `folder`, the files keep their places relative to each other."""
+    common = os.path.commonpath([path.parent for path in originals.values()]) if originals else ""
+    return {name: folder / path.relative_to(common) for name, path in originals.items()}
+
+
+def _summarise(plans: list[Plan]) -> int:
+    refusals = [refusal for plan in plans for refusal in plan.refusals]
+    for decision, why in refusals:
+        say(f"Refused: {decision.record}, {decision.path}: {why}", "yellow")
+    made = sum(len(fix.decisions) for plan in plans for fix in plan.fixes)
+    others = {"already made": sum(plan.already_made for plan in plans), "refused": len(refusals)}
+    say(
+        f"Applied {made:,} of the accepted fixes"
+        + "".join(f"; {n:,} {name}" for name, n in others.items() if n)
+        + "."
+    )
+    return INCOMPLETE if refusals else 0
