@@ -25,6 +25,9 @@ def workbook(rows):
     chart = BarChart()
     chart.add_data(Reference(book.active, 1, 1, 1, 2))
     book.active.add_chart(chart)
+    book.create_sheet("About", 0).append(["Exported from our catalogue"])
+    book["About"].append(["on 1 May"])
+    book.active = 1
     book.save(raw)
     return raw.getvalue()
 
@@ -44,6 +47,7 @@ FILES = [
     ("a.csv", ("Our catalogue\n\n" + CLEAN + ",,\n").encode()),
     ("a.csv", 'sep=;\n;id;title;note;\n;007;Café, thé;NA;\n\n;b;"two\nlines";;'.encode()),
     ("a.tsv", 'id\ttitle\tnote\n007\tCafé, thé\tNA\nb\t"two\nlines"\t\n'.encode()),
+    ("a.csv", '```csv\nid, title, note\n007, "Café, thé", NA\nb, "two\nlines"\n```\n'.encode()),
     ("a.xlsx", workbook(ROWS)),
     ("a.xlsx", workbook([["Our catalogue"], [], *([None, *row] for row in ROWS)])),
 ]
@@ -105,7 +109,7 @@ def test_the_rest_of_a_workbook_stays():
     raw = workbook(ROWS)
     old, new = ZipFile(io.BytesIO(raw)), ZipFile(io.BytesIO(fix(raw, "a.xlsx", 0, "note", "x")))
     assert [part for part in old.namelist() if old.read(part) != new.read(part)] == [
-        "xl/worksheets/sheet1.xml"
+        "xl/worksheets/sheet2.xml"
     ]
 
 

@@ -31,6 +31,7 @@ _MARKS = (
 )
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _NUMBER = re.compile(r"[-+][\d\s.,%]*(?:[eE][-+]?\d+)?")
+_FENCE = re.compile(r"```\w*")  # Left round a table copied from a chat or a README.
 _CALL = re.compile(r"[|!]|\w\(")
 
 
@@ -47,8 +48,11 @@ class _Table:
             self.text = raw[len(self.mark) :].decode(self._encoding, self._errors)
         except UnicodeError:
             raise InputError("its text is damaged; save it as UTF-8") from None
-        if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or "\0" in self.text:
+        if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             raise InputError("this is not text; if it is a workbook, save it as .xlsx or as CSV")
+        if "\0" in self.text:
+            line = self.text.count("\n", 0, self.text.index("\0")) + 1
+            raise InputError(f"line {line} holds a NUL character, so the file is damaged or is not text")
         self.delimiter = delimiter_of(self.text, "\t" if name.lower().endswith(".tsv") else ",")
         rest = rows(self.text, self.delimiter)
         first = next((row for row in rest if row.problem or _has_text(row)), None)
@@ -60,6 +64,9 @@ class _Table:
         if broken := next((row for row in sample[: index + 1] if row.problem), None):
             raise InputError(f"the header can't be read: on line {broken.line}, {broken.problem}")
         self._header_row = sample[index]
+        # Where the header is typed as "a, b", that space belongs to the delimiter.
+        later = sample[index].cells[1:]
+        self.spaced = bool(later) and all(self.text.startswith(" ", cell.start) for cell in later)
         self.header = Header(_values(sample[index]))
         self.rows = (row for row in chain(sample[index + 1 :], rest) if row.problem or _has_text(row))
 
@@ -72,6 +79,10 @@ class _Table:
                 f"this row has {max(values) + 1} cells, but the header on line {self._header_row.line} has {width}; "
                 f"put quotes round any value that holds {self.delimiter!r}, or name the extra column"
             )
+        if self.spaced:
+            values |= {
+                at: text.removeprefix(" ") for at, text in values.items() if at and not row.cells[at].quoted
+            }
         return self.header.record(values)
 
     def encoded(self, text: str) -> bytes:
@@ -122,6 +133,8 @@ def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
             cell = row.cells[column] if column < len(row.cells) else Cell(end, end, "", False)
             padding = table.delimiter * (column + 1 - count)  # A short row stops before this cell.
             count = max(count, column + 1)
+            if column and table.spaced:
+                padding += " "
             pieces += [
                 table.text[position : cell.start],
                 padding,
@@ -177,6 +190,8 @@ def _encoding(raw: bytes) -> tuple[bytes, str]:
 
 
 def _has_text(row: Row) -> bool:
+    if len(row.cells) == 1 and _FENCE.fullmatch(row.cells[0].text):
+        return False
     return any(cell.text.strip() for cell in row.cells)
 
 
