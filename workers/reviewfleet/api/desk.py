@@ -79,10 +79,8 @@ class Desk:
     def _check_reach(self, job_id: str) -> None:
         """Ids within a batch are consecutive, so one of them would give away all the others."""
         self._store.connection.check()
-        key = f"rf:batch:{batch_of(job_id)}"
-        if not _FIRST_JOB.fullmatch(job_id) or (
-            self._store.connection.request(lambda client: client.hget(key, "urgent")) != "1"
-        ):
+        batch = self._store.jobs.batch(batch_of(job_id)) if _FIRST_JOB.fullmatch(job_id) else None
+        if not (batch and batch.urgent):
             raise NoSuchJob("no job has this id; it may have expired")
 
     def _answer(self, job_id: str) -> JobAnswer:

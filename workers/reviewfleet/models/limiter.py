@@ -17,6 +17,7 @@ DEFAULT_BLOCK, SHORTEST_BLOCK, LONGEST_BLOCK = 1.0, 0.05, 3600.0
 HEAD_START = 0.004  # Seconds that an urgent call has over other workers' calls.
 LONGEST_SLEEP = 1.0
 USUAL_DELAY = 0.02
+FIRST_CALL_DELAY = 0.15  # It has a connection to open, and the SDK has modules to load.
 ASKED_AT_ONCE = 64
 
 
@@ -59,6 +60,7 @@ class Limiter:
         self._free = config.concurrency or 1_000_000
         self._owed = 0
         self._late = 0.0
+        self._warming_up = FIRST_CALL_DELAY
         self._waiting: list[_Waiting] = []
         self._dispatcher: asyncio.Task[None] | None = None
 
@@ -80,7 +82,8 @@ class Limiter:
 
     def leaving(self, turn: Turn) -> None:
         """The call goes out now. A busy worker may have taken a while to get to it."""
-        self._late = max(self._late, min(time.monotonic() - turn.asked_at - USUAL_DELAY, LONGEST_SLEEP))
+        late = time.monotonic() - turn.asked_at - USUAL_DELAY + self._warming_up
+        self._late, self._warming_up = max(self._late, min(late, LONGEST_SLEEP)), 0
 
     def correct(self, tokens: int) -> None:
         """A call used this many more tokens than was estimated."""

@@ -1,13 +1,14 @@
 """Writing a batch's results to a file, in the format that its extension names."""
 
-from collections.abc import Callable
 import os
 import secrets
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from reviewfleet.errors import InputError
+from reviewfleet.report.board import render_board
 from reviewfleet.report.sheets import to_csv, to_xlsx
 from reviewfleet.report.terminal import json_text
 from reviewfleet.review.spec import Spec
@@ -28,8 +29,6 @@ def check_output(path: Path, spec: Spec | None = None) -> None:
 
 
 def write_report(store: Store, batch: BatchView, path: Path) -> None:
-    from reviewfleet.report.board import render_board
-
     check_output(path, Spec.model_validate_json(store.jobs.spec(batch.spec)))
     jobs = list(store.jobs.jobs(batch.job_ids()))
     rows = [job.to_json() for job in jobs]
