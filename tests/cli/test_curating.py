@@ -173,3 +173,26 @@ def test_every_real_file_is_reviewed_and_corrected_as_it_is(local, corpus):
     assert not [job["record"] for job in ran.lines if job["record"].startswith("formats")]
     accepted = decide(ran.lines, "accept")
     assert f"Applied {len(accepted)} of" in local.run("apply", save(local, accepted)).err
+
+
+def test_a_fix_follows_its_record_when_look_alike_rows_are_sorted(local):
+    local.write(
+        "in.csv",
+        "title,place,text\nGoverment debt,Kenya,Local goverment\nGoverment debt,Peru,Local goverment\n",
+    )
+    kenya = local.run("review", "in.csv", *JSONL).lines[:1]
+    path = save(local, decide(kenya, "accept"))
+    local.write(
+        "in.csv",
+        "title,place,text\nGoverment debt,Peru,Local goverment\nGoverment debt,Kenya,Local goverment\n",
+    )
+    assert local.run("apply", path).code == 0
+    assert (local.folder / "corrected" / "in.csv").read_text().splitlines()[1:] == [
+        "Goverment debt,Peru,Local goverment",
+        "Government debt,Kenya,Local government",
+    ]
+
+    local.write(
+        "in.csv", "title,place,text\nGovernment debt,Kenya,Local government\n"
+    )  # Its label is corrected too.
+    assert "2 already made" in local.run("apply", path).err

@@ -8,3 +8,8 @@ def digest(*parts: object, length: int = 32) -> str:
     """Hash JSON values. Key order counts, since a model sees it."""
     text = json.dumps(parts, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def content_mark(record_json: str) -> str:
+    """A short name for a record, from its compact JSON."""
+    return digest(record_json, length=12)

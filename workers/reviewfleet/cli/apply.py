@@ -12,7 +12,7 @@ from reviewfleet.cli.jobs import find_target
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.report.corrections import Plan, json_patches, plan_file, plan_unseen, rewrite
-from reviewfleet.report.decisions import Decision, read_decisions
+from reviewfleet.report.decisions import Decision, read_all
 from reviewfleet.report.files import write_atomically, write_report
 from reviewfleet.report.terminal import counted, json_text
 
@@ -46,16 +46,18 @@ def apply(
     """Write the accepted fixes into copies of the reviewed files."""
     if in_place and patch:
         raise InputError("--patch writes no corrected files, so it can't go with --in-place")
+    if patch and (patch.suffix != ".json" or patch.exists()):
+        raise InputError(f"--patch {patch}: give a new file whose name ends in .json")
     by_file: dict[str, list[Decision]] = defaultdict(list)
-    for decision in (
-        each for path in decisions for each in read_decisions(path) if each.decision == "accept"
-    ):
+    decided = read_all(decisions)
+    for decision in (each for each in decided if each.decision == "accept"):
         by_file[decision.source.file if decision.source else "-"].append(decision)
     originals = {name: Path(os.path.abspath(root / name)) for name in by_file if name != "-"}  # noqa: PTH100
     targets = originals if in_place else _copies(originals, output_dir)
-    if not in_place and {path.resolve() for path in ([patch] if patch else targets.values())} & {
-        path.resolve() for path in (*originals.values(), *decisions)
-    }:
+    inputs = {
+        path.resolve() for path in (*decisions, *(root / each.source.file for each in decided if each.source))
+    }
+    if not in_place and inputs & {path.resolve() for path in ([patch] if patch else targets.values())}:
         raise InputError("that would overwrite an input; choose another place, or ask for --in-place")
 
     plans, patches = [], list[dict[str, Any]]()
@@ -65,12 +67,13 @@ def apply(
         if patch:
             patches += json_patches(plan)
         elif plan.fixes and (corrected := rewrite(original, name, plan)) != original:
+            verb = "Replaced" if targets[name].exists() else "Wrote"
             write_atomically(targets[name], corrected)
-            say(f"Wrote {targets[name]}: {counted(len(plan.fixes), 'field')} corrected.")
+            say(f"{verb} {targets[name]}: {counted(len(plan.fixes), 'field')} corrected.")
     if patch:
         write_atomically(patch, f"{json_text(patches, indent=2)}\n".encode())
         say(f"Wrote {patch}: patches for {counted(len(patches), 'record')}.")
-    raise Exit(_summarise(plans))
+    raise Exit(_summarise(plans, "Made patches of" if patch else "Applied"))
 
 
 def _plan(name: str, path: Path | None, accepted: list[Decision], *, needs_file: bool) -> tuple[bytes, Plan]:
@@ -92,14 +95,14 @@ def _copies(originals: dict[str, Path], folder: Path) -> dict[str, Path]:
     return {name: folder / path.relative_to(common) for name, path in originals.items()}
 
 
-def _summarise(plans: list[Plan]) -> int:
+def _summarise(plans: list[Plan], verb: str) -> int:
     refusals = [refusal for plan in plans for refusal in plan.refusals]
     for decision, why in refusals:
         say(f"Refused: {decision.record}, {decision.path}: {why}", "yellow")
     made = sum(len(fix.decisions) for plan in plans for fix in plan.fixes)
     others = {"already made": sum(plan.already_made for plan in plans), "refused": len(refusals)}
     say(
-        f"Applied {made:,} of the accepted fixes"
+        f"{verb} {made:,} of the accepted fixes"
         + "".join(f"; {n:,} {name}" for name, n in others.items() if n)
         + "."
     )

@@ -16,7 +16,7 @@ from reviewfleet.errors import InputError
 from reviewfleet.records.formats import MODULES
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.report.decisions import read_decisions, rejected_marks
+from reviewfleet.report.decisions import read_all, rejected_marks
 from reviewfleet.report.files import check_output
 
 
@@ -47,7 +47,7 @@ def review(
         raise InputError("--detach doesn't wait for results, so it can't go with --output or --fail-on")
     if output:
         _check_output(output, paths)
-    rejected = rejected_marks([each for path in decisions or () for each in read_decisions(path)])
+    rejected = rejected_marks(read_all(decisions or ()))
     records = _read(paths, limit)
     with Venue(model, concurrency) as venue:
         spec = venue.plan(manifest, preset=preset, instructions=instructions)

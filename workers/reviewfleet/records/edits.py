@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from reviewfleet.digests import digest
 
 _TOKEN = re.compile(r"\w+|\W")
+_FOLDERS = re.compile(r"^.*/(?=[^/]*, line \d)")
 
 
 @dataclass(frozen=True, order=True)
@@ -47,6 +48,7 @@ def merge(old: str, versions: Iterable[str]) -> str | None:
 
 def marks(label: str, path: str, current: Any, suggested: Any) -> set[str]:
     """What identifies a finding's edits, even after other words of its field have changed."""
+    label = _FOLDERS.sub("", label)  # A record with no name goes by its file, wherever that now is.
     if isinstance(current, str) and isinstance(suggested, str):
         return {digest(label, path, edit.old, edit.new, length=16) for edit in edits(current, suggested)}
     return {digest(label, path, current, suggested, length=16)}

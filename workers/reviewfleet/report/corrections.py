@@ -13,10 +13,7 @@ from reviewfleet.records.formats import Change, format_of
 from reviewfleet.records.paths import Steps, parse_path, value_at
 from reviewfleet.records.record import Record, Source
 from reviewfleet.report.decisions import Decision
-
-
-class Refused(Exception):
-    """Why a fix is not made."""
+from reviewfleet.report.finder import Finder, Refused
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class Plan:
 
 
 def plan_file(original: bytes, name: str, decisions: Sequence[Decision]) -> Plan:
-    plan, finder = Plan(), _Finder(_records(original, name))
+    plan, finder = Plan(), Finder(_records(original, name), decisions)
     fields: dict[tuple[int, Steps], tuple[Record, list[Decision]]] = {}
     for decision in decisions:
         try:
@@ -65,7 +62,7 @@ def plan_unseen(decisions: Sequence[Decision]) -> Plan:
         fields[decision.job_id, decision.path].append(decision)
     for (job_id, path), alike in fields.items():
         try:
-            change = Change(Source("-", None, (job_id,)), parse_path(path), _agreed_value(alike))
+            change = Change(Source("-", None, (job_id,)), parse_path(path), agreed_value(alike))
             plan.fixes.append(Fix(alike, change, is_new_field=alike[0].current is None))
         except Refused as why:
             plan.refusals += ((decision, str(why)) for decision in alike)
@@ -98,33 +95,7 @@ def json_patches(plan: Plan) -> list[dict[str, Any]]:
     return list(patches.values())
 
 
-class _Finder:
-    """Finds a decision's record by its place, or by its label if rows have moved since the review."""
-
-    def __init__(self, records: list[Record]) -> None:
-        self._by_label: dict[str, list[Record]] = defaultdict(list)
-        self._by_place: dict[tuple[int | None, Steps], Record] = {}
-        for record in records:
-            self._by_label[record.label].append(record)
-            if record.source:
-                self._by_place[record.source.line, record.source.steps] = record
-
-    def find(self, decision: Decision) -> Record:
-        there = self._by_place.get((decision.source.line, decision.source.steps)) if decision.source else None
-        named = self._by_label.get(decision.record, [])
-        if there and there.label == decision.record:
-            return there
-        if len(named) == 1:
-            return named[0]
-        # A record's label is its place if it has no name, and changes if the fix was to its name.
-        if there and not named and (there.label == str(there.source) or decision.current == decision.record):
-            return there
-        raise Refused(
-            "several records now have this label" if named else "the record is no longer in the file"
-        )
-
-
-def _agreed_value(decisions: list[Decision]) -> Any:
+def agreed_value(decisions: list[Decision]) -> Any:
     first, values = decisions[0], {_exact(decision.new_value): decision.new_value for decision in decisions}
     if any(not _same(decision.current, first.current) for decision in decisions):
         raise Refused("the accepted fixes to this field are from reviews of different values")
@@ -138,7 +109,7 @@ def _agreed_value(decisions: list[Decision]) -> Any:
 
 def _fix(record: Record, steps: Steps, decisions: list[Decision]) -> Fix | None:
     """None if the record has the corrected value already."""
-    first, value = decisions[0], _agreed_value(decisions)
+    first, value = decisions[0], agreed_value(decisions)
     now, exists = _current(record, steps)
     if _same(now, value) or (not exists and value == ""):
         return None

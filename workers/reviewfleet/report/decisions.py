@@ -1,11 +1,13 @@
 """The decisions file that the board saves."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError, field_validator
 
+from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.records.edits import marks
 from reviewfleet.records.paths import parse_path
@@ -18,6 +20,7 @@ class Place(BaseModel):
     file: str
     line: int | None = None
     steps: tuple[str | int, ...] = ()
+    content: str | None = None
 
 
 class Decision(BaseModel):
@@ -67,10 +70,30 @@ def read_decisions(path: Path) -> list[Decision]:
     ]
 
 
+def read_all(paths: Sequence[Path]) -> list[Decision]:
+    """Where two files decide the same finding, the later one stands."""
+    latest = {}
+    for decision in (each for path in paths for each in read_decisions(path)):
+        file = decision.source and (decision.source.file, decision.source.line, decision.source.steps)
+        latest[digest(file, decision.record, decision.path, decision.current, decision.suggested)] = decision
+    return list(latest.values())
+
+
 def rejected_marks(decisions: list[Decision]) -> list[str]:
-    rejected = (each for each in decisions if each.decision == "reject")
+    # A record that is labelled by its title has a new label once a fix to that title is applied.
+    renamed = {
+        each.record: str(each.new_value)
+        for each in decisions
+        if each.decision == "accept" and each.current == each.record
+    }
     return sorted(
-        {mark for each in rejected for mark in marks(each.record, each.path, each.current, each.suggested)}
+        {
+            mark
+            for each in decisions
+            if each.decision == "reject"
+            for label in (each.record, renamed.get(each.record, each.record))
+            for mark in marks(label, each.path, each.current, each.suggested)
+        }
     )
 
 

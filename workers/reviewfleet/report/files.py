@@ -29,12 +29,16 @@ def check_output(path: Path, spec: Spec | None = None) -> None:
 
 
 def write_report(store: Store, batch: BatchView, path: Path) -> None:
-    check_output(path, Spec.model_validate_json(store.jobs.spec(batch.spec)))
+    spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
+    check_output(path, spec)
+    # Whoever is handed only the report must not take the checks for a full review.
+    caveat = "" if spec.models else "model-free checks only"
+    heading = batch.to_json() | ({"label": f"{batch.label} ({caveat})"} if caveat else {})
     jobs = list(store.jobs.jobs(batch.job_ids()))
     rows = [job.to_json() for job in jobs]
     renderers: dict[str, Callable[[], bytes]] = {
-        ".html": lambda: render_board(batch.to_json(), rows).encode(),
-        ".xlsx": lambda: to_xlsx(jobs),
+        ".html": lambda: render_board(heading, rows).encode(),
+        ".xlsx": lambda: to_xlsx(jobs, caveat),
         ".csv": lambda: to_csv(jobs),
         ".json": lambda: f"{json_text(rows, indent=2)}\n".encode(),
         ".jsonl": lambda: "".join(f"{json_text(row)}\n" for row in rows).encode(),

@@ -39,7 +39,7 @@ def to_csv(jobs: Sequence[JobView]) -> bytes:
     return out.getvalue().encode("utf-8-sig")  # Without the BOM, Excel takes it for Windows-1252.
 
 
-def to_xlsx(jobs: Sequence[JobView]) -> bytes:
+def to_xlsx(jobs: Sequence[JobView], caveat: str = "") -> bytes:
     from openpyxl import Workbook
 
     book = Workbook(write_only=True)
@@ -47,7 +47,7 @@ def to_xlsx(jobs: Sequence[JobView]) -> bytes:
         book.create_sheet("Records"),
         ("ME_project", "detected_issues", "status", "note"),
         (28, 90, 10, 50),
-        _record_rows(jobs),
+        _record_rows(jobs, caveat),
     )
     _fill(book.create_sheet("Findings"), COLUMNS, _WIDTHS, _finding_rows(jobs))
     book.save(out := io.BytesIO())
@@ -75,7 +75,7 @@ def _fill(sheet: Any, header: Sequence[str], widths: Sequence[int], rows: Iterat
         sheet.append([cell(value) for value in row])
 
 
-def _record_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
+def _record_rows(jobs: Sequence[JobView], caveat: str) -> Iterator[list[Any]]:
     """A record whose findings overflow a cell goes on in further rows, each of them whole JSON."""
     for job in jobs:
         status, note = _status(job)
@@ -89,7 +89,7 @@ def _record_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
             chunks[-1].append(text)
         for number, chunk in enumerate(chunks, 1):
             part = f"Row {number} of {len(chunks)} for this record. " if len(chunks) > 1 else ""
-            yield [job.label, f"[{','.join(chunk)}]", status, part + note]
+            yield [job.label, f"[{','.join(chunk)}]", status, part + (note or caveat)]
 
 
 def _finding_json(finding: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any
 
-from reviewfleet.digests import digest
+from reviewfleet.digests import content_mark, digest
 from reviewfleet.errors import StoreError
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store.connection import PATIENCE, Connection
@@ -197,7 +197,9 @@ def _record_pages(records: Iterable[Record | BadRecord]) -> Iterator[list[str]]:
     characters = 0
     for record in records:
         body, error = (to_json(record.data), "") if isinstance(record, Record) else ("", record.error)
-        page += (record.label, to_json(record.source and record.source.to_json()), body, error)
+        # `content` lets `apply` tell a record from its look-alikes after rows have moved.
+        source = record.source and record.source.to_json() | {"content": content_mark(body)}
+        page += (record.label, to_json(source), body, error)
         characters += len(body)
         if len(page) == 4 * PAGE or characters > PAGE_CHARACTERS:
             yield page
