@@ -123,3 +123,10 @@ def test_an_unreachable_redis_is_named_without_its_password(local):
 def test_a_state_folder_too_deep_for_a_socket_works(local):
     ran = local.run("batches", env={"REVIEWFLEET_HOME": str(local.folder / ("deep " * 30))})
     assert ran.code == 0, ran
+
+
+def test_a_curators_own_words_are_not_typos(local):
+    local.write("words.txt", "# ours\nGoverment\n")
+    path = local.write("one.json", {"name": "Local goverment", "note": "Money recieved"})
+    (job,) = local.run("review", path, "--words", "words.txt", *JSONL).lines
+    assert [list(found["current_metadata"]) for found in job["findings"]] == [["note"]]

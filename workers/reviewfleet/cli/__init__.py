@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from reviewfleet.cli import apply, breakers, flower, health, jobs, retry, review, serve, worker
+from reviewfleet.cli import apply, breakers, evaluate, flower, health, jobs, retry, review, serve, worker
 from reviewfleet.cli.console import BAD_USAGE, say
 from reviewfleet.errors import ReviewfleetError
 from reviewfleet.fleet.spawned import ERROR_PREFIX
@@ -24,6 +24,7 @@ for command in (
     retry.retry,
     apply.report,
     apply.apply,
+    evaluate.cases,
     serve.serve,
     worker.worker,
     breakers.breakers,
@@ -31,6 +32,7 @@ for command in (
     health.health,
 ):
     app.command()(command)
+app.command("eval")(evaluate.evaluate)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -20,5 +21,6 @@ PatienceOption = Annotated[
 ]
 FreshOption = Annotated[bool, Option("--fresh", help="Review unchanged records again too.")]
 MaxTokensOption = Annotated[int | None, Option(min=1, help="Pause the batch once it has spent this many.")]
+WordsOption = Annotated[Path | None, Option(metavar="FILE", help="Your own words, which are never typos.")]
 LimitOption = Annotated[int | None, Option(min=1, help="Take only the first N records.")]
 ConcurrencyOption = Annotated[int | None, Option(min=1, max=2000, help="Reviews at once, with no fleet.")]

@@ -26,6 +26,7 @@ def review(
     manifest: options.ManifestOption = None,
     preset: options.PresetOption = None,
     instructions: options.InstructionsOption = None,
+    words: options.WordsOption = None,
     form: options.FormatOption = Format.TABLE,
     output: Annotated[
         Path | None, Option(help="Also write a .html, .xlsx, .csv, .json or .jsonl report.")
@@ -50,7 +51,7 @@ def review(
     rejected = rejected_marks(read_all(decisions or ()))
     records = _read(paths, limit)
     with Venue(model, concurrency) as venue:
-        spec = venue.plan(manifest, preset=preset, instructions=instructions)
+        spec = venue.plan(manifest, preset=preset, instructions=instructions, words=words)
         if output:
             check_output(output, spec)
         if dry_run:

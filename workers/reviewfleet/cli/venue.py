@@ -15,7 +15,8 @@ from reviewfleet.fleet.queues import CONCURRENCY, open_store, worker_queue
 from reviewfleet.fleet.spawned import SpawnedWorker
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.terminal import counted
-from reviewfleet.review.assets import Assets, load_manifest
+from reviewfleet.review.assets import Assets, load_manifest, read_words
+from reviewfleet.review.manifest import Manifest
 from reviewfleet.review.spec import Spec
 from reviewfleet.store.jobs import NewBatch, to_json
 from reviewfleet.store.leases import FLEET_QUEUE
@@ -41,11 +42,18 @@ class Venue:
             self.profile = Profile.of(config)
             self._model = None  # It is the default model of this command's worker.
 
-    def plan(self, manifest: str | None, *, preset: str | None, instructions: str | None) -> Spec:
+    def manifest_name(self, manifest: str | None) -> str:
+        return manifest or default_manifest(self.profile, self._model)
+
+    def plan(
+        self, manifest: str | None, *, preset: str | None, instructions: str | None, words: Path | None = None
+    ) -> Spec:
         """`manifest` is a path, or the name of a bundled one."""
-        name = manifest or default_manifest(self.profile, self._model)
+        name = self.manifest_name(manifest)
         is_path = manifest and (Path(name).is_file() or Path(name).name != name)
         team = load_manifest(Path(name), name) if is_path else Assets().load(name)
+        if words:
+            team = Manifest(**dict(team) | {"words": (*team.words, *read_words(words))})
         return plan(self.profile, team, preset=preset, instructions=instructions, model=self._model)
 
     def start_worker(self) -> None:

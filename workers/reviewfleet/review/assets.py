@@ -56,6 +56,14 @@ def load_manifest(path: Path, name: str) -> Manifest:
         raise InputError(str(error)) from None
 
 
+def read_words(path: Path) -> list[str]:
+    """A curator's word list: words separated by white space, with # for a comment."""
+    try:
+        return [word for line in read_text(path).splitlines() for word in line.partition("#")[0].split()]
+    except DocumentError as error:
+        raise InputError(str(error)) from None
+
+
 def _manifest_names(folder: Path) -> list[str]:
     return sorted(
         path.name for path in folder.iterdir() if path.suffix in (".yml", ".yaml") and path.is_file()

@@ -14,7 +14,8 @@ CONTEXT = 60
 
 
 class BuiltinTools:
-    def __init__(self, record: dict[str, Any]) -> None:
+    def __init__(self, record: dict[str, Any], words: frozenset[str] = frozenset()) -> None:
+        self._words = words
         self._record = record
 
     def read_field(self, path: str) -> dict[str, Any]:
@@ -49,4 +50,4 @@ class BuiltinTools:
 
     def spellcheck(self, text: str) -> dict[str, Any]:
         """List the likely misspellings in some English text, with corrections."""
-        return {"misspellings": dict(misspellings(text))}
+        return {"misspellings": dict(misspellings(text, self._words))}

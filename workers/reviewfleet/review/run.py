@@ -38,8 +38,8 @@ async def _run_checks(review: Review) -> None:
     if not (names := review.manifest.checks):
         return
     if len(review.record_json) > LARGE_RECORD:
-        findings = await asyncio.to_thread(run_checks, names, review.record)
+        findings = await asyncio.to_thread(run_checks, names, review.record, review.manifest.known_words)
     else:
-        findings = run_checks(names, review.record)
+        findings = run_checks(names, review.record, review.manifest.known_words)
     review.trail.add("checks", CHECKS_AUTHOR, names=list(names), findings=len(findings))
     review.worksheet.add(CHECKS_AUTHOR, findings)

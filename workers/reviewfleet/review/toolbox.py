@@ -103,7 +103,7 @@ class Toolbox(StaticWorkbench):
 
 def _tool(review: Review, name: str) -> Any:
     if name in BUILTIN_TOOLS:
-        return as_tool(getattr(BuiltinTools(review.record), name), name)
+        return as_tool(getattr(BuiltinTools(review.record, review.manifest.known_words), name), name)
     if name not in review.equipment.tools:
         raise ReviewError(
             f"on the worker: {unknown('tool', name, [*BUILTIN_TOOLS, *review.equipment.tools])}"

@@ -1,0 +1,160 @@
+"""The commands that measure a team: `eval`, and `cases`, which makes its input from decisions."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from rich.console import RenderableType
+from rich.table import Table
+from typer import Argument, Exit, Option
+
+from reviewfleet.cli import options
+from reviewfleet.cli.console import INCOMPLETE, Format, messages, print_results, say
+from reviewfleet.cli.progress import PATIENCE, follow
+from reviewfleet.cli.venue import Venue
+from reviewfleet.errors import InputError, ReviewError
+from reviewfleet.evaluation.cases import Case, read_cases
+from reviewfleet.evaluation.decided import by_field, case_from
+from reviewfleet.evaluation.scores import Run, score
+from reviewfleet.evaluation.summary import RATES, compare, summarise
+from reviewfleet.fleet.queues import open_store
+from reviewfleet.records.paths import resolve, value_at
+from reviewfleet.report.decisions import read_all
+from reviewfleet.report.files import write_atomically
+from reviewfleet.report.table import problems
+from reviewfleet.report.terminal import counted, json_text, plain
+from reviewfleet.review.spec import Spec
+
+_TITLES = {"found": "Found", "fixed": "Fixed", "false_alarm": "False alarms"}
+
+
+def evaluate(
+    path: Annotated[Path, Argument(metavar="CASES", help="Cases as JSON Lines, or a saved run (.json).")],
+    model: options.ModelOption = None,
+    manifest: options.ManifestOption = None,
+    preset: options.PresetOption = None,
+    instructions: options.InstructionsOption = None,
+    words: options.WordsOption = None,
+    form: options.FormatOption = Format.TABLE,
+    output: Annotated[Path | None, Option(help="Save the run to this .json file, to compare later.")] = None,
+    baseline: Annotated[
+        Path | None, Option("--compare", metavar="RUN", help="Compare with a saved run.")
+    ] = None,
+    limit: options.LimitOption = None,
+    max_tokens: options.MaxTokensOption = None,
+    patience: options.PatienceOption = PATIENCE,
+) -> None:
+    """Measure a manifest and a model on errors whose fixes are known."""
+    if output and (output.suffix != ".json" or output.resolve() == path.resolve()):
+        raise InputError(f"--output {output}: give a new file whose name ends in .json")
+    earlier = Run.read(baseline) if baseline else None
+    if path.suffix == ".json":
+        run = Run.read(path)
+    else:
+        chosen = read_cases(path)[:limit]
+        with Venue(model) as venue:
+            spec = venue.plan(manifest, preset=preset, instructions=instructions, words=words)
+            run = _run(venue, spec, chosen, venue.manifest_name(manifest), max_tokens, patience)
+    if output:
+        write_atomically(output, f"{run.model_dump_json(indent=2)}\n".encode())
+    summary = summarise(run) | ({"comparison": compare(earlier, run)} if earlier else {})
+    if form == Format.TABLE:
+        print_results(_tables(summary))
+    else:
+        print(json_text(summary, indent=2 if form == Format.JSON else None))
+    raise Exit(INCOMPLETE if summary["overall"]["incomplete"] else 0)
+
+
+def cases(
+    decisions: Annotated[list[Path], Argument(metavar="DECISIONS...", help="Files saved from the board.")],
+    output: Annotated[Path, Option(help="The .jsonl file to write.")],
+) -> None:
+    """Make cases for `eval` from decisions: accepted fixes as errors, rejected ones as fields that are right."""
+    if output.suffix != ".jsonl" or output.exists():
+        raise InputError(f"--output {output}: give a new file whose name ends in .jsonl")
+    jobs, made, missing = open_store().jobs, [], 0
+    for (job_id, path), alike in by_field(read_all(decisions)).items():
+        record = jobs.record(job_id)
+        steps = resolve(record, path) if record else None
+        if record and steps and (case := case_from(record, value_at(record, steps), alike)):
+            made.append(case)
+        else:
+            missing += 1
+    if not made:
+        raise InputError("no case can be made: the decisions' jobs must still be in this Redis")
+    write_atomically(output, "".join(f"{case.model_dump_json()}\n" for case in made).encode())
+    left_out = f" Left out {counted(missing, 'field')}: the job has expired, the field was missing, or its fixes conflict."
+    say(f"Wrote {output}: {counted(len(made), 'case')}.{left_out if missing else ''}")
+
+
+def _run(
+    venue: Venue, spec: Spec, chosen: list[Case], team: str, max_tokens: int | None, patience: float
+) -> Run:
+    if spec.manifest.output != "findings":
+        raise InputError("this team gives its own JSON, so it has no findings to score")
+    venue.start_worker()
+    records = [record for case in chosen for record in case.records()]
+    # Fresh, since a result from the store would show no calls and no tokens.
+    batch = follow(
+        venue, venue.submit(spec, records, label="eval", fresh=True, max_tokens=max_tokens), patience
+    )
+    if batch.unfinished:
+        raise ReviewError(f"{batch.paused}. The same command picks the run up where it was")
+    jobs = list(venue.store.jobs.jobs(batch.job_ids()))
+    for problem in problems(jobs):
+        messages.print(problem, soft_wrap=True)
+    scores = [score(*three) for three in zip(chosen, jobs[::2], jobs[1::2], strict=True)]
+    return Run(
+        team=f"{team}, {spec.preset}, {batch.model}" if batch.model else f"{team}, no model", scores=scores
+    )
+
+
+def _tables(summary: dict[str, Any]) -> Iterator[RenderableType]:
+    yield plain(summary["team"], "bold")
+    table = Table(
+        "Kind", "Cases", *_TITLES.values(), "Other findings", "Calls", "Tokens", box=None, pad_edge=False
+    )
+    for kind, row in [("all", summary["overall"]), *summary["by_kind"].items()]:
+        rates = (_rate(row[name]) for name in RATES)
+        table.add_row(
+            plain(kind),
+            str(row["cases"]),
+            *rates,
+            _mean(row["other_findings"]),
+            f"{row['calls']:,}",
+            f"{row['tokens']:,}",
+        )
+    yield table
+    yield plain(
+        "Brackets hold 95% confidence intervals. Other findings are for each record; calls and tokens cover both reviews of each case.",
+        "dim",
+    )
+    if incomplete := summary["overall"]["incomplete"]:
+        yield plain(
+            f"{counted(incomplete, 'review')} failed or partial; their errors count as not found.", "yellow"
+        )
+    if comparison := summary.get("comparison"):
+        yield plain(
+            f"\nAgainst {comparison['baseline']}, on the {counted(comparison['cases'], 'case')} in both:",
+            "bold",
+        )
+        for name, title in _TITLES.items():
+            change = comparison[name]
+            verdict = "" if change["p"] < 0.05 else ", which could be chance"
+            yield plain(
+                f"{title}: {change['gained']} more, {change['lost']} fewer (p = {change['p']:.2g}{verdict})"
+            )
+        yield plain("Tokens: {:,} before, {:,} now".format(*comparison["tokens"]))
+
+
+def _rate(rate: dict[str, Any] | None) -> str:
+    return (
+        "{} {:.0%} ({:.0%}-{:.0%})".format(f"{rate['count']}/{rate['of']}", rate["rate"], *rate["interval"])
+        if rate
+        else "-"
+    )
+
+
+def _mean(mean: dict[str, Any] | None) -> str:
+    interval = " ({:.2f}-{:.2f})".format(*mean["interval"]) if mean and mean["interval"] else ""
+    return f"{mean['mean']:.2f}{interval}" if mean else "-"
