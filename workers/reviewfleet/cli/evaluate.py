@@ -126,7 +126,7 @@ def _tables(summary: dict[str, Any]) -> Iterator[RenderableType]:
         )
     yield table
     yield plain(
-        "Brackets hold 95% confidence intervals. Other findings are for each record; calls and tokens cover both reviews of each case.",
+        "In brackets: 95% confidence intervals. Other findings are per record. Each case is reviewed twice.",
         "dim",
     )
     if incomplete := summary["overall"]["incomplete"]:

@@ -53,7 +53,7 @@ class Venue:
         is_path = manifest and (Path(name).is_file() or Path(name).name != name)
         team = load_manifest(Path(name), name) if is_path else Assets().load(name)
         if words:
-            team = Manifest(**dict(team) | {"words": (*team.words, *read_words(words))})
+            team = Manifest.model_validate(dict(team) | {"words": (*team.words, *read_words(words))})
         return plan(self.profile, team, preset=preset, instructions=instructions, model=self._model)
 
     def start_worker(self) -> None:

@@ -1,0 +1,47 @@
+"""What a release stored must open in every later one. Never regenerate these files; add one for a new format."""
+
+import json
+from pathlib import Path
+
+from reviewfleet import MetadataReviewerClient
+from team import RESULT, finding, listed
+
+
+def load(client, name):
+    for key, stored in json.loads(Path(__file__).with_name(name).read_text()).items():
+        match stored:
+            case {"hash": fields}:
+                client.hset(key, mapping=fields)
+            case {"zset": scores}:
+                client.zadd(key, scores)
+            case {"list": items}:
+                client.rpush(key, *items)
+            case {"set": members}:
+                client.sadd(key, *members)
+            case {"string": text}:
+                client.set(key, text)
+        client.expire(key, 3600)
+
+
+def by_task(request):
+    if '"keep"' in request.text:
+        return {"keep": [1]}
+    return (
+        [{"id": 1, "issue_category": "Inconsistency / Conflict", "issue_severity": 4}]
+        if listed(request)
+        else [finding()]
+    )
+
+
+def test_a_format_1_batch_opens_and_finishes(fleet, model, redis_server):
+    load(redis_server.client, "format_1.json")
+    done, failed, started, queued = MetadataReviewerClient.connect().list_jobs(all_clients=True)
+    assert done.result == RESULT and [event["event"] for event in done.trail].count("call") == 5
+    assert "no usable reply" in failed.error
+    assert (started.status, started.usage["calls"], queued.status) == ("pending", 2, "pending")
+
+    # The stored manifest keeps its own prompts, so agents are told apart by what they are asked for.
+    model.script = by_task
+    fleet.worker()
+    assert fleet.run("retry", done.batch_id).code == 0
+    assert [job.result for job in (failed, started, queued)] == [RESULT] * 3
