@@ -1,7 +1,7 @@
 # No model takes part: only the checks run.
 agents_manifest: []
 
-checks: [spelling]
+checks: [spelling, consistency]
 
 exclusions:
   kinds: [capitalisation, whitespace, style, formatting, abbreviations, codes, missing_fields, structure, url_structure]

@@ -64,7 +64,7 @@ agents_manifest:
       5 critical: leads to wrong numbers or conclusions, like a wrong unit, scale or subject.
       Score the impact, not the size of the edit or your confidence.
 
-checks: [spelling]
+checks: [spelling, consistency]
 
 # Take a name out of a copy of this file, and that thing is reported.
 exclusions:

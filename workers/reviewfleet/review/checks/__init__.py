@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reviewfleet.review.checks import lexicon, spelling
+from reviewfleet.review.checks import consistency, lexicon, spelling, validity
 from reviewfleet.review.checks.spelling import misspellings
 from reviewfleet.review.findings import Finding
 
@@ -14,10 +14,15 @@ __all__ = ["CHECKS", "Check", "misspellings", "run_checks", "warm_up"]
 @dataclass(frozen=True)
 class Check:
     run: Callable[[dict[str, Any], frozenset[str]], list[Finding]]
-    load: Callable[[], object]
+    load: Callable[[], object] = lambda: None
 
 
-CHECKS: Mapping[str, Check] = {"spelling": Check(run=spelling.check, load=lexicon.lexicon)}
+CHECKS: Mapping[str, Check] = {
+    "spelling": Check(run=spelling.check, load=lexicon.lexicon),
+    "consistency": Check(run=consistency.check),
+    # Every worker warms every check up, and few need the ISO tables, so those load on first use.
+    "validity": Check(run=validity.check),
+}
 
 
 def run_checks(
