@@ -53,6 +53,35 @@ def test_a_slip_is_corrected(text, word, meant):
     assert misspellings(text) == [(word, meant)]
 
 
+@pytest.mark.parametrize(
+    ("text", "fixed"),
+    [
+        ("Counted in the the spring", "Counted in the spring"),
+        ("The the harvest failed", "The harvest failed"),
+        ("Ferries\n\nrun in in winter and and spring.", "Ferries\n\nrun in winter and spring."),
+        ("Share of the share of the catch", "Share of the catch"),
+        ("Sold by the ton by the ton.", "Sold by the ton."),
+        ("Boats are counted daily. Boats are counted daily.", "Boats are counted daily."),
+        ("https://https://example.org/a", "https://example.org/a"),
+        ("See htps://example.org/a", "See https://example.org/a"),
+        ("Listed in the TTimetable", "Listed in the Timetable"),
+        ("Rates are basedon the census", "Rates are based on the census"),
+        ("Members of the pubic sector", "Members of the public sector"),
+        ("The Untied States of America", "The United States of America"),
+        ("Fishing in inland watersx and lakes", "Fishing in inland waters and lakes"),
+    ],
+)
+def test_a_field_is_repaired(text, fixed):
+    assert [finding.suggested for finding in check({"text": text})] == [fixed]
+
+
+def test_a_doubtful_edit_is_dropped_beside_a_sure_one(monkeypatch):
+    margins = {"goverment": ("government", 3.0), "intervew": ("interview", 0.1)}
+    monkeypatch.setattr(spelling, "correction", lambda word, *_, **__: margins.get(word, (word, 0)))
+    assert misspellings("the intervew") == [("intervew", "interview")]
+    assert misspellings("the goverment intervew") == [("goverment", "government")]
+
+
 def test_neighbours_choose_between_corrections():
     assert misspellings("The natinal anthem") == [("natinal", "national")]
     assert misspellings("The costs of heatig oil") == [("heatig", "heating")]
@@ -66,6 +95,9 @@ def test_neighbours_choose_between_corrections():
         "The colour and color of tokenised, tokenized, labelled and labeled fibres and fibers",
         "Subsampling, geocoded, nonfarm, reweighting, landcover, heteroscedasticity and winsorized",
         "Compiled by Jonsson, Petersson and Millner in Tamale, Kandal and Marsabit",
+        "They said that that port had had more and more and more ships from Bora Bora",
+        "New York New York, 10 10 10 10, yes no yes no, the log-in in use, `the the`",
+        "https://archive.example.org/web/https://example.org and sftp://example.org",
         "The ANUAL and GOVT tables",
         "See https://example.org/goverment/anual?recieve=1 or www.goverment.example.org",
         "Write to goverment@example.org about goverment.csv in /srv/goverment/anual",
@@ -129,14 +161,15 @@ VALUES = st.recursive(
 
 
 @given(st.dictionaries(TEXTS, VALUES, max_size=4))
-def test_findings_quote_the_record_and_change_only_letters_and_spaces(record):
+def test_findings_quote_the_record_and_add_only_letters_and_spaces(record):
     def rest(text):
         return [char for char in text if char not in f"{ascii_lowercase}{ascii_lowercase.upper()} "]
 
     original, values = copy.deepcopy(record), dict(leaves(record))
     for finding in check(record):
         assert values[finding.steps] == finding.current != finding.suggested
-        assert rest(finding.current) == rest(finding.suggested)
+        remaining = iter(rest(finding.current))
+        assert all(char in remaining for char in rest(finding.suggested))
     assert record == original
 
 
@@ -153,7 +186,7 @@ def test_most_random_slips_in_long_common_words_are_undone():
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "<a ", "{", "`", "```x", "](", "&a", "goverment-", "<code>", "( ", "é"]
+    "unit", ["a", "<a ", "{", "`", "```x", "](", "&a", "goverment-", "<code>", "( ", "é", "a b ", "http://"]
 )
 def test_hostile_text_is_read_quickly(unit):
     warm_up(["spelling"])
@@ -209,8 +242,8 @@ def findings_on_field(case, value):
 def test_real_typos_are_fixed_as_their_maintainers_fixed_them(corpus):
     cases = [case for case in read_lines(corpus / "corrections.jsonl") if case["kind"] == "typo"]
     found = [(case, finding) for case in cases for finding in findings_on_field(case, case["wrong"])]
-    assert len(found) >= 56
-    assert sum(finding.suggested == case["right"] for case, finding in found) >= 50
+    assert len(found) >= 62
+    assert sum(finding.suggested == case["right"] for case, finding in found) >= 56
 
 
 def test_corrected_fields_are_seldom_flagged(corpus):
@@ -223,7 +256,7 @@ def test_published_indicators_are_seldom_flagged_and_cheap_to_check(corpus):
     path = corpus / "indicators.jsonl"
     records = read_lines(path)
     flagged = [findings for record in records if (findings := check(record))]
-    assert len(flagged) <= 6
+    assert len(flagged) <= 10
     assert any("'Wolrd' is a misspelling of 'World'." in f.issue for findings in flagged for f in findings)
     started = time.process_time()
     for record in records:

@@ -38,9 +38,13 @@ class Lexicon:
         """Common words that differ from `word` only in vowels, doubling and the order of letters."""
         return self._by_skeleton.get(skeleton(word), "").split()
 
-    def is_pair(self, first: str, second: str) -> bool:
-        """Whether `second` often follows `first`."""
-        return second.isascii() and f" {second} ".encode() in self._followers.get(first, b"")
+    def pair(self, first: str, second: str) -> float:
+        """The frequency of `first` followed by `second`; 0 if that is too rare to be listed."""
+        followers = self._followers.get(first, b"")
+        if not second or not second.isascii() or (at := followers.find(f" {second} ".encode())) < 0:
+            return 0.0
+        at += len(second) + 2
+        return math.log10(int(followers[at : at + 14].split()[0])) - 4.5
 
     def is_foreign(self, word: str) -> bool:
         """Whether another language uses `word`. English may use it too."""
@@ -89,13 +93,13 @@ def _english() -> tuple[dict[str, float], frozenset[str]]:
 
 
 def _followers() -> dict[str, bytes]:
-    """For each word, the lines of the list of pairs that start with it."""
+    """For each word, the words that follow it and their counts, between spaces."""
     followers: dict[str, bytes] = {}
     with _data("symspellpy", "frequency_bigramdictionary_en_243_342.txt").open("rb") as stream:
         for block in _whole_lines(stream):
             for run in re.finditer(rb"\n(\S++) .*+(?:\n\1 .*+)*+", block):
                 first = run[1].decode()
-                followers[first] = followers.get(first, b"") + run[0].translate(None, b"0123456789")
+                followers[first] = followers.get(first, b"") + run[0].replace(b"\n" + run[1], b"")
     return followers
 
 

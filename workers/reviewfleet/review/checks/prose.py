@@ -14,7 +14,7 @@ _MARKUP = re.compile(
 _GAP = re.compile(r"[\s—–]")
 _PLAIN = re.compile(
     r"""[(\["'“‘«*_]*+(?:\d++-)?[^\W\d_]++(?:[-'’,;(][^\W\d_]++)*+(?:/[^\W\d_]++(?:-[^\W\d_]++)*+)?"""
-    r"""(?:-\d{1,2}+)?(?!\(\))[-()\]"'”’»*_.,;:!?…%]*+"""
+    r"""(?:-\d{1,2}+)?(?!\(\))[-()\]"'”’»*_.,;:!?…%$]*+"""
 )
 _REACH = 60
 
@@ -36,11 +36,16 @@ def without_markup(text: str) -> str:
     return _MARKUP.sub(lambda markup: " " * len(markup[0]), text)
 
 
+def is_plain(token: str) -> bool:
+    """Whether `token` is a word with its punctuation, and not an address or an identifier."""
+    return _PLAIN.fullmatch(token) is not None
+
+
 def context(text: str, start: int, end: int) -> Context | None:
     """The surroundings of the word at `text[start:end]`; None if it is part of an address or identifier."""
     left, right = text[max(start - _REACH, 0) : start], text[end : end + _REACH]
     head, tail = _GAP.split(left)[-1], _GAP.split(right)[0]
-    if _REACH in (len(head), len(tail)) or not _PLAIN.fullmatch(head + text[start:end] + tail):
+    if _REACH in (len(head), len(tail)) or not is_plain(head + text[start:end] + tail):
         return None
     if re.match(r"['’](?!s\b)[^\W\d_]", tail) or re.search(r"\w['’(]$", head):
         return None  # Part of a contraction, an elision or a call.

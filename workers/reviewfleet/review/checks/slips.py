@@ -29,6 +29,19 @@ def one_edit_away(word: str) -> Iterator[str]:
             yield head + rest[0] + tail[0] + rest[1:]
 
 
+def likeliest_sources(word: str) -> list[str]:
+    """What gives `word` by a lost, extra or swapped letter or a wrong vowel: a third of all edits."""
+    found = []
+    for cut in range(1, len(word) + 1):
+        head, tail, rest = word[:cut], word[cut:], word[cut + 1 :]
+        found += [f"{head}{letter}{tail}" for letter in "acdeghilmnoprstuy"]
+        if tail:
+            found += [head + rest, head + rest[:1] + tail[0] + rest[1:]]
+            if tail[0] in _VOWELS:
+                found += [f"{head}{letter}{rest}" for letter in "aeiou"]
+    return found
+
+
 def cost(typed: str, meant: str, edits: int = 1) -> float:
     """The cheapest way to type `typed` for `meant` in so many edits; infinite if there is none."""
     return _cost(typed, meant, 0, 0, edits)
@@ -47,7 +60,7 @@ def _cost(typed: str, meant: str, i: int, j: int, edits: int) -> float:
     if i < len(typed):
         moves.append((_added(typed, i), i + 1, j))
     if i < len(typed) and j < len(meant):
-        moves.append((_replaced(typed[i] + meant[j]) + (i == len(typed) - 1), i + 1, j + 1))
+        moves.append((_replaced(typed[i] + meant[j]) + 0.5 * (i == len(typed) - 1), i + 1, j + 1))
         if typed[i : i + 2] == meant[j : j + 2][::-1]:
             moves.append((0.5, i + 2, j + 2))
     # People seldom get the first letter wrong.
@@ -57,7 +70,7 @@ def _cost(typed: str, meant: str, i: int, j: int, edits: int) -> float:
 def _omitted(meant: str, at: int) -> float:
     if at and meant[at] == meant[at - 1]:
         return 0.2
-    return 1.5 if at == len(meant) - 1 else 0.7
+    return 1.1 if at == len(meant) - 1 else 0.7
 
 
 def _added(typed: str, at: int) -> float:
@@ -65,7 +78,7 @@ def _added(typed: str, at: int) -> float:
     if letter in beside:
         return 0.5
     if at == 0:
-        return 2.5  # Far more often a prefix that makes a name or an identifier.
+        return 2.0  # Far more often a prefix that makes a name or an identifier.
     echoed = letter in typed[max(at - 2, 0) : at] + typed[at + 1 : at + 3]
     likely = echoed or letter in _VOWELS or any(letter + other in _ADJACENT for other in beside)
     return (1.5 if likely else 2.2) + (0.5 if at == len(typed) - 1 else 0)

@@ -1,13 +1,14 @@
 """The spelling check: which words of a record to question, and the findings that result."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from reviewfleet.records.paths import Steps, leaves
 from reviewfleet.review.checks.corrections import (
     LONGEST,
     SHORTEST,
+    TRUSTED,
     Candidate,
     Vocabulary,
     candidates,
@@ -15,6 +16,7 @@ from reviewfleet.review.checks.corrections import (
 )
 from reviewfleet.review.checks.lexicon import OBSCURE, lexicon
 from reviewfleet.review.checks.prose import WORD, context, without_markup
+from reviewfleet.review.checks.repeats import Edit, repeats, scheme_slips
 from reviewfleet.review.findings import Finding
 
 # Correcting a word costs a thousand times more than reading it, so a hostile record gets only so much:
@@ -22,10 +24,14 @@ from reviewfleet.review.findings import Finding
 MAX_LOOKED_UP = 4_000
 MAX_WEIGHED = 20_000
 
+# One wrong edit spoils a suggestion, so an edit short of _FIRM is dropped beside one that reaches _SURE.
+_FIRM, _SURE = 0.8, 1.6
 _MAX_NAMED = 10
+_MAX_QUOTED = 80
 _SLICE = 1 << 16
 _KEY_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_CHECKED_CASE = re.compile(r"[a-z]+|[A-Z][a-z][A-Za-z]*")  # Not acronyms, and not camelCase identifiers.
+# Not acronyms, and not camelCase identifiers.
+_CHECKED_CASE = re.compile(r"[a-z]+|[A-Z][a-z][A-Za-z]*|[A-Z]{2}[a-z]{3,}")
 _TITLE_KEYS = frozenset(["name", "title", "titl"])
 _PEOPLE_KEYS = re.compile(
     r"auth(?!ori)|creator|contact|contributor|maintainer|person|investigator|surname|family|given"
@@ -33,16 +39,10 @@ _PEOPLE_KEYS = re.compile(
 _CODE_KEYS = frozenset(["id", "idno", "identifier", "code", "key", "slug", "type", "format", "name", "path"])
 
 
-class _Typo(NamedTuple):
-    start: int
-    word: str
-    correction: str
-
-
 def check(record: dict[str, Any], words: frozenset[str]) -> list[Finding]:
     """One finding for each field with misspellings, with all of them fixed."""
     fields = [(steps, value) for steps, value in leaves(record) if isinstance(value, str)]
-    reader = _Reader((text for _, text in fields), words)
+    reader = _Reader([text for _, text in fields], words)
     return [_finding(steps, text, typos) for steps, text in fields if (typos := reader.typos(text, steps))]
 
 
@@ -52,45 +52,63 @@ def misspellings(text: str, words: frozenset[str] = frozenset()) -> list[tuple[s
 
 
 class _Reader:
-    """Counts the words of a record, then goes back to the few that no list holds."""
+    """Counts the words of a record, then goes back to those that are unlisted or uncommon."""
 
-    def __init__(self, texts: Iterable[str], accepted: frozenset[str]) -> None:
+    def __init__(self, texts: list[str], accepted: frozenset[str]) -> None:
         known = lexicon().frequency
-        self._vocabulary = Vocabulary(accepted)
-        self._suspect_texts: set[str] = set()
+        self._vocabulary = Vocabulary(accepted, texts)
         self._candidates: dict[str, list[Candidate]] = {}
         self._weighed = 0
         uses = self._vocabulary.uses
         for text in texts:
             for found in _words_in_slices(text):
                 uses.update(found)
-                unlisted = [
-                    word for word in set(found) if known.get(word, 0) < OBSCURE and word not in accepted
-                ]
-                if suspects := [word for word in unlisted if SHORTEST <= len(word) <= LONGEST]:
-                    self._vocabulary.terms.update(suspects)
-                    self._suspect_texts.add(text)
+        words = [word for word in uses if SHORTEST <= len(word) <= LONGEST and word not in accepted]
+        self._vocabulary.terms.update(word for word in words if known.get(word, 0) < OBSCURE)
+        # An uncommon word that the record repeats is one of its subjects.
+        self._suspects = self._vocabulary.terms.union(
+            word for word in words if uses[word] <= 2 and known.get(word, 0) < TRUSTED
+        )
 
-    def typos(self, text: str, steps: Steps) -> list[_Typo]:
-        if text not in self._suspect_texts or self._weighed >= MAX_WEIGHED:
+    def typos(self, text: str, steps: Steps) -> list[Edit]:
+        """The edits for one field, in order and without overlaps."""
+        prose = without_markup(text)
+        found = [*scheme_slips(text), *self._misspelt(text, prose, steps)]
+        if " " in prose:
+            found += repeats(prose)
+        if any(edit.margin >= _SURE for edit in found):
+            found = [edit for edit in found if edit.margin >= _FIRM]
+        edits, done = [], 0
+        for edit in sorted(found, key=lambda edit: (edit.start, -len(edit.written))):
+            if edit.start >= done and text.startswith(edit.written, edit.start):
+                edits.append(edit)
+                done = edit.start + len(edit.written)
+        return edits
+
+    def _misspelt(self, text: str, prose: str, steps: Steps) -> list[Edit]:
+        if self._weighed >= MAX_WEIGHED or all(map(self._suspects.isdisjoint, _words_in_slices(prose))):
             return []
         keys = _keys(steps)
         if keys and text.islower() and " " not in text and _CODE_KEYS.intersection(keys[-1]):
             return []
         names_people = any(_PEOPLE_KEYS.match(part) for key in keys[-2:] for part in key)
-        prose, typos = without_markup(text), []
+        typos = []
         for match in WORD.finditer(prose):
             word = match[0]
-            if word.lower() not in self._vocabulary.terms or not _CHECKED_CASE.fullmatch(word):
+            if word.lower() not in self._suspects or not _CHECKED_CASE.fullmatch(word):
                 continue
             if self._weighed >= MAX_WEIGHED:
                 break
-            if self._candidates.get(word) == [] or not (around := context(prose, *match.span())):
+            # Listed words are many and cheap to look up, so they leave the budget to the unlisted.
+            listed = word.lower() in lexicon().frequency
+            options = candidates(word, self._vocabulary) if listed else self._candidates.get(word)
+            if options == [] or not (around := context(prose, *match.span())):
                 continue
-            if options := self._look_up(word):
+            if options := options or self._look_up(word):
                 self._weighed += 1
-                if meant := correction(word, options, around, self._vocabulary, names_people=names_people):
-                    typos.append(_Typo(match.start(), word, _cased_like(word, meant)))
+                meant, margin = correction(word, options, around, self._vocabulary, names_people=names_people)
+                if margin > 0:
+                    typos.append(Edit(match.start(), word, _cased_like(word, meant), margin))
         return typos
 
     def _look_up(self, word: str) -> list[Candidate]:
@@ -117,6 +135,8 @@ def _keys(steps: Steps) -> list[list[str]]:
 
 def _cased_like(word: str, meant: str) -> str:
     """`meant`, keeping the letters that it shares with each end of `word` as they were written."""
+    if word[:2].isupper():
+        return meant.capitalize()
     head = _shared_start(word.lower(), meant)
     tail = _shared_start(word[head:].lower()[::-1], meant[head:][::-1])
     cased = word[:head] + meant[head : len(meant) - tail] + word[len(word) - tail :]
@@ -128,19 +148,23 @@ def _shared_start(one: str, other: str) -> int:
     return next((at for at in range(shorter) if one[at] != other[at]), shorter)
 
 
-def _pairs(typos: list[_Typo]) -> list[tuple[str, str]]:
-    return list(dict.fromkeys((typo.word, typo.correction) for typo in typos))
+def _pairs(typos: list[Edit]) -> list[tuple[str, str]]:
+    return list(dict.fromkeys((typo.written, typo.meant) for typo in typos))
 
 
-def _finding(steps: Steps, text: str, typos: list[_Typo]) -> Finding:
+def _quoted(text: str) -> str:
+    return f"'{text}'" if len(text) <= _MAX_QUOTED else f"'{text[:_MAX_QUOTED]}…'"
+
+
+def _finding(steps: Steps, text: str, typos: list[Edit]) -> Finding:
     pieces, done = [], 0
     for typo in typos:
-        pieces += [text[done : typo.start], typo.correction]
-        done = typo.start + len(typo.word)
-    pairs = _pairs(typos)
-    issue = " ".join(f"'{word}' is a misspelling of '{meant}'." for word, meant in pairs[:_MAX_NAMED])
-    if len(pairs) > _MAX_NAMED:
-        issue += f" The suggestion fixes {len(pairs) - _MAX_NAMED} more."
+        pieces += [text[done : typo.start], typo.meant]
+        done = typo.start + len(typo.written)
+    faults = list(dict.fromkeys(f"{_quoted(t.written)} {t.fault} {_quoted(t.meant)}." for t in typos))
+    issue = " ".join(faults[:_MAX_NAMED])
+    if len(faults) > _MAX_NAMED:
+        issue += f" The suggestion fixes {len(faults) - _MAX_NAMED} more."
     in_title = any(_TITLE_KEYS.intersection(key) for key in _keys(steps)[-1:])
     return Finding(
         issue=issue,
