@@ -28,7 +28,7 @@ _NEEDED_IF_LONGER = -0.2
 _SECOND_SLIP = 0.7
 # A listed word is far more often meant than not, and above this frequency it is never questioned.
 TRUSTED = 4.6
-_NEEDED_IF_LISTED = 0.9
+_NEEDED_IF_LISTED = 1.1
 _RAREST_PAIR = 2.3
 _PAIRS_READ = 100_000
 _ENDING = re.compile(r"(?:e?[sd]|ers?|e|ings?)$")
@@ -74,7 +74,9 @@ def candidates(written: str, vocabulary: Vocabulary) -> list[Candidate]:
     if word in lexicon().frequency:
         return list(_likelier_words(word)) if written[1:].islower() else []
     if written[:2].isupper():  # A stray key before a capital, unless it is part of a coined name.
-        stray = written[0] == written[1] or vocabulary.uses[word[1:]] >= vocabulary.uses[word] == 1
+        stray = written[0] == written[1] or (
+            len(word) > 7 and vocabulary.uses[word[1:]] >= vocabulary.uses[word] == 1
+        )
         return [(word[1:], 2.0)] if stray and word[1:] in lexicon().frequency else []
     found = _own_candidates(word, vocabulary)
     if written[1:].islower():  # Inner capitals mark a coined name, which only the record can correct.
@@ -121,6 +123,8 @@ def _support(written: str, meant: str, around: Context, vocabulary: Vocabulary) 
     support = fit + in_record + 0.4 * (vocabulary.uses[meant] > 1) + echoed
     if tail and (head, tail) in vocabulary.pairs:
         support += 1.5
+    elif tail and not written.islower() and len(word) < 7:
+        support -= 1.5  # Short names split into words by chance.
     if meant in words.names and not written.islower():
         if fit > 1:
             support += 0.6  # The correction explains the capital.
@@ -185,9 +189,10 @@ def _listed_candidates(word: str) -> tuple[Candidate, ...]:
         near = {meant for meant in near if sorted(meant) == sorted(word) or len(meant) > SHORTEST}
     scores = {meant: frequency[meant] - slips.cost(word, meant) for meant in near}
     if len(word) >= 7:
+        second = _SECOND_SLIP * (2 if near else 1)
         for meant in words.lookalikes(word):
             if meant not in near and abs(len(meant) - len(word)) <= 2:
-                scores[meant] = frequency[meant] - slips.cost(word, meant, edits=2) - _SECOND_SLIP
+                scores[meant] = frequency[meant] - slips.cost(word, meant, edits=2) - second
     if len(word) >= 9 and not near and (ending := re.search(r"(?:ers?|s)$", word)):
         # The lists lack many plurals and agent nouns, so the slip may be in the stem of one.
         stem = word[: ending.start()]

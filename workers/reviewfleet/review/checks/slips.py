@@ -78,7 +78,7 @@ def _added(typed: str, at: int) -> float:
     if letter in beside:
         return 0.5
     if at == 0:
-        return 2.0  # Far more often a prefix that makes a name or an identifier.
+        return 2.4  # Far more often a prefix that makes a name or an identifier.
     echoed = letter in typed[max(at - 2, 0) : at] + typed[at + 1 : at + 3]
     likely = echoed or letter in _VOWELS or any(letter + other in _ADJACENT for other in beside)
     return (1.5 if likely else 2.2) + (0.5 if at == len(typed) - 1 else 0)
