@@ -13,7 +13,9 @@ from reviewfleet.review.checks import run_checks
         ({"language": "zz-GB"}, None),
         ({"currency": "EUO"}, None),
         ({"title": "CÃ´te dâ€™Ivoire"}, "Côte d’Ivoire"),
-        ({"title": "C\ufffdte"}, None),
+        ({"title": "C\ufffdte"}, "C?te"),
+        ({"notes": "Sound text. TODO: add a link"}, "Sound text."),
+        ({"title": "BiaÅ‚ystok and KrakÃ³w"}, "Białystok and Kraków"),
         ({"notes": "See htps:/example.org/a."}, "See https://example.org/a."),
         ({"url": "https://example..org"}, None),
         ({"notes": "TODO"}, None),
@@ -28,6 +30,12 @@ def test_finds(record: dict[str, Any], suggested: str | None) -> None:
     "record",
     [
         {"country_code": "WLD", "country": "UK", "language": "pt-BR", "currency": "EUR", "code": "QQQ"},
+        {
+            "title": "«IRMÃ» E “AMANHÃ”",
+            "notes": "Has the FIXME tag",
+            "url": "https://example.org (seen 2020)",
+        },
+        {"currency_code": "XXX", "disease_code": "TBC", "label": "Todo", "language": "sql"},
         {"title": "SÃO PAULO, todo el año", "url": "https://example.org:8080/a?b=c"},
         {"": [[None, {}], 1.5], "url": "https://" + "a." * 100_000},
     ],

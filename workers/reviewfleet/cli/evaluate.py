@@ -45,11 +45,14 @@ def evaluate(
     patience: options.PatienceOption = PATIENCE,
 ) -> None:
     """Measure a manifest and a model on errors whose fixes are known."""
-    if output and (output.suffix != ".json" or output.resolve() == path.resolve()):
-        raise InputError(f"--output {output}: give a new file whose name ends in .json")
+    if output and (output.suffix != ".json" or output.exists() or not output.absolute().parent.is_dir()):
+        raise InputError(
+            f"--output {output}: give a new file, in a folder that exists, whose name ends in .json"
+        )
     earlier = Run.read(baseline) if baseline else None
     if path.suffix == ".json":
         run = Run.read(path)
+        run.scores = run.scores[:limit]
     else:
         chosen = read_cases(path)[:limit]
         with Venue(model) as venue:
@@ -57,6 +60,9 @@ def evaluate(
             run = _run(venue, spec, chosen, venue.manifest_name(manifest), max_tokens, patience)
     if output:
         write_atomically(output, f"{run.model_dump_json(indent=2)}\n".encode())
+    if earlier and not {each.key for each in earlier.scores} & {each.key for each in run.scores}:
+        say(f"{baseline} has no case in common with this run, so there is nothing to compare.", "yellow")
+        earlier = None
     summary = summarise(run) | ({"comparison": compare(earlier, run)} if earlier else {})
     if form == Format.TABLE:
         print_results(_tables(summary))
@@ -131,7 +137,8 @@ def _tables(summary: dict[str, Any]) -> Iterator[RenderableType]:
     )
     if incomplete := summary["overall"]["incomplete"]:
         yield plain(
-            f"{counted(incomplete, 'review')} failed or partial; their errors count as not found.", "yellow"
+            f"{counted(incomplete, 'review')} failed or partial; what they missed counts as not found.",
+            "yellow",
         )
     if comparison := summary.get("comparison"):
         yield plain(

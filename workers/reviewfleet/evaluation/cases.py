@@ -8,8 +8,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
-from reviewfleet.records.paths import Steps, resolve, value_at
+from reviewfleet.records.paths import Steps, format_path, resolve, value_at
 from reviewfleet.records.record import Record, as_record
 from teamgate.documents import DocumentError, read_text
 
@@ -32,6 +33,10 @@ class Case(BaseModel):
     def steps(self) -> Steps:
         return resolve(self.record, self.path) or ()
 
+    @property
+    def key(self) -> str:
+        return digest(self.record, format_path(self.steps), self.right, length=16)
+
     def records(self) -> tuple[Record, Record]:
         """As it stood, and with this one field corrected."""
         corrected = copy.deepcopy(self.record)
@@ -46,7 +51,8 @@ def read_cases(path: Path) -> list[Case]:
         lines = read_text(path).split("\n")
     except DocumentError as error:
         raise InputError(str(error)) from None
-    cases = list(_parse(lines, path))
+    # A case given twice is no more evidence than once, and would narrow the intervals.
+    cases = list({case.key: case for case in _parse(lines, path)}.values())
     if not cases:
         raise InputError(f"{path} holds no cases")
     return cases

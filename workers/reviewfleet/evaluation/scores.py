@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.evaluation.cases import Case
 from reviewfleet.records.edits import merge
@@ -52,7 +51,7 @@ def score(case: Case, original: JobView, corrected: JobView) -> Score:
     jobs = (original, corrected)
     return Score(
         id=case.id,
-        key=digest(case.record, path, case.right, length=16),
+        key=case.key,
         kind=case.kind,
         # An error that a failed review never saw was not found, so failing can't raise these two.
         found=bool(suggestions) if case.has_error else None,

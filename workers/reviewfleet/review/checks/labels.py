@@ -12,7 +12,7 @@ _BREAKDOWNS = (
     "urban,rural",
     "imports/import/imported,exports/export/exported",
     "including/incl/included,excluding/excl/excluded",
-    "minimum/min,maximum/max",
+    "minimum,maximum",
     "upper,lower",
     "highest,lowest",
     "richest,poorest",
@@ -26,8 +26,6 @@ _BREAKDOWNS = (
     "onshore,offshore",
     "northern,southern",
     "eastern,western",
-    "nominal,real",
-    "daily,weekly,monthly,quarterly,annual/yearly",
     "spring,summer,autumn/fall,winter",
 )
 _SIDES = {
@@ -42,7 +40,9 @@ _NEGATIONS = frozenset(["non", "not", "no", "without", "except"])
 _FILLER = frozenset(["and", "the", "for", "from", "with", "per", "total", "number", "share", "all", "other"])
 _PERIODS = "daily|weekly|monthly|quarterly|annual"
 # "Monthly earnings" may well be published once a year, so the word must describe the series itself.
-_STATED_PERIOD = re.compile(rf"(?:\(|, )({_PERIODS})(?:\)|$)|\b({_PERIODS}) (?:data|series)\b", re.I)
+_STATED_PERIOD = re.compile(
+    rf"(?:\(|, )({_PERIODS})(?:\)|$)|(?<!from )\b({_PERIODS}) (?:data|series)\b", re.I
+)
 _READ = 2_000
 
 
@@ -103,7 +103,14 @@ def _unrelated(subject: Subject) -> Iterator[Finding]:
     described = " ".join(each.text[:_READ] for each in subject.descriptions)
     others = " ".join([described, slug.text, *(each.text for each in subject.titles[1:])])
     titled, named = _stems(title.text), _stems(slug.text)
-    if len(titled) > 1 and named and named <= _stems(described) and not titled & _stems(others):
+    in_english = title.text.isascii()  # A translation shares no word either.
+    if (
+        in_english
+        and len(titled) > 1
+        and named
+        and named <= _stems(described)
+        and not titled & _stems(others)
+    ):
         issue = f"The title has nothing in common with the description or the short name, '{slug.text}'."
         yield title.conflict(issue, " ".join(_TOKEN.findall(slug.text)).capitalize(), 3)
 

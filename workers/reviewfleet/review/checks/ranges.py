@@ -14,7 +14,7 @@ _YEARS = re.compile(
 # Without such a lead, the numbers may be pages, times, a serial number or a comparison.
 _LEAD = re.compile(r"(?:^|\(|\b(from|between|period|years|during|covering|covers|for|over) )$", re.I)
 _NOT_FORWARDS = re.compile(
-    r"\b(?:BCE?|BP|back\w*|ago|revers\w+|chang\w+|revis\w+|rebas\w+|moved|fell|down|decreas\w+|reduc\w+"
+    r"\b(?:BCE?|BP|back\w*|ago|revers\w+|chang\w+|revis\w+|rebas\w+|moved|fell|drop\w*|declin\w+|shr[au]nk|down|decreas\w+|reduc\w+"
     r"|differen\w+|UTC|GMT|hours|hrs)\b",
     re.I,
 )

@@ -51,6 +51,11 @@ _MEASURES = [
     )
 ]
 _BRACKETED = re.compile(r"\(([^()]*+)\)$")
+_AFTER_HEAD = re.compile(r"\b(?:in|by|at|for|from|with|among|per|to)\b")
+_THRESHOLD = re.compile(r"\b(?:than|above|below|over|under|least|exceeding)\b", re.I)
+_ABOUT_SOURCE = re.compile(
+    r"\b(?:converted|derived|calculated|computed|deflated|rebased) (?:from|using)\b.*", re.I
+)
 _OPENING = 200
 
 
@@ -58,7 +63,9 @@ def disagreements(subject: Subject) -> Iterator[Finding]:
     if not subject.units:
         return
     # Only an opening sentence says what the values are; later ones discuss sources and related measures.
-    openings = [re.split(r"\.\s|\n", each.text[:_OPENING])[0] for each in subject.descriptions]
+    openings = [
+        _ABOUT_SOURCE.sub("", re.split(r"\.\s|\n", each.text[:_OPENING])[0]) for each in subject.descriptions
+    ]
     titles = [each.text for each in subject.titles]
     main = next((unit for unit in subject.units if "short" not in str(unit.steps[-1]).lower()), None)
     if main and titles and (finding := _kind(main, titles, openings)):
@@ -83,6 +90,8 @@ def _kind(unit: Field, titles: list[str], openings: list[str]) -> Finding | None
         return None
     noun = plain[1] or ""
     for text in [title] if counted and not _RATIO_WORD.search(title) else [title, *openings[:1]]:
+        if _THRESHOLD.search(text) and text.lower().removeprefix("number of ").startswith(noun or "\0"):
+            continue  # "Countries with under 5 per 1,000" is a count.
         share = _SHARE.search(text)
         if share and (text is title or share.start() == 0):
             return unit.conflict(f"The unit is '{unit.text}', but '{text}' describes a share.", "%")
@@ -92,15 +101,14 @@ def _kind(unit: Field, titles: list[str], openings: list[str]) -> Finding | None
             return unit.conflict(f"The unit is a plain count, but the values are {per[0].lower()}.", rate)
     if not _COUNTED.fullmatch(noun) or noun[:-3] in title.lower() or _RATIO_WORD.search(title):
         return None
-    named = set(_COUNTED.findall(title.lower())) or ({counted[1].split()[-1]} if counted else set())
+    # Only the title's head says what is counted: not "firms" in "Employment in small firms".
+    named = set(_COUNTED.findall(_AFTER_HEAD.split(title.lower().removeprefix("number of "))[0]))
     # Deaths, cases and events go by many names, so only a clearly different noun counts.
     if noun[:-1] in everything or len(named) != 1 or re.search("fatalit|killed|mortalit", title.lower()):
         return None
-    other = named.pop()
-    if noun in ("cases", "events", "incidents") or (
-        noun == "countries" and other in ("states", "nations", "members")
-    ):
+    if noun in ("cases", "events", "incidents"):
         return None
+    other = named.pop()
     return unit.conflict(f"The unit is '{unit.text}', but the title counts {other}.", other)
 
 
