@@ -8,11 +8,15 @@ from rig import until
 from scripted import HANG, Failure
 from team import finding, play, playing, speaker
 
-NOTES = "The survey ran in spring. " * 100 + "The goverment paid for it. " + "It ended in autumn. " * 50
+WAVES = [f"Wave {number} ran in spring. " for number in range(150)]
+NOTES = "".join([*WAVES[:100], "The goverment paid for it. ", *WAVES[100:]])
 
 
 def codebook():
-    variables = [{"name": f"v{number}", "label": "Size of the household " * 3} for number in range(60)]
+    variables = [
+        {"name": f"v{number}", "label": "How many people usually live and eat together in this household"}
+        for number in range(60)
+    ]
     variables[41]["label"] = "Recieved benefits"
     return {"title": "Harbour survey", "notes": NOTES, "variables": variables}
 

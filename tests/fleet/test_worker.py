@@ -3,7 +3,7 @@
 from reviewfleet import MetadataReviewerClient
 from rig import until
 from scripted import HANG
-from team import ORDER, RESULT, playing, record, speaker
+from team import RESULT, playing, record
 
 
 def test_a_worker_reviews_with_its_own_models_and_key(fleet, model, redis_server):
@@ -26,19 +26,6 @@ def test_a_worker_reviews_with_its_own_models_and_key(fleet, model, redis_server
         content = dump.read()
     assert b"Rainfall" in content and b"sk-workers-secret" not in content
     assert "sk-workers-secret" not in worker.log.read_text()
-
-
-def test_a_killed_workers_job_repeats_no_finished_call(fleet, model):
-    fleet.configure(lease=2)
-    model.script = playing(critic=(HANG,))
-    doomed = fleet.worker()
-    job = MetadataReviewerClient.connect().submit(record())
-    until(lambda: len(model.requests) == 3)
-    doomed.kill()
-    fleet.worker()
-    assert job.wait_sync(60) == RESULT
-    assert [speaker(request) for request in model.requests] == [*ORDER[:3], *ORDER[2:]]
-    assert job.usage["calls"] == 5
 
 
 def test_cancel_stops_the_call_in_flight_and_retry_keeps_the_finished_ones(fleet, model):

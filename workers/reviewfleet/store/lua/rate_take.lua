@@ -25,6 +25,7 @@ if rate.hit_at then  -- A 429 ended the last epoch. Learn from what the provider
   else
     base, rate.hasty = cut * rate.used, 0
   end
+  if base < 2 then rate.hasty = 1 end  -- so few calls say little about the limit
   epoch, rate.base, rate.cut_at, rate.began = epoch + 1, math.max(base, 1 / 60), NOW, nil
   call('HDEL', key, 'hit_at')
   call('HSET', key, 'epoch', epoch, 'base', rate.base, 'hasty', rate.hasty, 'cut_at', NOW)
