@@ -74,6 +74,12 @@ def test_every_job_survives_and_only_probes_reach_the_provider(fleet, model, red
     assert breaker(redis_server).state == "closed"
 
 
+def probe_is_due(redis_server):
+    """Exactly, whereas the time that operators see is rounded."""
+    now, (circuit,) = Store(redis_server.url).breakers.shared.read([breaker(redis_server).name])
+    return circuit.probe_is_due(now)
+
+
 def probe_count(redis_server):
     return sum(change["state"] == "half-open" for change in breaker(redis_server).transitions)
 
@@ -86,7 +92,7 @@ def test_a_fallback_finishes_the_jobs_and_traffic_then_goes_back(fleet, model, r
     assert breaker(redis_server).state != "closed"
 
     model.script = numbered
-    until(lambda: breaker(redis_server).next_probe_in == 0)
+    until(lambda: probe_is_due(redis_server))
     model.requests.clear()
     MetadataReviewerClient.connect().submit(record(JOBS)).wait_sync(60)
     assert [request.model for request in model.requests] == ["scripted"] * 5
