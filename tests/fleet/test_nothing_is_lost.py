@@ -181,3 +181,11 @@ def test_ctrl_c_pauses_the_batch_and_the_same_command_picks_it_up(request, model
         (batch["batch_id"], RESULT)
     ] * 20
     assert sum(call.status == 200 and not call.abandoned for call in model.requests) == 100
+
+
+def test_a_worker_started_while_redis_restarts_waits_for_it(fleet, redis_server):
+    redis_server.kill()
+    worker = fleet.worker(wait=False)
+    until(lambda: "doesn't answer" in worker.log.read_text())
+    redis_server.start()
+    assert submit(1)[0].wait_sync(60) == RESULT

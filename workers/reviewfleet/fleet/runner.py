@@ -58,7 +58,8 @@ class Runner:
         ]
 
     def start(self) -> None:
-        self._pulse.announce()
+        with suppress(StoreUnreachable):  # The pulse announces again, and must start whatever happens.
+            self._pulse.announce()
         for ticker in self._tickers:
             ticker.start()
 

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import threading
+import time
 import warnings
 from contextlib import suppress
 
@@ -13,7 +14,7 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 
 from reviewfleet.config import Config
-from reviewfleet.errors import ConfigError, JobError, ModelError, StoreError
+from reviewfleet.errors import ConfigError, JobError, ModelError, StoreError, StoreUnreachable
 from reviewfleet.fleet.app import TASK, build_app
 from reviewfleet.fleet.pulse import Identity
 from reviewfleet.fleet.queues import open_store, worker_queue
@@ -28,6 +29,8 @@ from reviewfleet.store.registry import Profile
 
 log = logging.getLogger(__name__)
 
+START_PATIENCE = 10.0
+
 
 def run_worker(
     config: Config, *, concurrency: int, name: str | None = None, spawned_by: int | None = None
@@ -38,7 +41,7 @@ def run_worker(
         built = pool.build_all()
     except ModelError as error:
         raise ConfigError(str(error)) from None
-    store, queue = open_store(), worker_queue(config)
+    store, queue = _open_store_patiently(), worker_queue(config)
     for model in built:
         store.breakers.shared.register(model.breaker)
     name = name or f"worker-{os.getpid()}@{socket.gethostname()}"
@@ -91,6 +94,20 @@ def run_worker(
     finally:
         runner.close()
     return int(worker.exitcode or 0)
+
+
+def _open_store_patiently() -> Store:
+    """A worker may well be started while Redis is restarting."""
+    give_up = time.monotonic() + START_PATIENCE
+    try:
+        return open_store()
+    except StoreUnreachable:
+        log.warning("Redis doesn't answer; trying for %g s", START_PATIENCE)
+    while time.monotonic() < give_up:
+        with suppress(StoreUnreachable):
+            return open_store()
+        time.sleep(0.2)
+    return open_store()
 
 
 def _allow_open_files(wanted: int) -> None:
