@@ -14,7 +14,7 @@ import redis
 
 from reviewfleet.store import Store
 from reviewfleet.store.leases import FLEET_QUEUE
-from reviewfleet.store.local import find_server
+from reviewfleet.store.local.server import find_server
 
 ROOT = Path(__file__).parents[1]
 COMMAND = (sys.executable, "-m", "reviewfleet")

@@ -10,7 +10,7 @@ import pytest
 from autogen_ext.models.openai import OpenAIChatCompletionClient
 
 from reviewfleet import InputError, JobStatus, MetadataReviewerClient
-from reviewfleet.fleet.reaper import cancel_abandoned
+from reviewfleet.fleet.runner.reaper import cancel_abandoned
 from rig import until
 from scripted import HANG, Failure
 from team import RESULT, number_of, playing, record
@@ -121,7 +121,7 @@ def test_a_dropped_client_finishes_its_jobs_and_then_stops_its_threads(fleet):
     job = MetadataReviewerClient.from_openai("m", "key").submit(record())
     gc.collect()
     assert job.wait_sync(60) == RESULT
-    own = ("reviewfleet-pulse", "reviewfleet-reaper", "reviewfleet-consumer")
+    own = ("reviewfleet-heartbeat", "reviewfleet-reaper", "reviewfleet-consumer")
     until(lambda: not [thread for thread in set(threading.enumerate()) - before if thread.name in own])
 
 

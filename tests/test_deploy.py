@@ -19,7 +19,7 @@ import yaml
 from reviewfleet import MetadataReviewerClient
 from reviewfleet.config import Config
 from reviewfleet.store.leases import FLEET_QUEUE, PRIORITIES
-from reviewfleet.store.local import find_server
+from reviewfleet.store.local.server import find_server
 from rig import ROOT, free_port, until
 from scripted import HANG
 from team import RESULT, play, playing, record

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 from reviewfleet.review.assets import DEFAULT_MANIFEST
-from reviewfleet.store.leases import FLEET_QUEUE, Ending
+from reviewfleet.store.leases import FLEET_QUEUE, Outcome
 from reviewfleet.store.views import JobStatus
 
 from . import workload
@@ -48,7 +48,7 @@ def _costs(endpoint, count):
         sample = slice(None, None, max(count // WAITED, 1))
         for job, record in zip(jobs[sample], records[sample], strict=True):
             claim = leases.claim(job.job_id, worker="bench", queue=FLEET_QUEUE, lease=60)
-            leases.finish(claim, Ending(JobStatus.DONE, result=workload.findings(record), findings=2))
+            leases.finish(claim, Outcome(JobStatus.DONE, result=workload.findings(record), findings=2))
         results, waiting = _timed(lambda: [job.wait_sync(10) for job in jobs[sample]])
         running.check(records[sample], results)
         _, polling = _timed(running.store.jobs.statuses, [job.job_id for job in jobs])

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Hearing:
+class PendingCall:
     """A call that a workbench has sent, and what the gate made of it."""
 
     agent: str  # Not the message's sender: the runtime would want that to be one of its own agents.
@@ -36,7 +36,7 @@ class ToolGate(DefaultInterventionHandler):
         self._policy = policy
         self._on_verdict = on_verdict
         self._spent: Counter[int] = Counter()
-        self._hearings: dict[str, Hearing] = {}
+        self._pending_calls: dict[str, PendingCall] = {}
 
     async def on_send(self, message: Any, *, message_context: MessageContext, recipient: AgentId) -> Any:
         if await self._passes(message, message_context):
@@ -48,28 +48,28 @@ class ToolGate(DefaultInterventionHandler):
         return message if await self._passes(message, message_context) else DropMessage
 
     @contextmanager
-    def _hearing(self, message_id: str, agent: str, offered: Collection[str]) -> Iterator[Hearing]:
+    def _pending_call(self, message_id: str, agent: str, offered: Collection[str]) -> Iterator[PendingCall]:
         """MessageDroppedException carries no reason, so a workbench collects it here."""
-        self._hearings[message_id] = Hearing(agent, offered)
+        self._pending_calls[message_id] = PendingCall(agent, offered)
         try:
-            yield self._hearings[message_id]
+            yield self._pending_calls[message_id]
         finally:
-            del self._hearings[message_id]
+            del self._pending_calls[message_id]
 
     async def _passes(self, message: Any, context: MessageContext) -> bool:
         if not isinstance(message, FunctionCall):
             return True
-        hearing = self._hearings.get(context.message_id)
-        agent = hearing.agent if hearing else context.sender.type if context.sender else ""
-        if hearing and message.name not in hearing.offered:
+        pending = self._pending_calls.get(context.message_id)
+        agent = pending.agent if pending else context.sender.type if context.sender else ""
+        if pending and message.name not in pending.offered:
             verdict = Verdict(
                 agent, message.name, message.arguments, False, "tools", f"{agent} has no such tool"
             )
         else:
             verdict = self._policy.judge(agent, message.name, message.arguments, self._spent)
         verdict = await self._record(verdict)
-        if hearing:
-            hearing.verdict = verdict
+        if pending:
+            pending.verdict = verdict
         return verdict.allowed or verdict.shadow
 
     async def _record(self, verdict: Verdict) -> Verdict:

@@ -80,13 +80,13 @@ class GatedWorkbench(Workbench):
             self._registered = True
             await self._runtime.register_agent_instance(_ToolHost(self._inner, self._timeout), self._host)
         message_id = uuid.uuid4().hex
-        with self._runtime.gate._hearing(message_id, self._agent, offered) as hearing:
+        with self._runtime.gate._pending_call(message_id, self._agent, offered) as pending:
             try:
                 result: ToolResult = await self._runtime.send_message(
                     call, self._host, cancellation_token=token, message_id=message_id
                 )
             except MessageDroppedException:
-                reason = hearing.verdict.reason if hearing.verdict else "it was dropped"
+                reason = pending.verdict.reason if pending.verdict else "it was dropped"
                 return _error(
                     call, f"The call to {call.name} was denied: {reason.rstrip('.')}. Go on without it."
                 )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewfleet.records.edits import merge
+from reviewfleet.findings.edits import merge
 from reviewfleet.records.parts import CONTEXT_KEY, split, trace_back
 from reviewfleet.records.paths import leaves
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from reviewfleet.errors import InputError
-from reviewfleet.records import json_files
+from reviewfleet.records.formats.json import files as json_files
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import Record
 

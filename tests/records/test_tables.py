@@ -10,8 +10,8 @@ from openpyxl.chart import BarChart, Reference
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats import Change, format_of
+from reviewfleet.records.formats.table.xlsx_display import shown
 from reviewfleet.records.reading import read_records
-from reviewfleet.records.xlsx_display import shown
 
 CLEAN = 'id,title,note\n007,"Café, thé",NA\nb,"two\nlines"\n'
 ROWS = [["id", "title", "note"], ["007", "Café, thé", "NA"], ["b", "two\nlines"]]

@@ -5,8 +5,8 @@ import pytest
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats import Change
+from reviewfleet.records.formats.xml.files import read, rewrite
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.records.xml_files import read, rewrite
 
 CODEBOOK = """<?xml version="1.0" encoding="{}"?>
 <!DOCTYPE codeBook SYSTEM "codebook.dtd">

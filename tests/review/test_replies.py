@@ -6,7 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewfleet.review.replies import Unreadable, read_items, read_json, says_terminate, without_thinking
+from reviewfleet.review.replies.reading import (
+    Unreadable,
+    read_items,
+    read_json,
+    says_terminate,
+    without_thinking,
+)
 
 FINDINGS = [
     {

@@ -1,8 +1,8 @@
 import pytest
 
 from reviewfleet import ConfigError
-from reviewfleet.fleet.app import broker_url
-from reviewfleet.store.address import Address
+from reviewfleet.fleet.celery.app import broker_url
+from reviewfleet.store.address import RedisAddress
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,7 @@ from reviewfleet.store.address import Address
     ],
 )
 def test_celery_and_the_store_read_one_url_alike(url, broker):
-    assert broker_url(Address.parse(url)) == broker
+    assert broker_url(RedisAddress.parse(url)) == broker
 
 
 @pytest.mark.parametrize(
@@ -31,5 +31,5 @@ def test_celery_and_the_store_read_one_url_alike(url, broker):
 )
 def test_a_bad_url_names_the_setting_and_not_the_password(url):
     with pytest.raises(ConfigError, match="REVIEWFLEET_REDIS_URL") as raised:
-        Address.parse(url)
+        RedisAddress.parse(url)
     assert "hunter2" not in str(raised.value)

@@ -9,12 +9,12 @@ from reviewfleet import StoreError
 from reviewfleet.records.record import as_record
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import NewBatch
-from reviewfleet.store.leases import Ending, JournalEntry
+from reviewfleet.store.leases import JournalEntry, Outcome
 from reviewfleet.store.views import JobStatus, Usage
 from rig import until
 from team import record
 
-DONE = Ending(JobStatus.DONE, result=[])
+DONE = Outcome(JobStatus.DONE, result=[])
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_unfinished_jobs_never_expire_even_after_a_retry(store, redis_server):
     _, (job_id,) = submit(store)
     held = claim(store, job_id)
     store.leases.journal([JournalEntry(held, "step", "{}", Usage(1))])
-    store.leases.finish(held, Ending(JobStatus.FAILED, error="no"))
+    store.leases.finish(held, Outcome(JobStatus.FAILED, error="no"))
     store.jobs.retry([job_id])
     keys = [
         key
@@ -102,7 +102,7 @@ def test_counts_stay_true_and_no_job_is_stranded_whatever_happens(store, seed):
         lambda: claims.extend(filter(None, [claim(store, chance.choice(job_ids), chance.choice([0, 60]))])),
         lambda: claims and store.leases.finish(chance.choice(claims[-4:]), DONE),
         lambda: (
-            claims and store.leases.finish(chance.choice(claims[-4:]), Ending(JobStatus.FAILED, error="no"))
+            claims and store.leases.finish(chance.choice(claims[-4:]), Outcome(JobStatus.FAILED, error="no"))
         ),
         lambda: claims and store.leases.release(chance.choice(claims[-4:])),
         lambda: store.jobs.cancel([chance.choice(job_ids)]),

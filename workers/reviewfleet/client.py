@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 from reviewfleet.config import ModelConfig, fleet_url, load_config
 from reviewfleet.errors import ConfigError, InputError
-from reviewfleet.fleet.plan import default_manifest, model_label, plan
 from reviewfleet.fleet.queues import open_store, worker_queue
 from reviewfleet.job import Job
 from reviewfleet.records.record import BadRecord, Record, as_record
@@ -22,6 +21,7 @@ from reviewfleet.store.jobs import NewBatch
 from reviewfleet.store.leases import FLEET_QUEUE
 from reviewfleet.store.registry import Profile
 from reviewfleet.store.views import UNFINISHED, JobStatus
+from reviewfleet.submission.plan import default_manifest, model_label, plan
 from teamgate.documents import Document, DocumentError, unknown
 
 if TYPE_CHECKING:

@@ -79,11 +79,14 @@ class ModelConfig(Settings):
         return self.factory or f"{self.provider}:{self.model}"
 
     @property
+    def url_variable(self) -> str:
+        return _URL_VARIABLES[str(self.provider)][0]
+
+    @property
     def url(self) -> str:
         if self.provider is None:
             return ""
-        variable, default = _URL_VARIABLES[self.provider]
-        return self.base_url or os.environ.get(variable) or default
+        return self.base_url or os.environ.get(self.url_variable) or _URL_VARIABLES[self.provider][1]
 
     @property
     def public_url(self) -> str:

@@ -10,8 +10,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
 from reviewfleet.api.contract import Health, JobAnswer, Problem, Submission
-from reviewfleet.api.desk import BacklogFull, Desk, NoSuchJob
 from reviewfleet.api.guards import check_caller, read_json_body
+from reviewfleet.api.jobs import BacklogFull, JobService, NoSuchJob
 from reviewfleet.api.settings import Settings
 from reviewfleet.errors import ReviewfleetError, StoreError, StoreUnreachable
 
@@ -30,7 +30,7 @@ _MEANINGS = {
 }
 
 
-def build_app(desk: Desk, settings: Settings) -> FastAPI:
+def build_app(desk: JobService, settings: Settings) -> FastAPI:
     async def admit(request: Request) -> None:
         check_caller(request, settings)
 

@@ -10,7 +10,7 @@ import typer
 from reviewfleet.cli import apply, breakers, evaluate, flower, health, jobs, retry, review, serve, worker
 from reviewfleet.cli.console import BAD_USAGE, say
 from reviewfleet.errors import ReviewfleetError
-from reviewfleet.fleet.spawned import ERROR_PREFIX
+from reviewfleet.fleet.celery.spawned import ERROR_PREFIX
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None

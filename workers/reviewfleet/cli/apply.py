@@ -9,10 +9,10 @@ from typer import Argument, Exit, Option
 
 from reviewfleet.cli.console import INCOMPLETE, say
 from reviewfleet.cli.jobs import find_target
+from reviewfleet.curation.apply import Plan, json_patches, plan_file, plan_unseen, rewrite
+from reviewfleet.curation.decisions import Decision, read_all
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
-from reviewfleet.report.corrections import Plan, json_patches, plan_file, plan_unseen, rewrite
-from reviewfleet.report.decisions import Decision, read_all
 from reviewfleet.report.files import write_atomically, write_report
 from reviewfleet.report.terminal import counted, json_text
 

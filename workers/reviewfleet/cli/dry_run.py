@@ -5,13 +5,13 @@ from dataclasses import asdict
 
 from reviewfleet.cli.console import Format, say
 from reviewfleet.cli.venue import Venue
-from reviewfleet.fleet.estimate import SECONDS_PER_CALL, estimate
 from reviewfleet.fleet.reuse import review_key, review_scope
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.terminal import counted, json_text
 from reviewfleet.review.spec import Spec
 from reviewfleet.store.jobs import to_json
 from reviewfleet.store.registry import Profile
+from reviewfleet.submission.estimate import SECONDS_PER_CALL, estimate
 
 
 def print_estimate(

@@ -12,6 +12,7 @@ from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, Format, messages, print_results, say
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.venue import Venue
+from reviewfleet.curation.decisions import read_all
 from reviewfleet.errors import InputError, ReviewError
 from reviewfleet.evaluation.cases import Case, read_cases
 from reviewfleet.evaluation.decided import by_field, case_from
@@ -19,7 +20,6 @@ from reviewfleet.evaluation.scores import Run, score
 from reviewfleet.evaluation.summary import RATES, compare, summarise
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.records.paths import resolve, value_at
-from reviewfleet.report.decisions import read_all
 from reviewfleet.report.files import write_atomically
 from reviewfleet.report.table import problems
 from reviewfleet.report.terminal import counted, json_text, plain

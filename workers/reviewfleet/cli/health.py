@@ -9,7 +9,7 @@ import typer
 from reviewfleet.cli.console import say
 from reviewfleet.config import fleet_url
 from reviewfleet.errors import ConfigError, ReviewfleetError
-from reviewfleet.fleet.spawned import ERROR_PREFIX
+from reviewfleet.fleet.celery.spawned import ERROR_PREFIX
 from reviewfleet.store import Store
 from reviewfleet.store.leases import FLEET_QUEUE
 

@@ -14,7 +14,7 @@ from reviewfleet.cli.console import Format, print_json, print_results, say
 from reviewfleet.cli.options import FormatOption
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
-from reviewfleet.fleet.reaper import cancel_abandoned
+from reviewfleet.fleet.runner.reaper import cancel_abandoned
 from reviewfleet.report.table import findings_table, json_results
 from reviewfleet.report.terminal import counted, json_text, plain
 from reviewfleet.report.trail import calls_so_far, trail_table

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from reviewfleet.cli import console
 from reviewfleet.cli.console import Format, say
-from reviewfleet.fleet.plan import HOW_TO_ADD_A_MODEL
 from reviewfleet.report.files import write_report
 from reviewfleet.report.table import findings_table, json_results, problems
 from reviewfleet.report.terminal import counted
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.views import UNFINISHED, BatchView, JobStatus, JobView
+from reviewfleet.submission.plan import HOW_TO_ADD_A_MODEL
 
 NO_MODEL = (
     "No model took part: only the model-free checks ran. "

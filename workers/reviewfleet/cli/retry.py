@@ -12,11 +12,11 @@ from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.venue import Venue
 from reviewfleet.config import fleet_url
 from reviewfleet.errors import InputError
-from reviewfleet.fleet.plan import check_spec, model_label
 from reviewfleet.fleet.queues import is_client_queue, open_store
 from reviewfleet.report.terminal import counted
 from reviewfleet.review.spec import Spec
 from reviewfleet.store.views import BatchView
+from reviewfleet.submission.plan import check_spec, model_label
 
 
 def retry(

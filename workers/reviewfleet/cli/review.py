@@ -12,11 +12,11 @@ from reviewfleet.cli.dry_run import print_estimate
 from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.venue import Venue
+from reviewfleet.curation.decisions import read_all, rejected_marks
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats import MODULES
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.report.decisions import read_all, rejected_marks
 from reviewfleet.report.files import check_output
 
 

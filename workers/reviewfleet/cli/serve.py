@@ -50,7 +50,7 @@ def serve(
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
 
     from reviewfleet.api.app import build_app
-    from reviewfleet.api.desk import Desk
+    from reviewfleet.api.jobs import JobService
     from reviewfleet.api.server import listen, run_server
 
     assets, is_fleet = Assets(assets_dir), fleet_url() is not None
@@ -61,7 +61,7 @@ def serve(
         venue.start_worker()
         if not venue.has_worker():
             say("No worker is running, so jobs will wait. Start one with: reviewfleet worker", "yellow")
-        app = build_app(Desk(venue.store, venue.queue, assets, choice, max_backlog), settings)
+        app = build_app(JobService(venue.store, venue.queue, assets, choice, max_backlog), settings)
         place = f"[{host}]" if ":" in host else host
         say(f"Taking jobs at http://{place}:{listener.getsockname()[1]} (see /docs)")
         run_server(app, listener, None if is_fleet else venue.has_worker)

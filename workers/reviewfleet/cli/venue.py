@@ -9,10 +9,8 @@ from typing import Self
 from reviewfleet.cli.console import say
 from reviewfleet.config import fleet_url, load_config
 from reviewfleet.digests import digest
-from reviewfleet.fleet.estimate import estimate
-from reviewfleet.fleet.plan import default_manifest, model_label, plan
+from reviewfleet.fleet.celery.spawned import SpawnedWorker
 from reviewfleet.fleet.queues import CONCURRENCY, open_store, worker_queue
-from reviewfleet.fleet.spawned import SpawnedWorker
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.terminal import counted
 from reviewfleet.review.assets import Assets, load_manifest, read_words
@@ -22,6 +20,8 @@ from reviewfleet.store.jobs import NewBatch, to_json
 from reviewfleet.store.leases import FLEET_QUEUE
 from reviewfleet.store.registry import Profile
 from reviewfleet.store.views import BatchView, JobStatus
+from reviewfleet.submission.estimate import estimate
+from reviewfleet.submission.plan import default_manifest, model_label, plan
 
 
 class Venue:

@@ -23,6 +23,6 @@ def worker(
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
     logging.getLogger("reviewfleet").setLevel(logging.WARNING if spawned_by else logging.INFO)
 
-    from reviewfleet.fleet.worker import run_worker  # Celery and AutoGen take a second to import.
+    from reviewfleet.fleet.celery.worker import run_worker  # Celery and AutoGen take a second to import.
 
     raise typer.Exit(run_worker(config, concurrency=concurrency, name=name, spawned_by=spawned_by))

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from reviewfleet.curation.apply import agreed_value
+from reviewfleet.curation.decisions import Decision
+from reviewfleet.curation.finder import Refused
 from reviewfleet.evaluation.cases import Case
-from reviewfleet.report.corrections import agreed_value
-from reviewfleet.report.decisions import Decision
-from reviewfleet.report.finder import Refused
 
 
 def by_field(decisions: list[Decision]) -> dict[tuple[str, str], list[Decision]]:

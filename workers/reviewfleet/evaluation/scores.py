@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from reviewfleet.errors import InputError
 from reviewfleet.evaluation.cases import Case
-from reviewfleet.records.edits import merge
+from reviewfleet.findings.edits import merge
 from reviewfleet.records.paths import format_path
 from reviewfleet.store.views import JobStatus, JobView
 

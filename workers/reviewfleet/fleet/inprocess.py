@@ -9,10 +9,10 @@ from contextlib import suppress
 
 from reviewfleet.config import DEFAULT_MODEL, Config
 from reviewfleet.errors import JobError, StoreError
-from reviewfleet.fleet.pulse import Identity
 from reviewfleet.fleet.queues import CONCURRENCY, OWN_QUEUES, client_queue
-from reviewfleet.fleet.reaper import cancel_abandoned
-from reviewfleet.fleet.runner import Runner
+from reviewfleet.fleet.runner.heartbeat import Identity
+from reviewfleet.fleet.runner.reaper import cancel_abandoned
+from reviewfleet.fleet.runner.runner import Runner
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.models.providers import Model
 from reviewfleet.store import Store

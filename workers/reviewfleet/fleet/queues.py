@@ -5,7 +5,7 @@ import secrets
 from reviewfleet.config import Config, fleet_url
 from reviewfleet.store import Store
 from reviewfleet.store.leases import FLEET_QUEUE
-from reviewfleet.store.local import local_url
+from reviewfleet.store.local.server import local_url
 
 CONCURRENCY = 256  # Reviews in flight in one process, unless told otherwise.
 OWN_QUEUES: set[str] = set()  # Those of this process's open clients.

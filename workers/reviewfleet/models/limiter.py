@@ -35,7 +35,7 @@ class SharedRates(Protocol):
 
 
 @dataclass(frozen=True)
-class Turn:
+class Grant:
     epoch: int  # To name if the call is refused.
     asked_at: float
 
@@ -44,7 +44,7 @@ class Turn:
 class _Waiting:
     rank: Rank
     tokens: int = field(compare=False)
-    turn: asyncio.Future[Turn] = field(compare=False)
+    turn: asyncio.Future[Grant] = field(compare=False)
 
 
 class Limiter:
@@ -67,7 +67,7 @@ class Limiter:
     @asynccontextmanager
     async def turn(
         self, rank: Rank, tokens: int, while_waiting: AbstractContextManager[None]
-    ) -> AsyncIterator[Turn]:
+    ) -> AsyncIterator[Grant]:
         waiting = _Waiting(rank, tokens, asyncio.get_running_loop().create_future())
         try:
             with while_waiting:
@@ -80,7 +80,7 @@ class Limiter:
                 self._free += 1
                 self._wake()
 
-    def leaving(self, turn: Turn) -> None:
+    def leaving(self, turn: Grant) -> None:
         """The call goes out now. A busy worker may have taken a while to get to it."""
         late = time.monotonic() - turn.asked_at - USUAL_DELAY + self._warming_up
         self._late, self._warming_up = max(self._late, min(late, LONGEST_SLEEP)), 0
@@ -118,7 +118,7 @@ class Limiter:
             for call in calls[:granted]:
                 if not call.turn.done():
                     self._free -= 1
-                    call.turn.set_result(Turn(epoch, asked_at))
+                    call.turn.set_result(Grant(epoch, asked_at))
             for call in calls[granted:]:
                 heapq.heappush(self._waiting, call)
             self.is_limiting = granted < len(calls)

@@ -10,7 +10,7 @@ from reviewfleet.digests import digest
 from reviewfleet.errors import ConfigError
 from reviewfleet.models.credentials import Credentials, Keyring
 from reviewfleet.models.endpoints import Endpoint
-from reviewfleet.models.endpoints.address import Address
+from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import one_line, scrub
 from reviewfleet.models.model import Model
 
@@ -23,8 +23,8 @@ __all__ = ["Credentials", "Model", "build_model", "wrap_client"]
 def build_model(config: ModelConfig, credentials: Credentials | None = None) -> Model:
     """Without `credentials`, they come from the variables that `config` names. Makes no request."""
     if config.factory:
-        return _brought(_call_factory(config.factory), config, config.fingerprint)
-    address = Address.of(config)
+        return _custom(_call_factory(config.factory), config, config.fingerprint)
+    address = ModelUrl.of(config)
     keyring = Keyring.open(config, credentials, address.secrets)
     try:
         endpoint = _endpoint(config, address, keyring)
@@ -41,10 +41,10 @@ def wrap_client(client: ChatCompletionClient, timeout: float = 120) -> Model:
     """Use the caller's client as it is. It stays theirs to close."""
     config = ModelConfig(factory=type(client).__name__, timeout=timeout)
     # Nothing says which model or key is behind it, so it shares no breaker and no journal with another.
-    return _brought(client, config, digest(uuid.uuid4().hex, length=16))
+    return _custom(client, config, digest(uuid.uuid4().hex, length=16))
 
 
-def _endpoint(config: ModelConfig, address: Address, keyring: Keyring) -> Endpoint:
+def _endpoint(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> Endpoint:
     # An SDK costs up to a second and 60 MB to import, so only the one in use is.
     if config.provider == "anthropic":
         from reviewfleet.models.endpoints.anthropic import AnthropicEndpoint
@@ -69,12 +69,12 @@ def _call_factory(reference: str) -> ChatCompletionClient:
     return client
 
 
-def _brought(client: ChatCompletionClient, config: ModelConfig, fingerprint: str) -> Model:
-    from reviewfleet.models.endpoints.brought import BroughtEndpoint, secrets_of
+def _custom(client: ChatCompletionClient, config: ModelConfig, fingerprint: str) -> Model:
+    from reviewfleet.models.endpoints.custom import CustomEndpoint, secrets_of
 
     if not callable(getattr(client, "create", None)):
         raise ConfigError(
             f"{config.label}: expected an AutoGen ChatCompletionClient, got {type(client).__name__}"
         )
     keyring = Keyring(Credentials(), "the client's credentials", secrets_of(client))
-    return Model(config, BroughtEndpoint(client, config), keyring, fingerprint)
+    return Model(config, CustomEndpoint(client, config), keyring, fingerprint)

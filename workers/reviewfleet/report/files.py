@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from reviewfleet.curation.board import render_board
 from reviewfleet.errors import InputError
-from reviewfleet.report.board import render_board
 from reviewfleet.report.sheets import to_csv, to_xlsx
 from reviewfleet.report.terminal import json_text
 from reviewfleet.review.spec import Spec

@@ -7,15 +7,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, field_validator
 
+from reviewfleet.checks import CHECKS
 from reviewfleet.config import DEFAULT_MODEL
 from reviewfleet.errors import InputError
-from reviewfleet.review.checks import CHECKS
-from reviewfleet.review.exclusions import Exclusions
+from reviewfleet.findings.exclusions import Exclusions
 from teamgate.documents import Document, DocumentError, Location, unknown
 
 log = logging.getLogger(__name__)
 
-Role = Literal["detect", "filter", "annotate"]
+RoleName = Literal["detect", "filter", "annotate"]
 Annotation = Literal["category", "severity"]
 MAX_AGENTS = 50
 
@@ -26,7 +26,7 @@ class Agent(BaseModel):
     name: str
     system_message: Annotated[str, StringConstraints(min_length=1)]
     description: str = ""
-    role: Role | None = None
+    role: RoleName | None = None
     gives: tuple[Annotation, ...] = ()
     model: str = DEFAULT_MODEL
     tools: tuple[str, ...] = ()
@@ -72,7 +72,7 @@ class Manifest(BaseModel):
     def has_roles(self) -> bool:
         return not self.agents or any(agent.role for agent in self.agents)
 
-    def with_role(self, role: Role) -> list[Agent]:
+    def with_role(self, role: RoleName) -> list[Agent]:
         return [agent for agent in self.agents if agent.role == role]
 
     def agent(self, name: str) -> Agent:

@@ -3,21 +3,21 @@
 import asyncio
 from typing import Any
 
-from reviewfleet.review.checks import run_checks
-from reviewfleet.review.equipment import Equipment
-from reviewfleet.review.last_word import last_word
+from reviewfleet.checks import run_checks
+from reviewfleet.review.agents.final_answer import final_answer
+from reviewfleet.review.candidates import CHECKS_AUTHOR
 from reviewfleet.review.presets import run_team
 from reviewfleet.review.services import Services
 from reviewfleet.review.spec import Spec
 from reviewfleet.review.state import Review
+from reviewfleet.review.tools.registry import ToolRegistry
 from reviewfleet.review.trail import Trail
-from reviewfleet.review.worksheet import CHECKS_AUTHOR
 
 LARGE_RECORD = 20_000  # Characters above which checks would hold up the other reviews on the loop.
 
 
 async def review_record(
-    record: dict[str, Any], spec: Spec, services: Services, equipment: Equipment, trail: Trail
+    record: dict[str, Any], spec: Spec, services: Services, equipment: ToolRegistry, trail: Trail
 ) -> Any:
     """The ranked findings, or with `output: json` the team's own JSON. `trail` fills as it goes."""
     review = Review(record, spec, services, equipment, trail)
@@ -26,12 +26,12 @@ async def review_record(
         await _run_checks(review)
         await run_team(review)
         if manifest.output == "json":
-            return (await last_word(review, among=manifest.agents))[1]
+            return (await final_answer(review, among=manifest.agents))[1]
     if manifest.with_role("filter"):
-        review.worksheet.demote_excluded()
+        review.candidates.demote_excluded()
     else:
-        review.worksheet.remove_excluded()
-    return review.worksheet.result()
+        review.candidates.remove_excluded()
+    return review.candidates.result()
 
 
 async def _run_checks(review: Review) -> None:
@@ -42,4 +42,4 @@ async def _run_checks(review: Review) -> None:
     else:
         findings = run_checks(names, review.record, review.manifest.known_words)
     review.trail.add("checks", CHECKS_AUTHOR, names=list(names), findings=len(findings))
-    review.worksheet.add(CHECKS_AUTHOR, findings)
+    review.candidates.add(CHECKS_AUTHOR, findings)

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from reviewfleet.calls import Completion
-from reviewfleet.review.equipment import Equipment
+from reviewfleet.review.agents.prompts import compact
+from reviewfleet.review.candidates import Candidates
 from reviewfleet.review.manifest import Agent
-from reviewfleet.review.replies import without_thinking
+from reviewfleet.review.replies.reading import without_thinking
 from reviewfleet.review.services import Services
 from reviewfleet.review.spec import Spec
-from reviewfleet.review.tasks import compact
+from reviewfleet.review.tools.registry import ToolRegistry
 from reviewfleet.review.trail import Trail
-from reviewfleet.review.worksheet import Worksheet
 from teamgate import GatedRuntime, ToolGate
 
 
 @dataclass(frozen=True)
-class Remark:
+class Utterance:
     """What an agent said in one turn."""
 
     agent: Agent
@@ -35,7 +35,7 @@ class Instructions:
 
 class Review:
     def __init__(
-        self, record: dict[str, Any], spec: Spec, services: Services, equipment: Equipment, trail: Trail
+        self, record: dict[str, Any], spec: Spec, services: Services, equipment: ToolRegistry, trail: Trail
     ) -> None:
         self.record = record
         self.record_json = compact(record)
@@ -47,8 +47,8 @@ class Review:
         # One runtime for each review: teams that share one leak, and slow each other down.
         self.runtime = GatedRuntime(ToolGate(equipment.policy, on_verdict=trail.verdict))
         names = [agent.name for agent in self.manifest.agents]
-        self.worksheet = Worksheet(record, self.manifest.exclusions, names, trail)
-        self.conversation: list[Remark] = []
+        self.candidates = Candidates(record, self.manifest.exclusions, names, trail)
+        self.conversation: list[Utterance] = []
         self.was_searched = False  # Some agent has answered with findings, or said that there are none.
         self.skipped: set[str] = set()
         self._turns: Counter[str] = Counter()
@@ -62,7 +62,7 @@ class Review:
         return self._turns[agent.name] > 0
 
     def has_unseen_findings(self, agent: Agent) -> bool:
-        entries = self.worksheet.entries()
+        entries = self.candidates.entries()
         return agent.name not in self.skipped and any(agent.name not in entry.seen_by for entry in entries)
 
     def can_do_without(self, agent: Agent) -> bool:
@@ -72,4 +72,6 @@ class Review:
 
     def said(self) -> list[tuple[str, str]]:
         """Who said what so far, without their thinking."""
-        return [(remark.agent.name, without_thinking(remark.reply.text)) for remark in self.conversation]
+        return [
+            (utterance.agent.name, without_thinking(utterance.reply.text)) for utterance in self.conversation
+        ]

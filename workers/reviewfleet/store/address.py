@@ -17,7 +17,7 @@ _OPTIONS = {
 
 
 @dataclass(frozen=True)
-class Address:
+class RedisAddress:
     scheme: str
     hosts: tuple[tuple[str, int], ...] = ()
     socket: str = ""
@@ -27,7 +27,7 @@ class Address:
     options: dict[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def parse(cls, url: str) -> "Address":
+    def parse(cls, url: str) -> "RedisAddress":
         try:
             address = cls._parse(url.strip())
         except ValueError:
@@ -47,7 +47,7 @@ class Address:
         return address
 
     @classmethod
-    def _parse(cls, url: str) -> "Address":
+    def _parse(cls, url: str) -> "RedisAddress":
         parts = urlsplit(url)
         scheme = "unix" if parts.scheme == "redis+socket" else parts.scheme
         options = dict(parse_qsl(parts.query))

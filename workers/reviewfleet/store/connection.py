@@ -14,7 +14,7 @@ from redis.retry import Retry
 from redis.sentinel import Sentinel
 
 from reviewfleet.errors import StoreError, StoreUnreachable
-from reviewfleet.store.address import Address
+from reviewfleet.store.address import RedisAddress
 
 Result = TypeVar("Result")
 
@@ -24,7 +24,7 @@ _PASSING = (redis.ConnectionError, redis.TimeoutError, ReadOnlyError)
 
 class Connection:
     def __init__(self, url: str) -> None:
-        self.address = Address.parse(url)
+        self.address = RedisAddress.parse(url)
         self.redis = _build_client(self.address)
         self.check()
 
@@ -84,7 +84,7 @@ def _load_script(name: str) -> tuple[str, str]:
     return source, sha1(source.encode(), usedforsecurity=False).hexdigest()
 
 
-def _build_client(address: Address) -> redis.Redis:
+def _build_client(address: RedisAddress) -> redis.Redis:
     timeouts: dict[str, Any] = {
         "socket_timeout": 10,
         "socket_connect_timeout": 3,

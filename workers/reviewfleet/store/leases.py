@@ -10,14 +10,14 @@ from reviewfleet.store.connection import Connection
 from reviewfleet.store.jobs import to_json
 from reviewfleet.store.views import JobStatus, Usage
 
-Standing = Literal["held", "paused", "lost"]
+LeaseState = Literal["held", "paused", "lost"]
 FLEET_QUEUE = "reviewfleet"
 LANE_SEPARATOR = ":"
 PRIORITIES = (0, 3, 6)  # Urgent, started and new jobs; see lua/prelude.lua.
 
 
 @dataclass(frozen=True)
-class Claim:
+class Lease:
     job_id: str
     token: str
     record: str
@@ -32,14 +32,14 @@ class Claim:
 
 @dataclass(frozen=True)
 class JournalEntry:
-    claim: Claim
+    claim: Lease
     step: str
     value: str
     usage: Usage
 
 
 @dataclass(frozen=True)
-class Ending:
+class Outcome:
     status: JobStatus
     trail: Sequence[dict[str, Any]] = ()
     error: str = ""
@@ -57,7 +57,7 @@ class Leases:
 
     def claim(
         self, job_id: str, *, worker: str, queue: str, lease: float, alone: bool = False
-    ) -> Claim | None:
+    ) -> Lease | None:
         # Random rather than counted: a Redis that lost its last writes would count a number twice.
         token = secrets.token_hex(8)
         claimed = self._connection.script("claim", job_id, token, worker, queue, lease, int(alone))
@@ -65,7 +65,7 @@ class Leases:
             return None
         record, started, spec, urgent, fresh, part_size, parts_left, steps = claimed
         journal = dict(zip(steps[::2], steps[1::2], strict=True))
-        return Claim(
+        return Lease(
             job_id,
             token,
             record,
@@ -78,7 +78,7 @@ class Leases:
             journal,
         )
 
-    def reuse(self, claim: Claim, key: str) -> str | None:
+    def reuse(self, claim: Lease, key: str) -> str | None:
         """Finish the job with the result stored under `key`, if there is one, and say whose it was."""
         earlier: str | None = self._connection.script(
             "reuse", claim.job_id, claim.token, key, int(claim.fresh)
@@ -91,13 +91,13 @@ class Leases:
         )
         return str(found[0]) if found else None
 
-    def claim_solo_duty(self, queue: str, worker: str, seconds: float) -> bool:
+    def claim_solo_turn(self, queue: str, worker: str, seconds: float) -> bool:
         return bool(self._connection.script("once", f"rf:solo:{queue}", seconds, worker))
 
     def count_urgent(self, queue: str) -> int:
         return int(self._connection.request(lambda client: client.llen(queue), patience=0))
 
-    def renew(self, claims: Iterable[Claim], lease: float) -> dict[str, Standing]:
+    def renew(self, claims: Iterable[Lease], lease: float) -> dict[str, LeaseState]:
         """Extend the leases. Returns, by token, the claims that are lost or whose batch is paused."""
         pairs = [part for claim in claims for part in (claim.job_id, claim.token)]
         news = self._connection.script("renew", lease, *pairs, patience=0) if pairs else []
@@ -108,7 +108,7 @@ class Leases:
         count: str | None = self._connection.request(lambda client: client.get("rf:interrupts"), patience=0)
         return count
 
-    def journal(self, entries: Sequence[JournalEntry]) -> list[Standing]:
+    def journal(self, entries: Sequence[JournalEntry]) -> list[LeaseState]:
         rows = (
             (
                 e.claim.job_id,
@@ -123,7 +123,7 @@ class Leases:
         )
         return list(self._connection.script("journal", *(cast(str, value) for row in rows for value in row)))
 
-    def finish(self, claim: Claim, ending: Ending) -> bool:
+    def finish(self, claim: Lease, ending: Outcome) -> bool:
         # ASCII escapes keep whatever a model wrote, lone surrogates included, storable.
         fields = {"trail": json.dumps(ending.trail, separators=(",", ":")), "dropped": str(ending.dropped)}
         if ending.status == JobStatus.DONE:
@@ -145,7 +145,7 @@ class Leases:
         return bool(self._connection.script("finish", *arguments))
 
     def release(
-        self, claim: Claim, reasons: Sequence[str] = (), waiting_for: str = "", max_wait: float = 0
+        self, claim: Lease, reasons: Sequence[str] = (), waiting_for: str = "", max_wait: float = 0
     ) -> bool:
         """Park the job until one of `reasons` is lifted, for at most `max_wait`; with none, hand it back to the queue."""
         return bool(

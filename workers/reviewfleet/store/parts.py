@@ -7,7 +7,7 @@ from typing import Any
 from reviewfleet.records.parts import Part
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.jobs import Jobs, to_json
-from reviewfleet.store.leases import Claim
+from reviewfleet.store.leases import Lease
 from reviewfleet.store.views import JobView
 
 PAGE = 50
@@ -18,7 +18,7 @@ class Parts:
         self._connection = connection
         self._jobs = jobs
 
-    def send(self, claim: Claim, size: int, parts: Sequence[Part]) -> None:
+    def send(self, claim: Lease, size: int, parts: Sequence[Part]) -> None:
         """Queue the parts. With the last page, the job gives up its slot until they have all finished."""
         for start in range(0, len(parts), PAGE):
             page = [

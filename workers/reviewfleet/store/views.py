@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from reviewfleet.errors import StoreError
-from reviewfleet.records.edits import is_rejected
+from reviewfleet.findings.edits import is_rejected
 
 FORMAT = 1  # Also in lua/prelude.lua.
 

@@ -11,7 +11,7 @@ from tornado.web import url
 
 from reviewfleet.config import fleet_url, load_config
 from reviewfleet.errors import ConfigError
-from reviewfleet.fleet.app import build_app
+from reviewfleet.fleet.celery.app import build_app
 from reviewfleet.fleet.dashboard.metrics import FleetMetrics
 from reviewfleet.fleet.dashboard.page import BreakersPage, Templates
 from reviewfleet.fleet.dashboard.redaction import redact

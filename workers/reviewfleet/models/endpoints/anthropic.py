@@ -12,7 +12,7 @@ from reviewfleet.calls import Completion, Prompt
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import wire
-from reviewfleet.models.endpoints.address import Address
+from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause
 
 _MAX_TOKENS = 8192  # The protocol has no default.
@@ -23,7 +23,7 @@ class AnthropicEndpoint:
     negotiates = True
     takes_schema_with_tools = True
 
-    def __init__(self, config: ModelConfig, address: Address, keyring: Keyring) -> None:
+    def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
         self._config = config
         self._url = f"{address.url}/v1/messages"
         credentials = keyring.credentials

@@ -12,7 +12,7 @@ from reviewfleet.calls import Completion, Prompt
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import wire
-from reviewfleet.models.endpoints.address import Address
+from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 
 _BESIDE_OPTIONS = ("think", "keep_alive")
@@ -25,7 +25,7 @@ class OllamaEndpoint:
     negotiates = True
     takes_schema_with_tools = False
 
-    def __init__(self, config: ModelConfig, address: Address, keyring: Keyring) -> None:
+    def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
         self._model = config.model
         self._options = dict(config.options)
         self._options |= self._options.pop("options", {})  # Nested, as the SDK takes them, works too.

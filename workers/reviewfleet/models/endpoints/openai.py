@@ -13,7 +13,7 @@ from reviewfleet.calls import Completion, Prompt
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import wire
-from reviewfleet.models.endpoints.address import Address
+from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause
 
 _AZURE_API_VERSION = "2024-10-21"  # The first stable one with structured output.
@@ -22,7 +22,7 @@ _AZURE_API_VERSION = "2024-10-21"  # The first stable one with structured output
 class OpenAIEndpoint:
     negotiates = True
 
-    def __init__(self, config: ModelConfig, address: Address, keyring: Keyring) -> None:
+    def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
         self.takes_schema_with_tools = config.provider == "azure" or address.host == "api.openai.com"
         self._config = config
         self._client = _client(config, address, keyring)
@@ -43,7 +43,7 @@ class OpenAIEndpoint:
         await self._client.close()
 
 
-def _client(config: ModelConfig, address: Address, keyring: Keyring) -> openai.AsyncOpenAI:
+def _client(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> openai.AsyncOpenAI:
     credentials = keyring.credentials
     limits = httpx2.Limits(max_connections=wire.MAX_CONNECTIONS, keepalive_expiry=wire.KEEPALIVE_SECONDS)
     shared: dict[str, Any] = {

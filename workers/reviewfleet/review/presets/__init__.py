@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from reviewfleet.review.last_word import last_word
+from reviewfleet.review.agents.final_answer import final_answer
 from reviewfleet.review.presets.fixed_order import FixedOrder
 from reviewfleet.review.presets.route import Route
 from reviewfleet.review.spec import CHOOSING_PRESETS, DEFAULT_PRESET, PRESETS
@@ -19,7 +19,7 @@ async def run_team(review: Review) -> None:
         await import_module(f"{__name__}.{PRESETS[review.spec.preset]}").run(route)
     await _make_up_for_absence(route, order)
     await _account_for_detectors(review, order)
-    await _hear_last_word(review)
+    await _take_final_answer(review)
     for agent in (*review.manifest.with_role("filter"), *review.manifest.with_role("annotate")):
         if review.has_unseen_findings(agent):
             await order.after_route(agent, "it left findings for this agent to see")
@@ -34,7 +34,9 @@ async def _make_up_for_absence(route: Route, order: FixedOrder) -> None:
             await order.after_route(agent, "it was unavailable")
         elif agent.role is None:
             review.trail.gap(agent.name, f"{agent.name} was unavailable, and had no turn")
-    spoken = [agent for agent in route.agents if any(remark.agent is agent for remark in review.conversation)]
+    spoken = [
+        agent for agent in route.agents if any(utterance.agent is agent for utterance in review.conversation)
+    ]
     if absent and spoken and not review.manifest.has_roles:
         late = review.conversation[-1].agent
         if late in absent and late is not spoken[-1]:
@@ -53,9 +55,9 @@ async def _account_for_detectors(review: Review, order: FixedOrder) -> None:
             review.trail.gap(agent.name, f"the run ended before {agent.name}'s turn")
 
 
-async def _hear_last_word(review: Review) -> None:
+async def _take_final_answer(review: Review) -> None:
     """Where no detector has answered, the last turn's JSON is the team's findings."""
     talkers = [agent for agent in review.manifest.agents if agent.role is None]
     if review.manifest.output == "findings" and talkers and not review.was_searched:
-        remark, items = await last_word(review, among=talkers)
-        review.worksheet.add(remark.agent.name, review.worksheet.verified(remark.agent.name, items))
+        utterance, items = await final_answer(review, among=talkers)
+        review.candidates.add(utterance.agent.name, review.candidates.verified(utterance.agent.name, items))

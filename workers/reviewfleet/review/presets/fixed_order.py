@@ -10,9 +10,9 @@ from typing import Any
 
 from autogen_core import AgentId, BaseAgent, MessageContext
 
+from reviewfleet.review.agents.turn import TurnEnd
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.presets.route import Route
-from reviewfleet.review.turn import TurnEnd
 
 _AGENT_TYPE = "reviewer"
 

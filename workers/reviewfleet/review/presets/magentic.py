@@ -9,11 +9,11 @@ from autogen_agentchat.teams import MagenticOneGroupChat
 from autogen_core.models import LLMMessage
 
 from reviewfleet.calls import Prompt
-from reviewfleet.review import tasks
+from reviewfleet.review.agents import prompts
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.presets.chat import ChatReviewer, TeamModel, run_until_over, team_options
 from reviewfleet.review.presets.route import Route
-from reviewfleet.review.replies import Unreadable, read_json, without_thinking
+from reviewfleet.review.replies.reading import Unreadable, read_json, without_thinking
 
 ORCHESTRATOR = "(orchestrator)"
 _NO_FINAL_ANSWER = "The findings are the answer."
@@ -25,9 +25,9 @@ _LEDGER = {
     "next_speaker": "string",
     "instruction_or_question": "string",
 }
-_SCHEMA = tasks.strict_object(
+_SCHEMA = prompts.strict_object(
     **{
-        key: tasks.strict_object(reason={"type": "string"}, answer={"type": kind})
+        key: prompts.strict_object(reason={"type": "string"}, answer={"type": kind})
         for key, kind in _LEDGER.items()
     }
 )
@@ -46,7 +46,7 @@ async def run(route: Route) -> None:
     task = [
         f"Have the team review this record, in at most {route.turns_left} turns. Every agent can see it already.",
         review.spec.instructions and f"The curator's instructions:\n{review.spec.instructions}",
-        tasks.show_record(review.record_json),
+        prompts.show_record(review.record_json),
     ]
     await run_until_over(team, route, "\n\n".join(filter(None, task)))
 

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from itertools import takewhile
 
 from reviewfleet.calls import Completion, Prompt
+from reviewfleet.review.agents.roles import role_of
+from reviewfleet.review.agents.turn import Turn, TurnEnd
 from reviewfleet.review.manifest import Agent
-from reviewfleet.review.roles import duty_of
 from reviewfleet.review.state import Instructions, Review
-from reviewfleet.review.turn import Turn, TurnEnd
 from teamgate import AgentDescriptionGuard
 
 MAX_INSTRUCTIONS = 2_000
@@ -67,7 +67,7 @@ class Route:
     async def take(self, agent: Agent, targets: Sequence[Agent] = ()) -> TurnEnd:
         self.turns_left -= 1
         instructions = self._instructions.pop(agent.name, None)
-        end = await Turn(duty_of(self.review, agent), instructions, targets).take()
+        end = await Turn(role_of(self.review, agent), instructions, targets).take()
         if end.terminate:
             self.review.trail.note(agent.name, "said TERMINATE")
             self.end()

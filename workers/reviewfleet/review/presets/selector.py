@@ -7,11 +7,11 @@ from autogen_agentchat.teams import SelectorGroupChat
 from autogen_core.models import SystemMessage, UserMessage
 
 from reviewfleet.calls import Prompt
-from reviewfleet.review import tasks
+from reviewfleet.review.agents import prompts
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.presets.chat import ChatReviewer, TeamModel, run_until_over, team_options
 from reviewfleet.review.presets.route import Route
-from reviewfleet.review.replies import Unreadable, read_json, without_thinking
+from reviewfleet.review.replies.reading import Unreadable, read_json, without_thinking
 from reviewfleet.review.trail import quote
 
 SELECTOR = "(selector)"
@@ -65,13 +65,13 @@ def _prompt(route: Route, members: Sequence[ChatReviewer]) -> Prompt:
     said = [(name, quote(text)) for name, text in review.said()]
     paragraphs = [
         "\n".join(["The team:", *(f"{member.name}: {member.description}" for member in members)]),
-        tasks.show_record(review.record_json),
+        prompts.show_record(review.record_json),
         review.spec.instructions and f"The curator's instructions:\n{review.spec.instructions}",
-        *(tasks.show_conversation(said) or ["Nobody has spoken yet."]),
+        *(prompts.show_conversation(said) or ["Nobody has spoken yet."]),
         f"Turns left: {route.turns_left}. "
         f'Answer in JSON: {{"next":"an agent\'s name, or {DONE} if the work is finished","instructions":"… or null"}}',
     ]
-    schema = tasks.strict_object(
+    schema = prompts.strict_object(
         next={"type": "string", "enum": [*(member.name for member in members), DONE]},
         instructions={"type": ["string", "null"]},
     )

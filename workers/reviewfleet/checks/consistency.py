@@ -1,0 +1,28 @@
+"""The consistency check: fields of one record that contradict each other."""
+
+from typing import Any
+
+from reviewfleet.checks import labels, ranges, units
+from reviewfleet.checks.subjects import Field, objects, subject
+from reviewfleet.findings.finding import Finding
+from reviewfleet.records.paths import Steps, leaves
+
+
+def check(record: dict[str, Any], words: frozenset[str]) -> list[Finding]:
+    """At most one finding for each field, since two whole-value suggestions would undo each other."""
+    found: list[Finding] = []
+    for steps, node in objects(record):
+        described = subject(steps, node)
+        found += [
+            *units.disagreements(described),
+            *labels.disagreements(described),
+            *ranges.in_pairs(steps, node),
+        ]
+    for steps, value in leaves(record):
+        if isinstance(value, str) and (finding := ranges.in_text(Field(steps, value))):
+            found.append(finding)
+    first: dict[Steps, Finding] = {}
+    for finding in found:
+        if finding.suggested != finding.current:
+            first.setdefault(finding.steps, finding)
+    return list(first.values())

@@ -1,0 +1,60 @@
+"""Date ranges that run backwards, in text and in pairs of fields."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from reviewfleet.checks.subjects import Field, key_words
+from reviewfleet.findings.finding import Finding
+from reviewfleet.records.paths import Steps
+
+_YEARS = re.compile(
+    r"((?:19|20)\d\d)( ?[-–] ?| to | and | until | through )((?:19|20)\d\d)(?![\w/%-]|[.,]\d)"
+)
+# Without such a lead, the numbers may be pages, times, a serial number or a comparison.
+_LEAD = re.compile(r"(?:^|\(|\b(from|between|period|years|during|covering|covers|for|over) )$", re.I)
+_NOT_FORWARDS = re.compile(
+    r"\b(?:BCE?|BP|back\w*|ago|revers\w+|chang\w+|revis\w+|rebas\w+|moved|fell|drop\w*|declin\w+|shr[au]nk|down|decreas\w+|reduc\w+"
+    r"|differen\w+|UTC|GMT|hours|hrs)\b",
+    re.I,
+)
+_QUANTITY = re.compile(r" (?:k?m|nm|cm|ft|met(?:re|er)s|feet|[MG]Hz)\b")
+_DATE = re.compile(r"(1[5-9]\d\d|2[01]\d\d)(?:-(\d\d)(?:-(\d\d)(?:[T ][\d:.+Z-]*)?)?|-?(Q[1-4]))?")
+_ENDS = {"start": "end", "begin": "end", "from": "to", "first": "last", "earliest": "latest"}
+_DATED = frozenset(["date", "year", "period", "time", "temporal", "coverage"])
+
+
+def in_text(field: Field) -> Finding | None:
+    text = field.text
+    for match in _YEARS.finditer(text):
+        if match[1] <= match[3]:
+            continue
+        before, after = text[max(match.start() - 60, 0) : match.start()], text[match.end() : match.end() + 20]
+        lead = _LEAD.search(before)
+        if not lead or _NOT_FORWARDS.search(f"{before} {after}") or _QUANTITY.match(after):
+            continue
+        if match[2] == " and " and (lead[1] or "").lower() != "between":
+            continue
+        if match[0] == text and not _DATED.intersection(key_words(str(field.steps[-1]))):
+            continue
+        swapped = field.replaced(*match.span(), match[3] + match[2] + match[1])
+        return field.conflict(f"The range '{match[0]}' ends before it starts.", swapped, 3)
+    return None
+
+
+def in_pairs(steps: Steps, node: dict[str, Any]) -> Iterator[Finding]:
+    dates = {
+        (key_words(key), "".join(filter(str.isdigit, key))): (key, date)
+        for key, value in node.items()
+        if ((type(value) is int and 0 < value < 3000) or isinstance(value, str))
+        and (date := _DATE.fullmatch(str(value)))
+    }
+    for (words, number), (key, start) in dates.items():
+        closing = tuple(_ENDS.get(word, word) for word in words)
+        if closing == words or (closing, number) not in dates:
+            continue
+        end_key, end = dates[closing, number]
+        shared = [pair for pair in zip(start.groups(), end.groups(), strict=True) if all(pair)]
+        if [pair[0] for pair in shared] > [pair[1] for pair in shared]:
+            issue = f"The period ends ({end[0]}) before it starts ({start[0]}, in '{key}'). One of the two is wrong."
+            yield Finding(issue, (*steps, end_key), node[end_key], None, "Inconsistency / Conflict", 4)

@@ -1,0 +1,98 @@
+"""Slips that need no spelling: words and phrases typed twice, and doubled or mistyped URL schemes."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reviewfleet.checks.lexicon import lexicon
+from reviewfleet.checks.prose import is_plain
+
+_LONGEST_PHRASE = 60
+_LONGEST_TEXT = 100_000
+_CLOSERS = ".,;:!?)"
+_SCHEME = re.compile(r"(?<![\w/=+.-])(?:(?:https?://)+(https?://)|([htps]{3,7})://)")
+_LIKE_HTTP = re.compile(r"(?:h+t+|tt|th?t)(?:p+s*|sp|pts?)")
+_MEANT_TWICE = frozenset(
+    re.findall(
+        r"\w+",
+        """
+        that had her do so no very many much far long really well blah bye ha yes win fifty half log
+        sub non post great next bar die der das sie si se
+        """,
+    )
+)
+
+
+class Replacement(NamedTuple):
+    start: int
+    written: str
+    meant: str
+    # How far the evidence exceeds what a report needs, on the log10 scale.
+    margin: float = 3.0
+    fault: str = "is a misspelling of"
+
+
+def scheme_slips(text: str) -> Iterator[Replacement]:
+    if "://" not in text:
+        return
+    for match in _SCHEME.finditer(text):
+        if match[1]:
+            yield Replacement(match.start(), match[0], match[1], fault="repeats")
+        elif match[2] not in ("http", "https", "shttp") and _LIKE_HTTP.fullmatch(match[2]):
+            yield Replacement(match.start(), match[0], "https://" if "s" in match[2] else "http://")
+
+
+def repeats(prose: str) -> Iterator[Replacement]:
+    """Words and phrases that follow themselves after one space. `prose` has its markup blanked out."""
+    written = prose[:_LONGEST_TEXT].replace("\n", " \n ").split(" ")
+    tokens = [token.lower() for token in written]
+    bare = [token.rstrip(_CLOSERS) for token in tokens]
+    seen: dict[tuple[str, str], int] = {}
+    done = offset = 0
+    for at, pair in enumerate(zip(tokens, [*bare[1:], ""], strict=True)):
+        if not pair[0]:
+            continue
+        first, second = (at, at + 1) if pair[0] == pair[1] else (seen.get(pair, -1), at)
+        seen[pair] = at
+        if first < done or second - first > _LONGEST_PHRASE:
+            continue
+        end = 2 * second - first
+        if tokens[first : second - 1] != tokens[second : end - 1] or end > len(tokens):
+            continue
+        if tokens[second - 1] not in (tokens[end - 1], bare[end - 1]):
+            continue
+        if _is_slip(written[first:second], written[second:end]):
+            # The padding around each line break is not in `prose`.
+            offset += sum(len(token) + 1 if token != "\n" else 0 for token in written[done:first])
+            once, twice = " ".join(written[first:second]), " ".join(written[first:end])
+            yield Replacement(offset, twice, once + twice[2 * len(once) + 1 :], fault="repeats")
+            offset, done = offset + len(twice) + 1, end
+
+
+def _is_slip(first: list[str], second: list[str]) -> bool:
+    if not all(token.strip() for token in first):
+        return False
+    frequency = lexicon().frequency
+    if len(first) == 1:
+        word = first[0].lower()
+        # Names double (Bora Bora), and so do the Latin names of species.
+        return (
+            second[0].islower()
+            and word not in _MEANT_TWICE
+            and frequency.get(word, 0) >= 4.5
+            and (len(word) > 1 or word == "a")
+            and (first[0].islower() or frequency[word] >= 6)
+        )
+    words = [token for token in first if len(token) > 1 and is_plain(token)]
+    if (
+        len(set(words)) < 2
+        or _MEANT_TWICE.issuperset(words)
+        or len(words) * 2 <= len(first)
+        or first[1:-1] != second[1:-1]
+    ):
+        return False  # A row of a table.
+    if len(first) == 2 and (first[1] in ("and", "by", "after", "upon") or first[0] in ("and", "by", "after")):
+        return False  # "On and on and on".
+    if len(first) < 4 and not (first[-1].isalpha() and any(word.islower() for word in words)):
+        return False  # A list, or a town followed by its state.
+    return any(frequency.get(word.lower(), 0) >= 4.5 for word in words)

@@ -1,0 +1,1 @@
+"""What a curator does with findings: the board, decisions, and writing fixes back."""

@@ -1,0 +1,163 @@
+"""Turning accepted decisions into changes to the records as they are now, or into refusals."""
+
+import io
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from reviewfleet.curation.decisions import Decision
+from reviewfleet.curation.finder import Finder, Refused
+from reviewfleet.errors import InputError
+from reviewfleet.findings.edits import merge
+from reviewfleet.records.formats import Change, format_of
+from reviewfleet.records.paths import Steps, parse_path, value_at
+from reviewfleet.records.record import Record, Source
+
+
+@dataclass(frozen=True)
+class Fix:
+    """One field's new value, from one decision or from several merged."""
+
+    decisions: Sequence[Decision]
+    change: Change
+    is_new_field: bool = False
+
+
+@dataclass
+class Plan:
+    fixes: list[Fix] = field(default_factory=list)
+    refusals: list[tuple[Decision, str]] = field(default_factory=list)
+    already_made: int = 0
+
+
+def plan_file(original: bytes, name: str, decisions: Sequence[Decision]) -> Plan:
+    plan, finder = Plan(), Finder(_records(original, name), decisions)
+    fields: dict[tuple[int, Steps], tuple[Record, list[Decision]]] = {}
+    for decision in decisions:
+        try:
+            record = finder.find(decision)
+            fields.setdefault((id(record), parse_path(decision.path)), (record, []))[1].append(decision)
+        except Refused as why:
+            plan.refusals.append((decision, str(why)))
+    outer = {(record, steps[:depth]) for record, steps in fields for depth in range(1, len(steps))}
+    for (key, steps), (record, alike) in fields.items():
+        try:
+            if (key, steps) in outer or any((key, steps[:depth]) in fields for depth in range(1, len(steps))):
+                raise Refused("another accepted fix replaces a value that holds this one, or is inside it")
+            if fix := _fix(record, steps, alike):
+                plan.fixes.append(fix)
+            else:
+                plan.already_made += len(alike)
+        except Refused as why:
+            plan.refusals += ((decision, str(why)) for decision in alike)
+    return plan
+
+
+def plan_unseen(decisions: Sequence[Decision]) -> Plan:
+    """For records that came from no file. Only a patch can be made, and its `test` does the checking."""
+    plan, fields = Plan(), defaultdict(list)
+    for decision in decisions:
+        fields[decision.job_id, decision.path].append(decision)
+    for (job_id, path), alike in fields.items():
+        try:
+            change = Change(Source("-", None, (job_id,)), parse_path(path), agreed_value(alike))
+            plan.fixes.append(Fix(alike, change, is_new_field=alike[0].current is None))
+        except Refused as why:
+            plan.refusals += ((decision, str(why)) for decision in alike)
+    return plan
+
+
+def rewrite(original: bytes, name: str, plan: Plan) -> bytes:
+    """The corrected file. A fix that its format can't take moves to the plan's refusals."""
+    try:
+        return _checked_rewrite(original, name, plan.fixes)
+    except InputError:
+        plan.fixes = list(_possible(original, name, plan.fixes, plan))
+        return _checked_rewrite(original, name, plan.fixes)
+
+
+def json_patches(plan: Plan) -> list[dict[str, Any]]:
+    """An RFC 6902 patch for each record, with paths from the record's own top."""
+    patches: dict[Source, dict[str, Any]] = {}
+    for fix in plan.fixes:
+        change, first = fix.change, fix.decisions[0]
+        pointer = "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in change.steps)
+        entry = patches.setdefault(
+            change.source, {"record": first.record, "source": change.source.to_json(), "patch": []}
+        )
+        if not fix.is_new_field:
+            entry["patch"].append({"op": "test", "path": pointer, "value": first.current})
+        entry["patch"].append(
+            {"op": "add" if fix.is_new_field else "replace", "path": pointer, "value": change.value}
+        )
+    return list(patches.values())
+
+
+def agreed_value(decisions: list[Decision]) -> Any:
+    first, values = decisions[0], {_exact(decision.new_value): decision.new_value for decision in decisions}
+    if any(not _same(decision.current, first.current) for decision in decisions):
+        raise Refused("the accepted fixes to this field are from reviews of different values")
+    value = first.new_value
+    if len(values) > 1:
+        all_text = all(isinstance(each, str) for each in (first.current, *values.values()))
+        if (value := merge(first.current, values.values()) if all_text else None) is None:
+            raise Refused("two accepted fixes change the same words; accept one, or edit one to do both")
+    return value
+
+
+def _fix(record: Record, steps: Steps, decisions: list[Decision]) -> Fix | None:
+    """None if the record has the corrected value already."""
+    first, value = decisions[0], agreed_value(decisions)
+    now, exists = _current(record, steps)
+    if _same(now, value) or (not exists and value == ""):
+        return None
+    if not _same(now, first.current):
+        raise Refused(
+            "the value has changed since the review" if exists else "the field is gone since the review"
+        )
+    assert record.source
+    return Fix(decisions, Change(record.source, steps, value), not exists)
+
+
+def _current(record: Record, steps: Steps) -> tuple[Any, bool]:
+    try:
+        return value_at(record.data, steps), True
+    except KeyError:
+        return None, False
+
+
+def _checked_rewrite(original: bytes, name: str, fixes: Sequence[Fix]) -> bytes:
+    corrected = format_of(name).rewrite(original, name, [fix.change for fix in fixes])
+    if len(_records(corrected, name)) != len(_records(original, name)):
+        raise InputError("the corrected file would not hold the same records")
+    return corrected
+
+
+def _possible(original: bytes, name: str, fixes: Sequence[Fix], plan: Plan) -> Iterator[Fix]:
+    """Halving finds the few impossible fixes without rewriting a large file once for each."""
+    try:
+        _checked_rewrite(original, name, fixes)
+        yield from fixes
+    except InputError as error:
+        if len(fixes) > 1:
+            yield from _possible(original, name, fixes[: len(fixes) // 2], plan)
+            yield from _possible(original, name, fixes[len(fixes) // 2 :], plan)
+        else:
+            plan.refusals += ((decision, str(error)) for fix in fixes for decision in fix.decisions)
+
+
+def _records(content: bytes, name: str) -> list[Record]:
+    return [
+        record for record in format_of(name).read(io.BytesIO(content), name) if isinstance(record, Record)
+    ]
+
+
+def _exact(value: Any) -> str:
+    """A browser writes 1.0 as 1, but true is never 1."""
+    return json.dumps(json.loads(json.dumps(value), parse_int=float), sort_keys=True)
+
+
+def _same(one: Any, other: Any) -> bool:
+    return bool(one == other) and _exact(one) == _exact(other)

@@ -1,0 +1,105 @@
+"""The decisions file that the board saves."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError, field_validator
+
+from reviewfleet.digests import digest
+from reviewfleet.errors import InputError
+from reviewfleet.findings.edits import marks
+from reviewfleet.records.paths import parse_path
+from teamgate.documents import DocumentError, read_text
+
+FORMAT, VERSION = "reviewfleet-decisions", 1
+
+
+class Place(BaseModel):
+    file: str
+    line: int | None = None
+    steps: tuple[str | int, ...] = ()
+    content: str | None = None
+
+
+class Decision(BaseModel):
+    job_id: str = ""
+    record: str
+    source: Place | None = None
+    path: str
+    current: Any
+    suggested: Any
+    decision: Literal["accept", "reject"]
+    value: Any = None  # Given only if the curator edited the suggestion.
+    issue_category: str | None = None
+
+    @field_validator("path")
+    @classmethod
+    def _is_a_key_path(cls, path: str) -> str:
+        if not parse_path(path):
+            raise ValueError("it is empty")
+        return path
+
+    @property
+    def new_value(self) -> Any:
+        return self.value if "value" in self.model_fields_set else self.suggested
+
+
+def read_decisions(path: Path) -> list[Decision]:
+    try:
+        content = json.loads(read_text(path))
+    except DocumentError as error:
+        raise InputError(str(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}, line {getattr(error, 'lineno', 1)}: not valid JSON") from None
+    if (
+        not isinstance(content, dict)
+        or content.get("format") != FORMAT
+        or not isinstance(content.get("decisions"), list)
+    ):
+        raise InputError(
+            f"{path} is not a decisions file; save one from the board (`report --output board.html`)"
+        )
+    if content.get("version") != VERSION:
+        raise InputError(
+            f"{path} has format version {content.get('version')}; upgrade reviewfleet to read it"
+        )
+    return [
+        _decision(entry, f"{path}, decision {number}") for number, entry in enumerate(content["decisions"], 1)
+    ]
+
+
+def read_all(paths: Sequence[Path]) -> list[Decision]:
+    """Where two files decide the same finding, the later one stands."""
+    latest = {}
+    for decision in (each for path in paths for each in read_decisions(path)):
+        file = decision.source and (decision.source.file, decision.source.line, decision.source.steps)
+        latest[digest(file, decision.record, decision.path, decision.current, decision.suggested)] = decision
+    return list(latest.values())
+
+
+def rejected_marks(decisions: list[Decision]) -> list[str]:
+    # A record that is labelled by its title has a new label once a fix to that title is applied.
+    renamed = {
+        each.record: str(each.new_value)
+        for each in decisions
+        if each.decision == "accept" and each.current == each.record
+    }
+    return sorted(
+        {
+            mark
+            for each in decisions
+            if each.decision == "reject"
+            for label in (each.record, renamed.get(each.record, each.record))
+            for mark in marks(label, each.path, each.current, each.suggested)
+        }
+    )
+
+
+def _decision(entry: object, place: str) -> Decision:
+    try:
+        return Decision.model_validate(entry)
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        raise InputError(f"{place}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None

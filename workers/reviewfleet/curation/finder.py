@@ -1,0 +1,63 @@
+"""Finding the record that a decision is about, in a file that may have changed since the review."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from reviewfleet.curation.decisions import Decision
+from reviewfleet.digests import content_mark
+from reviewfleet.records.paths import Steps, parse_path, value_at
+from reviewfleet.records.record import Record
+from reviewfleet.store.jobs import to_json
+
+
+class Refused(Exception):
+    """Why a fix is not made."""
+
+
+class Finder:
+    """By content first, then by a name that only it has. A place alone proves nothing: rows get sorted."""
+
+    def __init__(self, records: Sequence[Record], decisions: Sequence[Decision]) -> None:
+        self._by_label: dict[str, list[Record]] = defaultdict(list)
+        self._by_content: dict[str | None, list[Record]] = defaultdict(list)
+        self._by_place: dict[tuple[int | None, Steps] | None, Record] = {}
+        for record in records:
+            self._by_content[content_mark(to_json(record.data))].append(record)
+            if record.source:
+                self._by_place[record.source.line, record.source.steps] = record
+            if record.label != str(record.source):
+                self._by_label[record.label].append(record)
+        self._decided: dict[tuple[int | None, Steps] | None, list[Decision]] = defaultdict(list)
+        for decision in decisions:
+            self._decided[_place(decision)].append(decision)
+
+    def find(self, decision: Decision) -> Record:
+        there = self._by_place.get(_place(decision))
+        content = decision.source.content if decision.source else None
+        unchanged, named = self._by_content.get(content, []), self._by_label.get(decision.record, [])
+        if there and any(record is there for record in unchanged):
+            return there
+        for candidates in (unchanged, named):
+            if len(candidates) == 1:
+                return candidates[0]
+        if there and content_mark(to_json(self._before_fixes(there, decision))) == content:
+            return there
+        if unchanged or named:
+            raise Refused("several records could be this one; review the file again")
+        raise Refused("the record has changed or is gone since the review")
+
+    def _before_fixes(self, record: Record, decision: Decision) -> dict[str, Any]:
+        """The record with its decided fields put back, in case an earlier `apply` has corrected it."""
+        data = copy.deepcopy(record.data)
+        for each in self._decided[_place(decision)]:
+            *above, last = parse_path(each.path)
+            with suppress(LookupError, TypeError):
+                value_at(data, tuple(above))[last] = each.current
+        return data
+
+
+def _place(decision: Decision) -> tuple[int | None, Steps] | None:
+    return (decision.source.line, decision.source.steps) if decision.source else None

@@ -1,0 +1,101 @@
+"""What a raw finding says, in either of its forms, before it is checked against the record."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from reviewfleet.findings.grades import Untrusted
+
+
+@dataclass(frozen=True)
+class Proposal:
+    path: str
+    suggested_path: str
+    current: Any
+    suggested: Any
+    flat: bool  # Values may be text that stands for another type.
+
+
+def read_proposal(raw: dict[str, Any]) -> Proposal:
+    if "suggested_metadata" not in raw and "current_metadata" not in raw:
+        path = raw.get("path")
+        if not isinstance(path, str) or not path:
+            raise Untrusted("it names no key path")
+        if "suggested" not in raw:
+            raise Untrusted("it suggests nothing")
+        return Proposal(path, path, raw.get("current"), raw["suggested"], flat=True)
+    current, suggested = raw.get("current_metadata") or {}, raw.get("suggested_metadata") or {}
+    if not isinstance(current, dict) or not isinstance(suggested, dict):
+        raise Untrusted("its current_metadata and suggested_metadata must each map a key path to a value")
+    if not suggested:
+        raise Untrusted("it suggests nothing")
+    if len(current) > 1 or len(suggested) > 1:
+        changes = _changes(current, suggested)
+        if len(changes) != 1:
+            raise Untrusted(
+                "it changes more than one key path" if changes else "its suggestion changes nothing"
+            )
+        current, suggested = changes[0]
+    [(suggested_path, suggestion)] = suggested.items()
+    path, value = next(iter(current.items()), (suggested_path, None))
+    return Proposal(str(path), str(suggested_path), value, suggestion, flat=False)
+
+
+def split_paths(raw: object) -> list[Any]:
+    """One raw finding for each key path that `raw` changes. Anything else is left for `verify` to judge."""
+    if not isinstance(raw, dict):
+        return [raw]
+    current, suggested = raw.get("current_metadata") or {}, raw.get("suggested_metadata")
+    if (
+        not isinstance(current, dict)
+        or not isinstance(suggested, dict)
+        or max(len(current), len(suggested)) < 2
+    ):
+        return [raw]
+    parts = [
+        {**raw, "current_metadata": old, "suggested_metadata": new}
+        for old, new in _changes(current, suggested)
+    ]
+    return parts or [raw]
+
+
+def _changes(
+    current: dict[str, Any], suggested: dict[str, Any]
+) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    return [
+        ({path: current.get(path)}, {path: value})
+        for path, value in suggested.items()
+        if not same(current.get(path), value)
+    ]
+
+
+def same(one: Any, other: Any) -> bool:
+    """Equal as JSON values: unlike in Python, 1 is not true."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(same(value, other[key]) for key, value in one.items())
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(same, one, other))
+    return isinstance(one, bool) == isinstance(other, bool) and bool(one == other)
+
+
+def typed_like(own: Any, value: Any) -> Any:
+    """`value` in the type of `own`, if it plainly stands for a value of that type."""
+    if isinstance(own, str):
+        return json.dumps(value) if isinstance(value, int | float) else value
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if own is None:
+        return None if text.lower() in ("", "null", "none") else value
+    if isinstance(own, bool):
+        return {"true": True, "false": False}.get(text.lower(), value)
+    try:
+        parsed = json.loads(text)
+        json.dumps(parsed, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        return value
+    if type(own) in (int, float) and type(parsed) in (int, float):
+        exact = abs(parsed) < 2**53 and parsed == math.floor(parsed)
+        return type(own)(parsed) if exact else parsed
+    return parsed if type(parsed) is type(own) else value

@@ -1,0 +1,1 @@
+"""The Celery app, and the workers that take jobs from it."""

@@ -1,0 +1,1 @@
+"""Running a job: its lease, its attempts, and its recovery."""

@@ -1,0 +1,244 @@
+"""Records from JSON and JSON Lines. The content decides which it is, since extensions often mislead."""
+
+import io
+import itertools
+import json
+import re
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from typing import BinaryIO, TextIO
+
+from reviewfleet.errors import InputError
+from reviewfleet.records.formats import Change
+from reviewfleet.records.formats.encoding import decoded, mended
+from reviewfleet.records.formats.envelopes import NO_DATASETS, datasets
+from reviewfleet.records.formats.json.editor import Editor, Positions
+from reviewfleet.records.formats.splicing import Original, checked
+from reviewfleet.records.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, TOO_LARGE
+from reviewfleet.records.paths import Steps, format_path
+from reviewfleet.records.record import BadRecord, Record, Source, bad_record, record_at
+from reviewfleet.records.values import DECODER, json_problem
+
+Entries = Iterator[Record | BadRecord]
+Starts = dict[tuple[int | None, Steps], list[int]]
+
+_PADDING = " \t\r\n\ufeff\x1a"  # Joined files have a BOM in the middle; old Windows tools end with Ctrl-Z.
+_SPACE = re.compile(f"[{_PADDING}]*")
+_STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{},]')
+_NEXT_RECORD = re.compile(r",\s*\{")
+_MAX_BROKEN_ITEMS = 100  # Each costs a pass over the file, to count its lines.
+
+
+def read(stream: BinaryIO, name: str) -> Entries:
+    with decoded(stream) as text:
+        lines = _pieces(text)
+        head: list[str] = []
+        by_line = _is_json_lines(lines, head)
+        pieces = itertools.chain(head, lines)
+        entries = _read_lines(pieces, name) if by_line else _read_document(pieces, name)
+        first = next(entries, None)
+        yield first or bad_record(Source(name), "it is empty: there are no records to review")
+        yield from entries
+
+
+def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
+    if not changes:
+        return original
+    file = Original(original)
+    starts = _starts(file.text, name)
+    editor = Editor(file)
+    for change in changes:
+        try:
+            found = starts.get((change.source.line, change.source.steps), [])
+            if len(found) != 1:
+                raise InputError(
+                    "several records share its line" if found else "the record is no longer there"
+                )
+            editor.put(found[0], change.steps, checked(change.value))
+        except InputError as error:
+            raise InputError(f"{change.source}: can't change {format_path(change.steps)}: {error}") from None
+    return editor.result()
+
+
+def _starts(text: str, name: str) -> Starts:
+    """The offset of each record that `read` finds."""
+    text = text.replace("\r\n", " \n").replace(
+        "\r", "\n"
+    )  # The lines that `read` counts, at the same offsets.
+    by_line = _is_json_lines(_pieces(io.StringIO(text)), [])
+    starts: Starts = {}
+    offset = 0
+    for number, part in enumerate(text.split("\n") if by_line else [text], 1):
+        document = _Document(part, name, number)
+        for entry in document.entries():
+            if isinstance(entry, Record) and entry.source:
+                starts.setdefault((entry.source.line, entry.source.steps), []).append(offset + document.start)
+        offset += len(part) + 1
+    return starts
+
+
+def _pieces(text: TextIO) -> Iterator[str]:
+    """Lines, of which one too long for a record comes in several pieces."""
+    return iter(lambda: text.readline(MAX_RECORD_BYTES + 1), "")
+
+
+def _is_json_lines(lines: Iterator[str], head: list[str]) -> bool:
+    """Look for a whole record on one of the first lines, keeping what was read in `head`."""
+    seen: list[str] = []  # How each line ended.
+    for line in lines:
+        head.append(line)
+        content = line.strip(_PADDING)
+        if not content:
+            continue
+        if not seen and (content == "{" or (content[0] == "[" and not content.endswith("]"))):
+            return False
+        nested = bool(seen) and (line[0].isspace() or seen[-1] in "[,:")
+        if content[0] == "{" and not nested and (len(line) > MAX_RECORD_BYTES or _parses(content)):
+            return True
+        seen.append(content[-1])
+        if len(seen) == 10:
+            break
+    return False
+
+
+def _parses(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _read_lines(pieces: Iterator[str], file: str) -> Entries:
+    for number, line in enumerate(pieces, 1):
+        source = Source(file, number)
+        if len(line) > MAX_RECORD_BYTES:
+            yield bad_record(source, TOO_LARGE)
+            while not line.endswith("\n"):
+                line = next(pieces, "\n")
+        elif line.strip(_PADDING):
+            try:
+                value = DECODER.decode(mended(line.lstrip("\ufeff").rstrip(_PADDING)))
+            except InputError as error:
+                yield bad_record(source, str(error))
+            except (ValueError, RecursionError) as error:
+                yield bad_record(source, json_problem(error))
+            else:
+                found = datasets(value)
+                if not found:
+                    yield bad_record(source, NO_DATASETS)
+                for steps, item in found:
+                    yield record_at(Source(file, number, steps), item)
+
+
+def _read_document(pieces: Iterable[str], file: str) -> Entries:
+    parts: list[str] = []
+    size = 0
+    try:
+        for piece in pieces:
+            size += len(piece)
+            if size > MAX_DOCUMENT_BYTES:
+                limit = MAX_DOCUMENT_BYTES // 2**20
+                raise InputError(f"a JSON file can't be larger than {limit:,} MB; save it as JSON Lines")
+            parts.append(mended(piece))
+    except InputError as error:
+        yield bad_record(Source(file, len(parts) + 1), str(error))
+        return
+    document = _Document("".join(parts), file)
+    parts.clear()
+    yield from document.entries()
+
+
+class _Document:
+    """Decodes a record at a time, so that each knows its line and a broken one spoils no other."""
+
+    def __init__(self, text: str, file: str, line: int = 1) -> None:
+        self.text = text
+        self.file = file
+        self.at = 0
+        self.start = 0  # Of the latest entry.
+        self._line = line
+        self._counted = 0
+        self._broken = 0
+
+    def entries(self) -> Entries:
+        while self._next():  # Several values in a row are what jq prints.
+            if self._next() == "[":
+                if not (yield from self._items()):
+                    return
+                continue
+            source = self._source(())
+            try:
+                value, end = DECODER.raw_decode(self.text, self.at)
+            except (ValueError, RecursionError) as error:
+                yield self._unreadable(source, error)
+                return
+            yield from self._datasets(value)
+            self.at = end
+
+    def _datasets(self, value: object) -> Entries:
+        top, positions, found = self.at, Positions(self.text), datasets(value)
+        if not found:
+            yield bad_record(self._source(()), NO_DATASETS)
+        for steps, item in found:
+            self.at = self.start = positions.find(top, steps) or top
+            yield record_at(self._source(steps), item)
+
+    def _items(self) -> Generator[Record | BadRecord, None, bool]:
+        """The entries of a list. Returns whether its end was reached."""
+        self.at += 1
+        index = 0
+        while self._next() not in ("]", ""):
+            entry, whole = self._entry((index,))
+            if isinstance(entry, BadRecord) and not whole and not self._skip_item():
+                yield BadRecord(entry.label, entry.source, f"{entry.error}; nothing after it could be read")
+                return False
+            yield entry
+            index += 1
+            if self._next() == ",":
+                self.at += 1
+            elif self._next() not in ("]", ""):
+                problem = "not valid JSON: expecting ',' or ']'; nothing after it could be read"
+                yield bad_record(self._source(()), problem)
+                return False
+        if not self._next():
+            yield bad_record(self._source(()), "not valid JSON: the list is not closed; is the file cut off?")
+            return False
+        self.at += 1
+        return True
+
+    def _entry(self, steps: Steps) -> tuple[Record | BadRecord, bool]:
+        """The next entry, and whether its end was found."""
+        source, self.start = self._source(steps), self.at
+        try:
+            value, self.at = DECODER.raw_decode(self.text, self.at)
+        except (ValueError, RecursionError) as error:
+            return self._unreadable(source, error), False
+        return record_at(source, value), True
+
+    def _unreadable(self, source: Source, error: ValueError | RecursionError) -> BadRecord:
+        fault = Source(self.file, getattr(error, "lineno", source.line), source.steps)
+        return BadRecord(str(source), source, f"{fault}: {json_problem(error)}")
+
+    def _skip_item(self) -> bool:
+        """Move past a broken item, if its brackets still show where it ends."""
+        self._broken += 1
+        if self._broken > _MAX_BROKEN_ITEMS:
+            return False
+        depth = 0
+        for token in _STRUCTURE.finditer(self.text, self.at):
+            if depth == 0 and token[0] in (",", "]", "}"):
+                self.at = token.start()
+                return bool(_NEXT_RECORD.match(self.text, self.at)) or self.text[self.at :].strip() == "]"
+            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        return False
+
+    def _next(self) -> str:
+        """The next character that isn't space, without taking it."""
+        if space := _SPACE.match(self.text, self.at):
+            self.at = space.end()
+        return self.text[self.at : self.at + 1]
+
+    def _source(self, steps: Steps) -> Source:
+        self._line += self.text.count("\n", self._counted, self.at)
+        self._counted = self.at
+        return Source(self.file, self._line, steps)

@@ -1,0 +1,1 @@
+"""Tables with a record in each row: CSV, TSV and xlsx."""

@@ -1,0 +1,115 @@
+"""New values spliced into a sheet's XML, with every other byte left as it is."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from xml.parsers import expat
+from xml.sax.saxutils import escape
+
+from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
+
+from reviewfleet.errors import InputError
+from reviewfleet.records.formats import Change
+from reviewfleet.records.formats.table.header import letters, new_text, refusal
+
+_LONGEST_CELL = 32_767
+_TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*+>""")
+_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+Place = tuple[int, int]  # The row from 1, and the column from 0.
+
+
+@dataclass
+class _Cell:
+    start: int
+    prefix: str
+    style: str | None
+    end: int = 0
+    formula: bool = False
+
+
+@dataclass
+class _Scan:
+    """Finds the cells of some rows, and the ranges that can't be written to."""
+
+    xml: bytes
+    rows: dict[int, dict[int, _Cell]]
+    closed: list[tuple[str, bool]] = field(default_factory=list)  # A range, and whether it is merged.
+    _row: int = 0
+    _column: int = -1
+    _cell: _Cell | None = None
+
+    def run(self) -> None:
+        self._parser = expat.ParserCreate()
+        self._parser.StartElementHandler = self._start
+        self._parser.EndElementHandler = self._end
+        self._parser.StartDoctypeDeclHandler = self._doctype
+        self._parser.Parse(self.xml, True)
+
+    def _doctype(self, *_: object) -> None:
+        raise InputError("a sheet holds a document type declaration, which no spreadsheet writes")
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        tag = name.rpartition(":")[2]
+        if tag == "row":
+            self._row, self._column = int(attributes.get("r", self._row + 1)), -1
+        elif tag == "c":
+            self._column = (
+                coordinate_to_tuple(attributes["r"])[1] - 1 if "r" in attributes else self._column + 1
+            )
+            if self._row in self.rows:
+                self._cell = _Cell(self._parser.CurrentByteIndex, name[:-1], attributes.get("s"))
+                self.rows[self._row][self._column] = self._cell
+        elif tag == "f" and self._cell:
+            self._cell.formula = True
+        if "ref" in attributes and (tag == "mergeCell" or (tag == "f" and attributes.get("t") != "shared")):
+            self.closed.append((attributes["ref"], tag == "mergeCell"))
+
+    def _end(self, name: str) -> None:
+        if self._cell and name == f"{self._cell.prefix}c":
+            tag = _TAG.match(self.xml, self._cell.start)
+            if tag and not tag[0].endswith(b"/>"):
+                tag = _TAG.match(self.xml, self._parser.CurrentByteIndex)
+            if not tag:
+                raise InputError("a sheet is not in UTF-8; save the workbook again")
+            self._cell.end, self._cell = tag.end(), None
+
+
+def patched(xml: bytes, changes: Mapping[Place, tuple[Change, bool]]) -> bytes:
+    """Each change comes with whether to store it as a number."""
+    scan = _Scan(xml, {row: {} for row, _ in changes})
+    scan.run()
+    closed = [([bound or 0 for bound in range_boundaries(ref)], merged) for ref, merged in scan.closed]
+    pieces, position = [], 0
+    for (row, column), (change, number) in sorted(changes.items()):
+        cells = scan.rows[row]
+        cell = cells.get(column)
+        formula = cell is not None and cell.formula
+        for (left, top, right, bottom), merged in closed:
+            if left <= column + 1 <= right and top <= row <= bottom:
+                formula |= not merged
+                if merged and (left, top) != (column + 1, row):
+                    raise refusal(change, "the cell is merged into another; unmerge it first")
+        if formula:
+            raise refusal(change, "the cell holds a formula; correct it in the workbook")
+        if cell is None:
+            before = [other.end for index, other in cells.items() if index < column]
+            first = next(iter(cells.values()))
+            at = max(before, default=first.start)
+            cell = _Cell(at, first.prefix, None, at)
+        pieces += [xml[position : cell.start], _element(cell, f"{letters(column)}{row}", change, number)]
+        position = cell.end
+    return b"".join(pieces) + xml[position:]
+
+
+def _element(cell: _Cell, reference: str, change: Change, number: bool) -> bytes:
+    text, p = new_text(change), cell.prefix
+    if len(text.encode("utf-16-le")) > 2 * _LONGEST_CELL:
+        raise refusal(change, f"a cell holds at most {_LONGEST_CELL:,} characters")
+    opening = f'<{p}c r="{reference}"' + (f' s="{int(cell.style)}"' if cell.style else "")
+    if not text:
+        return f"{opening}/>".encode()
+    if number:
+        return f"{opening}><{p}v>{text}</{p}v></{p}c>".encode()
+    # An inline string is never a formula, and leaves alone the shared string that other cells may use.
+    text = escape(_NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text))
+    return f'{opening} t="inlineStr"><{p}is><{p}t xml:space="preserve">{text}</{p}t></{p}is></{p}c>'.encode()

@@ -1,0 +1,141 @@
+"""The smallest edit of XML text that gives an attribute or a run of text a new value."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+from reviewfleet.errors import InputError
+from reviewfleet.records.formats.xml.encoding import Splice, Text
+from reviewfleet.records.formats.xml.tree import TAG, Element
+from reviewfleet.records.formats.xml.values import Attribute, Run
+
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ATTRIBUTE = re.compile(rb"""\s([^\s=]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
+_TOKEN = re.compile(r"<!--.*?-->|<\?.*?\?>|<!\[CDATA\[(.*?)\]\]>|&[^;]+;|\r\n|.", re.DOTALL)
+_CHARACTER = re.compile(r"\r\n|.", re.DOTALL)
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+_IN_ATTRIBUTE = {**_ESCAPES, "\n": "&#10;", "\t": "&#9;"}
+_QUOTES = {'"': "&quot;", "'": "&apos;"}
+_OPEN, _CLOSE = "<![CDATA[", "]]>"
+
+
+@dataclass(slots=True)
+class _Token:
+    """One character of the value as it is written, or markup that stands between two."""
+
+    raw: str
+    cdata: bool = False
+    markup: bool = False
+
+
+def splice(text: Text, place: Attribute | Run, value: str) -> Splice:
+    if bad := _FORBIDDEN.search(value):
+        raise InputError(f"XML can't hold the character U+{ord(bad[0]):04X}")
+    return _attribute(text, place, value) if isinstance(place, Attribute) else _run(text, place, value)
+
+
+def _attribute(text: Text, place: Attribute, value: str) -> Splice:
+    element = place.element
+    matches = _ATTRIBUTE.finditer(text.utf8, element.start, _tag_end(text, element.start))
+    match = next(match for match in matches if match[1].decode() == place.name)
+    quote = match[2][:1].decode()
+    escapes = {**_IN_ATTRIBUTE, quote: _QUOTES[quote]}
+    tokens, old = _tokens(match[2][1:-1].decode()), element.attributes[place.name]
+    # A DOCTYPE can have spaces collapsed, and then characters and tokens don't line up.
+    head, tail = _shared(old, value) if len(tokens) == len(old) else (0, 0)
+    raw = [token.raw for token in tokens]
+    raw[head : len(raw) - tail] = [_escaped(text, char, escapes) for char in value[head : len(value) - tail]]
+    return match.start(2) + 1, match.end(2) - 1, "".join(raw)
+
+
+def _run(text: Text, run: Run, value: str) -> Splice:
+    element, number = run
+    start = _after(text, element.children[number - 1]) if number else _tag_end(text, element.start)
+    if not number and text.utf8[start - 2 : start] == b"/>":
+        return start - 2, start, f">{_edited(text, '', run, value)}</{element.name}>"
+    end = element.children[number].start if number < len(element.children) else element.end
+    return start, end, _edited(text, text.utf8[start:end].decode(), run, value)
+
+
+def _edited(text: Text, raw: str, run: Run, value: str) -> str:
+    tokens = _tokens(raw)
+    characters = [index for index, token in enumerate(tokens) if not token.markup]
+    start, end = run.bounds()
+    head, tail = _shared(run.value(), value)
+    if start == end or value != value.strip(" \t"):  # Layout would swallow spaces at the value's ends.
+        old = run.element.texts[run.number]
+        start, end = 0, len(old)
+        head, tail = _shared(old, value)
+    removed = characters[start + head : end - tail]
+    if removed:
+        at = beside = removed[0]
+    elif head:
+        beside = characters[start + head - 1]
+        at = beside + 1
+    elif characters:
+        at = beside = characters[start]
+    else:
+        at = beside = 0
+    cdata = bool(characters) and tokens[beside].cdata
+    for index in removed:
+        tokens[index].raw = ""
+    first_break = text.utf8.find(b"\n")
+    newline = "\r\n" if text.utf8[first_break - 1 : first_break] == b"\r" else "\n"
+    tokens[at:at] = [_new(text, char, cdata, newline) for char in value[head : len(value) - tail]]
+    return _written(tokens)
+
+
+def _new(text: Text, char: str, cdata: bool, newline: str) -> _Token:
+    if char == "\n":
+        return _Token(newline, cdata)
+    if not cdata:
+        return _Token(_escaped(text, char, _ESCAPES))
+    raw = _escaped(text, char, {"\r": _ESCAPES["\r"]})
+    # A reference means nothing inside CDATA, so the section is interrupted for it.
+    return _Token(char, cdata=True) if raw == char else _Token(_CLOSE + raw + _OPEN, markup=True)
+
+
+def _written(tokens: list[_Token]) -> str:
+    """An edit can bring `]]` and `>` together, which neither text nor CDATA may hold."""
+    pieces = []
+    for (markup, cdata), group in groupby(tokens, lambda token: (token.markup, token.cdata)):
+        raw = "".join(token.raw for token in group)
+        pieces.append(raw if markup else raw.replace(_CLOSE, f"]]{_CLOSE}{_OPEN}>" if cdata else "]]&gt;"))
+    return "".join(pieces)
+
+
+def _tokens(raw: str) -> list[_Token]:
+    tokens = []
+    for match in _TOKEN.finditer(raw):
+        if match[1] is None:
+            tokens.append(_Token(match[0], markup=match[0].startswith("<")))
+        else:
+            inside = [_Token(char, cdata=True) for char in _CHARACTER.findall(match[1])]
+            tokens += [_Token(_OPEN, markup=True), *inside, _Token(_CLOSE, markup=True)]
+    return tokens
+
+
+def _escaped(text: Text, char: str, escapes: dict[str, str]) -> str:
+    if char in escapes:
+        return escapes[char]
+    fits = char.encode(text.repertoire, "ignore").decode(text.repertoire) == char
+    return char if fits and not "\x80" <= char <= "\x9f" else f"&#{ord(char)};"
+
+
+def _shared(old: str, new: str) -> tuple[int, int]:
+    """How many characters the two have in common at the start, and then at the end."""
+    most = min(len(old), len(new))
+    head = next((at for at in range(most) if old[at] != new[at]), most)
+    return head, next((at for at in range(most - head) if old[~at] != new[~at]), most - head)
+
+
+def _tag_end(text: Text, start: int) -> int:
+    match = TAG.match(text.utf8, start)
+    if not match:
+        raise InputError("its tag can't be found in the file")
+    return match.end()
+
+
+def _after(text: Text, element: Element) -> int:
+    end = _tag_end(text, element.start)
+    return end if text.utf8[end - 2 : end] == b"/>" else _tag_end(text, element.end)

@@ -1,0 +1,120 @@
+"""XML files: DDI Codebook, DataCite, ISO 19139 and the like, alone or inside OAI-PMH."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, BinaryIO
+
+from reviewfleet.errors import InputError
+from reviewfleet.records.formats import Change
+from reviewfleet.records.formats.xml.editor import splice
+from reviewfleet.records.formats.xml.encoding import Splice, XmlError, decode
+from reviewfleet.records.formats.xml.records import Found, label_of, records_in
+from reviewfleet.records.formats.xml.tree import SPACE, Element, parse
+from reviewfleet.records.formats.xml.values import Attribute, Run, record_shape, shape, to_json
+from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
+from reviewfleet.records.paths import format_path
+from reviewfleet.records.record import BadRecord, Record, Source, bad_record, record_at
+
+_NEW_STRUCTURE = "only text and attribute values can be changed in XML, not elements added or removed"
+
+
+def read(stream: BinaryIO, name: str) -> Iterator[Record | BadRecord]:
+    try:
+        root = parse(decode(_whole(stream)).utf8)
+    except XmlError as error:
+        yield bad_record(Source(name, error.line), str(error))
+        return
+    empty = True
+    for found in records_in(root):
+        empty = False
+        yield _record(found, name)
+    all_deleted = root.find("*", "record") or root.find("record") or root.find("header")
+    if empty and not all_deleted:
+        yield bad_record(Source(name, root.line), f"this {root.local} response holds no records")
+
+
+def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
+    if not changes:
+        return original
+    try:
+        text = decode(original)
+        root = parse(text.utf8)
+    except XmlError as error:
+        raise InputError(f"{Source(name, error.line)}: {error}") from None
+    records = {found.steps: found.element for found in records_in(root) if not found.problem}
+    places = _Places()
+    splices: dict[Attribute | Run, Splice] = {}
+    for change in changes:
+        try:
+            if change.source.steps not in records:
+                raise InputError("the file has no such record")
+            for place, value in places.changed(records[change.source.steps], change):
+                edit = splice(text, place, value)
+                if splices.setdefault(place, edit) != edit:
+                    raise InputError("it is given two different values")
+        except InputError as error:
+            raise InputError(f"{change.source}: {format_path(change.steps)}: {error}") from None
+    try:
+        result = text.spliced(original, splices.values()) if splices else original
+        parse(decode(result).utf8)  # Never hand back a file that can't be read.
+    except InputError as error:
+        raise InputError(f"{name} can't be rewritten: {error}") from None
+    return result
+
+
+def _whole(stream: BinaryIO) -> bytes:
+    raw = bytearray()
+    while chunk := stream.read(2**20):
+        raw += chunk
+        if len(raw) > MAX_DOCUMENT_BYTES:
+            raise XmlError(f"the file is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB")
+    return bytes(raw)
+
+
+def _record(found: Found, name: str) -> Record | BadRecord:
+    source = Source(name, found.element.line, found.steps)
+    if found.problem:
+        return bad_record(source, found.problem)
+    record = record_at(source, to_json(record_shape(found.element)))
+    label = label_of(found.element) or found.name
+    return replace(record, label=label) if label else record
+
+
+class _Places:
+    """Finds where changes go. Shapes are kept, or many changes to one long list would take quadratic time."""
+
+    def __init__(self) -> None:
+        self._shape = cache(shape)
+        self._record_shape = cache(record_shape)
+
+    def changed(self, record: Element, change: Change) -> Iterator[tuple[Attribute | Run, str]]:
+        node: Any = self._record_shape(record)
+        for step in change.steps:
+            keyed = isinstance(node, dict) and step in node
+            if not keyed and not (isinstance(node, list) and step in range(len(node))):
+                raise InputError(f"the record has no such field; {_NEW_STRUCTURE}")
+            node = self._opened(node[step])
+        return self._differences(node, change.value)
+
+    def _opened(self, node: Any) -> Any:
+        return self._shape(node) if isinstance(node, Element) else node
+
+    def _differences(self, node: Any, value: Any) -> Iterator[tuple[Attribute | Run, str]]:
+        if isinstance(node, Attribute | Run) and isinstance(value, str | int | float):
+            text = value if isinstance(value, str) else json.dumps(value)
+            if text == to_json(node):
+                return
+            inner = text.strip(SPACE)
+            if isinstance(node, Run) and text.count("\n") > inner.count("\n"):
+                raise InputError("a line break at either end of XML text would be read as layout; remove it")
+            yield node, text
+        elif isinstance(node, dict) and isinstance(value, dict) and node.keys() == value.keys():
+            for key, item in node.items():
+                yield from self._differences(self._opened(item), value[key])
+        elif isinstance(node, list) and isinstance(value, list) and len(node) == len(value):
+            for item, new in zip(node, value, strict=True):
+                yield from self._differences(self._opened(item), new)
+        else:
+            raise InputError(_NEW_STRUCTURE)

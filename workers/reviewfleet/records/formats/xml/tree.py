@@ -1,0 +1,122 @@
+"""A safe parse of XML into elements that know where they are in the text."""
+
+import re
+from dataclasses import dataclass
+from xml.parsers import expat
+
+from reviewfleet.records.formats.xml.encoding import XmlError
+from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
+
+TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
+SPACE = " \t\r\n"
+
+_ENTITY = re.compile(rb"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]*);")
+_ADVICE = {
+    "no element found": "it ends before its elements are closed",
+    "junk after document element": "something follows the root element; keep one document in each file",
+    "not well-formed (invalid token)": "a stray character (write & as &amp; and < as &lt;)",
+    "undefined entity": "an undefined entity (write the character itself)",
+}
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    name: str  # As written, with any prefix.
+    attributes: dict[str, str]
+    line: int
+    start: int  # Offset of the start tag.
+    end: int  # Offset of the end tag, if it has one.
+    children: list["Element"]
+    texts: list[str]  # Before each child, and after the last.
+
+    @property
+    def local(self) -> str:
+        return local_name(self.name)
+
+    def find(self, *path: str) -> list["Element"]:
+        """The descendants along a path of local names, in which * is any name."""
+        found = [self]
+        for name in path:
+            found = [child for parent in found for child in parent.children if name in ("*", child.local)]
+        return found
+
+    def text(self) -> str:
+        inner = [child.text() + tail for child, tail in zip(self.children, self.texts[1:], strict=True)]
+        return self.texts[0] + "".join(inner)
+
+
+def local_name(name: str) -> str:
+    return name.rpartition(":")[2] or name
+
+
+def parse(utf8: bytes) -> Element:
+    """The root element. No entity is expanded and nothing is fetched. Raises XmlError."""
+    body = utf8.lstrip()  # Pasted XML often has a blank line above its declaration.
+    if not body:
+        raise XmlError("the file is empty")
+    return _Builder(utf8, len(utf8) - len(body)).build(body)
+
+
+class _Builder:
+    def __init__(self, utf8: bytes, skipped: int) -> None:
+        self.utf8 = utf8
+        self.skipped = skipped
+        self.skipped_lines = utf8.count(b"\n", 0, skipped)
+        self.open = [Element("", {}, 0, 0, 0, [], [])]
+        self.pending: list[str] = []
+        self.has_doctype = False
+        # Without namespace processing, so that a fragment cut from a larger file is read too.
+        self.parser = parser = expat.ParserCreate("utf-8")
+        parser.buffer_text = True
+        parser.specified_attributes = True
+        parser.StartElementHandler = self.start
+        parser.EndElementHandler = self.end
+        parser.CharacterDataHandler = self.pending.append
+        parser.StartDoctypeDeclHandler = self.doctype
+        parser.EntityDeclHandler = self.entity
+        parser.SkippedEntityHandler = self.entity
+
+    def build(self, body: bytes) -> Element:
+        try:
+            self.parser.Parse(body, True)
+        except expat.ExpatError as error:
+            cause = expat.ErrorString(error.code)
+            problem = f"not valid XML at column {error.offset + 1}: {_ADVICE.get(cause, cause)}"
+            if cause == "mismatched tag":
+                problem += f"; <{self.open[-1].name}> from line {self.open[-1].line} is still open"
+            raise XmlError(problem, error.lineno + self.skipped_lines) from None
+        finally:
+            del self.parser  # Its handlers refer back here, which would keep the tree alive.
+        return self.open[0].children[0]
+
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        at = self.parser.CurrentByteIndex + self.skipped
+        if len(self.open) > MAX_DEPTH:
+            raise XmlError(TOO_DEEP, self.line())
+        # Under a DOCTYPE, expat drops an unknown entity from an attribute without a word.
+        if self.has_doctype and (tag := TAG.match(self.utf8, at)) and (used := _ENTITY.search(tag[0])):
+            self.entity(used[1].decode())
+        element = Element(name, attributes, self.line(), at, at, [], [])
+        self.flush().children.append(element)
+        self.open.append(element)
+
+    def end(self, _name: str) -> None:
+        self.flush().end = self.parser.CurrentByteIndex + self.skipped
+        self.open.pop()
+
+    def flush(self) -> Element:
+        element = self.open[-1]
+        element.texts.append("".join(self.pending))
+        self.pending.clear()
+        return element
+
+    def line(self) -> int:
+        return self.parser.CurrentLineNumber + self.skipped_lines
+
+    def doctype(self, *_: object) -> None:
+        self.has_doctype = True
+
+    def entity(self, name: str, *_: object) -> None:
+        raise XmlError(
+            f"the entity {name[:40]!r} is not expanded, for safety; write its text out", self.line()
+        )

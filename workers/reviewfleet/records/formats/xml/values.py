@@ -1,0 +1,91 @@
+"""An element as compact JSON. Reading and rewriting share `shape`, so their paths can't differ."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from reviewfleet.records.formats.xml.tree import SPACE, Element, local_name
+
+_PLUMBING = ("xmlns", "xsi:schemaLocation", "xsi:noNamespaceSchemaLocation")
+
+
+class Attribute(NamedTuple):
+    element: Element
+    name: str
+
+
+class Run(NamedTuple):
+    """The text before an element's child of this number, or after the last."""
+
+    element: Element
+    number: int
+
+    def bounds(self) -> tuple[int, int]:
+        """The value's place in the text. Outer white space with a line break in it is only layout."""
+        text = self.element.texts[self.number]
+        start, end = 0, len(text)
+        if "\n" in text:
+            first, last = end - len(text.lstrip(SPACE)), len(text.rstrip(SPACE))
+            if "\n" in text[:first]:
+                start = first
+            if "\n" in text[last:]:
+                end = max(start, last)
+        return start, end
+
+    def value(self) -> str:
+        start, end = self.bounds()
+        return self.element.texts[self.number][start:end]
+
+
+def shape(element: Element) -> Run | dict[str, Any]:
+    """One level of the element's JSON, with an Attribute, a Run or an Element for each value."""
+    fields: dict[str, Any] = {}
+    if element.attributes:
+        names = [name for name in element.attributes if name not in _PLUMBING and name[:6] != "xmlns:"]
+        fields = {f"@{key}": Attribute(element, name) for name, key in _keys(names).items()}
+    if not element.children:
+        run = Run(element, 0)
+        if not fields:
+            return run
+        if run.value():
+            fields["#text"] = run
+        return fields
+    keys = _keys({child.name for child in element.children})
+    if any(text.strip(SPACE) for text in element.texts):
+        content = fields["#content"] = []
+        for number in range(len(element.texts)):
+            if (run := Run(element, number)).value():
+                content.append(run)
+            content.extend({keys[child.name]: child} for child in element.children[number : number + 1])
+        return fields
+    groups: dict[str, list[Element]] = {}
+    for child in element.children:
+        groups.setdefault(keys[child.name], []).append(child)
+    return fields | {key: group if len(group) > 1 else group[0] for key, group in groups.items()}
+
+
+def record_shape(element: Element) -> dict[str, Any]:
+    fields = shape(element)
+    if isinstance(fields, Run):
+        return {"#text": fields} if fields.value() else {}
+    return fields
+
+
+def to_json(node: Any) -> Any:
+    if type(node) is Element:
+        node = shape(node)
+    if type(node) is Run:
+        return node.value()
+    if type(node) is Attribute:
+        return node.element.attributes[node.name]
+    if type(node) is list:
+        return [to_json(item) for item in node]
+    return {key: to_json(item) for key, item in node.items()}
+
+
+def _keys(names: Collection[str]) -> dict[str, str]:
+    keys = {name: local_name(name) for name in names}
+    if len(set(keys.values())) == len(keys):
+        return keys
+    uses = Counter(keys.values())
+    return {name: key if uses[key] == 1 else name for name, key in keys.items()}

@@ -1,0 +1,1 @@
+"""What an agent is asked, and how it takes a turn."""

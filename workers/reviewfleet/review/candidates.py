@@ -1,0 +1,108 @@
+"""The findings of one review, as its agents add, remove and annotate them."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from reviewfleet.findings.exclusions import Exclusions
+from reviewfleet.findings.finding import Finding, Untrusted, changed_fragment, ranked, split_paths, verify
+from reviewfleet.review.trail import Trail
+
+CHECKS_AUTHOR = "checks"
+
+
+@dataclass(eq=False)
+class Candidate:
+    finding: Finding
+    author: str
+    id: int = 0
+    seen_by: set[str] = field(default_factory=set)
+
+    def brief(self) -> dict[str, Any]:
+        """The finding with only the part of a long value that changes."""
+        current, suggested = changed_fragment(self.finding)
+        finding = self.finding
+        return {
+            "detected_issue": finding.issue,
+            "path": finding.path,
+            "current": current,
+            "suggested": suggested,
+        }
+
+
+class Candidates:
+    def __init__(
+        self, record: dict[str, Any], exclusions: Exclusions, authors: list[str], trail: Trail
+    ) -> None:
+        self._record = record
+        self._exclusions = exclusions
+        self._rank = {author: index for index, author in enumerate([CHECKS_AUTHOR, *authors])}
+        self._trail = trail
+        self._entries: dict[tuple[str, str], Candidate] = {}
+        self._arrivals: list[Candidate] = []
+        self._last_id = 0
+        self._reasons: dict[Candidate, str | None] = {}
+
+    def verified(self, author: str, items: list[Any]) -> list[Finding]:
+        """The items that can be trusted. The others go into the trail."""
+        findings = []
+        for raw in (part for item in items for part in split_paths(item)):
+            try:
+                findings.append(verify(raw, self._record))
+            except Untrusted as reason:
+                self._trail.drop(author, raw, str(reason))
+        return findings
+
+    def add(self, author: str, findings: list[Finding], seen_by: frozenset[str] = frozenset()) -> None:
+        self._arrivals += (Candidate(finding, author, seen_by=set(seen_by)) for finding in findings)
+
+    def entries(self) -> list[Candidate]:
+        # Numbered in manifest order, not as they arrived: a replayed answer by id must mean the same findings.
+        for entry in sorted(self._arrivals, key=lambda entry: self._rank[entry.author]):
+            first = self._entries.setdefault(_identity(entry.finding), entry)
+            if first is entry:
+                entry.id = self._last_id = self._last_id + 1
+            else:
+                annotate(first.finding, entry.finding.category, entry.finding.severity)
+                self._trail.drop(entry.author, entry.brief(), f"duplicate of a finding from {first.author}")
+        self._arrivals.clear()
+        return list(self._entries.values())
+
+    def find(self, finding: Finding) -> Candidate | None:
+        return self._entries.get(_identity(finding))
+
+    def remove(self, entry: Candidate, by: str, reason: str) -> None:
+        del self._entries[_identity(entry.finding)]
+        self._trail.drop(by, entry.brief(), reason)
+
+    def remove_excluded(self, by: str | None = None) -> None:
+        for entry in self.entries():
+            if reason := self._excluded(entry):
+                self.remove(entry, by or entry.author, reason)
+
+    def demote_excluded(self) -> None:
+        for entry in self.entries():
+            if reason := self._excluded(entry):
+                entry.finding.severity = 1
+                self._trail.note(
+                    entry.author, f"{entry.finding.path} turned up after the filter; severity 1: {reason}"
+                )
+
+    def _excluded(self, entry: Candidate) -> str | None:
+        if (
+            entry not in self._reasons
+        ):  # Comparing two long values is slow, and each is asked about three times.
+            self._reasons[entry] = self._exclusions.reason(entry.finding)
+        return self._reasons[entry]
+
+    def result(self) -> list[dict[str, Any]]:
+        return [finding.to_json() for finding in ranked([entry.finding for entry in self.entries()])]
+
+
+def annotate(finding: Finding, category: str | None, severity: int | None) -> None:
+    finding.category = category or finding.category
+    finding.severity = severity or finding.severity
+
+
+def _identity(finding: Finding) -> tuple[str, str]:
+    return finding.path, json.dumps(finding.suggested, sort_keys=True)

@@ -1,0 +1,119 @@
+"""Split a reply into thinking, prose and blocks of JSON."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from reviewfleet.review.replies.loose_json import CutOff, Malformed, parse
+
+_TAG = r"""<(?P<closing>/?)(?:think|thinking|thought|reasoning)>(?!["']|`(?!``))"""  # Not one that is quoted.
+_ANY_TAG = re.compile(_TAG, re.I)
+_CLOSING_TAG = re.compile(r"</(?:think|thinking|thought|reasoning)>", re.I)
+_OPENER = re.compile(r"[\[{]")
+_TAG_OR_OPENER = re.compile(rf"{_TAG}|[\[{{]", re.I)
+_MEANT_AS_JSON = re.compile(r"""\[\s*+(?:[\[{"']|//|\Z)|\{\s*+(?:["']|//|\w++\s*+:|\Z)""")
+_STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]|```')
+_LONGEST_PROSE = 100  # Whatever reads as JSON for longer than this was meant as JSON.
+_PASSES = 8  # How many times over a reply may be read, which keeps the time linear.
+
+
+class Unreadable(ValueError):
+    """A reply holds no answer. The message says why, in words fit to tell the model."""
+
+
+@dataclass(frozen=True)
+class Block:
+    start: int
+    end: int
+    value: Any = None  # None if nothing of it can be read.
+    cut_off: bool = False
+    problem: str = ""
+
+
+class _Scanner:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._allowance = _PASSES * len(text) + 1000
+
+    def spend(self, characters: int) -> None:
+        self._allowance -= characters
+        if self._allowance < 0:
+            raise Unreadable("the reply has too many unmatched brackets or quotes to find its JSON")
+
+    def block_at(self, start: int) -> Block | None:
+        """None for a bracket that is part of the prose."""
+        try:
+            value, end = parse(self.text, start)
+        except Malformed as error:
+            self.spend(error.at - start)
+            cut_off = isinstance(error, CutOff)
+            if isinstance(error, CutOff) and error.salvage:
+                return Block(start, error.at, error.salvage, cut_off)
+            if not _MEANT_AS_JSON.match(self.text, start) and error.at - start < _LONGEST_PROSE:
+                return None
+            near = self.text[max(start, error.at - 30) : error.at + 20]
+            problem = error.problem if cut_off else f"{error.problem}, near {near!a}"
+            end = self._end_of_broken(start)
+            self.spend(end - start)
+            return Block(start, end, None, cut_off, problem)
+        return Block(start, end, value)
+
+    def _end_of_broken(self, start: int) -> int:
+        """Skipping a broken block whole keeps a list inside it from passing for the answer."""
+        depth = 0
+        for token in _STRUCTURE.finditer(self.text, start):
+            if token[0] == "```":
+                return token.start()
+            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+            if depth == 0:
+                return token.end()
+        return len(self.text)
+
+
+def find_blocks(text: str) -> list[Block]:
+    scanner = _Scanner(text)
+    blocks = []
+    at = 0
+    while opener := _OPENER.search(text, at):
+        block = scanner.block_at(opener.start())
+        if block:
+            blocks.append(block)
+        at = block.end if block else opener.end()
+    return blocks
+
+
+def split_thinking(text: str) -> tuple[str, bool]:
+    """The text outside thinking, and whether the thinking came to an end."""
+    if not _ANY_TAG.search(text):
+        return text, True
+    scanner = _Scanner(text)
+    kept: list[str] = []
+    start = at = 0
+    while mark := _TAG_OR_OPENER.search(text, at):
+        at = mark.end()
+        if mark["closing"] is None:
+            if block := scanner.block_at(mark.start()):
+                at = _resume(text, block)
+        elif mark["closing"]:  # Some servers put the opening tag in the prompt.
+            kept, start = [], at
+        else:
+            kept.append(text[start : mark.start()])
+            closing = _CLOSING_TAG.search(text, at)
+            if not closing:
+                return "\n".join(kept), False
+            start = at = closing.end()
+    return "\n".join([*kept, text[start:]]), True
+
+
+def _resume(text: str, block: Block) -> int:
+    """Where to look for tags next. One in a JSON string is content, but an abandoned draft ends at one."""
+    if block.value is not None and not block.cut_off:
+        return block.end
+    strings = (token for token in _STRUCTURE.finditer(text, block.start, block.end) if token[0][0] == '"')
+    string = next(strings, None)
+    for tag in _CLOSING_TAG.finditer(text, block.start, block.end):
+        while string and string.end() <= tag.start():
+            string = next(strings, None)
+        if not string or string.start() > tag.start() or text.startswith(("\n", "\r"), tag.end()):
+            return tag.start()
+    return block.end

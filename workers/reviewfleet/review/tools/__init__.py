@@ -1,0 +1,1 @@
+"""The tools that agents may call. Each runs only behind the gate."""

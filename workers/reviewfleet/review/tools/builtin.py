@@ -1,0 +1,52 @@
+"""The read-only tools that any manifest may list. Their docstrings are what the model reads."""
+
+import re
+from itertools import islice
+from typing import Any
+
+from reviewfleet.checks import iso_codes, misspellings
+from reviewfleet.records.paths import format_path, leaves, resolve, value_at
+
+BUILTIN_TOOLS = ("read_field", "find_text", "lookup_code", "spellcheck")
+MAX_MATCHES = 20
+CONTEXT = 60
+
+
+class BuiltinTools:
+    def __init__(self, record: dict[str, Any], words: frozenset[str] = frozenset()) -> None:
+        self._words = words
+        self._record = record
+
+    def read_field(self, path: str) -> dict[str, Any]:
+        """Read one field of the record by its key path, such as a.b[0].c."""
+        steps = resolve(self._record, path)
+        if steps is None:
+            raise LookupError(f"the record has no field {path!r}")
+        return {"path": format_path(steps), "value": value_at(self._record, steps)}
+
+    def find_text(self, text: str) -> dict[str, Any]:
+        """Find where some text occurs in the record, ignoring case."""
+        if not text.strip():
+            raise ValueError("give some text to find")
+        pattern = re.compile(re.escape(text), re.IGNORECASE)
+        places = (
+            {
+                "path": format_path(steps),
+                "text": found.string[max(found.start() - CONTEXT, 0) : found.end() + CONTEXT],
+            }
+            for steps, value in leaves(self._record)
+            for found in pattern.finditer(str(value))
+        )
+        return {"matches": list(islice(places, MAX_MATCHES)), "more": next(places, None) is not None}
+
+    def lookup_code(self, kind: iso_codes.Kind, query: str) -> dict[str, Any]:
+        """Look up an ISO country, language or currency, by its code or its name."""
+        entry = iso_codes.by_code(kind, query)
+        return {
+            "is_valid_code": entry is not None,
+            "matches": [entry] if entry else iso_codes.by_name(kind, query),
+        }
+
+    def spellcheck(self, text: str) -> dict[str, Any]:
+        """List the likely misspellings in some English text, with corrections."""
+        return {"misspellings": dict(misspellings(text, self._words))}

@@ -1,0 +1,1 @@
+"""The Redis server that is started when there is no fleet."""

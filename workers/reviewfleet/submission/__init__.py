@@ -1,0 +1,1 @@
+"""The one way in, for the client, the command line and HTTP."""

@@ -1,0 +1,71 @@
+"""Turning a submitter's choices into a spec that the workers can run."""
+
+from reviewfleet.config import DEFAULT_MODEL
+from reviewfleet.errors import ConfigError
+from reviewfleet.review.assets import CHECKS_MANIFEST, DEFAULT_MANIFEST
+from reviewfleet.review.manifest import Manifest
+from reviewfleet.review.spec import DEFAULT_PRESET, Spec, check_instructions, check_preset
+from reviewfleet.review.tools.builtin import BUILTIN_TOOLS
+from reviewfleet.store.registry import Profile
+from teamgate.documents import unknown
+
+HOW_TO_ADD_A_MODEL = (
+    "add --model openai:gpt-4o (or azure:…, anthropic:…, ollama:…), or set REVIEWFLEET_MODEL; "
+    "on a fleet, start the workers that way"
+)
+
+
+def default_manifest(profile: Profile | None, model: str | None) -> str:
+    """The five-agent team, unless the workers are known to have no model."""
+    has_model = model or profile is None or DEFAULT_MODEL in profile.models
+    return DEFAULT_MANIFEST if has_model else CHECKS_MANIFEST
+
+
+def plan(
+    profile: Profile | None,
+    manifest: Manifest,
+    *,
+    preset: str | None,
+    instructions: str | None,
+    model: str | None,
+) -> Spec:
+    """With no `profile`, no worker has been seen yet, and names are checked when one takes the job."""
+    spec = Spec(
+        manifest=manifest,
+        preset=check_preset(preset or manifest.preset or DEFAULT_PRESET),
+        instructions=check_instructions(instructions),
+        model=_model_name(profile, model),
+    )
+    check_spec(profile, spec)
+    return spec
+
+
+def check_spec(profile: Profile | None, spec: Spec) -> None:
+    if profile is None:
+        return
+    for name in spec.models:
+        if name == DEFAULT_MODEL and name not in profile.models:
+            raise ConfigError(f"this team needs a model, and none is named: {HOW_TO_ADD_A_MODEL}")
+        if name not in profile.models:
+            raise ConfigError(f"the manifest names an {unknown('model', name, profile.models)}")
+    tools = [*BUILTIN_TOOLS, *profile.tools]
+    for agent in spec.manifest.agents:
+        for name in set(agent.tools).difference(tools):
+            raise ConfigError(f"the manifest gives {agent.name} an {unknown('tool', name, tools)}")
+
+
+def model_label(profile: Profile | None, spec: Spec) -> str:
+    """How the spec's main model is shown. Empty when no model takes part."""
+    if not spec.models:
+        return ""
+    name = spec.main_model
+    return str(profile.models[name]["label"]) if profile and name in profile.models else name
+
+
+def _model_name(profile: Profile | None, choice: str | None) -> str:
+    if not (profile and choice):
+        return choice or DEFAULT_MODEL
+    if found := profile.find_model(choice):
+        return found
+    offered = [*profile.models, *(model["label"] for model in profile.models.values())]
+    raise ConfigError(f"the workers offer no such model: {unknown('model', choice, offered)}")
