@@ -13,7 +13,7 @@ import psutil
 import redis
 
 from reviewfleet.store import Store
-from reviewfleet.store.leases import FLEET_QUEUE
+from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.local.server import find_server
 
 ROOT = Path(__file__).parents[1]

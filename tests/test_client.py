@@ -159,6 +159,6 @@ def test_a_client_late_with_its_heartbeat_does_not_cancel_its_own_jobs(new_clien
     model.script = lambda request: HANG
     client = new_client()
     job = client.submit(record())
-    redis_server.client.zadd("rf:owners", {client._queue: 0})
+    redis_server.client.zadd("rf:owners", {client._submitter.queue: 0})
     cancel_abandoned(client._store)
     assert job.status in ("pending", "running")

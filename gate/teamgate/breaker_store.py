@@ -37,6 +37,7 @@ class BreakerStore:
         self._prefix = f"{prefix}:breaker:"
         self._read, self._swap, self._list = map(client.register_script, (_READ, _SWAP, _LIST))
         self.last_seen: dict[str, Circuit] = {}
+        self.last_time = 0.0
         self._parsed: dict[str, Any] = {}
 
     def names(self) -> list[str]:
@@ -70,7 +71,8 @@ class BreakerStore:
 
     def _fetch(self, names: Sequence[str]) -> tuple[float, list[Any]]:
         (seconds, microseconds), stored = self._read([self._prefix + name for name in names])
-        return int(seconds) + int(microseconds) / 1e6, stored
+        now = self.last_time = int(seconds) + int(microseconds) / 1e6
+        return now, stored
 
     def _parse(self, name: str, stored: Any) -> Circuit:
         known: tuple[Any, Circuit] | None = self._parsed.get(name)

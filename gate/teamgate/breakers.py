@@ -1,9 +1,11 @@
 """Circuit breakers that many processes share through Redis."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
+
+from pybreaker import CircuitBreaker, CircuitBreakerListener
 
 from teamgate.batching import Batcher
 from teamgate.breaker_store import BreakerStore
@@ -28,7 +30,8 @@ class SharedBreakers:
     ) -> None:
         self._store = BreakerStore(client, prefix)
         self._settings = settings or BreakerSettings()
-        self._reads: Batcher[str, Circuit] = Batcher(self._read_each)
+        self._reads: Batcher[Sequence[str], None] = Batcher(self._read_all)
+        self._local: dict[str, CircuitBreaker] = {}  # They follow the shared ones, and tell the listeners.
 
     def names(self) -> list[str]:
         return self._store.names()
@@ -40,6 +43,26 @@ class SharedBreakers:
     def register(self, name: str) -> None:
         """List the breaker before its first call. One that exists stays as it is."""
         self._store.change(name, lambda circuit, now: (circuit, None))
+
+    @contextmanager
+    def listening(self, name: str, listener: CircuitBreakerListener) -> Iterator[CircuitBreaker]:
+        """Tell a pybreaker listener of each transition, whichever process made it, at the next call or `refresh`.
+
+        Here a breaker is half-open while a probe is due, and open again while somebody is making it.
+        """
+        if name not in self._local:
+            self._local[name] = CircuitBreaker(name=name)
+            self._notify(name)
+        self._local[name].add_listener(listener)
+        try:
+            yield self._local[name]
+        finally:
+            self._local[name].remove_listener(listener)
+
+    async def refresh(self, names: Sequence[str]) -> None:
+        await self._reads.submit(names)
+        for name in names:
+            self._notify(name)
 
     def known_refusal(self, name: str) -> BreakerOpen | None:
         """The error that a call would get, if it wasn't closed when this process last looked. Makes no request."""
@@ -80,13 +103,21 @@ class SharedBreakers:
                 renewing.cancel()
             await self._report(name, permit, succeeded, failure, source)
 
-    def _read_each(self, names: list[str]) -> list[Circuit]:
-        distinct = list(set(names))
-        circuits = dict(zip(distinct, self._store.read(distinct)[1], strict=True))
-        return [circuits[name] for name in names]
+    def _read_all(self, requests: list[Sequence[str]]) -> list[None]:
+        self.read(list({name for names in requests for name in names}))
+        return [None] * len(requests)
+
+    def _notify(self, name: str) -> None:
+        local, circuit = self._local.get(name), self._store.last_seen.get(name)
+        if local and circuit:
+            due = circuit.probe_is_due(self._store.last_time)
+            state = "closed" if circuit.state == "closed" else "half-open" if due else "open"
+            if state != local.current_state:
+                {"closed": local.close, "half-open": local.half_open, "open": local.open}[state]()
 
     async def _admit(self, name: str) -> Permit:
-        circuit = await self._reads.submit(name)
+        await self.refresh([name])
+        circuit = self._store.last_seen[name]
         if circuit.state == "closed" and self._store.is_stored(name):
             return Permit(circuit.generation)
         permit = await self._change(name, lambda circuit, now: circuit.admit(now, self._settings))
@@ -120,4 +151,6 @@ class SharedBreakers:
     async def _change(
         self, name: str, step: Callable[[Circuit, float], tuple[Circuit, Permit | None]]
     ) -> Permit | None:
-        return await asyncio.to_thread(self._store.change, name, step)
+        permit = await asyncio.to_thread(self._store.change, name, step)
+        self._notify(name)
+        return permit

@@ -4,11 +4,18 @@ pybreaker's own `call()` holds a lock for the whole call and admits everyone whe
 is admitted here, made with no lock held, and its outcome is then replayed through a pybreaker breaker.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, Self, cast
 
-import pybreaker
+from pybreaker import (
+    CircuitBreaker,
+    CircuitBreakerError,
+    CircuitBreakerListener,
+    CircuitBreakerState,
+    CircuitMemoryStorage,
+)
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
 
 State = Literal["closed", "open", "half-open"]
@@ -69,17 +76,19 @@ class Circuit(BaseModel):
             return self, Permit(self.generation)
         if not self.probe_is_due(now):
             return self, None
-        machine = self._machine(settings)
-        machine.half_open()
-        probing = self._move(machine, now, "a probe is let through", probe_at=now + settings.probe_lease)
+        probing = self._run(
+            CircuitBreaker.half_open,
+            now,
+            settings,
+            "a probe is let through",
+            probe_at=now + settings.probe_lease,
+        )
         return probing, Permit(probing.generation, is_probe=True)
 
     def succeed(self, permit: Permit, now: float, settings: BreakerSettings) -> Self:
         if self._is_stale(permit) or self.is_clean:
             return self
-        machine = self._machine(settings)
-        machine.call(lambda: None)
-        return self._move(machine, now, "the probe succeeded", sources=(), wait=0)
+        return self._run(_replay_success, now, settings, "the probe succeeded", sources=(), wait=0)
 
     def fail(
         self, permit: Permit, now: float, settings: BreakerSettings, error: str, source: str | None
@@ -87,15 +96,19 @@ class Circuit(BaseModel):
         """Failures that share a `source` count once, so that one bad input can't open a breaker."""
         if self._is_stale(permit) or (source in self.sources and not permit.is_probe):
             return self
-        machine = self._machine(settings)
-        with suppress(_Replayed, pybreaker.CircuitBreakerError):
-            machine.call(_replay_failure)
         cap = max(settings.max_reset_timeout, settings.reset_timeout)
         wait = min(2 * self.wait, cap) if permit.is_probe else settings.reset_timeout
         sources = (*self.sources, source)[-settings.fail_max :] if source else self.sources
-        reason = "the probe failed" if permit.is_probe else f"{machine.fail_counter} failures in a row"
-        return self._move(
-            machine, now, reason, last_error=error, sources=sources, wait=wait, probe_at=now + wait
+        reason = "the probe failed" if permit.is_probe else f"{self.failures + 1} failures in a row"
+        return self._run(
+            _replay_failure,
+            now,
+            settings,
+            reason,
+            last_error=error,
+            sources=sources,
+            wait=wait,
+            probe_at=now + wait,
         )
 
     def set_turn(self, permit: Permit, until: float) -> Self:
@@ -107,45 +120,65 @@ class Circuit(BaseModel):
         )
 
     def hold(self, now: float, settings: BreakerSettings, reason: str) -> Self:
-        machine = self._machine(settings)
-        machine.open()
-        return self._move(machine, now, reason, force=True, held=True, last_error=reason)
+        return self._run(CircuitBreaker.open, now, settings, reason, held=True, last_error=reason)
 
     def reset(self, now: float, settings: BreakerSettings) -> Self:
-        machine = self._machine(settings)
-        machine.close()
-        return self._move(machine, now, "reset by an operator", force=True, held=False, sources=(), wait=0)
+        return self._run(
+            CircuitBreaker.close, now, settings, "reset by an operator", held=False, sources=(), wait=0
+        )
 
     def _is_stale(self, permit: Permit) -> bool:
         return permit.generation != self.generation
 
-    def _machine(self, settings: BreakerSettings) -> pybreaker.CircuitBreaker:
-        storage = pybreaker.CircuitMemoryStorage(self.state)
-        storage._fail_counter = self.failures
-        return pybreaker.CircuitBreaker(fail_max=settings.fail_max, state_storage=storage)
-
-    def _move(
+    def _run(
         self,
-        machine: pybreaker.CircuitBreaker,
+        action: Callable[[CircuitBreaker], object],
         now: float,
+        settings: BreakerSettings,
         reason: str,
-        *,
-        force: bool = False,
         **changes: object,
     ) -> Self:
-        state = cast(State, machine.current_state)
-        changes |= {"state": state, "failures": machine.fail_counter}
-        if force or state != self.state or state == "half-open":
-            changes["generation"] = self.generation + 1
-        if force or state != self.state:
-            latest = Transition(at=now, state=state, reason=reason)
-            changes["transitions"] = (*self.transitions, latest)[-KEPT_TRANSITIONS:]
+        """The circuit after pybreaker has done `action` to it."""
+        log = _TransitionLog(now, reason)
+        breaker = CircuitBreaker(settings.fail_max, listeners=[log], state_storage=_Storage(self))
+        action(breaker)
+        changes |= {"state": breaker.current_state, "failures": breaker.fail_counter}
+        changes["generation"] = self.generation + len(log.transitions)
+        changes["transitions"] = (*self.transitions, *log.transitions)[-KEPT_TRANSITIONS:]
         return self.model_copy(update=changes)
 
 
-class _Replayed(Exception):
-    pass
+class _Storage(CircuitMemoryStorage):
+    """Starts from a stored circuit's state and count."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        super().__init__(circuit.state)
+        self._stored_failures = circuit.failures
+
+    @property
+    def counter(self) -> int:
+        return self._stored_failures + super().counter
+
+    def reset_counter(self) -> None:
+        self._stored_failures = 0
+        super().reset_counter()
 
 
-def _replay_failure() -> None:
-    raise _Replayed
+class _TransitionLog(CircuitBreakerListener):
+    def __init__(self, now: float, reason: str) -> None:
+        self.transitions: list[Transition] = []
+        self._now, self._reason = now, reason
+
+    def state_change(self, cb: CircuitBreaker, old_state: object, new_state: CircuitBreakerState) -> None:
+        self.transitions.append(
+            Transition(at=self._now, state=cast(State, new_state.name), reason=self._reason)
+        )
+
+
+def _replay_success(breaker: CircuitBreaker) -> None:
+    breaker.call(lambda: None)
+
+
+def _replay_failure(breaker: CircuitBreaker) -> None:
+    with suppress(RuntimeError, CircuitBreakerError), breaker.calling():
+        raise RuntimeError

@@ -20,6 +20,10 @@ class AgentDescriptionGuard:
         self._agent = agent
         self._was_none = False
 
+    @property
+    def is_available(self) -> bool:
+        return not (self._agent.description or "").startswith(PREFIX)
+
     def mark_unavailable(self) -> None:
         with _lock:
             description = self._agent.description

@@ -107,7 +107,6 @@ def test_an_unavailable_agent_gets_no_turn_and_its_job_parks_then_resumes(
     job = new_client().submit(record(), team_preset=preset)
     assert "agent:secondary" in until(lambda: job.waiting_for)
     assert "secondary" not in turns(model) and view(board, "agent:secondary").parked == 1
-    assert not any("transfer_to_secondary" in request.tools for request in model.requests)
 
     board.shared.reset(view(board, "agent:secondary").name)
     assert job.wait_sync(60) == RESULT and not job.partial

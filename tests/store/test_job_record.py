@@ -9,7 +9,7 @@ from reviewfleet import StoreError
 from reviewfleet.records.record import as_record
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import NewBatch
-from reviewfleet.store.leases import JournalEntry, Outcome
+from reviewfleet.store.leases import JournalEntry, Outcome, Postponement
 from reviewfleet.store.views import JobStatus, Usage
 from rig import until
 from team import record
@@ -52,7 +52,7 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(store):
     fresh = claim(store, job_id)
     assert store.leases.journal([JournalEntry(stale, "step", "{}", Usage(1))]) == ["lost"]
     assert store.leases.renew([stale, fresh], 60) == {stale.token: "lost"}
-    assert not store.leases.finish(stale, DONE) and not store.leases.release(stale)
+    assert not store.leases.finish(stale, DONE) and not store.leases.release(stale, Postponement())
     assert store.leases.finish(fresh, DONE)
 
 
@@ -66,7 +66,7 @@ def test_a_lost_message_is_sent_again_and_an_old_one_is_not(store):
 
 def test_urgent_jobs_go_first_then_started_ones(store):
     _, (started, new) = submit(store, 2)
-    store.leases.release(claim(store, store.leases.next_job("q", 1)))
+    store.leases.release(claim(store, store.leases.next_job("q", 1)), Postponement())
     _, (urgent,) = submit(store, urgent=True)
     assert [store.leases.next_job("q", 1) for _ in range(3)] == [urgent, started, new]
 
@@ -104,7 +104,7 @@ def test_counts_stay_true_and_no_job_is_stranded_whatever_happens(store, seed):
         lambda: (
             claims and store.leases.finish(chance.choice(claims[-4:]), Outcome(JobStatus.FAILED, error="no"))
         ),
-        lambda: claims and store.leases.release(chance.choice(claims[-4:])),
+        lambda: claims and store.leases.release(chance.choice(claims[-4:]), Postponement()),
         lambda: store.jobs.cancel([chance.choice(job_ids)]),
         lambda: store.jobs.retry([chance.choice(job_ids)]),
         lambda: store.jobs.pause(batch.batch_id, "user", "test"),

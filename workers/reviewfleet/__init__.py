@@ -1,9 +1,16 @@
 """Review the metadata of whole data catalogues with teams of LLM agents."""
 
-from reviewfleet.client import MetadataReviewerClient
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from reviewfleet.errors import ConfigError, InputError, JobError, ReviewfleetError, StoreError
-from reviewfleet.job import Job
-from reviewfleet.store.views import JobStatus
+
+if TYPE_CHECKING:
+    from reviewfleet.client import MetadataReviewerClient
+    from reviewfleet.job import Job
+    from reviewfleet.store.views import JobStatus
+
+_HOMES = {"MetadataReviewerClient": "client", "Job": "job", "JobStatus": "store.views"}
 
 __all__ = [
     "ConfigError",
@@ -15,3 +22,10 @@ __all__ = [
     "ReviewfleetError",
     "StoreError",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that the command line starts at once.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -36,6 +36,7 @@ class Completion(BaseModel):
     tool_calls: list[ToolCall] = []
     cut_off: bool = False
     model: str = ""
+    fallback_for: str = ""  # The model that was asked for, if another answered.
     prompt_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0

@@ -7,7 +7,7 @@ import logging
 import os
 import re
 import weakref
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from reviewfleet.config import ModelConfig, fleet_url, load_config
@@ -15,13 +15,12 @@ from reviewfleet.errors import ConfigError, InputError
 from reviewfleet.fleet.queues import open_store, worker_queue
 from reviewfleet.job import Job
 from reviewfleet.records.record import BadRecord, Record, as_record
-from reviewfleet.review.assets import CHECKS_MANIFEST, Assets
+from reviewfleet.review.assets import Assets
+from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
-from reviewfleet.store.jobs import NewBatch
-from reviewfleet.store.leases import FLEET_QUEUE
-from reviewfleet.store.registry import Profile
+from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.views import UNFINISHED, JobStatus
-from reviewfleet.submission.plan import default_manifest, model_label, plan
+from reviewfleet.submission.submitter import Options, Submitter
 from teamgate.documents import Document, DocumentError, unknown
 
 if TYPE_CHECKING:
@@ -113,10 +112,10 @@ class MetadataReviewerClient:
         model: str | None = None,
         fresh: bool = False,
     ) -> Job:
-        """Queue one record, ahead of any batches. Raises InputError if it can't be reviewed."""
-        return self._submit(
-            [as_record(metadata)], manifest_file, team_preset, instructions, model, urgent=True, fresh=fresh
-        )[0]
+        """Queue one record, ahead of any batches unless it is one of a flood. Raises InputError if it can't be reviewed."""
+        record = as_record(metadata)
+        options = Options(record.label, fresh=fresh, urgent=True, growing=True)
+        return self._submit([record], self._plan(manifest_file, team_preset, instructions, model), options)[0]
 
     async def submit_async(
         self,
@@ -146,9 +145,8 @@ class MetadataReviewerClient:
         if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
             raise InputError("submit_many takes a list of records; for one record, use submit")
         checked = [_checked(metadata, index) for index, metadata in enumerate(records)]
-        return self._submit(
-            checked, manifest_file, team_preset, instructions, model, urgent=False, fresh=fresh
-        )
+        options = Options(checked[0].label if len(checked) == 1 else "submit_many", fresh=fresh)
+        return self._submit(checked, self._plan(manifest_file, team_preset, instructions, model), options)
 
     def get_job(self, job_id: str) -> Job:
         """Any job in the store, whoever submitted it."""
@@ -179,7 +177,7 @@ class MetadataReviewerClient:
         return len(jobs)
 
     def list_manifests(self) -> list[str]:
-        return self._assets.names()
+        return self._submitter.assets.names()
 
     def close(self) -> None:
         """Stop this client's own model, cancelling its unfinished jobs. Jobs on a fleet go on."""
@@ -215,45 +213,29 @@ class MetadataReviewerClient:
     def _attach(
         self, assets: Assets, store: Store, queue: str, worker: InProcessWorker | None = None
     ) -> None:
-        self._assets = assets
+        self._submitter = Submitter(store, queue, assets, worker.profile if worker else None)
         self._store = store
-        self._queue = queue
         self._worker = worker
         self._jobs: dict[str, Job] = {}
         self._closed = False
         self._warned = False
 
-    def _submit(
-        self,
-        records: list[Record | BadRecord],
-        manifest_file: str | None,
-        preset: str | None,
-        instructions: str | None,
-        model: str | None,
-        *,
-        urgent: bool,
-        fresh: bool,
-    ) -> list[Job]:
+    def _plan(
+        self, manifest: str | None, preset: str | None, instructions: str | None, model: str | None
+    ) -> Spec:
         if self._closed:
             raise InputError("this client is closed")
-        profile = self._worker.profile if self._worker else self._store.registry.profile(self._queue)
-        name = manifest_file or default_manifest(profile, model)
-        if name == CHECKS_MANIFEST and not manifest_file and not self._warned:
+        spec = self._submitter.plan(manifest, preset=preset, instructions=instructions, model=model)
+        if not (manifest or spec.models or self._warned):
             self._warned = True
             log.warning(
                 "The workers have no model, so only the model-free checks run. Start them with --model."
             )
-        spec = plan(profile, self._assets.load(name), preset=preset, instructions=instructions, model=model)
-        batch = NewBatch(
-            spec=spec.model_dump_json(),
-            queue=self._queue,
-            label=records[0].label if len(records) == 1 else "submit_many",
-            retention=(profile or Profile()).retention,
-            model=model_label(profile, spec),
-            urgent=urgent,
-            fresh=fresh,
-        )
-        jobs = {job_id: Job(job_id, self._store) for job_id in self._store.jobs.submit(batch, records)}
+        return spec
+
+    def _submit(self, records: Sequence[Record | BadRecord], spec: Spec, options: Options) -> list[Job]:
+        job_ids = self._submitter.submit(spec, records, options).job_ids
+        jobs = {job_id: Job(job_id, self._store) for job_id in job_ids}
         self._jobs.update(jobs)
         return list(jobs.values())
 

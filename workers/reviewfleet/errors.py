@@ -1,9 +1,8 @@
 """Errors whose message a user can act on: the cause, then the next step."""
 
-from collections.abc import Iterable
 from enum import StrEnum
 
-BREAKER_REASON = "breaker:"  # Starts the reason that a job waiting for a breaker is parked on.
+ERROR_PREFIX = "Error: "
 
 
 class ReviewfleetError(Exception):
@@ -34,6 +33,10 @@ class ReviewError(ReviewfleetError):
     """A review can't be completed."""
 
 
+class SetupError(ReviewError):
+    """This worker can't review any job of the batch as it is set up. Another worker might."""
+
+
 class Fault(StrEnum):
     """Whose fault a failed model call is, which decides what happens next."""
 
@@ -55,13 +58,10 @@ class ModelError(ReviewError):
 class CannotStart(ReviewfleetError):
     """The next step must wait, whatever the reason. The job is parked, and later resumes from its journal."""
 
-    def __init__(self, waiting_for: str = "", reasons: tuple[str, ...] = ()) -> None:
-        super().__init__(waiting_for)
-        self.reasons = reasons
-
 
 class Unavailable(CannotStart):
     """An agent can't take its turn until one of these breakers closes."""
 
-    def __init__(self, waiting_for: str, breakers: Iterable[str]) -> None:
-        super().__init__(waiting_for, tuple(f"{BREAKER_REASON}{name}" for name in breakers))
+    def __init__(self, waiting_for: str, breakers: list[str]) -> None:
+        super().__init__(waiting_for)
+        self.breakers = breakers

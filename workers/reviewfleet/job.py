@@ -54,6 +54,11 @@ class Job:
         return self._view().notes
 
     @property
+    def answered_by(self) -> list[str]:
+        """The models whose answers made the result. If one was a fallback, `notes` says so."""
+        return self._view().answered_by
+
+    @property
     def waiting_for(self) -> str | None:
         return self._view().waiting_for
 
@@ -99,7 +104,7 @@ class Job:
             return last  # Anything else can still change, through `retry`.
         view = self._store.jobs.job(self.job_id)
         if view is None and (last is None or last.status in UNFINISHED):
-            view = JobView.removed(self.job_id)
+            view = JobView.missing(self.job_id, "it was removed, or has expired", JobStatus.CANCELLED)
         self._last = view or last
         assert self._last
         return self._last

@@ -30,7 +30,7 @@ _MEANINGS = {
 }
 
 
-def build_app(desk: JobService, settings: Settings) -> FastAPI:
+def build_app(service: JobService, settings: Settings) -> FastAPI:
     async def admit(request: Request) -> None:
         check_caller(request, settings)
 
@@ -52,22 +52,22 @@ def build_app(desk: JobService, settings: Settings) -> FastAPI:
     )
     async def submit_job(request: Request) -> JobAnswer:
         """Queue one record, ahead of any batches."""
-        return await run_in_threadpool(desk.submit, await read_json_body(request, settings.max_body))
+        return await run_in_threadpool(service.submit, await read_json_body(request, settings.max_body))
 
     @jobs.get("/jobs/{job_id}", responses=_problems(404))
     def read_job(job_id: str) -> JobAnswer:
         """Poll until the status is `done`, `error` or `cancelled`."""
-        return desk.read(job_id)
+        return service.read(job_id)
 
     @jobs.delete("/jobs/{job_id}", responses=_problems(404))
     def cancel_job(job_id: str) -> JobAnswer:
         """Stop the review. A finished job stays as it is."""
-        return desk.cancel(job_id)
+        return service.cancel(job_id)
 
     @app.get("/health", responses=_problems(503))
     def health() -> Health:
         """Whether Redis answers, and how many workers are alive. It needs no token."""
-        return Health(workers=desk.workers())
+        return Health(workers=service.workers())
 
     app.include_router(jobs)
     return app

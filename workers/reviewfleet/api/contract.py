@@ -61,7 +61,7 @@ class JobAnswer(BaseModel):
             data=job.result,
             error=job.error,
             partial=job.partial,
-            model=model or None,
+            model=", ".join(job.answered_by) or model or None,
             notes=[*job.notes, CHECKS_ONLY] if checks_only else job.notes,
             waiting_for=job.waiting_for,
         )

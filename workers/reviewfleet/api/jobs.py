@@ -4,13 +4,12 @@ import re
 import threading
 
 from reviewfleet.api.contract import JobAnswer, Submission
-from reviewfleet.client import MetadataReviewerClient
 from reviewfleet.errors import ReviewfleetError
-from reviewfleet.review.assets import Assets
-from reviewfleet.store import Store
+from reviewfleet.records.record import as_record
 from reviewfleet.store.views import JobStatus, batch_of
+from reviewfleet.submission.submitter import Options, Submitter
 
-_FIRST_JOB = re.compile(r"[0-9a-f]+-1")
+_JOB_ID = re.compile(r"[0-9a-f]+-\d+")
 
 
 class BacklogFull(ReviewfleetError):
@@ -21,24 +20,13 @@ class NoSuchJob(ReviewfleetError):
     """The job doesn't exist, or is not for these routes to reach."""
 
 
-class _Client(MetadataReviewerClient):
-    """As from `connect`, on a store that is already open."""
-
-    def __init__(self, store: Store, queue: str, assets: Assets) -> None:
-        self._attach(assets, store, queue)
-
-    def drop_handles(self) -> None:
-        """A client keeps one for each job, and a server runs for months."""
-        self._jobs.clear()
-
-
 class JobService:
     """Each method pings first: other requests would wait a minute for a Redis that is down."""
 
-    def __init__(self, store: Store, queue: str, assets: Assets, model: str | None, max_backlog: int) -> None:
-        self._store = store
-        self._queue = queue
-        self._client = _Client(store, queue, assets)
+    def __init__(self, submitter: Submitter, model: str | None, max_backlog: int) -> None:
+        self._store = submitter.store
+        self._queue = submitter.queue
+        self._submitter = submitter
         self._model = model
         self._max_backlog = max_backlog
         self._admitting = threading.Lock()  # Or a burst would all see the same last free place.
@@ -46,14 +34,13 @@ class JobService:
     def submit(self, body: bytes) -> JobAnswer:
         asked = Submission.parse(body)
         self._store.connection.check()
+        record = as_record(asked.metadata)
+        spec = self._submitter.plan(asked.manifest_file, preset=asked.team_preset, model=self._model)
         with self._admitting:
             if self._is_full():
                 raise BacklogFull(f"the backlog is at its limit of {self._max_backlog:,}; try again later")
-            job = self._client.submit(
-                asked.metadata, asked.manifest_file, asked.team_preset, model=self._model
-            )
-            self._client.drop_handles()
-        return self._answer(job.job_id)
+            receipt = self._submitter.submit(spec, [record], Options(record.label, urgent=True))
+        return self._answer(receipt.job_ids[0])
 
     def read(self, job_id: str) -> JobAnswer:
         self._check_reach(job_id)
@@ -77,10 +64,10 @@ class JobService:
         return waiting >= self._max_backlog
 
     def _check_reach(self, job_id: str) -> None:
-        """Ids within a batch are consecutive, so one of them would give away all the others."""
+        """Only records submitted singly. Ids are consecutive, so one would give away a whole catalogue."""
         self._store.connection.check()
-        batch = self._store.jobs.batch(batch_of(job_id)) if _FIRST_JOB.fullmatch(job_id) else None
-        if not (batch and batch.urgent):
+        batch = self._store.jobs.batch(batch_of(job_id)) if _JOB_ID.fullmatch(job_id) else None
+        if not (batch and (batch.urgent or batch.growing)):
             raise NoSuchJob("no job has this id; it may have expired")
 
     def _answer(self, job_id: str) -> JobAnswer:

@@ -2,46 +2,66 @@
 
 import logging
 import sys
-from importlib.metadata import version
+from collections.abc import Collection
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
-from reviewfleet.cli import apply, breakers, evaluate, flower, health, jobs, retry, review, serve, worker
-from reviewfleet.cli.console import BAD_USAGE, say
-from reviewfleet.errors import ReviewfleetError
-from reviewfleet.fleet.celery.spawned import ERROR_PREFIX
+from reviewfleet.errors import ERROR_PREFIX, ReviewfleetError
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
-for command in (
-    review.review,
-    jobs.batches,
-    jobs.jobs,
-    jobs.show,
-    jobs.cancel,
-    retry.retry,
-    apply.report,
-    apply.apply,
-    evaluate.cases,
-    serve.serve,
-    worker.worker,
-    breakers.breakers,
-    flower.flower,
-    health.health,
-):
-    app.command()(command)
-app.command("eval")(evaluate.evaluate)
+COMMANDS = {
+    "review": ("review:review", "Review records, and print the findings."),
+    "batches": ("jobs:batches", "List batches, newest first."),
+    "jobs": ("jobs:jobs", "List jobs, with their status and findings."),
+    "show": (
+        "jobs:show",
+        "Print a job's findings and its trail: each turn, and every dropped finding with the reason.",
+    ),
+    "cancel": ("jobs:cancel", "Cancel a job, or a batch's unfinished jobs. Calls in flight are stopped."),
+    "retry": (
+        "retry:retry",
+        "Run failed, cancelled and partial jobs again, and resume a paused batch. Finished calls are kept.",
+    ),
+    "report": ("apply:report", "Write a batch's results: the review board, a spreadsheet or JSON."),
+    "apply": ("apply:apply", "Write the accepted fixes into copies of the reviewed files."),
+    "cases": (
+        "evaluate:cases",
+        "Make cases for `eval` from decisions. A rejected fix gives a field that is right.",
+    ),
+    "eval": ("evaluate:evaluate", "Measure a manifest and a model on errors whose fixes are known."),
+    "serve": ("serve:serve", "Take review jobs over HTTP, as the World Bank's Metadata Editor sends them."),
+    "worker": ("worker:worker", "Run a worker until it is stopped."),
+    "breakers": ("breakers:breakers", "List the breakers of models and agents; hold one open, or reset it."),
+    "flower": (
+        "flower:flower",
+        "Watch workers, tasks and breakers in a browser, and serve Prometheus metrics.",
+    ),
+    "health": ("health:health", "Exit 0 if the fleet's Redis answers, and 1 if not."),
+}
+
+
+def build_app(wanted: Collection[str] = COMMANDS) -> typer.Typer:
+    """Only the `wanted` commands are imported. The others are just listed."""
+    app = typer.Typer(
+        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback()(_options)
+    for name, (function, summary) in COMMANDS.items():
+        app.command(name, help=summary)(
+            resolve_name(f"{__name__}.{function}") if name in wanted else lambda: None
+        )
+    return app
 
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(version("reviewfleet"))
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -53,7 +73,9 @@ def _options(
 def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="Warning: %(message)s")
     try:
-        app(prog_name="reviewfleet")
+        build_app(sys.argv[1:])(prog_name="reviewfleet")
     except ReviewfleetError as error:
+        from reviewfleet.cli.console import BAD_USAGE, say
+
         say(f"{ERROR_PREFIX}{error}", "red")
         sys.exit(BAD_USAGE)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from reviewfleet.cli.console import INCOMPLETE, say
-from reviewfleet.cli.jobs import find_target
+from reviewfleet.cli.jobs import find_target, report_missing
 from reviewfleet.curation.apply import Plan, json_patches, plan_file, plan_unseen, rewrite
 from reviewfleet.curation.decisions import Decision, read_all
 from reviewfleet.errors import InputError
@@ -21,7 +21,6 @@ def report(
     output: Annotated[Path, Option(help="A .html, .xlsx, .csv, .json or .jsonl file.")],
     batch: Annotated[str | None, Argument(help="Default: the latest batch.")] = None,
 ) -> None:
-    """Write a batch's results: the review board, a spreadsheet or JSON."""
     store = open_store()
     found = find_target(store, batch)[0] if batch else next(store.jobs.batches(), None)
     if found is None:
@@ -32,8 +31,9 @@ def report(
     write_report(store, found, output)
     unfinished = f"; {found.unfinished:,} are not finished yet" if found.unfinished else ""
     say(
-        f"Wrote {output}: batch {found.batch_id} ({found.label}), {counted(found.total, 'record')}{unfinished}."
+        f"Wrote {output}: batch {found.batch_id} ({found.label}), {counted(found.expected, 'record')}{unfinished}."
     )
+    raise Exit(INCOMPLETE if report_missing(store, found) else 0)
 
 
 def apply(
@@ -43,7 +43,6 @@ def apply(
     patch: Annotated[Path | None, Option(help="Write JSON Patches to this file instead.")] = None,
     root: Annotated[Path, Option(help="The folder that the review was run in.")] = Path(),
 ) -> None:
-    """Write the accepted fixes into copies of the reviewed files."""
     if in_place and patch:
         raise InputError("--patch writes no corrected files, so it can't go with --in-place")
     if patch and (patch.suffix != ".json" or patch.exists()):

@@ -28,7 +28,6 @@ def breakers(
     reset: Annotated[str | None, Option(metavar="NAME", help="Close this breaker.")] = None,
     reason: Annotated[str, Option(help="Why it is held, for whoever waits.")] = "held open by an operator",
 ) -> None:
-    """List the breakers of models and agents; hold one open, or reset it."""
     board = open_store().breakers
     if hold:
         board.shared.hold(name := _find(hold, board.shared.names()), reason)

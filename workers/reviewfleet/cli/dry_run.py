@@ -4,30 +4,30 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from reviewfleet.cli.console import Format, say
-from reviewfleet.cli.venue import Venue
+from reviewfleet.cli.workers import Workers
 from reviewfleet.fleet.reuse import review_key, review_scope
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.terminal import counted, json_text
 from reviewfleet.review.spec import Spec
 from reviewfleet.store.jobs import to_json
-from reviewfleet.store.registry import Profile
+from reviewfleet.store.profile import Profile
 from reviewfleet.submission.estimate import SECONDS_PER_CALL, estimate
 
 
 def print_estimate(
-    venue: Venue, spec: Spec, records: Sequence[Record | BadRecord], *, fresh: bool, form: Format
+    workers: Workers, spec: Spec, records: Sequence[Record | BadRecord], *, fresh: bool, form: Format
 ) -> None:
-    profile = venue.profile or Profile()
+    profile = workers.submitter.profile or Profile()
     scope = review_scope(profile, spec)
     texts = [to_json(record.data) for record in records if isinstance(record, Record)]
     stored = (
         [False] * len(texts)
         if fresh
-        else venue.store.jobs.reusable([review_key(scope, text) for text in texts])
+        else workers.store.jobs.reusable([review_key(scope, text) for text in texts])
     )
     sizes = [len(text) for text, found in zip(texts, stored, strict=True) if not found]
     least, most = (
-        estimate(spec, sizes, profile, venue.slots(), findings=findings) for findings in (False, True)
+        estimate(spec, sizes, profile, workers.slots(), findings=findings) for findings in (False, True)
     )
     counts = {"to_review": len(sizes), "unchanged": sum(stored), "unreadable": len(records) - len(texts)}
     if form == Format.TABLE:

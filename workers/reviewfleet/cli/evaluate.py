@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, Format, messages, print_results, say
 from reviewfleet.cli.progress import PATIENCE, follow
-from reviewfleet.cli.venue import Venue
+from reviewfleet.cli.workers import Workers
 from reviewfleet.curation.decisions import read_all
 from reviewfleet.errors import InputError, ReviewError
 from reviewfleet.evaluation.cases import Case, read_cases
@@ -24,6 +24,7 @@ from reviewfleet.report.files import write_atomically
 from reviewfleet.report.table import problems
 from reviewfleet.report.terminal import counted, json_text, plain
 from reviewfleet.review.spec import Spec
+from reviewfleet.submission.submitter import Options
 
 _TITLES = {"found": "Found", "fixed": "Fixed", "false_alarm": "False alarms"}
 
@@ -44,7 +45,6 @@ def evaluate(
     max_tokens: options.MaxTokensOption = None,
     patience: options.PatienceOption = PATIENCE,
 ) -> None:
-    """Measure a manifest and a model on errors whose fixes are known."""
     if output and (output.suffix != ".json" or output.exists() or not output.absolute().parent.is_dir()):
         raise InputError(
             f"--output {output}: give a new file, in a folder that exists, whose name ends in .json"
@@ -55,9 +55,9 @@ def evaluate(
         run.scores = run.scores[:limit]
     else:
         chosen = read_cases(path)[:limit]
-        with Venue(model) as venue:
-            spec = venue.plan(manifest, preset=preset, instructions=instructions, words=words)
-            run = _run(venue, spec, chosen, venue.manifest_name(manifest), max_tokens, patience)
+        with Workers(model) as workers:
+            spec = workers.plan(manifest, preset=preset, instructions=instructions, words=words)
+            run = _run(workers, spec, chosen, workers.manifest_name(manifest), max_tokens, patience)
     if output:
         write_atomically(output, f"{run.model_dump_json(indent=2)}\n".encode())
     if earlier and not {each.key for each in earlier.scores} & {each.key for each in run.scores}:
@@ -75,7 +75,6 @@ def cases(
     decisions: Annotated[list[Path], Argument(metavar="DECISIONS...", help="Files saved from the board.")],
     output: Annotated[Path, Option(help="The .jsonl file to write.")],
 ) -> None:
-    """Make cases for `eval` from decisions: accepted fixes as errors, rejected ones as fields that are right."""
     if output.suffix != ".jsonl" or output.exists():
         raise InputError(f"--output {output}: give a new file whose name ends in .jsonl")
     jobs, made, missing = open_store().jobs, [], 0
@@ -94,19 +93,20 @@ def cases(
 
 
 def _run(
-    venue: Venue, spec: Spec, chosen: list[Case], team: str, max_tokens: int | None, patience: float
+    workers: Workers, spec: Spec, chosen: list[Case], team: str, max_tokens: int | None, patience: float
 ) -> Run:
     if spec.manifest.output != "findings":
         raise InputError("this team gives its own JSON, so it has no findings to score")
-    venue.start_worker()
     records = [record for case in chosen for record in case.records()]
     # Fresh, since a result from the store would show no calls and no tokens.
     batch = follow(
-        venue, venue.submit(spec, records, label="eval", fresh=True, max_tokens=max_tokens), patience
+        workers,
+        workers.start_batch(spec, records, Options("eval", fresh=True, max_tokens=max_tokens)),
+        patience,
     )
     if batch.unfinished:
         raise ReviewError(f"{batch.paused}. The same command picks the run up where it was")
-    jobs = list(venue.store.jobs.jobs(batch.job_ids()))
+    jobs = workers.store.jobs.results(batch)
     for problem in problems(jobs):
         messages.print(problem, soft_wrap=True)
     scores = [score(*three) for three in zip(chosen, jobs[::2], jobs[1::2], strict=True)]

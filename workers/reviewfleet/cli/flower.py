@@ -22,7 +22,6 @@ def flower(
         Option(metavar="USER:PASSWORD", help="The login. FLOWER_BASIC_AUTH keeps it off the command line."),
     ] = None,
 ) -> None:
-    """Watch workers, tasks and breakers in a browser, and serve Prometheus metrics."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
 
     from reviewfleet.fleet.dashboard.server import run_flower  # Flower and Celery are slow to import.

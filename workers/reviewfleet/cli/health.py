@@ -8,10 +8,9 @@ import typer
 
 from reviewfleet.cli.console import say
 from reviewfleet.config import fleet_url
-from reviewfleet.errors import ConfigError, ReviewfleetError
-from reviewfleet.fleet.celery.spawned import ERROR_PREFIX
+from reviewfleet.errors import ERROR_PREFIX, ConfigError, ReviewfleetError
 from reviewfleet.store import Store
-from reviewfleet.store.leases import FLEET_QUEUE
+from reviewfleet.store.constants import FLEET_QUEUE
 
 UNHEALTHY = 1  # Docker reserves 2, our usual code for an error.
 
@@ -21,7 +20,6 @@ def health(
         bool, typer.Option("--worker", help="A worker of this host must be alive too.")
     ] = False,
 ) -> None:
-    """Exit 0 if the fleet's Redis answers, and 1 if not."""
     try:
         print(_examine(worker))
     except ReviewfleetError as error:

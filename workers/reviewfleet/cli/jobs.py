@@ -1,5 +1,6 @@
 """The commands that look at stored jobs, and `cancel`."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
@@ -20,15 +21,22 @@ from reviewfleet.report.terminal import counted, json_text, plain
 from reviewfleet.report.trail import calls_so_far, trail_table
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
+from reviewfleet.store.jobs import GONE, UNSENT
 from reviewfleet.store.views import BatchView, JobStatus, JobView, batch_of
 
 TABLE_BATCHES = 50
 TABLE_JOBS = 2_000
-_COLOURS = {"done": "green", "finished": "green", "failed": "red", "partial": "yellow", "paused": "yellow"}
+_COLOURS = {
+    "incomplete": "red",
+    "done": "green",
+    "finished": "green",
+    "failed": "red",
+    "partial": "yellow",
+    "paused": "yellow",
+}
 
 
 def batches(form: FormatOption = Format.TABLE) -> None:
-    """List batches, newest first."""
     found = _current_store().jobs.batches()
     if form != Format.TABLE:
         return print_json((batch.to_json() for batch in found), form)
@@ -38,7 +46,7 @@ def batches(form: FormatOption = Format.TABLE) -> None:
             batch.batch_id,
             f"{datetime.fromtimestamp(batch.created):%Y-%m-%d %H:%M}",
             Text(batch.state, _COLOURS.get(batch.state, "")),
-            f"{batch.counts[JobStatus.DONE]}/{batch.total}",
+            f"{batch.counts[JobStatus.DONE]}/{batch.expected}",
             *(f"{count:,}" for count in (batch.counts[JobStatus.FAILED], batch.findings, batch.usage.tokens)),
             plain(batch.label + (f"\n{batch.paused}" if batch.paused else "")),
         )
@@ -49,10 +57,14 @@ def jobs(
     batch: Annotated[str | None, typer.Argument(help="Default: the jobs of every batch.")] = None,
     form: FormatOption = Format.TABLE,
 ) -> None:
-    """List jobs, with their status and findings."""
     store = _current_store()
-    job_ids = [find_target(store, batch)[1]] if batch else (each.job_ids() for each in store.jobs.batches())
-    found = (job for ids in job_ids for job in store.jobs.jobs(ids))
+    wanted = [find_target(store, batch)[0]] if batch else store.jobs.batches()
+    found = (
+        job
+        for each in wanted
+        for job in store.jobs.results(each)
+        if batch in (None, each.batch_id, job.job_id)
+    )
     if form != Format.TABLE:
         return print_json((job.to_json() for job in found), form)
     table = _table("Job", "Status", "Findings", "Tokens", "Record")
@@ -64,7 +76,6 @@ def jobs(
 
 
 def show(job_id: Annotated[str, typer.Argument(metavar="JOB")], form: FormatOption = Format.TABLE) -> None:
-    """Print a job's findings and its trail: each turn, and every dropped finding with the reason."""
     store = _current_store()
     batch, _ = find_target(store, job_id)
     job = store.jobs.job(job_id)
@@ -79,7 +90,6 @@ def show(job_id: Annotated[str, typer.Argument(metavar="JOB")], form: FormatOpti
 
 
 def cancel(target: Annotated[str, typer.Argument(metavar="JOB|BATCH")]) -> None:
-    """Cancel a job, or a batch's unfinished jobs. Calls in flight are stopped."""
     store = _current_store()
     count = store.jobs.cancel(find_target(store, target)[1])
     say(f"Cancelled {counted(count, 'job')}." if count else f"Nothing to cancel: {target} has finished.")
@@ -93,6 +103,13 @@ def find_target(store: Store, target: str) -> tuple[BatchView, list[str]]:
     if batch and store.jobs.job(target):
         return batch, [target]
     raise InputError(f"no job or batch has the id {target!r}; `reviewfleet batches` lists them")
+
+
+def report_missing(store: Store, batch: BatchView) -> bool:
+    missing = Counter(job.error for job in store.jobs.results(batch) if job.error in (GONE, UNSENT))
+    for why, count in missing.items():
+        say(f"Error: for {counted(count, 'record')} of batch {batch.batch_id}, {why}.", "red")
+    return bool(missing)
 
 
 def _current_store() -> Store:

@@ -1,6 +1,7 @@
 """The end of a run: results, summary and exit status."""
 
 from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 from reviewfleet.cli import console
@@ -23,15 +24,15 @@ NO_AGENTS = "No model took part: this manifest has only model-free checks."
 def conclude(
     store: Store,
     batch: BatchView,
-    job_ids: list[str],
     *,
+    only: Collection[str] = (),
     form: Format,
     output: Path | None = None,
     fail_on: int | None = None,
 ) -> int:
     spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
     has_findings = spec.manifest.output == "findings"
-    jobs = list(store.jobs.jobs(job_ids))
+    jobs = [job for job in store.jobs.results(batch) if not only or job.job_id in only]
     if form == Format.TABLE:
         console.print_results(findings_table(jobs) if has_findings else json_results(jobs))
     else:
@@ -42,7 +43,7 @@ def conclude(
         console.messages.print(problem, soft_wrap=True)
     say(_summary(jobs, has_findings=has_findings))
     if spec.models:
-        say(_cost(batch))
+        say(_cost(batch, jobs))
     else:
         profile = store.registry.profile(batch.queue)
         say(NO_AGENTS if profile and profile.models else NO_MODEL, "yellow")
@@ -91,11 +92,14 @@ def _summary(jobs: list[JobView], *, has_findings: bool) -> str:
     return text
 
 
-def _cost(batch: BatchView) -> str:
+def _cost(batch: BatchView, jobs: list[JobView]) -> str:
     usage = batch.usage
     tokens = f"{usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
     took = f", in {batch.finished - batch.created:,.1f} s" if batch.finished else ""
-    return f"The batch made {counted(usage.calls, 'call')} to {batch.model}: {tokens}{took}."
+    models = sorted({model for job in jobs if not job.reused_from for model in job.answered_by}) or [
+        batch.model
+    ]
+    return f"The batch made {counted(usage.calls, 'call')} to {' and '.join(models)}: {tokens}{took}."
 
 
 def _exit_status(jobs: list[JobView], fail_on: int | None) -> int:

@@ -8,7 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from typer import Exit
 
 from reviewfleet.cli.console import INTERRUPTED, messages, say
-from reviewfleet.cli.venue import Venue
+from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import StoreError
 from reviewfleet.report.terminal import counted
 from reviewfleet.store.views import BatchView, JobStatus
@@ -19,51 +19,51 @@ PATIENCE = 45.0
 MAX_NOTICES = 20
 
 
-def follow(venue: Venue, batch_id: str, patience: float = PATIENCE) -> BatchView:
+def follow(workers: Workers, batch_id: str, patience: float = PATIENCE) -> BatchView:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A command that is stopped must stop spending.
     try:
-        return _show_progress(venue, batch_id, patience)
+        return _show_progress(workers, batch_id, patience)
     except KeyboardInterrupt:
         with suppress(StoreError):
-            if venue.store.jobs.pause(batch_id, "user", "it was interrupted", patience=2):
+            if workers.store.jobs.pause(batch_id, "user", "it was interrupted", patience=2):
                 again = f"The same command picks it up, as does `reviewfleet retry {batch_id}`"
                 say(f"Paused batch {batch_id}. {again}.", "yellow")
         raise Exit(INTERRUPTED) from None
 
 
-def _show_progress(venue: Venue, batch_id: str, patience: float) -> BatchView:
+def _show_progress(workers: Workers, batch_id: str, patience: float) -> BatchView:
     columns = (TextColumn("Reviewing"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     told: set[str] = set()
-    silence = Silence(venue, patience)
+    first_answer = FirstAnswer(workers, patience)
     with Progress(*columns, TextColumn("{task.description}"), console=messages) as progress:
         bar = progress.add_task("")
-        while batch := venue.store.jobs.batch(batch_id):
+        while batch := workers.store.jobs.batch(batch_id):
             progress.update(
                 bar, total=batch.total, completed=batch.total - batch.unfinished, description=_tally(batch)
             )
-            if not batch.unfinished or (batch.paused and (silence.gave_up or not batch.running)):
+            if not batch.unfinished or (batch.paused and (first_answer.gave_up or not batch.running)):
                 return batch
-            wait = NO_WORKER if not venue.has_worker() else None if batch.paused else batch.waiting_for
-            if not wait and batch.model and (limited := venue.store.registry.limited_models(venue.queue)):
+            wait = NO_WORKER if not workers.are_alive() else None if batch.paused else batch.waiting_for
+            if not wait and batch.model and (limited := workers.store.registry.limited_models(workers.queue)):
                 wait = f"calls are spaced out to keep within the limits of {limited}."
             if wait and wait not in told and len(told) < MAX_NOTICES:
                 told.add(wait)
                 say(f"Waiting: {wait}", "yellow")
-            silence.check(batch)
+            first_answer.check(batch)
             time.sleep(POLL)
     raise StoreError(
         f"batch {batch_id} is gone from Redis: it was removed, or Redis restarted without persistence"
     )
 
 
-class Silence:
+class FirstAnswer:
     """Pauses a batch whose endpoint has not answered once since this command began."""
 
-    def __init__(self, venue: Venue, patience: float) -> None:
+    def __init__(self, workers: Workers, patience: float) -> None:
         self.gave_up = False
-        self._venue = venue
+        self._workers = workers
         self._patience = patience
-        self._began = venue.store.connection.now()
+        self._began = workers.store.connection.now()
         self._calls: int | None = None
         self._trying_since: float | None = None
 
@@ -76,12 +76,12 @@ class Silence:
         self._trying_since = self._trying_since or time.monotonic()
         if time.monotonic() - self._trying_since > self._patience and (why := self._diagnose(batch)):
             self.gave_up = True
-            self._venue.store.jobs.pause(
+            self._workers.store.jobs.pause(
                 batch.batch_id, "silence", f"no answer in {self._patience:g} s. {why}"
             )
 
     def _diagnose(self, batch: BatchView) -> str | None:
-        if self._venue.store.registry.limited_models(batch.queue):
+        if self._workers.store.registry.limited_models(batch.queue):
             return None  # Its calls have not been sent yet.
         if batch.waiting_for:
             return (
@@ -90,10 +90,10 @@ class Silence:
         # Ollama on a laptop can take minutes to load a model and give its first answer.
         if (
             batch.model.startswith("ollama:")
-            or self._venue.store.registry.last_answer(batch.queue) > self._began
+            or self._workers.store.registry.last_answer(batch.queue) > self._began
         ):
             return None
-        models = self._venue.profile.models.values() if self._venue.profile else ()
+        models = self._workers.submitter.profile.models.values() if self._workers.submitter.profile else ()
         at = next(
             (f" at {model['url']}" for model in models if model["label"] == batch.model and model["url"]), ""
         )

@@ -5,11 +5,11 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from reviewfleet.cli import options
-from reviewfleet.cli.console import Format, say
-from reviewfleet.cli.jobs import find_target
+from reviewfleet.cli.console import INCOMPLETE, Format, say
+from reviewfleet.cli.jobs import find_target, report_missing
 from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.progress import PATIENCE, follow
-from reviewfleet.cli.venue import Venue
+from reviewfleet.cli.workers import Workers
 from reviewfleet.config import fleet_url
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import is_client_queue, open_store
@@ -27,24 +27,31 @@ def retry(
     patience: options.PatienceOption = PATIENCE,
     detach: options.DetachOption = False,
 ) -> None:
-    """Run failed, cancelled and partial jobs again, and resume a paused batch. Finished calls are kept."""
     store = open_store()
     batch, job_ids = find_target(store, target)
     if not any(job.can_retry for job in store.jobs.jobs(job_ids)):
-        return say(f"Nothing to retry in {target}.")
+        say(f"Nothing to retry in {target}.")
+        raise Exit(INCOMPLETE if target == batch.batch_id and report_missing(store, batch) else 0)
     _check_model(batch, model)
     spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
-    with Venue(None if fleet_url() else model or batch.model or None) as venue:
-        check_spec(venue.profile, spec)
-        venue.start_worker()
+    with Workers(None if fleet_url() else model or batch.model or None) as workers:
+        check_spec(workers.submitter.profile, spec)
+        workers.start()
         if max_tokens:
             store.jobs.set_budget(batch.batch_id, (max_tokens, batch.job_tokens))
-        store.jobs.resume(batch, venue.queue, model_label(venue.profile, spec))
+        store.jobs.resume(batch, workers.queue, model_label(workers.submitter.profile, spec))
         queued = counted(store.jobs.retry(job_ids), "job")
         say(f"Batch {batch.batch_id}: {'resumed, and ' if batch.paused else ''}queued {queued} again.")
         if detach:
             return leave_running(batch.batch_id, spec)
-        raise Exit(conclude(store, follow(venue, batch.batch_id, patience), job_ids, form=form))
+        raise Exit(
+            conclude(
+                store,
+                follow(workers, batch.batch_id, patience),
+                only=job_ids if target != batch.batch_id else (),
+                form=form,
+            )
+        )
 
 
 def _check_model(batch: BatchView, model: str | None) -> None:

@@ -11,13 +11,14 @@ from reviewfleet.cli.console import Format
 from reviewfleet.cli.dry_run import print_estimate
 from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.progress import PATIENCE, follow
-from reviewfleet.cli.venue import Venue
+from reviewfleet.cli.workers import Workers
 from reviewfleet.curation.decisions import read_all, rejected_marks
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats import MODULES
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.files import check_output
+from reviewfleet.submission.submitter import Options
 
 
 def review(
@@ -43,27 +44,24 @@ def review(
     patience: options.PatienceOption = PATIENCE,
     concurrency: options.ConcurrencyOption = None,
 ) -> None:
-    """Review records, and print the findings."""
     if detach and (output or fail_on):
         raise InputError("--detach doesn't wait for results, so it can't go with --output or --fail-on")
     if output:
         _check_output(output, paths)
     rejected = rejected_marks(read_all(decisions or ()))
     records = _read(paths, limit)
-    with Venue(model, concurrency) as venue:
-        spec = venue.plan(manifest, preset=preset, instructions=instructions, words=words)
+    with Workers(model, concurrency) as workers:
+        spec = workers.plan(manifest, preset=preset, instructions=instructions, words=words)
         if output:
             check_output(output, spec)
         if dry_run:
-            return print_estimate(venue, spec, records, fresh=fresh, form=form)
-        venue.start_worker()
-        batch_id = venue.submit(
-            spec, records, label=" ".join(paths), fresh=fresh, max_tokens=max_tokens, rejected=rejected
-        )
+            return print_estimate(workers, spec, records, fresh=fresh, form=form)
+        asked = Options(" ".join(paths), fresh=fresh, max_tokens=max_tokens, rejected=rejected)
+        batch_id = workers.start_batch(spec, records, asked)
         if detach:
             return leave_running(batch_id, spec)
-        batch = follow(venue, batch_id, patience)
-        raise Exit(conclude(venue.store, batch, batch.job_ids(), form=form, output=output, fail_on=fail_on))
+        batch = follow(workers, batch_id, patience)
+        raise Exit(conclude(workers.store, batch, form=form, output=output, fail_on=fail_on))
 
 
 def _read(paths: list[str], limit: int | None) -> list[Record | BadRecord]:

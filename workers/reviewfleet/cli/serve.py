@@ -11,11 +11,9 @@ from typer import Option
 from reviewfleet.api.settings import TOKEN_VARIABLE, Settings
 from reviewfleet.cli.console import say
 from reviewfleet.cli.options import ModelOption
-from reviewfleet.cli.venue import Venue
-from reviewfleet.config import fleet_url
+from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import ConfigError
 from reviewfleet.records.limits import MAX_RECORD_BYTES
-from reviewfleet.review.assets import Assets
 
 
 def serve(
@@ -42,7 +40,6 @@ def serve(
         int, Option(min=1, metavar="N", help="With this many single records waiting, new ones get 429.")
     ] = 200,
 ) -> None:
-    """Take review jobs over HTTP, as the World Bank's Metadata Editor sends them."""
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     settings = Settings(host, port, token, trust_network, max_body, max_backlog)
     if not (find_spec("fastapi") and find_spec("uvicorn")):
@@ -53,15 +50,12 @@ def serve(
     from reviewfleet.api.jobs import JobService
     from reviewfleet.api.server import listen, run_server
 
-    assets, is_fleet = Assets(assets_dir), fleet_url() is not None
-    with listen(settings) as listener, Venue(model) as venue:
-        # With no fleet, the model is the default one of this command's worker.
-        choice = (model or os.environ.get("REVIEWFLEET_MODEL")) if is_fleet else None
-        venue.plan(None, preset=None, instructions=None)  # Refuses a model that the workers lack.
-        venue.start_worker()
-        if not venue.has_worker():
+    with listen(settings) as listener, Workers(model, assets_dir=assets_dir) as workers:
+        workers.submitter.plan(model=workers.model)  # Refuses a model that the workers lack.
+        workers.start()
+        if not workers.are_alive():
             say("No worker is running, so jobs will wait. Start one with: reviewfleet worker", "yellow")
-        app = build_app(JobService(venue.store, venue.queue, assets, choice, max_backlog), settings)
+        app = build_app(JobService(workers.submitter, workers.model, max_backlog), settings)
         place = f"[{host}]" if ":" in host else host
         say(f"Taking jobs at http://{place}:{listener.getsockname()[1]} (see /docs)")
-        run_server(app, listener, None if is_fleet else venue.has_worker)
+        run_server(app, listener, None if workers.is_fleet else workers.are_alive)

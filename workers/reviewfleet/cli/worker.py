@@ -18,11 +18,12 @@ def worker(
     name: Annotated[str | None, typer.Option(help="How it shows in Flower.")] = None,
     spawned_by: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    """Run a worker until it is stopped."""
     config = load_config(model)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
     logging.getLogger("reviewfleet").setLevel(logging.WARNING if spawned_by else logging.INFO)
 
-    from reviewfleet.fleet.celery.worker import run_worker  # Celery and AutoGen take a second to import.
+    from reviewfleet.fleet.celery.worker import (
+        run_worker,  # Not before the configuration is known to be good.
+    )
 
     raise typer.Exit(run_worker(config, concurrency=concurrency, name=name, spawned_by=spawned_by))

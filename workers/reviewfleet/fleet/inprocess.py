@@ -16,7 +16,7 @@ from reviewfleet.fleet.runner.runner import Runner
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.models.providers import Model
 from reviewfleet.store import Store
-from reviewfleet.store.registry import Profile
+from reviewfleet.store.profile import Profile
 
 log = logging.getLogger(__name__)
 

@@ -4,15 +4,15 @@ import secrets
 
 from reviewfleet.config import Config, fleet_url
 from reviewfleet.store import Store
-from reviewfleet.store.leases import FLEET_QUEUE
+from reviewfleet.store.constants import CLIENT_QUEUE_PREFIX, FLEET_QUEUE
 from reviewfleet.store.local.server import local_url
 
 CONCURRENCY = 256  # Reviews in flight in one process, unless told otherwise.
 OWN_QUEUES: set[str] = set()  # Those of this process's open clients.
 
 
-def open_store(url: str | None = None) -> Store:
-    return Store(url or fleet_url() or local_url())
+def open_store(url: str | None = None, patience: float = 0) -> Store:
+    return Store(url or fleet_url() or local_url(), patience)
 
 
 def worker_queue(config: Config) -> str:
@@ -21,10 +21,10 @@ def worker_queue(config: Config) -> str:
 
 
 def client_queue() -> str:
-    queue = f"client-{secrets.token_hex(8)}"
+    queue = f"{CLIENT_QUEUE_PREFIX}{secrets.token_hex(8)}"
     OWN_QUEUES.add(queue)
     return queue
 
 
 def is_client_queue(queue: str) -> bool:
-    return queue.startswith("client-")
+    return queue.startswith(CLIENT_QUEUE_PREFIX)

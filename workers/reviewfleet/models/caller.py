@@ -55,7 +55,10 @@ class Caller:
             blocked: list[BreakerOpen] = []
             for model in self._candidates(name):
                 try:
-                    return await self._call_patiently(model, prompt, job)
+                    completion = await self._call_patiently(model, prompt, job)
+                    if model is not (wanted := self._pool.get(name)):
+                        completion.fallback_for = wanted.label
+                    return completion
                 except BreakerOpen as refused:
                     blocked.append(refused)
                 except ModelError as error:
@@ -68,7 +71,7 @@ class Caller:
             outages = [error for error in errors if error.fault == Fault.OUTAGE]
             if blocked and not outages:
                 why = " Also, ".join(map(str, (blocked[0], *errors)))
-                raise Unavailable(why, (refusal.name for refusal in blocked))
+                raise Unavailable(why, [refusal.name for refusal in blocked])
             if not outages or number == ROUNDS - 1:
                 break
             await asyncio.sleep(random.uniform(0.1, 0.2) * 2**number)

@@ -1,41 +1,43 @@
-"""A job's finished steps. A job that moves to another worker replays them, and is not billed again."""
+"""A job's finished steps. A job that moves to another worker replays them, and is not billed again.
+
+A step is stored under a digest of what it was about, such as a call's prompt. So a critic's answer
+by id is replayed only to the very candidates that it judged, whatever an upgrade has changed.
+"""
 
 import json
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from reviewfleet.calls import Completion
+from reviewfleet.digests import digest
 
 Write = Callable[[str, str, Completion | None], Awaitable[None]]
 
+FORMAT_1 = "1"  # It stood where the digest stands now, and says nothing of what a step was about.
+
 
 class Journal:
-    def __init__(self, stored: Mapping[str, str], version: int, write: Write) -> None:
-        self._steps = dict(stored)
-        self._prefix = f"{version}:"
+    def __init__(self, stored: Mapping[str, str], write: Write, *, judges: Collection[str]) -> None:
+        """`judges` are the agents that answer by id. What they said in format 1 can't be trusted."""
+        doubtful = tuple(f"{FORMAT_1}:{name}/" for name in judges)
+        self._steps = {key: value for key, value in stored.items() if not key.startswith(doubtful)}
         self._write = write
 
-    async def call(self, step: str, make: Callable[[], Awaitable[Completion]]) -> Completion:
-        key = self._prefix + step
-        if stored := self._steps.get(key):
-            return Completion.model_validate_json(stored)
-        completion = await make()
-        await self._write(key, completion.model_dump_json(exclude_defaults=True), completion)
+    def recall(self, step: str, about: object = None) -> Any:
+        stored = self._steps.get(_key(step, about)) or self._steps.get(f"{FORMAT_1}:{step}")
+        return json.loads(stored) if stored else None
+
+    async def keep(self, step: str, about: object, value: Any) -> None:
+        key, cost = _key(step, about), value if isinstance(value, Completion) else None
+        await self._write(
+            key, cost.model_dump_json(exclude_defaults=True) if cost else json.dumps(value), cost
+        )
         self._steps[key] = ""  # Only its name is needed from here on.
-        return completion
-
-    async def value(self, step: str, make: Callable[[], Awaitable[Any]]) -> Any:
-        key = self._prefix + step
-        if stored := self._steps.get(key):
-            return json.loads(stored)
-        value = await make()
-        await self._write(key, json.dumps(value), None)
-        self._steps[key] = ""
-        return value
-
-    def has(self, step: str) -> bool:
-        return self._prefix + step in self._steps
 
     def steps_of(self, turns: Iterable[str]) -> list[str]:
-        prefixes = tuple(self._prefix + turn for turn in turns)
-        return [key for key in self._steps if key.startswith(prefixes)]
+        prefixes = tuple(turns)
+        return [key for key in self._steps if key.partition(":")[2].startswith(prefixes)]
+
+
+def _key(step: str, about: object) -> str:
+    return f"{digest(about, length=12)}:{step}"

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping
 
 from reviewfleet.config import DEFAULT_MODEL, Config
-from reviewfleet.errors import ConfigError, Fault, ModelError
+from reviewfleet.errors import ConfigError, SetupError
 from reviewfleet.models.providers import Model, build_model
 from teamgate.documents import unknown
 
@@ -38,12 +38,10 @@ class ModelPool:
 
     def _build(self, name: str) -> Model:
         if name == DEFAULT_MODEL and name not in self._config.models:
-            raise ModelError(
-                "this team needs a model, and the worker has none: start it with --model", Fault.SETUP
-            )
+            raise SetupError("this team needs a model, and the worker has none: start it with --model")
         if name not in self._config.models:
-            raise ModelError(f"on the worker: {unknown('model', name, self._config.models)}", Fault.SETUP)
+            raise SetupError(f"on the worker: {unknown('model', name, self._config.models)}")
         try:
             return build_model(self._config.models[name])
         except ConfigError as error:
-            raise ModelError(str(error), Fault.SETUP) from None
+            raise SetupError(str(error)) from None

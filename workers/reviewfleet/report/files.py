@@ -34,7 +34,7 @@ def write_report(store: Store, batch: BatchView, path: Path) -> None:
     # Whoever is handed only the report must not take the checks for a full review.
     caveat = "" if spec.models else "model-free checks only"
     heading = batch.to_json() | ({"label": f"{batch.label} ({caveat})"} if caveat else {})
-    jobs = list(store.jobs.jobs(batch.job_ids()))
+    jobs = store.jobs.results(batch)
     rows = [job.to_json() for job in jobs]
     renderers: dict[str, Callable[[], bytes]] = {
         ".html": lambda: render_board(heading, rows).encode(),

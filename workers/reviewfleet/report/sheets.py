@@ -111,7 +111,7 @@ def _finding_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
             [_text(job.label), job.job_id, status],
             [_text((job.source or {}).get("file", "")), (job.source or {}).get("line")],
         )
-        if status != JobStatus.DONE:
+        if status != JobStatus.DONE or note:
             yield [*start, None, None, None, _text(note), None, None, *place]
         for finding in job.result or ():
             ((path, current),) = finding["current_metadata"].items()

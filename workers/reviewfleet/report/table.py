@@ -50,13 +50,13 @@ def json_results(jobs: Iterable[JobView]) -> Iterator[RenderableType]:
 
 
 def problems(jobs: Iterable[JobView], *, except_for: str | None = None) -> Iterator[RenderableType]:
-    """Failed and partial reviews, with one message for each cause."""
+    """Failed and partial reviews, and those with a note, with one message for each cause."""
     by_cause: dict[tuple[str, str], list[JobView]] = defaultdict(list)
     for job in jobs:
         if job.status == JobStatus.FAILED and job.error != except_for:
             by_cause["Failed", job.error or ""].append(job)
-        elif job.partial:
-            by_cause["Partial", "; ".join(job.notes)].append(job)
+        elif job.notes:
+            by_cause["Partial" if job.partial else "Note", "; ".join(job.notes)].append(job)
     for (kind, cause), alike in list(by_cause.items())[:MAX_PROBLEMS]:
         others = f" and {counted(len(alike) - 1, 'other')}" if len(alike) > 1 else ""
         who = "" if cause.startswith(alike[0].label) else f"{alike[0].label} ({alike[0].job_id}){others}: "

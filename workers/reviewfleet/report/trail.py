@@ -13,10 +13,13 @@ MAX_REPLY = 300
 
 def trail_table(events: list[dict[str, Any]]) -> Table:
     table = Table.grid(padding=(0, 2))
+    table.add_column(style="dim", justify="right", no_wrap=True)
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
+    began = events[0].get("at") if events else None  # Format 1 kept no times.
     for event in events:
-        table.add_row(plain(event["agent"]), Text("\n").join(_lines(event)))
+        elapsed = f"{event['at'] - began:.2f} s" if began else ""
+        table.add_row(elapsed, plain(event["agent"]), Text("\n").join(_lines(event)))
     return table
 
 
@@ -35,7 +38,8 @@ def _lines(event: dict[str, Any]) -> Iterator[Text]:
     match event["event"]:
         case "call":
             tokens = f"{event['prompt_tokens']:,} tokens in, {event['completion_tokens']:,} out"
-            yield plain(f"{event['model']}, {tokens}, {event['seconds']:.2f} s")
+            replayed = ", replayed from the journal" if event.get("replayed") else ""
+            yield plain(f"{event['model']}, {tokens}, {event['seconds']:.2f} s{replayed}")
             if reply := " ".join(event["reply"].split()):
                 yield plain(reply if len(reply) <= MAX_REPLY else f"{reply[:MAX_REPLY]}…", "dim")
         case "checks":
@@ -54,6 +58,9 @@ def _lines(event: dict[str, Any]) -> Iterator[Text]:
                 f"{event['tool']} {'failed' if event['failed'] else 'gave'}: {event['result'][:MAX_REPLY]}",
                 "dim",
             )
+        case "mark":
+            text = "marked available" if event["available"] else f"marked unavailable: {event['reason']}"
+            yield plain(text, "green" if event["available"] else "red")
         case "handoff":
             yield plain(
                 f"→ {event['to']}" + (f": {event['instructions']}" if event["instructions"] else ""), "cyan"

@@ -7,20 +7,13 @@ from reviewfleet.checks import run_checks
 from reviewfleet.review.agents.final_answer import final_answer
 from reviewfleet.review.candidates import CHECKS_AUTHOR
 from reviewfleet.review.presets import run_team
-from reviewfleet.review.services import Services
-from reviewfleet.review.spec import Spec
 from reviewfleet.review.state import Review
-from reviewfleet.review.tools.registry import ToolRegistry
-from reviewfleet.review.trail import Trail
 
 LARGE_RECORD = 20_000  # Characters above which checks would hold up the other reviews on the loop.
 
 
-async def review_record(
-    record: dict[str, Any], spec: Spec, services: Services, equipment: ToolRegistry, trail: Trail
-) -> Any:
-    """The ranked findings, or with `output: json` the team's own JSON. `trail` fills as it goes."""
-    review = Review(record, spec, services, equipment, trail)
+async def run_review(review: Review) -> Any:
+    """The ranked findings, or with `output: json` the team's own JSON."""
     manifest = review.manifest
     async with review.runtime:
         await _run_checks(review)

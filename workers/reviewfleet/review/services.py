@@ -1,26 +1,34 @@
 """What a review needs from whoever hosts it."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
 from reviewfleet.calls import Completion, Prompt
-from reviewfleet.errors import ReviewError
+from reviewfleet.errors import ReviewError, Unavailable
 from reviewfleet.review.manifest import Agent
+
+Mark = Callable[[str, Unavailable | None], None]  # An agent's name, and why it can't take a turn.
 
 
 class Services(Protocol):
     """A `step` names one call the same way in every run of a job, so that a later run can replay it."""
 
+    def replay(self, step: str, prompt: Prompt) -> Completion | None:
+        """An earlier run's answer to this very prompt."""
+
     async def complete(self, step: str, agent: Agent, prompt: Prompt) -> Completion: ...
 
-    async def remember(self, step: str, make: Callable[[], Awaitable[Any]]) -> Any:
+    def recall(self, step: str) -> Any:
+        """What was remembered for this step, or None."""
+
+    async def remember(self, step: str, make: Callable[[], Awaitable[Any]], about: object = None) -> Any:
         """What `make` gave for this step in an earlier run, or else gives now. It must be JSON."""
 
-    def remembers(self, step: str) -> bool: ...
 
-    async def unavailable(self, agents: Sequence[Agent]) -> list[str]:
-        """The names of those that can't take a turn now."""
+class Availability(Protocol):
+    async def refresh(self, mark: Mark) -> None:
+        """Read the breakers. From the first call on, `mark` hears of every transition."""
 
     def turn(self, agent: Agent) -> AbstractAsyncContextManager[None]:
         """Wraps a turn that calls a model. Raises Unavailable if the agent may not take it."""

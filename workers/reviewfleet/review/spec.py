@@ -13,9 +13,6 @@ CHOOSING_PRESETS = {"SelectorGroupChat": "selector", "MagenticOneGroupChat": "ma
 PRESETS = {DEFAULT_PRESET: "fixed_order", **CHOOSING_PRESETS, "GraphFlow": "graph"}
 MAX_INSTRUCTIONS = 10_000
 
-# Raised when the same record and spec would give another result. Journals of another version are not replayed.
-PIPELINE_VERSION = 1
-
 
 class Spec(BaseModel):
     model_config = ConfigDict(frozen=True)

@@ -1,15 +1,17 @@
 """What the agents of one review share."""
 
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from reviewfleet.calls import Completion
+from reviewfleet.calls import Completion, Prompt
+from reviewfleet.review.agents.guards import Guards
 from reviewfleet.review.agents.prompts import compact
 from reviewfleet.review.candidates import Candidates
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.replies.reading import without_thinking
-from reviewfleet.review.services import Services
+from reviewfleet.review.services import Availability, Services
 from reviewfleet.review.spec import Spec
 from reviewfleet.review.tools.registry import ToolRegistry
 from reviewfleet.review.trail import Trail
@@ -35,7 +37,13 @@ class Instructions:
 
 class Review:
     def __init__(
-        self, record: dict[str, Any], spec: Spec, services: Services, equipment: ToolRegistry, trail: Trail
+        self,
+        record: dict[str, Any],
+        spec: Spec,
+        services: Services,
+        availability: Availability,
+        equipment: ToolRegistry,
+        trail: Trail,
     ) -> None:
         self.record = record
         self.record_json = compact(record)
@@ -44,6 +52,7 @@ class Review:
         self.services = services
         self.equipment = equipment
         self.trail = trail
+        self.guards = Guards(self.manifest.agents, availability, trail)
         # One runtime for each review: teams that share one leak, and slow each other down.
         self.runtime = GatedRuntime(ToolGate(equipment.policy, on_verdict=trail.verdict))
         names = [agent.name for agent in self.manifest.agents]
@@ -52,6 +61,17 @@ class Review:
         self.was_searched = False  # Some agent has answered with findings, or said that there are none.
         self.skipped: set[str] = set()
         self._turns: Counter[str] = Counter()
+
+    async def ask(
+        self, step: str, agent: Agent, prompt: Prompt, admit: Callable[[], Awaitable[None]] | None = None
+    ) -> Completion:
+        """A replay needs no leave, so `admit` is awaited only before a real call."""
+        replayed = self.services.replay(step, prompt)
+        if admit and not replayed:
+            await admit()
+        reply = replayed or await self.services.complete(step, agent, prompt)
+        self.trail.call(agent.name, step, reply, replayed=bool(replayed))
+        return reply
 
     def next_turn(self, name: str) -> str:
         """Counted per agent, so that agents running side by side get the same names in a replay."""

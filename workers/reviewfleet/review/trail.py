@@ -1,25 +1,32 @@
-"""What happened in a review, in order. `reviewfleet show` prints it."""
+"""What happens in a review, as timed events that listeners hear. `reviewfleet show` prints them."""
 
 import json
+import time
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from typing import Any
 
 from reviewfleet.calls import Completion
 from teamgate.policy import Verdict
 
+Event = dict[str, Any]  # Each has `event`, `agent` and `at`.
+Listener = Callable[[Event], None]
+
 MAX_QUOTE = 1_500
 
 
 class Trail:
-    def __init__(self) -> None:
-        self.events: list[dict[str, Any]] = []
-        self.dropped = 0
-        self.gaps: list[str] = []
+    def __init__(self, listeners: Iterable[Listener], marked: Iterable[str] = ()) -> None:
+        self.marked = set(marked)  # The agents that an earlier attempt left marked as unavailable.
+        self._listeners = tuple(listeners)
+        self._notices: set[str] = set()
 
     def add(self, event: str, agent: str, **details: Any) -> None:
-        self.events.append({"event": event, "agent": agent, **details})
+        timed = {"event": event, "agent": agent, "at": round(time.time(), 3), **details}
+        for listener in self._listeners:
+            listener(timed)
 
-    def call(self, agent: str, step: str, completion: Completion) -> None:
+    def call(self, agent: str, step: str, completion: Completion, *, replayed: bool) -> None:
         cost = completion.model_dump(include={"model", "prompt_tokens", "completion_tokens"})
         self.add(
             "call",
@@ -28,26 +35,32 @@ class Trail:
             **cost,
             seconds=round(completion.seconds, 3),
             reply=quote(completion.text),
+            replayed=replayed,
         )
+        if completion.fallback_for:
+            self.notice(agent, f"{completion.model} answered in place of {completion.fallback_for}")
 
     def verdict(self, verdict: Verdict) -> None:
-        self.events.append({"event": "verdict", **asdict(verdict), "arguments": quote(verdict.arguments)})
+        self.add("verdict", **asdict(verdict) | {"arguments": quote(verdict.arguments)})
 
     def tool_result(self, agent: str, tool: str, text: str, *, failed: bool) -> None:
         self.add("tool", agent, tool=tool, result=quote(text), failed=failed)
 
     def drop(self, agent: str, finding: object, reason: str) -> None:
-        self.dropped += 1
         self.add("dropped", agent, finding=_abridge(finding), reason=reason)
 
     def note(self, agent: str, text: str) -> None:
         self.add("note", agent, text=text)
 
+    def notice(self, agent: str, text: str, *, partial: bool = False) -> None:
+        """A note that goes with the result, once. Such a result is not reused."""
+        if text not in self._notices:
+            self._notices.add(text)
+            self.add("note", agent, text=text, in_result=True, partial=partial)
+
     def gap(self, agent: str, text: str) -> None:
         """Part of the review did not happen, which makes its result partial."""
-        if text not in self.gaps:
-            self.gaps.append(text)
-            self.note(agent, text)
+        self.notice(agent, text, partial=True)
 
 
 def quote(text: str) -> str:

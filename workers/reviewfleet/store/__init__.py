@@ -1,4 +1,4 @@
-"""Every Redis key and Lua script, behind typed functions. `docs/storage.md` lists the keys."""
+"""Every Redis key and Lua script, behind typed functions. The storage reference lists the keys."""
 
 from reviewfleet.store.breakers import Breakers
 from reviewfleet.store.connection import Connection
@@ -11,8 +11,8 @@ from reviewfleet.store.watcher import Watcher
 
 
 class Store:
-    def __init__(self, url: str) -> None:
-        self.connection = Connection(url)
+    def __init__(self, url: str, patience: float = 0) -> None:
+        self.connection = Connection(url, patience)
         self.breakers = Breakers(self.connection)
         self.jobs = Jobs(self.connection)
         self.leases = Leases(self.connection)

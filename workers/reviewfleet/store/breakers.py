@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
-from reviewfleet.errors import BREAKER_REASON
 from reviewfleet.store.connection import Connection
+from reviewfleet.store.constants import ON_BREAKER
 from teamgate.breaker_store import RETENTION
 from teamgate.breakers import SharedBreakers
 from teamgate.circuit import BreakerSettings
@@ -92,5 +92,5 @@ class _PatientClient:
 def _details(names: list[str], client: Any) -> Any:
     pipeline = client.pipeline(transaction=False)
     for name in names:
-        pipeline.smembers(f"rf:dependants:{name}").zcard(f"rf:parked:{BREAKER_REASON}{name}")
+        pipeline.smembers(f"rf:dependants:{name}").zcard(f"rf:parked:{ON_BREAKER}{name}")
     return pipeline.execute()

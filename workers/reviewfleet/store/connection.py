@@ -15,6 +15,7 @@ from redis.sentinel import Sentinel
 
 from reviewfleet.errors import StoreError, StoreUnreachable
 from reviewfleet.store.address import RedisAddress
+from reviewfleet.store.constants import LUA_HEADER
 
 Result = TypeVar("Result")
 
@@ -23,14 +24,14 @@ _PASSING = (redis.ConnectionError, redis.TimeoutError, ReadOnlyError)
 
 
 class Connection:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, patience: float = 0) -> None:
         self.address = RedisAddress.parse(url)
         self.redis = _build_client(self.address)
-        self.check()
+        self.check(patience)
 
-    def check(self) -> None:
-        """Raise at once unless Redis answers."""
-        self.request(lambda client: client.ping(), patience=0)
+    def check(self, patience: float = 0) -> None:
+        """Raise unless Redis answers."""
+        self.request(lambda client: client.ping(), patience=patience)
 
     def request(self, action: Callable[[Any], Result], *, patience: float = PATIENCE) -> Result:
         """Run `action` on the client, again if need be: it must be safe to repeat."""
@@ -80,7 +81,7 @@ class Connection:
 @cache
 def _load_script(name: str) -> tuple[str, str]:
     folder = files(__package__) / "lua"
-    source = "".join((folder / f"{part}.lua").read_text("utf-8") for part in ("prelude", name))
+    source = LUA_HEADER + "".join((folder / f"{part}.lua").read_text("utf-8") for part in ("prelude", name))
     return source, sha1(source.encode(), usedforsecurity=False).hexdigest()
 
 

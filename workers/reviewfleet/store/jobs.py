@@ -11,16 +11,19 @@ from reviewfleet.digests import content_mark, digest
 from reviewfleet.errors import StoreError
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store.connection import PATIENCE, Connection
+from reviewfleet.store.constants import PAGE
 from reviewfleet.store.views import BatchView, JobStatus, JobView, PauseCause, batch_of, job_id_of
 
-PAGE = 500  # Jobs in one request, so that Redis never stalls on a large batch.
 PAGE_CHARACTERS = 4_000_000
+
+GONE = "the result is gone from Redis: it expired, or was evicted or removed. Run the review again"
+UNSENT = "no job was stored: Redis was full, or the submitter stopped. Run the review again"
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-def new_batch_id() -> str:
-    return secrets.token_hex(6)
+class BatchClosed(StoreError):
+    """The batch can take no more jobs."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,11 @@ class NewBatch:
     model: str = ""
     urgent: bool = False
     fresh: bool = False
-    rejected: Sequence[
-        str
-    ] = ()  # Marks of findings to leave out. Results are stored whole, so that they can be reused.
+    rejected: Sequence[str] = ()  # Marks of findings to leave out when a result is read.
     budget: tuple[int, int] | None = None  # The most tokens, and what one job is expected to use.
     signature: str | None = None  # Equal for the same command on the same records.
-    batch_id: str = field(default_factory=new_batch_id)
+    growing: bool = False  # Jobs are added later too, so `urgent` is said of each job and not of the batch.
+    batch_id: str = field(default_factory=lambda: secrets.token_hex(6))
 
 
 class Jobs:
@@ -45,35 +47,41 @@ class Jobs:
         self._connection = connection
         self._rejections = lru_cache(maxsize=8)(self._read_rejections)
 
-    def submit(self, batch: NewBatch, records: Sequence[Record | BadRecord]) -> list[str]:
-        """Store and queue the records. Those that the batch already has are left as they are."""
+    def submit(self, batch: NewBatch, records: Sequence[Record | BadRecord], after: int = 0) -> list[str]:
+        """Store and queue the records, numbered from `after` + 1. Those that the batch already has are left as they are."""
         fields = {
             "spec": digest(batch.spec),
             "queue": batch.queue,
             "label": batch.label,
             "model": batch.model,
             "retention": str(batch.retention),
-            "urgent": str(int(batch.urgent)),
+            "urgent": str(int(batch.urgent and not batch.growing)),
             "fresh": str(int(batch.fresh)),
-            "expected": str(len(records)),
-        } | ({"signature": batch.signature} if batch.signature else {})
+            "expected": str(after + len(records)),
+            "signature": batch.signature,
+            "rejected": " ".join(batch.rejected) or None,
+            "growing": "1" if batch.growing else None,
+        }
         if batch.budget:
             fields |= {"max_tokens": str(batch.budget[0]), "job_tokens": str(batch.budget[1])}
-        if batch.rejected:
-            fields["rejected"] = " ".join(batch.rejected)
-        stored = 0
+        header = (
+            batch.batch_id,
+            to_json({name: value for name, value in fields.items() if value is not None}),
+        )
+        stored = after
         for page in _record_pages(records):
             try:
-                self._connection.script(
-                    "submit", batch.batch_id, to_json(fields), batch.spec, stored + 1, *page
-                )
+                if not self._connection.script(
+                    "submit", *header, batch.spec, stored + 1, int(batch.urgent), *page
+                ):
+                    raise BatchClosed(f"Redis has lost batch {batch.batch_id}; does it keep its data?")
             except StoreError as error:
-                if not stored:
+                if stored == after:
                     raise
                 accepted = f"{stored:,} of {len(records):,} records were accepted, as batch {batch.batch_id}"
                 raise type(error)(f"{error}. {accepted}") from None
             stored += len(page) // 4
-        return [job_id_of(batch.batch_id, number + 1) for number in range(stored)]
+        return [job_id_of(batch.batch_id, number + 1) for number in range(after, stored)]
 
     def job(self, job_id: str) -> JobView | None:
         return next(self.jobs([job_id]), None)
@@ -98,6 +106,16 @@ class Jobs:
                         self._rejections(batch_of(job_id)) if "has_rejections" in fields else frozenset()
                     )
                     yield JobView.read(job_id, fields, rejections)
+
+    def results(self, batch: BatchView) -> list[JobView]:
+        """A job for every record of the batch. One that is missing has failed, unless a client removed it."""
+        found = {job.job_id: job for job in self.jobs(batch.job_ids())}
+        if len(found) + batch.forgotten >= batch.total:
+            jobs = list(found.values())
+        else:
+            jobs = [found.get(job_id) or JobView.missing(job_id, GONE) for job_id in batch.job_ids()]
+        unsent = range(batch.total + 1, batch.expected + 1) if batch.finished else ()
+        return jobs + [JobView.missing(job_id_of(batch.batch_id, number), UNSENT) for number in unsent]
 
     def statuses(self, job_ids: Sequence[str], *, patience: float = PATIENCE) -> list[JobStatus | None]:
         return [
@@ -176,6 +194,10 @@ class Jobs:
         self._connection.script("resume", batch.batch_id, queue, model)
         if batch.paused or batch.queue != queue:
             self._for_pages("requeue", batch.job_ids(), "waiting")
+
+    def match_expiries(self, batch_id: str | None = None) -> bool:
+        """Give a page of jobs their batch's expiry. True if more are waiting for that."""
+        return bool(self._connection.script("expire", *filter(None, [batch_id]), patience=0))
 
     def _read_rejections(self, batch_id: str) -> frozenset[str]:
         return frozenset((self._field(f"rf:batch:{batch_id}", "rejected") or "").split())

@@ -1,19 +1,17 @@
-"""Jobs as a worker sees them. Every write is fenced by the token of the claim."""
+"""Jobs as a worker sees them. Every write is fenced by the token of its lease."""
 
 import json
 import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from dataclasses import astuple, dataclass
+from typing import Any, Literal
 
 from reviewfleet.store.connection import Connection
+from reviewfleet.store.constants import ON_SOLO, lanes_of
 from reviewfleet.store.jobs import to_json
 from reviewfleet.store.views import JobStatus, Usage
 
 LeaseState = Literal["held", "paused", "lost"]
-FLEET_QUEUE = "reviewfleet"
-LANE_SEPARATOR = ":"
-PRIORITIES = (0, 3, 6)  # Urgent, started and new jobs; see lua/prelude.lua.
 
 
 @dataclass(frozen=True)
@@ -27,12 +25,13 @@ class Lease:
     fresh: bool
     part_size: int  # What it was split by, or 0.
     parts_are_done: bool
+    trail: list[dict[str, Any]]  # As its last attempt left it.
     journal: dict[str, str]
 
 
 @dataclass(frozen=True)
 class JournalEntry:
-    claim: Lease
+    lease: Lease
     step: str
     value: str
     usage: Usage
@@ -48,7 +47,20 @@ class Outcome:
     dropped: int = 0
     partial: bool = False
     notes: Sequence[str] = ()
-    discard: Sequence[str] = field(default=())  # Journal steps that a retry must take again.
+    answered_by: Sequence[str] = ()
+    is_setup_fault: bool = False  # This worker would fail every job of the batch alike.
+    discard: Sequence[str] = ()  # Journal steps that a retry must take again.
+
+
+@dataclass(frozen=True)
+class Postponement:
+    """The job is parked until one of `reasons` is lifted. With none, it goes back to its queue."""
+
+    reasons: Sequence[str] = ()
+    waiting_for: str = ""
+    max_wait: float = 0  # 0 for no limit.
+    fault: str = ""  # What interrupted it, if nobody asked it to stop. A few in a row fail the job.
+    trail: Sequence[dict[str, Any]] = ()
 
 
 class Leases:
@@ -56,14 +68,14 @@ class Leases:
         self._connection = connection
 
     def claim(
-        self, job_id: str, *, worker: str, queue: str, lease: float, alone: bool = False
+        self, job_id: str, *, worker: str, queue: str, lease: float, alone: bool = False, setup: str = ""
     ) -> Lease | None:
         # Random rather than counted: a Redis that lost its last writes would count a number twice.
         token = secrets.token_hex(8)
-        claimed = self._connection.script("claim", job_id, token, worker, queue, lease, int(alone))
+        claimed = self._connection.script("claim", job_id, token, worker, queue, lease, int(alone), setup)
         if not claimed:
             return None
-        record, started, spec, urgent, fresh, part_size, parts_left, steps = claimed
+        record, started, spec, urgent, fresh, part_size, parts_left, trail, steps = claimed
         journal = dict(zip(steps[::2], steps[1::2], strict=True))
         return Lease(
             job_id,
@@ -75,19 +87,20 @@ class Leases:
             fresh == "1",
             int(part_size),
             parts_left == "0",
+            json.loads(trail),
             journal,
         )
 
-    def reuse(self, claim: Lease, key: str) -> str | None:
+    def reuse(self, lease: Lease, key: str) -> str | None:
         """Finish the job with the result stored under `key`, if there is one, and say whose it was."""
         earlier: str | None = self._connection.script(
-            "reuse", claim.job_id, claim.token, key, int(claim.fresh)
+            "reuse", lease.job_id, lease.token, key, int(lease.fresh)
         )
         return earlier
 
     def next_suspect(self, queue: str) -> str | None:
         found = self._connection.request(
-            lambda client: client.zrange(f"rf:parked:alone:{queue}", 0, 0), patience=0
+            lambda client: client.zrange(f"rf:parked:{ON_SOLO}{queue}", 0, 0), patience=0
         )
         return str(found[0]) if found else None
 
@@ -97,10 +110,10 @@ class Leases:
     def count_urgent(self, queue: str) -> int:
         return int(self._connection.request(lambda client: client.llen(queue), patience=0))
 
-    def renew(self, claims: Iterable[Lease], lease: float) -> dict[str, LeaseState]:
-        """Extend the leases. Returns, by token, the claims that are lost or whose batch is paused."""
-        pairs = [part for claim in claims for part in (claim.job_id, claim.token)]
-        news = self._connection.script("renew", lease, *pairs, patience=0) if pairs else []
+    def renew(self, leases: Iterable[Lease], seconds: float) -> dict[str, LeaseState]:
+        """Extend the leases. Returns, by token, those that are lost or whose batch is paused."""
+        pairs = [part for lease in leases for part in (lease.job_id, lease.token)]
+        news = self._connection.script("renew", seconds, *pairs, patience=0) if pairs else []
         return {token: standing for _, token, standing in news}
 
     def interrupts(self) -> str | None:
@@ -110,49 +123,38 @@ class Leases:
 
     def journal(self, entries: Sequence[JournalEntry]) -> list[LeaseState]:
         rows = (
-            (
-                e.claim.job_id,
-                e.claim.token,
-                e.step,
-                e.value,
-                e.usage.calls,
-                e.usage.prompt_tokens,
-                e.usage.completion_tokens,
-            )
-            for e in entries
+            (each.lease.job_id, each.lease.token, each.step, each.value, *astuple(each.usage))
+            for each in entries
         )
-        return list(self._connection.script("journal", *(cast(str, value) for row in rows for value in row)))
+        return list(self._connection.script("journal", *(value for row in rows for value in row)))
 
-    def finish(self, claim: Lease, ending: Outcome) -> bool:
-        # ASCII escapes keep whatever a model wrote, lone surrogates included, storable.
-        fields = {"trail": json.dumps(ending.trail, separators=(",", ":")), "dropped": str(ending.dropped)}
-        if ending.status == JobStatus.DONE:
+    def finish(self, lease: Lease, outcome: Outcome) -> bool:
+        fields = {"trail": _ascii_json(outcome.trail), "dropped": str(outcome.dropped)}
+        if outcome.status == JobStatus.DONE:
             fields |= {
-                "result": to_json(ending.result),
-                "findings": str(ending.findings),
-                "partial": str(int(ending.partial)),
-                "notes": to_json(ending.notes),
+                "result": to_json(outcome.result),
+                "findings": str(outcome.findings),
+                "partial": str(int(outcome.partial)),
+                "notes": to_json(outcome.notes),
+                "answered_by": to_json(outcome.answered_by),
             }
-        error = ending.error.encode(errors="replace").decode()
-        arguments = (
-            claim.job_id,
-            claim.token,
-            ending.status.value,
-            error,
-            to_json(fields),
-            *ending.discard,
-        )
-        return bool(self._connection.script("finish", *arguments))
+        how = (outcome.status.value, _storable(outcome.error), to_json(fields), *outcome.discard)
+        return bool(self._connection.script("finish", lease.job_id, lease.token, *how))
 
-    def release(
-        self, claim: Lease, reasons: Sequence[str] = (), waiting_for: str = "", max_wait: float = 0
-    ) -> bool:
-        """Park the job until one of `reasons` is lifted, for at most `max_wait`; with none, hand it back to the queue."""
+    def release(self, lease: Lease, until: Postponement) -> bool:
+        how = (" ".join(until.reasons), until.waiting_for, f"{until.max_wait:g}", _storable(until.fault))
         return bool(
-            self._connection.script(
-                "release", claim.job_id, claim.token, " ".join(reasons), waiting_for, max_wait
-            )
+            self._connection.script("release", lease.job_id, lease.token, *how, _ascii_json(until.trail))
         )
+
+    def report_unable(
+        self, batch_id: str, problem: str, *, setup: str, others: Iterable[str], seconds: float
+    ) -> Literal["others", "fails", "waits"]:
+        """Workers with this `setup` leave the batch to the `others` for `seconds`. If none is left, it stops."""
+        return self._connection.script("unable", batch_id, setup, seconds, _storable(problem), *others)  # type: ignore[no-any-return]
+
+    def is_unable(self, batch_id: str, setup: str) -> bool:
+        return bool(self._connection.request(lambda client: client.exists(f"rf:unable:{batch_id}:{setup}")))
 
     def resend(self, job_id: str) -> None:
         """Put back a job whose message was taken by a worker that won't claim it."""
@@ -173,6 +175,15 @@ class Leases:
 
     def next_job(self, queue: str, wait: float) -> str | None:
         """Take one message, for a runner that has no Celery worker to do it."""
-        lanes = [f"{queue}{LANE_SEPARATOR}{priority}" if priority else queue for priority in PRIORITIES]
+        lanes = list(lanes_of(queue).values())
         popped = self._connection.request(lambda client: client.brpop(lanes, wait), patience=0)
         return str(json.loads(json.loads(popped[1])["body"])[0][0]) if popped else None
+
+
+def _ascii_json(value: object) -> str:
+    """Escapes keep whatever a model wrote, lone surrogates included, storable."""
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()

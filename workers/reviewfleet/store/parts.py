@@ -6,11 +6,11 @@ from typing import Any
 
 from reviewfleet.records.parts import Part
 from reviewfleet.store.connection import Connection
-from reviewfleet.store.jobs import Jobs, to_json
+from reviewfleet.store.jobs import GONE, Jobs, to_json
 from reviewfleet.store.leases import Lease
 from reviewfleet.store.views import JobView
 
-PAGE = 50
+PARTS_AT_ONCE = 50
 
 
 class Parts:
@@ -18,20 +18,22 @@ class Parts:
         self._connection = connection
         self._jobs = jobs
 
-    def send(self, claim: Lease, size: int, parts: Sequence[Part]) -> None:
+    def send(self, lease: Lease, size: int, parts: Sequence[Part]) -> None:
         """Queue the parts. With the last page, the job gives up its slot until they have all finished."""
-        for start in range(0, len(parts), PAGE):
+        for start in range(0, len(parts), PARTS_AT_ONCE):
             page = [
-                to_json(value) for part in parts[start : start + PAGE] for value in (part.data, part.origins)
+                to_json(value)
+                for part in parts[start : start + PARTS_AT_ONCE]
+                for value in (part.data, part.origins)
             ]
-            self._connection.script("split", claim.job_id, claim.token, size, len(parts), start + 1, *page)
+            self._connection.script("split", lease.job_id, lease.token, size, len(parts), start + 1, *page)
 
     def read(self, job_id: str) -> Iterator[tuple[JobView, list[list[Any]]]]:
         """Each part, and where its pieces came from."""
         for number in range(1, int(self._field(job_id, "parts")) + 1):
             part_id = f"{job_id}.{number}"
             yield (
-                self._jobs.job(part_id) or JobView.removed(part_id),
+                self._jobs.job(part_id) or JobView.missing(part_id, GONE),
                 json.loads(self._field(part_id, "origins") or "[]"),
             )
 

@@ -8,8 +8,7 @@ from typing import Any, Literal
 
 from reviewfleet.errors import StoreError
 from reviewfleet.findings.edits import is_rejected
-
-FORMAT = 1  # Also in lua/prelude.lua.
+from reviewfleet.store.constants import FORMAT
 
 
 class JobStatus(StrEnum):
@@ -55,6 +54,7 @@ class JobView:
     waiting_for: str | None
     partial: bool
     notes: list[str]
+    answered_by: list[str]  # The models whose answers made the result.
     dropped: int
     usage: Usage
     attempts: int
@@ -64,8 +64,7 @@ class JobView:
 
     FIELDS = (
         *("format", "label", "status", "source", "result", "error", "waiting_for", "partial", "notes"),
-        "reused_from",
-        "has_rejections",
+        *("reused_from", "has_rejections", "answered_by"),
         *("dropped", "calls", "prompt_tokens", "completion_tokens", "attempts", "started", "finished"),
     )
 
@@ -89,6 +88,7 @@ class JobView:
             waiting_for=fields.get("waiting_for"),
             partial=fields.get("partial") == "1",
             notes=json.loads(fields.get("notes", "[]")),
+            answered_by=json.loads(fields.get("answered_by", "[]")),
             dropped=int(fields.get("dropped", 0)),
             usage=Usage.read(fields),
             reused_from=fields.get("reused_from"),
@@ -97,9 +97,10 @@ class JobView:
         )
 
     @classmethod
-    def removed(cls, job_id: str) -> "JobView":
-        fields = {"format": "1", "label": "", "source": "null", "status": JobStatus.CANCELLED}
-        return cls.read(job_id, fields | {"error": "it was removed, or has expired"})
+    def missing(cls, job_id: str, why: str, status: JobStatus = JobStatus.FAILED) -> "JobView":
+        return cls.read(
+            job_id, {"format": "1", "label": job_id, "source": "null", "status": status, "error": why}
+        )
 
     @property
     def batch_id(self) -> str:
@@ -123,6 +124,7 @@ class JobView:
             "dropped": self.dropped,
             "rejected": self.rejected,
             "notes": self.notes,
+            "answered_by": self.answered_by,
             "error": self.error,
             "waiting_for": self.waiting_for,
             "usage": asdict(self.usage),
@@ -137,6 +139,8 @@ class BatchView:
     queue: str
     model: str
     total: int
+    expected: int  # More than `total` if its submission was cut short.
+    forgotten: int
     counts: dict[JobStatus, int]
     findings: int
     partial: int
@@ -145,6 +149,7 @@ class BatchView:
     pause_cause: str | None
     job_tokens: int
     urgent: bool
+    growing: bool  # It holds the records that one client submitted singly.
     running: int  # Parts of large records too.
     parts_left: int
     parked: int
@@ -162,6 +167,8 @@ class BatchView:
             queue=fields["queue"],
             model=fields["model"],
             total=int(fields["total"]),
+            expected=int(fields["expected"]),
+            forgotten=int(fields.get("forgotten", 0)),
             counts={status: int(fields.get(status, 0)) for status in JobStatus},
             findings=int(fields.get("findings", 0)),
             partial=int(fields.get("partial", 0)),
@@ -170,6 +177,7 @@ class BatchView:
             pause_cause=fields.get("pause_cause"),
             job_tokens=int(fields.get("job_tokens", 0)),
             urgent=fields["urgent"] == "1",
+            growing="growing" in fields,
             running=int(fields.get("running", 0)) + int(fields.get("parts_running", 0)),
             parts_left=int(fields.get("parts_pending", 0)) + int(fields.get("parts_running", 0)),
             parked=int(fields.get("parked", 0)),
@@ -185,7 +193,7 @@ class BatchView:
     @property
     def state(self) -> str:
         if not self.unfinished:
-            return "finished"
+            return "finished" if self.total >= self.expected else "incomplete"
         return "paused" if self.paused else "running" if self.running else "waiting"
 
     def job_ids(self) -> list[str]:
@@ -199,6 +207,7 @@ class BatchView:
             "paused": self.paused,
             "waiting_for": self.waiting_for,
             "model": self.model or None,
+            "records": self.expected,
             "jobs": {status.value: count for status, count in self.counts.items()},
             "findings": self.findings,
             "usage": asdict(self.usage),

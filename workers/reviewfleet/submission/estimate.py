@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from reviewfleet.calls import CHARACTERS_PER_TOKEN
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.spec import Spec
-from reviewfleet.store.registry import Profile
+from reviewfleet.store.profile import Profile
 
 SECONDS_PER_CALL = 5
 PART_FILL = 0.7  # How much of a large record's part is the record itself.
@@ -41,7 +41,7 @@ def estimate(spec: Spec, sizes: Sequence[int], profile: Profile, slots: int, *, 
     tokens = sum(_turn_tokens(agent, record, findings) for agent in agents) + routing * (
         record + 2 * TASK_TOKENS
     )
-    limits = profile.models.get(spec.main_model, {})
+    limits = profile.model(spec.main_model)
     seconds = [
         math.ceil(len(sizes) / min(slots, limits.get("concurrency") or slots)) * calls * SECONDS_PER_CALL
     ]

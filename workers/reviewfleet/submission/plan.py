@@ -6,7 +6,7 @@ from reviewfleet.review.assets import CHECKS_MANIFEST, DEFAULT_MANIFEST
 from reviewfleet.review.manifest import Manifest
 from reviewfleet.review.spec import DEFAULT_PRESET, Spec, check_instructions, check_preset
 from reviewfleet.review.tools.builtin import BUILTIN_TOOLS
-from reviewfleet.store.registry import Profile
+from reviewfleet.store.profile import Profile
 from teamgate.documents import unknown
 
 HOW_TO_ADD_A_MODEL = (
@@ -46,7 +46,7 @@ def check_spec(profile: Profile | None, spec: Spec) -> None:
     for name in spec.models:
         if name == DEFAULT_MODEL and name not in profile.models:
             raise ConfigError(f"this team needs a model, and none is named: {HOW_TO_ADD_A_MODEL}")
-        if name not in profile.models:
+        if not profile.find_model(name):
             raise ConfigError(f"the manifest names an {unknown('model', name, profile.models)}")
     tools = [*BUILTIN_TOOLS, *profile.tools]
     for agent in spec.manifest.agents:
@@ -58,8 +58,7 @@ def model_label(profile: Profile | None, spec: Spec) -> str:
     """How the spec's main model is shown. Empty when no model takes part."""
     if not spec.models:
         return ""
-    name = spec.main_model
-    return str(profile.models[name]["label"]) if profile and name in profile.models else name
+    return str((profile or Profile()).model(spec.main_model).get("label", spec.main_model))
 
 
 def _model_name(profile: Profile | None, choice: str | None) -> str:

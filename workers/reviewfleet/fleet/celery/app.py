@@ -8,16 +8,14 @@ from kombu import Queue
 from kombu.transport import redis as transport
 
 from reviewfleet.store.address import RedisAddress
-from reviewfleet.store.leases import LANE_SEPARATOR, PRIORITIES
-
-TASK = "reviewfleet.review"  # Also in store/lua/prelude.lua.
+from reviewfleet.store.constants import LANE_SEPARATOR, NEW, STARTED, URGENT
 
 
 def build_app(address: RedisAddress, queue: str) -> Any:
     app = Celery("reviewfleet", set_as_current=False)
     options: dict[str, Any] = {
         "sep": LANE_SEPARATOR,
-        "priority_steps": list(PRIORITIES),
+        "priority_steps": [URGENT, STARTED, NEW],
         # Leases recover lost work. Kombu's visibility timeout would either strand it or run it twice.
         "ack_emulation": False,
         "socket_keepalive": True,

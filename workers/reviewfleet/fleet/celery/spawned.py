@@ -9,13 +9,12 @@ import time
 from contextlib import suppress
 
 from reviewfleet.config import home
-from reviewfleet.errors import ConfigError, StoreError
+from reviewfleet.errors import ERROR_PREFIX, ConfigError, StoreError
 from reviewfleet.store import Store
 
 SPAWNED_GRACE = 2.0
 START_TIMEOUT = 120.0
 MAX_RESTARTS = 20
-ERROR_PREFIX = "Error: "
 
 
 def has_work(store: Store, queue: str) -> bool:

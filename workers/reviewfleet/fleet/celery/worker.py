@@ -6,7 +6,6 @@ import os
 import signal
 import socket
 import threading
-import time
 import warnings
 from contextlib import suppress
 
@@ -15,17 +14,17 @@ from celery.exceptions import SecurityWarning
 
 from reviewfleet.checks import CHECKS, warm_up
 from reviewfleet.config import Config
-from reviewfleet.errors import ConfigError, JobError, ModelError, StoreError, StoreUnreachable
-from reviewfleet.fleet.celery.app import TASK, build_app
+from reviewfleet.errors import ConfigError, JobError, SetupError, StoreError, StoreUnreachable
+from reviewfleet.fleet.celery.app import build_app
 from reviewfleet.fleet.celery.spawned import SPAWNED_GRACE, has_work
 from reviewfleet.fleet.queues import open_store, worker_queue
 from reviewfleet.fleet.runner.heartbeat import Identity
 from reviewfleet.fleet.runner.periodic import Periodic
-from reviewfleet.fleet.runner.reaper import wake_for_new_worker
 from reviewfleet.fleet.runner.runner import Runner
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.store import Store
-from reviewfleet.store.registry import Profile
+from reviewfleet.store.constants import TASK
+from reviewfleet.store.profile import Profile
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +38,7 @@ def run_worker(
     pool = ModelPool(config)
     try:
         built = pool.build_all()
-    except ModelError as error:
+    except SetupError as error:
         raise ConfigError(str(error)) from None
     store, queue = _open_store_patiently(), worker_queue(config)
     for model in built:
@@ -59,7 +58,6 @@ def run_worker(
         # A finished review is a knot of cycles that has lived long enough to be rarely looked at.
         Periodic("collector", 4, gc.collect).start()
         runner.start()
-        wake_for_new_worker(store)
         models = ", ".join(f"{name} = {model.label}" for name, model in config.models.items()) or "none"
         log.info("%s is ready for %d reviews at once on %s; models: %s", name, concurrency, queue, models)
         if spawned_by is not None:
@@ -98,16 +96,11 @@ def run_worker(
 
 def _open_store_patiently() -> Store:
     """A worker may well be started while Redis is restarting."""
-    give_up = time.monotonic() + START_PATIENCE
     try:
         return open_store()
     except StoreUnreachable:
         log.warning("Redis doesn't answer; trying for %g s", START_PATIENCE)
-    while time.monotonic() < give_up:
-        with suppress(StoreUnreachable):
-            return open_store()
-        time.sleep(0.2)
-    return open_store()
+    return open_store(patience=START_PATIENCE)
 
 
 def _allow_open_files(wanted: int) -> None:

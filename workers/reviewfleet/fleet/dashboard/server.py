@@ -17,7 +17,7 @@ from reviewfleet.fleet.dashboard.page import BreakersPage, Templates
 from reviewfleet.fleet.dashboard.redaction import redact
 from reviewfleet.fleet.dashboard.snapshot import Reader
 from reviewfleet.fleet.queues import open_store, worker_queue
-from reviewfleet.store.leases import FLEET_QUEUE
+from reviewfleet.store.constants import FLEET_QUEUE
 
 
 def run_flower(options: Any, on_ready: Callable[[str], None]) -> None:

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from reviewfleet.errors import StoreError, StoreUnreachable
 from reviewfleet.store import Store
 from reviewfleet.store.breakers import BreakerView
-from reviewfleet.store.leases import FLEET_QUEUE, LANE_SEPARATOR, PRIORITIES
+from reviewfleet.store.constants import FLEET_QUEUE, LANE_SEPARATOR, lanes_of
 
 PATIENCE = 2.0  # Seconds that a page or a scrape waits for Redis.
-LANES = dict(zip(PRIORITIES, ("urgent", "started", "new"), strict=True))
 
 
 @dataclass(frozen=True)
@@ -60,9 +59,9 @@ def _take(store: Store, own_queue: str) -> Snapshot:
     totals = store.registry.totals()
     queues = {FLEET_QUEUE, own_queue, *(key.partition(LANE_SEPARATOR)[0] for key in totals.queued)}
     depths = {
-        (queue, lane): totals.queued.get(f"{queue}{LANE_SEPARATOR}{priority}" if priority else queue, 0)
+        (queue, name): totals.queued.get(lane, 0)
         for queue in sorted(queues)
-        for priority, lane in LANES.items()
+        for name, lane in lanes_of(queue).items()
     }
     workers = sum(len(store.registry.workers(queue)) for queue in queues)
     return Snapshot(store.breakers.views(), totals.counts, depths, workers)

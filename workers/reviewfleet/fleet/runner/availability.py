@@ -1,65 +1,62 @@
-"""Which of a team's agents are available, by their own breakers and those of their models."""
+"""Follows the breakers of a job's agents and of their models, and has the agents' guards marked."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
 
-from reviewfleet.calls import breaker_name
-from reviewfleet.digests import digest
-from reviewfleet.errors import StoreError, Unavailable
-from reviewfleet.models.pool import ModelPool
+from pybreaker import STATE_OPEN, CircuitBreaker, CircuitBreakerListener
+
+from reviewfleet.errors import Unavailable
+from reviewfleet.fleet.runner.team import Team
 from reviewfleet.review.manifest import Agent
-from reviewfleet.review.services import UnusableReply
-from reviewfleet.review.spec import Spec
-from reviewfleet.store import Store
+from reviewfleet.review.services import Mark, UnusableReply
 from teamgate.breakers import BreakerOpen, SharedBreakers
 
 
-class AgentAvailability:
-    """One for each spec that a runner serves."""
+class AgentAvailability(CircuitBreakerListener):
+    def __init__(self, team: Team, breakers: SharedBreakers, record_digest: str) -> None:
+        self._team = team
+        self._shared = breakers
+        self._record_digest = record_digest  # Tells one record's failures from another's.
+        self._breakers: dict[str, CircuitBreaker] = {}
+        self._listening = ExitStack()
 
-    def __init__(self, spec: Spec, pool: ModelPool, store: Store, breakers: SharedBreakers) -> None:
-        self.spec = spec
-        self._pool = pool
-        self._store = store
-        self._breakers = breakers
-        # By content, so that one team's bad prompt can't stop another team's agent of the same name.
-        self._team = digest(spec.manifest.model_dump(mode="json"), length=8)
-        self._introduced: set[str] = set()
+    async def refresh(self, mark: Mark) -> None:
+        await self._shared.refresh(self._team.breakers)
+        if not self._breakers:
+            self._mark = mark
+            for name in self._team.breakers:
+                self._breakers[name] = self._listening.enter_context(self._shared.listening(name, self))
+            self._mark_agents()
 
-    async def unavailable(self, agents: Sequence[Agent]) -> list[str]:
-        """An agent whose probe is due counts as available: somebody has to try it."""
-        names = sorted({name for agent in agents for name in (self._own(agent), *self._of_models(agent))})
-        now, circuits = await asyncio.to_thread(self._breakers.read, names)
-        admits = {name: circuit.would_admit(now) for name, circuit in zip(names, circuits, strict=True)}
-        return [
-            agent.name
-            for agent in agents
-            if not (admits[self._own(agent)] and any(admits[name] for name in self._of_models(agent)))
-        ]
+    def state_change(self, cb: CircuitBreaker, old_state: object, new_state: object) -> None:
+        self._mark_agents()
+
+    def close(self) -> None:
+        self._listening.close()
 
     @asynccontextmanager
-    async def turn(self, agent: Agent, record: str) -> AsyncIterator[None]:
-        """Run a turn as one call of the agent's breaker. `record` tells one record's failures from another's."""
-        if agent.name not in self._introduced:
-            self._introduced.add(agent.name)
-            await asyncio.to_thread(self._introduce, agent)
+    async def turn(self, agent: Agent) -> AsyncIterator[None]:
+        """Run a turn as one call of the agent's breaker."""
+        if agent.name not in self._team.introduced:
+            await asyncio.to_thread(self._team.introduce, agent)
+        name = self._team.own_breaker(agent)
         try:
-            async with self._breakers.calling(self._own(agent), is_failure=_is_own_fault, source=record):
+            async with self._shared.calling(name, is_failure=_is_own_fault, source=self._record_digest):
                 yield
         except BreakerOpen as refusal:
             raise Unavailable(str(refusal), [refusal.name]) from None
 
-    def _own(self, agent: Agent) -> str:
-        return breaker_name("agent", agent.name, self._team)
+    def _mark_agents(self) -> None:
+        for agent in self._team.spec.manifest.agents:
+            own, models = [self._team.own_breaker(agent)], self._team.model_breakers[agent.name]
+            self._mark(agent.name, self._refusal(own) or self._refusal(models))
 
-    def _of_models(self, agent: Agent) -> list[str]:
-        return [model.breaker for model in self._pool.chain(self.spec.model_of(agent))]
-
-    def _introduce(self, agent: Agent) -> None:
-        for name in (self._own(agent), *self._of_models(agent)):
-            with suppress(StoreError):  # Only for display, and a full Redis refuses it.
-                self._store.breakers.note_agent(name, agent.name)
+    def _refusal(self, names: list[str]) -> Unavailable | None:
+        """None if any of them takes calls. One whose probe is due does: somebody has to try it."""
+        if all(self._breakers[name].current_state == STATE_OPEN for name in names):
+            return Unavailable(str(self._shared.known_refusal(names[0]) or f"{names[0]} is open"), names)
+        return None
 
 
 def _is_own_fault(error: Exception) -> bool:

@@ -2,13 +2,13 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from reviewfleet.fleet.runner.attempt import Attempt, Host
-from reviewfleet.store.leases import Lease
-from reviewfleet.store.registry import Profile
+from reviewfleet.fleet.runner.control import JobControl
+from reviewfleet.models.caller import Caller
+from reviewfleet.store import Store
+from reviewfleet.store.profile import Profile
 
 OWNER_LIFETIME = 3  # Leases of silence after which a client's process counts as gone.
 
@@ -22,12 +22,15 @@ class Identity:
 
 
 class Heartbeat:
-    def __init__(self, host: Host, identity: Identity, attempts: Mapping[str, Attempt]) -> None:
+    def __init__(
+        self, store: Store, identity: Identity, lease: float, caller: Caller, jobs: Mapping[str, JobControl]
+    ) -> None:
         self.hand_back_at = math.inf
-        self._host = host
+        self._store = store
+        self._lease = lease
+        self._caller = caller
         self._identity = identity
-        self._attempts = attempts
-        self._others: dict[str, Lease] = {}
+        self._jobs = jobs
         self._interrupts: str | None = None
         self._renew_at = 0.0
         self._announced_at = 0.0
@@ -36,40 +39,29 @@ class Heartbeat:
     def beat(self) -> None:
         if time.monotonic() >= self.hand_back_at:
             self.stop_all()
-        leases, lease = self._host.store.leases, self._host.config.lease
+        leases, lease = self._store.leases, self._lease
         self._make_room_for_urgent_jobs()
         interrupts = leases.interrupts()
         if interrupts == self._interrupts and time.monotonic() < self._renew_at:
             return
-        attempts = dict(self._attempts)
-        claims = [*(attempt.claim for attempt in attempts.values()), *list(self._others.values())]
-        for token, standing in leases.renew(claims, lease).items():
-            if token in attempts:
-                attempts[token].stop(at_once=standing == "lost")
+        jobs = dict(self._jobs)
+        for token, state in leases.renew([job.lease for job in jobs.values()], lease).items():
+            jobs[token].stop(at_once=state == "lost")
         self.announce()
         self._interrupts, self._renew_at = interrupts, time.monotonic() + lease / 5
 
-    @contextmanager
-    def keeping(self, claim: Lease) -> Iterator[None]:
-        """Renew the lease of a job that is being worked on off the loop."""
-        self._others[claim.token] = claim
-        try:
-            yield
-        finally:
-            del self._others[claim.token]
-
     def stop_all(self) -> None:
-        for attempt in list(self._attempts.values()):
-            attempt.stop(at_once=True)
+        for job in list(self._jobs.values()):
+            job.stop(at_once=True)
 
     def announce(self, *, leaving: bool = False) -> None:
-        me, caller = self._identity, self._host.caller
+        me, caller = self._identity, self._caller
         answered, self._announced_at = caller.last_answer > self._announced_at, time.time()
-        self._host.store.registry.announce(
+        self._store.registry.announce(
             me.queue,
             me.name,
             me.profile,
-            lifetime=0 if leaving else self._host.config.lease * (OWNER_LIFETIME if me.owned else 1),
+            lifetime=0 if leaving else self._lease * (OWNER_LIFETIME if me.owned else 1),
             owned=me.owned,
             answered=answered,
             limited=caller.limited_models(),
@@ -78,10 +70,10 @@ class Heartbeat:
     def _make_room_for_urgent_jobs(self) -> None:
         """Under a tight rate limit every slot is full of waiting calls, and one might not free up for minutes."""
         before, self._urgent_waiting = self._urgent_waiting, 0
-        if self._host.caller.limited_models():
-            self._urgent_waiting = self._host.store.leases.count_urgent(self._identity.queue)
-            others = [attempt for attempt in list(self._attempts.values()) if not attempt.claim.urgent]
-            for attempt in sorted(others, key=lambda attempt: attempt.rank, reverse=True)[
+        if self._caller.limited_models():
+            self._urgent_waiting = self._store.leases.count_urgent(self._identity.queue)
+            others = [job for job in list(self._jobs.values()) if not job.lease.urgent]
+            for job in sorted(others, key=lambda job: job.rank, reverse=True)[
                 : min(before, self._urgent_waiting)
             ]:
-                attempt.stop(at_once=False)
+                job.stop(at_once=False)

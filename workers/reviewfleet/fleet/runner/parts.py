@@ -1,11 +1,12 @@
 """A record too large for one review: its parts run across the fleet, and the last one triggers the merge."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
+from reviewfleet.fleet.runner.recorder import Recorder
 from reviewfleet.records.parts import split, trace_back
 from reviewfleet.records.paths import format_path, parse_path, value_at
-from reviewfleet.review.trail import Trail
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Lease, Outcome
 from reviewfleet.store.views import JobStatus
@@ -13,21 +14,20 @@ from reviewfleet.store.views import JobStatus
 AUTHOR = "(parts)"
 
 
-def review_in_parts(store: Store, claim: Lease, size: int) -> Outcome | None:
+def review_in_parts(store: Store, lease: Lease, size: int) -> Outcome | None:
     """The merged result if every part has finished. Otherwise None: the parts are sent, and the job waits."""
-    record = json.loads(claim.record)
-    if claim.parts_are_done:
-        return _merge(store, claim, record)
-    store.parts.send(claim, size, list(split(record, size)))
+    record = json.loads(lease.record)
+    if lease.parts_are_done:
+        return _merge(store, lease, record)
+    store.parts.send(lease, size, list(split(record, size)))
     return None
 
 
-def _merge(store: Store, claim: Lease, record: dict[str, Any]) -> Outcome:
-    trail, findings, errors = Trail(), [], []
-    parts = list(store.parts.read(claim.job_id))
+def _merge(store: Store, lease: Lease, record: dict[str, Any]) -> Outcome:
+    recorder, findings, errors = Recorder(lease), [], []
+    trail, parts = recorder.trail, list(store.parts.read(lease.job_id))
     for number, (part, origins) in enumerate(parts, 1):
         name = f"part {number} of {len(parts)} ({part.job_id})"
-        trail.dropped += part.dropped
         if part.status != JobStatus.DONE:
             errors.append(f"{name} was not reviewed: {part.error or part.status}")
             trail.gap(AUTHOR, errors[-1])
@@ -36,7 +36,7 @@ def _merge(store: Store, claim: Lease, record: dict[str, Any]) -> Outcome:
             AUTHOR, f"{name}: {len(part.result)} findings, {part.dropped} dropped, {part.usage.calls} calls"
         )
         for note in part.notes:
-            trail.gap(AUTHOR, f"{name}: {note}")
+            trail.notice(AUTHOR, f"{name}: {note}" if part.partial else note, partial=part.partial)
         for finding in part.result:
             if restored := _restore(finding, origins, record):
                 findings.append(restored)
@@ -45,16 +45,13 @@ def _merge(store: Store, claim: Lease, record: dict[str, Any]) -> Outcome:
                     AUTHOR, finding, "it is about the context, or about more of the record than its part held"
                 )
     if len(errors) == len(parts):
-        return Outcome(JobStatus.FAILED, trail.events, errors[0])
+        return recorder.failed(errors[0])
     findings.sort(key=lambda finding: -(finding["issue_severity"] or 0))
-    return Outcome(
-        JobStatus.DONE,
-        trail.events,
-        result=findings,
-        findings=len(findings),
-        dropped=trail.dropped,
-        partial=bool(trail.gaps),
-        notes=trail.gaps,
+    merged = recorder.done(findings, len(findings))
+    return replace(
+        merged,
+        dropped=merged.dropped + sum(part.dropped for part, _ in parts),
+        answered_by=sorted({model for part, _ in parts for model in part.answered_by}),
     )
 
 

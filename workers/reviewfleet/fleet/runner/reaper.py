@@ -4,20 +4,37 @@ import logging
 import time
 
 from reviewfleet.config import Config
-from reviewfleet.errors import BREAKER_REASON
 from reviewfleet.fleet.queues import OWN_QUEUES
+from reviewfleet.fleet.runner.heartbeat import Identity
 from reviewfleet.store import Store
-from reviewfleet.store.jobs import PAGE
+from reviewfleet.store.constants import ON_BREAKER, ON_BUDGET, ON_PAUSE, ON_WORKER, PAGE
 
 log = logging.getLogger(__name__)
 
+EXPIRY_PAGES = 40  # In one sweep.
+
 
 class Reaper:
-    def __init__(self, store: Store, config: Config) -> None:
+    def __init__(self, store: Store, config: Config, identity: Identity) -> None:
+        self._identity = identity
         self._store = store
         self._config = config
         self._last_sweep = time.time()
         self._quiet_until = 0.0
+
+    def start(self) -> None:
+        for batch in self._store.jobs.open_batches(self._identity.queue):
+            if batch.unfinished < batch.total:  # Format 1 let each result expire by itself.
+                self._store.jobs.match_expiries(batch.batch_id)
+        # This worker may have another URL, key or fallback than the one that jobs wait for. If not, they park again.
+        for reason in self._store.leases.waits():
+            if reason.startswith(f"{ON_BREAKER}model:") and not self._identity.owned:
+                self._wake_all(reason)
+
+    def match_expiries(self) -> None:
+        for _ in range(EXPIRY_PAGES):
+            if not self._store.jobs.match_expiries():
+                return
 
     def sweep(self) -> None:
         now, lease = time.time(), self._config.lease
@@ -29,20 +46,31 @@ class Reaper:
         if resent := self._store.leases.reap(self._config.lease):
             log.info("re-sent %d jobs whose worker or message was lost", resent)
         for reason in self._store.leases.waits():
-            kind, _, name = reason.partition(":")
-            if kind == "batch" and (batch := self._store.jobs.batch(name)) and not batch.paused:
-                self._store.leases.wake(reason, PAGE)  # Whoever resumed it stopped half-way.
-            elif kind == "budget" and (batch := self._store.jobs.batch(name)) and not batch.running:
-                self._store.leases.wake(reason, 1)
-            elif reason.startswith(BREAKER_REASON):
-                self._wake_for_breaker(reason, name)
+            self._wake_if_lifted(reason)
+        self.match_expiries()
         cancel_abandoned(self._store)
+
+    def _wake_if_lifted(self, reason: str) -> None:
+        leases, name = self._store.leases, reason.partition(":")[2]
+        if reason.startswith(ON_BREAKER):
+            return self._wake_for_breaker(reason, name)
+        batch = self._store.jobs.batch(name)
+        if batch and reason.startswith(ON_PAUSE) and not batch.paused:
+            leases.wake(reason, PAGE)  # Whoever resumed it stopped half-way.
+        elif batch and reason.startswith(ON_BUDGET) and not batch.running:
+            leases.wake(reason, 1)
+        elif batch and reason.startswith(ON_WORKER) and batch.queue == self._identity.queue:
+            leases.wake(reason, 0 if leases.is_unable(name, self._identity.profile.setup) else PAGE)
+
+    def _wake_all(self, reason: str) -> None:
+        for _ in range(0, self._store.leases.count_parked(reason), PAGE):
+            self._store.leases.wake(reason, PAGE)
 
     def _wake_for_breaker(self, reason: str, name: str) -> None:
         """Closing wakes every job. A due probe wakes one, since parked jobs make no calls."""
         now, (circuit,) = self._store.breakers.shared.read([name])
         if circuit.state == "closed":
-            _wake_all(self._store, reason)
+            self._wake_all(reason)
         elif circuit.probe_is_due(now) and self._store.breakers.claim_wake_up(name, self._config.lease / 5):
             self._store.leases.wake(reason, 1)
 
@@ -54,15 +82,3 @@ def cancel_abandoned(store: Store) -> None:
         for batch in store.jobs.open_batches(queue):
             store.jobs.cancel(batch.job_ids(), "the process that held its model is gone")
         store.registry.forget_owner(queue)
-
-
-def wake_for_new_worker(store: Store) -> None:
-    """It may have another URL, key or fallback than the one that jobs wait for. If not, they park again."""
-    for reason in store.leases.waits():
-        if reason.startswith(f"{BREAKER_REASON}model:"):
-            _wake_all(store, reason)
-
-
-def _wake_all(store: Store, reason: str) -> None:
-    for _ in range(0, store.leases.count_parked(reason), PAGE):
-        store.leases.wake(reason, PAGE)

@@ -7,31 +7,30 @@ import time
 from contextlib import suppress
 from functools import lru_cache
 
-from pydantic import ValidationError
-
 from reviewfleet.config import Config
-from reviewfleet.errors import CannotStart, JobError, StoreError, StoreUnreachable
-from reviewfleet.fleet.reuse import review_key, review_scope
-from reviewfleet.fleet.runner.attempt import Attempt, Host
-from reviewfleet.fleet.runner.availability import AgentAvailability
+from reviewfleet.errors import JobError, SetupError, StoreError, StoreUnreachable
+from reviewfleet.fleet.reuse import review_key
+from reviewfleet.fleet.runner.attempt import Resources, attempt
+from reviewfleet.fleet.runner.control import JobControl
 from reviewfleet.fleet.runner.heartbeat import Heartbeat, Identity
 from reviewfleet.fleet.runner.isolation import ExclusiveLock
 from reviewfleet.fleet.runner.loop import run_on_loop
 from reviewfleet.fleet.runner.parts import review_in_parts
 from reviewfleet.fleet.runner.periodic import Periodic
 from reviewfleet.fleet.runner.reaper import Reaper
+from reviewfleet.fleet.runner.team import Team
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
-from reviewfleet.review.spec import Spec
 from reviewfleet.review.tools.registry import ToolRegistry
 from reviewfleet.store import Store
-from reviewfleet.store.leases import Lease, Outcome
+from reviewfleet.store.leases import Lease, Outcome, Postponement
 from reviewfleet.store.views import JobStatus, batch_of, is_part
 from teamgate.batching import Batcher
 
 log = logging.getLogger(__name__)
 
 HEARTBEAT = 0.2  # Seconds between looks for a cancellation.
+UNABLE_FOR = 3  # Leases for which a worker leaves a batch to others before it tries again.
 TAKEN_AWAY = "cancelled, or taken over by another worker"
 
 
@@ -41,25 +40,27 @@ class Runner:
         self._config = config
         self._pool = pool
         self._identity = identity
-        self._breakers = store.breakers.with_settings(config.breakers)
-        caller = Caller(pool, self._breakers, store.rates, max_wait=config.breakers.max_wait)
-        self._host = Host(store, config, caller, ToolRegistry.of(config), Batcher(store.leases.journal))
-        self._team = lru_cache(maxsize=64)(self._load_team)
-        self._attempts: dict[str, Attempt] = {}
+        breakers = store.breakers.with_settings(config.breakers)
+        caller = Caller(pool, breakers, store.rates, max_wait=config.breakers.max_wait)
+        self._resources = Resources(
+            config, caller, breakers, ToolRegistry.of(config), Batcher(store.leases.journal)
+        )
+        self._team = lru_cache(maxsize=64)(lambda spec: Team(spec, store, pool, identity.profile))
+        self._jobs: dict[str, JobControl] = {}
         self._idle = threading.Condition()
         self._lock = ExclusiveLock()
-        # A client's key can't be changed, so its batch fails where a worker's would be paused.
-        self._doomed: dict[str, str] = {}
-        self._heartbeat = Heartbeat(self._host, identity, self._attempts)
+        self._heartbeat = Heartbeat(store, identity, config.lease, caller, self._jobs)
+        self._reaper = Reaper(store, config, identity)
         self._chores = [
             Periodic("heartbeat", min(HEARTBEAT, config.lease / 5), self._heartbeat.beat),
-            Periodic("reaper", config.lease / 10, Reaper(store, config).sweep),
+            Periodic("reaper", config.lease / 10, self._reaper.sweep),
             Periodic("solo", config.lease / 10, self._run_suspects),
         ]
 
     def start(self) -> None:
         with suppress(StoreUnreachable):  # The heartbeat announces again, and must start whatever happens.
             self._heartbeat.announce()
+            self._reaper.start()
         for chore in self._chores:
             chore.start()
 
@@ -77,7 +78,7 @@ class Runner:
 
     def wait_until_idle(self, timeout: float) -> None:
         with self._idle:
-            self._idle.wait_for(lambda: not self._attempts, timeout)
+            self._idle.wait_for(lambda: not self._jobs, timeout)
 
     def close(self) -> None:
         self.drain(0)
@@ -87,6 +88,7 @@ class Runner:
             chore.stop()
         try:
             self._heartbeat.announce(leaving=True)
+            self._reaper.match_expiries()
         except StoreError as error:
             log.warning("%s", error)
         run_on_loop(self._pool.close()).result(timeout=10)
@@ -109,70 +111,61 @@ class Runner:
 
     def _claim_and_run(self, job_id: str, *, alone: bool) -> str:
         leases, me = self._store.leases, self._identity
-        claim = leases.claim(job_id, worker=me.name, queue=me.queue, lease=self._config.lease, alone=alone)
-        if claim is None:
-            return "nothing to claim"
-        if error := self._doomed.get(batch_of(job_id)):
-            return self._finish(claim, Outcome(JobStatus.FAILED, error=error))
-        try:
-            availability, scope = self._team(claim.spec)
-        except StoreUnreachable:
-            raise
-        except StoreError as error:
-            return self._finish(claim, Outcome(JobStatus.FAILED, error=str(error)))
-        if earlier := leases.reuse(claim, review_key(scope, claim.record)):
-            return f"done: unchanged since {earlier}"
-        is_large = (
-            len(claim.record) > self._config.part_size and availability.spec.manifest.output == "findings"
+        lease = leases.claim(
+            job_id,
+            worker=me.name,
+            queue=me.queue,
+            lease=self._config.lease,
+            alone=alone,
+            setup=me.profile.setup,
         )
-        if claim.part_size or (is_large and not is_part(job_id)):
-            return self._in_parts(claim)
-        return self._attempt(Attempt(claim, availability, self._host))
-
-    def _in_parts(self, claim: Lease) -> str:
-        with self._heartbeat.keeping(claim):
-            ending = review_in_parts(self._store, claim, claim.part_size or self._config.part_size)
-            return self._finish(claim, ending) if ending else "split into parts"
-
-    def _attempt(self, attempt: Attempt) -> str:
-        self._attempts[attempt.claim.token] = attempt
+        if lease is None:
+            return "nothing to claim"
+        job = self._jobs[lease.token] = JobControl(lease, self._config.deadline)
         try:
-            outcome = run_on_loop(attempt.run()).result()
-            return self._settle(attempt, outcome)
+            outcome = self._review(job)
+            return outcome if isinstance(outcome, str) else self._settle(lease, outcome)
         finally:
             with self._idle:
-                del self._attempts[attempt.claim.token]
+                del self._jobs[lease.token]
                 self._idle.notify_all()
 
-    def _settle(self, attempt: Attempt, outcome: Outcome | CannotStart) -> str:
-        claim = attempt.claim
-        # The first job to meet a wrong key fails and pauses its batch; the others wait for the fix.
-        if isinstance(outcome, Outcome) and attempt.needs_setup:
-            if self._identity.owned:
-                self._doomed[batch_of(claim.job_id)] = outcome.error
-            elif not self._store.jobs.pause(batch_of(claim.job_id), "setup", outcome.error):
-                outcome = CannotStart()
-        if isinstance(outcome, Outcome):
-            return self._finish(claim, outcome)
-        if not self._store.leases.release(
-            claim, outcome.reasons, str(outcome), self._config.breakers.max_wait
-        ):
-            return TAKEN_AWAY
-        return f"parked: {outcome}" if outcome.reasons else "handed back"
-
-    def _finish(self, claim: Lease, ending: Outcome) -> str:
-        if not self._store.leases.finish(claim, ending):
-            return TAKEN_AWAY
-        if ending.status == JobStatus.FAILED:
-            raise JobError(ending.error)
-        return f"{'partial' if ending.partial else 'done'}: {ending.findings} findings"
-
-    def _load_team(self, spec_digest: str) -> tuple[AgentAvailability, str]:
+    def _review(self, job: JobControl) -> Outcome | Postponement | str:
+        """Text, if there is nothing left to store."""
+        lease, part_size = job.lease, job.lease.part_size or self._config.part_size
         try:
-            spec = Spec.model_validate_json(self._store.jobs.spec(spec_digest))
-        except ValidationError as error:
-            problem = error.errors()[0]["msg"]
-            raise StoreError(f"this worker can't read the job's manifest; upgrade it ({problem})") from None
-        return AgentAvailability(spec, self._pool, self._store, self._breakers), review_scope(
-            self._identity.profile, spec
+            team = self._team(lease.spec)
+            if earlier := self._store.leases.reuse(lease, review_key(team.scope, lease.record)):
+                return f"done: unchanged since {earlier}"
+            is_large = len(lease.record) > part_size and team.spec.manifest.output == "findings"
+            if lease.part_size or (is_large and not is_part(lease.job_id)):
+                return review_in_parts(self._store, lease, part_size) or "split into parts"
+        except SetupError as error:
+            return Outcome(JobStatus.FAILED, error=str(error), is_setup_fault=True)
+        except StoreError as error:
+            return Postponement(fault=str(error))
+        return run_on_loop(attempt(job, team, self._resources)).result()
+
+    def _settle(self, lease: Lease, outcome: Outcome | Postponement) -> str:
+        if isinstance(outcome, Outcome) and outcome.is_setup_fault:
+            outcome = self._leave_to_others(batch_of(lease.job_id), outcome)
+        if isinstance(outcome, Postponement):
+            if not self._store.leases.release(lease, outcome):
+                return TAKEN_AWAY
+            if outcome.fault:
+                log.warning("job %s was interrupted: %s", lease.job_id, outcome.fault)
+            return f"parked: {outcome.waiting_for}" if outcome.reasons else "handed back"
+        if not self._store.leases.finish(lease, outcome):
+            return TAKEN_AWAY
+        if outcome.status == JobStatus.FAILED:
+            raise JobError(outcome.error)
+        return f"{'partial' if outcome.partial else 'done'}: {outcome.findings} findings"
+
+    def _leave_to_others(self, batch_id: str, failure: Outcome) -> Outcome | Postponement:
+        """In a rolling change, another worker may have the model, tool or key that this one lacks."""
+        mine = self._identity.profile.setup
+        others = {profile.setup for profile in self._store.registry.profiles(self._identity.queue)} - {mine}
+        fate = self._store.leases.report_unable(
+            batch_id, failure.error, setup=mine, others=others, seconds=UNABLE_FOR * self._config.lease
         )
+        return failure if fate == "fails" else Postponement()

@@ -1,6 +1,6 @@
 """One agent's turn: ask, run the tools that it calls, and if its reply can't be read, ask once more."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +18,6 @@ from reviewfleet.calls import Completion, Prompt
 from reviewfleet.errors import Unavailable
 from reviewfleet.review.agents import prompts
 from reviewfleet.review.agents.roles import Role
-from reviewfleet.review.manifest import Agent
 from reviewfleet.review.replies.reading import Unreadable, read_json, says_terminate, without_thinking
 from reviewfleet.review.services import UnusableReply
 from reviewfleet.review.state import Instructions, Utterance
@@ -39,14 +38,14 @@ class TurnEnd:
 
 class Turn:
     def __init__(
-        self, role: Role, instructions: Instructions | None = None, targets: Sequence[Agent] = ()
+        self, role: Role, instructions: Instructions | None = None, targets: Mapping[str, str] | None = None
     ) -> None:
-        """`targets` are the agents that this one may hand off to."""
+        """`targets` are the descriptions of the agents that this one may hand off to, by name."""
         self._role = role
         self._review = role.review
         self._agent = role.agent
         self._instructions = instructions
-        self._targets = targets
+        self._targets = targets or {}
         self._name = self._review.next_turn(self._agent.name)
         self._messages: list[LLMMessage] = []
         self._calls = 0
@@ -81,7 +80,7 @@ class Turn:
     async def _answer_or_skip(self) -> Completion | None:
         review, step, why = self._review, f"{self._name}skipped", ""
         # A skip is journalled: later agents' replayed answers assume that this one said nothing.
-        if not review.services.remembers(step):
+        if review.services.recall(step) is None:
             try:
                 return await self._answer()
             except (Unavailable, UnusableReply) as trouble:
@@ -128,15 +127,14 @@ class Turn:
 
     async def _call_model(self) -> Completion:
         self._calls += 1
-        step = f"{self._name}{self._calls}"
-        if not self._admitted and not self._review.services.remembers(step):  # A replay needs no leave.
-            self._admitted = True
-            await self._admission.enter_async_context(self._review.services.turn(self._agent))
         tools = await self._toolbox.list_tools() if self._agent.tools or self._targets else []
         prompt = Prompt(list(self._messages), tools, self._role.schema())
-        reply = await self._review.services.complete(step, self._agent, prompt)
-        self._review.trail.call(self._agent.name, step, reply)
-        return reply
+        return await self._review.ask(f"{self._name}{self._calls}", self._agent, prompt, self._admit)
+
+    async def _admit(self) -> None:
+        if not self._admitted:
+            self._admitted = True
+            await self._admission.enter_async_context(self._review.guards.turn(self._agent))
 
     async def _use_tools(self, reply: Completion) -> bool:
         """Run the reply's calls, one after another. True if that ends the turn."""

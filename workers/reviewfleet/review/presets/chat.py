@@ -10,9 +10,9 @@ from autogen_agentchat.messages import BaseChatMessage, HandoffMessage, TextMess
 from autogen_core import CancellationToken
 from autogen_core.models import ChatCompletionClient, CreateResult, LLMMessage, ModelInfo, RequestUsage
 
+from reviewfleet.review.agents.guards import describe
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.presets.route import Route
-from teamgate import AgentDescriptionGuard
 
 _NO_USAGE = RequestUsage(0, 0)  # The journal counts tokens.
 
@@ -24,7 +24,6 @@ class ChatReviewer(BaseChatAgent):
         super().__init__(agent.name, describe(agent))
         self.route = route
         self.agent = agent
-        route.guards[agent.name] = AgentDescriptionGuard(self)
 
     @property
     def produced_message_types(self) -> Sequence[type[BaseChatMessage]]:
@@ -81,11 +80,6 @@ class TeamModel(ChatCompletionClient):
         )
 
     capabilities = model_info
-
-
-def describe(agent: Agent) -> str:
-    """A bare manifest has no descriptions, and its system messages are the next best thing."""
-    return " ".join((agent.description or agent.system_message[:200]).split())
 
 
 def team_options(route: Route) -> dict[str, Any]:

@@ -35,10 +35,9 @@ _SCHEMA = prompts.strict_object(
 
 async def run(route: Route) -> None:
     review = route.review
-    members = [ChatReviewer(route, agent) for agent in route.agents]
     team = MagenticOneGroupChat(
-        list(members),
-        Orchestrator(route, members),
+        [ChatReviewer(route, agent) for agent in route.agents],
+        Orchestrator(route),
         max_turns=route.turns_left + _SPARE_ROUNDS,
         final_answer_prompt=_NO_FINAL_ANSWER,
         **team_options(route),
@@ -54,16 +53,15 @@ async def run(route: Route) -> None:
 class Orchestrator(TeamModel):
     """Passes the orchestrator's prompts to the model, and hands back only ledgers that AutoGen can read."""
 
-    def __init__(self, route: Route, members: Sequence[ChatReviewer]) -> None:
+    def __init__(self, route: Route) -> None:
         self._route = route
-        self._members = members
-        self._team_as_built = self._team()
+        self._team_as_built = route.describe_team()
 
     async def answer(self, messages: Sequence[LLMMessage], *, wants_json: bool) -> str:
         route = self._route
         if not route.is_over and route.has_work and messages[-1].content != _NO_FINAL_ANSWER:
             with route.keeping_errors():
-                await route.check_availability()
+                await route.read_guards()
                 messages = [self._with_marks(message) for message in messages]
                 reply = await route.ask(
                     ORCHESTRATOR, Prompt(messages, schema=_SCHEMA if wants_json else None)
@@ -76,13 +74,10 @@ class Orchestrator(TeamModel):
         route.end()
         return self._ledger(None, {})
 
-    def _team(self) -> str:
-        return "\n".join(f"{member.name}: {member.description}" for member in self._members)
-
     def _with_marks(self, message: LLMMessage) -> LLMMessage:
         """The orchestrator copied the descriptions into a string when it was built."""
         return message.model_copy(
-            update={"content": str(message.content).replace(self._team_as_built, self._team())}
+            update={"content": str(message.content).replace(self._team_as_built, self._route.describe_team())}
         )
 
     def _direct(self, answers: dict[str, Any]) -> str:

@@ -1,15 +1,16 @@
 """The course of a review under any preset: its bound, its instructions, and its fallback."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
 
 from reviewfleet.calls import Completion, Prompt
+from reviewfleet.review.agents.guards import describe
 from reviewfleet.review.agents.roles import role_of
 from reviewfleet.review.agents.turn import Turn, TurnEnd
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.state import Instructions, Review
-from teamgate import AgentDescriptionGuard
 
 MAX_INSTRUCTIONS = 2_000
 
@@ -19,11 +20,10 @@ class Route:
         self.review = review
         self.agents = review.manifest.agents
         self.turns_left = review.manifest.max_turns or len(self.agents)
-        self.error: Exception | None = None
-        self.unavailable: list[str] = []
+        self.error: BaseException | None = None
+        self.unavailable: dict[str, str] = {}  # Their marked descriptions, by name.
         self.passed_over: set[str] = set()  # Wanted for a turn while unavailable.
         self.were_unavailable: set[str] = set()
-        self.guards: dict[str, AgentDescriptionGuard] = {}
         self._ended = False
         self._instructions: dict[str, Instructions] = {}
 
@@ -53,21 +53,25 @@ class Route:
     def end(self) -> None:
         self._ended = True
 
-    async def check_availability(self) -> None:
-        """Read the breakers before a choice of speaker. Journalled, so that a replay takes the same route."""
-        services, step = self.review.services, f"{self.review.next_turn('(availability)')}1"
-        self.unavailable = await services.remember(step, lambda: services.unavailable(self.agents))
+    async def read_guards(self) -> None:
+        """Before a choice of speaker. The reading is journalled, so that a replay takes the same route."""
+        review = self.review
+        self.unavailable = await review.services.remember(
+            f"{review.next_turn('(guards)')}1", review.guards.marked
+        )
         self.were_unavailable.update(self.unavailable)
-        for name, guard in self.guards.items():
-            if name in self.unavailable:
-                guard.mark_unavailable()
-            else:
-                guard.mark_available()
+
+    def descriptions(self, agents: Sequence[Agent]) -> dict[str, str]:
+        """As their guards had them when last read."""
+        return {agent.name: self.unavailable.get(agent.name) or describe(agent) for agent in agents}
+
+    def describe_team(self) -> str:
+        return "\n".join(f"{name}: {text}" for name, text in self.descriptions(self.agents).items())
 
     async def take(self, agent: Agent, targets: Sequence[Agent] = ()) -> TurnEnd:
         self.turns_left -= 1
         instructions = self._instructions.pop(agent.name, None)
-        end = await Turn(role_of(self.review, agent), instructions, targets).take()
+        end = await Turn(role_of(self.review, agent), instructions, self.descriptions(targets)).take()
         if end.terminate:
             self.review.trail.note(agent.name, "said TERMINATE")
             self.end()
@@ -116,15 +120,14 @@ class Route:
         """A call by whoever picks speakers, on the team's main model."""
         review = self.review
         agent = Agent.model_construct(name=chooser, system_message="", model=review.spec.main_model)
-        step = f"{review.next_turn(chooser)}1"
-        reply = await review.services.complete(step, agent, prompt)
-        review.trail.call(chooser, step, reply)
-        return reply
+        return await review.ask(f"{review.next_turn(chooser)}1", agent, prompt)
 
     @contextmanager
     def keeping_errors(self) -> Iterator[None]:
         """An AutoGen team would flatten an error to text, or hang on it. This ends the route instead."""
         try:
             yield
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
             self.error = self.error or error

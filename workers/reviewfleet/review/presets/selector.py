@@ -1,7 +1,6 @@
 """SelectorGroupChat: a model picks each next agent, and may give it instructions."""
 
 import re
-from collections.abc import Sequence
 
 from autogen_agentchat.teams import SelectorGroupChat
 from autogen_core.models import SystemMessage, UserMessage
@@ -29,7 +28,7 @@ async def run(route: Route) -> None:
     # Only a selector_func binds. AutoGen's own selection repeats the last speaker when it gets junk.
     async def select(_thread: object) -> str:
         with route.keeping_errors():
-            if agent := await _choose(route, members):
+            if agent := await _choose(route):
                 return agent.name
         return members[0].name  # The route is over, so it only says nothing.
 
@@ -37,12 +36,12 @@ async def run(route: Route) -> None:
     await run_until_over(team, route)
 
 
-async def _choose(route: Route, members: Sequence[ChatReviewer]) -> Agent | None:
+async def _choose(route: Route) -> Agent | None:
     if not route.has_work:
         route.end()
         return None
-    await route.check_availability()
-    reply = await route.ask(SELECTOR, _prompt(route, members))
+    await route.read_guards()
+    reply = await route.ask(SELECTOR, _prompt(route))
     name, instructions = read_choice(reply.text)
     if name in ("done", "terminate") and route.has_begun:
         route.end()
@@ -60,11 +59,11 @@ def read_choice(text: str) -> tuple[str, object]:
     return re.sub(r"^\W+|\W+$", "", name[:100]).lower(), instructions
 
 
-def _prompt(route: Route, members: Sequence[ChatReviewer]) -> Prompt:
+def _prompt(route: Route) -> Prompt:
     review = route.review
     said = [(name, quote(text)) for name, text in review.said()]
     paragraphs = [
-        "\n".join(["The team:", *(f"{member.name}: {member.description}" for member in members)]),
+        f"The team:\n{route.describe_team()}",
         prompts.show_record(review.record_json),
         review.spec.instructions and f"The curator's instructions:\n{review.spec.instructions}",
         *(prompts.show_conversation(said) or ["Nobody has spoken yet."]),
@@ -72,7 +71,7 @@ def _prompt(route: Route, members: Sequence[ChatReviewer]) -> Prompt:
         f'Answer in JSON: {{"next":"an agent\'s name, or {DONE} if the work is finished","instructions":"… or null"}}',
     ]
     schema = prompts.strict_object(
-        next={"type": "string", "enum": [*(member.name for member in members), DONE]},
+        next={"type": "string", "enum": [*(agent.name for agent in route.agents), DONE]},
         instructions={"type": ["string", "null"]},
     )
     task = UserMessage(content="\n\n".join(filter(None, paragraphs)), source="user")

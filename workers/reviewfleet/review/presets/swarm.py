@@ -24,20 +24,20 @@ class SwarmReviewer(ChatReviewer):
 
     async def _take_turn(self) -> Agent | None:
         route, targets = self.route, self._targets()
-        await route.check_availability()
-        end = await route.take(
-            self.agent, [agent for agent in targets if agent.name not in route.unavailable]
-        )
+        await route.read_guards()
+        end = await route.take(self.agent, targets)
         if route.is_over or not targets:
             return None
-        await route.check_availability()  # A breaker may have moved during the turn.
+        await route.read_guards()  # A breaker may have moved during the turn.
         if end.transfer and end.transfer.target.name not in route.unavailable:
             return route.pass_control(self.name, end.transfer.target, end.transfer.instructions)
-        if end.transfer:
+        problem = "it made no handoff" if end.spoke else None
+        if end.transfer:  # The mark in its tool's description is only a hint, and this is the rule.
             route.passed_over.add(end.transfer.target.name)
+            problem = f"{end.transfer.target.name} is unavailable"
         allowed = [agent for agent in targets if agent.name not in end.denied]
         candidates = allowed if len(self.agent.handoffs) == 1 else route.waiting(allowed)
-        return route.fall_back(self.name, "it made no handoff" if end.spoke else None, candidates)
+        return route.fall_back(self.name, problem, candidates)
 
     def _targets(self) -> list[Agent]:
         """Those that the manifest declares. If it declares none for anyone, all the others."""

@@ -1,7 +1,7 @@
 """One turn's tools and handoffs. They run only behind the gate."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,13 +33,14 @@ class Transfer:
 
 
 class Toolbox(StaticWorkbench):
-    def __init__(self, review: Review, agent: Agent, targets: Sequence[Agent]) -> None:
+    def __init__(self, review: Review, agent: Agent, targets: Mapping[str, str]) -> None:
         super().__init__([_tool(review, name) for name in dict.fromkeys(agent.tools)])
         self.transfer: Transfer | None = None
         self.denied: set[str] = set()
         self._review = review
         self._agent = agent
-        self._targets = {f"{TRANSFER_PREFIX}{target.name}": target for target in targets}
+        self._targets = {f"{TRANSFER_PREFIX}{name}": review.manifest.agent(name) for name in targets}
+        self._descriptions = targets
         self._gated = GatedWorkbench(review.runtime, agent.name, self, timeout=None)
 
     async def run(self, step: str, call: ToolCall) -> FunctionExecutionResult:
@@ -56,7 +57,7 @@ class Toolbox(StaticWorkbench):
         handoffs: list[ToolSchema] = [
             {
                 "name": name,
-                "description": f"Pass control to {target.name}. {target.description}".strip(),
+                "description": f"Pass control to {target.name}. {self._descriptions[target.name]}",
                 "parameters": {
                     "type": "object",
                     "properties": {"instructions": _INSTRUCTIONS},
@@ -78,7 +79,7 @@ class Toolbox(StaticWorkbench):
             text, failed = self._hand_off(self._targets[name], (arguments or {}).get("instructions"))
         else:
             text, failed = await self._review.services.remember(
-                str(call_id), lambda: self._run_body(name, arguments)
+                str(call_id), lambda: self._run_body(name, arguments), about=(name, arguments)
             )
             self._review.trail.tool_result(self._agent.name, name, text, failed=failed)
         return ToolResult(name=name, result=[TextResultContent(content=text)], is_error=failed)

@@ -9,6 +9,7 @@ if owned == '1' then
   call('ZADD', 'rf:owners', NOW + lifetime, queue)
 else
   call('SET', 'rf:profile:' .. queue, profile, 'EX', retention)
+  call('SET', 'rf:profile:' .. queue .. ':' .. worker, profile, 'EX', math.ceil(lifetime) + 1)
 end
 if answered == '1' then call('SET', 'rf:answered:' .. queue, NOW, 'EX', 3600) end
 if limited ~= '' then call('SET', 'rf:limited:' .. queue, limited, 'EX', 5) end

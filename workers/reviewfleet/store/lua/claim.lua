@@ -1,6 +1,6 @@
 -- Lease a pending job to a worker. A duplicate message finds nothing to claim.
 -- `alone` is '1' when the worker will run nothing beside it, and claims it from among the suspects.
-local id, token, worker, queue, lease, alone = unpack(ARGV)
+local id, token, worker, queue, lease, alone, setup = unpack(ARGV)
 local key, batch = job_key(id), batch_key(batch_of(id))
 go_on_when_full()
 
@@ -14,25 +14,32 @@ local function park_if_over_budget()
   local paid_for = (spend[6] or 0) - (spend[7] or 0) + (spend[9] or 0)
   local each = paid_for > 0 and spent / paid_for or 8 * math.max(spend[2], 1000)
   if spent + (running + 1) * each <= tonumber(spend[1]) then return false end
-  park(id, 'budget:' .. batch_of(id), 'the jobs already running may use up the token budget')
+  park(id, ON_BUDGET .. batch_of(id), 'the jobs already running may use up the token budget')
   return true
 end
 
+local function park_if_unable()
+  local problem = call('GET', unable_key(batch_of(id), setup))
+  if problem then park(id, ON_WORKER .. batch_of(id), 'it is left to other workers: ' .. problem) end
+  return problem
+end
+
 if not holds(id, token) then
-  local job = call('HMGET', key, 'status', 'lane', 'format', 'parked_on')
-  local offered = alone == '1' and job[4] == 'alone:' .. queue or alone == '0' and job[2]
+  local job = call('HMGET', key, 'status', 'parked_on', 'format')
+  local offered = alone == '1' and job[2] == ON_SOLO .. queue or alone == '0' and lane_of(id)
   if job[1] ~= 'pending' or not offered or call('HGET', batch, 'queue') ~= queue then return false end
   if tonumber(job[3]) > FORMAT then return false end  -- left for a newer worker
   pause_if_over_budget(batch_of(id))
-  if park_if_paused(id) or park_if_over_budget() then return false end
+  if park_if_paused(id) or park_if_unable() or park_if_over_budget() then return false end
   unlist(id)
   set_status(id, 'running')
   call('HSET', key, 'token', token, 'worker', worker, 'alone', alone)
-  call('HDEL', key, 'waiting_for')
   call('HSETNX', key, 'started', NOW)
   call('HINCRBY', key, 'attempts', 1)
 end
+local how = call('HMGET', batch, 'spec', 'urgent', 'fresh', 'setup_error')
+if how[4] then return end_job(id, 'failed', how[4]) end
 call('ZADD', 'rf:leases', NOW + lease, id)
-local job, how = call('HMGET', key, 'record', 'started', 'part_size', 'parts_sent', 'parts_left'),
-                 call('HMGET', batch, 'spec', 'urgent', 'fresh')
-return {job[1], job[2], how[1], how[2], how[3] or '0', job[3] or '0', job[4] and job[5] or '', call('HGETALL', journal_key(id))}
+local job = call('HMGET', key, 'record', 'started', 'part_size', 'parts_sent', 'parts_left', 'urgent', 'trail')
+return {job[1], job[2], how[1], job[6] or how[2], how[3] or '0', job[3] or '0', job[4] and job[5] or '', job[7] or '[]',
+        call('HGETALL', journal_key(id))}

@@ -8,9 +8,10 @@ end
 go_on_when_full()
 
 for name, value in pairs(cjson.decode(ARGV[5])) do call('HSET', key, name, value) end
-local job = call('HMGET', key, 'review', 'partial')
-if status == 'done' and job[2] ~= '1' and (job[1] or '') ~= '' then
-  call('SET', 'rf:reuse:' .. job[1], id, 'EX', retention_of(batch_of(id)))
+-- A result with a note is not the review that was asked for: part was skipped, or another model answered.
+local job = call('HMGET', key, 'review', 'notes')
+if status == 'done' and job[2] == '[]' and (job[1] or '') ~= '' then
+  call('SET', 'rf:reuse:' .. job[1], id, 'EX', call('HGET', batch_key(batch_of(id)), 'retention'))
 end
 for at = 6, #ARGV do call('HDEL', journal_key(id), ARGV[at]) end
 count_result(id, 1)

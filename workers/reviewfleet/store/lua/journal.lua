@@ -6,7 +6,7 @@ local function record(id, token, step, value, calls, prompt_tokens, completion_t
   if not holds(id, token) then return 'lost' end
   local batch = batch_key(batch_of(id))
   if call('HSETNX', journal_key(id), step, value) == 1 and calls ~= '0' then
-    call('HDEL', job_key(id), 'waiting_since')
+    call('HDEL', job_key(id), 'waiting_since', 'faults')
     for _, key in ipairs({job_key(id), batch, 'rf:totals', parent_of(id) and job_key(parent_of(id))}) do
       call('HINCRBY', key, 'calls', calls)
       call('HINCRBY', key, 'prompt_tokens', prompt_tokens)

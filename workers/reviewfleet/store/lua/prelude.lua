@@ -1,10 +1,7 @@
 -- Shared by every script. Each script is one atomic step, and safe to send twice: a caller
 -- that loses its connection can't know whether the first try ran.
 
-local FORMAT = 1
-local URGENT, STARTED, NEW = 0, 3, 6  -- Celery's priority buckets; the lowest goes first
-local SUSPECT_AFTER = 2                -- lost leases after which a job runs alone
-local PAGE = 500                      -- the most jobs that one sweep moves, so Redis never stalls
+local SUSPECT_AFTER = 2  -- lost leases after which a job runs alone
 
 local call = redis.call
 local clock = call('TIME')
@@ -15,14 +12,12 @@ local function journal_key(id) return 'rf:journal:' .. id end
 local function batch_key(batch) return 'rf:batch:' .. batch end
 local function batch_of(id) return string.match(id, '^[^-]+') end
 local function parent_of(id) return string.match(id, '^(.+)%.') end  -- of a large record's part
+local function unable_key(batch, setup) return 'rf:unable:' .. batch .. ':' .. setup end
+local function is_client_queue(queue) return string.find(queue, CLIENT_QUEUE_PREFIX, 1, true) == 1 end
 local function is_open(status) return status == 'pending' or status == 'running' end
 
 -- A full Redis lets a script go on once it has written. Work already accepted must be able to finish.
 local function go_on_when_full() call('DEL', 'rf:nothing') end
-
-local function retention_of(batch)
-  return tonumber(call('HGET', batch_key(batch), 'retention')) or 1
-end
 
 local function parts_of(id)
   local parts = {}
@@ -35,12 +30,28 @@ local function holds(id, token)
   return job[1] == 'running' and job[2] == token
 end
 
+-- Give a page of a batch's jobs the batch's own expiry, or none while it is open. The reaper does the later pages.
+local function match_expiry(batch, first)
+  local total, left = tonumber(call('HGET', batch_key(batch), 'total')) or 0, call('TTL', batch_key(batch))
+  for number = first, math.min(first + PAGE - 1, total) do
+    local ids = parts_of(batch .. '-' .. number)
+    ids[#ids + 1] = batch .. '-' .. number
+    for _, id in ipairs(ids) do
+      for _, key in ipairs({job_key(id), journal_key(id)}) do
+        if left < 0 then call('PERSIST', key) else call('EXPIRE', key, left + 1) end
+      end
+    end
+  end
+  if first + PAGE <= total then call('HSET', 'rf:expiring', batch, first + PAGE) else call('HDEL', 'rf:expiring', batch) end
+end
+
 -- A batch, and what it refers to, expires only while none of its jobs is unfinished.
 local function open_batch(batch)
   local key = batch_key(batch)
   local fields = call('HMGET', key, 'spec', 'queue', 'signature')
   if call('SADD', 'rf:open:' .. fields[2], batch) == 0 then return end
   call('PERSIST', key)
+  match_expiry(batch, 1)
   call('HDEL', key, 'finished')
   call('ZREM', 'rf:expiries', batch)
   call('HINCRBY', 'rf:spec:' .. fields[1], 'open', 1)
@@ -54,8 +65,9 @@ local function close_batch(batch)
   if call('SREM', 'rf:open:' .. fields[2], batch) == 0 then return end
   local retention, spec = tonumber(fields[4]), 'rf:spec:' .. fields[1]
   call('HSET', key, 'finished', NOW)
-  call('HDEL', key, 'paused')
+  call('HDEL', key, 'paused', 'setup_error')
   call('EXPIRE', key, retention)
+  match_expiry(batch, 1)
   call('ZADD', 'rf:expiries', NOW + retention, batch)
   local needed_until = math.max(tonumber(call('HGET', spec, 'needed_until')) or 0, math.ceil(NOW + retention))
   call('HSET', spec, 'needed_until', needed_until)
@@ -92,45 +104,51 @@ local function set_status(id, status)
   if (tonumber(counts[1]) or 0) + (tonumber(counts[2]) or 0) == 0 then close_batch(batch) end
 end
 
--- Take a job out of whatever queue or waiting list it is in.
+-- A job is queued if a lane's sorted set holds it. A Celery message only tells a worker to come and claim it.
+local function lane_of(id)
+  for _, lane in ipairs(call('HKEYS', 'rf:lanes')) do
+    if call('ZSCORE', 'rf:queued:' .. lane, id) then return lane end
+  end
+end
+
+-- Take a job out of whatever lane or waiting list it is in.
 local function unlist(id)
-  local key = job_key(id)
-  local job = call('HMGET', key, 'lane', 'parked_on')
-  if job[1] then
-    call('ZREM', 'rf:queued:' .. job[1], id)
-    if call('EXISTS', 'rf:queued:' .. job[1]) == 0 then
-      call('UNLINK', job[1])  -- any message left is a stale duplicate
-      call('HDEL', 'rf:lanes', job[1])
+  local key, lane = job_key(id), lane_of(id)
+  if lane then
+    call('ZREM', 'rf:queued:' .. lane, id)
+    if call('EXISTS', 'rf:queued:' .. lane) == 0 then
+      call('UNLINK', lane)  -- any message left is a stale duplicate
+      call('HDEL', 'rf:lanes', lane)
     end
   end
-  for reason in string.gmatch(job[2] or '', '%S+') do
-    call('ZREM', 'rf:parked:' .. reason, id)
-    if call('EXISTS', 'rf:parked:' .. reason) == 0 then call('HDEL', 'rf:waits', reason) end
-  end
-  if job[2] then
+  local parked_on = call('HGET', key, 'parked_on')
+  if parked_on then
+    for reason in string.gmatch(parked_on, '%S+') do
+      call('ZREM', 'rf:parked:' .. reason, id)
+      if call('EXISTS', 'rf:parked:' .. reason) == 0 then call('HDEL', 'rf:waits', reason) end
+    end
     call('ZREM', 'rf:patience', id)
     call('HINCRBY', batch_key(batch_of(id)), 'parked', -1)
     call('HINCRBY', 'rf:totals', 'parked', -1)
   end
-  if job[1] or job[2] then call('HDEL', key, 'lane', 'parked_on', 'waiting_for') end
+  call('HDEL', key, 'parked_on', 'waiting_for')
 end
 
 -- Send Celery a job's id (task protocol 2). Doing it here makes storing and sending one step.
 local function send(id, label, queue, priority)
-  local lane = priority == URGENT and queue or queue .. ':' .. priority
+  local lane = priority == URGENT and queue or queue .. LANE_SEPARATOR .. priority
   local sequence = call('INCR', 'rf:sequence')
   local task = id .. '~' .. sequence
   call('LPUSH', lane, cjson.encode({
     body = '[["' .. id .. '"],{},{}]',
     ['content-type'] = 'application/json',
     ['content-encoding'] = 'utf-8',
-    headers = {task = 'reviewfleet.review', id = task, lang = 'py', argsrepr = label, kwargsrepr = '',
+    headers = {task = TASK, id = task, lang = 'py', argsrepr = label, kwargsrepr = '',
                format = FORMAT, sequence = sequence},
     properties = {delivery_tag = task, priority = priority, delivery_info = {exchange = '', routing_key = queue}},
   }))
   call('ZADD', 'rf:queued:' .. lane, sequence, id)
   call('HSETNX', 'rf:lanes', lane, 0)
-  call('HSET', job_key(id), 'lane', lane)
 end
 
 -- Hold a pending job in no slot until any of `reasons` (separated by spaces) is lifted.
@@ -148,38 +166,41 @@ end
 
 local function enqueue(id)
   local batch = call('HMGET', batch_key(batch_of(id)), 'queue', 'urgent')
-  local job = call('HMGET', job_key(id), 'label', 'started', 'lost', 'parts_sent', 'parts_left', 'parts')
+  local job = call('HMGET', job_key(id), 'label', 'started', 'lost', 'parts_sent', 'parts_left', 'parts', 'urgent')
   if job[4] and job[5] ~= '0' then  -- Its last part will queue it.
     unlist(id)
     return call('HSET', job_key(id), 'waiting_for', 'it was split, and its ' .. job[6] .. ' parts are being reviewed')
   end
   if (tonumber(job[3]) or 0) >= SUSPECT_AFTER then
-    return park(id, 'alone:' .. batch[1], 'it was on two workers that died, so it waits to run alone')
+    return park(id, ON_SOLO .. batch[1], 'it was on two workers that died, so it waits to run alone')
   end
   unlist(id)
-  send(id, job[1], batch[1], batch[2] == '1' and URGENT or job[2] and STARTED or NEW)
+  send(id, job[1], batch[1], (job[7] or batch[2]) == '1' and URGENT or job[2] and STARTED or NEW)
+end
+
+-- The first reason stands. Returns whether this one is it.
+local function pause(batch, cause, why)
+  if call('HSETNX', batch_key(batch), 'paused', why) == 0 then return false end
+  call('HSET', batch_key(batch), 'pause_cause', cause)
+  call('INCR', 'rf:interrupts')
+  return true
 end
 
 local function pause_if_over_budget(batch)
-  local key = batch_key(batch)
-  local spend = call('HMGET', key, 'max_tokens', 'prompt_tokens', 'completion_tokens')
+  local spend = call('HMGET', batch_key(batch), 'max_tokens', 'prompt_tokens', 'completion_tokens')
   if not spend[1] or (spend[2] or 0) + (spend[3] or 0) < tonumber(spend[1]) then return end
-  local why = 'it has spent its budget of ' .. spend[1] .. ' tokens; raise --max-tokens to go on'
-  if call('HSETNX', key, 'paused', why) == 1 then
-    call('HSET', key, 'pause_cause', 'budget')
-    call('INCR', 'rf:interrupts')
-  end
+  pause(batch, 'budget', 'it has spent its budget of ' .. spend[1] .. ' tokens; raise --max-tokens to go on')
 end
 
 local function park_if_paused(id)
   local batch = batch_of(id)
   local paused = call('HGET', batch_key(batch), 'paused')
-  if paused then park(id, 'batch:' .. batch, 'its batch is paused: ' .. paused) end
+  if paused then park(id, ON_PAUSE .. batch, 'its batch is paused: ' .. paused) end
   return paused
 end
 
 local function end_job(id, status, problem)
-  local key, retention = job_key(id), retention_of(batch_of(id))
+  local key = job_key(id)
   unlist(id)
   call('ZREM', 'rf:leases', id)
   for _, part in ipairs(parts_of(id)) do
@@ -188,22 +209,16 @@ local function end_job(id, status, problem)
       call('INCR', 'rf:interrupts')
       end_job(part, 'cancelled')
     end
-    call('EXPIRE', job_key(part), retention)
-    call('EXPIRE', journal_key(part), retention)
   end
   call('HSET', key, 'finished', NOW)
-  call('HDEL', key, 'waiting_for')
   if problem and problem ~= '' then call('HSET', key, 'error', problem) end
   if status == 'done' then call('DEL', journal_key(id)) end
   set_status(id, status)
   local parent = parent_of(id)
-  if not parent then  -- A part is kept for as long as its parent.
-    call('EXPIRE', key, retention)
-    call('EXPIRE', journal_key(id), retention)
-  elseif call('HEXISTS', job_key(parent), 'parts_sent') == 1 and call('HGET', job_key(parent), 'status') == 'pending' then
+  if parent and call('HEXISTS', job_key(parent), 'parts_sent') == 1 and call('HGET', job_key(parent), 'status') == 'pending' then
     enqueue(parent)
   end
-  for _, next_id in ipairs(call('ZRANGE', 'rf:parked:budget:' .. batch_of(id), 0, 1)) do enqueue(next_id) end
+  for _, next_id in ipairs(call('ZRANGE', 'rf:parked:' .. ON_BUDGET .. batch_of(id), 0, 1)) do enqueue(next_id) end
 end
 
 -- Add a finished job's result to its batch's totals, or with sign -1 take it out.

@@ -18,7 +18,7 @@ end
 
 local function blame(id)
   local key = job_key(id)
-  if string.find(call('HGET', batch_key(batch_of(id)), 'queue'), '^client%-') then return end  -- asleep, or it would be gone
+  if is_client_queue(call('HGET', batch_key(batch_of(id)), 'queue')) then return end  -- asleep, or it would be gone
   call('HINCRBY', key, 'lost', 1)
   return call('HGET', key, 'alone') == '1' and call('HINCRBY', key, 'strikes', 1) >= MAX_STRIKES
 end
@@ -46,7 +46,7 @@ if call('SET', 'rf:looked', 1, 'NX', 'PX', math.ceil(lease * 300)) then
     local lane, popped_before = lanes[at], lanes[at + 1]
     for _, id in ipairs(call('ZRANGEBYSCORE', 'rf:queued:' .. lane, '-inf', '(' .. popped_before, 'LIMIT', 0, 10 * PAGE)) do
       resent = resent + 1
-      enqueue(id)
+      if call('HGET', job_key(id), 'status') == 'pending' then enqueue(id) else unlist(id) end
     end
     if call('HEXISTS', 'rf:lanes', lane) == 1 then
       local oldest = call('LINDEX', lane, -1)

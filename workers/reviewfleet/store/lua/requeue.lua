@@ -10,12 +10,12 @@ local function requeue(id, retry)
   if unsuccessful and retry and call('HEXISTS', key, 'record') == 1 then
     count_result(id, -1)
     call('HDEL', key, 'error', 'finished', 'result', 'trail', 'findings', 'dropped', 'partial', 'notes', 'token',
-         'lost', 'strikes')
+         'lost', 'strikes', 'faults', 'answered_by')
     set_status(id, 'pending')
     job[1] = 'pending'
   end
-  if parent or job[1] == 'pending' then call('PERSIST', key) end
   if job[1] ~= 'pending' then return false end
+  call('PERSIST', key)
   call('PERSIST', journal_key(id))
   call('HDEL', key, 'waiting_since')
   for _, part in ipairs(parts_of(id)) do requeue(part, true) end

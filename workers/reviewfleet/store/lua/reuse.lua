@@ -11,11 +11,11 @@ call('HSET', job_key(id), 'review', mixed and '' or review)
 
 local earlier = fresh == '0' and call('GET', 'rf:reuse:' .. review)
 if not earlier then return false end
-local found = call('HMGET', job_key(earlier), 'status', 'partial', 'result', 'findings', 'dropped')
+local found = call('HMGET', job_key(earlier), 'status', 'partial', 'result', 'findings', 'dropped', 'answered_by')
 if found[1] ~= 'done' or found[2] == '1' then return false end
 
-local note = {event = 'note', agent = '(store)', text = 'unchanged since job ' .. earlier .. ', whose result this is'}
-call('HSET', job_key(id), 'result', found[3], 'findings', found[4], 'dropped', found[5],
+local note = {event = 'note', at = NOW, agent = '(store)', text = 'unchanged since job ' .. earlier .. ', whose result this is'}
+call('HSET', job_key(id), 'result', found[3], 'findings', found[4], 'dropped', found[5], 'answered_by', found[6] or '[]',
      'reused', 1, 'reused_from', earlier, 'trail', cjson.encode({note}))
 count_result(id, 1)
 end_job(id, 'done')

@@ -13,6 +13,7 @@ for at = 6, #ARGV, 2 do
   if call('EXISTS', job_key(part)) == 0 then
     call('HSET', job_key(part), 'format', FORMAT, 'created', NOW, 'status', 'pending', 'source', 'null',
          'label', label .. ' (part ' .. number .. ' of ' .. count .. ')', 'record', ARGV[at], 'origins', ARGV[at + 1])
+    if call('HGET', key, 'urgent') == '1' then call('HSET', job_key(part), 'urgent', 1) end
     call('HINCRBY', 'rf:totals', 'pending', 1)
     call('HINCRBY', batch_key(batch_of(id)), 'parts_pending', 1)
     enqueue(part)

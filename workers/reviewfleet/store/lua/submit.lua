@@ -1,6 +1,8 @@
 -- Add a page of jobs to a batch, creating the batch with its first page.
--- ARGV: batch, its fields (JSON), spec, first number, then label, source, record, error for each job.
-local batch, fields, first = ARGV[1], cjson.decode(ARGV[2]), tonumber(ARGV[4])
+-- ARGV: batch, its fields (JSON), spec, first number, whether they are urgent, then label, source, record, error for each job.
+-- Returns false if the batch can't take them.
+local batch, fields, first, urgent = ARGV[1], cjson.decode(ARGV[2]), tonumber(ARGV[4]), ARGV[5]
+local GROWS_FOR = 86400  -- Its results can't expire while it grows.
 local key = batch_key(batch)
 
 local memory = redis.pcall('INFO', 'memory')
@@ -12,7 +14,15 @@ if type(memory) == 'string' then
   end
 end
 
-if call('EXISTS', key) == 0 then
+local before = call('HMGET', key, 'total', 'created', 'paused', 'queue', 'setup_error')
+local total = tonumber(before[1]) or 0
+if first > total + 1 then return false end  -- Its earlier jobs are gone.
+if fields.growing and total > 0 and first > total then
+  if before[3] or before[5] or before[4] ~= fields.queue or NOW - before[2] > GROWS_FOR then return false end
+  call('HSET', key, 'expected', fields.expected, 'label', fields.label)
+end
+
+if not before[1] then
   call('HSET', key, 'format', FORMAT, 'created', NOW, 'total', 0)
   for name, value in pairs(fields) do call('HSET', key, name, value) end
   call('HSETNX', 'rf:spec:' .. fields.spec, 'body', ARGV[3])
@@ -20,11 +30,11 @@ if call('EXISTS', key) == 0 then
 end
 open_batch(batch)
 
-local stored = call('HMGET', key, 'total', 'queue', 'urgent', 'retention')
+local queue = call('HGET', key, 'queue')
 local has_rejections = call('HEXISTS', key, 'rejected') == 1
-local total, pending, failed = tonumber(stored[1]), 0, 0
-for at = 5, #ARGV, 4 do
-  local number = first + (at - 5) / 4
+local pending, failed = 0, 0
+for at = 6, #ARGV, 4 do
+  local number = first + (at - 6) / 4
   if number > total then
     total = number
     local id, problem = batch .. '-' .. number, ARGV[at + 3]
@@ -33,11 +43,11 @@ for at = 5, #ARGV, 4 do
     if problem == '' then
       pending = pending + 1
       call('HSET', job_key(id), 'status', 'pending', 'record', ARGV[at + 2])
-      send(id, ARGV[at], stored[2], stored[3] == '1' and URGENT or NEW)
+      if fields.growing then call('HSET', job_key(id), 'urgent', urgent) end
+      send(id, ARGV[at], queue, urgent == '1' and URGENT or NEW)
     else
       failed = failed + 1
       call('HSET', job_key(id), 'status', 'failed', 'error', problem, 'finished', NOW)
-      call('EXPIRE', job_key(id), stored[4])
     end
   end
 end

@@ -1,0 +1,92 @@
+"""The workers that a command's jobs run on: the fleet's, or one that the command starts."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from reviewfleet.cli.console import say
+from reviewfleet.config import fleet_url, load_config
+from reviewfleet.fleet.celery.spawned import SpawnedWorker
+from reviewfleet.fleet.queues import CONCURRENCY, open_store, worker_queue
+from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.terminal import counted
+from reviewfleet.review.assets import Assets, load_manifest, read_words
+from reviewfleet.review.manifest import Manifest
+from reviewfleet.review.spec import Spec
+from reviewfleet.store.constants import FLEET_QUEUE
+from reviewfleet.store.profile import Profile
+from reviewfleet.store.views import JobStatus, batch_of
+from reviewfleet.submission.plan import default_manifest
+from reviewfleet.submission.submitter import Options, Submitter
+
+
+class Workers:
+    def __init__(
+        self, model: str | None, concurrency: int | None = None, assets_dir: Path | None = None
+    ) -> None:
+        self.is_fleet = fleet_url() is not None
+        # With no fleet, the model is the default one of this command's worker.
+        self.model = (model or os.environ.get("REVIEWFLEET_MODEL")) if self.is_fleet else None
+        assets, config = Assets(assets_dir), None if self.is_fleet else load_config(model)
+        self.store, self.queue = open_store(), worker_queue(config) if config else FLEET_QUEUE
+        self.submitter = Submitter(self.store, self.queue, assets, Profile.of(config) if config else None)
+        self._concurrency = concurrency
+        self._worker: SpawnedWorker | None = None
+        self._options = ["--model", model] if model else []
+        self._options += ["--concurrency", str(concurrency)] if concurrency else []
+
+    def manifest_name(self, manifest: str | None) -> str:
+        return manifest or default_manifest(self.submitter.profile, self.model)
+
+    def plan(
+        self, manifest: str | None, *, preset: str | None, instructions: str | None, words: Path | None
+    ) -> Spec:
+        """`manifest` is a path, or the name of a bundled one."""
+        name = self.manifest_name(manifest)
+        is_path = manifest and (Path(name).is_file() or Path(name).name != name)
+        team = load_manifest(Path(name), name) if is_path else self.submitter.assets.load(name)
+        if words:
+            team = Manifest.model_validate(dict(team) | {"words": (*team.words, *read_words(words))})
+        return self.submitter.plan(team, preset=preset, instructions=instructions, model=self.model)
+
+    def start(self) -> None:
+        if not self.is_fleet:
+            self._worker = SpawnedWorker(self.store, self.queue, self._options)
+            self._worker.wait_until_ready()
+
+    def are_alive(self) -> bool:
+        if self._worker:
+            self._worker.keep_alive()
+            return True
+        return bool(self.store.registry.workers(self.queue))
+
+    def start_batch(self, spec: Spec, records: Sequence[Record | BadRecord], options: Options) -> str:
+        """Start a batch, or pick up the unfinished one of the same command. Returns its id."""
+        self.start()
+        receipt = self.submitter.submit(
+            spec, records, replace(options, urgent=len(records) == 1, resumable=True)
+        )
+        batch_id, with_whom = (
+            batch_of(receipt.job_ids[0]),
+            f"with {receipt.model}" if receipt.model else "checks only",
+        )
+        if receipt.picked_up:
+            say(
+                f"Picking up batch {batch_id}, with {receipt.picked_up.counts[JobStatus.DONE]:,} already done."
+            )
+        say(f"Batch {batch_id}: {counted(len(records), 'record')}, {with_whom}.")
+        return batch_id
+
+    def slots(self) -> int:
+        """About how many reviews can be in flight."""
+        workers = len(self.store.registry.workers(self.queue)) if self.is_fleet else 0
+        return workers * CONCURRENCY or self._concurrency or CONCURRENCY
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._worker:
+            self._worker.stop()

@@ -1,0 +1,60 @@
+"""The model calls and other steps of one job, each written to its journal."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from reviewfleet.calls import Completion, Prompt
+from reviewfleet.errors import StoreError
+from reviewfleet.fleet.runner.control import JobControl
+from reviewfleet.models.caller import Caller
+from reviewfleet.models.journal import Journal
+from reviewfleet.review.manifest import Agent
+from reviewfleet.review.spec import Spec
+from reviewfleet.store.leases import JournalEntry, LeaseState
+from reviewfleet.store.views import Usage
+from teamgate.batching import Batcher
+
+
+class JournalledServices:
+    def __init__(
+        self, job: JobControl, spec: Spec, caller: Caller, writer: Batcher[JournalEntry, LeaseState]
+    ) -> None:
+        judges = [agent.name for agent in spec.manifest.agents if agent.role in ("filter", "annotate")]
+        self.journal = Journal(job.lease.journal, self._write, judges=judges)
+        self._job = job
+        self._spec = spec
+        self._caller = caller
+        self._writer = writer
+
+    def replay(self, step: str, prompt: Prompt) -> Completion | None:
+        stored = self.journal.recall(step, _wording(prompt)) if self._job.lease.journal else None
+        return None if stored is None else Completion.model_validate(stored)
+
+    async def complete(self, step: str, agent: Agent, prompt: Prompt) -> Completion:
+        completion = await self._caller.complete(self._spec.model_of(agent), prompt, self._job)
+        await self.journal.keep(step, _wording(prompt), completion)
+        return completion
+
+    def recall(self, step: str) -> Any:
+        return self.journal.recall(step)
+
+    async def remember(self, step: str, make: Callable[[], Awaitable[Any]], about: object = None) -> Any:
+        if (value := self.journal.recall(step, about)) is None:
+            with self._job.in_flight():
+                value = await make()
+            await self.journal.keep(step, about, value)
+        return value
+
+    async def _write(self, step: str, value: str, cost: Completion | None) -> None:
+        job, usage = self._job, Usage(1, cost.prompt_tokens, cost.completion_tokens) if cost else Usage()
+        try:
+            with job.protected():  # A call is safe only once it is written down.
+                state = await self._writer.submit(JournalEntry(job.lease, step, value, usage))
+        except StoreError as error:
+            job.is_stopping, job.fault = True, str(error)  # In a tool call the error itself goes no further.
+            raise
+        job.is_stopping |= state != "held"
+
+
+def _wording(prompt: Prompt) -> list[str]:
+    return [str(message.content) for message in prompt.messages]

@@ -1,0 +1,52 @@
+"""A batch's spec as one worker runs it: with that worker's models, and the breakers that go with them."""
+
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from reviewfleet.calls import breaker_name
+from reviewfleet.digests import digest
+from reviewfleet.errors import SetupError, StoreError
+from reviewfleet.fleet.reuse import review_scope
+from reviewfleet.models.pool import ModelPool
+from reviewfleet.review.manifest import Agent
+from reviewfleet.review.spec import Spec
+from reviewfleet.review.tools.builtin import BUILTIN_TOOLS
+from reviewfleet.store import Store
+from reviewfleet.store.profile import Profile
+from teamgate.documents import unknown
+
+
+class Team:
+    def __init__(self, spec_digest: str, store: Store, pool: ModelPool, profile: Profile) -> None:
+        """Raises SetupError if this worker lacks something that the team needs."""
+        try:
+            self.spec = spec = Spec.model_validate_json(store.jobs.spec(spec_digest))
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"]
+            raise SetupError(f"this worker can't read the job's manifest; upgrade it ({problem})") from None
+        agents, tools = spec.manifest.agents, [*BUILTIN_TOOLS, *profile.tools]
+        for name in {name for agent in agents for name in agent.tools}.difference(tools):
+            raise SetupError(f"on the worker: {unknown('tool', name, tools)}")
+        self._store = store
+        # By content, so that one team's bad prompt can't stop another team's agent of the same name.
+        self._digest = digest(spec.manifest.model_dump(mode="json"), length=8)
+        self.scope = review_scope(profile, spec)
+        self.introduced: set[str] = set()
+        self.model_breakers = {
+            agent.name: [model.breaker for model in pool.chain(spec.model_of(agent))] for agent in agents
+        }
+        self.breakers = sorted({name for agent in agents for name in self._breakers_of(agent)})
+
+    def own_breaker(self, agent: Agent) -> str:
+        return breaker_name("agent", agent.name, self._digest)
+
+    def introduce(self, agent: Agent) -> None:
+        """Let operators see which breakers the agent depends on."""
+        self.introduced.add(agent.name)
+        for name in self._breakers_of(agent):
+            with suppress(StoreError):  # Only for display, and a full Redis refuses it.
+                self._store.breakers.note_agent(name, agent.name)
+
+    def _breakers_of(self, agent: Agent) -> list[str]:
+        return [self.own_breaker(agent), *self.model_breakers[agent.name]]

@@ -1,0 +1,134 @@
+"""Planning a review, and putting its records in the store. Every submission goes through here."""
+
+import os
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from reviewfleet.digests import digest
+from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.review.assets import Assets
+from reviewfleet.review.manifest import Manifest
+from reviewfleet.review.spec import Spec
+from reviewfleet.store import Store
+from reviewfleet.store.jobs import BatchClosed, NewBatch, to_json
+from reviewfleet.store.profile import Profile
+from reviewfleet.store.views import UNFINISHED, BatchView, JobStatus
+from reviewfleet.submission.estimate import estimate
+from reviewfleet.submission.plan import default_manifest, model_label, plan
+
+MAX_URGENT = 8  # Of one client's unfinished jobs. More than that is a loop, and waits its turn.
+
+
+@dataclass(frozen=True)
+class Options:
+    label: str
+    fresh: bool = False
+    urgent: bool = False
+    growing: bool = False  # Join this submitter's last batch of the same spec.
+    resumable: bool = False  # Pick up an unfinished batch of the same spec and records.
+    max_tokens: int | None = None
+    rejected: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Receipt:
+    job_ids: list[str]
+    model: str
+    picked_up: BatchView | None = None
+
+
+class Submitter:
+    def __init__(self, store: Store, queue: str, assets: Assets, profile: Profile | None = None) -> None:
+        """With no `profile`, the queue's workers say what they offer."""
+        self.store = store
+        self.queue = queue
+        self.assets = assets
+        self._profile = profile
+        self._growing: dict[str, tuple[str, int]] = {}  # Each batch's id and size.
+        self._urgent: list[str] = []
+        self._adding = threading.Lock()
+
+    @property
+    def profile(self) -> Profile | None:
+        return self._profile or self.store.registry.profile(self.queue)
+
+    def plan(
+        self,
+        manifest: Manifest | str | None = None,
+        *,
+        preset: str | None = None,
+        instructions: str | None = None,
+        model: str | None = None,
+    ) -> Spec:
+        profile = self.profile
+        if not isinstance(manifest, Manifest):
+            manifest = self.assets.load(manifest or default_manifest(profile, model))
+        return plan(profile, manifest, preset=preset, instructions=instructions, model=model)
+
+    def submit(self, spec: Spec, records: Sequence[Record | BadRecord], options: Options) -> Receipt:
+        workers = self.profile
+        profile = workers or Profile()
+        batch = NewBatch(
+            spec=spec.model_dump_json(),
+            queue=self.queue,
+            label=options.label.encode(errors="replace").decode(),
+            retention=profile.retention,
+            model=model_label(workers, spec),
+            urgent=options.urgent,
+            fresh=options.fresh,
+            growing=options.growing,
+            rejected=options.rejected if spec.manifest.output == "findings" else (),
+            budget=(options.max_tokens, _job_tokens(spec, records, profile)) if options.max_tokens else None,
+        )
+        if options.growing:
+            with self._adding:
+                return Receipt(self._add(batch, records), batch.model)
+        earlier = None
+        if options.resumable:
+            batch, earlier = self._pick_up(batch, records)
+        return Receipt(self.store.jobs.submit(batch, records), batch.model, earlier)
+
+    def _add(self, batch: NewBatch, records: Sequence[Record | BadRecord]) -> list[str]:
+        jobs = self.store.jobs
+        statuses = zip(self._urgent, jobs.statuses(self._urgent), strict=True)
+        self._urgent = [job_id for job_id, status in statuses if status in UNFINISHED]
+        batch = replace(batch, urgent=batch.urgent and len(self._urgent) < MAX_URGENT)
+        key = digest(
+            os.getpid(), batch.spec, batch.model, batch.fresh
+        )  # A forked child must not repeat our numbers.
+        batch_id, size = self._growing.pop(key, (batch.batch_id, 0))
+        label = f"{batch.label} and {size:,} before it" if size else batch.label
+        try:
+            job_ids = jobs.submit(replace(batch, batch_id=batch_id, label=label), records, after=size)
+        except BatchClosed:
+            batch_id, size, job_ids = batch.batch_id, 0, jobs.submit(batch, records)
+        self._growing[key] = batch_id, size + len(records)
+        self._urgent += job_ids if batch.urgent else []
+        return job_ids
+
+    def _pick_up(
+        self, batch: NewBatch, records: Sequence[Record | BadRecord]
+    ) -> tuple[NewBatch, BatchView | None]:
+        jobs = self.store.jobs
+        contents = [digest(record.data if isinstance(record, Record) else record.error) for record in records]
+        # No key or URL is in it: fixing those must not start the batch over.
+        signature = digest(batch.spec, batch.model, batch.fresh, batch.rejected, contents)
+        earlier = jobs.unfinished_batch(signature)
+        if not (earlier and (earlier.paused or earlier.queue == self.queue)):
+            return replace(batch, signature=signature), None
+        if earlier.paused or batch.budget:  # Only watching a running batch leaves its budget alone.
+            jobs.set_budget(earlier.batch_id, batch.budget)
+        jobs.resume(earlier, self.queue, batch.model)
+        statuses = zip(earlier.job_ids(), jobs.statuses(earlier.job_ids()), strict=True)
+        jobs.retry(
+            [job_id for job_id, status in statuses if status in (JobStatus.FAILED, JobStatus.CANCELLED)]
+        )
+        return replace(batch, signature=signature, batch_id=earlier.batch_id), earlier
+
+
+def _job_tokens(spec: Spec, records: Sequence[Record | BadRecord], profile: Profile) -> int:
+    sizes = [len(to_json(record.data)) for record in records if isinstance(record, Record)]
+    return estimate(
+        spec, [min(sum(sizes) // len(sizes), profile.part_size)], profile, 1, findings=True
+    ).tokens
