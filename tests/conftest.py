@@ -1,9 +1,12 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from forking import ForkServer
 from reviewfleet import MetadataReviewerClient
 from rig import RedisServer, Rig
 from scripted import ScriptedModel
@@ -23,6 +26,10 @@ PERMANENT_KEYS = {
     "rf:restart",
 }
 _SETTINGS = ("REVIEWFLEET_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OLLAMA_")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--plain-processes", action="store_true", help="Start every command afresh; fork none.")
 
 
 @pytest.fixture(scope="session")
@@ -65,18 +72,35 @@ def model(clean_environment, monkeypatch):
         yield scripted
 
 
+@pytest.fixture(scope="session")
+def fork_server():
+    server = ForkServer.start() if sys.platform == "linux" else None
+    yield server
+    if server:
+        server.close()
+
+
 @pytest.fixture
-def local(tmp_path, model):
+def popen(request, fork_server):
+    """How this test's commands and workers start."""
+    is_plain = request.config.getoption("plain_processes") or request.node.get_closest_marker(
+        "plain_processes"
+    )
+    return fork_server.Popen if fork_server and not is_plain else subprocess.Popen
+
+
+@pytest.fixture
+def local(tmp_path, model, popen):
     """A laptop: no fleet, and no model unless one is named."""
-    rig = Rig(tmp_path)
+    rig = Rig(tmp_path, popen)
     yield rig
     rig.close()
 
 
 @pytest.fixture
-def fleet(tmp_path, redis_server, model):
+def fleet(tmp_path, redis_server, model, popen):
     """An operator's Redis, whose workers have the scripted model."""
-    rig = Rig(tmp_path, REVIEWFLEET_MODEL="openai:scripted")
+    rig = Rig(tmp_path, popen, REVIEWFLEET_MODEL="openai:scripted")
     yield rig
     rig.close()
 

@@ -72,7 +72,8 @@ class RedisServer:
 class Rig:
     """A working folder and an environment, and the processes that a test starts in them."""
 
-    def __init__(self, folder, **environment):
+    def __init__(self, folder, popen=subprocess.Popen, **environment):
+        self._popen = popen
         self.folder = folder
         self.home = folder / "home"
         self.env = {**os.environ, "REVIEWFLEET_HOME": str(self.home), **environment}
@@ -96,7 +97,7 @@ class Rig:
             "stderr": subprocess.PIPE,
             "stdin": subprocess.DEVNULL,
         } | options
-        process = subprocess.Popen(
+        process = self._popen(
             [*command, *arguments], cwd=self.folder, env=self.env | (env or {}), text=True, **options
         )
         self._processes.append(process)

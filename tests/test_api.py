@@ -111,6 +111,7 @@ def test_on_a_fleet(fleet, model, redis_server):
     assert server.ask("GET", first) == (200, done)
 
 
+@pytest.mark.plain_processes
 def test_with_no_fleet_no_model_and_no_token(local):
     server = Server(local)
     assert server.post({"metadata": record()}, Host="catalogue.example")[0] == 403

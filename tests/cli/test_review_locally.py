@@ -13,6 +13,7 @@ MODEL = ("--model", "openai:scripted")
 JSONL = ("--format", "jsonl")
 
 
+@pytest.mark.plain_processes
 def test_with_no_model_the_checks_run_and_nothing_is_left_behind(local, model):
     ran = local.run("review", str(ROOT / "examples" / "catalogue.jsonl"))
     assert ran.code == 0, ran
