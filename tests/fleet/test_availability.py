@@ -11,7 +11,20 @@ from reviewfleet.review.spec import CHOOSING_PRESETS, PRESETS
 from reviewfleet.store import Store
 from rig import until
 from scripted import HANG, Failure
-from team import ORDER, RESULT, bare, chooser, number_of, play, playing, record, routing, speaker, turns
+from team import (
+    ORDER,
+    RESULT,
+    bare,
+    chooser,
+    events,
+    number_of,
+    play,
+    playing,
+    record,
+    routing,
+    speaker,
+    turns,
+)
 
 SPARE = {"spare": {"provider": "openai", "model": "spare"}}
 
@@ -31,6 +44,10 @@ def hold(board, name, review, model, manifest=None):
     review(record(99), manifest)
     board.shared.hold(view(board, f"agent:{name}@").name)
     model.requests.clear()
+
+
+def marks(job):
+    return [(event["agent"], event["available"]) for event in events(job, "mark")]
 
 
 def with_optional(*names):
@@ -107,10 +124,23 @@ def test_an_unavailable_agent_gets_no_turn_and_its_job_parks_then_resumes(
     job = new_client().submit(record(), team_preset=preset)
     assert "agent:secondary" in until(lambda: job.waiting_for)
     assert "secondary" not in turns(model) and view(board, "agent:secondary").parked == 1
+    assert marks(job) == [("secondary", False)]
+    handoffs = [tool["function"] for request in model.requests for tool in request.body.get("tools", ())]
+    assert {tool["name"] for tool in handoffs if "[UNAVAILABLE]" in tool["description"]} == (
+        {"transfer_to_secondary"} if preset == "Swarm" else set()
+    )
 
     board.shared.reset(view(board, "agent:secondary").name)
     assert job.wait_sync(60) == RESULT and not job.partial
     assert sorted(turns(model)) == sorted(ORDER)
+    assert marks(job) == [("secondary", False), ("secondary", True)]
+
+
+def test_a_models_breaker_marks_all_of_its_agents_in_a_running_review(fleet, review, model, board):
+    fleet.configure(lease=1, breakers={"fail_max": 1, "reset_timeout": 0.01})
+    model.script = playing(secondary=(Failure(503),))
+    found = marks(review(record()))
+    assert found[:5] == [(name, False) for name in ORDER] and found[-5:] == [(name, True) for name in ORDER]
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -8,6 +8,7 @@ import pytest
 from reviewfleet import StoreError
 from reviewfleet.records.record import as_record
 from reviewfleet.store import Store
+from reviewfleet.store.constants import PAGE
 from reviewfleet.store.jobs import NewBatch
 from reviewfleet.store.leases import JournalEntry, Outcome, Postponement
 from reviewfleet.store.views import JobStatus, Usage
@@ -125,3 +126,18 @@ def test_counts_stay_true_and_no_job_is_stranded_whatever_happens(store, seed):
     while job_id := store.leases.next_suspect("q"):
         store.leases.finish(store.leases.claim(job_id, worker="w", queue="q", lease=60, alone=True), DONE)
     assert store.jobs.batch(batch.batch_id).finished
+
+
+@pytest.mark.parametrize("count", [3, PAGE + 3])
+def test_results_live_as_long_as_their_batch(store, redis_server, count):
+    def lifetimes():
+        until(lambda: not store.jobs.match_expiries())
+        return [redis_server.client.ttl(f"rf:job:{job_id}") for job_id in job_ids]
+
+    batch, job_ids = submit(store, count)
+    store.jobs.cancel(job_ids[1:])
+    assert set(lifetimes()) == {-1}
+    store.leases.finish(claim(store, job_ids[0]), DONE)
+    assert min(lifetimes()) >= redis_server.client.ttl(f"rf:batch:{batch.batch_id}") > 0
+    store.jobs.retry(job_ids[1:2])
+    assert set(lifetimes()) == {-1}

@@ -134,7 +134,7 @@ class Config(Settings):
         """Make `choice`, a configured name or `provider:name`, the default model."""
         if not choice:
             return self
-        by_label = {model.label: model for model in self.models.values()}
+        by_label = {model.label: model for model in reversed(self.models.values())}
         model = self.models.get(choice) or by_label.get(choice) or _parse_model(choice, self)
         return self.model_copy(update={"models": {**self.models, DEFAULT_MODEL: model}})
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 
-from pybreaker import STATE_OPEN, CircuitBreaker, CircuitBreakerListener
+from pybreaker import STATE_OPEN, CircuitBreaker, CircuitBreakerListener, CircuitBreakerState
 
 from reviewfleet.errors import Unavailable
 from reviewfleet.fleet.runner.team import Team
@@ -18,18 +18,21 @@ class AgentAvailability(CircuitBreakerListener):
         self._team = team
         self._shared = breakers
         self._record_digest = record_digest  # Tells one record's failures from another's.
-        self._breakers: dict[str, CircuitBreaker] = {}
+        self._states: dict[str, str] = {}
         self._listening = ExitStack()
 
     async def refresh(self, mark: Mark) -> None:
         await self._shared.refresh(self._team.breakers)
-        if not self._breakers:
+        if not self._states:
             self._mark = mark
             for name in self._team.breakers:
-                self._breakers[name] = self._listening.enter_context(self._shared.listening(name, self))
+                self._states[name] = self._listening.enter_context(
+                    self._shared.listening(name, self)
+                ).current_state
             self._mark_agents()
 
-    def state_change(self, cb: CircuitBreaker, old_state: object, new_state: object) -> None:
+    def state_change(self, cb: CircuitBreaker, old_state: object, new_state: CircuitBreakerState) -> None:
+        self._states[str(cb.name)] = new_state.name
         self._mark_agents()
 
     def close(self) -> None:
@@ -54,7 +57,7 @@ class AgentAvailability(CircuitBreakerListener):
 
     def _refusal(self, names: list[str]) -> Unavailable | None:
         """None if any of them takes calls. One whose probe is due does: somebody has to try it."""
-        if all(self._breakers[name].current_state == STATE_OPEN for name in names):
+        if all(self._states[name] == STATE_OPEN for name in names):
             return Unavailable(str(self._shared.known_refusal(names[0]) or f"{names[0]} is open"), names)
         return None
 
