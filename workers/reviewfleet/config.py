@@ -114,6 +114,14 @@ class ModelConfig(Settings):
         return digest(os.environ.get(self.key_variable), token, self.token_provider, length=12)
 
 
+class McpServerConfig(Settings):
+    command: str
+    tools: tuple[Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")], ...]
+    args: tuple[str, ...] = ()
+    env: tuple[Annotated[str, StringConstraints(pattern=r"^\w+$")], ...] = ()  # Names, never values.
+    start_timeout: PositiveFloat = 60
+
+
 class BreakerConfig(BreakerSettings):
     max_wait: PositiveFloat = 3600
 
@@ -121,6 +129,7 @@ class BreakerConfig(BreakerSettings):
 class Config(Settings):
     models: dict[str, ModelConfig] = {}
     tools: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w{0,63}$")], str] = {}
+    mcp_servers: dict[str, McpServerConfig] = {}
     tool_timeout: PositiveFloat = 30
     policy: Policy | None = None
     breakers: BreakerConfig = BreakerConfig()
@@ -142,7 +151,9 @@ class Config(Settings):
     def fingerprint(self) -> str:
         """Differs when a worker would behave differently or spend with another key."""
         accounts = [(model.fingerprint, model.credential_hash) for model in self.models.values()]
-        return digest(self.model_dump(mode="json"), accounts, length=16)
+        secrets = [os.environ.get(name) for server in self.mcp_servers.values() for name in server.env]
+        unused = None if self.mcp_servers else {"mcp_servers"}  # Stored queues are named without this key.
+        return digest(self.model_dump(mode="json", exclude=unused), accounts, *secrets, length=16)
 
 
 def load_config(model: str | None = None) -> Config:

@@ -36,11 +36,12 @@ class Profile:
             }
             for name, model in config.models.items()
         }
+        servers = [server.model_dump(exclude={"start_timeout"}) for server in config.mcp_servers.values()]
         return cls(
             models,
             retention=max(1, round(config.retention_days * 86_400)),
-            tools=list(config.tools),
-            equipment=digest(config.model_dump(mode="json", include={"tools", "policy"})),
+            tools=[*config.tools, *(name for server in servers for name in server["tools"])],
+            equipment=digest(config.model_dump(mode="json", include={"tools", "policy"}), *servers),
             part_size=config.part_size,
             pipeline=pipeline_version(),
             setup=digest(config.fingerprint, pipeline_version(), length=12),

@@ -43,7 +43,7 @@ class Runner:
         breakers = store.breakers.with_settings(config.breakers)
         caller = Caller(pool, breakers, store.rates, max_wait=config.breakers.max_wait)
         self._resources = Resources(
-            config, caller, breakers, ToolRegistry.of(config), Batcher(store.leases.journal)
+            config, caller, breakers, ToolRegistry(config), Batcher(store.leases.journal)
         )
         self._team = lru_cache(maxsize=64)(lambda spec: Team(spec, store, pool, identity.profile))
         self._jobs: dict[str, JobControl] = {}
@@ -56,6 +56,7 @@ class Runner:
             Periodic("reaper", config.lease / 10, self._reaper.sweep),
             Periodic("solo", config.lease / 10, self._run_suspects),
         ]
+        run_on_loop(self._resources.tools.start()).result()
 
     def start(self) -> None:
         with suppress(StoreUnreachable):  # The heartbeat announces again, and must start whatever happens.
@@ -91,6 +92,7 @@ class Runner:
             self._reaper.match_expiries()
         except StoreError as error:
             log.warning("%s", error)
+        run_on_loop(self._resources.tools.close()).result(timeout=15)
         run_on_loop(self._pool.close()).result(timeout=10)
 
     @property

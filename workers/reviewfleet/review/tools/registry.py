@@ -1,8 +1,7 @@
 """The tools and the policy that an operator gives every review. No manifest can add to them."""
 
-from dataclasses import dataclass, field
+import asyncio
 from fnmatch import fnmatchcase
-from functools import cache
 from typing import Any
 
 from autogen_core.tools import BaseTool
@@ -18,28 +17,57 @@ from teamgate.policy import Policy
 TRANSFER_PREFIX = "transfer_to_"
 
 
-@dataclass(frozen=True)
 class ToolRegistry:
-    policy: Policy
-    tools: dict[str, BaseTool[Any, Any]] = field(default_factory=dict)
-    tool_timeout: float = 30
+    def __init__(self, config: Config) -> None:
+        _check_names(config)
+        self.policy = config.policy or Policy.from_file(bundled_folder() / "policy" / "default.yml")
+        self.tool_timeout = config.tool_timeout
+        self.tools = {name: _load_tool(name, reference) for name, reference in config.tools.items()}
+        self.servers: dict[str, McpServer] = {}  # By the name of each tool taken from them.
+        for name, server in config.mcp_servers.items():
+            try:
+                from reviewfleet.review.tools.mcp import McpServer
+            except ImportError:
+                raise ConfigError("mcp_servers needs an extra: pip install 'reviewfleet[mcp]'") from None
+            self.servers |= dict.fromkeys(server.tools, McpServer(name, config))
 
-    @classmethod
-    def of(cls, config: Config) -> "ToolRegistry":
-        tools = {name: _load_tool(name, reference) for name, reference in config.tools.items()}
-        if config.policy:
-            _check_argument_names(config.policy, tools)
-        return cls(config.policy or _bundled_policy(), tools, config.tool_timeout)
+    async def start(self) -> None:
+        try:
+            for server in dict.fromkeys(self.servers.values()):
+                await server.start()
+            self._check_argument_names()
+        except BaseException:
+            await self.close()
+            raise
+
+    async def close(self) -> None:
+        await asyncio.gather(*(server.stop() for server in set(self.servers.values())))
+
+    def _check_argument_names(self) -> None:
+        """A deny rule about a misspelt argument would never apply."""
+        tools = {name: as_tool(getattr(BuiltinTools({}), name)) for name in BUILTIN_TOOLS} | self.tools
+        schemas = [tool.schema for tool in tools.values()]
+        schemas += [server.schemas[name] for name, server in self.servers.items()]
+        for number, rule in enumerate(self.policy.rules, 1):
+            meant = [tool for tool in schemas if any(fnmatchcase(tool["name"], each) for each in rule.tool)]
+            known = [name for tool in meant for name in tool["parameters"].get("properties", ())]
+            for argument in rule.when.keys() - {"instructions", *known} if meant else ():
+                raise ConfigError(
+                    f"policy, {rule.name or f'rule {number}'}: {unknown('argument', argument, known)}"
+                )
 
 
-@cache
-def _bundled_policy() -> Policy:
-    return Policy.from_file(bundled_folder() / "policy" / "default.yml")
+def _check_names(config: Config) -> None:
+    owners = dict.fromkeys(BUILTIN_TOOLS, "a built-in tool")
+    servers = {f"mcp_servers.{name}.tools": server.tools for name, server in config.mcp_servers.items()}
+    for setting, names in {"tools": tuple(config.tools), **servers}.items():
+        for name in names:
+            if owner := "a handoff" if name.startswith(TRANSFER_PREFIX) else owners.get(name):
+                raise ConfigError(f"{setting}.{name}: that name is taken by {owner}")
+            owners[name] = f"{setting}.{name}"
 
 
 def _load_tool(name: str, reference: str) -> BaseTool[Any, Any]:
-    if name in BUILTIN_TOOLS or name.startswith(TRANSFER_PREFIX):
-        raise ConfigError(f"tools.{name}: that name is taken by a built-in tool or a handoff")
     function = import_named(reference, f"tools.{name}")
     try:
         tool = as_tool(function, name)
@@ -50,17 +78,3 @@ def _load_tool(name: str, reference: str) -> BaseTool[Any, Any]:
             f"tools.{name}: {reference} is not a function with typed arguments: {error}"
         ) from None
     return tool
-
-
-def _check_argument_names(policy: Policy, tools: dict[str, BaseTool[Any, Any]]) -> None:
-    """A deny rule about a misspelt argument would never apply."""
-    everything = {name: as_tool(getattr(BuiltinTools({}), name)) for name in BUILTIN_TOOLS} | tools
-    for number, rule in enumerate(policy.rules, 1):
-        meant = [
-            tool for name, tool in everything.items() if any(fnmatchcase(name, each) for each in rule.tool)
-        ]
-        known = ["instructions", *(argument for tool in meant for argument in tool.args_type().model_fields)]
-        for argument in rule.when.keys() - known if meant else ():
-            raise ConfigError(
-                f"policy, {rule.name or f'rule {number}'}: {unknown('argument', argument, known[1:])}"
-            )

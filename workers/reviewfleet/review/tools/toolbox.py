@@ -10,7 +10,7 @@ from autogen_core.models import FunctionExecutionResult
 from autogen_core.tools import StaticWorkbench, TextResultContent, ToolResult, ToolSchema
 
 from reviewfleet.calls import ToolCall
-from reviewfleet.errors import ReviewError
+from reviewfleet.errors import ConfigError, ReviewError
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.state import Review
 from reviewfleet.review.tools.builtin import BUILTIN_TOOLS, BuiltinTools
@@ -34,7 +34,9 @@ class Transfer:
 
 class Toolbox(StaticWorkbench):
     def __init__(self, review: Review, agent: Agent, targets: Mapping[str, str]) -> None:
-        super().__init__([_tool(review, name) for name in dict.fromkeys(agent.tools)])
+        servers = review.equipment.servers
+        super().__init__([_tool(review, name) for name in dict.fromkeys(agent.tools) if name not in servers])
+        self._served = {name: servers[name].schemas[name] for name in agent.tools if name in servers}
         self.transfer: Transfer | None = None
         self.denied: set[str] = set()
         self._review = review
@@ -66,7 +68,7 @@ class Toolbox(StaticWorkbench):
             }
             for name, target in self._targets.items()
         ]
-        return [*await super().list_tools(), *([] if self.transfer else handoffs)]
+        return [*await super().list_tools(), *self._served.values(), *([] if self.transfer else handoffs)]
 
     async def call_tool(
         self,
@@ -87,10 +89,13 @@ class Toolbox(StaticWorkbench):
     async def _run_body(self, name: str, arguments: Mapping[str, Any] | None) -> tuple[str, bool]:
         # Timed here rather than by the gate's workbench, so that a timeout is journalled like any result.
         seconds = self._review.equipment.tool_timeout
+        workbench = self._review.equipment.servers.get(name) or super()
         try:
-            result = await asyncio.wait_for(super().call_tool(name, arguments), seconds)
+            result = await asyncio.wait_for(workbench.call_tool(name, arguments), seconds)
         except TimeoutError:
             return f"The call took longer than its limit of {seconds:g} s.", True
+        except ConfigError as error:  # An MCP server has died, and can't be started again.
+            return str(error), True
         text = result.to_text().encode(errors="replace").decode()
         cut = f"… (cut from {len(text):,} characters)" if len(text) > MAX_RESULT else ""
         return text[:MAX_RESULT] + cut, result.is_error
@@ -106,7 +111,6 @@ def _tool(review: Review, name: str) -> Any:
     if name in BUILTIN_TOOLS:
         return as_tool(getattr(BuiltinTools(review.record, review.manifest.known_words), name), name)
     if name not in review.equipment.tools:
-        raise ReviewError(
-            f"on the worker: {unknown('tool', name, [*BUILTIN_TOOLS, *review.equipment.tools])}"
-        )
+        known = [*BUILTIN_TOOLS, *review.equipment.tools, *review.equipment.servers]
+        raise ReviewError(f"on the worker: {unknown('tool', name, known)}")
     return review.equipment.tools[name]
