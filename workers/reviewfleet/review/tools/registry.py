@@ -2,7 +2,7 @@
 
 import asyncio
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from autogen_core.tools import BaseTool
 
@@ -13,6 +13,9 @@ from reviewfleet.review.tools.builtin import BUILTIN_TOOLS, BuiltinTools
 from teamgate.documents import unknown
 from teamgate.functions import as_tool
 from teamgate.policy import Policy
+
+if TYPE_CHECKING:
+    from reviewfleet.review.tools.mcp import McpServer
 
 TRANSFER_PREFIX = "transfer_to_"
 
@@ -25,11 +28,7 @@ class ToolRegistry:
         self.tools = {name: _load_tool(name, reference) for name, reference in config.tools.items()}
         self.servers: dict[str, McpServer] = {}  # By the name of each tool taken from them.
         for name, server in config.mcp_servers.items():
-            try:
-                from reviewfleet.review.tools.mcp import McpServer
-            except ImportError:
-                raise ConfigError("mcp_servers needs an extra: pip install 'reviewfleet[mcp]'") from None
-            self.servers |= dict.fromkeys(server.tools, McpServer(name, config))
+            self.servers |= dict.fromkeys(server.tools, _load_server(name, config))
 
     async def start(self) -> None:
         try:
@@ -65,6 +64,14 @@ def _check_names(config: Config) -> None:
             if owner := "a handoff" if name.startswith(TRANSFER_PREFIX) else owners.get(name):
                 raise ConfigError(f"{setting}.{name}: that name is taken by {owner}")
             owners[name] = f"{setting}.{name}"
+
+
+def _load_server(name: str, config: Config) -> "McpServer":
+    try:
+        from reviewfleet.review.tools.mcp import McpServer
+    except ImportError:
+        raise ConfigError("mcp_servers needs an extra: pip install 'reviewfleet[mcp]'") from None
+    return McpServer(name, config)
 
 
 def _load_tool(name: str, reference: str) -> BaseTool[Any, Any]:

@@ -89,9 +89,9 @@ class Toolbox(StaticWorkbench):
     async def _run_body(self, name: str, arguments: Mapping[str, Any] | None) -> tuple[str, bool]:
         # Timed here rather than by the gate's workbench, so that a timeout is journalled like any result.
         seconds = self._review.equipment.tool_timeout
-        workbench = self._review.equipment.servers.get(name) or super()
+        call = self._review.equipment.servers[name].call_tool if name in self._served else super().call_tool
         try:
-            result = await asyncio.wait_for(workbench.call_tool(name, arguments), seconds)
+            result = await asyncio.wait_for(call(name, arguments), seconds)
         except TimeoutError:
             return f"The call took longer than its limit of {seconds:g} s.", True
         except ConfigError as error:  # An MCP server has died, and can't be started again.
