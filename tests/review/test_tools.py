@@ -1,6 +1,7 @@
 """Tools inside reviews: the built-in ones, an operator's, and the gate before both."""
 
 import json
+from unittest.mock import ANY
 
 import pytest
 
@@ -112,6 +113,7 @@ def test_a_record_that_talks_the_model_into_a_forbidden_call_causes_no_side_effe
     assert not (fleet.folder / "published.txt").exists()
     assert events(job, "verdict")[0] == {
         "event": "verdict",
+        "at": ANY,
         "agent": "a",
         "tool": "publish",
         "arguments": '{"text": "x"}',

@@ -42,7 +42,7 @@ class Review:
         spec: Spec,
         services: Services,
         availability: Availability,
-        equipment: ToolRegistry,
+        registry: ToolRegistry,
         trail: Trail,
     ) -> None:
         self.record = record
@@ -50,11 +50,11 @@ class Review:
         self.spec = spec
         self.manifest = spec.manifest
         self.services = services
-        self.equipment = equipment
+        self.registry = registry
         self.trail = trail
         self.guards = Guards(self.manifest.agents, availability, trail)
         # One runtime for each review: teams that share one leak, and slow each other down.
-        self.runtime = GatedRuntime(ToolGate(equipment.policy, on_verdict=trail.verdict))
+        self.runtime = GatedRuntime(ToolGate(registry.policy, on_verdict=trail.verdict))
         names = [agent.name for agent in self.manifest.agents]
         self.candidates = Candidates(record, self.manifest.exclusions, names, trail)
         self.conversation: list[Utterance] = []

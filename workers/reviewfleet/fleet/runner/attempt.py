@@ -66,6 +66,8 @@ async def attempt(job: JobControl, team: Team, shared: Resources) -> Outcome | P
         is_setup = isinstance(error, ModelError) and error.fault == Fault.SETUP
         return replace(recorder.failed(str(error)), is_setup_fault=is_setup)
     except Exception as error:
+        if "interpreter shutdown" in str(error):  # Python stops its thread pools before a client can close.
+            return Postponement(fault=str(error))
         log.exception("job %s hit a fault in reviewfleet", lease.job_id)
         return recorder.failed(f"internal error: {type(error).__name__}: {error}")
     finally:

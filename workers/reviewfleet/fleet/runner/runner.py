@@ -154,9 +154,11 @@ class Runner:
         if isinstance(outcome, Postponement):
             if not self._store.leases.release(lease, outcome):
                 return TAKEN_AWAY
-            if outcome.fault:
-                log.warning("job %s was interrupted: %s", lease.job_id, outcome.fault)
-            return f"parked: {outcome.waiting_for}" if outcome.reasons else "handed back"
+            return (
+                f"parked: {outcome.waiting_for}"
+                if outcome.reasons
+                else f"handed back {outcome.fault}".strip()
+            )
         if not self._store.leases.finish(lease, outcome):
             return TAKEN_AWAY
         if outcome.status == JobStatus.FAILED:

@@ -8,13 +8,12 @@ from autogen_agentchat.base import Response, Team
 from autogen_agentchat.conditions import FunctionalTermination
 from autogen_agentchat.messages import BaseChatMessage, HandoffMessage, TextMessage
 from autogen_core import CancellationToken
-from autogen_core.models import ChatCompletionClient, CreateResult, LLMMessage, ModelInfo, RequestUsage
+from autogen_core.models import ModelInfo
+from autogen_ext.models.replay import ReplayChatCompletionClient
 
 from reviewfleet.review.agents.guards import describe
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.presets.route import Route
-
-_NO_USAGE = RequestUsage(0, 0)  # The journal counts tokens.
 
 
 class ChatReviewer(BaseChatAgent):
@@ -46,40 +45,14 @@ class ChatReviewer(BaseChatAgent):
         """A team's reset doesn't undo findings."""
 
 
-class TeamModel(ChatCompletionClient):
+class TeamModel(ReplayChatCompletionClient):
     """Stands where a team class wants a model client. Real calls go through the route, and so the journal."""
 
-    async def answer(self, messages: Sequence[LLMMessage], *, wants_json: bool) -> str:
-        raise NotImplementedError("this team's choices are all made by its selector_func")
-
-    async def create(self, messages: Sequence[LLMMessage], **options: Any) -> CreateResult:
-        text = await self.answer(messages, wants_json=bool(options.get("json_output")))
-        return CreateResult(finish_reason="stop", content=text, usage=_NO_USAGE, cached=False)
-
-    def create_stream(self, messages: Sequence[LLMMessage], **options: Any) -> Any:
-        raise NotImplementedError("no team here streams")
-
-    async def close(self) -> None:
-        """It holds nothing."""
-
-    def actual_usage(self) -> RequestUsage:
-        return _NO_USAGE
-
-    def total_usage(self) -> RequestUsage:
-        return _NO_USAGE
-
-    def count_tokens(self, messages: Sequence[LLMMessage], **options: Any) -> int:
-        raise NotImplementedError("no team here counts tokens")
-
-    remaining_tokens = count_tokens
-
-    @property
-    def model_info(self) -> ModelInfo:
-        return ModelInfo(
+    def __init__(self) -> None:
+        info = ModelInfo(
             vision=False, function_calling=False, json_output=True, structured_output=True, family="unknown"
         )
-
-    capabilities = model_info
+        super().__init__([], info)  # The base class only fills in the rest of the interface.
 
 
 def team_options(route: Route) -> dict[str, Any]:

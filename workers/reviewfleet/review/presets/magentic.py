@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from autogen_agentchat.teams import MagenticOneGroupChat
-from autogen_core.models import LLMMessage
+from autogen_core.models import CreateResult, LLMMessage, RequestUsage
 
 from reviewfleet.calls import Prompt
 from reviewfleet.review.agents import prompts
@@ -54,10 +54,15 @@ class Orchestrator(TeamModel):
     """Passes the orchestrator's prompts to the model, and hands back only ledgers that AutoGen can read."""
 
     def __init__(self, route: Route) -> None:
+        super().__init__()
         self._route = route
         self._team_as_built = route.describe_team()
 
-    async def answer(self, messages: Sequence[LLMMessage], *, wants_json: bool) -> str:
+    async def create(self, messages: Sequence[LLMMessage], **options: Any) -> CreateResult:
+        text = await self._answer(messages, wants_json=bool(options.get("json_output")))
+        return CreateResult(finish_reason="stop", content=text, usage=RequestUsage(0, 0), cached=False)
+
+    async def _answer(self, messages: Sequence[LLMMessage], *, wants_json: bool) -> str:
         route = self._route
         if not route.is_over and route.has_work and messages[-1].content != _NO_FINAL_ANSWER:
             with route.keeping_errors():

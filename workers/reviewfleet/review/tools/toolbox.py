@@ -10,13 +10,12 @@ from autogen_core.models import FunctionExecutionResult
 from autogen_core.tools import StaticWorkbench, TextResultContent, ToolResult, ToolSchema
 
 from reviewfleet.calls import ToolCall
-from reviewfleet.errors import ConfigError, ReviewError
+from reviewfleet.errors import ConfigError
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.state import Review
 from reviewfleet.review.tools.builtin import BUILTIN_TOOLS, BuiltinTools
 from reviewfleet.review.tools.registry import TRANSFER_PREFIX
 from teamgate import GatedWorkbench
-from teamgate.documents import unknown
 from teamgate.functions import as_tool
 
 MAX_RESULT = 20_000
@@ -34,7 +33,7 @@ class Transfer:
 
 class Toolbox(StaticWorkbench):
     def __init__(self, review: Review, agent: Agent, targets: Mapping[str, str]) -> None:
-        servers = review.equipment.servers
+        servers = review.registry.servers
         super().__init__([_tool(review, name) for name in dict.fromkeys(agent.tools) if name not in servers])
         self._served = {name: servers[name].schemas[name] for name in agent.tools if name in servers}
         self.transfer: Transfer | None = None
@@ -88,8 +87,8 @@ class Toolbox(StaticWorkbench):
 
     async def _run_body(self, name: str, arguments: Mapping[str, Any] | None) -> tuple[str, bool]:
         # Timed here rather than by the gate's workbench, so that a timeout is journalled like any result.
-        seconds = self._review.equipment.tool_timeout
-        call = self._review.equipment.servers[name].call_tool if name in self._served else super().call_tool
+        seconds = self._review.registry.tool_timeout
+        call = self._review.registry.servers[name].call_tool if name in self._served else super().call_tool
         try:
             result = await asyncio.wait_for(call(name, arguments), seconds)
         except TimeoutError:
@@ -110,7 +109,4 @@ class Toolbox(StaticWorkbench):
 def _tool(review: Review, name: str) -> Any:
     if name in BUILTIN_TOOLS:
         return as_tool(getattr(BuiltinTools(review.record, review.manifest.known_words), name), name)
-    if name not in review.equipment.tools:
-        known = [*BUILTIN_TOOLS, *review.equipment.tools, *review.equipment.servers]
-        raise ReviewError(f"on the worker: {unknown('tool', name, known)}")
-    return review.equipment.tools[name]
+    return review.registry.tools[name]
