@@ -1,6 +1,7 @@
 """YAML documents whose errors name the line at fault."""
 
 import difflib
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,7 +93,7 @@ _PROBLEMS = {
 def read_text(path: Path) -> str:
     try:
         raw = path.read_bytes()
-        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return raw.decode(json.detect_encoding(raw))
     except OSError as error:
         raise DocumentError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:

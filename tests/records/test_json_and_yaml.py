@@ -6,18 +6,22 @@ import pytest
 import yaml
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats import Change, format_of
+from reviewfleet.records import formats
+from reviewfleet.records.encoding import encoding_of
+from reviewfleet.records.formats import Change
 from reviewfleet.records.paths import leaves, value_at
 from reviewfleet.records.reading import read_records
 
 
 def read(raw, name):
-    return list(format_of(name).read(io.BytesIO(raw), name))
+    return list(formats.read(io.BytesIO(raw), name, encoding_of(raw)))
 
 
 def changed(raw, name, *fields):
     source = read(raw, name)[0].source
-    return format_of(name).rewrite(raw, name, [Change(source, steps, value) for steps, value in fields])
+    return formats.rewrite(
+        raw, name, encoding_of(raw), [Change(source, steps, value) for steps, value in fields]
+    )
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.yaml"])
@@ -149,8 +153,8 @@ def test_rewriting_changes_exactly_the_values_named():
                 value = some_value(rng)
                 changes.append(Change(record.source, steps, value))
                 value_at(record.data, steps[:-1])[steps[-1]] = value
-        assert format_of(name).rewrite(raw, name, []) == raw
-        result = format_of(name).rewrite(raw, name, changes)
+        assert formats.rewrite(raw, name, encoding_of(raw), []) == raw
+        result = formats.rewrite(raw, name, encoding_of(raw), changes)
         assert [record.data for record in read(result, name)] == [record.data for record in records], seed
 
 

@@ -51,7 +51,9 @@ def test_standard_input_takes_every_layout(monkeypatch, layout):
 def test_json_lines_is_read_only_as_far_as_it_is_needed(monkeypatch):
     stream = io.BytesIO(b'{"id": "a"}\n' * 100_000)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(stream))
-    next(read_records(["-"]))
+    monkeypatch.setattr("reviewfleet.records.reading.LOOK_AHEAD", 10_000)
+    records = read_records(["-"])
+    assert next(records).label == "a"
     assert stream.tell() < 100_000
 
 
@@ -97,10 +99,6 @@ def test_a_cut_off_file_says_so(read, text):
 @pytest.mark.parametrize("text", ["", "\ufeff\n \n", "[]"])
 def test_an_empty_file_is_a_bad_record(read, text):
     assert outcome(read(text)) == ["in.json: it is empty: there are no records to review"]
-
-
-def test_another_scripts_encoding_is_refused_rather_than_garbled(read):
-    assert "save the file as UTF-8" in read('{"title": "Население"}'.encode("cp1251"))[0].error
 
 
 def test_a_line_past_the_limit_is_skipped_whole(read, monkeypatch):

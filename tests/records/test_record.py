@@ -1,5 +1,4 @@
 import datetime
-import json
 
 import pytest
 
@@ -80,6 +79,10 @@ def test_a_record_is_labelled_by_its_own_identifier_or_title(metadata, label):
     assert as_record(metadata).label == label
 
 
-def test_a_source_survives_being_stored():
-    source = Source("a.json", 3, ("dataset", 1))
-    assert Source.from_json(json.loads(json.dumps(source.to_json()))) == source
+def test_a_stored_source_has_an_encoding_only_if_one_was_named():
+    assert Source("a.json", 3, ("dataset", 1)).to_json() == {
+        "file": "a.json",
+        "line": 3,
+        "steps": ["dataset", 1],
+    }
+    assert Source("a.csv", encoding="cp1250").to_json()["encoding"] == "cp1250"

@@ -9,7 +9,9 @@ from openpyxl import Workbook, load_workbook
 from openpyxl.chart import BarChart, Reference
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats import Change, format_of
+from reviewfleet.records import formats
+from reviewfleet.records.encoding import encoding_of
+from reviewfleet.records.formats import Change
 from reviewfleet.records.formats.table.xlsx_display import shown
 from reviewfleet.records.reading import read_records
 
@@ -33,11 +35,11 @@ def workbook(rows):
 
 
 def read(raw, name="a.csv"):
-    return list(format_of(name).read(io.BytesIO(raw), name))
+    return list(formats.read(io.BytesIO(raw), name, encoding_of(raw)))
 
 
 def fix(raw, name, row, key, value):
-    return format_of(name).rewrite(raw, name, [Change(read(raw, name)[row].source, (key,), value)])
+    return formats.rewrite(raw, name, encoding_of(raw), [Change(read(raw, name)[row].source, (key,), value)])
 
 
 FILES = [
@@ -57,7 +59,7 @@ NAMES = [f"{index}-{name}" for index, (name, _) in enumerate(FILES)]
 @pytest.mark.parametrize(("name", "raw"), FILES, ids=NAMES)
 def test_files_as_people_save_them(name, raw):
     assert [record.data for record in read(raw, name)] == DATA
-    assert format_of(name).rewrite(raw, name, []) == raw
+    assert formats.rewrite(raw, name, encoding_of(raw), []) == raw
 
 
 @given(
@@ -73,7 +75,9 @@ def test_rewrite_changes_exactly_those_values(file, edits):
     for (row, key), value in edits.items():
         expected[row][key] = value
     changes = [Change(records[row].source, (key,), value) for (row, key), value in edits.items()]
-    assert [record.data for record in read(format_of(name).rewrite(raw, name, changes), name)] == expected
+    assert [
+        record.data for record in read(formats.rewrite(raw, name, encoding_of(raw), changes), name)
+    ] == expected
 
 
 def test_windows_1252_stays_so():

@@ -4,8 +4,9 @@ import random
 import pytest
 
 from reviewfleet.errors import InputError
+from reviewfleet.records import formats
+from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.formats import Change
-from reviewfleet.records.formats.xml.files import read, rewrite
 from reviewfleet.records.record import BadRecord, Record
 
 CODEBOOK = """<?xml version="1.0" encoding="{}"?>
@@ -40,11 +41,15 @@ SAVED = [
 
 
 def entries(raw):
-    return list(read(io.BytesIO(raw), "a.xml"))
+    return list(formats.read(io.BytesIO(raw), "a.xml", encoding_of(raw)))
+
+
+def rewrite(raw, changes):
+    return formats.rewrite(raw, "a.xml", encoding_of(raw), changes)
 
 
 def changed(raw, steps, value, index=0):
-    return rewrite(raw, "a.xml", [Change(entries(raw)[index].source, steps, value)])
+    return rewrite(raw, [Change(entries(raw)[index].source, steps, value)])
 
 
 def leaves(node, steps=()):
@@ -68,7 +73,7 @@ def test_reads_however_it_was_saved(raw):
         "a:x": "1",
         "b:x": "2",
     }
-    assert rewrite(raw, "a.xml", []) == raw
+    assert rewrite(raw, []) == raw
 
 
 def test_a_harvest_holds_several_records():
@@ -88,7 +93,6 @@ def test_a_harvest_holds_several_records():
         (b'<!DOCTYPE a [<!ENTITY e SYSTEM "other.txt">]><a>&e;</a>', "the entity 'e'"),
         (b'<!DOCTYPE a SYSTEM "a.dtd"><a>&e;</a>', "the entity 'e'"),
         (b'<!DOCTYPE a SYSTEM "a.dtd"><a b="&e;"/>', "the entity 'e'"),
-        (b'<?xml version="1.0" encoding="hex"?><a/>', "encoding hex"),
         (b"<a>" * 500, "nested deeper"),
         (b"<a><a/>" * 98 + b"</a>" * 98, "nested deeper"),
     ],
@@ -142,7 +146,7 @@ def test_rewriting_changes_exactly_the_given_values(raw):
             new = (old[:start] + "".join(rng.choices(bits, k=3)) + old[end:]).strip(" \t\r\n") or "x"
             expected[steps] = rng.choice(["", "", " "]) + new
             changes.append(Change(record.source, steps, expected[steps]))
-        raw = rewrite(raw, "a.xml", changes)
+        raw = rewrite(raw, changes)
         assert leaves(entries(raw)[0].data) == expected
 
 
@@ -154,5 +158,5 @@ def test_real_files(corpus):
         assert "a.xml" not in record.label
         expected = leaves(record.data)
         edits = {steps: f"{text}<é>" for steps, text in list(expected.items())[::50]}
-        result = rewrite(raw, "a.xml", [Change(record.source, *edit) for edit in edits.items()])
+        result = rewrite(raw, [Change(record.source, *edit) for edit in edits.items()])
         assert leaves(entries(result)[0].data) == expected | edits

@@ -1,5 +1,6 @@
 """The command line. Results go to standard output; progress and messages to standard error."""
 
+import io
 import logging
 import sys
 from collections.abc import Collection
@@ -71,6 +72,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # As standard error is.
     logging.basicConfig(level=logging.WARNING, format="Warning: %(message)s")
     try:
         build_app(sys.argv[1:])(prog_name="reviewfleet")

@@ -7,12 +7,14 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, say
 from reviewfleet.cli.jobs import find_target, report_missing
-from reviewfleet.curation.apply import Plan, json_patches, plan_file, plan_unseen, rewrite
+from reviewfleet.curation.apply import File, Plan, json_patches, plan_file, plan_unseen, rewrite
 from reviewfleet.curation.decisions import Decision, read_all
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
+from reviewfleet.records.encoding import codec_named, encoding_of
 from reviewfleet.report.files import write_atomically, write_report
 from reviewfleet.report.terminal import counted, json_text
 
@@ -42,11 +44,13 @@ def apply(
     in_place: Annotated[bool, Option("--in-place", help="Replace the originals, atomically.")] = False,
     patch: Annotated[Path | None, Option(help="Write JSON Patches to this file instead.")] = None,
     root: Annotated[Path, Option(help="The folder that the review was run in.")] = Path(),
+    encoding: options.EncodingOption = None,
 ) -> None:
     if in_place and patch:
         raise InputError("--patch writes no corrected files, so it can't go with --in-place")
     if patch and (patch.suffix != ".json" or patch.exists()):
         raise InputError(f"--patch {patch}: give a new file whose name ends in .json")
+    given = None if encoding is None else codec_named(encoding)
     by_file: dict[str, list[Decision]] = defaultdict(list)
     decided = read_all(decisions)
     for decision in (each for each in decided if each.decision == "accept"):
@@ -61,31 +65,38 @@ def apply(
 
     plans, patches = [], list[dict[str, Any]]()
     for name, accepted in by_file.items():
-        original, plan = _plan(name, originals.get(name), accepted, needs_file=not patch)
+        file, plan = _plan(name, originals.get(name), accepted, given, needs_file=not patch)
         plans.append(plan)
         if patch:
             patches += json_patches(plan)
-        elif plan.fixes and (corrected := rewrite(original, name, plan)) != original:
+        elif file and plan.fixes and (corrected := rewrite(file, plan)) != file.content:
             verb = "Replaced" if targets[name].exists() else "Wrote"
             write_atomically(targets[name], corrected)
-            say(f"{verb} {targets[name]}: {counted(len(plan.fixes), 'field')} corrected.")
+            kept = "" if file.encoding.is_unicode else f" (in {file.encoding.name})"
+            say(f"{verb} {targets[name]}{kept}: {counted(len(plan.fixes), 'field')} corrected.")
     if patch:
         write_atomically(patch, f"{json_text(patches, indent=2)}\n".encode())
         say(f"Wrote {patch}: patches for {counted(len(patches), 'record')}.")
     raise Exit(_summarise(plans, "Made patches of" if patch else "Applied"))
 
 
-def _plan(name: str, path: Path | None, accepted: list[Decision], *, needs_file: bool) -> tuple[bytes, Plan]:
+def _plan(
+    name: str, path: Path | None, accepted: list[Decision], given: str | None, *, needs_file: bool
+) -> tuple[File | None, Plan]:
     if path is None and not needs_file:
-        return b"", plan_unseen(accepted)
+        return None, plan_unseen(accepted)
+    why = "it came from Python or standard input, not a file; use --patch"
+    reviewed_in = (each.source.encoding for each in accepted if each.source and each.source.encoding)
     try:
-        original = path.read_bytes() if path else None
-        why = "it came from Python or standard input, not a file; use --patch"
+        if path:
+            content = path.read_bytes()
+            file = File(content, name, encoding_of(content, given or next(reviewed_in, None)))
+            return file, plan_file(file, accepted)
     except OSError as error:
-        original, why = None, f"{name}: {error.strerror}; run this where the review ran, or give --root"
-    if original is None:
-        return b"", Plan(refusals=[(decision, why) for decision in accepted])
-    return original, plan_file(original, name, accepted)
+        why = f"{name}: {error.strerror}; run this where the review ran, or give --root"
+    except InputError as error:
+        why = f"{name}: {error}"
+    return None, Plan(refusals=[(decision, why) for decision in accepted])
 
 
 def _copies(originals: dict[str, Path], folder: Path) -> dict[str, Path]:

@@ -22,5 +22,8 @@ PatienceOption = Annotated[
 FreshOption = Annotated[bool, Option("--fresh", help="Review unchanged records again too.")]
 MaxTokensOption = Annotated[int | None, Option(min=1, help="Pause the batch once it has spent this many.")]
 WordsOption = Annotated[Path | None, Option(metavar="FILE", help="Your own words, which are never typos.")]
+EncodingOption = Annotated[
+    str | None, Option(metavar="NAME", help="The encoding of files that are not Unicode, such as cp1250.")
+]
 LimitOption = Annotated[int | None, Option(min=1, help="Take only the first N records.")]
 ConcurrencyOption = Annotated[int | None, Option(min=1, max=2000, help="Reviews at once, with no fleet.")]

@@ -43,13 +43,14 @@ def review(
     limit: options.LimitOption = None,
     patience: options.PatienceOption = PATIENCE,
     concurrency: options.ConcurrencyOption = None,
+    encoding: options.EncodingOption = None,
 ) -> None:
     if detach and (output or fail_on):
         raise InputError("--detach doesn't wait for results, so it can't go with --output or --fail-on")
     if output:
         _check_output(output, paths)
     rejected = rejected_marks(read_all(decisions or ()))
-    records = _read(paths, limit)
+    records = _read(paths, limit, encoding)
     with Workers(model, concurrency) as workers:
         spec = workers.plan(manifest, preset=preset, instructions=instructions, words=words)
         if output:
@@ -64,8 +65,8 @@ def review(
         raise Exit(conclude(workers.store, batch, form=form, output=output, fail_on=fail_on))
 
 
-def _read(paths: list[str], limit: int | None) -> list[Record | BadRecord]:
-    records = list(islice(read_records(paths), limit))
+def _read(paths: list[str], limit: int | None, encoding: str | None) -> list[Record | BadRecord]:
+    records = list(islice(read_records(paths, encoding), limit))
     errors = [record.error for record in records if isinstance(record, BadRecord)]
     if len(errors) == len(records):
         more = f" (and {len(errors) - 1:,} more)" if len(errors) > 1 else ""

@@ -1,19 +1,32 @@
 """Turning accepted decisions into changes to the records as they are now, or into refusals."""
 
 import io
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.finder import Finder, Refused
 from reviewfleet.errors import InputError
 from reviewfleet.findings.edits import merge
-from reviewfleet.records.formats import Change, format_of
+from reviewfleet.findings.proposal import same
+from reviewfleet.records import formats
+from reviewfleet.records.encoding import Encoding
+from reviewfleet.records.formats import Change
 from reviewfleet.records.paths import Steps, parse_path, value_at
 from reviewfleet.records.record import Record, Source
+
+
+@dataclass(frozen=True)
+class File:
+    content: bytes
+    name: str
+    encoding: Encoding
+
+    def records(self) -> list[Record]:
+        entries = formats.read(io.BytesIO(self.content), self.name, self.encoding)
+        return [entry for entry in entries if isinstance(entry, Record)]
 
 
 @dataclass(frozen=True)
@@ -32,8 +45,8 @@ class Plan:
     already_made: int = 0
 
 
-def plan_file(original: bytes, name: str, decisions: Sequence[Decision]) -> Plan:
-    plan, finder = Plan(), Finder(_records(original, name), decisions)
+def plan_file(file: File, decisions: Sequence[Decision]) -> Plan:
+    plan, finder = Plan(), Finder(file.records(), decisions)
     fields: dict[tuple[int, Steps], tuple[Record, list[Decision]]] = {}
     for decision in decisions:
         try:
@@ -69,13 +82,13 @@ def plan_unseen(decisions: Sequence[Decision]) -> Plan:
     return plan
 
 
-def rewrite(original: bytes, name: str, plan: Plan) -> bytes:
+def rewrite(file: File, plan: Plan) -> bytes:
     """The corrected file. A fix that its format can't take moves to the plan's refusals."""
     try:
-        return _checked_rewrite(original, name, plan.fixes)
+        return _checked_rewrite(file, plan.fixes)
     except InputError:
-        plan.fixes = list(_possible(original, name, plan.fixes, plan))
-        return _checked_rewrite(original, name, plan.fixes)
+        plan.fixes = list(_possible(file, plan.fixes, plan))
+        return _checked_rewrite(file, plan.fixes)
 
 
 def json_patches(plan: Plan) -> list[dict[str, Any]]:
@@ -96,13 +109,13 @@ def json_patches(plan: Plan) -> list[dict[str, Any]]:
 
 
 def agreed_value(decisions: list[Decision]) -> Any:
-    first, values = decisions[0], {_exact(decision.new_value): decision.new_value for decision in decisions}
-    if any(not _same(decision.current, first.current) for decision in decisions):
+    first, values = decisions[0], [decision.new_value for decision in decisions]
+    if any(not same(decision.current, first.current) for decision in decisions):
         raise Refused("the accepted fixes to this field are from reviews of different values")
     value = first.new_value
-    if len(values) > 1:
-        all_text = all(isinstance(each, str) for each in (first.current, *values.values()))
-        if (value := merge(first.current, values.values()) if all_text else None) is None:
+    if not all(same(value, other) for other in values):
+        all_text = all(isinstance(each, str) for each in (first.current, *values))
+        if (value := merge(first.current, values) if all_text else None) is None:
             raise Refused("two accepted fixes change the same words; accept one, or edit one to do both")
     return value
 
@@ -111,9 +124,9 @@ def _fix(record: Record, steps: Steps, decisions: list[Decision]) -> Fix | None:
     """None if the record has the corrected value already."""
     first, value = decisions[0], agreed_value(decisions)
     now, exists = _current(record, steps)
-    if _same(now, value) or (not exists and value == ""):
+    if same(now, value) or (not exists and value == ""):
         return None
-    if not _same(now, first.current):
+    if not same(now, first.current):
         raise Refused(
             "the value has changed since the review" if exists else "the field is gone since the review"
         )
@@ -128,36 +141,21 @@ def _current(record: Record, steps: Steps) -> tuple[Any, bool]:
         return None, False
 
 
-def _checked_rewrite(original: bytes, name: str, fixes: Sequence[Fix]) -> bytes:
-    corrected = format_of(name).rewrite(original, name, [fix.change for fix in fixes])
-    if len(_records(corrected, name)) != len(_records(original, name)):
+def _checked_rewrite(file: File, fixes: Sequence[Fix]) -> bytes:
+    corrected = formats.rewrite(file.content, file.name, file.encoding, [fix.change for fix in fixes])
+    if len(replace(file, content=corrected).records()) != len(file.records()):
         raise InputError("the corrected file would not hold the same records")
     return corrected
 
 
-def _possible(original: bytes, name: str, fixes: Sequence[Fix], plan: Plan) -> Iterator[Fix]:
+def _possible(file: File, fixes: Sequence[Fix], plan: Plan) -> Iterator[Fix]:
     """Halving finds the few impossible fixes without rewriting a large file once for each."""
     try:
-        _checked_rewrite(original, name, fixes)
+        _checked_rewrite(file, fixes)
         yield from fixes
     except InputError as error:
         if len(fixes) > 1:
-            yield from _possible(original, name, fixes[: len(fixes) // 2], plan)
-            yield from _possible(original, name, fixes[len(fixes) // 2 :], plan)
+            yield from _possible(file, fixes[: len(fixes) // 2], plan)
+            yield from _possible(file, fixes[len(fixes) // 2 :], plan)
         else:
             plan.refusals += ((decision, str(error)) for fix in fixes for decision in fix.decisions)
-
-
-def _records(content: bytes, name: str) -> list[Record]:
-    return [
-        record for record in format_of(name).read(io.BytesIO(content), name) if isinstance(record, Record)
-    ]
-
-
-def _exact(value: Any) -> str:
-    """A browser writes 1.0 as 1, but true is never 1."""
-    return json.dumps(json.loads(json.dumps(value), parse_int=float), sort_keys=True)
-
-
-def _same(one: Any, other: Any) -> bool:
-    return bool(one == other) and _exact(one) == _exact(other)

@@ -21,6 +21,7 @@ class Place(BaseModel):
     line: int | None = None
     steps: tuple[str | int, ...] = ()
     content: str | None = None
+    encoding: str | None = None
 
 
 class Decision(BaseModel):

@@ -1,16 +1,27 @@
 """Files and folders in, records out."""
 
+import io
+import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats import MODULES, format_of
-from reviewfleet.records.record import BadRecord, Record, Source, bad_record
+from reviewfleet.records import formats
+from reviewfleet.records.encoding import LOOK_AHEAD, codec_named, encoding_of
+from reviewfleet.records.formats import MODULES
+from reviewfleet.records.record import Entries, Source, bad_record
+
+logger = logging.getLogger(__name__)
+
+_FILES_NAMED = 3  # For each encoding.
 
 
-def read_records(paths: Sequence[str]) -> Iterator[Record | BadRecord]:
+def read_records(paths: Sequence[str], encoding: str | None = None) -> Entries:
     """The records in `paths`, read as they are asked for.
 
     A path that can't be used raises InputError at once, so a mistyped name costs no reviews.
@@ -18,7 +29,8 @@ def read_records(paths: Sequence[str]) -> Iterator[Record | BadRecord]:
     if list(paths).count("-") > 1:
         raise InputError("standard input (-) can be named only once")
     files = [file for path in paths for file in _files(path)]
-    return (entry for file in files for entry in _read(file))
+    given, seen = None if encoding is None else codec_named(encoding), Counter[str]()
+    return (entry for file in files for entry in _read(file, given, seen))
 
 
 def _files(name: str) -> list[str]:
@@ -57,15 +69,27 @@ def _walk(root: Path) -> list[str]:
     return [str(file) for file in sorted(files) if file.suffix.lower() in MODULES]
 
 
-def _read(name: str) -> Iterator[Record | BadRecord]:
+def _read(name: str, given: str | None, seen: Counter[str]) -> Entries:
     shown = os.fsencode(name).decode(errors="replace")  # A file's name need not be valid text.
     try:
-        if name == "-":
-            yield from format_of(name).read(sys.stdin.buffer, name)
-            return
-        with Path(name).open("rb") as stream:
-            yield from format_of(name).read(stream, shown)
-    except OSError as error:
-        yield bad_record(Source(shown), error.strerror or str(error))
-    except UnicodeError:
-        yield bad_record(Source(shown), "its text is damaged, so the rest can't be read; save it as UTF-8")
+        file: Any = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
+        with io.BufferedReader(file, LOOK_AHEAD) as stream:
+            encoding = encoding_of(stream.peek(), given)
+            if not encoding.is_unicode:
+                seen[encoding.name] += 1
+                _warn(Source(shown), encoding.name, seen[encoding.name])
+            for entry in formats.read(stream, shown, encoding):
+                yield (
+                    replace(entry, source=replace(entry.source, encoding=given))
+                    if given and entry.source
+                    else entry
+                )
+    except (OSError, InputError) as error:
+        yield bad_record(Source(shown), getattr(error, "strerror", None) or str(error))
+
+
+def _warn(source: Source, encoding: str, count: int) -> None:
+    if count <= _FILES_NAMED:
+        logger.warning("%s is not Unicode, and is read as %s (--encoding sets another).", source, encoding)
+    elif count == _FILES_NAMED + 1:
+        logger.warning("More files are read as %s.", encoding)

@@ -1,5 +1,6 @@
 """A record, and where it came from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,13 +16,11 @@ class Source:
     file: str
     line: int | None = None  # Where the record starts.
     steps: Steps = ()  # From the file's top value to the record, when that value holds several.
+    encoding: str | None = None  # Only if the user named one, so that `apply` reads the file alike.
 
     def to_json(self) -> dict[str, Any]:
-        return {"file": self.file, "line": self.line, "steps": list(self.steps)}
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Source":
-        return cls(data["file"], data.get("line"), tuple(data.get("steps", ())))
+        named = {"encoding": self.encoding} if self.encoding else {}
+        return {"file": self.file, "line": self.line, "steps": list(self.steps), **named}
 
     def __str__(self) -> str:
         parts = ["standard input" if self.file == "-" else self.file]
@@ -46,6 +45,9 @@ class BadRecord:
     label: str
     source: Source | None
     error: str
+
+
+Entries = Iterator[Record | BadRecord]
 
 
 def as_record(metadata: object) -> Record:

@@ -10,6 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from reviewfleet.errors import InputError
+from reviewfleet.records.encoding import ADVICE, UNDECODED
 from reviewfleet.records.limits import MAX_DEPTH, MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE
 from reviewfleet.records.paths import format_path
 
@@ -143,13 +144,16 @@ def _size(text: str) -> int:
     try:
         return len(text.encode())
     except UnicodeEncodeError as error:
+        if UNDECODED.match(text, error.start):
+            raise _BadValue(f"holds bytes that could not be decoded; {ADVICE}") from None
         raise _BadValue(f"holds half of a Unicode character ({text[error.start]!a})") from None
 
 
 def _convert(value: Any) -> Any:
     """The JSON value that an object from Python, NumPy or pandas plainly stands for."""
     if isinstance(value, _RepeatedKey):
-        raise _BadValue("is given twice; remove one, since only one could be reviewed", _printable(value.key))
+        key = value.key.encode(errors="backslashreplace").decode()
+        raise _BadValue("is given twice; remove one, since only one could be reviewed", key)
     name = type(value).__name__
     if name in ("NAType", "NaTType"):
         return None
@@ -169,7 +173,3 @@ def _convert(value: Any) -> Any:
         if type(converted) is not type(value):
             return converted
     raise _BadValue(f"is of type {name}, which JSON can't hold; convert it to text, a number or a list")
-
-
-def _printable(key: str) -> str:
-    return key.encode(errors="backslashreplace").decode()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 from rich.text import Text
 
@@ -20,7 +21,8 @@ def plain(value: object, style: str = "") -> Text:
 
 def json_text(value: object, indent: int | None = None) -> str:
     """JSON that a terminal can't mistake for commands. The escapes read back as the same characters."""
-    return printable(json.dumps(value, ensure_ascii=False, indent=indent))
+    narrow = (getattr(sys.stdout, "encoding", None) or "utf-8").lower() not in ("utf-8", "utf8")
+    return printable(json.dumps(value, ensure_ascii=narrow, indent=indent))  # ASCII is valid JSON anywhere.
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,13 +1,16 @@
 """The kinds of file that hold records. Each kind's module reads them, and writes corrections back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
 from typing import Any, BinaryIO, Protocol, cast
 
-from reviewfleet.records.paths import Steps
-from reviewfleet.records.record import BadRecord, Record, Source
+from reviewfleet.errors import InputError
+from reviewfleet.records.encoding import ADVICE, Encoding
+from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
+from reviewfleet.records.paths import Steps, format_path
+from reviewfleet.records.record import Entries, Source, bad_record
 
 MODULES = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson", ".jsonld"), "json.files"),
@@ -26,15 +29,50 @@ class Change:
     steps: Steps
     value: Any
 
+    def refusal(self, problem: object) -> InputError:
+        return InputError(f"{self.source}: can't change {format_path(self.steps)}: {problem}")
+
+
+class LineError(InputError):
+    """A problem at one line of a file."""
+
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(problem)
+        self.line = line
+
 
 class Format(Protocol):
-    def read(self, stream: BinaryIO, name: str) -> Iterator[Record | BadRecord]: ...
+    def read(self, stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
+        """Raises InputError if the rest of the file can't be read."""
 
-    def rewrite(self, original: bytes, name: str, changes: Sequence[Change]) -> bytes:
-        """The file with the changes made and nothing else touched. Raises InputError if one can't be made."""
+    def rewrite(self, original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes: ...
 
 
-def format_of(name: str) -> Format:
+def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
+    try:
+        yield from _format_of(name).read(stream, name, encoding)
+    except InputError as error:
+        yield bad_record(Source(name, error.line if isinstance(error, LineError) else None), str(error))
+    except UnicodeError:
+        yield bad_record(Source(name), f"its text is not valid {encoding.name} to the end; {ADVICE}")
+
+
+def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
+    """The file with the changes made and nothing else touched. Raises InputError if one can't be made."""
+    try:
+        return _format_of(name).rewrite(original, name, encoding, changes) if changes else original
+    except UnicodeError:
+        raise InputError(f"{name}: its text is not valid {encoding.name}; {ADVICE}") from None
+
+
+def whole(stream: BinaryIO) -> bytes:
+    raw = stream.read(MAX_DOCUMENT_BYTES + 1)
+    if len(raw) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"the file is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB; split it")
+    return raw
+
+
+def _format_of(name: str) -> Format:
     """Imported on demand: a spreadsheet library is slow to load. Standard input is JSON."""
     module = MODULES.get(PurePath(name).suffix.lower(), "json.files")
     return cast(Format, import_module(f"{__package__}.{module}"))

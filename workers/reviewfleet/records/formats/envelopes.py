@@ -4,6 +4,7 @@ from typing import Any
 
 from reviewfleet.records.paths import Steps
 
+EMPTY = "it is empty: there are no records to review"
 NO_DATASETS = "this catalogue holds no datasets to review"
 
 _LISTS = ("dataset", "dcat:dataset", "datasets", "results", "rows", "records", "items", "data")

@@ -6,63 +6,58 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats.encoding import mark_and_codec, mended
+from reviewfleet.records.encoding import ADVICE, MARK, UNDECODED, Encoding
+from reviewfleet.records.formats import LineError
 from reviewfleet.records.paths import Steps
+from reviewfleet.records.text import shared_ends
 
 Splice = tuple[int, int, str]  # Start, end, and what goes between them.
 
-_LINE = re.compile(r"[^\r\n]+")
 _LINE_END = re.compile(r"\r\n?|\n")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 class Original:
     """A file's text with its own line ends, and the way back to its bytes."""
 
-    def __init__(self, raw: bytes) -> None:
-        self._mark, self._codec = mark_and_codec(raw)
-        self._errors = "surrogateescape" if self._codec == "utf-8" else "strict"
-        try:
-            self._stored = raw[len(self._mark) :].decode(self._codec, self._errors)
-        except UnicodeError:
-            raise InputError("its text is damaged; save it as UTF-8") from None
-        self.text = _LINE.sub(_mended_line, self._stored)  # Mending keeps every offset.
-        self._western = self.text != self._stored
+    def __init__(self, raw: bytes, encoding: Encoding) -> None:
+        self.encoding = encoding
+        mark = MARK.encode(encoding.codec, "ignore")
+        self._mark, self._body = (mark, raw[len(mark) :]) if raw.startswith(mark) else (b"", raw)
+        self._stored = self._body.decode(encoding.codec, "surrogateescape")
+        self.text = encoding.mended(self._stored)  # Mending keeps every offset.
+        self.codec = encoding.codec if self._mark or self.text == self._stored else "cp1252"  # For new text.
         end = _LINE_END.search(self.text)
         self.newline = end[0] if end else "\n"
 
+    def intact(self) -> str:
+        """The text, for a parser that can't step over bytes that were not decoded."""
+        if not self.text.isascii() and (damage := UNDECODED.search(self.text)):
+            line = self.text.count(self.newline[-1], 0, damage.start()) + 1
+            raise LineError(line, f"the text is not valid {self.encoding.name}; {ADVICE}")
+        return self.text
+
     def holds(self, text: str) -> bool:
         """Whether `text` can be written without escapes."""
-        try:
-            return (
-                mended(
-                    self._as_stored(text).encode(errors="surrogateescape").decode(errors="surrogateescape")
-                )
-                == text
-            )
-        except (UnicodeError, InputError):
-            return False
+        return self.encoding.decode(text.encode(self.codec, "replace")) == text
 
     def spliced(self, splices: Iterable[Splice]) -> bytes:
-        pieces, at = [], 0
+        """Unchanged text is copied, not encoded again: Shift-JIS has two spellings of some characters."""
+        pieces, expected, at, byte, last = [], [], 0, 0, 0
         for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
-            if start < at:
+            if start < last:
                 raise InputError("two changes are to the same value")
-            pieces += [self._stored[at:start], self._as_stored(text)]
-            at = end
-        return self._mark + "".join([*pieces, self._stored[at:]]).encode(self._codec, self._errors)
+            head, tail = shared_ends(self.text[start:end], text)
+            new, kept = text[head : len(text) - tail], self._size(at, start + head)
+            pieces += [self._body[byte : byte + kept], new.encode(self.codec, "replace")]
+            expected += [self.text[at : start + head], new]
+            at, byte, last = end - tail, byte + kept + self._size(start + head, end - tail), end
+        body = b"".join([*pieces, self._body[byte:]])
+        if self.encoding.decode(body) != "".join([*expected, self.text[at:]]):
+            raise InputError(f"{self.codec} can't hold the new value; save the file as UTF-8")
+        return self._mark + body
 
-    def _as_stored(self, text: str) -> str:
-        if not self._western:
-            return text
-        return _NOT_ASCII.sub(lambda run: run[0].encode("cp1252").decode("ascii", "surrogateescape"), text)
-
-
-def _mended_line(line: re.Match[str]) -> str:
-    try:
-        return mended(line[0])
-    except InputError:  # Reading reported it; the other lines can still be corrected.
-        return line[0]
+    def _size(self, start: int, end: int) -> int:
+        return len(self._stored[start:end].encode(self.encoding.codec, "surrogateescape"))
 
 
 def checked(value: Any) -> Any:
@@ -73,14 +68,14 @@ def checked(value: Any) -> Any:
         raise InputError("the new value is not one that JSON can hold") from None
 
 
-def differences(steps: Steps, old: Any, new: Any) -> Iterator[tuple[Steps, Any]]:
+def assignments(steps: Steps, old: Any, new: Any) -> Iterator[tuple[Steps, Any]]:
     """The smallest replacements and additions that turn `old` into `new`, so the rest keeps its layout."""
     if isinstance(old, dict) and isinstance(new, dict) and old.keys() <= new.keys():
         for key, value in new.items():
-            yield from differences((*steps, key), old[key], value) if key in old else [((*steps, key), value)]
+            yield from assignments((*steps, key), old[key], value) if key in old else [((*steps, key), value)]
     elif isinstance(old, list) and isinstance(new, list) and len(old) <= len(new):
         for at, value in enumerate(new):
-            yield from differences((*steps, at), old[at], value) if at < len(old) else [((*steps, at), value)]
+            yield from assignments((*steps, at), old[at], value) if at < len(old) else [((*steps, at), value)]
     elif type(old) is not type(new) or old != new:
         yield steps, new
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats.splicing import Original, Splice, differences, indent_at
+from reviewfleet.records.formats.splicing import Original, Splice, assignments, indent_at
 from reviewfleet.records.paths import Steps
 
 _SCANNER = json.JSONDecoder()
@@ -57,7 +57,7 @@ class Positions:
         return gap.end() if gap else at
 
 
-class Editor:
+class JsonEditor:
     def __init__(self, original: Original) -> None:
         self._original = original
         self._text = original.text
@@ -72,7 +72,7 @@ class Editor:
             self._add(self._positions.find(record, steps[:-1]), steps[-1], value)
             return
         old, end = _SCANNER.raw_decode(self._text, at)
-        for below, new in differences((), old, value):
+        for below, new in assignments((), old, value):
             if below:
                 self.put(at, below, new)
             else:

@@ -8,17 +8,17 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from typing import BinaryIO, TextIO
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats import Change
-from reviewfleet.records.formats.encoding import decoded, mended
-from reviewfleet.records.formats.envelopes import NO_DATASETS, datasets
-from reviewfleet.records.formats.json.editor import Editor, Positions
+from reviewfleet.records.encoding import MARK, Encoding
+from reviewfleet.records.formats import Change, LineError
+from reviewfleet.records.formats.envelopes import EMPTY, NO_DATASETS, datasets
+from reviewfleet.records.formats.json.editor import JsonEditor, Positions
 from reviewfleet.records.formats.splicing import Original, checked
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, TOO_LARGE
-from reviewfleet.records.paths import Steps, format_path
-from reviewfleet.records.record import BadRecord, Record, Source, bad_record, record_at
+from reviewfleet.records.paths import Steps
+from reviewfleet.records.record import BadRecord, Entries, Record, Source, bad_record, record_at
+from reviewfleet.records.text import one_line_end
 from reviewfleet.records.values import DECODER, json_problem
 
-Entries = Iterator[Record | BadRecord]
 Starts = dict[tuple[int | None, Steps], list[int]]
 
 _PADDING = " \t\r\n\ufeff\x1a"  # Joined files have a BOM in the middle; old Windows tools end with Ctrl-Z.
@@ -28,24 +28,21 @@ _NEXT_RECORD = re.compile(r",\s*\{")
 _MAX_BROKEN_ITEMS = 100  # Each costs a pass over the file, to count its lines.
 
 
-def read(stream: BinaryIO, name: str) -> Entries:
-    with decoded(stream) as text:
-        lines = _pieces(text)
+def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
+    with io.TextIOWrapper(stream, encoding.codec, "surrogateescape") as text:
+        lines = map(encoding.mended, _pieces(text))
         head: list[str] = []
         by_line = _is_json_lines(lines, head)
         pieces = itertools.chain(head, lines)
-        entries = _read_lines(pieces, name) if by_line else _read_document(pieces, name)
-        first = next(entries, None)
-        yield first or bad_record(Source(name), "it is empty: there are no records to review")
+        entries = _read_lines(pieces, name) if by_line else _Document(_joined(pieces), name).entries()
+        yield next(entries, None) or bad_record(Source(name), EMPTY)
         yield from entries
 
 
-def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
-    if not changes:
-        return original
-    file = Original(original)
+def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
+    file = Original(original, encoding)
     starts = _starts(file.text, name)
-    editor = Editor(file)
+    editor = JsonEditor(file)
     for change in changes:
         try:
             found = starts.get((change.source.line, change.source.steps), [])
@@ -55,15 +52,13 @@ def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
                 )
             editor.put(found[0], change.steps, checked(change.value))
         except InputError as error:
-            raise InputError(f"{change.source}: can't change {format_path(change.steps)}: {error}") from None
+            raise change.refusal(error) from None
     return editor.result()
 
 
 def _starts(text: str, name: str) -> Starts:
     """The offset of each record that `read` finds."""
-    text = text.replace("\r\n", " \n").replace(
-        "\r", "\n"
-    )  # The lines that `read` counts, at the same offsets.
+    text = one_line_end(text.replace("\r\n", " \n"))  # The lines that `read` counts, at the same offsets.
     by_line = _is_json_lines(_pieces(io.StringIO(text)), [])
     starts: Starts = {}
     offset = 0
@@ -117,9 +112,7 @@ def _read_lines(pieces: Iterator[str], file: str) -> Entries:
                 line = next(pieces, "\n")
         elif line.strip(_PADDING):
             try:
-                value = DECODER.decode(mended(line.lstrip("\ufeff").rstrip(_PADDING)))
-            except InputError as error:
-                yield bad_record(source, str(error))
+                value = DECODER.decode(line.lstrip(MARK).rstrip(_PADDING))
             except (ValueError, RecursionError) as error:
                 yield bad_record(source, json_problem(error))
             else:
@@ -130,22 +123,14 @@ def _read_lines(pieces: Iterator[str], file: str) -> Entries:
                     yield record_at(Source(file, number, steps), item)
 
 
-def _read_document(pieces: Iterable[str], file: str) -> Entries:
-    parts: list[str] = []
-    size = 0
-    try:
-        for piece in pieces:
-            size += len(piece)
-            if size > MAX_DOCUMENT_BYTES:
-                limit = MAX_DOCUMENT_BYTES // 2**20
-                raise InputError(f"a JSON file can't be larger than {limit:,} MB; save it as JSON Lines")
-            parts.append(mended(piece))
-    except InputError as error:
-        yield bad_record(Source(file, len(parts) + 1), str(error))
-        return
-    document = _Document("".join(parts), file)
-    parts.clear()
-    yield from document.entries()
+def _joined(pieces: Iterable[str]) -> str:
+    text = io.StringIO()
+    for line, piece in enumerate(pieces, 1):
+        if text.tell() + len(piece) > MAX_DOCUMENT_BYTES:
+            limit = MAX_DOCUMENT_BYTES // 2**20
+            raise LineError(line, f"a JSON file can't be larger than {limit:,} MB; save it as JSON Lines")
+        text.write(piece)
+    return text.getvalue().removeprefix(MARK)
 
 
 class _Document:

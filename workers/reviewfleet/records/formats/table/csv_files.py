@@ -1,54 +1,29 @@
 """CSV and TSV: one record per row. A correction replaces the bytes of its cell and no others."""
 
-import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain, islice
 from typing import BinaryIO
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats import Change
-from reviewfleet.records.formats.encoding import mended
+from reviewfleet.records.encoding import WORKBOOKS, Encoding
+from reviewfleet.records.formats import Change, whole
+from reviewfleet.records.formats.splicing import Original
 from reviewfleet.records.formats.table.csv_rows import Cell, Row, delimiter_of, rows
-from reviewfleet.records.formats.table.header import (
-    SAMPLE_ROWS,
-    Header,
-    filled,
-    header_index,
-    new_text,
-    one_line_end,
-    refusal,
-)
-from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
-from reviewfleet.records.record import BadRecord, Record, Source, bad_record, record_at
+from reviewfleet.records.formats.table.header import SAMPLE_ROWS, Header, filled, header_index, new_text
+from reviewfleet.records.record import Entries, Source, bad_record, record_at
+from reviewfleet.records.text import one_line_end
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _NUMBER = re.compile(r"[-+][\d\s.,%]*(?:[eE][-+]?\d+)?")
 _FENCE = re.compile(r"```\w*")  # Left round a table copied from a chat or a README.
 _CALL = re.compile(r"[|!]|\w\(")
 
 
 class _Table:
-    def __init__(self, raw: bytes, name: str) -> None:
-        if len(raw) > MAX_DOCUMENT_BYTES:
-            raise InputError(
-                f"the file is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB; split it"
-            )
-        self.mark, self._encoding = _encoding(raw)
-        # Windows-1252 bytes pass through as escapes, so they are written back as they came.
-        self._errors = "surrogateescape" if self._encoding == "utf-8" else "strict"
-        try:
-            self.text = raw[len(self.mark) :].decode(self._encoding, self._errors)
-        except UnicodeError:
-            raise InputError("its text is damaged; save it as UTF-8") from None
-        if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    def __init__(self, raw: bytes, name: str, encoding: Encoding) -> None:
+        self.file = Original(raw, encoding)
+        self.text = self.file.text
+        if raw.startswith(WORKBOOKS):
             raise InputError("this is not text; if it is a workbook, save it as .xlsx or as CSV")
         if "\0" in self.text:
             line = self.text.count("\n", 0, self.text.index("\0")) + 1
@@ -85,16 +60,9 @@ class _Table:
             }
         return self.header.record(values)
 
-    def encoded(self, text: str) -> bytes:
-        return self.mark + text.encode(self._encoding, self._errors)
 
-
-def read(stream: BinaryIO, name: str) -> Iterator[Record | BadRecord]:
-    try:
-        table = _Table(stream.read(MAX_DOCUMENT_BYTES + 1), name)
-    except InputError as error:
-        yield bad_record(Source(name), str(error))
-        return
+def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
+    table = _Table(whole(stream), name, encoding)
     source = None
     for row in table.rows:
         source = Source(name, row.line)
@@ -103,30 +71,22 @@ def read(stream: BinaryIO, name: str) -> Iterator[Record | BadRecord]:
         except InputError as error:
             yield bad_record(source, str(error))
     if source is None:
-        yield bad_record(Source(name), "there are no rows under the header")
+        raise InputError("there are no rows under the header")
 
 
-def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
-    if not changes:
-        return original
-    try:
-        table = _Table(original, name)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
+    table = _Table(original, name, encoding)
     wanted: dict[int | None, list[Change]] = {}
     for change in changes:
         wanted.setdefault(change.source.line, []).append(change)
-    western = not table.mark and _NOT_UTF8.search(table.text) is not None
-    pieces, position = [], 0
+    splices = []
     for row in table.rows:
         here = wanted.pop(row.line, [])
         try:
-            table.record(
-                row
-            )  # Every row, since a column without a heading is named where it is first filled.
+            table.record(row)  # Every row: a column without a heading is named where it is first filled.
         except InputError as error:
             if here:
-                raise refusal(here[0], str(error)) from None
+                raise here[0].refusal(str(error)) from None
         count = len(row.cells)
         for column, change in sorted({table.header.column_of(change): change for change in here}.items()):
             end = row.cells[-1].end
@@ -135,32 +95,18 @@ def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
             count = max(count, column + 1)
             if column and table.spaced:
                 padding += " "
-            pieces += [
-                table.text[position : cell.start],
-                padding,
-                _written(change, cell, table.delimiter, western),
-            ]
-            position = cell.end
+            splices.append((cell.start, cell.end, padding + _written(change, cell, table.delimiter)))
     for missing in wanted.values():
-        raise refusal(missing[0], "no row starts on that line")
-    return table.encoded("".join(pieces) + table.text[position:])
+        raise missing[0].refusal("no row starts on that line")
+    return table.file.spliced(splices)
 
 
-def _written(change: Change, old: Cell, delimiter: str, western: bool) -> str:
+def _written(change: Change, old: Cell, delimiter: str) -> str:
     text = new_text(change)
     if _is_formula(text.lstrip(), old.text.lstrip()):
-        raise refusal(
-            change, f"a spreadsheet would run a value that starts with {text.lstrip()[0]!r} as a formula"
+        raise change.refusal(
+            f"a spreadsheet would run a value that starts with {text.lstrip()[0]!r} as a formula"
         )
-    if western:
-        try:
-            escaped = text.encode("cp1252").decode("utf-8", "surrogateescape")
-            fits = mended(escaped) == text
-        except (UnicodeError, InputError):
-            fits = False
-        if not fits:
-            raise refusal(change, "Windows-1252 can't hold the new value; save the file as UTF-8")
-        text = escaped
     if "\r\n" in old.text:
         text = text.replace("\n", "\r\n")
     # Other delimiters are quoted too: a spreadsheet in another locale splits on them.
@@ -180,15 +126,6 @@ def _is_formula(new: str, old: str) -> bool:
     return new[0] == "=" or new[:2] != old[:2] or _CALL.search(new) is not None
 
 
-def _encoding(raw: bytes) -> tuple[bytes, str]:
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return mark, encoding
-    if len(raw) > 1 and (raw[0] == 0) != (raw[1] == 0):
-        return b"", "utf-16-le" if raw[0] else "utf-16-be"
-    return b"", "utf-8"
-
-
 def _has_text(row: Row) -> bool:
     if len(row.cells) == 1 and _FENCE.fullmatch(row.cells[0].text):
         return False
@@ -196,4 +133,4 @@ def _has_text(row: Row) -> bool:
 
 
 def _values(row: Row) -> dict[int, str]:
-    return filled(one_line_end(mended(cell.text)) for cell in row.cells)
+    return filled(one_line_end(cell.text) for cell in row.cells)

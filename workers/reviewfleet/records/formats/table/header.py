@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from reviewfleet.errors import InputError
 from reviewfleet.records.formats import Change
+from reviewfleet.records.text import one_line_end
 
 SAMPLE_ROWS = 50
 Filled = Mapping[int, str]  # A row's cells that hold something, by column from 0.
@@ -43,7 +43,7 @@ class Header:
 
     def column_of(self, change: Change) -> int:
         if len(change.steps) != 1 or change.steps[0] not in self._columns:
-            raise refusal(change, "the table has no such column")
+            raise change.refusal("the table has no such column")
         return self._columns[str(change.steps[0])]
 
     def _add(self, column: int, name: str, taken: bool) -> None:
@@ -63,21 +63,13 @@ def filled(texts: Iterator[str]) -> dict[int, str]:
     return {column: text for column, text in enumerate(texts) if text and not text.isspace()}
 
 
-def one_line_end(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def new_text(change: Change) -> str:
     value = change.value
     if isinstance(value, bool):
         return str(value).upper()
     if value is not None and not isinstance(value, str | int | float):
-        raise refusal(change, "a cell can't hold a list or an object")
+        raise change.refusal("a cell can't hold a list or an object")
     text = "" if value is None else one_line_end(str(value))
     if any("\ud800" <= char <= "\udfff" or char == "\0" for char in text):
-        raise refusal(change, "the new value is not valid text")
+        raise change.refusal("the new value is not valid text")
     return text
-
-
-def refusal(change: Change, problem: str) -> InputError:
-    return InputError(f"{change.source}, column {'.'.join(map(str, change.steps))!r}: {problem}")

@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 
 from openpyxl.utils.escape import unescape
 
-from reviewfleet.records.formats.table.header import one_line_end
+from reviewfleet.records.text import one_line_end
 
 _LITERAL = r'"[^"]*"|\\.|[_*].|\[[^\]]*\]'
 _NUMBER_TOKEN = re.compile(rf"{_LITERAL}|[#0][#0,]*(?:\.[#0]*)?(?:E[+-]0+)?|.", re.IGNORECASE)

@@ -10,10 +10,10 @@ from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats import Change
-from reviewfleet.records.formats.table.header import letters, new_text, refusal
+from reviewfleet.records.formats.table.header import letters, new_text
+from reviewfleet.records.formats.xml.tree import TAG
 
 _LONGEST_CELL = 32_767
-_TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*+>""")
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 Place = tuple[int, int]  # The row from 1, and the column from 0.
 
@@ -66,9 +66,9 @@ class _Scan:
 
     def _end(self, name: str) -> None:
         if self._cell and name == f"{self._cell.prefix}c":
-            tag = _TAG.match(self.xml, self._cell.start)
+            tag = TAG.match(self.xml, self._cell.start)
             if tag and not tag[0].endswith(b"/>"):
-                tag = _TAG.match(self.xml, self._parser.CurrentByteIndex)
+                tag = TAG.match(self.xml, self._parser.CurrentByteIndex)
             if not tag:
                 raise InputError("a sheet is not in UTF-8; save the workbook again")
             self._cell.end, self._cell = tag.end(), None
@@ -88,9 +88,9 @@ def patched(xml: bytes, changes: Mapping[Place, tuple[Change, bool]]) -> bytes:
             if left <= column + 1 <= right and top <= row <= bottom:
                 formula |= not merged
                 if merged and (left, top) != (column + 1, row):
-                    raise refusal(change, "the cell is merged into another; unmerge it first")
+                    raise change.refusal("the cell is merged into another; unmerge it first")
         if formula:
-            raise refusal(change, "the cell holds a formula; correct it in the workbook")
+            raise change.refusal("the cell holds a formula; correct it in the workbook")
         if cell is None:
             before = [other.end for index, other in cells.items() if index < column]
             first = next(iter(cells.values()))
@@ -104,7 +104,7 @@ def patched(xml: bytes, changes: Mapping[Place, tuple[Change, bool]]) -> bytes:
 def _element(cell: _Cell, reference: str, change: Change, number: bool) -> bytes:
     text, p = new_text(change), cell.prefix
     if len(text.encode("utf-16-le")) > 2 * _LONGEST_CELL:
-        raise refusal(change, f"a cell holds at most {_LONGEST_CELL:,} characters")
+        raise change.refusal(f"a cell holds at most {_LONGEST_CELL:,} characters")
     opening = f'<{p}c r="{reference}"' + (f' s="{int(cell.style)}"' if cell.style else "")
     if not text:
         return f"{opening}/>".encode()

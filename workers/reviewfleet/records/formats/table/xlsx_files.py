@@ -14,19 +14,13 @@ from zipfile import ZipFile
 from openpyxl import load_workbook
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats import Change
-from reviewfleet.records.formats.table.header import (
-    SAMPLE_ROWS,
-    Header,
-    filled,
-    header_index,
-    new_text,
-    refusal,
-)
+from reviewfleet.records.encoding import Encoding
+from reviewfleet.records.formats import Change, whole
+from reviewfleet.records.formats.table.header import SAMPLE_ROWS, Header, filled, header_index, new_text
 from reviewfleet.records.formats.table.xlsx_display import shown
 from reviewfleet.records.formats.table.xlsx_editor import Place, patched
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
-from reviewfleet.records.record import BadRecord, Record, Source, bad_record, record_at
+from reviewfleet.records.record import Entries, Source, record_at
 
 _HARMLESS_BYTES = 32 * 2**20
 _MAX_RATIO = 200  # Sheets shrink about tenfold in a zip; a bomb, a thousandfold.
@@ -41,23 +35,18 @@ class _Row:
     texts: dict[int, str]
 
 
-def read(stream: BinaryIO, name: str) -> Iterator[Record | BadRecord]:
+def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
     source = None
-    try:
-        with _workbook(stream.read(MAX_DOCUMENT_BYTES + 1)) as sheets:
-            for sheet in sheets:
-                for header, row in _rows(sheet):
-                    source = Source(name, row.number, (sheet.title,))
-                    yield record_at(source, header.record(row.texts))
-        if source is None:
-            raise InputError("no visible sheet has rows under a header")
-    except InputError as error:
-        yield bad_record(Source(name), str(error))
+    with _workbook(whole(stream)) as sheets:
+        for sheet in sheets:
+            for header, row in _rows(sheet):
+                source = Source(name, row.number, (sheet.title,))
+                yield record_at(source, header.record(row.texts))
+    if source is None:
+        raise InputError("no visible sheet has rows under a header")
 
 
-def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
-    if not changes:
-        return original
+def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
     wanted: dict[tuple[object, ...], list[Change]] = {}
     for change in changes:
         wanted.setdefault((change.source.line, *change.source.steps), []).append(change)
@@ -71,7 +60,7 @@ def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
                     number = column in row.texts and _stays_a_number(row.cells[column], new_text(change))
                     parts.setdefault(sheet._worksheet_path, {})[row.number, column] = change, number
         for missing in wanted.values():
-            raise refusal(missing[0], "the workbook has no such row")
+            raise missing[0].refusal("the workbook has no such row")
         result = io.BytesIO()
         with ZipFile(io.BytesIO(original)) as old, ZipFile(result, "w") as new:
             new.comment = old.comment

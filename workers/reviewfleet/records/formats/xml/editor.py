@@ -1,13 +1,16 @@
 """The smallest edit of XML text that gives an attribute or a run of text a new value."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats.xml.encoding import Splice, Text
+from reviewfleet.records.encoding import Encoding, declared_in
+from reviewfleet.records.formats.splicing import Original, Splice
 from reviewfleet.records.formats.xml.tree import TAG, Element
 from reviewfleet.records.formats.xml.values import Attribute, Run
+from reviewfleet.records.text import shared_ends
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ATTRIBUTE = re.compile(rb"""\s([^\s=]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
@@ -28,6 +31,23 @@ class _Token:
     markup: bool = False
 
 
+class Text:
+    """An XML file's text as UTF-8, in which the parser counts its offsets."""
+
+    def __init__(self, raw: bytes, encoding: Encoding) -> None:
+        self.file = Original(raw, encoding)
+        self.utf8 = self.file.intact().encode()
+        # New characters that another parser would misread are written as references.
+        guessed = encoding.mixed and self.file.codec == "cp1252"
+        self.repertoire = "ascii" if guessed else declared_in(raw) or self.file.codec
+
+    def spliced(self, splices: Collection[Splice]) -> bytes:
+        edges = sorted({edge for splice in splices for edge in splice[:2]})
+        lengths = (len(self.utf8[start:end].decode()) for start, end in pairwise([0, *edges]))
+        offsets = dict(zip(edges, accumulate(lengths), strict=True))
+        return self.file.spliced((offsets[start], offsets[end], new) for start, end, new in splices)
+
+
 def splice(text: Text, place: Attribute | Run, value: str) -> Splice:
     if bad := _FORBIDDEN.search(value):
         raise InputError(f"XML can't hold the character U+{ord(bad[0]):04X}")
@@ -42,7 +62,7 @@ def _attribute(text: Text, place: Attribute, value: str) -> Splice:
     escapes = {**_IN_ATTRIBUTE, quote: _QUOTES[quote]}
     tokens, old = _tokens(match[2][1:-1].decode()), element.attributes[place.name]
     # A DOCTYPE can have spaces collapsed, and then characters and tokens don't line up.
-    head, tail = _shared(old, value) if len(tokens) == len(old) else (0, 0)
+    head, tail = shared_ends(old, value) if len(tokens) == len(old) else (0, 0)
     raw = [token.raw for token in tokens]
     raw[head : len(raw) - tail] = [_escaped(text, char, escapes) for char in value[head : len(value) - tail]]
     return match.start(2) + 1, match.end(2) - 1, "".join(raw)
@@ -61,11 +81,11 @@ def _edited(text: Text, raw: str, run: Run, value: str) -> str:
     tokens = _tokens(raw)
     characters = [index for index, token in enumerate(tokens) if not token.markup]
     start, end = run.bounds()
-    head, tail = _shared(run.value(), value)
+    head, tail = shared_ends(run.value(), value)
     if start == end or value != value.strip(" \t"):  # Layout would swallow spaces at the value's ends.
         old = run.element.texts[run.number]
         start, end = 0, len(old)
-        head, tail = _shared(old, value)
+        head, tail = shared_ends(old, value)
     removed = characters[start + head : end - tail]
     if removed:
         at = beside = removed[0]
@@ -79,15 +99,13 @@ def _edited(text: Text, raw: str, run: Run, value: str) -> str:
     cdata = bool(characters) and tokens[beside].cdata
     for index in removed:
         tokens[index].raw = ""
-    first_break = text.utf8.find(b"\n")
-    newline = "\r\n" if text.utf8[first_break - 1 : first_break] == b"\r" else "\n"
-    tokens[at:at] = [_new(text, char, cdata, newline) for char in value[head : len(value) - tail]]
+    tokens[at:at] = [_new(text, char, cdata) for char in value[head : len(value) - tail]]
     return _written(tokens)
 
 
-def _new(text: Text, char: str, cdata: bool, newline: str) -> _Token:
+def _new(text: Text, char: str, cdata: bool) -> _Token:
     if char == "\n":
-        return _Token(newline, cdata)
+        return _Token(text.file.newline, cdata)
     if not cdata:
         return _Token(_escaped(text, char, _ESCAPES))
     raw = _escaped(text, char, {"\r": _ESCAPES["\r"]})
@@ -120,13 +138,6 @@ def _escaped(text: Text, char: str, escapes: dict[str, str]) -> str:
         return escapes[char]
     fits = char.encode(text.repertoire, "ignore").decode(text.repertoire) == char
     return char if fits and not "\x80" <= char <= "\x9f" else f"&#{ord(char)};"
-
-
-def _shared(old: str, new: str) -> tuple[int, int]:
-    """How many characters the two have in common at the start, and then at the end."""
-    most = min(len(old), len(new))
-    head = next((at for at in range(most) if old[at] != new[at]), most)
-    return head, next((at for at in range(most - head) if old[~at] != new[~at]), most - head)
 
 
 def _tag_end(text: Text, start: int) -> int:

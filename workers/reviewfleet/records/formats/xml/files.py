@@ -7,25 +7,20 @@ from functools import cache
 from typing import Any, BinaryIO
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats import Change
-from reviewfleet.records.formats.xml.editor import splice
-from reviewfleet.records.formats.xml.encoding import Splice, XmlError, decode
+from reviewfleet.records.encoding import Encoding
+from reviewfleet.records.formats import Change, whole
+from reviewfleet.records.formats.splicing import Splice
+from reviewfleet.records.formats.xml.editor import Text, splice
 from reviewfleet.records.formats.xml.records import Found, label_of, records_in
 from reviewfleet.records.formats.xml.tree import SPACE, Element, parse
 from reviewfleet.records.formats.xml.values import Attribute, Run, record_shape, shape, to_json
-from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
-from reviewfleet.records.paths import format_path
-from reviewfleet.records.record import BadRecord, Record, Source, bad_record, record_at
+from reviewfleet.records.record import BadRecord, Entries, Record, Source, bad_record, record_at
 
 _NEW_STRUCTURE = "only text and attribute values can be changed in XML, not elements added or removed"
 
 
-def read(stream: BinaryIO, name: str) -> Iterator[Record | BadRecord]:
-    try:
-        root = parse(decode(_whole(stream)).utf8)
-    except XmlError as error:
-        yield bad_record(Source(name, error.line), str(error))
-        return
+def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
+    root = parse(Text(whole(stream), encoding).utf8)
     empty = True
     for found in records_in(root):
         empty = False
@@ -35,15 +30,9 @@ def read(stream: BinaryIO, name: str) -> Iterator[Record | BadRecord]:
         yield bad_record(Source(name, root.line), f"this {root.local} response holds no records")
 
 
-def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
-    if not changes:
-        return original
-    try:
-        text = decode(original)
-        root = parse(text.utf8)
-    except XmlError as error:
-        raise InputError(f"{Source(name, error.line)}: {error}") from None
-    records = {found.steps: found.element for found in records_in(root) if not found.problem}
+def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
+    text = Text(original, encoding)
+    records = {found.steps: found.element for found in records_in(parse(text.utf8)) if not found.problem}
     places = _Places()
     splices: dict[Attribute | Run, Splice] = {}
     for change in changes:
@@ -55,22 +44,10 @@ def rewrite(original: bytes, name: str, changes: Sequence[Change]) -> bytes:
                 if splices.setdefault(place, edit) != edit:
                     raise InputError("it is given two different values")
         except InputError as error:
-            raise InputError(f"{change.source}: {format_path(change.steps)}: {error}") from None
-    try:
-        result = text.spliced(original, splices.values()) if splices else original
-        parse(decode(result).utf8)  # Never hand back a file that can't be read.
-    except InputError as error:
-        raise InputError(f"{name} can't be rewritten: {error}") from None
+            raise change.refusal(error) from None
+    result = text.spliced(splices.values())
+    parse(Text(result, encoding).utf8)  # Never hand back a file that can't be read.
     return result
-
-
-def _whole(stream: BinaryIO) -> bytes:
-    raw = bytearray()
-    while chunk := stream.read(2**20):
-        raw += chunk
-        if len(raw) > MAX_DOCUMENT_BYTES:
-            raise XmlError(f"the file is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB")
-    return bytes(raw)
 
 
 def _record(found: Found, name: str) -> Record | BadRecord:

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from xml.parsers import expat
 
-from reviewfleet.records.formats.xml.encoding import XmlError
+from reviewfleet.errors import InputError
+from reviewfleet.records.formats import LineError
 from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
 
 TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
@@ -50,10 +51,10 @@ def local_name(name: str) -> str:
 
 
 def parse(utf8: bytes) -> Element:
-    """The root element. No entity is expanded and nothing is fetched. Raises XmlError."""
+    """The root element. No entity is expanded and nothing is fetched. Raises InputError."""
     body = utf8.lstrip()  # Pasted XML often has a blank line above its declaration.
     if not body:
-        raise XmlError("the file is empty")
+        raise InputError("the file is empty")
     return _Builder(utf8, len(utf8) - len(body)).build(body)
 
 
@@ -84,7 +85,7 @@ class _Builder:
             problem = f"not valid XML at column {error.offset + 1}: {_ADVICE.get(cause, cause)}"
             if cause == "mismatched tag":
                 problem += f"; <{self.open[-1].name}> from line {self.open[-1].line} is still open"
-            raise XmlError(problem, error.lineno + self.skipped_lines) from None
+            raise LineError(error.lineno + self.skipped_lines, problem) from None
         finally:
             del self.parser  # Its handlers refer back here, which would keep the tree alive.
         return self.open[0].children[0]
@@ -92,7 +93,7 @@ class _Builder:
     def start(self, name: str, attributes: dict[str, str]) -> None:
         at = self.parser.CurrentByteIndex + self.skipped
         if len(self.open) > MAX_DEPTH:
-            raise XmlError(TOO_DEEP, self.line())
+            raise LineError(self.line(), TOO_DEEP)
         # Under a DOCTYPE, expat drops an unknown entity from an attribute without a word.
         if self.has_doctype and (tag := TAG.match(self.utf8, at)) and (used := _ENTITY.search(tag[0])):
             self.entity(used[1].decode())
@@ -117,6 +118,6 @@ class _Builder:
         self.has_doctype = True
 
     def entity(self, name: str, *_: object) -> None:
-        raise XmlError(
-            f"the entity {name[:40]!r} is not expanded, for safety; write its text out", self.line()
+        raise LineError(
+            self.line(), f"the entity {name[:40]!r} is not expanded, for safety; write its text out"
         )

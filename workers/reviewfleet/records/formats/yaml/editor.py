@@ -10,7 +10,7 @@ import yaml
 from rapidfuzz.distance import Levenshtein
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats.splicing import Original, Splice, differences
+from reviewfleet.records.formats.splicing import Original, Splice, assignments
 from reviewfleet.records.formats.yaml.nodes import Node, documents
 from reviewfleet.records.paths import Steps
 
@@ -20,7 +20,7 @@ _WORD = re.compile(r"\S+")
 _BLOCK = re.compile(r"([|>])[-+0-9]*([^\r\n]*)(?:\s*[\r\n]( *))?")
 
 
-class Editor:
+class YamlEditor:
     """Also makes each change in the nodes' values, against which the new text can be checked."""
 
     def __init__(self, original: Original) -> None:
@@ -34,14 +34,14 @@ class Editor:
         parent, node = top, top
         for count, step in enumerate(steps, 1):
             _refuse_shared(node)
-            child = node.below(step)
+            child = node.children.get(step)
             if child is None:
                 if count < len(steps):
                     raise InputError("the record has no such field")
                 self._add(node, step, value)
                 return
             parent, node = node, child
-        for below, new in list(differences((), node.value, value)):
+        for below, new in list(assignments((), node.value, value)):
             if below:
                 self.put(node, below, new)
             elif not steps:

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from reviewfleet.records.formats import LineError
 from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
 
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -23,13 +24,6 @@ _SLIPS = (
 _FREE_REPEATS = 1_000_000  # Characters that aliases may repeat, beyond ten times the file's size.
 
 
-class YamlError(Exception):
-    def __init__(self, line: int, problem: str) -> None:
-        super().__init__(f"line {line}: {problem}")
-        self.line = line
-        self.problem = problem
-
-
 @dataclass(eq=False, slots=True)
 class Node:
     value: Any
@@ -42,40 +36,35 @@ class Node:
     weight: int = 1  # Its size with aliases expanded.
     column: int = 0  # Of a block collection's keys or dashes.
 
-    def below(self, step: str | int) -> "Node | None":
-        return self.children.get(step)
 
-
-def documents(text: str) -> Iterator[Node | YamlError]:
+def documents(text: str) -> Iterator[Node | LineError]:
     """Each document, or what is wrong with it. Nothing can follow a syntax error."""
-    builder = _Builder(text)
+    builder = _Builder(text.removesuffix("\x1a"))  # Old Windows tools end a file with Ctrl-Z.
     try:
         for event in builder.events:
             if isinstance(event, yaml.DocumentStartEvent):
                 yield builder.document()
-    except YamlError as error:
+    except LineError as error:
         yield error
     except yaml.MarkedYAMLError as error:
         yield _syntax_error(text, error)
     except yaml.reader.ReaderError as error:
         char = chr(error.character) if isinstance(error.character, int) else error.character
         line = text.count("\n", 0, max(text.find(char), 0)) + 1
-        yield YamlError(line, f"not valid YAML: remove the control character {char!a}")
-    except UnicodeError:
-        yield YamlError(1, "its text is damaged; save it as UTF-8")
+        yield LineError(line, f"not valid YAML: remove the control character {char!a}")
 
 
-def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> YamlError:
+def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> LineError:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     # The parser often notices a slip only on the line after it.
     nearby = list(enumerate(text.split("\n", line)[:line], 1))[-2:]
     for number, content in reversed(nearby):
         for slip, advice in _SLIPS:
             if slip.match(content):
-                return YamlError(number, f"not valid YAML: {advice}")
+                return LineError(number, f"not valid YAML: {advice}")
     context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
     hint = "; quote a value that holds ': '" if "mapping values" in str(error.problem) else ""
-    return YamlError(line, f"not valid YAML: {error.problem}{context}{hint}")
+    return LineError(line, f"not valid YAML: {error.problem}{context}{hint}")
 
 
 def typed(text: str) -> Any:
@@ -92,9 +81,9 @@ class _Builder:
         self._text = text
         self._room = _FREE_REPEATS + 10 * len(text)
         self._anchors: dict[str, Node] = {}
-        self._faults: list[YamlError] = []
+        self._faults: list[LineError] = []
 
-    def document(self) -> Node | YamlError:
+    def document(self) -> Node | LineError:
         self._anchors, self._faults = {}, []
         node = self._node(next(self.events), 0)
         return self._faults[0] if self._faults else node
@@ -102,7 +91,7 @@ class _Builder:
     def _node(self, event: Any, depth: int) -> Node:
         node = Node(None, event.start_mark.line + 1, event.start_mark.index, event.end_mark.index)
         if depth > MAX_DEPTH:
-            raise YamlError(node.line, TOO_DEEP)
+            raise LineError(node.line, TOO_DEEP)
         if isinstance(event, yaml.AliasEvent):
             return self._alias(node, str(event.anchor))
         if event.tag not in (None, "!") and event.tag not in _TAGS:
@@ -128,7 +117,7 @@ class _Builder:
             return node
         self._room -= target.weight
         if self._room < 0:
-            raise YamlError(node.line, "its aliases repeat far more text than the file holds")
+            raise LineError(node.line, "its aliases repeat far more text than the file holds")
         node.value, node.weight, node.children = target.value, target.weight, target.children
         node.shared = target.shared = True
         return node
@@ -173,4 +162,4 @@ class _Builder:
                 child.shared = True
 
     def _fault(self, node: Node, problem: str) -> None:
-        self._faults.append(YamlError(node.line, problem))
+        self._faults.append(LineError(node.line, problem))
