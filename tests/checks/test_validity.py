@@ -13,6 +13,7 @@ from reviewfleet.checks import run_checks
         ({"language": "zz-GB"}, None),
         ({"currency": "EUO"}, None),
         ({"title": "CÃ´te dâ€™Ivoire"}, "Côte d’Ivoire"),
+        ({"title": "Café on the CÃ´te"}, "Café on the Côte"),
         ({"title": "C\ufffdte"}, "C?te"),
         ({"notes": "Sound text. TODO: add a link"}, "Sound text."),
         ({"title": "BiaÅ‚ystok and KrakÃ³w"}, "Białystok and Kraków"),
@@ -36,7 +37,7 @@ def test_finds(record: dict[str, Any], suggested: str | None) -> None:
             "url": "https://example.org (seen 2020)",
         },
         {"currency_code": "XXX", "disease_code": "TBC", "label": "Todo", "language": "sql"},
-        {"title": "SÃO PAULO, todo el año", "url": "https://example.org:8080/a?b=c"},
+        {"title": "SÃO PAULO, IRMÃ E MÃE, todo el año", "url": "https://example.org:8080/a?b=c"},
         {"": [[None, {}], 1.5], "url": "https://" + "a." * 100_000},
     ],
 )

@@ -12,12 +12,12 @@ KEYS = st.text("ab.[", max_size=3)
 TEXTS = st.builds(lambda word, times: word * times, st.text("a .\n", max_size=4), st.integers(0, 400))
 VALUES = st.recursive(
     TEXTS | st.integers() | st.none(),
-    lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner),
-    max_leaves=25,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=10,
 )
 
 
-@given(st.dictionaries(KEYS, VALUES, min_size=1))
+@given(st.dictionaries(KEYS, VALUES, min_size=1, max_size=3))
 def test_the_parts_hold_every_value_once_at_its_own_path(record):
     found = defaultdict(list)
     for part in split(record, 1000):

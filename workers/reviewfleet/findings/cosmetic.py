@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Callable, Collection
 
 from reviewfleet.findings.passages import TYPOGRAPHY
+from reviewfleet.records.text import ungarbled
 
 _URL = re.compile(r"(?:\bhttps?:/{1,3}(?:www\.)?|\bwww\.)([^\s<>\"')\]]*[^\s<>\"')\].,;])", re.I)
 _BLOCK_TAGS = re.compile(
@@ -18,7 +19,6 @@ _BLOCK_TAGS = re.compile(
 _INLINE_MARKUP = re.compile(r"</?(?:b|i|u|em|strong|span)(?: [\w-]+=[^<>]*+)?>|[\u00ad\u200b\ufeff]", re.I)
 _EMPHASIS = re.compile(r"(?<![\w*])(\*\*|__|`)([^*_`\n]+)\1")
 _ENTITY = re.compile(r"&#?\w+;")
-_MOJIBAKE = re.compile(r"[Â-ô][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]{1,3}")
 _DATE = re.compile(r"\b(\d{4})[/.](\d\d)[/.](\d\d)\b")
 _IDLE_SPACE = re.compile(
     r"(?<=[^\w\s]) (?!\d)|(?<=[^\w\s])(?<!\d[.,]) | (?=[^\w\s])(?![.,]\d)|(?<=\d) (?=[^\W\d])"
@@ -46,18 +46,10 @@ def _urls(text: str) -> str:
 
 def _formatting(text: str) -> str:
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\xa0", " "), text)
-    text = _MOJIBAKE.sub(_decoded_again, text)
+    text = ungarbled(text)
     text = _BLOCK_TAGS.sub(lambda tags: " " if tags.start() and tags.end() < len(tags.string) else "", text)
     text = _EMPHASIS.sub(r"\2", _INLINE_MARKUP.sub("", text))
     return _DATE.sub(r"\1-\2-\3", unicodedata.normalize("NFC", text).translate(TYPOGRAPHY))
-
-
-def _decoded_again(run: re.Match[str]) -> str:
-    """Undo reading UTF-8 as Windows-1252."""
-    try:
-        return b"".join(char.encode("latin-1" if char <= "\xff" else "cp1252") for char in run[0]).decode()
-    except UnicodeError:
-        return run[0]
 
 
 def _style(text: str) -> str:

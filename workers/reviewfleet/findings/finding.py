@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from rapidfuzz.distance import Postfix, Prefix
-
 from reviewfleet.findings.grades import CATEGORIES, Untrusted, read_category, read_severity
 from reviewfleet.findings.passages import Span, differences, folded, occurrences
 from reviewfleet.findings.proposal import Proposal, read_proposal, same, split_paths, typed_like
 from reviewfleet.findings.whole_value import NOT_THE_RECORDS, whole_suggestion
 from reviewfleet.records.paths import Steps, format_path, parse_path, resolve, value_at
+from reviewfleet.records.text import shared_ends
 
 __all__ = [
     "CATEGORIES",
@@ -167,8 +166,7 @@ def changed_fragment(finding: Finding, context: int = 60) -> tuple[Any, Any]:
 
 
 def _outer_difference(old: str, new: str) -> tuple[Span, Span]:
-    start = Prefix.similarity(old, new)
-    tail = Postfix.similarity(old[start:], new[start:])
+    start, tail = shared_ends(old, new)
     return Span(start, len(old) - tail), Span(start, len(new) - tail)
 
 

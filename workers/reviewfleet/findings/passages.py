@@ -2,6 +2,7 @@
 
 import heapq
 import re
+from itertools import accumulate
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -82,7 +83,7 @@ def retyped(passage: str, quote: str, suggestion: str) -> str:
 def differences(old: str, new: str) -> list[tuple[Span, Span]]:
     """The runs of words that differ, as a span of each text."""
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
-    starts, new_starts = _offsets(before), _offsets(after)
+    starts, new_starts = ([0, *accumulate(map(len, tokens))] for tokens in (before, after))
     return [
         (
             Span(starts[edit.src_start], starts[edit.src_end]),
@@ -91,13 +92,6 @@ def differences(old: str, new: str) -> list[tuple[Span, Span]]:
         for edit in Indel.opcodes(before, after)
         if edit.tag != "equal"
     ]
-
-
-def _offsets(tokens: list[str]) -> list[int]:
-    offsets = [0]
-    for token in tokens:
-        offsets.append(offsets[-1] + len(token))
-    return offsets
 
 
 def likest(text: str, rewrite: str) -> Likeness | None:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from reviewfleet.records.paths import Steps, format_path, leaves, value_at
@@ -116,7 +117,7 @@ def _describe(record: dict[str, Any], room: int) -> dict[str, str]:
     """The study's title and what it covers: the first fields that are named like that, titles first."""
     found = [
         (steps, value)
-        for _, (steps, value) in zip(range(_LEAVES_SEARCHED), leaves(record), strict=False)
+        for steps, value in islice(leaves(record), _LEAVES_SEARCHED)
         if isinstance(value, str)
         and value
         and _DESCRIBES.search(_own_name(steps))
@@ -131,10 +132,9 @@ def _surroundings(record: dict[str, Any], steps: Steps, room: int) -> dict[str, 
     found: list[tuple[Steps, str]] = []
     for depth in range(len(steps) - 1, 0, -1):
         if isinstance(above := value_at(record, steps[:depth]), dict):
-            fields = zip(range(10), above.items(), strict=False)
             found += [
                 ((*steps[:depth], key), item)
-                for _, (key, item) in fields
+                for key, item in islice(above.items(), 10)
                 if isinstance(item, str) and key != steps[depth]
             ]
     return _fit(found, room)

@@ -1,17 +1,18 @@
-"""Slips that need no spelling: words and phrases typed twice, and doubled or mistyped URL schemes."""
+"""Finds a word or phrase typed twice, which a spelling list can't show and a reader skims over.
+
+Example: "in the the spring" for "in the spring".
+"""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from reviewfleet.checks.lexicon import lexicon
-from reviewfleet.checks.prose import is_plain
+from reviewfleet.checks.common.prose import is_plain
+from reviewfleet.checks.common.replacement import Replacement
+from reviewfleet.checks.common.word_lists import lexicon
 
 _LONGEST_PHRASE = 60
 _LONGEST_TEXT = 100_000
 _CLOSERS = ".,;:!?)"
-_SCHEME = re.compile(r"(?<![\w/=+.-])(?:(?:https?://)+(https?://)|([htps]{3,7})://)")
-_LIKE_HTTP = re.compile(r"(?:h+t+|tt|th?t)(?:p+s*|sp|pts?)")
 _MEANT_TWICE = frozenset(
     re.findall(
         r"\w+",
@@ -23,26 +24,7 @@ _MEANT_TWICE = frozenset(
 )
 
 
-class Replacement(NamedTuple):
-    start: int
-    written: str
-    meant: str
-    # How far the evidence exceeds what a report needs, on the log10 scale.
-    margin: float = 3.0
-    fault: str = "is a misspelling of"
-
-
-def scheme_slips(text: str) -> Iterator[Replacement]:
-    if "://" not in text:
-        return
-    for match in _SCHEME.finditer(text):
-        if match[1]:
-            yield Replacement(match.start(), match[0], match[1], fault="repeats")
-        elif match[2] not in ("http", "https", "shttp") and _LIKE_HTTP.fullmatch(match[2]):
-            yield Replacement(match.start(), match[0], "https://" if "s" in match[2] else "http://")
-
-
-def repeats(prose: str) -> Iterator[Replacement]:
+def find(prose: str) -> Iterator[Replacement]:
     """Words and phrases that follow themselves after one space. `prose` has its markup blanked out."""
     written = prose[:_LONGEST_TEXT].replace("\n", " \n ").split(" ")
     tokens = [token.lower() for token in written]

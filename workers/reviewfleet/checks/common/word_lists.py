@@ -10,8 +10,8 @@ from importlib.util import find_spec
 from io import BufferedIOBase
 from pathlib import Path
 
-from reviewfleet.checks.forms import regional_twins
-from reviewfleet.checks.slips import skeleton
+from reviewfleet.checks.common.typing_errors import skeleton
+from reviewfleet.checks.common.word_forms import regional_twins
 
 # Frequencies are Zipf values: log10 of uses per billion words. "the" is 7.6, "survey" 4.9.
 RARE = 1.0

@@ -1,9 +1,12 @@
-"""Titles that disagree with the record's other labels, as when a record is copied from a sibling."""
+"""Finds a title that disagrees with the record's other names, as when it is copied from a sibling.
+
+Example: the title "Urban rents" with the short name `rural_rents`.
+"""
 
 import re
 from collections.abc import Iterator
 
-from reviewfleet.checks.subjects import Field, Subject
+from reviewfleet.checks.common.fields import Field, Subject, cased_like
 from reviewfleet.findings.finding import Finding
 
 # The usual breakdowns of a statistic. Commas separate alternatives, and slashes the forms of one.
@@ -38,27 +41,16 @@ _TOKEN = re.compile(r"[^\W_]+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NEGATIONS = frozenset(["non", "not", "no", "without", "except"])
 _FILLER = frozenset(["and", "the", "for", "from", "with", "per", "total", "number", "share", "all", "other"])
-_PERIODS = "daily|weekly|monthly|quarterly|annual"
-# "Monthly earnings" may well be published once a year, so the word must describe the series itself.
-_STATED_PERIOD = re.compile(
-    rf"(?:\(|, )({_PERIODS})(?:\)|$)|(?<!from )\b({_PERIODS}) (?:data|series)\b", re.I
-)
 _READ = 2_000
 
 
-def disagreements(subject: Subject) -> Iterator[Finding]:
+def find(subject: Subject) -> Iterator[Finding]:
     if not subject.titles:
         return
     title = subject.titles[0]
     for other in [*subject.slugs, *subject.titles[1:]]:
         yield from _contrast(title, other, subject)
     yield from _unrelated(subject)
-    if stated := _STATED_PERIOD.search(title.text):
-        period = (stated[1] or stated[2]).lower()
-        for each in subject.periodicities:
-            if each.text.lower() in _PERIODS.split("|") and each.text.lower() != period:
-                issue = f"The periodicity is '{each.text}', but the title says '{period}'."
-                yield each.conflict(issue, _cased_like(each.text, period), 3)
 
 
 def _contrast(title: Field, other: Field, subject: Subject) -> Iterator[Finding]:
@@ -82,7 +74,7 @@ def _contrast(title: Field, other: Field, subject: Subject) -> Iterator[Finding]
         if not vote or vote[0] == side:
             blamed, wrong, right = other, right, wrong
     issue = f"This says '{wrong[0]}', but the record's other name, '{right.string}', says '{right[0]}'."
-    yield blamed.conflict(issue, blamed.replaced(*wrong.span(), _cased_like(wrong[0], right[0])))
+    yield blamed.conflict(issue, blamed.replaced(*wrong.span(), cased_like(wrong[0], right[0])))
 
 
 def _sides(text: str) -> dict[str, tuple[str, re.Match[str]]]:
@@ -121,7 +113,3 @@ def _words(text: str) -> set[str]:
 
 def _stems(text: str) -> set[str]:
     return {word.removesuffix("s")[:5] for word in _words(text) - _FILLER if len(word) > 2 and word.isalpha()}
-
-
-def _cased_like(word: str, meant: str) -> str:
-    return meant.capitalize() if word[0].isupper() else meant.lower()

@@ -2,8 +2,13 @@
 
 from typing import Any
 
-from reviewfleet.checks import labels, ranges, units
-from reviewfleet.checks.subjects import Field, objects, subject
+from reviewfleet.checks.common.fields import Field, objects, subject
+from reviewfleet.checks.consistency import (
+    backwards_range,
+    periodicity_mismatch,
+    title_mismatch,
+    unit_mismatch,
+)
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import Steps, leaves
 
@@ -14,12 +19,13 @@ def check(record: dict[str, Any], words: frozenset[str]) -> list[Finding]:
     for steps, node in objects(record):
         described = subject(steps, node)
         found += [
-            *units.disagreements(described),
-            *labels.disagreements(described),
-            *ranges.in_pairs(steps, node),
+            *unit_mismatch.find(described),
+            *title_mismatch.find(described),
+            *periodicity_mismatch.find(described),
+            *backwards_range.in_pairs(steps, node),
         ]
     for steps, value in leaves(record):
-        if isinstance(value, str) and (finding := ranges.in_text(Field(steps, value))):
+        if isinstance(value, str) and (finding := backwards_range.in_text(Field(steps, value))):
             found.append(finding)
     first: dict[Steps, Finding] = {}
     for finding in found:

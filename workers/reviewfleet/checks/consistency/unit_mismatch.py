@@ -1,9 +1,12 @@
-"""Units that disagree with the title or description: ratios, counted things, scales and prices."""
+"""Finds a unit that the title or description contradicts, so that every value would be misread.
+
+Example: the title "Sales (millions)" with the unit "billion euros".
+"""
 
 import re
 from collections.abc import Iterator
 
-from reviewfleet.checks.subjects import Field, Subject
+from reviewfleet.checks.common.fields import Field, Subject
 from reviewfleet.findings.finding import Finding
 
 _PEOPLE = "people|persons|individuals|inhabitants"
@@ -59,7 +62,7 @@ _ABOUT_SOURCE = re.compile(
 _OPENING = 200
 
 
-def disagreements(subject: Subject) -> Iterator[Finding]:
+def find(subject: Subject) -> Iterator[Finding]:
     if not subject.units:
         return
     # Only an opening sentence says what the values are; later ones discuss sources and related measures.

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from reviewfleet.checks import slips
-from reviewfleet.checks.forms import plausibility, regional_twins
-from reviewfleet.checks.lexicon import COMMON, lexicon
-from reviewfleet.checks.prose import WORD, Context
+from reviewfleet.checks.common import typing_errors
+from reviewfleet.checks.common.prose import WORD, Context
+from reviewfleet.checks.common.word_forms import plausibility, regional_twins
+from reviewfleet.checks.common.word_lists import COMMON, lexicon
 
 SHORTEST, LONGEST = 3, 24
 
@@ -166,8 +166,8 @@ def _likelier_words(word: str) -> tuple[Candidate, ...]:
     own, twins = frequency[word], set(regional_twins(word))
     needed = _NEEDED_IF_LISTED + {3: 1.5, 4: 0.7}.get(len(word), 0.0)
     return tuple(
-        (meant, frequency[meant] - max(own, 2.0) - slips.cost(word, meant) - needed)
-        for meant in sorted(frequency.keys() & slips.likeliest_sources(word))
+        (meant, frequency[meant] - max(own, 2.0) - typing_errors.cost(word, meant) - needed)
+        for meant in sorted(frequency.keys() & typing_errors.likeliest_sources(word))
         if frequency[meant] >= max(own + 0.5, COMMON)
         and meant not in twins
         and word != meant + "s"
@@ -181,24 +181,24 @@ def _listed_candidates(word: str) -> tuple[Candidate, ...]:
     """The listed words that `word` may be a slip for."""
     words = lexicon()
     frequency = words.frequency
-    near = frequency.keys() & slips.one_edit_away(word)
+    near = frequency.keys() & typing_errors.one_edit_away(word)
     near.discard(word)
     if word[-1] == "s" != word[-2] and word[:-1] in near:
         near.discard(word[:-1])  # An unusual plural is a matter of grammar.
     if len(word) == SHORTEST:
         near = {meant for meant in near if sorted(meant) == sorted(word) or len(meant) > SHORTEST}
-    scores = {meant: frequency[meant] - slips.cost(word, meant) for meant in near}
+    scores = {meant: frequency[meant] - typing_errors.cost(word, meant) for meant in near}
     if len(word) >= 7:
         second = _SECOND_SLIP * (2 if near else 1)
         for meant in words.lookalikes(word):
             if meant not in near and abs(len(meant) - len(word)) <= 2:
-                scores[meant] = frequency[meant] - slips.cost(word, meant, edits=2) - second
+                scores[meant] = frequency[meant] - typing_errors.cost(word, meant, edits=2) - second
     if len(word) >= 9 and not near and (ending := re.search(r"(?:ers?|s)$", word)):
         # The lists lack many plurals and agent nouns, so the slip may be in the stem of one.
         stem = word[: ending.start()]
-        for meant in (frequency.keys() & slips.one_edit_away(stem)) - {stem}:
+        for meant in (frequency.keys() & typing_errors.one_edit_away(stem)) - {stem}:
             if frequency[meant] >= COMMON + 1 and meant[-2:] == stem[-2:]:
-                scores.setdefault(meant + ending[0], frequency[meant] - slips.cost(stem, meant) - 2.0)
+                scores.setdefault(meant + ending[0], frequency[meant] - typing_errors.cost(stem, meant) - 2.0)
     needed = _NEEDED.get(len(word), _NEEDED_IF_LONGER)
     formed = plausibility(word, frequency)
     for cut in range(1, len(word) - 1):
@@ -224,7 +224,7 @@ def _excuse(word: str, meant: str, formed: float) -> float:
     """How far being well formed clears a word: little, if one of the commonest slips explains it."""
     if formed >= 6 or word[:-1] == meant or " " in meant:
         return formed
-    cost = slips.cost(word, meant)
+    cost = typing_errors.cost(word, meant)
     return min(formed, 1.0 if cost <= 0.5 else 2.0 if cost <= 0.7 and len(word) >= 8 else formed)
 
 
@@ -242,7 +242,7 @@ def _own_candidates(word: str, vocabulary: Vocabulary) -> list[Candidate]:
     ]
     frequency = lexicon().frequency
     return [
-        (term, 2.0 - slips.cost(word, term) - _excuse(word, term, plausibility(word, frequency)))
+        (term, 2.0 - typing_errors.cost(word, term) - _excuse(word, term, plausibility(word, frequency)))
         for term in inner
         if vocabulary.uses[term] > 1 or term in vocabulary.accepted or plausibility(term, frequency) >= 3
     ]
@@ -250,8 +250,8 @@ def _own_candidates(word: str, vocabulary: Vocabulary) -> list[Candidate]:
 
 def _neighbours_among(word: str, terms: Set[str]) -> set[str]:
     if len(terms) > 200:
-        return {term for term in slips.one_edit_away(word) if term in terms} - {word}
-    return {term for term in terms if term[:1] == word[0] and 0 < slips.cost(word, term) < math.inf}
+        return {term for term in typing_errors.one_edit_away(word) if term in terms} - {word}
+    return {term for term in terms if term[:1] == word[0] and 0 < typing_errors.cost(word, term) < math.inf}
 
 
 def _habit_doubt(word: str, meant: str, uses: Counter[str]) -> float:

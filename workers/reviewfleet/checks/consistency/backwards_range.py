@@ -1,10 +1,13 @@
-"""Date ranges that run backwards, in text and in pairs of fields."""
+"""Finds a period that ends before it starts, in text or a pair of fields: one of its dates is wrong.
+
+Example: "from 2019 to 2012".
+"""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.checks.subjects import Field, key_words
+from reviewfleet.checks.common.fields import Field, key_words
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import Steps
 

@@ -18,6 +18,11 @@ _VIEWS = ("display", "presentation")  # Objects that relabel their parent.
 _TITLE = re.compile(r"(?:(?:indicator|series|variable|graph|chart|display|long|short) )?(?:title|name|label)")
 _UNIT = re.compile(r"(?:(?:measure|measurement|computation|short) )?units?(?: (?:of )?measure(?:ment)?)?")
 _DESCRIPTION = re.compile(r"(?:short |long )?(?:description|definition)(?: short| long)?")
+CODE_WORDS = frozenset(["code", "codes", "iso", "alpha", "abbreviation", "id"])
+
+Problem = tuple[
+    str, str | None
+]  # What is wrong with a field, and its whole corrected value if that is known.
 
 
 class Field(NamedTuple):
@@ -42,6 +47,15 @@ class Subject:
 
 def key_words(key: str) -> tuple[str, ...]:
     return _key_words(key[-100:])
+
+
+def cased_like(word: str, meant: str) -> str:
+    return meant.capitalize() if word[0].isupper() else meant.lower()
+
+
+def last_keys(steps: Steps) -> list[tuple[str, ...]]:
+    """The words of a field's parent's key, and of its own."""
+    return [(), (), *(key_words(step) for step in steps[-4:] if isinstance(step, str))][-2:]
 
 
 def objects(record: dict[str, Any]) -> Iterator[tuple[Steps, dict[str, Any]]]:

@@ -1,0 +1,1 @@
+"""What rules share: word lists, the model of typing errors, and telling prose and fields apart."""

@@ -1,0 +1,17 @@
+"""Finds text that was once decoded in the wrong encoding, which spoils names for readers and search.
+
+Example: "cafÃ©" for "café".
+"""
+
+from reviewfleet.checks.common.fields import Problem
+from reviewfleet.records.paths import Steps
+from reviewfleet.records.text import ungarbled
+
+
+def find(steps: Steps, text: str) -> Problem | None:
+    if (repaired := ungarbled(text)) != text:
+        return "The text was decoded with the wrong character encoding.", repaired
+    if "\ufffd" in text:
+        issue = "The text holds U+FFFD, which marks a character lost in decoding. Restore it from the source."
+        return issue, text.replace("\ufffd", "?")
+    return None
