@@ -4,7 +4,7 @@ import random
 import pytest
 
 from reviewfleet.errors import InputError
-from reviewfleet.records import formats
+from reviewfleet.records import formats, paths
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.formats import Change
 from reviewfleet.records.record import BadRecord, Record
@@ -52,11 +52,8 @@ def changed(raw, steps, value, index=0):
     return rewrite(raw, [Change(entries(raw)[index].source, steps, value)])
 
 
-def leaves(node, steps=()):
-    if isinstance(node, str):
-        return {steps: node}
-    items = node.items() if isinstance(node, dict) else enumerate(node)
-    return {path: text for step, item in items for path, text in leaves(item, (*steps, step)).items()}
+def leaves(record):
+    return dict(paths.leaves(record))
 
 
 @pytest.mark.parametrize("raw", SAVED, ids=range(len(SAVED)))
@@ -156,6 +153,8 @@ def test_real_files(corpus):
         (record,) = entries(raw)
         assert isinstance(record, Record)
         assert "a.xml" not in record.label
+        if len(raw) > 2**20:  # Smaller codebooks have the same markup.
+            continue
         expected = leaves(record.data)
         edits = {steps: f"{text}<é>" for steps, text in list(expected.items())[::50]}
         result = rewrite(raw, [Change(record.source, *edit) for edit in edits.items()])

@@ -11,7 +11,8 @@ from reviewfleet.errors import InputError
 
 LOOK_AHEAD = 64 * 2**20  # Only so much decides, since JSON Lines may be of any length.
 MARK = "\ufeff"
-UNDECODED = re.compile("[\udc80-\udcff]+")  # What `surrogateescape` makes of bytes that it can't decode.
+# What `surrogateescape` makes of bytes that it can't decode. Written with +, the search is much slower.
+UNDECODED = re.compile("[\udc80-\udcff][\udc80-\udcff]*")
 ADVICE = "name its encoding with --encoding, or save the file as UTF-8"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -29,7 +30,8 @@ _CANDIDATES = (
     "cp1256",
 )
 _PASSAGE = re.compile(rb"[\x80-\xff][ \x30-\xff]*")  # Never ends in the middle of a character.
-_OTHER_SCRIPT = re.compile(rb"(?:[\x80-\xff][\x40-\xff]){3}|(?:[\x80-\xff]{2} ?){2}")
+# Three characters of Shift-JIS in a row, or four bytes of letters: Western text has neither.
+_OTHER_SCRIPT = re.compile(rb"(?:[\x81-\x9f][\x40-\xfc]){3}|(?:[\xb0-\xff][\xa1-\xff] ?){2}")
 _LONGEST_WESTERN_RUN = 4
 _DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 
