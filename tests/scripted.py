@@ -27,6 +27,7 @@ class Reply:
     tool_calls: Sequence[tuple[str, Json | str]] = ()
     finish: Literal["stop", "length", "content_filter"] = "stop"
     reasoning: str | None = None
+    signature: str | None = None  # Signs the reasoning behind its tool calls, as Gemini or Anthropic does.
 
 
 @dataclass(frozen=True)
@@ -284,6 +285,8 @@ def _openai(request: Request, reply: Reply, read: int, written: int) -> Json:
             }
             for index, (name, given) in enumerate(reply.tool_calls)
         ]
+    if reply.signature:
+        message["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": reply.signature}}
     finish = "tool_calls" if reply.tool_calls and reply.finish == "stop" else reply.finish
     return {
         "id": "chatcmpl-scripted",
@@ -299,6 +302,8 @@ def _anthropic(request: Request, reply: Reply, read: int, written: int) -> Json:
     content: list[Json] = []
     if reply.reasoning is not None:
         content.append({"type": "thinking", "thinking": reply.reasoning, "signature": "scripted"})
+    if reply.signature:
+        content.append({"type": "redacted_thinking", "data": reply.signature})
     if reply.text:
         content.append({"type": "text", "text": reply.text})
     for index, (name, given) in enumerate(reply.tool_calls):

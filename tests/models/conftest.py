@@ -15,11 +15,12 @@ def provider(request):
 
 
 @pytest.fixture
-def server(monkeypatch):
+def server(monkeypatch, tmp_path):
     """A scripted model, with the developer's own keys and URLs out of reach."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OLLAMA_")):
+        if name.startswith(("OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OLLAMA_", "SSL_CERT_")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))  # Loading authorities is most of a client's cost.
     with ScriptedModel() as scripted:
         yield scripted
 
@@ -35,9 +36,9 @@ async def connect(server, key):
     models = []
     usual = Credentials(api_key=key)
 
-    def build(provider="openai", credentials=usual, **settings):
+    def build(provider="openai", credentials=usual, model="small", **settings):
         settings.setdefault("base_url", server.openai_url if provider == "openai" else server.url)
-        models.append(build_model(ModelConfig(provider=provider, model="small", **settings), credentials))
+        models.append(build_model(ModelConfig(provider=provider, model=model, **settings), credentials))
         return models[-1]
 
     yield build

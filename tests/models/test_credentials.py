@@ -106,6 +106,19 @@ async def test_azure_is_asked_for_its_deployment_and_version(server, connect, pr
     assert server.requests[0].headers["api-key"] == key
 
 
+@pytest.mark.parametrize("ending", ["/openai/v1", "/openai/v1/"])
+async def test_azures_v1_url_is_used_as_it_is(server, connect, prompt, ending):
+    for credentials in (
+        Credentials(api_key="a"),
+        Credentials(token="b"),
+        Credentials(token_provider=lambda: "c"),
+    ):
+        await connect("azure", credentials, base_url=server.url + ending, deployment="blue").complete(prompt)
+    assert [(request.path, request.model, request.key) for request in server.requests] == [
+        ("/openai/v1/chat/completions", "blue", key) for key in "abc"
+    ]
+
+
 async def test_azure_takes_a_token_passed_in_or_configured(server, connect, prompt, monkeypatch):
     monkeypatch.setenv("AZURE_OPENAI_AD_TOKEN", "ambient")
     await connect("azure", Credentials(token="given")).complete(prompt)

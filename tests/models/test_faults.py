@@ -4,13 +4,13 @@ import asyncio
 import shutil
 import ssl
 import subprocess
-import time
-from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
 
 from reviewfleet.errors import Fault, ModelError
+from reviewfleet.models import faults
 from reviewfleet.models.faults import from_response, retry_after, scrub
 from scripted import HANG, Failure, Reply
 
@@ -72,6 +72,53 @@ def test_the_servers_words_outrank_its_status(status, error, fault):
 async def test_an_exhausted_account_is_known_by_its_code(server, connect, prompt):
     server.script = lambda request: Failure(429, "Check your plan.", code="insufficient_quota")
     assert (await failure_of(connect(), prompt)).fault is Fault.SETUP
+
+
+MODERATION = 'openai/gpt-5 requires moderation on OpenAI. Your input was flagged for "violence".'
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "fault"),
+    [
+        (403, {"code": 403, "message": MODERATION}, Fault.RECORD),
+        (
+            403,
+            {"code": 403, "message": "No.", "metadata": {"reasons": [], "flagged_input": "…"}},
+            Fault.RECORD,
+        ),
+        (403, {"code": 403, "message": "Key limit exceeded"}, Fault.SETUP),
+        (200, {"code": 403, "message": MODERATION}, Fault.RECORD),
+        (200, {"code": 429, "message": "Provider returned error"}, Fault.RATE_LIMIT),
+        (200, {"code": "429", "message": "Provider returned error"}, Fault.RATE_LIMIT),
+        (200, {"code": "rate_limit_exceeded", "message": "Slow down"}, Fault.RATE_LIMIT),
+        (200, {"code": 402, "message": "Insufficient credits"}, Fault.SETUP),
+        (200, {"code": 400, "message": "Bad input"}, Fault.RECORD),
+        (200, {"code": 502, "message": "Provider returned error"}, Fault.OUTAGE),
+        (200, {"code": 4001, "message": "Something of its own"}, Fault.OUTAGE),
+        (498, {"code": "capacity_exceeded", "message": "Flex tier capacity exceeded"}, Fault.OUTAGE),
+        (400, {"code": "model_decommissioned", "message": "It is no longer supported."}, Fault.SETUP),
+        (400, {"code": "json_validate_failed", "message": "Failed to generate JSON."}, Fault.RECORD),
+    ],
+)
+async def test_openrouters_and_groqs_errors_have_their_faults(server, connect, prompt, status, error, fault):
+    server.script = lambda request: web.json_response({"error": error}, status=status)
+    failure = await failure_of(connect(), prompt)
+    assert (failure.fault, len(server.requests)) == (fault, 1)
+    assert error["message"] in str(failure)
+
+
+@pytest.mark.parametrize(
+    ("choice", "fault"),
+    [
+        ({"message": {"content": "[]"}, "finish_reason": "error", "error": {"code": 429}}, Fault.RATE_LIMIT),
+        ({"message": {"content": "[]"}, "finish_reason": "error"}, Fault.OUTAGE),
+        ({"finish_reason": "content_filter"}, Fault.RECORD),
+        ({"finish_reason": "stop"}, Fault.OUTAGE),
+    ],
+)
+async def test_an_unfinished_reply_is_no_answer(server, connect, prompt, choice, fault):
+    server.script = lambda request: web.json_response({"choices": [choice]})
+    assert (await failure_of(connect(), prompt)).fault is fault
 
 
 async def test_a_refusal_is_never_an_empty_answer(server, connect, prompt):
@@ -143,9 +190,10 @@ async def test_retry_after_is_passed_on(provider, server, connect, prompt):
     assert (await failure_of(connect(provider), prompt)).retry_after == 7
 
 
-def test_retry_after_is_read_in_each_form():
+def test_retry_after_is_read_in_each_form(monkeypatch):
+    monkeypatch.setattr(faults, "time", SimpleNamespace(time=lambda: 0))
     assert retry_after({"retry-after-ms": "250", "retry-after": "1"}) == 0.25
-    assert 50 < retry_after({"retry-after": formatdate(time.time() + 60, usegmt=True)}) <= 60
+    assert retry_after({"retry-after": "Thu, 01 Jan 1970 00:01:00 GMT"}) == 60
     assert retry_after({"retry-after": "-3"}) == 0
     assert [retry_after({"retry-after": value}) for value in ("soon", "nan", "inf", "")] == [None] * 4
 

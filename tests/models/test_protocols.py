@@ -1,4 +1,4 @@
-"""Each provider's real SDK, against a server that speaks its protocol."""
+"""Each provider's real client and SDK, against a server that speaks its protocol."""
 
 import asyncio
 import json
@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import pytest
 from aiohttp import web
-from autogen_core import FunctionCall
+from autogen_core import EVENT_LOGGER_NAME, FunctionCall
+from autogen_core.logging import LLMCallEvent
 from autogen_core.models import (
     AssistantMessage,
     FunctionExecutionResult,
@@ -16,9 +17,11 @@ from autogen_core.models import (
     UserMessage,
 )
 
-from reviewfleet.calls import Prompt
+from reviewfleet.calls import Completion, Prompt, ToolCall
 from reviewfleet.errors import Fault, ModelError
+from reviewfleet.models.journal import Journal
 from scripted import HANG, Reply
+from team import RESULT, bare, record, speaker
 
 TOOL = {
     "name": "read_field",
@@ -38,7 +41,7 @@ def answered(prompt, completion):
         for index, call in enumerate(calls)
     ]
     turn = [
-        AssistantMessage(content=calls, source="primary"),
+        completion.sign(AssistantMessage(content=calls, thought=completion.text or None, source="primary")),
         FunctionExecutionResultMessage(content=results),
     ]
     return replace(prompt, messages=[*prompt.messages, *turn])
@@ -54,6 +57,18 @@ async def test_a_prompt_arrives_unchanged_and_its_answer_comes_back(provider, se
     assert (completion.text, completion.model) == ("Nothing is wrong.", f"{provider}:small")
     assert min(completion.prompt_tokens, completion.completion_tokens, completion.seconds) > 0
     assert not completion.cut_off
+
+
+@pytest.mark.parametrize("provider", ["openai", "azure", "ollama"])
+async def test_autogen_makes_the_call_and_warns_of_nothing(
+    provider, server, connect, prompt, caplog, recwarn
+):
+    server.script = lambda request: Reply(tool_calls=[("read_field", {})], finish="length")
+    with caplog.at_level("INFO", EVENT_LOGGER_NAME):
+        completion = await connect(provider, model="gpt-4o").complete(prompt)
+    [event] = [entry.msg for entry in caplog.records if isinstance(entry.msg, LLMCallEvent)]
+    assert (event.prompt_tokens, completion.cut_off) == (completion.prompt_tokens, True)
+    assert not [warning for warning in recwarn if warning.category is UserWarning]
 
 
 async def test_tool_calls_and_their_results_round_trip(provider, server, connect, prompt):
@@ -74,11 +89,85 @@ async def test_tool_calls_and_their_results_round_trip(provider, server, connect
 
 async def test_broken_tool_arguments_do_not_break_the_conversation(provider, server, connect, prompt):
     server.script = lambda request: Reply(tool_calls=[("read_field", '{"path": ')])
-    model = connect(provider)
-    first = await model.complete(prompt)
+    first = await connect().complete(prompt)
     assert first.tool_calls[0].arguments == '{"path": '
-    await model.complete(answered(prompt, first))
-    assert server.requests[-1].tool_results == ["value 0"]
+    server.script = lambda request: request.tool_results
+    assert (await connect(provider).complete(answered(prompt, first))).text == '["value 0"]'
+
+
+async def test_a_tools_parameters_and_the_words_beside_its_call_arrive_whole(
+    provider, server, connect, prompt
+):
+    parameters = {"type": "object", "properties": {"kinds": {"type": "array", "items": {"enum": ["a", "b"]}}}}
+    said = Completion(text="Let me look.", tool_calls=[ToolCall(id="1", name="read_field", arguments="{}")])
+    await connect(provider).complete(
+        answered(replace(prompt, tools=[TOOL | {"parameters": parameters}]), said)
+    )
+    [request] = server.requests
+    assert json.dumps(parameters) in json.dumps(request.body["tools"])
+    assert "Let me look." in request.text
+    assert provider != "ollama" or request.body["messages"][-1]["tool_name"] == "read_field"
+
+
+CALLS = [
+    {"id": f"call_{n}", "type": "function", "function": {"name": "read_field", "arguments": "{}"}}
+    for n in "12"
+]
+SIGNED_REPLIES = {
+    "gemini": {
+        "tool_calls": [CALLS[0] | {"extra_content": {"google": {"thought_signature": "SIG"}}}, CALLS[1]]
+    },
+    "openrouter": {
+        "tool_calls": CALLS,
+        "reasoning_details": [{"type": "reasoning.encrypted", "data": "SIG"}],
+    },
+    "anthropic": {
+        "content": [
+            {"type": "thinking", "thinking": " Half \ud83d\n", "signature": "SIG"},
+            {"type": "text", "text": "Let me look."},
+            {"type": "redacted_thinking", "data": "SIG"},
+            {"type": "tool_use", "id": "call_1", "name": "read_field", "input": {}},
+        ]
+    },
+}
+
+
+@pytest.mark.parametrize("signer", SIGNED_REPLIES)
+async def test_signed_reasoning_goes_back_unchanged_after_a_replay_and_to_no_other_model(
+    server, connect, prompt, signer
+):
+    provider, reply = "anthropic" if signer == "anthropic" else "openai", SIGNED_REPLIES[signer]
+    body = reply if signer == "anthropic" else {"choices": [{"message": reply, "finish_reason": "stop"}]}
+    server.script = lambda request: "done" if request.tool_results else web.json_response(body)
+    stored = {}
+
+    async def write(step, value, completion):
+        stored[step] = value
+
+    await Journal({}, write, judges=()).keep("1", "prompt", await connect(provider).complete(prompt))
+    first = Completion.model_validate(Journal(stored, write, judges=()).recall("1", "prompt"))
+    await connect(provider).complete(answered(prompt, first))  # As another worker would.
+    assert server.requests[-1].body["messages"][-1 - len(first.tool_calls)].items() >= reply.items()
+
+    for other in ("openai", "anthropic", "ollama"):
+        fallback = connect(other, model="another")
+        assert (await fallback.complete(answered(prompt, first))).text == "done"
+        assert "SIG" not in json.dumps(server.requests[-1].body)
+
+
+def test_a_review_returns_a_signature_that_came_with_a_handoff(review, model):
+    calls = [("transfer_to_b", {}), ("read_field", {"path": "unit"})]
+    model.script = lambda request: (
+        Reply(tool_calls=calls, signature="SIG")
+        if speaker(request) == "a" and not request.tool_results
+        else RESULT
+    )
+    team = bare("a", "b")
+    team["agents_manifest"][0] |= {"tools": ["read_field"], "role": "detect"}
+    assert review(record(), team, team_preset="Swarm").result
+    first, *_ = model.requests[1].body["messages"][2]["tool_calls"]
+    assert first["extra_content"] == {"google": {"thought_signature": "SIG"}}
+    assert len(model.requests[1].tool_results) == 2
 
 
 @pytest.mark.parametrize(
@@ -122,17 +211,21 @@ async def test_cancelling_aborts_the_request(provider, server, connect, prompt):
     await asyncio.to_thread(server.wait_until, lambda: server.requests[0].abandoned)
 
 
-async def test_a_thousand_calls_are_in_flight_at_once_and_each_gets_its_own_answer(provider, server, connect):
-    everyone = asyncio.Barrier(1000)
+# Connection pools hold 100 unless told otherwise.
+@pytest.mark.parametrize(("provider", "count"), [("openai", 1000), ("anthropic", 110), ("ollama", 110)])
+async def test_many_calls_are_in_flight_at_once_and_each_gets_its_own_answer(
+    provider, count, server, connect
+):
+    everyone = asyncio.Barrier(count)
 
     async def echo(request):
         await everyone.wait()
-        return request.text
+        return Reply(request.text, finish="length" if int(request.text) % 2 else "stop")
 
     server.script = echo
     model = connect(provider)
-    completions = await asyncio.gather(*(model.complete(asking(str(n))) for n in range(1000)))
-    assert [completion.text for completion in completions] == [str(n) for n in range(1000)]
+    completions = await asyncio.gather(*(model.complete(asking(str(n))) for n in range(count)))
+    assert [(each.text, each.cut_off) for each in completions] == [(str(n), n % 2) for n in range(count)]
 
 
 async def test_a_model_built_on_another_thread_works_on_this_loop(provider, connect, prompt):
@@ -141,9 +234,9 @@ async def test_a_model_built_on_another_thread_works_on_this_loop(provider, conn
 
 
 async def test_options_reach_the_server(provider, server, connect, prompt):
-    await connect(provider, options={"top_p": 0.5}).complete(prompt)
+    await connect(provider, options={"top_p": 0.5, "min_p": 0.1}).complete(prompt)
     body = server.requests[0].body
-    assert body.get("options", body).items() >= {"top_p": 0.5, "temperature": 0}.items()
+    assert body.get("options", body).items() >= {"top_p": 0.5, "min_p": 0.1, "temperature": 0}.items()
 
 
 async def test_anthropic_gets_alternating_turns_with_no_blank_text(server, connect, prompt):

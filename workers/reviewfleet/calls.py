@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
 if TYPE_CHECKING:
-    from autogen_core.models import LLMMessage
+    from autogen_core.models import AssistantMessage, LLMMessage
     from autogen_core.tools import ToolSchema
 
 
@@ -21,6 +22,16 @@ class Prompt:
     messages: Sequence[LLMMessage]
     tools: Sequence[ToolSchema] = ()
     schema: Mapping[str, Any] | None = None  # A strict JSON Schema, for servers that take one.
+
+    def for_model(self, fingerprint: str) -> Prompt:
+        """Without the reasoning that other models signed, which this one would reject."""
+        messages = [
+            message
+            if getattr(message, "signed_by", fingerprint) == fingerprint
+            else message.model_copy(update={"signed": ""})
+            for message in self.messages
+        ]
+        return replace(self, messages=messages)
 
 
 class ToolCall(BaseModel):
@@ -40,6 +51,16 @@ class Completion(BaseModel):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0
+    signed: str = ""  # JSON: the fields of a tool-calling reply that must go back as they came.
+    signed_by: str = ""  # The fingerprint of the model that they go back to.
+
+    def sign(self, message: AssistantMessage) -> AssistantMessage:
+        # Extra attributes rather than a subclass, because AutoGen's clients convert messages by exact type.
+        return message.model_copy(update={"signed": self.signed, "signed_by": self.signed_by})
+
+
+def signed_reasoning(message: LLMMessage) -> dict[str, Any]:
+    return dict(json.loads(getattr(message, "signed", "") or "{}"))
 
 
 def breaker_name(kind: str, label: str, identity: str) -> str:

@@ -33,6 +33,7 @@ class Cause(Enum):
     UNABLE = Fault.SETUP, "can't do what the team needs", "Use another model."
     TOO_LONG = Fault.RECORD, "can't take a prompt this long", "Shorten the record, or use a larger model."
     FILTERED = Fault.RECORD, "refused the content", "Review this record with another model."
+    OFF_SCHEMA = Fault.RECORD, "wrote a reply that does not fit the schema", "Review this record again."
     REQUEST = Fault.RECORD, "rejected the request", "Check the record and the model's `options`."
     CLIENT = Fault.RECORD, "raised an error", ""
 
@@ -65,12 +66,16 @@ _PHRASES = {
     r"|specified api usage limits",
     Cause.TOO_LONG: r"context_length_exceeded|maximum context length|prompt is too long|request.too.large"
     r"|exceeds? (the )?(available )?context (length|size|window)|longer than the context length",
-    Cause.FILTERED: r"content_filter|content_policy_violation|content management policy",
+    Cause.FILTERED: r"content_filter|content_policy_violation|content management policy"
+    r"|requires moderation|input was flagged|flagged_input",
+    Cause.OFF_SCHEMA: r"json_validate_failed|schema_enforcement_failed",
     Cause.KEY: r"invalid_api_key|api key not valid",
-    Cause.MODEL: r"model_not_found|deploymentnotfound|invalid model (id|name)",
-    Cause.UNABLE: r"does not support (tools|chat)",
+    Cause.MODEL: r"model_not_found|model_decommissioned|deploymentnotfound|invalid model (id|name)",
+    Cause.UNABLE: r"does not support (tools|chat)|tools with reasoning_effort are not supported",
+    Cause.RATE: r"rate_limit_(exceeded|error)",
 }
 _STATUSES = {
+    200: Cause.SERVER,
     401: Cause.KEY,
     402: Cause.QUOTA,
     403: Cause.KEY,
@@ -80,6 +85,8 @@ _STATUSES = {
     410: Cause.MODEL,
     413: Cause.TOO_LONG,
     429: Cause.RATE,
+    498: Cause.SERVER,  # Groq has no capacity.
+    500: Cause.SERVER,
 }
 _NETWORK_ERROR = re.compile(
     r"Connect|Timeout|Transport|Network|Payload|ServiceRe(quest|sponse)|DecodingError"
@@ -115,9 +122,10 @@ def diagnose(error: Exception) -> CallFailed:
 
 def from_response(status: int, body: object, headers: Mapping[str, str]) -> CallFailed:
     message, codes = read_error(body)
-    return CallFailed(
-        _cause(status, f"{codes} {message[:_TELLING]}".lower()), message, status, retry_after(headers)
-    )
+    if status == 200 and re.match(r"[45]\d\d ", codes):  # The real status is in the body.
+        status = int(codes[:3])
+    cause = _cause(status, f"{codes} {message[:_TELLING]}".lower())
+    return CallFailed(cause, message, status, retry_after(headers))
 
 
 def read_error(body: object) -> tuple[str, str]:
@@ -134,7 +142,8 @@ def read_error(body: object) -> tuple[str, str]:
     if not isinstance(body, dict):
         return str(body), ""
     message = body.get("message", body.get("detail", body)) or body.get("code") or ""
-    return str(message), f"{body.get('code')} {body.get('type')}"
+    details = list(body["metadata"]) if isinstance(body.get("metadata"), dict) else []  # Names only.
+    return str(message), f"{body.get('code')} {body.get('type')} {details}"
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -171,14 +180,14 @@ def one_line(text: str, limit: int = 300) -> str:
 
 
 def _cause(status: int, words: str) -> Cause:
-    if status < 400:
+    if 300 <= status < 400:
         return Cause.MOVED
     if status > 500:
         return Cause.SERVER
     for cause, phrases in _PHRASES.items():
         if re.search(phrases, words):
             return cause
-    return _STATUSES.get(status, Cause.SERVER if status == 500 else Cause.REQUEST)
+    return _STATUSES.get(status, Cause.REQUEST)
 
 
 def _chain(error: BaseException) -> list[BaseException]:

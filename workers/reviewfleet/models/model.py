@@ -33,12 +33,13 @@ class Model:
         limit = asyncio.timeout(self.config.timeout)
         try:
             async with limit:
-                completion = await self._negotiation.send(prompt)
+                completion = await self._negotiation.send(prompt.for_model(self.fingerprint))
         except Exception as error:
             late = CallFailed(Cause.TIMEOUT, f"waited {self.config.timeout:g} s")
             explained = self._explain(late if limit.expired() else diagnose(error))
         else:
             completion.model = self.label
+            completion.signed_by = self.fingerprint if completion.signed else ""
             completion.seconds = time.monotonic() - started
             return completion
         # Outside the handler, so that the SDK's error, which holds the request's headers, is not chained.

@@ -1,10 +1,9 @@
-"""Learns by trying whether a server takes a schema and a temperature, since no server says."""
-
-from __future__ import annotations
+"""Learns by trying whether a server takes a schema, and which options it wants, since no server says."""
 
 import math
 import time
 from dataclasses import replace
+from typing import Any
 
 from reviewfleet.calls import Completion, Prompt
 from reviewfleet.config import ModelConfig
@@ -17,38 +16,58 @@ _DOUBT_SECONDS = 300
 
 
 class Negotiation:
-    """Remembers that something must be left out only after a call without it has worked."""
+    """Remembers a change only after a call with it has worked."""
 
     def __init__(self, endpoint: Endpoint, config: ModelConfig) -> None:
         self._endpoint = endpoint
         self._forced = config.structured_output
-        self._temperature = endpoint.negotiates and "temperature" not in config.options
+        self._configured = config.options
+        options = ({"temperature": 0} if endpoint.negotiates else {}) | config.options
+        self._options = {False: options, True: options}  # For calls without tools, and with.
         self._schema_worked = False
         self._no_schema_until = -math.inf
 
     async def send(self, prompt: Prompt) -> Completion:
         if prompt.schema is not None and not self._offers_schema(prompt):
             prompt = replace(prompt, schema=None)
-        temperature = self._temperature
+        options = self._options[bool(prompt.tools)]
         refusal = None
-        while True:  # At most three rounds: each repeat gives up one of two things.
+        while True:  # At most five rounds: each repeat makes one of four changes.
             try:
-                completion = await self._endpoint.send(prompt, {"temperature": 0} if temperature else {})
+                completion = await self._endpoint.send(prompt, options)
                 break
             except Exception as error:
                 failure = diagnose(error)
-            if temperature and _may_be_refusal(failure) and failure.mentions("temperature"):
-                temperature = False
+            if (changed := options | self._changes(failure, prompt, options)) != options:
+                options = changed
+            elif prompt.schema is not None and failure.cause is Cause.OFF_SCHEMA and not self._forced:
+                prompt = replace(prompt, schema=None)  # It is about one reply, so nothing is remembered.
             elif prompt.schema is not None and self._suspects_schema(failure):
                 prompt, refusal = replace(prompt, schema=None), failure
             else:
                 raise failure
-        self._temperature &= temperature
+        self._options[bool(prompt.tools)] = options
         self._schema_worked |= prompt.schema is not None
         if refusal is not None:
             certain = refusal.cause is Cause.REQUEST or refusal.mentions(*_SCHEMA_WORDS)
             self._no_schema_until = math.inf if certain else time.monotonic() + _DOUBT_SECONDS
         return completion
+
+    def _changes(self, failure: CallFailed, prompt: Prompt, options: dict[str, Any]) -> dict[str, Any]:
+        """The options that a refusal asks for. A configured value is never overruled."""
+        if not self._endpoint.negotiates or not (_may_be_refusal(failure) or failure.cause is Cause.UNABLE):
+            return {}
+        if failure.mentions("temperature") and "temperature" not in self._configured:
+            return {"temperature": None}
+        if prompt.tools and failure.mentions("reasoning_effort") and "reasoning_effort" not in options:
+            return {"reasoning_effort": "none"}
+        # The old name goes first, because a server that doesn't know the new one may ignore it.
+        if failure.mentions("max_completion_tokens") and (limit := options.get("max_tokens")):
+            return {
+                "max_tokens": None,
+                "max_completion_tokens": options.get("max_completion_tokens") or limit,
+            }
+        return {}
 
     def _offers_schema(self, prompt: Prompt) -> bool:
         if self._forced is not None:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import uuid
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from reviewfleet.config import ModelConfig, import_named
 from reviewfleet.digests import digest
 from reviewfleet.errors import ConfigError
 from reviewfleet.models.credentials import Credentials, Keyring
-from reviewfleet.models.endpoints import Endpoint
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import one_line, scrub
 from reviewfleet.models.model import Model
@@ -27,7 +27,10 @@ def build_model(config: ModelConfig, credentials: Credentials | None = None) -> 
     address = ModelUrl.of(config)
     keyring = Keyring.open(config, credentials, address.secrets)
     try:
-        endpoint = _endpoint(config, address, keyring)
+        # An SDK costs up to a second and 60 MB to import, so only the one in use is.
+        protocol = "openai" if config.provider == "azure" else config.provider
+        module = import_module(f"reviewfleet.models.endpoints.{protocol}")
+        endpoint = module.ProviderEndpoint(config, address, keyring)
     except ImportError as error:
         extra = f"[{config.provider}]" if config.provider in ("anthropic", "ollama") else ""
         raise ConfigError(f'{config.label}: {error}. Run: pip install "reviewfleet{extra}"') from None
@@ -44,21 +47,6 @@ def wrap_client(client: ChatCompletionClient, timeout: float = 120) -> Model:
     return _custom(client, config, digest(uuid.uuid4().hex, length=16))
 
 
-def _endpoint(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> Endpoint:
-    # An SDK costs up to a second and 60 MB to import, so only the one in use is.
-    if config.provider == "anthropic":
-        from reviewfleet.models.endpoints.anthropic import AnthropicEndpoint
-
-        return AnthropicEndpoint(config, address, keyring)
-    if config.provider == "ollama":
-        from reviewfleet.models.endpoints.ollama import OllamaEndpoint
-
-        return OllamaEndpoint(config, address, keyring)
-    from reviewfleet.models.endpoints.openai import OpenAIEndpoint
-
-    return OpenAIEndpoint(config, address, keyring)
-
-
 def _call_factory(reference: str) -> ChatCompletionClient:
     factory = import_named(reference, "factory")
     try:
@@ -70,11 +58,11 @@ def _call_factory(reference: str) -> ChatCompletionClient:
 
 
 def _custom(client: ChatCompletionClient, config: ModelConfig, fingerprint: str) -> Model:
-    from reviewfleet.models.endpoints.custom import CustomEndpoint, secrets_of
+    from reviewfleet.models.endpoints.adapter import ClientEndpoint, secrets_of
 
     if not callable(getattr(client, "create", None)):
         raise ConfigError(
             f"{config.label}: expected an AutoGen ChatCompletionClient, got {type(client).__name__}"
         )
     keyring = Keyring(Credentials(), "the client's credentials", secrets_of(client))
-    return Model(config, CustomEndpoint(client, config), keyring, fingerprint)
+    return Model(config, ClientEndpoint(client, config), keyring, fingerprint)

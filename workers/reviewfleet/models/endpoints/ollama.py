@@ -1,17 +1,18 @@
-"""Ollama's chat."""
+"""autogen-ext's Ollama client."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping
+import json
+from dataclasses import replace
 from typing import Any
 
 import httpx
 import ollama
+from autogen_ext.models.ollama._ollama_client import BaseOllamaChatCompletionClient
 
-from reviewfleet.calls import Completion, Prompt
+from reviewfleet.calls import Prompt
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import wire
+from reviewfleet.models.endpoints.adapter import ANY_MODEL, ClientEndpoint, left_out
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 
@@ -21,17 +22,13 @@ _REPLY_TOKENS = 4096
 _WINDOW_ADVICE = "Shorten the record, or raise `num_ctx` in the model's `options`."
 
 
-class OllamaEndpoint:
+class ProviderEndpoint(ClientEndpoint):
     negotiates = True
     takes_schema_with_tools = False
 
     def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
-        self._model = config.model
-        self._options = dict(config.options)
-        self._options |= self._options.pop("options", {})  # Nested, as the SDK takes them, works too.
-        self._beside = {key: self._options.pop(key) for key in _BESIDE_OPTIONS if key in self._options}
         key = keyring.credentials.api_key or keyring.credentials.token
-        self._client: Any = ollama.AsyncClient(
+        self._sdk: Any = _Sdk(  # Left to itself, autogen-ext passes on only the host.
             address.url,
             headers=address.headers or ({"Authorization": f"Bearer {key}"} if key else {}),
             params=address.query,
@@ -39,33 +36,71 @@ class OllamaEndpoint:
             timeout=httpx.Timeout(None, connect=wire.CONNECT_SECONDS),
             # httpx's pool takes quadratic time in its idle connections, so it keeps none.
             limits=httpx.Limits(max_connections=wire.MAX_CONNECTIONS, max_keepalive_connections=0),
-            event_hooks={"response": [_raise_with_headers]},
+        )
+        super().__init__(
+            _Client(self._sdk, create_args={"model": config.model}, model_info=ANY_MODEL), config
         )
 
-    async def send(self, prompt: Prompt, defaults: Mapping[str, Any]) -> Completion:
-        body: wire.Json = {"messages": list(_messages(prompt))}
-        if prompt.tools:
-            body["tools"] = [{"type": "function", "function": wire.function(tool)} for tool in prompt.tools]
-        options = wire.merged(defaults, self._options)
-        window = options["num_ctx"] = _window(body, options)
-        # By default Ollama drops what doesn't fit and answers 200, so half a record could pass as clean.
-        body |= {"model": self._model, "stream": False, "truncate": False, "shift": False}
-        body |= {"options": options, **self._beside}
-        if prompt.schema is not None:
-            body["format"] = dict(prompt.schema)
-        # The SDK's `chat` can't send `truncate`.
-        response = await self._client._request_raw("POST", "/api/chat", content=wire.encode(body))
-        completion = wire.read(response.content, _completion)
-        if completion.prompt_tokens >= window:  # Servers before 0.12.6 ignore `truncate`.
-            raise CallFailed(Cause.TOO_LONG, f"it filled all {window} tokens", advice=_WINDOW_ADVICE)
-        return completion
-
     async def close(self) -> None:
-        await self._client.close()
+        await self._sdk.close()  # autogen-ext's `close` does nothing.
+
+    def _create_args(self, prompt: Prompt, options: wire.Json) -> wire.Json:
+        options = dict(options)
+        options |= options.pop("options", {})  # Nested, as the SDK takes them, works too.
+        beside = {key: options.pop(key) for key in _BESIDE_OPTIONS if key in options}
+        return {**beside, "options": wire.without_nulls(options), "format": prompt.schema}
 
 
-def _window(body: wire.Json, options: wire.Json) -> int:
-    size = len(str(body).encode(errors="replace"))
+class _Client(BaseOllamaChatCompletionClient):
+    def _process_create_args(self, messages: Any, tools: Any, *others: Any, **named: Any) -> Any:
+        request: Any = super()._process_create_args(list(map(_parsable, messages)), [], *others, **named)
+        # It would cut each parameter down to a type and a description.
+        request.tools = [{"type": "function", "function": tool} for tool in tools]
+        # It leaves out what was said beside a call, and which tool a result is from.
+        parts = (
+            p for m in messages for p in (m.content if m.type == "FunctionExecutionResultMessage" else [m])
+        )
+        for part, sent in zip(parts, request.messages, strict=True):
+            sent.content = part.thought if sent.tool_calls else sent.content
+            sent.tool_name = part.name if sent.role == "tool" else None
+        return request
+
+
+class _Sdk(ollama.AsyncClient):
+    async def chat(self, *, messages: Any, **body: Any) -> Any:  # type: ignore[override]
+        body["messages"] = [message.model_dump(exclude_none=True) for message in messages]
+        window = _window([body["messages"], body["tools"]], body.setdefault("options", {}))
+        body["options"]["num_ctx"] = window
+        # By default Ollama drops what doesn't fit and answers 200. The SDK's `chat` can't turn that off.
+        content = wire.encode({**body, "truncate": False, "shift": False})
+        response = await self._client.post("/api/chat", content=content)
+        if not response.is_success:  # The SDK's own error leaves out Retry-After.
+            raise from_response(response.status_code, response.text, response.headers)
+        reply = wire.read(response, lambda fields: ollama.ChatResponse(**fields | {"model": body["model"]}))
+        if (reply.prompt_eval_count or 0) >= window:  # Servers before 0.12.6 ignore `truncate`.
+            raise CallFailed(Cause.TOO_LONG, f"it filled all {window} tokens", advice=_WINDOW_ADVICE)
+        # autogen-ext misses a reply that was cut off, drops reasoning, and gives all calls one id.
+        left_out.get().update(
+            finish="length" if reply.done is False else reply.done_reason,
+            reasoning=reply.message.thinking,
+            calls=[
+                wire.tool_call(None, **call.function.model_dump()) for call in reply.message.tool_calls or ()
+            ],
+        )
+        reply.message.tool_calls = None
+        return reply
+
+
+def _parsable(message: Any) -> Any:
+    """autogen-ext raises on arguments that are no JSON object, as another model's may be."""
+    if message.type != "AssistantMessage" or isinstance(message.content, str):
+        return message
+    calls = [replace(c, arguments=json.dumps(wire.arguments_object(c.arguments))) for c in message.content]
+    return message.model_copy(update={"content": calls})
+
+
+def _window(prompt: object, options: wire.Json) -> int:
+    size = len(str(prompt).encode(errors="replace"))
     if "num_ctx" in options:
         window = int(options["num_ctx"])
         if size // 6 > window:  # Too long at the most hopeful count.
@@ -74,45 +109,3 @@ def _window(body: wire.Json, options: wire.Json) -> int:
     # Two bytes a token is cautious. Each new size reloads the model, so sizes are few and far apart.
     needed = size // 2 + max(int(options.get("num_predict", 0)), _REPLY_TOKENS)
     return max(_SMALLEST_WINDOW, 1 << (needed - 1).bit_length())
-
-
-async def _raise_with_headers(response: httpx.Response) -> None:
-    """The SDK's own error leaves out Retry-After."""
-    if not response.is_success:
-        await response.aread()
-        raise from_response(response.status_code, response.text, response.headers)
-
-
-def _messages(prompt: Prompt) -> Iterator[wire.Json]:
-    for message in prompt.messages:
-        if message.type == "SystemMessage":
-            yield {"role": "system", "content": message.content}
-        elif message.type == "UserMessage":
-            yield {"role": "user", "content": wire.plain(message.content)}
-        elif message.type == "FunctionExecutionResultMessage":
-            for result in message.content:
-                yield {"role": "tool", "tool_name": result.name, "content": result.content}
-        elif isinstance(message.content, str):
-            yield {"role": "assistant", "content": message.content}
-        else:
-            calls = [
-                {"function": {"name": call.name, "arguments": wire.arguments_object(call.arguments)}}
-                for call in message.content
-            ]
-            yield {"role": "assistant", "content": message.thought or "", "tool_calls": calls}
-
-
-def _completion(body: Any) -> Completion:
-    message, finish = body["message"], body.get("done_reason")
-    if finish == "content_filter":
-        raise CallFailed(Cause.FILTERED, "its content filter stopped the reply")
-    return wire.completion(
-        message.get("content"),
-        message.get("thinking"),
-        (
-            wire.tool_call(call.get("id"), call["function"]["name"], call["function"].get("arguments"))
-            for call in message.get("tool_calls") or ()
-        ),
-        cut_off=finish == "length" or body.get("done") is False,
-        tokens=(body.get("prompt_eval_count"), body.get("eval_count")),
-    )

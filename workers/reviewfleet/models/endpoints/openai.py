@@ -1,60 +1,74 @@
-"""OpenAI's chat completions: OpenAI itself, Azure OpenAI, and every compatible server."""
-
-from __future__ import annotations
+"""autogen-ext's OpenAI client, for OpenAI itself, Azure OpenAI, and every compatible server."""
 
 import os
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 import httpx2
 import openai
+from autogen_ext.models.openai import BaseOpenAIChatCompletionClient
+from openai.resources.chat import AsyncCompletions
+from openai.types.chat import ChatCompletion
 
-from reviewfleet.calls import Completion, Prompt
+from reviewfleet.calls import Prompt, signed_reasoning
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import wire
+from reviewfleet.models.endpoints.adapter import ANY_MODEL, ClientEndpoint, left_out
 from reviewfleet.models.endpoints.url import ModelUrl
-from reviewfleet.models.faults import CallFailed, Cause
+from reviewfleet.models.faults import CallFailed, Cause, from_response
 
 _AZURE_API_VERSION = "2024-10-21"  # The first stable one with structured output.
+_ENVELOPE = {"id": "", "created": 0, "model": "", "object": "chat.completion"}
+_SIGNATURES = {"extra_content", "reasoning_details"}  # Where Gemini and OpenRouter put them.
 
 
-class OpenAIEndpoint:
+class ProviderEndpoint(ClientEndpoint):
     negotiates = True
 
     def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
+        sdk = _sdk(config, address, keyring)
+        sdk.chat.completions = _Completions(sdk)  # type: ignore[misc]
+        model = (config.provider == "azure" and config.deployment) or config.model
+        client = _Client(
+            sdk, create_args={"model": model}, model_info=ANY_MODEL, include_name_in_message=False
+        )
+        client._resolved_model = None  # Or it warns whenever a server answers under another name.
+        super().__init__(client, config)
         self.takes_schema_with_tools = config.provider == "azure" or address.host == "api.openai.com"
-        self._config = config
-        self._client = _client(config, address, keyring)
-        self._url = str(self._client.base_url.join("chat/completions"))  # Joined once, not at every call.
-
-    async def send(self, prompt: Prompt, defaults: Mapping[str, Any]) -> Completion:
-        body = wire.merged(defaults, self._config.options)
-        body |= {"model": self._config.model, "messages": list(_messages(prompt))}
-        if prompt.tools:
-            body["tools"] = [{"type": "function", "function": wire.function(tool)} for tool in prompt.tools]
-        if prompt.schema is not None:
-            body["response_format"] = wire.response_format(prompt.schema)
-        # `chat.completions.create` spends a third of a call's CPU on walking and rebuilding typed objects.
-        response = await self._client.post(self._url, cast_to=httpx2.Response, content=wire.encode(body))
-        return wire.read(response.content, _completion)
 
     async def close(self) -> None:
         await self._client.close()
 
+    def _create_args(self, prompt: Prompt, options: wire.Json) -> wire.Json:
+        return {"extra_body": super()._create_args(prompt, options)}  # It refuses options that OpenAI lacks.
 
-def _client(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> openai.AsyncOpenAI:
-    credentials = keyring.credentials
-    limits = httpx2.Limits(max_connections=wire.MAX_CONNECTIONS, keepalive_expiry=wire.KEEPALIVE_SECONDS)
-    shared: dict[str, Any] = {
-        "max_retries": 0,  # Retries inside the SDK would hide failures from the breaker.
-        "timeout": httpx2.Timeout(None, connect=wire.CONNECT_SECONDS),
-        "default_headers": address.headers,
-        "default_query": address.query,
-        "http_client": openai.DefaultAioHttpClient(limits=limits, follow_redirects=False),
-    }
-    if config.provider != "azure":
-        key = credentials.api_key or credentials.token or wire.NO_KEY
+
+class _Client(BaseOpenAIChatCompletionClient):
+    def _process_create_args(self, messages: Any, *others: Any, **named: Any) -> Any:
+        # AutoGen's messages have no place for signed reasoning.
+        request: Any = super()._process_create_args(messages, *others, **named)
+        rounds = (m for m in messages if m.type == "AssistantMessage" and isinstance(m.content, list))
+        for message, sent in zip(rounds, (m for m in request.messages if "tool_calls" in m), strict=True):
+            sent |= signed_reasoning(message)
+        return request
+
+
+class _Completions(AsyncCompletions):
+    async def create(self, *, model: str, messages: Any, **request: Any) -> Any:
+        # The SDK's own spends a third of a call's CPU on walking typed objects, and fails on lone surrogates.
+        body = request["extra_body"] | {"model": model, "messages": messages}
+        if request["tools"]:
+            body["tools"] = request["tools"]
+        url = f"{str(self._client.base_url).rstrip('/')}/chat/completions"  # Cheaper than the SDK's join.
+        response = await self._client.post(url, cast_to=httpx2.Response, content=wire.encode(body))
+        return wire.read(response, _regular)
+
+
+def _sdk(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> openai.AsyncOpenAI:
+    credentials, shared = keyring.credentials, wire.connection(openai, address)
+    fetch_token = keyring.fetch_token if credentials.token_provider else None
+    if config.provider != "azure" or address.url.endswith("/openai/v1"):  # Azure's v1 is OpenAI's protocol.
+        key = fetch_token or credentials.api_key or credentials.token or wire.NO_KEY
         return openai.AsyncOpenAI(base_url=address.url, api_key=key, **shared)
     version = config.api_version or address.query.get("api-version") or os.environ.get("OPENAI_API_VERSION")
     return openai.AsyncAzureOpenAI(
@@ -63,50 +77,30 @@ def _client(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> openai.
         api_version=version or _AZURE_API_VERSION,
         api_key=credentials.api_key,
         azure_ad_token=credentials.token,
-        azure_ad_token_provider=keyring.fetch_token if credentials.token_provider else None,
+        azure_ad_token_provider=fetch_token,
         **shared,
     )
 
 
-def _messages(prompt: Prompt) -> Iterator[wire.Json]:
-    for message in prompt.messages:
-        if message.type == "SystemMessage":
-            yield {"role": "system", "content": message.content}
-        elif message.type == "UserMessage":
-            yield {"role": "user", "content": wire.plain(message.content)}
-        elif message.type == "FunctionExecutionResultMessage":
-            for result in message.content:
-                yield {"role": "tool", "tool_call_id": result.call_id, "content": result.content}
-        elif isinstance(message.content, str):
-            yield {"role": "assistant", "content": message.content}
-        else:
-            calls = [
-                {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
-                for c in message.content
-            ]
-            yield {"role": "assistant", "content": message.thought, "tool_calls": calls}
-
-
-def _completion(body: Any) -> Completion:
-    choice = body["choices"][0]
-    finish = choice.get("finish_reason")
-    if finish == "content_filter":
-        raise CallFailed(Cause.FILTERED, "its content filter stopped the reply")
-    if finish == "error":  # Gateways report an upstream failure in a 200.
-        raise CallFailed(Cause.SERVER, str(choice.get("error") or "the reply ended in an error"))
-    message, usage = choice["message"], body.get("usage") or {}
+def _regular(body: wire.Json) -> ChatCompletion:
+    """autogen-ext reads only replies as regular as OpenAI's, and takes a refusal for an empty answer."""
+    choice, usage, lost = body["choices"][0], body.get("usage") or {}, left_out.get()
+    finish = lost["finish"] = choice.get("finish_reason")
+    if finish == "error":
+        raise from_response(200, choice.get("error") or "the reply ended in an error", {})
+    message = {} if finish == "content_filter" else choice["message"]
     if message.get("refusal"):
         raise CallFailed(Cause.FILTERED, str(message["refusal"]))
-    text = message.get("content")
-    if isinstance(text, list):
+    text, calls = message.get("content") or "", message.get("tool_calls") or []
+    if not isinstance(text, str):
         text = "".join(part["text"] for part in text if part["type"] == "text")
-    return wire.completion(
-        text,
-        message.get("reasoning_content") or message.get("reasoning"),
-        (
-            wire.tool_call(call.get("id"), call["function"]["name"], call["function"].get("arguments"))
-            for call in message.get("tool_calls") or ()
-        ),
-        cut_off=finish == "length",
-        tokens=(usage.get("prompt_tokens"), usage.get("completion_tokens")),
-    )
+    for call in calls:
+        whole = wire.tool_call(call.get("id"), call["function"]["name"], call["function"].get("arguments"))
+        call |= {"id": whole.id, "type": "function", "function": whole.model_dump(exclude={"id"})}
+    lost["reasoning"] = message.get("reasoning_content") or message.get("reasoning")
+    if any(part.get(key) for part in (message, *calls) for key in _SIGNATURES):
+        lost["signed"] = {key: message[key] for key in ("tool_calls", *_SIGNATURES) if message.get(key)}
+    message = {"role": "assistant", "content": text, "tool_calls": calls}
+    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
+    tokens = {key: usage.get(key) or 0 for key in ("prompt_tokens", "completion_tokens", "total_tokens")}
+    return ChatCompletion.model_validate(_ENVELOPE | {"choices": [choice], "usage": tokens})

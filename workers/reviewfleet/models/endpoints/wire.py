@@ -1,19 +1,19 @@
 """What the protocols share: connection settings, and the writing and reading of JSON bodies."""
 
-from __future__ import annotations
-
 import json
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any, TypeVar
+
+import httpx2
 
 from reviewfleet.calls import Completion, ToolCall
-from reviewfleet.models.faults import CallFailed, Cause
-
-if TYPE_CHECKING:
-    from autogen_core.tools import ToolSchema
+from reviewfleet.models.endpoints.url import ModelUrl
+from reviewfleet.models.faults import CallFailed, Cause, from_response
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 # A number, because the SDKs' aiohttp transport reads "no limit" as aiohttp's default of 100.
 MAX_CONNECTIONS = 100_000
@@ -22,31 +22,25 @@ CONNECT_SECONDS = 20
 NO_KEY = "none"  # Given no key, an SDK refuses to start, or looks for one that was meant for another server.
 
 
-def encode(body: Json) -> bytes:
-    # Escaping to ASCII also carries the lone surrogates that a record may hold.
-    return json.dumps(body, separators=(",", ":")).encode()
-
-
-def merged(*layers: Mapping[str, Any]) -> Json:
-    """Later layers win, and null removes a key."""
-    everything = {key: value for layer in layers for key, value in layer.items()}
-    return {key: value for key, value in everything.items() if value is not None}
-
-
-def plain(content: str | Sequence[object]) -> str:
-    return content if isinstance(content, str) else "\n".join(p for p in content if isinstance(p, str))
-
-
-def function(tool: ToolSchema) -> Json:
+def connection(sdk: ModuleType, address: ModelUrl) -> Json:
+    """Arguments for a client of `openai` or `anthropic`."""
+    limits = httpx2.Limits(max_connections=MAX_CONNECTIONS, keepalive_expiry=KEEPALIVE_SECONDS)
     return {
-        "name": tool["name"],
-        "description": tool.get("description", ""),
-        "parameters": tool.get("parameters", {"type": "object", "properties": {}}),
+        "max_retries": 0,  # Retries inside the SDK would hide failures from the breaker.
+        "timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS),
+        "default_headers": address.headers,
+        "default_query": address.query,
+        "http_client": sdk.DefaultAioHttpClient(limits=limits, follow_redirects=False),
     }
 
 
-def response_format(schema: Mapping[str, Any]) -> Json:
-    return {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": dict(schema)}}
+def encode(body: Json) -> bytes:
+    # Escaping to ASCII also carries the lone surrogates that a record may hold.
+    return json.dumps(without_nulls(body), separators=(",", ":")).encode()
+
+
+def without_nulls(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def arguments_object(arguments: str) -> Json:
@@ -60,37 +54,41 @@ def arguments_object(arguments: str) -> Json:
 
 def tool_call(call_id: str | None, name: str, arguments: object) -> ToolCall:
     text = arguments if isinstance(arguments, str) else json.dumps({} if arguments is None else arguments)
-    return ToolCall(
-        id=call_id or f"call_{uuid.uuid4().hex[:24]}", name=_storable(name), arguments=_storable(text)
-    )
+    call_id = call_id or f"call_{uuid.uuid4().hex[:24]}"
+    return ToolCall(id=call_id, name=_storable(name), arguments=_storable(text))
 
 
 def completion(
     text: str | None,
-    reasoning: str | None,
-    calls: Iterable[ToolCall],
-    *,
-    cut_off: bool,
+    finish: str | None,
     tokens: tuple[int | None, int | None],
+    reasoning: str | None = None,
+    calls: Sequence[ToolCall] = (),
+    signed: Json | None = None,
 ) -> Completion:
-    text, calls = text or "", list(calls)
+    if finish == "content_filter":
+        raise CallFailed(Cause.FILTERED, "its content filter stopped the reply")
     # Some servers file the whole answer under reasoning. Reasoning that was cut off is only a draft.
-    if not (text.strip() or calls or cut_off):
+    if not ((text or "").strip() or calls or finish == "length"):
         text = reasoning or text
     return Completion(
-        text=_storable(text),
-        tool_calls=calls,
-        cut_off=cut_off,
+        text=_storable(text or ""),
+        tool_calls=list(calls),
+        signed=json.dumps(signed) if signed and calls else "",
+        cut_off=finish == "length",
         prompt_tokens=tokens[0] or 0,
         completion_tokens=tokens[1] or 0,
     )
 
 
-def read(content: bytes, reader: Callable[[Any], Completion]) -> Completion:
+def read(response: Any, reader: Callable[[Json], T]) -> T:
     try:
-        return reader(json.loads(content))
+        body = json.loads(response.content)
+        if body.get("error"):  # A gateway sends its 200 before it knows how the call ends.
+            raise from_response(200, body, response.headers)
+        return reader(body)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise CallFailed(Cause.GARBLED, content.decode(errors="replace") or "an empty body") from None
+        raise CallFailed(Cause.GARBLED, response.text or "an empty body") from None
 
 
 def _storable(text: str) -> str:

@@ -147,15 +147,13 @@ class Turn:
         if handed_off and (self._agent.role is None or _holds_json(reply.text)):
             return True
         if handed_off:
-            exchanges = [
-                (call, result) for call, result in exchanges if not call.name.startswith(TRANSFER_PREFIX)
-            ]
+            others = [pair for pair in exchanges if not pair[0].name.startswith(TRANSFER_PREFIX)]
+            exchanges = exchanges if others and reply.signed else others  # A signed reply goes back whole.
         if exchanges:
             calls = [FunctionCall(call.id, call.arguments, call.name) for call, _ in exchanges]
+            thought = without_thinking(reply.text) or None
             self._messages += (
-                AssistantMessage(
-                    content=calls, thought=without_thinking(reply.text) or None, source=self._agent.name
-                ),
+                reply.sign(AssistantMessage(content=calls, thought=thought, source=self._agent.name)),
                 FunctionExecutionResultMessage(content=[result for _, result in exchanges]),
             )
         if handed_off:

@@ -1,0 +1,81 @@
+"""Any AutoGen ChatCompletionClient as an endpoint: one of autogen-ext's, or one that the caller made."""
+
+import logging
+from contextvars import ContextVar
+
+from autogen_core import CancellationToken
+from autogen_core.models import ChatCompletionClient, ModelInfo
+
+from reviewfleet.calls import Completion, Prompt
+from reviewfleet.config import ModelConfig
+from reviewfleet.models.endpoints import wire
+from reviewfleet.models.faults import CallFailed, Cause
+
+logger = logging.getLogger(__name__)
+
+# autogen-ext refuses a model that it hasn't heard of. This leaves every refusal to the server.
+ANY_MODEL = ModelInfo(
+    family="unknown",
+    vision=False,
+    function_calling=True,
+    json_output=True,
+    structured_output=True,
+    multiple_system_messages=True,
+)
+# What this call's reply holds and a CreateResult loses, as arguments for `wire.completion`.
+left_out: ContextVar[wire.Json] = ContextVar("left_out")
+
+
+class ClientEndpoint:
+    negotiates = False  # Its owner chose its settings, and an unknown client may reject any others.
+    takes_schema_with_tools = True
+
+    def __init__(self, client: ChatCompletionClient, config: ModelConfig) -> None:
+        self._client = client
+        self._label = config.label
+        self._calls_tools = (getattr(client, "model_info", None) or {}).get("function_calling", True)
+        self._warned = False
+
+    async def send(self, prompt: Prompt, options: wire.Json) -> Completion:
+        arguments: wire.Json = {}
+        if extra := self._create_args(prompt, options):
+            arguments["extra_create_args"] = extra
+        if prompt.tools and self._calls_tools:
+            arguments["tools"] = list(prompt.tools)
+        elif prompt.tools and not self._warned:
+            self._warned = True
+            logger.warning("%s has no function calling: its agents work without tools", self._label)
+        token = CancellationToken()
+        left_out.set({})
+        try:
+            result = await self._client.create(list(prompt.messages), cancellation_token=token, **arguments)
+        except BaseException as error:
+            token.cancel()  # Stops whatever the client runs outside this task.
+            if isinstance(error, TypeError) and "Anthropic" in type(self._client).__name__:
+                advice = "AutoGen's client needs anthropic<1. Use from_anthropic, or the provider anthropic."
+                raise CallFailed(Cause.UNABLE, str(error), advice=advice) from None
+            raise
+        reply: wire.Json = {"finish": result.finish_reason, "text": result.thought}
+        if isinstance(result.content, str):
+            reply |= {"text": result.content, "reasoning": result.thought}
+        else:
+            reply["calls"] = [wire.tool_call(call.id, call.name, call.arguments) for call in result.content]
+        tokens = (result.usage.prompt_tokens, result.usage.completion_tokens)
+        return wire.completion(tokens=tokens, **reply | left_out.get())
+
+    async def close(self) -> None:
+        """The client is its owner's to close."""
+
+    def _create_args(self, prompt: Prompt, options: wire.Json) -> wire.Json:
+        if prompt.schema is None:
+            return dict(options)
+        # Not `json_output`, which takes only a pydantic class and reads a reply that was cut off as an error.
+        form = {"name": "reply", "strict": True, "schema": dict(prompt.schema)}
+        return {**options, "response_format": {"type": "json_schema", "json_schema": form}}
+
+
+def secrets_of(client: object) -> list[str]:
+    """The keys in the places where AutoGen's own clients keep them, so that errors can be scrubbed."""
+    holders = (client, getattr(client, "_client", None))
+    found = (getattr(h, name, None) for h in holders for name in ("api_key", "auth_token", "_azure_ad_token"))
+    return [secret for secret in found if isinstance(secret, str)]
