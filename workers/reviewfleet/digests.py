@@ -12,6 +12,7 @@ _PIPELINE = (
     "findings/**/*.py",
     "records/parts.py",
     "records/paths.py",
+    "records/text.py",
     "fleet/runner/parts.py",
 )
 _WORD_LISTS = ("symspellpy", "pyspellchecker", "ftfy", "iso3166", "iso4217", "python-iso639")
