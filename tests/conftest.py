@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -30,6 +31,20 @@ _SETTINGS = ("REVIEWFLEET_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OLLAMA_"
 
 def pytest_addoption(parser):
     parser.addoption("--plain-processes", action="store_true", help="Start every command afresh; fork none.")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The SDKs are imported by now, and every full collection would go through them.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_authorities(tmp_path_factory):
+    """Each model client would load the system's certificates, which costs more than a review does."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not os.environ.get("REVIEWFLEET_LIVE_MODEL"):
+            patch.delenv("SSL_CERT_FILE", raising=False)
+            patch.setenv("SSL_CERT_DIR", str(tmp_path_factory.mktemp("authorities")))
+        yield
 
 
 @pytest.fixture(scope="session")

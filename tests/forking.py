@@ -103,13 +103,13 @@ def _read_at_start(env):
 
 def _preload():
     import reviewfleet
-    from reviewfleet.checks import CHECKS, warm_up
+    from reviewfleet.review.checks import misspellings
 
     own = (module.name for module in pkgutil.walk_packages(reviewfleet.__path__, "reviewfleet."))
     for name in (*own, *LIBRARIES):
         if not name.endswith(RARELY_USED):
             import_module(name)
-    warm_up(list(CHECKS))
+    misspellings("Loads the word lists, anual")
     assert threading.active_count() == 1, "an import started a thread, which a fork would lose"
     gc.freeze()  # Or each child's first collection would copy every page.
 

@@ -140,6 +140,8 @@ class Rig:
         return found
 
     def close(self):
+        if not (self._processes or self.home.exists()):  # Nothing was started, not even a local Redis.
+            return
         for process in self._processes:
             process.kill()
         for process in self.offspring():

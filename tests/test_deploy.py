@@ -20,7 +20,7 @@ from reviewfleet import MetadataReviewerClient
 from reviewfleet.config import Config
 from reviewfleet.store.leases import FLEET_QUEUE, PRIORITIES
 from reviewfleet.store.local.server import find_server
-from rig import ROOT, free_port, until
+from rig import COMMAND, ROOT, free_port, until
 from scripted import HANG
 from team import RESULT, play, playing, record
 
@@ -150,7 +150,9 @@ class Stack:
         return {key: self._localise(value) for key, value in SERVICES[name]["environment"].items()}
 
     def _start(self, name, words, **options):
-        return self.rig.start(command=list(map(self._localise, words)), env=self.environment(name), **options)
+        program, *arguments = map(self._localise, words)
+        command = COMMAND if program == "reviewfleet" else [program]
+        return self.rig.start(*arguments, command=command, env=self.environment(name), **options)
 
     def start(self, name):
         with (self.rig.folder / f"{name}.log").open("w") as log:

@@ -37,20 +37,17 @@ def git_url(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("package", [wheel, git_url])
-def test_an_installed_copy_reviews_with_the_bundled_manifests(local, source, package):
+def install(package, site):
+    """Returns the files of the packages."""
+    options = ("--no-deps", "--no-build-isolation", "--no-compile", "--disable-pip-version-check")
+    run(sys.executable, "-m", "pip", "install", *options, "--target", site, package)
+    files = (path for path in site.rglob("*") if path.is_file() and ".dist-info" not in str(path))
+    return {path.relative_to(site): path.read_bytes() for path in files}
+
+
+def test_a_copy_from_a_wheel_or_from_git_reviews_with_the_bundled_manifests(local, source):
     site = local.folder / "site"
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--no-build-isolation",
-        "--target",
-        site,
-        package(source),
-    )
+    assert install(git_url(source), local.folder / "from-git") == install(wheel(source), site)
     shutil.rmtree(source)
     assert {path.name for path in site.iterdir() if "-" not in path.name} == {
         "bin",

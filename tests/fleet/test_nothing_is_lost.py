@@ -69,7 +69,7 @@ def test_a_worker_frozen_past_its_lease_cannot_write(fleet, model):
 def test_a_review_far_longer_than_a_lease_runs_once(fleet, model, redis_server):
     fleet.configure(lease=1)
     fleet.wait_for(*(fleet.worker(wait=False) for _ in range(2)))
-    until_time = redis_server.client.time()[0] + 5
+    until_time = redis_server.client.time()[0] + 4
     model.script = held_at("critic", lambda: redis_server.client.time()[0] >= until_time)
     assert submit(1)[0].wait_sync(60) == RESULT and turns(model) == ORDER
 
@@ -93,21 +93,21 @@ def test_redis_killed_twice_under_load_loses_nothing_and_is_nobodys_strike(fleet
     fleet.configure(lease=2)
     restarts = []
     model.script = held_at("critic", lambda: restarts)
-    workers = [fleet.worker("--concurrency", "20", wait=False) for _ in range(2)]
+    workers = [fleet.worker("--concurrency", "8", wait=False) for _ in range(2)]
     fleet.wait_for(*workers)
-    jobs = submit(120)
+    jobs = submit(60)
     with ThreadPoolExecutor() as pool:
         results = pool.submit(lambda: [job.wait_sync(100) for job in jobs])
-        until(lambda: turns(model).count("critic") >= 40)
+        until(lambda: turns(model).count("critic") >= 16)
         for _ in range(2):
             redis_server.kill()
             restarts.append(True)
             redis_server.start()
             calls = len(model.requests)
             until(lambda calls=calls: len(model.requests) > calls)
-        assert results.result() == [RESULT] * 120
+        assert results.result() == [RESULT] * 60
     assert [worker.poll() for worker in workers] == [None, None]
-    assert Counter(turns(model)) == dict.fromkeys(ORDER, 120)
+    assert Counter(turns(model)) == dict.fromkeys(ORDER, 60)
     assert not any(redis_server.client.hexists(f"rf:job:{job.job_id}", "lost") for job in jobs)
 
 

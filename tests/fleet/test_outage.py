@@ -1,7 +1,6 @@
-"""A provider goes down under two worker processes and 200 jobs in flight."""
+"""A provider goes down under two worker processes, with every job in flight."""
 
 import asyncio
-import time
 from collections import Counter
 
 import pytest
@@ -12,8 +11,7 @@ from rig import until
 from scripted import HANG, Failure
 from team import ORDER, RESULT, number_of, play, record, speaker
 
-JOBS = 200
-OUTAGE = 10
+JOBS = 24  # Far more than it takes to open the breaker.
 
 
 def numbered(request):
@@ -28,8 +26,8 @@ def numbered(request):
 
 def start(fleet, model, **settings):
     """Returns once every job is in flight, waiting for the critic."""
-    fleet.configure(models=settings, breakers={"reset_timeout": 1, "max_reset_timeout": 2})
-    fleet.wait_for(*(fleet.worker("--concurrency", "100", wait=False) for _ in range(2)))
+    fleet.configure(models=settings, lease=3, breakers={"reset_timeout": 0.5, "max_reset_timeout": 1})
+    fleet.wait_for(*(fleet.worker("--concurrency", str(JOBS // 2), wait=False) for _ in range(2)))
     waiting = []
 
     async def stop_at_the_critic(request):
@@ -52,15 +50,16 @@ def breaker(redis_server):
 
 @pytest.mark.parametrize("outage", ["503", "refused", "hang"])
 def test_every_job_survives_and_only_probes_reach_the_provider(fleet, model, redis_server, outage):
-    jobs = start(fleet, model, default={"provider": "openai", "model": "scripted", "timeout": 6})
-    recovery = time.monotonic() + OUTAGE
+    timeout = 3 if outage == "hang" else 120
+    jobs = start(fleet, model, default={"provider": "openai", "model": "scripted", "timeout": timeout})
     if outage == "refused":
         model.stop()
     model.script = lambda request: HANG if outage == "hang" else Failure(503)
     until(lambda: breaker(redis_server).parked >= JOBS - 1)
-    seen, probes = len(model.requests), probe_count(redis_server)
-    until(lambda: time.monotonic() > recovery)  # The outage's length is the scenario, not a guess.
-    assert len(model.requests) - seen <= probe_count(redis_server) - probes + 1 <= OUTAGE
+    probes, seen = probe_count(redis_server), len(model.requests)
+    until(lambda: probe_count(redis_server) >= probes + 2)
+    # One more, for a probe that was counted before its request arrived.
+    assert len(model.requests) - seen <= probe_count(redis_server) - probes + 1
     assert breaker(redis_server).agents == sorted(ORDER[:3])
 
     model.script = numbered

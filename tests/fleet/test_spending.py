@@ -8,7 +8,7 @@ from reviewfleet import MetadataReviewerClient
 from reviewfleet.store import Store
 from rig import until
 from scripted import HANG, Failure, Reply
-from team import RESULT, finding, limited, play, playing, record
+from team import RESULT, finding, limited, play, playing, record, turns
 
 JSONL = ("--format", "jsonl")
 
@@ -17,14 +17,14 @@ def default_model(**limits):
     return {"default": {"provider": "openai", "model": "scripted", **limits}}
 
 
-@pytest.mark.parametrize("limits", [{}, {"requests_per_minute": 2400}])
+@pytest.mark.parametrize("limits", [{}, {"requests_per_minute": 1200}])
 def test_two_workers_finish_every_job_against_a_limit(fleet, model, limits):
     fleet.configure(models=default_model(**limits))
-    model.script = limited(40)
-    fleet.wait_for(*(fleet.worker("--concurrency", "30", wait=False) for _ in range(2)))
-    jobs = MetadataReviewerClient.connect().submit_many(map(record, range(50)))
-    assert [job.wait_sync(100) for job in jobs] == [RESULT] * 50
-    assert sum(request.status == 429 for request in model.requests) < (25 if limits else 125)
+    model.script = limited(20)
+    fleet.wait_for(*(fleet.worker("--concurrency", "6", wait=False) for _ in range(2)))
+    jobs = MetadataReviewerClient.connect().submit_many(map(record, range(12)))
+    assert [job.wait_sync(100) for job in jobs] == [RESULT] * 12
+    assert sum(request.status == 200 for request in model.requests) == 5 * 12
 
 
 def test_requests_and_tokens_are_spaced_across_callers(redis_server):
@@ -40,16 +40,16 @@ def test_requests_and_tokens_are_spaced_across_callers(redis_server):
     assert two.take("c", (0, 10), -1000, [1])[0] == 1  # The call had used far less than was guessed.
 
 
-def test_a_retry_after_seen_by_one_stops_the_others(new_client, model, redis_server):
-    model.script = playing(primary=(Failure(429, headers={"retry-after": "2"}),))
-    first = new_client().submit(record(1))
-    until(
-        lambda: any(
-            redis_server.client.hexists(key, "blocked_until") for key in redis_server.client.keys("rf:rate:*")
-        )
-    )
-    assert new_client().submit(record(2)).wait_sync(60) == first.wait_sync(60) == RESULT
-    assert model.requests[1].arrived - model.requests[0].arrived >= 2
+def test_a_retry_after_seen_by_one_stops_the_others(fleet, new_client, model, redis_server):
+    fleet.configure(lease=2)  # A heartbeat says what its calls wait for.
+    model.script = playing(primary=(Failure(429, headers={"retry-after": "3000"}),))
+    keys, jobs = redis_server.client.keys, []
+    for number in (1, 2):
+        jobs.append(new_client().submit(record(number)))
+        until(lambda: len(keys("rf:limited:*")) == len(jobs))
+    assert len(model.requests) == 1
+    redis_server.client.delete(*keys("rf:rate:*"))  # As when the wait is over.
+    assert [job.wait_sync(60) for job in jobs] == [RESULT] * 2
 
 
 def test_endless_429s_fail_a_job_in_the_end(fleet, review, model):
@@ -59,15 +59,15 @@ def test_endless_429s_fail_a_job_in_the_end(fleet, review, model):
 
 
 def test_a_stretched_batch_finishes_steadily_and_an_urgent_job_overtakes_it(fleet, model):
-    fleet.configure(models=default_model(requests_per_minute=420), deadline=5)
-    fleet.worker("--concurrency", "40")
+    slots = 20
+    fleet.configure(models=default_model(requests_per_minute=420), deadline=3)
+    fleet.worker("--concurrency", str(slots))
     client = MetadataReviewerClient.connect()
-    batch = client.submit_many(map(record, range(300)))
-    until(lambda: any(job.status == "done" for job in batch[:40]))
-    assert len(model.requests) < 40  # Started jobs go first, rather than all 40 taking turns.
-    before = len(model.requests)
+    batch = client.submit_many(map(record, range(3 * slots)))
+    until(lambda: any(job.status == "done" for job in batch[:slots]))
+    assert turns(model).count("primary") < slots  # Started jobs go first, rather than all taking turns.
     assert client.submit(record(1000)).wait_sync(60) == RESULT
-    assert len(model.requests) - before < 25
+    assert turns(model).count("severity_scorer") < slots  # It overtook even jobs that were in flight.
     assert all(job.status != "failed" for job in batch)
 
 

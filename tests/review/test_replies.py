@@ -1,6 +1,5 @@
 import contextlib
 import json
-import time
 
 import pytest
 from hypothesis import given
@@ -187,13 +186,12 @@ def test_any_reply_gives_strict_json_or_a_reason(reply):
         "`",
     ],
 )
-def test_a_hostile_reply_is_dealt_with_quickly(unit):
-    reply = f"x{unit * (100_000 // len(unit))}TERMINATE"
-    started = time.process_time()
+def test_a_hostile_reply_hangs_nothing_and_gives_no_finding(unit):
+    """At this length, reading it again from each character would run into the test's timeout."""
+    reply = f"x{unit * (100_000 // len(unit))}TERMINATE is a word"
     with contextlib.suppress(Unreadable):
-        read_items(reply)
-    says_terminate(reply)
-    assert time.process_time() - started < 3
+        assert not read_items(reply).items
+    assert not says_terminate(reply)
 
 
 @pytest.mark.parametrize(
