@@ -3,24 +3,9 @@
 import json
 from pathlib import Path
 
+from release import load
 from reviewfleet import MetadataReviewerClient
 from team import RESULT, finding, listed
-
-
-def load(client, name):
-    for key, stored in json.loads(Path(__file__).with_name(name).read_text()).items():
-        match stored:
-            case {"hash": fields}:
-                client.hset(key, mapping=fields)
-            case {"zset": scores}:
-                client.zadd(key, scores)
-            case {"list": items}:
-                client.rpush(key, *items)
-            case {"set": members}:
-                client.sadd(key, *members)
-            case {"string": text}:
-                client.set(key, text)
-        client.expire(key, 3600)
 
 
 def by_task(request):
@@ -34,7 +19,8 @@ def by_task(request):
 
 
 def test_a_format_1_batch_opens_and_finishes(fleet, model, redis_server):
-    load(redis_server.client, "format_1.json")
+    keys = json.loads(Path(__file__).with_name("format_1.json").read_text())
+    load(redis_server.client, {key: stored | {"ttl": 3600} for key, stored in keys.items()})
     done, failed, started, queued = MetadataReviewerClient.connect().list_jobs(all_clients=True)
     assert done.result == RESULT and [event["event"] for event in done.trail].count("call") == 5
     assert "no usable reply" in failed.error
