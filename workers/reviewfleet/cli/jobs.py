@@ -81,11 +81,13 @@ def show(job_id: Annotated[str, typer.Argument(metavar="JOB")], form: FormatOpti
     job = store.jobs.job(job_id)
     if job is None:
         raise InputError(f"{job_id} is a batch; `reviewfleet jobs {job_id}` lists its jobs")
-    trail = store.jobs.trail(job_id) or calls_so_far(store.jobs.journal(job_id))
+    manifest = Spec.model_validate_json(store.jobs.spec(batch.spec)).manifest
+    trail = store.jobs.trail(job_id) or calls_so_far(
+        store.jobs.journal(job_id), [agent.name for agent in manifest.agents]
+    )
     if form != Format.TABLE:
         return print(json_text(job.to_json() | {"trail": trail}, indent=2 if form == Format.JSON else None))
-    has_findings = Spec.model_validate_json(store.jobs.spec(batch.spec)).manifest.output == "findings"
-    results = findings_table([job]) if has_findings else json_results([job])
+    results = findings_table([job]) if manifest.output == "findings" else json_results([job])
     print_results([*_heading(job), "", trail_table(trail), "", *results])
 
 

@@ -1,6 +1,6 @@
 """A job's trail, for the terminal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.table import Table
@@ -23,9 +23,14 @@ def trail_table(events: list[dict[str, Any]]) -> Table:
     return table
 
 
-def calls_so_far(journal: Mapping[str, Any]) -> list[dict[str, Any]]:
+def calls_so_far(journal: Mapping[str, Any], agents: Sequence[str]) -> list[dict[str, Any]]:
     """The finished calls of a job that has no trail, because it has not ended or was cancelled."""
     steps = {key.partition(":")[2]: value for key, value in journal.items()}
+    rank = {name: number for number, name in enumerate(agents)}  # The journal keeps no order.
+    steps = {
+        step: steps[step]
+        for step in sorted(steps, key=lambda step: (rank.get(step.partition("/")[0], -1), step))
+    }
     return [
         {"event": "call", "agent": step.partition("/")[0], "step": step, "reply": value.get("text", "")}
         | {name: value.get(name, 0) for name in ("model", "prompt_tokens", "completion_tokens", "seconds")}
