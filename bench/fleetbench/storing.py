@@ -6,7 +6,8 @@ import time
 from collections import Counter
 
 from reviewfleet.review.assets import DEFAULT_MANIFEST
-from reviewfleet.store.leases import FLEET_QUEUE, Outcome
+from reviewfleet.store.constants import FLEET_QUEUE
+from reviewfleet.store.leases import Outcome
 from reviewfleet.store.views import JobStatus
 
 from . import workload
