@@ -2,7 +2,9 @@
 
 MAX_RECORD_BYTES = 64 * 2**20
 MAX_DEPTH = 100
-MAX_DOCUMENT_BYTES = 2**30  # A JSON file is read whole. JSON Lines is streamed, and has no such limit.
+MAX_DOCUMENT_BYTES = (
+    2**30
+)  # A JSON file is read whole. JSON Lines is read by the line, and has no such limit.
 
 TOO_LARGE = f"the record is larger than the limit of {MAX_RECORD_BYTES // 2**20} MB"
 TOO_DEEP = f"the record is nested deeper than the limit of {MAX_DEPTH} levels"
