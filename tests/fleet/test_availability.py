@@ -136,6 +136,19 @@ def test_an_unavailable_agent_gets_no_turn_and_its_job_parks_then_resumes(
     assert marks(job) == [("secondary", False), ("secondary", True)]
 
 
+@pytest.mark.parametrize("preset", CHOOSING_PRESETS)
+def test_a_job_that_waited_out_an_outage_does_not_replay_its_marks(review, new_client, model, board, preset):
+    review(record(99))
+    board.shared.hold(view(board, "model:").name)
+    model.requests.clear()
+    model.script = routing(ORDER)
+    job = new_client().submit(record(), team_preset=preset)
+    until(lambda: job.waiting_for)
+    board.shared.reset(view(board, "model:").name)
+    assert job.wait_sync(60) == RESULT and turns(model) == ORDER
+    assert not any("[UNAVAILABLE]" in json.dumps(request.body) for request in model.requests)
+
+
 def test_a_models_breaker_marks_all_of_its_agents_in_a_running_review(fleet, review, model, board):
     fleet.configure(lease=1, breakers={"fail_max": 1, "reset_timeout": 0.01})
     model.script = playing(secondary=(Failure(503),))

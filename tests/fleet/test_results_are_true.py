@@ -210,6 +210,19 @@ def test_in_a_rolling_change_an_old_worker_leaves_to_the_new_what_it_cannot_serv
     assert "revoked" in until(lambda: store.jobs.batch(job.batch_id).paused)
 
 
+def test_a_record_whose_parts_two_models_reviewed_says_so(fleet, model):
+    large = record(**{f"note{number}": str(list(range(120))) for number in range(4)})
+    model.script = lambda request: HANG if request.model == "scripted" and "note3" in request.text else []
+    fleet.configure(lease=1, part_size=1000)
+    first, client = fleet.worker(), MetadataReviewerClient.connect()
+    job = client.submit(large)
+    until(lambda: job.usage["calls"] >= 4 and model.in_flight)
+    first.kill()
+    fleet.worker("--model", "openai:spare")
+    assert job.wait_sync(60) == [] and job.answered_by == ["openai:scripted", "openai:spare"]
+    assert job.notes == ["this worker's model is openai:spare, not openai:scripted"]
+
+
 def test_the_trail_is_timed_and_a_log_listens_to_it(review, caplog):
     caplog.set_level(logging.DEBUG, "reviewfleet.trail")
     trail = review(record()).trail

@@ -64,7 +64,7 @@ class JobService:
         return waiting >= self._max_backlog
 
     def _check_reach(self, job_id: str) -> None:
-        """Only records submitted singly. Ids are consecutive, so one would give away a whole catalogue."""
+        """Only records submitted singly. Ids within a batch are consecutive, so one gives away the others."""
         self._store.connection.check()
         batch = self._store.jobs.batch(batch_of(job_id)) if _JOB_ID.fullmatch(job_id) else None
         if not (batch and (batch.urgent or batch.growing)):

@@ -64,7 +64,7 @@ def read_decisions(path: Path) -> list[Decision]:
         )
     if content.get("version") != VERSION:
         raise InputError(
-            f"{path} has format version {content.get('version')}, and this reviewfleet reads {VERSION}; upgrade it, or mend the file"
+            f"{path} has format version {content.get('version')}, not {VERSION}; upgrade reviewfleet, or mend it"
         )
     return [
         _decision(entry, f"{path}, decision {number}") for number, entry in enumerate(content["decisions"], 1)

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
 from typing import Any
 
+from rapidfuzz.distance import Levenshtein
 from rich import box
 from rich.console import RenderableType
 from rich.table import Table
@@ -85,7 +85,7 @@ def _change(current: object, suggested: object) -> tuple[Text, Text]:
         re.findall(r"\w+|\W", plain(value).plain.replace("\n", "⏎")) for value in (current, suggested)
     )
     before, after = Text(), Text()
-    for kind, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new).get_opcodes():
+    for kind, old_from, old_to, new_from, new_to in Levenshtein.opcodes(old, new, score_hint=8).as_list():
         was = "".join(old[old_from:old_to])
         if kind == "equal":
             context = _context(

@@ -11,7 +11,13 @@ URGENT, STARTED, NEW = 0, 3, 6  # Celery's priority buckets; the lowest goes fir
 LANE_SEPARATOR = ":"
 
 # What a job may be parked on. A reason is one of these and then a name.
-ON_BREAKER, ON_PAUSE, ON_BUDGET, ON_WORKER, ON_SOLO = "breaker:", "batch:", "budget:", "worker:", "alone:"
+ON_BREAKER, ON_PAUSE, ON_BUDGET, ON_WORKER, ON_ISOLATION = (
+    "breaker:",
+    "batch:",
+    "budget:",
+    "worker:",
+    "alone:",
+)
 
 LUA_HEADER = "".join(
     f"local {name} = {json.dumps(value)}\n" for name, value in list(globals().items()) if name.isupper()

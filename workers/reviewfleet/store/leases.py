@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 from typing import Any, Literal
 
 from reviewfleet.store.connection import Connection
-from reviewfleet.store.constants import ON_SOLO, lanes_of
+from reviewfleet.store.constants import ON_ISOLATION, lanes_of
 from reviewfleet.store.jobs import to_json
 from reviewfleet.store.views import JobStatus, Usage
 
@@ -21,6 +21,7 @@ class Lease:
     record: str
     started: float
     spec: str
+    model: str  # The label of the one that its batch was submitted for.
     urgent: bool
     fresh: bool
     part_size: int  # What it was split by, or 0.
@@ -75,7 +76,7 @@ class Leases:
         claimed = self._connection.script("claim", job_id, token, worker, queue, lease, int(alone), setup)
         if not claimed:
             return None
-        record, started, spec, urgent, fresh, part_size, parts_left, trail, steps = claimed
+        record, started, spec, model, urgent, fresh, part_size, parts_left, trail, steps = claimed
         journal = dict(zip(steps[::2], steps[1::2], strict=True))
         return Lease(
             job_id,
@@ -83,6 +84,7 @@ class Leases:
             record,
             float(started),
             spec,
+            model,
             urgent == "1",
             fresh == "1",
             int(part_size),
@@ -91,20 +93,20 @@ class Leases:
             journal,
         )
 
-    def reuse(self, lease: Lease, key: str) -> str | None:
+    def reuse(self, lease: Lease, key: str, scope: str) -> str | None:
         """Finish the job with the result stored under `key`, if there is one, and say whose it was."""
         earlier: str | None = self._connection.script(
-            "reuse", lease.job_id, lease.token, key, int(lease.fresh)
+            "reuse", lease.job_id, lease.token, key, int(lease.fresh), scope
         )
         return earlier
 
     def next_suspect(self, queue: str) -> str | None:
         found = self._connection.request(
-            lambda client: client.zrange(f"rf:parked:{ON_SOLO}{queue}", 0, 0), patience=0
+            lambda client: client.zrange(f"rf:parked:{ON_ISOLATION}{queue}", 0, 0), patience=0
         )
         return str(found[0]) if found else None
 
-    def claim_solo_turn(self, queue: str, worker: str, seconds: float) -> bool:
+    def claim_isolation(self, queue: str, worker: str, seconds: float) -> bool:
         return bool(self._connection.script("once", f"rf:solo:{queue}", seconds, worker))
 
     def count_urgent(self, queue: str) -> int:

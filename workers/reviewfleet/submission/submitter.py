@@ -18,6 +18,7 @@ from reviewfleet.submission.estimate import estimate
 from reviewfleet.submission.plan import default_manifest, model_label, plan
 
 MAX_URGENT = 8  # Of one client's unfinished jobs. More than that is a loop, and waits its turn.
+MAX_GROWING = 100  # Batches that one client keeps adding to.
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,8 @@ class Submitter:
         except BatchClosed:
             batch_id, size, job_ids = batch.batch_id, 0, jobs.submit(batch, records)
         self._growing[key] = batch_id, size + len(records)
+        if len(self._growing) > MAX_GROWING:
+            del self._growing[next(iter(self._growing))]
         self._urgent += job_ids if batch.urgent else []
         return job_ids
 

@@ -72,4 +72,6 @@ async def attempt(job: JobControl, team: Team, shared: Resources) -> Outcome | P
         return recorder.failed(f"internal error: {type(error).__name__}: {error}")
     finally:
         job.task = None
+    if lease.model not in (team.model, *spec.models):
+        recorder.trail.notice("(worker)", f"this worker's model is {team.model}, not {lease.model}")
     return recorder.done(result, len(result) if spec.manifest.output == "findings" else 0)

@@ -38,5 +38,7 @@ def _loop_of(pid: int) -> asyncio.AbstractEventLoop:
 
 def _run(loop: asyncio.AbstractEventLoop) -> None:
     while True:
-        with suppress(SystemExit, KeyboardInterrupt):  # From a tool or a brought client; other reviews go on.
+        with suppress(
+            SystemExit, KeyboardInterrupt
+        ):  # From a tool or a caller's client; other reviews go on.
             loop.run_forever()

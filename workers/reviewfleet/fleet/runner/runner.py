@@ -54,7 +54,7 @@ class Runner:
         self._chores = [
             Periodic("heartbeat", min(HEARTBEAT, config.lease / 5), self._heartbeat.beat),
             Periodic("reaper", config.lease / 10, self._reaper.sweep),
-            Periodic("solo", config.lease / 10, self._run_suspects),
+            Periodic("isolation", config.lease / 10, self._run_suspects),
         ]
         run_on_loop(self._resources.tools.start()).result()
 
@@ -100,14 +100,14 @@ class Runner:
         return self._heartbeat.hand_back_at < math.inf
 
     def _run_suspects(self) -> None:
-        """Jobs that have lost two leases run alone. Of the busy workers, only one clears its floor for them."""
+        """Jobs that have lost two leases run alone. Of the busy workers, only one makes room for them."""
         leases, me = self._store.leases, self._identity
         if not leases.next_suspect(me.queue):
             return
-        if self._lock.is_empty or leases.claim_solo_turn(me.queue, me.name, self._config.lease):
+        if self._lock.is_empty or leases.claim_isolation(me.queue, me.name, self._config.lease):
             with self._lock.alone():
                 while not self._is_draining and (job_id := leases.next_suspect(me.queue)):
-                    leases.claim_solo_turn(me.queue, me.name, self._config.lease)
+                    leases.claim_isolation(me.queue, me.name, self._config.lease)
                     with suppress(JobError):
                         log.info("job %s ran alone: %s", job_id, self._claim_and_run(job_id, alone=True))
 
@@ -137,7 +137,7 @@ class Runner:
         lease, part_size = job.lease, job.lease.part_size or self._config.part_size
         try:
             team = self._team(lease.spec)
-            if earlier := self._store.leases.reuse(lease, review_key(team.scope, lease.record)):
+            if earlier := self._store.leases.reuse(lease, review_key(team.scope, lease.record), team.scope):
                 return f"done: unchanged since {earlier}"
             is_large = len(lease.record) > part_size and team.spec.manifest.output == "findings"
             if lease.part_size or (is_large and not is_part(lease.job_id)):

@@ -25,6 +25,7 @@ class JournalledServices:
         self._spec = spec
         self._caller = caller
         self._writer = writer
+        self._unwritten: dict[str, Any] = {}
 
     def replay(self, step: str, prompt: Prompt) -> Completion | None:
         stored = self.journal.recall(step, _wording(prompt)) if self._job.lease.journal else None
@@ -32,6 +33,9 @@ class JournalledServices:
 
     async def complete(self, step: str, agent: Agent, prompt: Prompt) -> Completion:
         completion = await self._caller.complete(self._spec.model_of(agent), prompt, self._job)
+        while self._unwritten:
+            name, value = self._unwritten.popitem()
+            await self.journal.keep(name, None, value)
         await self.journal.keep(step, _wording(prompt), completion)
         return completion
 
@@ -44,6 +48,9 @@ class JournalledServices:
                 value = await make()
             await self.journal.keep(step, about, value)
         return value
+
+    def remember_with_next_call(self, step: str, value: Any) -> None:
+        self._unwritten[step] = value
 
     async def _write(self, step: str, value: str, cost: Completion | None) -> None:
         job, usage = self._job, Usage(1, cost.prompt_tokens, cost.completion_tokens) if cost else Usage()

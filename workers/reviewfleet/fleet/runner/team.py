@@ -32,6 +32,7 @@ class Team:
         # By content, so that one team's bad prompt can't stop another team's agent of the same name.
         self._digest = digest(spec.manifest.model_dump(mode="json"), length=8)
         self.scope = review_scope(profile, spec)
+        self.model = pool.get(spec.main_model).label if agents else ""
         self.introduced: set[str] = set()
         self.model_breakers = {
             agent.name: [model.breaker for model in pool.chain(spec.model_of(agent))] for agent in agents

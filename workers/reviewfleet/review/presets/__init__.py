@@ -37,9 +37,9 @@ async def _make_up_for_absence(route: Route, order: FixedOrder) -> None:
     spoken = [
         agent for agent in route.agents if any(utterance.agent is agent for utterance in review.conversation)
     ]
-    if absent and spoken and not review.manifest.has_roles:
+    if route.were_unavailable and spoken and not review.manifest.has_roles:
         late = review.conversation[-1].agent
-        if late in absent and late is not spoken[-1]:
+        if late.name in route.passed_over and late is not spoken[-1]:
             await order.after_route(spoken[-1], f"it has the last word, and {late.name} spoke late")
 
 

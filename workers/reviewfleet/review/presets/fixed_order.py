@@ -35,7 +35,7 @@ class Reviewer(BaseAgent):
 class FixedOrder:
     def __init__(self, route: Route) -> None:
         self._route = route
-        self._seated: set[str] = set()
+        self._registered: set[str] = set()
 
     async def round_robin(self) -> None:
         for agent in cycle(self._route.agents):
@@ -50,7 +50,7 @@ class FixedOrder:
 
     async def _give_turn(self, agent: Agent) -> None:
         runtime, address = self._route.review.runtime, AgentId(_AGENT_TYPE, agent.name)
-        if agent.name not in self._seated:
-            self._seated.add(agent.name)
+        if agent.name not in self._registered:
+            self._registered.add(agent.name)
             await runtime.register_agent_instance(Reviewer(self._route, agent), address)
         await runtime.send_message(TakeTurn(), address, message_id=agent.name)

@@ -56,9 +56,11 @@ class Route:
     async def read_guards(self) -> None:
         """Before a choice of speaker. The reading is journalled, so that a replay takes the same route."""
         review = self.review
-        self.unavailable = await review.services.remember(
-            f"{review.next_turn('(guards)')}1", review.guards.marked
-        )
+        step = f"{review.next_turn('(guards)')}1"
+        if (reading := review.services.recall(step)) is None:
+            reading = await review.guards.marked()
+            review.services.remember_with_next_call(step, reading)
+        self.unavailable = reading
         self.were_unavailable.update(self.unavailable)
 
     def descriptions(self, agents: Sequence[Agent]) -> dict[str, str]:

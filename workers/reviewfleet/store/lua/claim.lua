@@ -26,7 +26,7 @@ end
 
 if not holds(id, token) then
   local job = call('HMGET', key, 'status', 'parked_on', 'format')
-  local offered = alone == '1' and job[2] == ON_SOLO .. queue or alone == '0' and lane_of(id)
+  local offered = alone == '1' and job[2] == ON_ISOLATION .. queue or alone == '0' and lane_of(id)
   if job[1] ~= 'pending' or not offered or call('HGET', batch, 'queue') ~= queue then return false end
   if tonumber(job[3]) > FORMAT then return false end  -- left for a newer worker
   pause_if_over_budget(batch_of(id))
@@ -37,9 +37,9 @@ if not holds(id, token) then
   call('HSETNX', key, 'started', NOW)
   call('HINCRBY', key, 'attempts', 1)
 end
-local how = call('HMGET', batch, 'spec', 'urgent', 'fresh', 'setup_error')
+local how = call('HMGET', batch, 'spec', 'urgent', 'fresh', 'setup_error', 'model')
 if how[4] then return end_job(id, 'failed', how[4]) end
 call('ZADD', 'rf:leases', NOW + lease, id)
 local job = call('HMGET', key, 'record', 'started', 'part_size', 'parts_sent', 'parts_left', 'urgent', 'trail')
-return {job[1], job[2], how[1], job[6] or how[2], how[3] or '0', job[3] or '0', job[4] and job[5] or '', job[7] or '[]',
+return {job[1], job[2], how[1], how[5], job[6] or how[2], how[3] or '0', job[3] or '0', job[4] and job[5] or '', job[7] or '[]',
         call('HGETALL', journal_key(id))}

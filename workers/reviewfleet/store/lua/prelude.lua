@@ -51,7 +51,7 @@ local function open_batch(batch)
   local fields = call('HMGET', key, 'spec', 'queue', 'signature')
   if call('SADD', 'rf:open:' .. fields[2], batch) == 0 then return end
   call('PERSIST', key)
-  match_expiry(batch, 1)
+  match_expiry(batch, call('HGET', 'rf:expiring', batch) == '1' and PAGE + 1 or 1)  -- 1: it was put off, below
   call('HDEL', key, 'finished')
   call('ZREM', 'rf:expiries', batch)
   call('HINCRBY', 'rf:spec:' .. fields[1], 'open', 1)
@@ -67,7 +67,11 @@ local function close_batch(batch)
   call('HSET', key, 'finished', NOW)
   call('HDEL', key, 'paused', 'setup_error')
   call('EXPIRE', key, retention)
-  match_expiry(batch, 1)
+  if call('HEXISTS', key, 'growing') == 1 and tonumber(fields[5]) > 20 then
+    call('HSET', 'rf:expiring', batch, 1)  -- It may open again at once, so this is left to the reaper.
+  else
+    match_expiry(batch, 1)
+  end
   call('ZADD', 'rf:expiries', NOW + retention, batch)
   local needed_until = math.max(tonumber(call('HGET', spec, 'needed_until')) or 0, math.ceil(NOW + retention))
   call('HSET', spec, 'needed_until', needed_until)
@@ -172,7 +176,7 @@ local function enqueue(id)
     return call('HSET', job_key(id), 'waiting_for', 'it was split, and its ' .. job[6] .. ' parts are being reviewed')
   end
   if (tonumber(job[3]) or 0) >= SUSPECT_AFTER then
-    return park(id, ON_SOLO .. batch[1], 'it was on two workers that died, so it waits to run alone')
+    return park(id, ON_ISOLATION .. batch[1], 'it was on two workers that died, so it waits to run alone')
   end
   unlist(id)
   send(id, job[1], batch[1], (job[7] or batch[2]) == '1' and URGENT or job[2] and STARTED or NEW)

@@ -1,6 +1,6 @@
 -- Note which review a claimed job is, and answer it with the stored result of the same one.
 -- Returns the earlier job's id.
-local id, token, review, fresh = unpack(ARGV)
+local id, token, review, fresh, scope = unpack(ARGV)
 if not holds(id, token) then return false end
 go_on_when_full()
 
@@ -8,6 +8,13 @@ go_on_when_full()
 local has_begun = call('EXISTS', journal_key(id)) == 1 or call('HEXISTS', job_key(id), 'parts') == 1
 local mixed = has_begun and call('HGET', job_key(id), 'review') ~= review
 call('HSET', job_key(id), 'review', mixed and '' or review)
+
+local parent = parent_of(id)
+if not parent then
+  call('HSET', job_key(id), 'scope', scope)
+elseif call('HGET', job_key(parent), 'scope') ~= scope then
+  call('HSET', job_key(parent), 'review', '')
+end
 
 local earlier = fresh == '0' and call('GET', 'rf:reuse:' .. review)
 if not earlier then return false end
