@@ -5,16 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewfleet.findings.finding import (
-    Finding,
-    Untrusted,
-    changed_fragment,
-    ranked,
-    read_category,
-    read_severity,
-    split_paths,
-    verify,
-)
+from reviewfleet.findings.finding import Finding, ranked
+from reviewfleet.findings.fragments import changed_fragment
+from reviewfleet.findings.grades import Untrusted, read_category, read_severity
+from reviewfleet.findings.proposal import split_paths
+from reviewfleet.findings.verify import verify
 from reviewfleet.records.paths import resolve, value_at
 
 RECORD = {

@@ -1,24 +1,32 @@
 """Model-free checks. Each is a folder of rules, one to a file. Word lists load on first use."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from reviewfleet.checks import consistency, spelling, validity
+from reviewfleet.checks import catalogue, consistency, spelling, validity
 from reviewfleet.checks.common import iso_codes
 from reviewfleet.checks.common.word_lists import lexicon
+from reviewfleet.checks.rule import Context
 from reviewfleet.checks.spelling import misspellings
 from reviewfleet.findings.finding import Finding
 
 __all__ = ["CHECKS", "iso_codes", "misspellings", "run_checks", "warm_up"]
 
-CHECKS = {"spelling": spelling.check, "consistency": consistency.check, "validity": validity.check}
+CHECKS = {
+    "spelling": spelling.RULES,
+    "consistency": consistency.RULES,
+    "validity": validity.RULES,
+    "catalogue": catalogue.RULES,
+}
 
 
-def run_checks(
-    names: Sequence[str], record: dict[str, Any], words: frozenset[str] = frozenset()
-) -> list[Finding]:
-    """Run the checks named, each a key of `CHECKS`. `words` are the curator's own, in lower case."""
-    return [finding for name in dict.fromkeys(names) for finding in CHECKS[name](record, words)]
+def run_checks(names: Sequence[str], record: dict[str, Any], context: Context | None = None) -> list[Finding]:
+    """Run the rules of the checks named, each a key of `CHECKS`."""
+    rules = [rule for name in dict.fromkeys(names) for rule in CHECKS[name]]
+    return [
+        replace(found, rule=rule.name) for rule in rules for found in rule.find(record, context or Context())
+    ]
 
 
 def warm_up(names: Sequence[str]) -> None:

@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reviewfleet.findings.exclusions import Exclusions
-from reviewfleet.findings.finding import Finding, Untrusted, changed_fragment, ranked, split_paths, verify
+from reviewfleet.findings.finding import Finding, ranked
+from reviewfleet.findings.fragments import changed_fragment
+from reviewfleet.findings.grades import Untrusted
+from reviewfleet.findings.proposal import split_paths
+from reviewfleet.findings.verify import verify
 from reviewfleet.review.trail import Trail
 
 CHECKS_AUTHOR = "checks"

@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from reviewfleet.checks import run_checks
+from reviewfleet.checks.rule import Context
 from reviewfleet.review.agents.final_answer import final_answer
 from reviewfleet.review.candidates import CHECKS_AUTHOR
 from reviewfleet.review.presets import run_team
@@ -31,8 +32,10 @@ async def _run_checks(review: Review) -> None:
     if not (names := review.manifest.checks):
         return
     if len(review.record_json) > LARGE_RECORD:
-        findings = await asyncio.to_thread(run_checks, names, review.record, review.manifest.known_words)
+        findings = await asyncio.to_thread(
+            run_checks, names, review.record, Context(words=review.manifest.known_words)
+        )
     else:
-        findings = run_checks(names, review.record, review.manifest.known_words)
+        findings = run_checks(names, review.record, Context(words=review.manifest.known_words))
     review.trail.add("checks", CHECKS_AUTHOR, names=list(names), findings=len(findings))
     review.candidates.add(CHECKS_AUTHOR, findings)

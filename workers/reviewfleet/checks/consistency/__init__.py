@@ -9,11 +9,12 @@ from reviewfleet.checks.consistency import (
     title_mismatch,
     unit_mismatch,
 )
+from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import Steps, leaves
 
 
-def check(record: dict[str, Any], words: frozenset[str]) -> list[Finding]:
+def check(record: dict[str, Any], context: Context) -> list[Finding]:
     """At most one finding for each field, since two whole-value suggestions would undo each other."""
     found: list[Finding] = []
     for steps, node in objects(record):
@@ -32,3 +33,6 @@ def check(record: dict[str, Any], words: frozenset[str]) -> list[Finding]:
         if finding.suggested != finding.current:
             first.setdefault(finding.steps, finding)
     return list(first.values())
+
+
+RULES = (Rule("consistency", check),)

@@ -5,6 +5,7 @@ from typing import Any
 from reviewfleet.checks.common.fields import last_keys
 from reviewfleet.checks.common.prose import without_markup
 from reviewfleet.checks.common.replacement import Replacement
+from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.checks.spelling import mistyped_scheme, repeated_words
 from reviewfleet.checks.spelling.misspelt_word import MisspeltWords
 from reviewfleet.findings.finding import Finding
@@ -17,10 +18,10 @@ _MAX_QUOTED = 80
 _TITLE_KEYS = frozenset(["name", "title", "titl"])
 
 
-def check(record: dict[str, Any], words: frozenset[str]) -> list[Finding]:
+def check(record: dict[str, Any], context: Context) -> list[Finding]:
     """One finding for each field with misspellings, with all of them fixed."""
     fields = [(steps, value) for steps, value in leaves(record) if isinstance(value, str)]
-    reader = MisspeltWords([text for _, text in fields], words)
+    reader = MisspeltWords([text for _, text in fields], context.words)
     return [_finding(steps, text, typos) for steps, text in fields if (typos := _edits(reader, text, steps))]
 
 
@@ -67,3 +68,6 @@ def _finding(steps: Steps, text: str, typos: list[Replacement]) -> Finding:
         category="Typo / Language",
         severity=3 if _TITLE_KEYS.intersection(last_keys(steps)[1]) else 2,
     )
+
+
+RULES = (Rule("spelling", check),)

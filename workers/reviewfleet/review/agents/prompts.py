@@ -7,7 +7,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from reviewfleet.findings.finding import CATEGORIES
+from reviewfleet.findings.grades import CATEGORIES
 from reviewfleet.review.candidates import Candidate
 from reviewfleet.review.manifest import Annotation
 

@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from reviewfleet.calls import Completion
-from reviewfleet.findings.finding import Untrusted, read_category, read_severity, verify
+from reviewfleet.findings.grades import Untrusted, read_category, read_severity
+from reviewfleet.findings.verify import verify
 from reviewfleet.records.paths import resolve
 from reviewfleet.review.agents import prompts
 from reviewfleet.review.candidates import Candidate, annotate

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from reviewfleet.findings.finding import Untrusted, read_severity
+from reviewfleet.findings.grades import Untrusted, read_severity
 from reviewfleet.review.replies.reading import Unreadable, read_items, read_json
 
 _ANNOTATION_KEYS = {"issue_category", "category", "issue_severity", "severity"}

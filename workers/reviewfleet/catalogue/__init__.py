@@ -1,0 +1,1 @@
+"""What a whole batch of records shows that no single record can."""
