@@ -43,16 +43,17 @@ agents_manifest:
 
   - name: critic
     role: filter
-    description: Checks every candidate against the record and removes the doubtful. Goes after the detectors.
+    description: Checks every candidate against the record, and judges its error and its fix. Goes after the detectors.
+    tools: [catalogue_values, catalogue_siblings, catalogue_word]
     system_message: |
-      You decide which candidate findings reach the curator, who must be able to trust every one. Check each against the record itself, not against how sure it sounds.
-      Keep it if the error is really there, and the suggestion fixes it without changing anything else. A plain misspelling is always worth keeping.
-      Drop it if:
+      You decide which candidate findings reach the curator. Judge two things apart: is the error real, and is the fix right? Check against the record and the evidence, not against how sure a candidate sounds.
+      Drop a candidate only if:
       - the text is right as it is: a name, a technical term, a regional spelling, another language
-      - the fields said to conflict can both be true, or it corrects the wrong one of them
-      - the suggestion brings in a fact that neither the record nor settled knowledge supports
-      - another candidate fixes the same error in the same field; keep the more complete one
-      - it is excluded, or you are still in doubt
+      - the fields said to conflict can both be true
+      - another candidate reports the same error in the same field; keep the more complete one
+      - it is excluded
+      A real error always stays, even when nothing shows the right value. Keep it if the suggestion mends it and changes nothing else. Put it under doubt if the suggestion brings in a fact that neither the record nor settled knowledge supports, or if two fields conflict and either may be the wrong one; then name the other field.
+      If you have tools, use them only when the rest of the catalogue would settle a candidate.
 
   - name: categorizer
     role: annotate
@@ -80,11 +81,11 @@ agents_manifest:
       5 critical: leads to wrong numbers or conclusions, like a wrong unit, scale or subject.
       Score the impact, not the size of the edit or your confidence.
 
-checks: [spelling, consistency]
+checks: [spelling, consistency, catalogue]
 
 # Take a name out of a copy of this file, and that thing is reported.
 exclusions:
   kinds: [capitalisation, whitespace, style, formatting, abbreviations, codes, missing_fields, structure, url_structure]
-  fields: [idno, proj_idno, version_statement, prod_date, version_date, changed, changed_by, contacts,
-           topics, tags, database_id, visualization, uri]
+  fields: [proj_idno, version_statement, prod_date, version_date, changed, changed_by, contacts,
+           database_id, visualization]
   states: [empty, empty_list, placeholder]

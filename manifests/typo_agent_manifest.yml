@@ -12,6 +12,6 @@ agents_manifest:
 
 exclusions:
   kinds: [capitalisation, whitespace, style, formatting, abbreviations, codes, missing_fields, structure, url_structure]
-  fields: [idno, proj_idno, version_statement, prod_date, version_date, changed, changed_by, contacts,
-           topics, tags, database_id, visualization, uri]
+  fields: [proj_idno, version_statement, prod_date, version_date, changed, changed_by, contacts,
+           database_id, visualization]
   states: [empty, empty_list, placeholder]

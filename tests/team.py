@@ -26,7 +26,14 @@ def finding(path="unit", current="kilograms", suggested="millimetres", **more):
     }
 
 
-RESULT = [finding(issue_category="Inconsistency / Conflict", issue_severity=4)]
+def reported(rule="primary", **more):
+    """`finding()` as a curator gets it."""
+    edits = [{"start": 0, "end": 9, "wrong": "kilograms", "right": "millimetres"}]
+    grades = {"issue_category": "Inconsistency / Conflict", "issue_severity": 4}
+    return finding(**grades, rule=rule, confidence="sure", fix="exact", edits=edits, evidence=[]) | more
+
+
+RESULT = [reported()]
 
 
 def speaker(request):

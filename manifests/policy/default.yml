@@ -4,4 +4,5 @@ default: deny
 max_calls: 100
 rules:
   - {name: built-in tools, effect: allow, tool: [read_field, find_text, lookup_code, spellcheck]}
+  - {name: catalogue look-ups, effect: allow, tool: [catalogue_values, catalogue_siblings, catalogue_word], max_calls: 12}
   - {name: declared handoffs, effect: allow, tool: "transfer_to_*"}

@@ -14,7 +14,7 @@ from reviewfleet.checks import run_checks
         ({"currency": "EUO"}, None),
         ({"title": "CÃ´te dâ€™Ivoire"}, "Côte d’Ivoire"),
         ({"title": "Café on the CÃ´te"}, "Café on the Côte"),
-        ({"title": "C\ufffdte"}, "C?te"),
+        ({"title": "C\ufffdte"}, None),
         ({"notes": "Sound text. TODO: add a link"}, "Sound text."),
         ({"title": "BiaÅ‚ystok and KrakÃ³w"}, "Białystok and Kraków"),
         ({"notes": "See htps:/example.org/a."}, "See https://example.org/a."),
@@ -24,7 +24,8 @@ from reviewfleet.checks import run_checks
     ],
 )
 def test_finds(record: dict[str, Any], suggested: str | None) -> None:
-    assert [each.suggested for each in run_checks(["validity"], record)] == [suggested]
+    (found,) = run_checks(["validity"], record)
+    assert (found.fix, found.suggested) == (("exact", suggested) if suggested else ("unknown", found.current))
 
 
 @pytest.mark.parametrize(

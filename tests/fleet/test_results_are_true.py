@@ -6,8 +6,8 @@ import logging
 
 import pytest
 
-from reviewfleet import MetadataReviewerClient, StoreError, digests
-from reviewfleet.checks import run_checks
+from reviewfleet import MetadataReviewerClient, StoreError
+from reviewfleet.review.checking import check_record
 from reviewfleet.review.spec import PRESETS
 from reviewfleet.store import Store
 from reviewfleet.store.constants import FLEET_QUEUE
@@ -66,7 +66,7 @@ def test_a_verdict_is_replayed_only_to_the_candidates_that_it_judged(new_client,
     assert [each["path"] for each in listed(model.requests[2])] == ["name", "unit"]
 
     # An upgrade drops the check that made candidate 1, so "keep 2" would now keep nothing.
-    monkeypatch.setattr("reviewfleet.review.run.run_checks", lambda *given: run_checks(*given)[1:])
+    monkeypatch.setattr("reviewfleet.review.run.check_record", lambda *given: check_record(*given)[1:])
     model.script = playing(critic=critic)
     model.requests.clear()
     store.jobs.retry([job.job_id])
@@ -75,21 +75,12 @@ def test_a_verdict_is_replayed_only_to_the_candidates_that_it_judged(new_client,
     assert [event["replayed"] for event in events(job, "call")] == [True, True, False, False, False]
 
 
-def test_results_are_not_reused_once_the_code_that_made_them_changes(new_client, monkeypatch, tmp_path):
-    def is_reused():
-        digests.pipeline_version.cache_clear()
-        job = new_client().submit(record())
-        assert job.wait_sync(60) == RESULT
-        return bool(job.reused_from)
-
-    assert [is_reused(), is_reused()] == [False, True]
-    (tmp_path / "checks").mkdir()
-    with monkeypatch.context() as patched:
-        patched.setattr(digests, "__file__", str(tmp_path / "digests.py"))
-        for source, expected in (("one rule", False), ("one rule", True), ("another rule", False)):
-            (tmp_path / "checks" / "rule.py").write_text(source)
-            assert is_reused() == expected
-    digests.pipeline_version.cache_clear()
+def test_answers_are_reused_only_for_the_prompts_that_they_answered(review, model, monkeypatch):
+    first = review(record(), fresh=False)
+    assert review(record(), fresh=False).reused_from == first.job_id and len(model.requests) == 5
+    monkeypatch.setattr("reviewfleet.review.agents.prompts.FILTER_FORM", "Reworded by an upgrade.")
+    again = review(record(), fresh=False)
+    assert (again.result, again.reused_from, turns(model)[5:]) == (RESULT, None, ["critic"])
 
 
 def test_a_missing_result_is_an_error_and_a_removed_one_is_not(fleet, new_client, redis_server):

@@ -22,6 +22,8 @@ class Prompt:
     messages: Sequence[LLMMessage]
     tools: Sequence[ToolSchema] = ()
     schema: Mapping[str, Any] | None = None  # A strict JSON Schema, for servers that take one.
+    tools_are_optional: bool = False  # A model that takes none may be asked without them.
+    aside: str = ""  # Text in the messages, such as counts, whose change doesn't call for a new answer.
 
     def for_model(self, fingerprint: str) -> Prompt:
         """Without the reasoning that other models signed, which this one would reject."""

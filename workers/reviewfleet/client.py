@@ -207,8 +207,8 @@ class MetadataReviewerClient:
 
         assets, config, store = Assets(assets_dir), load_config(), open_store()
         worker = InProcessWorker(store, config, model)
-        self._attach(assets, store, worker.queue, worker)
         weakref.finalize(self, worker.retire)
+        self._attach(assets, store, worker.queue, worker)
 
     def _attach(
         self, assets: Assets, store: Store, queue: str, worker: InProcessWorker | None = None

@@ -28,6 +28,7 @@ from teamgate.policy import Policy
 
 Provider = Literal["openai", "azure", "anthropic", "ollama"]
 DEFAULT_MODEL = "default"
+HOUSE_RULE_KEYS = ("words", "rules", "schema")  # The submitter reads these, and a worker passes over them.
 PART_SIZE = 20_000  # Characters: about 6,000 tokens, which an 8k context holds along with the prompt.
 
 _URL_VARIABLES = {
@@ -196,6 +197,8 @@ def _read_config(document: Document) -> Config:
     if isinstance(settings, dict) and isinstance(settings.get("policy"), str):
         policy = Document.read(Path(document.name).parent / settings["policy"])
         settings = settings | {"policy": policy.validate(Policy, policy.data)}
+    if isinstance(settings, dict):
+        settings = {key: value for key, value in settings.items() if key not in HOUSE_RULE_KEYS}
     config = document.validate(Config, settings)
     if "policy" in settings and config.policy is None:
         raise document.error(

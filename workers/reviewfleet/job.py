@@ -32,8 +32,13 @@ class Job:
 
     @property
     def result(self) -> Any:
-        """The findings, most severe first. None until the job is done."""
+        """The sure findings, most severe first. None until the job is done."""
         return self._view().result
+
+    @property
+    def possible(self) -> list[dict[str, Any]]:
+        """The findings that are not sure enough for `result`."""
+        return self._view().possible
 
     @property
     def error(self) -> str | None:
@@ -46,7 +51,7 @@ class Job:
 
     @property
     def reused_from(self) -> str | None:
-        """The earlier job whose result this is, if the record was unchanged."""
+        """The earlier job whose answers were all that this one needed, if the record was unchanged."""
         return self._view().reused_from
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pydantic import BaseModel
 
 from reviewfleet.catalogue.fields import FieldCounter, FieldIndex
+from reviewfleet.catalogue.siblings import SiblingIndex
 from reviewfleet.catalogue.words import WordCounter, WordIndex
 from reviewfleet.records.record import Record
 
@@ -16,12 +17,15 @@ class Index(BaseModel):
     records: int = 0
     fields: FieldIndex = FieldIndex()
     words: WordIndex = WordIndex()
+    siblings: SiblingIndex = SiblingIndex()
 
 
 def build_index(records: Iterable[Record]) -> Index:
-    fields, words, count = FieldCounter(), WordCounter(), 0
+    fields, words, siblings, count = FieldCounter(), WordCounter(), SiblingIndex(), 0
     for record in records:
         count += 1
-        fields.add(record)
-        words.add(record)
-    return Index(records=count, fields=fields.result(), words=words.result()) if count > 1 else Index()
+        for counter in (fields, words, siblings):
+            counter.add(record)
+    if count < 2:
+        return Index()
+    return Index(records=count, fields=fields.result(), words=words.result(), siblings=siblings)

@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, say
 from reviewfleet.cli.jobs import find_target, report_missing
+from reviewfleet.cli.options import PossibleOption
 from reviewfleet.curation.apply import File, Plan, json_patches, plan_file, plan_unseen, rewrite
 from reviewfleet.curation.decisions import Decision, read_all
 from reviewfleet.errors import InputError
@@ -22,6 +23,7 @@ from reviewfleet.report.terminal import counted, json_text
 def report(
     output: Annotated[Path, Option(help="A .html, .xlsx, .csv, .json or .jsonl file.")],
     batch: Annotated[str | None, Argument(help="Default: the latest batch.")] = None,
+    possible: PossibleOption = False,
 ) -> None:
     store = open_store()
     found = find_target(store, batch)[0] if batch else next(store.jobs.batches(), None)
@@ -30,7 +32,7 @@ def report(
     sources = {job.source["file"] for job in store.jobs.jobs(found.job_ids()) if job.source}
     if any(Path(file).resolve() == output.resolve() for file in sources):
         raise InputError(f"--output {output} is one of the batch's inputs; write it elsewhere")
-    write_report(store, found, output)
+    write_report(store, found, output, possible=possible)
     unfinished = f"; {found.unfinished:,} are not finished yet" if found.unfinished else ""
     say(
         f"Wrote {output}: batch {found.batch_id} ({found.label}), {counted(found.expected, 'record')}{unfinished}."

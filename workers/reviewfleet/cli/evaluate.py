@@ -14,7 +14,7 @@ from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
 from reviewfleet.curation.decisions import read_all
 from reviewfleet.errors import InputError, ReviewError
-from reviewfleet.evaluation.cases import Case, read_cases
+from reviewfleet.evaluation.cases import Case, among, read_cases
 from reviewfleet.evaluation.decided import by_field, case_from
 from reviewfleet.evaluation.scores import Run, score
 from reviewfleet.evaluation.summary import RATES, compare, summarise
@@ -41,6 +41,9 @@ def evaluate(
     baseline: Annotated[
         Path | None, Option("--compare", metavar="RUN", help="Compare with a saved run.")
     ] = None,
+    catalogue: Annotated[
+        str | None, Option(metavar="PATH", help="Review the cases as records of this catalogue.")
+    ] = None,
     limit: options.LimitOption = None,
     max_tokens: options.MaxTokensOption = None,
     patience: options.PatienceOption = PATIENCE,
@@ -55,9 +58,11 @@ def evaluate(
         run.scores = run.scores[:limit]
     else:
         chosen = read_cases(path)[:limit]
+        # Fresh, since answers from the store would show no calls and no tokens.
+        asked = Options("eval", fresh=True, max_tokens=max_tokens, catalogue=among(chosen, catalogue))
         with Workers(model) as workers:
             spec = workers.plan(manifest, preset=preset, instructions=instructions, words=words)
-            run = _run(workers, spec, chosen, workers.manifest_name(manifest), max_tokens, patience)
+            run = _run(workers, spec, chosen, workers.manifest_name(manifest), asked, patience)
     if output:
         write_atomically(output, f"{run.model_dump_json(indent=2)}\n".encode())
     if earlier and not {each.key for each in earlier.scores} & {each.key for each in run.scores}:
@@ -92,16 +97,13 @@ def cases(
     say(f"Wrote {output}: {counted(len(made), 'case')}.{left_out if missing else ''}")
 
 
-def _run(
-    workers: Workers, spec: Spec, chosen: list[Case], team: str, max_tokens: int | None, patience: float
-) -> Run:
+def _run(workers: Workers, spec: Spec, chosen: list[Case], team: str, asked: Options, patience: float) -> Run:
     if spec.manifest.output != "findings":
         raise InputError("this team gives its own JSON, so it has no findings to score")
     records = [record for case in chosen for record in case.records()]
-    # Fresh, since a result from the store would show no calls and no tokens.
     batch = follow(
         workers,
-        workers.start_batch(spec, records, Options("eval", fresh=True, max_tokens=max_tokens)),
+        workers.start_batch(spec, records, asked),
         patience,
     )
     if batch.unfinished:

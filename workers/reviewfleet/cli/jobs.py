@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from reviewfleet.cli.console import Format, print_json, print_results, say
-from reviewfleet.cli.options import FormatOption
+from reviewfleet.cli.options import FormatOption, PossibleOption
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.fleet.runner.reaper import cancel_abandoned
@@ -75,13 +75,18 @@ def jobs(
     _print_table(table, "jobs", more=next(found, None) is not None)
 
 
-def show(job_id: Annotated[str, typer.Argument(metavar="JOB")], form: FormatOption = Format.TABLE) -> None:
+def show(
+    job_id: Annotated[str, typer.Argument(metavar="JOB")],
+    form: FormatOption = Format.TABLE,
+    possible: PossibleOption = False,
+) -> None:
     store = _current_store()
     batch, _ = find_target(store, job_id)
     job = store.jobs.job(job_id)
     if job is None:
         raise InputError(f"{job_id} is a batch; `reviewfleet jobs {job_id}` lists its jobs")
     manifest = Spec.model_validate_json(store.jobs.spec(batch.spec)).manifest
+    job = job.with_possible() if possible else job
     trail = store.jobs.trail(job_id) or calls_so_far(
         store.jobs.journal(job_id), [agent.name for agent in manifest.agents]
     )

@@ -19,6 +19,7 @@ DetachOption = Annotated[bool, Option("--detach", help="Print the batch's id and
 PatienceOption = Annotated[
     float, Option(min=0, help="Seconds to wait for the model's first answer; 0 for no limit.")
 ]
+PossibleOption = Annotated[bool, Option("--possible", help="Show the findings that are not sure too.")]
 FreshOption = Annotated[bool, Option("--fresh", help="Review unchanged records again too.")]
 MaxTokensOption = Annotated[int | None, Option(min=1, help="Pause the batch once it has spent this many.")]
 WordsOption = Annotated[Path | None, Option(metavar="FILE", help="Your own words, which are never typos.")]

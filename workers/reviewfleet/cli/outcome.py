@@ -29,10 +29,12 @@ def conclude(
     form: Format,
     output: Path | None = None,
     fail_on: int | None = None,
+    possible: bool = False,
 ) -> int:
     spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
     has_findings = spec.manifest.output == "findings"
-    jobs = [job for job in store.jobs.results(batch) if not only or job.job_id in only]
+    sure = [job for job in store.jobs.results(batch) if not only or job.job_id in only]
+    jobs = [job.with_possible() for job in sure] if possible else sure
     if form == Format.TABLE:
         console.print_results(findings_table(jobs) if has_findings else json_results(jobs))
     else:
@@ -41,14 +43,18 @@ def conclude(
     stopper = _stopper(batch, jobs)
     for problem in problems(jobs, except_for=stopper):
         console.messages.print(problem, soft_wrap=True)
-    say(_summary(jobs, has_findings=has_findings))
+    say(_summary(sure, has_findings=has_findings))
+    if count := sum(len(job.possible) for job in jobs):
+        say(
+            f"Also {counted(count, 'possible finding')}{', shown above' if possible else '; --possible shows them'}."
+        )
     if spec.models:
         say(_cost(batch, jobs))
     else:
         profile = store.registry.profile(batch.queue)
         say(NO_AGENTS if profile and profile.models else NO_MODEL, "yellow")
     if output:
-        write_report(store, batch, output)
+        write_report(store, batch, output, possible=possible)
         say(f"Wrote {output}.")
     if stopper:
         say(f"Error: {stopper}" if batch.pause_cause == "setup" else f"Stopped: {stopper}", "red")
@@ -58,7 +64,7 @@ def conclude(
         )
     if batch.pause_cause == "setup":
         return console.BAD_USAGE
-    return _exit_status(jobs, fail_on if has_findings else None)
+    return _exit_status(sure, fail_on if has_findings else None)
 
 
 def leave_running(batch_id: str, spec: Spec) -> None:

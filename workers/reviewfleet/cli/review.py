@@ -37,6 +37,7 @@ def review(
     decisions: Annotated[
         list[Path] | None, Option(help="Leave out the findings that this file rejects.")
     ] = None,
+    possible: options.PossibleOption = False,
     fresh: options.FreshOption = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only estimate calls, tokens and time.")] = False,
     max_tokens: options.MaxTokensOption = None,
@@ -62,7 +63,9 @@ def review(
         if detach:
             return leave_running(batch_id, spec)
         batch = follow(workers, batch_id, patience)
-        raise Exit(conclude(workers.store, batch, form=form, output=output, fail_on=fail_on))
+        raise Exit(
+            conclude(workers.store, batch, form=form, output=output, fail_on=fail_on, possible=possible)
+        )
 
 
 def _read(paths: list[str], limit: int | None, encoding: str | None) -> list[Record | BadRecord]:

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ValidationError
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.records.paths import Steps, format_path, resolve, value_at
-from reviewfleet.records.record import Record, as_record
+from reviewfleet.records.reading import read_records
+from reviewfleet.records.record import BadRecord, Record, as_record
 from teamgate.documents import DocumentError, read_text
 
 
@@ -56,6 +57,19 @@ def read_cases(path: Path) -> list[Case]:
     if not cases:
         raise InputError(f"{path} holds no cases")
     return cases
+
+
+def among(cases: list[Case], catalogue: str | None) -> list[Record]:
+    """The catalogue with the cases as they stood. Its own versions of those records would give the fixes away."""
+    if catalogue is None:
+        return []
+    stood = list({digest(case.record): as_record(case.record) for case in cases}.values())
+    labels, others = {record.label for record in stood}, []
+    for record in read_records([catalogue]):
+        if isinstance(record, BadRecord):
+            raise InputError(f"--catalogue: {record.error}")
+        others += [] if record.label in labels else [record]
+    return [*others, *stood]
 
 
 def _parse(lines: list[str], path: Path) -> Iterator[Case]:

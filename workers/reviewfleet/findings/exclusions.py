@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 from reviewfleet.findings.cosmetic import TEXT_KINDS, kinds_between
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.proposal import same
-from reviewfleet.records.paths import Steps, leaves
+from reviewfleet.records.paths import Steps, is_under, leaves
 from teamgate.documents import unknown
 
 KINDS = {
@@ -67,17 +67,23 @@ class Exclusions(BaseModel):
             sentences.append(f"Do not report anything in or under these fields: {', '.join(self.fields)}.")
         return " ".join(sentences)
 
-    def reason(self, finding: Finding) -> str | None:
+    def reason(self, finding: Finding, *, fields_only: bool = False) -> str | None:
         """Why the finding is excluded. None if it isn't, or if code can't be sure."""
-        if finding.missing:
+        reasons: list[str] | None
+        if fields_only or self._field(finding.steps):
+            reasons = self._field(finding.steps)
+        elif finding.missing:
             reasons = self._absent(finding.steps)
+        elif finding.fix == "unknown":
+            reasons = [
+                f"excluded state: {state}" for state in self.states if state == _state(finding.current)
+            ]
         else:
             reasons = self._change(finding.steps, finding.current, finding.suggested)
         return "; ".join(dict.fromkeys(reasons)) if reasons else None
 
     def _field(self, steps: Steps) -> list[str]:
-        path = f".{'.'.join(step for step in steps if isinstance(step, str))}.".casefold()
-        return [f"excluded field: {field}" for field in self.fields if f".{field.casefold()}." in path][:1]
+        return [f"excluded field: {field}" for field in self.fields if is_under(steps, field)][:1]
 
     def _kind(self, kind: str) -> list[str] | None:
         return [f"excluded kind: {kind}"] if kind in self.kinds else None

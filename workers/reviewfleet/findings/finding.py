@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from reviewfleet.findings.edits import Edit, edits
 from reviewfleet.records.paths import Steps, format_path
@@ -38,6 +38,11 @@ class Finding:
     edits: tuple[Edit, ...] = ()  # If left out, they are the words in which the two values differ.
 
     def __post_init__(self) -> None:
+        self.doubt_fix(self.fix)
+
+    def doubt_fix(self, fix: Fix) -> None:
+        """A fix can only become less sure."""
+        self.fix = max(self.fix, fix, key=get_args(Fix).index)
         if self.fix == "unknown":
             self.suggested, self.edits = self.current, ()
 

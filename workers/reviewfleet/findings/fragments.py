@@ -2,21 +2,25 @@
 
 from typing import Any
 
+from reviewfleet.findings.edits import edits
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.passages import Span, differences
-from reviewfleet.records.text import shared_ends
 
 _LONGEST_COMPARED = 100_000
+
+
+def shorten(text: str, length: int = 300) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
 
 
 def changed_fragment(finding: Finding, context: int = 60) -> tuple[Any, Any]:
     """The parts of a long text that differ, with some context and "…" for the rest; else whole values."""
     old, new = finding.current, finding.suggested
+    if finding.fix == "unknown" and isinstance(old, str):
+        return shorten(old), shorten(old)
     if not isinstance(old, str) or not isinstance(new, str) or max(len(old), len(new)) <= 2 * context + 40:
         return old, new
-    changes = (
-        differences(old, new) if len(old) + len(new) < _LONGEST_COMPARED else [_outer_difference(old, new)]
-    )
+    changes = differences(old, new) if len(old) + len(new) < _LONGEST_COMPARED else _far_differences(finding)
     windows: list[tuple[Span, Span]] = []
     for before, after in changes:
         lead, tail = _margins(old, before, context)
@@ -29,9 +33,15 @@ def changed_fragment(finding: Finding, context: int = 60) -> tuple[Any, Any]:
     return _excerpt(old, [pair[0] for pair in windows]), _excerpt(new, [pair[1] for pair in windows])
 
 
-def _outer_difference(old: str, new: str) -> tuple[Span, Span]:
-    start, tail = shared_ends(old, new)
-    return Span(start, len(old) - tail), Span(start, len(new) - tail)
+def _far_differences(finding: Finding) -> list[tuple[Span, Span]]:
+    """By whole words, which is quick even in a very long text."""
+    spans, shift = [], 0
+    for edit in finding.edits or edits(finding.current, finding.suggested):
+        spans.append(
+            (Span(edit.start, edit.end), Span(edit.start + shift, edit.start + shift + len(edit.right)))
+        )
+        shift += len(edit.right) - len(edit.wrong)
+    return spans
 
 
 def _margins(text: str, span: Span, context: int) -> tuple[int, int]:

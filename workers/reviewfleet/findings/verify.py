@@ -1,9 +1,12 @@
 """The tests that a finding must pass against its record before anyone sees it."""
 
+import json
 import re
+from dataclasses import replace
 from typing import Any
 
-from reviewfleet.findings.finding import Finding
+from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.fragments import shorten
 from reviewfleet.findings.grades import Untrusted, read_category, read_severity
 from reviewfleet.findings.passages import folded, occurrences
 from reviewfleet.findings.proposal import Proposal, read_proposal, same, typed_like
@@ -23,12 +26,36 @@ def verify(raw: object, record: dict[str, Any]) -> Finding:
     issue = raw.get("detected_issue")
     if not isinstance(issue, str) or not issue.strip():
         raise Untrusted("it doesn't say what is wrong")
-    finding = _locate(issue.strip(), read_proposal(raw), record)
-    if same(finding.current, finding.suggested):
+    fix = str(raw.get("fix")).strip().lower()
+    proposal = read_proposal(raw)
+    if fix == "unknown":
+        proposal = replace(proposal, suggested_path=proposal.path, suggested=proposal.current)
+    finding = _locate(issue.strip(), proposal, record)
+    is_same = same(finding.current, finding.suggested)
+    if is_same and fix != "unknown":
         raise Untrusted("its suggestion changes nothing")
+    # Models write null when they don't know the value, and accepting that would erase the field.
+    if fix == "unknown" or (fix != "exact" and _is_blank(finding.suggested)):
+        finding.doubt_fix("unknown")
+    elif fix == "guess":
+        finding.doubt_fix("guess")
+    cite_field(finding, record, raw.get("conflicts_with"))
     finding.category = read_category(raw.get("issue_category", raw.get("category")))
     finding.severity = read_severity(raw.get("issue_severity", raw.get("severity")))
     return finding
+
+
+def cite_field(finding: Finding, record: dict[str, Any], path: object) -> None:
+    """Add another field of the record to the finding's evidence, if there is such a field."""
+    steps = resolve(record, path) if isinstance(path, str) else None
+    if steps and steps != finding.steps and all(each.path != format_path(steps) for each in finding.evidence):
+        value = value_at(record, steps)
+        text = shorten(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        finding.evidence += (Evidence(f"{format_path(steps)} says: {text}", format_path(steps)),)
+
+
+def _is_blank(value: Any) -> bool:
+    return value in (None, [], {}) or (isinstance(value, str) and value.strip().lower() in ("", "null"))
 
 
 def _locate(issue: str, proposal: Proposal, record: dict[str, Any]) -> Finding:

@@ -1,4 +1,4 @@
-"""When two reviews are the same, so that the later can be answered from the store."""
+"""When a review may start from the answers of an earlier one. Checks are never reused: they run again."""
 
 from reviewfleet.digests import digest
 from reviewfleet.review.spec import Spec
@@ -6,11 +6,11 @@ from reviewfleet.store.profile import Profile
 
 
 def review_scope(profile: Profile, spec: Spec) -> str:
-    """Everything but the record that decides a result."""
+    """What decides a model's answers, besides the wording of each prompt, which the journal compares."""
     models = [profile.model(name).get("fingerprint") for name in spec.models]
     calls_tools = spec.preset == "Swarm" or any(agent.tools for agent in spec.manifest.agents)
-    team = spec.model_dump(mode="json", exclude={"model"}, exclude_defaults=True)
-    return digest(profile.pipeline, team, models, calls_tools and profile.equipment, profile.part_size)
+    agents = [agent.model_dump(mode="json") for agent in spec.manifest.agents]
+    return digest(agents, spec.preset, spec.instructions, models, calls_tools and profile.equipment)
 
 
 def review_key(scope: str, record_json: str) -> str:

@@ -10,6 +10,7 @@ from reviewfleet.config import ModelConfig
 from reviewfleet.models.endpoints import Endpoint
 from reviewfleet.models.faults import CallFailed, Cause, diagnose
 
+_TOOL_WORDS = ("tool", "function")
 _SCHEMA_WORDS = ("schema", "response_format", "output_config", "grammar", "structured")
 # A 500 that doesn't name the schema may have been the last moment of an outage.
 _DOUBT_SECONDS = 300
@@ -25,9 +26,25 @@ class Negotiation:
         options = ({"temperature": 0} if endpoint.negotiates else {}) | config.options
         self._options = {False: options, True: options}  # For calls without tools, and with.
         self._schema_worked = False
+        self._takes_tools = True
         self._no_schema_until = -math.inf
 
     async def send(self, prompt: Prompt) -> Completion:
+        if not (prompt.tools and prompt.tools_are_optional):
+            return await self._send(prompt)
+        if self._takes_tools:
+            try:
+                return await self._send(prompt)
+            except CallFailed as failure:
+                if not (failure.cause is Cause.UNABLE or _may_be_refusal(failure)) or not failure.mentions(
+                    *_TOOL_WORDS
+                ):
+                    raise
+        completion = await self._send(replace(prompt, tools=()))
+        self._takes_tools = False
+        return completion
+
+    async def _send(self, prompt: Prompt) -> Completion:
         if prompt.schema is not None and not self._offers_schema(prompt):
             prompt = replace(prompt, schema=None)
         options = self._options[bool(prompt.tools)]

@@ -53,6 +53,13 @@ def value_at(record: Any, steps: Steps) -> Any:
     return value
 
 
+def is_under(steps: Steps, field: str) -> bool:
+    """Whether the path passes through `field`: a key, or keys with dots between. Case and list numbers don't count."""
+    return (
+        f".{field}.".casefold() in f".{'.'.join(step for step in steps if isinstance(step, str))}.".casefold()
+    )
+
+
 def leaves(record: Any) -> Iterator[tuple[Steps, Any]]:
     """Every value that holds no other, in the record's order. Empty lists and objects count."""
     stack: list[tuple[Steps, Any]] = [((), record)]

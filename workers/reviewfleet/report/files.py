@@ -28,13 +28,13 @@ def check_output(path: Path, spec: Spec | None = None) -> None:
         raise InputError(f"--output {path}: this team gives its own JSON, not findings; use .json or .jsonl")
 
 
-def write_report(store: Store, batch: BatchView, path: Path) -> None:
+def write_report(store: Store, batch: BatchView, path: Path, *, possible: bool = False) -> None:
     spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
     check_output(path, spec)
     # Whoever is handed only the report must not take the checks for a full review.
     caveat = "" if spec.models else "model-free checks only"
     heading = batch.to_json() | ({"label": f"{batch.label} ({caveat})"} if caveat else {})
-    jobs = store.jobs.results(batch)
+    jobs = [job.with_possible() if possible else job for job in store.jobs.results(batch)]
     rows = [job.to_json() for job in jobs]
     renderers: dict[str, Callable[[], bytes]] = {
         ".html": lambda: render_board(heading, rows).encode(),

@@ -1,7 +1,7 @@
 """The findings of one review, as its agents add, remove and annotate them."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reviewfleet.findings.exclusions import Exclusions
@@ -19,6 +19,9 @@ CHECKS_AUTHOR = "checks"
 class Candidate:
     finding: Finding
     author: str
+    is_wanted: bool = (
+        False  # Its rule was asked for by name or by the catalogue, so no excluded kind hides it.
+    )
     id: int = 0
     seen_by: set[str] = field(default_factory=set)
 
@@ -26,12 +29,10 @@ class Candidate:
         """The finding with only the part of a long value that changes."""
         current, suggested = changed_fragment(self.finding)
         finding = self.finding
-        return {
-            "detected_issue": finding.issue,
-            "path": finding.path,
-            "current": current,
-            "suggested": suggested,
-        }
+        brief = {"detected_issue": finding.issue, "path": finding.path, "current": current}
+        brief |= {} if finding.fix == "unknown" else {"suggested": suggested}
+        brief |= {} if finding.fix == "exact" else {"fix": finding.fix}
+        return brief | ({"rule": finding.rule} if self.is_wanted else {})
 
 
 class Candidates:
@@ -43,6 +44,7 @@ class Candidates:
         self._rank = {author: index for index, author in enumerate([CHECKS_AUTHOR, *authors])}
         self._trail = trail
         self._entries: dict[tuple[str, str], Candidate] = {}
+        self._possible: list[Candidate] = []  # No agent is paid to read these.
         self._arrivals: list[Candidate] = []
         self._last_id = 0
         self._reasons: dict[Candidate, str | None] = {}
@@ -52,13 +54,17 @@ class Candidates:
         findings = []
         for raw in (part for item in items for part in split_paths(item)):
             try:
-                findings.append(verify(raw, self._record))
+                findings.append(replace(verify(raw, self._record), rule=author))
             except Untrusted as reason:
                 self._trail.drop(author, raw, str(reason))
         return findings
 
     def add(self, author: str, findings: list[Finding], seen_by: frozenset[str] = frozenset()) -> None:
         self._arrivals += (Candidate(finding, author, seen_by=set(seen_by)) for finding in findings)
+
+    def add_checked(self, found: list[Candidate]) -> None:
+        for entry in found:
+            (self._arrivals if entry.finding.confidence == "sure" else self._possible).append(entry)
 
     def entries(self) -> list[Candidate]:
         # Numbered in manifest order, not as they arrived: a replayed answer by id must mean the same findings.
@@ -76,7 +82,7 @@ class Candidates:
         return self._entries.get(_identity(finding))
 
     def remove(self, entry: Candidate, by: str, reason: str) -> None:
-        del self._entries[_identity(entry.finding)]
+        self._entries = {key: each for key, each in self._entries.items() if each is not entry}
         self._trail.drop(by, entry.brief(), reason)
 
     def remove_excluded(self, by: str | None = None) -> None:
@@ -93,14 +99,14 @@ class Candidates:
                 )
 
     def _excluded(self, entry: Candidate) -> str | None:
-        if (
-            entry not in self._reasons
-        ):  # Comparing two long values is slow, and each is asked about three times.
-            self._reasons[entry] = self._exclusions.reason(entry.finding)
+        if entry not in self._reasons:  # Comparing two long values is slow.
+            self._reasons[entry] = self._exclusions.reason(entry.finding, fields_only=entry.is_wanted)
         return self._reasons[entry]
 
     def result(self) -> list[dict[str, Any]]:
-        return [finding.to_json() for finding in ranked([entry.finding for entry in self.entries()])]
+        sure = self.entries()
+        possible = [each for each in self._possible if not (self.find(each.finding) or self._excluded(each))]
+        return [finding.to_json() for finding in ranked(entry.finding for entry in (*sure, *possible))]
 
 
 def annotate(finding: Finding, category: str | None, severity: int | None) -> None:
@@ -109,4 +115,6 @@ def annotate(finding: Finding, category: str | None, severity: int | None) -> No
 
 
 def _identity(finding: Finding) -> tuple[str, str]:
-    return finding.path, json.dumps(finding.suggested, sort_keys=True)
+    return finding.path, finding.issue if finding.fix == "unknown" else json.dumps(
+        finding.suggested, sort_keys=True
+    )

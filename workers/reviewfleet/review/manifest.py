@@ -1,8 +1,6 @@
 """A manifest: the agents of a team, its checks and its exclusions."""
 
 import logging
-import re
-from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, field_validator
@@ -60,13 +58,6 @@ class Manifest(BaseModel):
     @property
     def agents(self) -> tuple[Agent, ...]:
         return self.agents_manifest
-
-    @cached_property
-    def known_words(self) -> frozenset[str]:
-        """The curator's words as the checks look them up. A compound counts for its parts too."""
-        return frozenset(
-            part for word in self.words for part in (word.lower(), *re.findall(r"\w+", word.lower()))
-        )
 
     @property
     def has_roles(self) -> bool:

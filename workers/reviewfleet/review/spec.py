@@ -1,7 +1,11 @@
 """How a batch's records are to be reviewed. Stored with the batch, so workers need no shared disk."""
 
+import re
+from functools import cached_property
+
 from pydantic import BaseModel, ConfigDict
 
+from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.config import DEFAULT_MODEL
 from reviewfleet.errors import InputError
 from reviewfleet.review.manifest import Agent, Manifest
@@ -22,6 +26,17 @@ class Spec(BaseModel):
     preset: str = DEFAULT_PRESET
     instructions: str | None = None
     model: str = DEFAULT_MODEL  # The workers' model that stands for "default" in the manifest.
+    house_rules: HouseRules | None = None
+
+    def to_json(self) -> str:
+        """Without house rules it reads as format 1 always did, so a paused batch is still recognised."""
+        return self.model_dump_json(exclude=None if self.house_rules else {"house_rules"})
+
+    @cached_property
+    def known_words(self) -> frozenset[str]:
+        """The curator's words as the checks look them up. A compound counts for its parts too."""
+        words = [word.lower() for word in (*self.manifest.words, *(self.house_rules or HouseRules()).words)]
+        return frozenset(part for word in words for part in (word, *re.findall(r"\w+", word)))
 
     def model_of(self, agent: Agent) -> str:
         return self.model if agent.model == DEFAULT_MODEL else agent.model

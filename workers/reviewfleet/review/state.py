@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reviewfleet.calls import Completion, Prompt
+from reviewfleet.catalogue.index import Index
 from reviewfleet.review.agents.guards import Guards
 from reviewfleet.review.agents.prompts import compact
 from reviewfleet.review.candidates import Candidates
@@ -13,6 +14,7 @@ from reviewfleet.review.manifest import Agent
 from reviewfleet.review.replies.reading import without_thinking
 from reviewfleet.review.services import Availability, Services
 from reviewfleet.review.spec import Spec
+from reviewfleet.review.tools.builtin import CATALOGUE_TOOLS
 from reviewfleet.review.tools.registry import ToolRegistry
 from reviewfleet.review.trail import Trail
 from teamgate import GatedRuntime, ToolGate
@@ -39,6 +41,7 @@ class Review:
     def __init__(
         self,
         record: dict[str, Any],
+        index: Index,
         spec: Spec,
         services: Services,
         availability: Availability,
@@ -46,6 +49,7 @@ class Review:
         trail: Trail,
     ) -> None:
         self.record = record
+        self.index = index
         self.record_json = compact(record)
         self.spec = spec
         self.manifest = spec.manifest
@@ -72,6 +76,12 @@ class Review:
         reply = replayed or await self.services.complete(step, agent, prompt)
         self.trail.call(agent.name, step, reply, replayed=bool(replayed))
         return reply
+
+    def tools_of(self, agent: Agent) -> list[str]:
+        """A lone record has no catalogue to look things up in."""
+        return [
+            name for name in dict.fromkeys(agent.tools) if self.index.records or name not in CATALOGUE_TOOLS
+        ]
 
     def next_turn(self, name: str) -> str:
         """Counted per agent, so that agents running side by side get the same names in a replay."""

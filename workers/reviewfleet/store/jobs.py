@@ -38,6 +38,7 @@ class NewBatch:
     rejected: Sequence[str] = ()  # Marks of findings to leave out when a result is read.
     budget: tuple[int, int] | None = None  # The most tokens, and what one job is expected to use.
     signature: str | None = None  # Equal for the same command on the same records.
+    index: str = ""
     growing: bool = False  # Jobs are added later too, so `urgent` is said of each job and not of the batch.
     batch_id: str = field(default_factory=lambda: secrets.token_hex(6))
 
@@ -72,7 +73,13 @@ class Jobs:
         for page in _record_pages(records):
             try:
                 if not self._connection.script(
-                    "submit", *header, batch.spec, stored + 1, int(batch.urgent), *page
+                    "submit",
+                    *header,
+                    batch.spec,
+                    stored + 1,
+                    int(batch.urgent),
+                    "" if stored else batch.index,
+                    *page,
                 ):
                     raise BatchClosed(f"Redis has lost batch {batch.batch_id}; does it keep its data?")
             except StoreError as error:
@@ -143,6 +150,12 @@ class Jobs:
         if body is None:
             raise StoreError("the job's manifest is gone from Redis; is maxmemory-policy set to noeviction?")
         return body
+
+    def index(self, batch_id: str) -> str:
+        stored: str | None = self._connection.request(lambda client: client.get(f"rf:index:{batch_id}"))
+        if stored is None:
+            raise StoreError("the batch's index is gone from Redis; is maxmemory-policy set to noeviction?")
+        return stored
 
     def batch(self, batch_id: str) -> BatchView | None:
         fields = self._connection.request(lambda client: client.hgetall(f"rf:batch:{batch_id}"))

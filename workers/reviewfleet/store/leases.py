@@ -22,6 +22,7 @@ class Lease:
     started: float
     spec: str
     model: str  # The label of the one that its batch was submitted for.
+    is_indexed: bool
     urgent: bool
     fresh: bool
     part_size: int  # What it was split by, or 0.
@@ -44,6 +45,7 @@ class Outcome:
     trail: Sequence[dict[str, Any]] = ()
     error: str = ""
     result: Any = None
+    possible: Sequence[dict[str, Any]] = ()
     findings: int = 0
     dropped: int = 0
     partial: bool = False
@@ -76,7 +78,7 @@ class Leases:
         claimed = self._connection.script("claim", job_id, token, worker, queue, lease, int(alone), setup)
         if not claimed:
             return None
-        record, started, spec, model, urgent, fresh, part_size, parts_left, trail, steps = claimed
+        record, started, spec, model, indexed, urgent, fresh, part_size, parts_left, trail, steps = claimed
         journal = dict(zip(steps[::2], steps[1::2], strict=True))
         return Lease(
             job_id,
@@ -85,6 +87,7 @@ class Leases:
             float(started),
             spec,
             model,
+            indexed == "1",
             urgent == "1",
             fresh == "1",
             int(part_size),
@@ -93,12 +96,10 @@ class Leases:
             journal,
         )
 
-    def reuse(self, lease: Lease, key: str, scope: str) -> str | None:
-        """Finish the job with the result stored under `key`, if there is one, and say whose it was."""
-        earlier: str | None = self._connection.script(
-            "reuse", lease.job_id, lease.token, key, int(lease.fresh), scope
-        )
-        return earlier
+    def reuse(self, lease: Lease, key: str) -> dict[str, str]:
+        """Add the journal of the last review with this `key` to the job's own, and return it."""
+        steps = self._connection.script("reuse", lease.job_id, lease.token, key, int(lease.fresh))
+        return dict(zip(steps[::2], steps[1::2], strict=True))
 
     def next_suspect(self, queue: str) -> str | None:
         found = self._connection.request(
@@ -135,6 +136,7 @@ class Leases:
         if outcome.status == JobStatus.DONE:
             fields |= {
                 "result": to_json(outcome.result),
+                "possible": to_json(outcome.possible),
                 "findings": str(outcome.findings),
                 "partial": str(int(outcome.partial)),
                 "notes": to_json(outcome.notes),

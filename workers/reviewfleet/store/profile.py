@@ -4,10 +4,11 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from importlib.metadata import version
 from typing import Any
 
 from reviewfleet.config import DEFAULT_MODEL, PART_SIZE, Config
-from reviewfleet.digests import digest, pipeline_version
+from reviewfleet.digests import digest
 from reviewfleet.store.constants import FORMAT
 
 
@@ -18,7 +19,6 @@ class Profile:
     tools: list[str] = field(default_factory=list)
     equipment: str = ""  # Differs when the tools or the policy do.
     part_size: int = PART_SIZE
-    pipeline: str = ""
     setup: str = ""  # Equal for two workers that can serve the same jobs.
     started: float = 0
     format: int = FORMAT
@@ -43,8 +43,7 @@ class Profile:
             tools=[*config.tools, *(name for server in servers for name in server["tools"])],
             equipment=digest(config.model_dump(mode="json", include={"tools", "policy"}), *servers),
             part_size=config.part_size,
-            pipeline=pipeline_version(),
-            setup=digest(config.fingerprint, pipeline_version(), length=12),
+            setup=digest(config.fingerprint, version("reviewfleet"), length=12),
             started=time.time(),
         )
 

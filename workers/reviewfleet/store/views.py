@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -50,6 +50,7 @@ class JobView:
     status: JobStatus
     source: dict[str, Any] | None
     result: Any
+    possible: list[dict[str, Any]]  # Findings that are not sure. They are not in `result`.
     error: str | None
     waiting_for: str | None
     partial: bool
@@ -64,7 +65,7 @@ class JobView:
 
     FIELDS = (
         *("format", "label", "status", "source", "result", "error", "waiting_for", "partial", "notes"),
-        *("reused_from", "has_rejections", "answered_by"),
+        *("reused_from", "has_rejections", "answered_by", "possible"),
         *("dropped", "calls", "prompt_tokens", "completion_tokens", "attempts", "started", "finished"),
     )
 
@@ -76,6 +77,7 @@ class JobView:
         found = kept = json.loads(fields.get("result", "null"))
         if found and rejections:
             kept = [finding for finding in found if not is_rejected(fields["label"], finding, rejections)]
+        possible = json.loads(fields.get("possible", "[]"))
         timed = "started" in fields and "finished" in fields
         return cls(
             job_id=job_id,
@@ -83,6 +85,11 @@ class JobView:
             status=JobStatus(fields["status"]),
             source=json.loads(fields["source"]),
             result=kept,
+            possible=[
+                each
+                for each in possible
+                if not (rejections and is_rejected(fields["label"], each, rejections))
+            ],
             rejected=0 if kept is found else len(found) - len(kept),
             error=fields.get("error"),
             waiting_for=fields.get("waiting_for"),
@@ -111,6 +118,9 @@ class JobView:
         unreadable = self.status == JobStatus.FAILED and not self.attempts
         return not unreadable and (self.status != JobStatus.DONE or self.partial)
 
+    def with_possible(self) -> "JobView":
+        return replace(self, result=[*self.result, *self.possible]) if self.possible else self
+
     def to_json(self) -> dict[str, Any]:
         return {
             "job_id": self.job_id,
@@ -121,6 +131,7 @@ class JobView:
             "partial": self.partial,
             "reused_from": self.reused_from,
             "findings": self.result,
+            "possible": len(self.possible),
             "dropped": self.dropped,
             "rejected": self.rejected,
             "notes": self.notes,

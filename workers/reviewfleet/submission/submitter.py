@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from reviewfleet.catalogue.index import build_index
 from reviewfleet.digests import digest
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.review.assets import Assets
@@ -15,6 +16,7 @@ from reviewfleet.store.jobs import BatchClosed, NewBatch, to_json
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import UNFINISHED, BatchView, JobStatus
 from reviewfleet.submission.estimate import estimate
+from reviewfleet.submission.house_rules import load_house_rules
 from reviewfleet.submission.plan import default_manifest, model_label, plan
 
 MAX_URGENT = 8  # Of one client's unfinished jobs. More than that is a loop, and waits its turn.
@@ -30,6 +32,7 @@ class Options:
     resumable: bool = False  # Pick up an unfinished batch of the same spec and records.
     max_tokens: int | None = None
     rejected: Sequence[str] = ()
+    catalogue: Sequence[Record] | None = None  # What to build the index from, if not the records themselves.
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Submitter:
         self.queue = queue
         self.assets = assets
         self._profile = profile
+        self._house_rules = load_house_rules()
         self._growing: dict[str, tuple[str, int]] = {}  # Each batch's id and size.
         self._urgent: list[str] = []
         self._adding = threading.Lock()
@@ -65,13 +69,14 @@ class Submitter:
         profile = self.profile
         if not isinstance(manifest, Manifest):
             manifest = self.assets.load(manifest or default_manifest(profile, model))
-        return plan(profile, manifest, preset=preset, instructions=instructions, model=model)
+        spec = plan(profile, manifest, preset=preset, instructions=instructions, model=model)
+        return spec.model_copy(update={"house_rules": self._house_rules})
 
     def submit(self, spec: Spec, records: Sequence[Record | BadRecord], options: Options) -> Receipt:
         workers = self.profile
         profile = workers or Profile()
         batch = NewBatch(
-            spec=spec.model_dump_json(),
+            spec=spec.to_json(),
             queue=self.queue,
             label=options.label.encode(errors="replace").decode(),
             retention=profile.retention,
@@ -85,7 +90,9 @@ class Submitter:
         if options.growing:
             with self._adding:
                 return Receipt(self._add(batch, records), batch.model)
-        earlier = None
+        own = (record for record in records if isinstance(record, Record))
+        index = build_index(own if options.catalogue is None else options.catalogue)
+        batch, earlier = replace(batch, index=index.model_dump_json() if index.records else ""), None
         if options.resumable:
             batch, earlier = self._pick_up(batch, records)
         return Receipt(self.store.jobs.submit(batch, records), batch.model, earlier)

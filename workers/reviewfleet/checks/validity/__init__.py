@@ -1,23 +1,29 @@
-"""The validity check: values that are wrong on their own. A field gets the first problem found."""
+"""The validity check: values that are wrong on their own."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
+from reviewfleet.checks.common.fields import Problem
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.checks.validity import garbled_text, malformed_url, placeholder, unknown_code
-from reviewfleet.findings.finding import Finding
-from reviewfleet.records.paths import leaves
-
-_RULES = (garbled_text.find, placeholder.find, malformed_url.find, unknown_code.find)
+from reviewfleet.findings.finding import Finding, Fix
+from reviewfleet.records.paths import Steps, leaves
 
 
-def check(record: dict[str, Any], context: Context) -> list[Finding]:
-    findings = []
+def _in_each_text(
+    find: Callable[[Steps, str], Problem | None], record: dict[str, Any], context: Context
+) -> Iterator[Finding]:
     for steps, text in leaves(record):
-        if not isinstance(text, str) or text.lower() in context.words:
-            continue
-        if problem := next(filter(None, (rule(steps, text) for rule in _RULES)), None):
-            findings.append(Finding(problem[0], steps, text, problem[1], "Incorrect / Invalid Content", 3))
-    return findings
+        if isinstance(text, str) and text.lower() not in context.words and (problem := find(steps, text)):
+            issue, mended = problem
+            fix: Fix = "exact" if mended else "unknown"
+            yield Finding(issue, steps, text, mended, "Incorrect / Invalid Content", 3, fix=fix)
 
 
-RULES = (Rule("validity", check),)
+RULES = (
+    Rule("garbled_text", partial(_in_each_text, garbled_text.find)),
+    Rule("placeholder", partial(_in_each_text, placeholder.find)),
+    Rule("malformed_url", partial(_in_each_text, malformed_url.find)),
+    Rule("unknown_code", partial(_in_each_text, unknown_code.find)),
+)

@@ -13,5 +13,5 @@ def find(steps: Steps, text: str) -> Problem | None:
         return "The text was decoded with the wrong character encoding.", repaired
     if "\ufffd" in text:
         issue = "The text holds U+FFFD, which marks a character lost in decoding. Restore it from the source."
-        return issue, text.replace("\ufffd", "?")
+        return issue, None
     return None

@@ -6,6 +6,7 @@ import logging
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from reviewfleet.catalogue.index import Index
 from reviewfleet.config import Config
 from reviewfleet.digests import digest
 from reviewfleet.errors import CannotStart, Fault, ModelError, ReviewError, StoreError, Unavailable
@@ -21,6 +22,7 @@ from reviewfleet.review.state import Review
 from reviewfleet.review.tools.registry import ToolRegistry
 from reviewfleet.store.constants import ON_BREAKER
 from reviewfleet.store.leases import JournalEntry, LeaseState, Outcome, Postponement
+from reviewfleet.store.views import is_part
 from teamgate.batching import Batcher
 from teamgate.breakers import SharedBreakers
 
@@ -40,7 +42,7 @@ class Resources:
     journal_writer: Batcher[JournalEntry, LeaseState]
 
 
-async def attempt(job: JobControl, team: Team, shared: Resources) -> Outcome | Postponement:
+async def attempt(job: JobControl, team: Team, index: Index, shared: Resources) -> Outcome | Postponement:
     lease, spec, recorder = job.lease, team.spec, Recorder(job.lease)
     services = JournalledServices(job, spec, shared.caller, shared.journal_writer)
     job.task = asyncio.current_task()
@@ -50,10 +52,10 @@ async def attempt(job: JobControl, team: Team, shared: Resources) -> Outcome | P
             AgentAvailability(team, shared.breakers, digest(lease.record, length=12))
         ) as availability:
             review = Review(
-                json.loads(lease.record), spec, services, availability, shared.tools, recorder.trail
+                json.loads(lease.record), index, spec, services, availability, shared.tools, recorder.trail
             )
             async with job.deadline.running():
-                result = await run_review(review)
+                result = await run_review(review, "part" if is_part(lease.job_id) else "record")
     except Unavailable as wait:
         reasons = [ON_BREAKER + name for name in wait.breakers]
         return Postponement(reasons, str(wait), shared.config.breakers.max_wait, trail=recorder.events)
@@ -74,4 +76,4 @@ async def attempt(job: JobControl, team: Team, shared: Resources) -> Outcome | P
         job.task = None
     if lease.model not in (team.model, *spec.models):
         recorder.trail.notice("(worker)", f"this worker's model is {team.model}, not {lease.model}")
-    return recorder.done(result, len(result) if spec.manifest.output == "findings" else 0)
+    return recorder.done(result, is_findings=spec.manifest.output == "findings")

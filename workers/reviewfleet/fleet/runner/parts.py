@@ -4,9 +4,13 @@ import json
 from dataclasses import replace
 from typing import Any
 
+from reviewfleet.catalogue.index import Index
 from reviewfleet.fleet.runner.recorder import Recorder
 from reviewfleet.records.parts import split, trace_back
 from reviewfleet.records.paths import format_path, parse_path, value_at
+from reviewfleet.review.candidates import Candidates
+from reviewfleet.review.checking import check_record
+from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Lease, Outcome
 from reviewfleet.store.views import JobStatus
@@ -14,16 +18,16 @@ from reviewfleet.store.views import JobStatus
 AUTHOR = "(parts)"
 
 
-def review_in_parts(store: Store, lease: Lease, size: int) -> Outcome | None:
+def review_in_parts(store: Store, lease: Lease, size: int, spec: Spec, index: Index) -> Outcome | None:
     """The merged result if every part has finished. Otherwise None: the parts are sent, and the job waits."""
     record = json.loads(lease.record)
     if lease.parts_are_done:
-        return _merge(store, lease, record)
+        return _merge(store, lease, record, spec, index)
     store.parts.send(lease, size, list(split(record, size)))
     return None
 
 
-def _merge(store: Store, lease: Lease, record: dict[str, Any]) -> Outcome:
+def _merge(store: Store, lease: Lease, record: dict[str, Any], spec: Spec, index: Index) -> Outcome:
     recorder, findings, errors = Recorder(lease), [], []
     trail, parts = recorder.trail, list(store.parts.read(lease.job_id))
     for number, (part, origins) in enumerate(parts, 1):
@@ -37,7 +41,7 @@ def _merge(store: Store, lease: Lease, record: dict[str, Any]) -> Outcome:
         )
         for note in part.notes:
             trail.notice(AUTHOR, f"{name}: {note}" if part.partial else note, partial=part.partial)
-        for finding in part.result:
+        for finding in part.with_possible().result:
             if restored := _restore(finding, origins, record):
                 findings.append(restored)
             else:
@@ -46,8 +50,12 @@ def _merge(store: Store, lease: Lease, record: dict[str, Any]) -> Outcome:
                 )
     if len(errors) == len(parts):
         return recorder.failed(errors[0])
+    candidates = Candidates(record, spec.manifest.exclusions, [], trail)
+    candidates.add_checked(check_record(record, spec, index, "merge"))
+    candidates.remove_excluded()
+    findings += candidates.result()
     findings.sort(key=lambda finding: -(finding["issue_severity"] or 0))
-    merged = recorder.done(findings, len(findings))
+    merged = recorder.done(findings, is_findings=True)
     return replace(
         merged,
         dropped=merged.dropped + sum(part.dropped for part, _ in parts),
@@ -69,5 +77,18 @@ def _restore(
             return None
         current = value_at(record, steps)
         suggested = current[: span[0]] + (suggested or "") + current[span[1] :]
-    path = format_path(steps)
-    return finding | {"current_metadata": {path: current}, "suggested_metadata": {path: suggested}}
+    path, shift = format_path(steps), span[0] if span else 0
+    edits = [
+        edit | {"start": edit["start"] + shift, "end": edit["end"] + shift}
+        if shift and edit["start"] is not None
+        else edit
+        for edit in finding.get("edits", ())
+    ]
+    evidence = [each | {"path": _own_path(origins, each["path"])} for each in finding.get("evidence", ())]
+    values = {"current_metadata": {path: current}, "suggested_metadata": {path: suggested}}
+    return finding | values | ({"edits": edits, "evidence": evidence} if "edits" in finding else {})
+
+
+def _own_path(origins: list[list[Any]], inner_path: str | None) -> str | None:
+    found = trace_back(origins, parse_path(inner_path)) if inner_path else None
+    return format_path(found[0]) if found else None

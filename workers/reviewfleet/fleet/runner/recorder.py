@@ -21,13 +21,17 @@ class Recorder:
             [self.events.append, self._log], (name for name in available if not available[name])
         )
 
-    def done(self, result: Any, findings: int) -> Outcome:
+    def done(self, result: Any, *, is_findings: bool) -> Outcome:
+        possible = [each for each in result if each.get("confidence") == "possible"] if is_findings else []
+        if possible:
+            result = [each for each in result if each.get("confidence") != "possible"]
         notices = [event for event in self.events if event.get("in_result")]
         return Outcome(
             JobStatus.DONE,
             self.events,
             result=result,
-            findings=findings,
+            possible=possible,
+            findings=len(result) if is_findings else 0,
             dropped=len(self._of_kind("dropped")),
             partial=any(event["partial"] for event in notices),
             notes=[event["text"] for event in notices],

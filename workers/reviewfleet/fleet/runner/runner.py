@@ -8,11 +8,12 @@ from contextlib import suppress
 from functools import lru_cache
 
 from reviewfleet.config import Config
-from reviewfleet.errors import JobError, SetupError, StoreError, StoreUnreachable
+from reviewfleet.errors import JobError, ReviewError, SetupError, StoreError, StoreUnreachable
 from reviewfleet.fleet.reuse import review_key
 from reviewfleet.fleet.runner.attempt import Resources, attempt
 from reviewfleet.fleet.runner.control import JobControl
 from reviewfleet.fleet.runner.heartbeat import Heartbeat, Identity
+from reviewfleet.fleet.runner.indexes import Indexes
 from reviewfleet.fleet.runner.isolation import ExclusiveLock
 from reviewfleet.fleet.runner.loop import run_on_loop
 from reviewfleet.fleet.runner.parts import review_in_parts
@@ -46,6 +47,7 @@ class Runner:
             config, caller, breakers, ToolRegistry(config), Batcher(store.leases.journal)
         )
         self._team = lru_cache(maxsize=64)(lambda spec: Team(spec, store, pool, identity.profile))
+        self._indexes = Indexes(store)
         self._jobs: dict[str, JobControl] = {}
         self._idle = threading.Condition()
         self._lock = ExclusiveLock()
@@ -136,17 +138,17 @@ class Runner:
         """Text, if there is nothing left to store."""
         lease, part_size = job.lease, job.lease.part_size or self._config.part_size
         try:
-            team = self._team(lease.spec)
-            if earlier := self._store.leases.reuse(lease, review_key(team.scope, lease.record), team.scope):
-                return f"done: unchanged since {earlier}"
+            team, index = self._team(lease.spec), self._indexes.of(lease)
+            if team.spec.models:
+                lease.journal.update(self._store.leases.reuse(lease, review_key(team.scope, lease.record)))
             is_large = len(lease.record) > part_size and team.spec.manifest.output == "findings"
             if lease.part_size or (is_large and not is_part(lease.job_id)):
-                return review_in_parts(self._store, lease, part_size) or "split into parts"
-        except SetupError as error:
-            return Outcome(JobStatus.FAILED, error=str(error), is_setup_fault=True)
+                return review_in_parts(self._store, lease, part_size, team.spec, index) or "split into parts"
+        except ReviewError as error:
+            return Outcome(JobStatus.FAILED, error=str(error), is_setup_fault=isinstance(error, SetupError))
         except StoreError as error:
             return Postponement(fault=str(error))
-        return run_on_loop(attempt(job, team, self._resources)).result()
+        return run_on_loop(attempt(job, team, index, self._resources)).result()
 
     def _settle(self, lease: Lease, outcome: Outcome | Postponement) -> str:
         if isinstance(outcome, Outcome) and outcome.is_setup_fault:

@@ -64,4 +64,4 @@ class JournalledServices:
 
 
 def _wording(prompt: Prompt) -> list[str]:
-    return [str(message.content) for message in prompt.messages]
+    return [str(message.content).replace(prompt.aside, "") for message in prompt.messages]

@@ -6,7 +6,7 @@ from typing import Any
 
 from reviewfleet.calls import Completion
 from reviewfleet.findings.grades import Untrusted, read_category, read_severity
-from reviewfleet.findings.verify import verify
+from reviewfleet.findings.verify import cite_field, verify
 from reviewfleet.records.paths import resolve
 from reviewfleet.review.agents import prompts
 from reviewfleet.review.candidates import Candidate, annotate
@@ -15,6 +15,7 @@ from reviewfleet.review.replies.answers import read_annotations, read_id, read_r
 from reviewfleet.review.replies.reading import Unreadable, read_items
 from reviewfleet.review.state import Review
 
+_DOUBTS = {"guess": "a guess", "unknown": "unknown"}
 Annotations = dict[Annotation, Any]
 
 
@@ -22,6 +23,7 @@ class Role(ABC):
     """One agent's work in one turn."""
 
     closing = ""  # Said after the task and the conversation.
+    aside = ""  # The part of the task that may change without the answer being asked for again.
 
     def __init__(self, review: Review, agent: Agent) -> None:
         self.review = review
@@ -65,11 +67,14 @@ class Filter(Role):
         entries = self.candidates.entries()
         if all(self.agent.name in entry.seen_by for entry in entries):
             return None
+        self.aside = prompts.show_evidence(entries)
+        exclusions = self.review.manifest.exclusions.describe()
         return [
             prompts.FILTER_FORM,
-            self.review.manifest.exclusions.describe(),
+            exclusions,
+            prompts.WANTED if exclusions and any(entry.is_wanted for entry in entries) else "",
             prompts.show_record(self.review.record_json),
-            prompts.show_findings("Candidates", entries),
+            prompts.show_findings("Candidates", entries) + self.aside,
         ]
 
     def schema(self) -> dict[str, Any]:
@@ -95,6 +100,12 @@ class Filter(Role):
             entry.seen_by.add(name)
             if entry.id in ruling.drop or entry.id not in keep:
                 self.candidates.remove(entry, name, ruling.drop.get(entry.id, f"not kept by {name}"))
+            elif doubt := ruling.doubts.get(entry.id):
+                entry.finding.doubt_fix(doubt.fix)
+                cite_field(entry.finding, self.review.record, doubt.conflicts_with)
+                self.review.trail.note(
+                    name, f"kept {entry.finding.path}, but its fix is {_DOUBTS[doubt.fix]}"
+                )
         self.candidates.add(name, new, seen_by=frozenset({name}))
         self.candidates.remove_excluded(name)
 
@@ -136,7 +147,7 @@ class Annotate(Role):
         for entry in self._entries:
             entry.seen_by.add(name)
         for entry, reason in invalid.items():
-            if self.candidates.find(entry.finding):  # An annotator beside this one may have removed it.
+            if entry in self.candidates.entries():  # An annotator beside this one may have removed it.
                 self.candidates.remove(entry, name, reason)
                 self.review.trail.gap(name, f"a finding was dropped because {name} graded it wrongly")
         if missing:

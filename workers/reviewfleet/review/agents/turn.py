@@ -21,6 +21,7 @@ from reviewfleet.review.agents.roles import Role
 from reviewfleet.review.replies.reading import Unreadable, read_json, says_terminate, without_thinking
 from reviewfleet.review.services import UnusableReply
 from reviewfleet.review.state import Instructions, Utterance
+from reviewfleet.review.tools.builtin import CATALOGUE_TOOLS
 from reviewfleet.review.tools.registry import TRANSFER_PREFIX
 from reviewfleet.review.tools.toolbox import Toolbox, Transfer
 from reviewfleet.review.trail import quote
@@ -127,8 +128,16 @@ class Turn:
 
     async def _call_model(self) -> Completion:
         self._calls += 1
-        tools = await self._toolbox.list_tools() if self._agent.tools or self._targets else []
-        prompt = Prompt(list(self._messages), tools, self._role.schema())
+        tools = (
+            await self._toolbox.list_tools() if self._review.tools_of(self._agent) or self._targets else []
+        )
+        prompt = Prompt(
+            list(self._messages),
+            tools,
+            self._role.schema(),
+            tools_are_optional=all(tool["name"] in CATALOGUE_TOOLS for tool in tools),
+            aside=self._role.aside,
+        )
         return await self._review.ask(f"{self._name}{self._calls}", self._agent, prompt, self._admit)
 
     async def _admit(self) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from reviewfleet.findings.finding import Fix
 from reviewfleet.findings.grades import Untrusted, read_severity
 from reviewfleet.review.replies.reading import Unreadable, read_items, read_json
 
@@ -11,12 +12,21 @@ _YES = {"true", "yes", "keep", "kept", "accept", "accepted", "valid", "confirm",
 _NO = {"false", "no", "drop", "dropped", "reject", "rejected", "remove", "removed", "discard", "invalid"}
 
 
+@dataclass(frozen=True)
+class Doubt:
+    """The error is real, but its fix is not sure."""
+
+    fix: Fix
+    conflicts_with: object
+
+
 @dataclass
 class Ruling:
     """A filter's answer. With `keep` None it named only what to drop, so the rest stays."""
 
     keep: set[int] | None = None
     drop: dict[int, str] = field(default_factory=dict)
+    doubts: dict[int, Doubt] = field(default_factory=dict)
     retyped: list[dict[str, Any]] = field(default_factory=list)
 
 
@@ -29,7 +39,7 @@ def read_ruling(text: str, ids: set[int]) -> Ruling:
         raise Unreadable("it was cut off")  # What it never got to must not count as dropped.
     value = reading.value
     ruling = _from_lists(value) if isinstance(value, dict) else _from_items(value)
-    named = (ruling.keep or set()) | ruling.drop.keys()
+    named = (ruling.keep or set()) | ruling.drop.keys() | ruling.doubts.keys()
     if named - ids and ids - named:  # A stray id is harmless only if every real one was ruled on.
         raise Unreadable(f"there is no candidate with id {min(named - ids)}")
     if (
@@ -83,7 +93,7 @@ def _is_annotations(value: Any) -> bool:
 
 def _is_ruling(value: Any) -> bool:
     if isinstance(value, dict):
-        return any(isinstance(value.get(key), list) for key in ("keep", "drop"))
+        return any(isinstance(value.get(key), list) for key in ("keep", "drop", "doubt"))
     return (
         isinstance(value, list)
         and bool(value)
@@ -96,6 +106,12 @@ def _from_lists(value: dict[str, Any]) -> Ruling:
     ruling = _from_items(kept) if isinstance(kept, list) else Ruling()
     for item in dropped if isinstance(dropped, list) else ():
         ruling.drop[_id_of(item)] = _reason(item)
+    for item in value["doubt"] if isinstance(value.get("doubt"), list) else ():
+        given = item if isinstance(item, dict) else {}
+        fix: Fix = "unknown" if str(given.get("fix")).strip().lower() == "unknown" else "guess"
+        ruling.doubts[_id_of(item)] = Doubt(fix, given.get("conflicts_with"))
+    if ruling.keep is not None:
+        ruling.keep |= ruling.doubts.keys()
     return ruling
 
 

@@ -4,16 +4,22 @@ import re
 from itertools import islice
 from typing import Any
 
+from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import iso_codes, misspellings
-from reviewfleet.records.paths import format_path, leaves, resolve, value_at
+from reviewfleet.records.paths import format_path, leaves, parse_path, resolve, value_at
 
-BUILTIN_TOOLS = ("read_field", "find_text", "lookup_code", "spellcheck")
+CATALOGUE_TOOLS = ("catalogue_values", "catalogue_siblings", "catalogue_word")
+BUILTIN_TOOLS = ("read_field", "find_text", "lookup_code", "spellcheck", *CATALOGUE_TOOLS)
+MAX_SIBLINGS = 4
 MAX_MATCHES = 20
 CONTEXT = 60
 
 
 class BuiltinTools:
-    def __init__(self, record: dict[str, Any], words: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self, record: dict[str, Any], words: frozenset[str] = frozenset(), index: Index | None = None
+    ) -> None:
+        self._index = index or Index()
         self._words = words
         self._record = record
 
@@ -50,3 +56,15 @@ class BuiltinTools:
     def spellcheck(self, text: str) -> dict[str, Any]:
         """List the likely misspellings in some English text, with corrections."""
         return {"misspellings": dict(misspellings(text, self._words))}
+
+    def catalogue_values(self, path: str) -> dict[str, Any]:
+        """How often the catalogue's records fill a field, and its usual values."""
+        return self._index.fields.describe(resolve(self._record, path) or parse_path(path))
+
+    def catalogue_siblings(self) -> dict[str, Any]:
+        """The opening fields of the records most like this one."""
+        return {"records": self._index.siblings.like(self._record, MAX_SIBLINGS)}
+
+    def catalogue_word(self, word: str) -> dict[str, Any]:
+        """How many different texts of the catalogue use a word."""
+        return {"word": word, "texts": self._index.words.uses(word.strip().lower())}

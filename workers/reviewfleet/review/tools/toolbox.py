@@ -34,7 +34,7 @@ class Transfer:
 class Toolbox(StaticWorkbench):
     def __init__(self, review: Review, agent: Agent, targets: Mapping[str, str]) -> None:
         servers = review.registry.servers
-        super().__init__([_tool(review, name) for name in dict.fromkeys(agent.tools) if name not in servers])
+        super().__init__([_tool(review, name) for name in review.tools_of(agent) if name not in servers])
         self._served = {name: servers[name].schemas[name] for name in agent.tools if name in servers}
         self.transfer: Transfer | None = None
         self.denied: set[str] = set()
@@ -108,5 +108,7 @@ class Toolbox(StaticWorkbench):
 
 def _tool(review: Review, name: str) -> Any:
     if name in BUILTIN_TOOLS:
-        return as_tool(getattr(BuiltinTools(review.record, review.manifest.known_words), name), name)
+        return as_tool(
+            getattr(BuiltinTools(review.record, review.spec.known_words, review.index), name), name
+        )
     return review.registry.tools[name]

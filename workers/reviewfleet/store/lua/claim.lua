@@ -37,9 +37,9 @@ if not holds(id, token) then
   call('HSETNX', key, 'started', NOW)
   call('HINCRBY', key, 'attempts', 1)
 end
-local how = call('HMGET', batch, 'spec', 'urgent', 'fresh', 'setup_error', 'model')
+local how = call('HMGET', batch, 'spec', 'urgent', 'fresh', 'setup_error', 'model', 'indexed')
 if how[4] then return end_job(id, 'failed', how[4]) end
 call('ZADD', 'rf:leases', NOW + lease, id)
 local job = call('HMGET', key, 'record', 'started', 'part_size', 'parts_sent', 'parts_left', 'urgent', 'trail')
-return {job[1], job[2], how[1], how[5], job[6] or how[2], how[3] or '0', job[3] or '0', job[4] and job[5] or '', job[7] or '[]',
+return {job[1], job[2], how[1], how[5], how[6] or '0', job[6] or how[2], how[3] or '0', job[3] or '0', job[4] and job[5] or '', job[7] or '[]',
         call('HGETALL', journal_key(id))}

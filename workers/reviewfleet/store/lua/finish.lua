@@ -9,9 +9,12 @@ go_on_when_full()
 
 for name, value in pairs(cjson.decode(ARGV[5])) do call('HSET', key, name, value) end
 -- A result with a note is not the review that was asked for: part was skipped, or another model answered.
-local job = call('HMGET', key, 'review', 'notes')
+local job = call('HMGET', key, 'review', 'notes', 'earlier', 'calls')
 if status == 'done' and job[2] == '[]' and (job[1] or '') ~= '' then
   call('SET', 'rf:reuse:' .. job[1], id, 'EX', call('HGET', batch_key(batch_of(id)), 'retention'))
+  if job[3] and not job[4] then call('HSET', key, 'reused', 1, 'reused_from', job[3]) end
+elseif status == 'done' then
+  call('DEL', journal_key(id))  -- A retry must start again.
 end
 for at = 6, #ARGV do call('HDEL', journal_key(id), ARGV[at]) end
 count_result(id, 1)

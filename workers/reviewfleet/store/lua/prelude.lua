@@ -10,6 +10,7 @@ local NOW = clock[1] + clock[2] / 1e6
 local function job_key(id) return 'rf:job:' .. id end
 local function journal_key(id) return 'rf:journal:' .. id end
 local function batch_key(batch) return 'rf:batch:' .. batch end
+local function index_key(batch) return 'rf:index:' .. batch end
 local function batch_of(id) return string.match(id, '^[^-]+') end
 local function parent_of(id) return string.match(id, '^(.+)%.') end  -- of a large record's part
 local function unable_key(batch, setup) return 'rf:unable:' .. batch .. ':' .. setup end
@@ -51,6 +52,7 @@ local function open_batch(batch)
   local fields = call('HMGET', key, 'spec', 'queue', 'signature')
   if call('SADD', 'rf:open:' .. fields[2], batch) == 0 then return end
   call('PERSIST', key)
+  call('PERSIST', index_key(batch))
   match_expiry(batch, call('HGET', 'rf:expiring', batch) == '1' and PAGE + 1 or 1)  -- 1: it was put off, below
   call('HDEL', key, 'finished')
   call('ZREM', 'rf:expiries', batch)
@@ -67,6 +69,7 @@ local function close_batch(batch)
   call('HSET', key, 'finished', NOW)
   call('HDEL', key, 'paused', 'setup_error')
   call('EXPIRE', key, retention)
+  call('EXPIRE', index_key(batch), retention)
   if call('HEXISTS', key, 'growing') == 1 and tonumber(fields[5]) > 20 then
     call('HSET', 'rf:expiring', batch, 1)  -- It may open again at once, so this is left to the reaper.
   else
@@ -216,7 +219,6 @@ local function end_job(id, status, problem)
   end
   call('HSET', key, 'finished', NOW)
   if problem and problem ~= '' then call('HSET', key, 'error', problem) end
-  if status == 'done' then call('DEL', journal_key(id)) end
   set_status(id, status)
   local parent = parent_of(id)
   if parent and call('HEXISTS', job_key(parent), 'parts_sent') == 1 and call('HGET', job_key(parent), 'status') == 'pending' then

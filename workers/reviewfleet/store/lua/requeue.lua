@@ -10,7 +10,7 @@ local function requeue(id, retry)
   if unsuccessful and retry and call('HEXISTS', key, 'record') == 1 then
     count_result(id, -1)
     call('HDEL', key, 'error', 'finished', 'result', 'trail', 'findings', 'dropped', 'partial', 'notes', 'token',
-         'lost', 'strikes', 'faults', 'answered_by')
+         'lost', 'strikes', 'faults', 'answered_by', 'possible')
     set_status(id, 'pending')
     job[1] = 'pending'
   end

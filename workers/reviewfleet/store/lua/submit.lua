@@ -1,5 +1,5 @@
 -- Add a page of jobs to a batch, creating the batch with its first page.
--- ARGV: batch, its fields (JSON), spec, first number, whether they are urgent, then label, source, record, error for each job.
+-- ARGV: batch, its fields (JSON), spec, first number, whether they are urgent, the index, then label, source, record, error for each job.
 -- Returns false if the batch can't take them.
 local batch, fields, first, urgent = ARGV[1], cjson.decode(ARGV[2]), tonumber(ARGV[4]), ARGV[5]
 local GROWS_FOR = 86400  -- Its results can't expire while it grows.
@@ -26,6 +26,10 @@ if not before[1] then
   call('HSET', key, 'format', FORMAT, 'created', NOW, 'total', 0)
   for name, value in pairs(fields) do call('HSET', key, name, value) end
   call('HSETNX', 'rf:spec:' .. fields.spec, 'body', ARGV[3])
+  if ARGV[6] ~= '' then
+    call('SET', index_key(batch), ARGV[6])
+    call('HSET', key, 'indexed', 1)
+  end
   call('ZADD', 'rf:batches', NOW, batch)
 end
 open_batch(batch)
@@ -33,8 +37,8 @@ open_batch(batch)
 local queue = call('HGET', key, 'queue')
 local has_rejections = call('HEXISTS', key, 'rejected') == 1
 local pending, failed = 0, 0
-for at = 6, #ARGV, 4 do
-  local number = first + (at - 6) / 4
+for at = 7, #ARGV, 4 do
+  local number = first + (at - 7) / 4
   if number > total then
     total = number
     local id, problem = batch .. '-' .. number, ARGV[at + 3]

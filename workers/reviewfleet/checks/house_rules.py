@@ -1,0 +1,60 @@
+"""A curator's own words, choice of rules, and schema. They travel with a batch, so workers need no copy."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from reviewfleet.checks import CHECKS
+from reviewfleet.checks.rule import Rule
+from reviewfleet.findings.finding import Finding
+from reviewfleet.records.paths import is_under
+from teamgate.documents import unknown
+
+SCHEMA_RULE = "schema_violation"
+
+
+class FieldChoice(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True)
+
+    only: tuple[str, ...] = ()
+    except_: tuple[str, ...] = Field(default=(), alias="except")
+
+
+class HouseRules(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True)
+
+    words: tuple[str, ...] = ()
+    rules: dict[str, FieldChoice | None] = {}  # By the name of a rule or of a whole check. None is off.
+    json_schema: dict[str, Any] | None = Field(default=None, alias="schema")
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _read_switches(cls, rules: object) -> object:
+        if not isinstance(rules, dict):
+            return rules
+        known = [*CHECKS, *(rule.name for check in CHECKS.values() for rule in check), SCHEMA_RULE]
+        for name, choice in rules.items():
+            if name not in known:
+                raise ValueError(unknown("rule", name, known))
+            if not isinstance(choice, dict | None) and choice not in (True, False, "on", "off"):
+                raise ValueError(f"{name}: write on, off, or a mapping with `only` or `except`")
+        switches: dict[object, object] = {True: {}, "on": {}, False: None, "off": None}
+        return {
+            name: each if isinstance(each, dict | None) else switches[each] for name, each in rules.items()
+        }
+
+    def choose(self, checks: Iterable[str]) -> list[tuple[str, Rule]]:
+        """The rules to run, each with its check's name, for a manifest that lists `checks`."""
+        every = [(check, rule) for check in dict.fromkeys([*checks, *CHECKS]) for rule in CHECKS[check]]
+        return [
+            (check, rule)
+            for check, rule in every
+            if (self.rules.get(rule.name, self.rules.get(check, FieldChoice() if check in checks else None)))
+        ]
+
+    def allows(self, check: str, finding: Finding) -> bool:
+        choice = self.rules.get(finding.rule, self.rules.get(check, FieldChoice()))
+        if choice is None or any(is_under(finding.steps, field) for field in choice.except_):
+            return False
+        return not choice.only or any(is_under(finding.steps, field) for field in choice.only)

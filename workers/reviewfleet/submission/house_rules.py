@@ -1,0 +1,50 @@
+"""Reading the house rules in the submitter's configuration file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.config import HOUSE_RULE_KEYS, config_path
+from reviewfleet.errors import ConfigError
+from reviewfleet.review.assets import read_words
+from teamgate.documents import Document, DocumentError, read_text
+
+
+def load_house_rules() -> HouseRules | None:
+    path = config_path()
+    try:
+        return _read(Document.read(path), path.parent) if path else None
+    except DocumentError as error:
+        raise ConfigError(str(error)) from None
+
+
+def _read(document: Document, folder: Path) -> HouseRules | None:
+    settings = document.data if isinstance(document.data, dict) else {}
+    given = {key: settings[key] for key in HOUSE_RULE_KEYS if settings.get(key) is not None}
+    if isinstance(given.get("words"), str):
+        given["words"] = read_words(folder / given["words"])
+    if isinstance(given.get("schema"), str):
+        given["schema"] = _read_schema(folder / given["schema"])
+    rules = document.validate(HouseRules, given)
+    if rules.json_schema:
+        from jsonschema import Draft202012Validator, SchemaError, validators  # Slow to load.
+
+        try:
+            validators.validator_for(rules.json_schema, default=Draft202012Validator).check_schema(
+                rules.json_schema
+            )
+        except SchemaError as error:
+            raise document.error(
+                ("schema",), f"not a JSON Schema, at {error.json_path}: {error.message}"
+            ) from None
+    return rules if given else None
+
+
+def _read_schema(path: Path) -> Any:
+    if path.suffix.lower() != ".json":
+        return Document.read(path).data
+    try:
+        return json.loads(read_text(path))  # JSON may be indented with tabs, which YAML forbids.
+    except json.JSONDecodeError as error:
+        raise DocumentError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
