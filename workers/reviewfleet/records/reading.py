@@ -13,12 +13,13 @@ from typing import Any
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
 from reviewfleet.records.encoding import LOOK_AHEAD, codec_named, encoding_of
-from reviewfleet.records.formats import MODULES
+from reviewfleet.records.formats import MARKDOWN, MODULES
 from reviewfleet.records.record import Entries, Source, bad_record
 
 logger = logging.getLogger(__name__)
 
-_FILES_NAMED = 3  # For each encoding.
+_FILES_NAMED = 3  # In one warning, or for each encoding.
+_HEAD = 4096  # Enough to see whether a page opens with front matter.
 
 
 def read_records(paths: Sequence[str], encoding: str | None = None) -> Entries:
@@ -42,7 +43,7 @@ def _files(name: str) -> list[str]:
         if not name or not path.exists():
             raise InputError(f"{name or repr(name)}: no such file or folder")
         if path.is_dir():
-            if files := _walk(path):
+            if files := _without_plain_pages(_walk(path)):
                 return files
             raise InputError(f"{name}: this folder has no file of a known type ({known})")
     except OSError as error:
@@ -69,8 +70,34 @@ def _walk(root: Path) -> list[str]:
     return [str(file) for file in sorted(files) if file.suffix.lower() in MODULES]
 
 
+def _without_plain_pages(files: list[str]) -> list[str]:
+    """A README among the records is no fault, but the user must hear that it was not reviewed."""
+    plain = [file for file in files if Path(file).suffix.lower() in MARKDOWN and _is_plain_page(file)]
+    if plain:
+        more = f" and {len(plain) - _FILES_NAMED} more" if len(plain) > _FILES_NAMED else ""
+        named = ", ".join(map(_shown, plain[:_FILES_NAMED]))
+        logger.warning("Markdown with no front matter is no record, and is skipped: %s%s.", named, more)
+    skipped = set(plain)
+    return [file for file in files if file not in skipped]
+
+
+def _is_plain_page(file: str) -> bool:
+    from reviewfleet.records.formats.markdown import has_front_matter  # Formats are loaded on demand.
+
+    try:
+        with Path(file).open("rb") as stream:
+            head = stream.read(_HEAD)
+        return not has_front_matter(head, encoding_of(head))
+    except (OSError, InputError):
+        return False  # Reading it will fail that one record, and name the cause.
+
+
+def _shown(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")  # A file's name need not be valid text.
+
+
 def _read(name: str, given: str | None, seen: Counter[str]) -> Entries:
-    shown = os.fsencode(name).decode(errors="replace")  # A file's name need not be valid text.
+    shown = _shown(name)
     try:
         file: Any = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
         with io.BufferedReader(file, LOOK_AHEAD) as stream:

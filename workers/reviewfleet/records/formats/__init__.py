@@ -12,12 +12,14 @@ from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
 from reviewfleet.records.paths import Steps, format_path
 from reviewfleet.records.record import Entries, Source, bad_record
 
+MARKDOWN = (".md", ".markdown")
 MODULES = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson", ".jsonld"), "json.files"),
     **dict.fromkeys((".yml", ".yaml"), "yaml.files"),
     **dict.fromkeys((".csv", ".tsv"), "table.csv_files"),
     ".xlsx": "table.xlsx_files",
     ".xml": "xml.files",
+    **dict.fromkeys(MARKDOWN, "markdown"),
 }
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -51,10 +51,10 @@ class YamlEditor:
                 self._splices.append(self._replacement(parent, node, new))
                 parent.value[steps[-1]] = new
 
-    def result(self) -> bytes:
+    def result(self, others: Iterable[Splice] = ()) -> bytes:
         # Where nested collections end at one place, the innermost is added to first.
         additions = [splice for _, splice in sorted(self._additions, key=lambda addition: -addition[0])]
-        return self._original.spliced([*self._splices, *additions])
+        return self._original.spliced([*self._splices, *additions, *others])
 
     def _add(self, node: Node, step: str | int, value: Any) -> None:
         flow = node.style == "flow"

@@ -1,0 +1,104 @@
+"""A Markdown page is one record: the keys of its YAML front matter, and its text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from rapidfuzz.distance import Levenshtein
+
+from reviewfleet.errors import InputError
+from reviewfleet.records.encoding import MARK, Encoding
+from reviewfleet.records.formats import Change, LineError, whole
+from reviewfleet.records.formats.splicing import Original, Splice, checked
+from reviewfleet.records.formats.yaml.editor import YamlEditor
+from reviewfleet.records.formats.yaml.nodes import Node, documents
+from reviewfleet.records.limits import MAX_RECORD_BYTES, TOO_LARGE
+from reviewfleet.records.record import Entries, Source, record_at
+from reviewfleet.records.text import one_line_end
+
+_OPENING = re.compile(r"\s*(?<![^\r\n])---[ \t]*(?:[\r\n]|\Z)")
+_CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?![^\r\n])")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+@dataclass(frozen=True)
+class _Page:
+    front: Node
+    text: str  # With its own line ends, and without the space around it.
+    start: int  # Of the text.
+
+    @property
+    def text_key(self) -> str:
+        key = "#text"
+        while key in self.front.children:
+            key = "#" + key
+        return key
+
+    def record(self, text: str) -> dict[str, Any]:
+        return (self.front.value or {}) | ({self.text_key: one_line_end(text)} if text else {})
+
+
+def has_front_matter(head: bytes, encoding: Encoding) -> bool:
+    return bool(_OPENING.match(head.decode(encoding.codec, "replace").removeprefix(MARK)))
+
+
+def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
+    page = _page(Original(whole(stream), encoding))
+    yield record_at(Source(name), page.record(page.text))
+
+
+def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
+    file = Original(original, encoding)
+    page, editor = _page(file), YamlEditor(file)
+    text = page.text
+    for change in changes:
+        try:
+            value = checked(change.value)
+            if change.steps != (page.text_key,):
+                editor.put(page.front, change.steps, value)
+            elif page.text and isinstance(value, str):
+                text = value
+            else:
+                raise InputError("a page's text can only be replaced by other text")
+        except InputError as error:
+            raise change.refusal(error) from None
+    result = editor.result(_changed_lines(page, text, file.newline))
+    written = _page(Original(result, encoding))
+    if written.record(written.text) != page.record(text.strip()):
+        raise InputError(
+            f"{name}: these changes can't be written without changing other values; edit it by hand"
+        )
+    return result
+
+
+def _page(file: Original) -> _Page:
+    text = file.intact()
+    if len(text) > MAX_RECORD_BYTES:
+        raise InputError(TOO_LARGE)
+    if not (opening := _OPENING.match(text)):
+        raise InputError("it has no YAML front matter (fields between two lines of ---), so it is no record")
+    if not (closing := _CLOSING.search(text, opening.end())):
+        raise InputError("its front matter is never closed; end it with a line of ---")
+    front, *others = documents(text[: closing.start()])
+    for document in (front, *others):
+        if isinstance(document, LineError):
+            raise document
+    if others or not isinstance(front, Node) or not isinstance(front.value, dict | None):
+        raise InputError("its front matter must be one set of fields, written as `key: value`")
+    rest = text[closing.end() :].lstrip()
+    return _Page(front, rest.rstrip(), len(text) - len(rest))
+
+
+def _changed_lines(page: _Page, text: str, newline: str) -> Iterator[Splice]:
+    """Line by line, so that a page with mixed line ends keeps them."""
+    lines = list(_LINE.finditer(page.text))
+    starts = [page.start + line.start() for line in lines] + [page.start + len(page.text)]
+    wanted = _LINE.findall(one_line_end(text))
+    for block in Levenshtein.opcodes([one_line_end(line[0]) for line in lines], wanted):
+        if block.tag != "equal":
+            new = wanted[block.dest_start : block.dest_end]
+            ends = [line[0][len(line[0].rstrip("\r\n")) :] for line in lines[block.src_start : block.src_end]]
+            ends += [newline] * len(new)
+            written = (line.replace("\n", end or newline) for line, end in zip(new, ends, strict=False))
+            yield starts[block.src_start], starts[block.src_end], "".join(written)
