@@ -51,6 +51,11 @@ def test_a_finding_has_the_records_path_and_whole_values():
         "issue_severity": 2,
         "current_metadata": {"series.name": "Rainfall (anual)"},
         "suggested_metadata": {"series.name": "Rainfall (annual)"},
+        "rule": "",
+        "confidence": "sure",
+        "fix": "exact",
+        "edits": [{"start": 10, "end": 15, "wrong": "anual", "right": "annual"}],
+        "evidence": [],
     }
 
 
@@ -217,7 +222,7 @@ def test_a_changed_fragment_that_an_agent_retypes_gives_the_same_finding(words, 
 @given(*[st.text("ab .…'’\n", max_size=12)] * 3)
 def test_any_texts_give_a_change_or_a_reason(value, quote, suggestion):
     try:
-        assert widened(value, quote, suggestion) != value
+        assert widened(value, quote, suggestion) != value or not suggestion.strip()  # Erasing is no fix.
     except Untrusted as reason:
         assert str(reason)
 

@@ -87,14 +87,14 @@ def test_a_fragment_is_widened_to_the_whole_value(review, model):
 
 EXCLUDED = {
     "capitalisation": finding("unit", "kilograms", "Kilograms"),
-    "idno": finding("idno", "REC-1", "REC-one"),
+    "proj_idno": finding("proj_idno", "P-1", "P-one"),
 }
 
 
 @pytest.mark.parametrize("name", EXCLUDED)
 def test_an_exclusion_holds_until_it_is_taken_out_of_the_manifest(review, model, name):
     model.script = playing(primary=[EXCLUDED[name]])
-    job = review(record())
+    job = review(record(proj_idno="P-1"))
     assert job.result == [] and [agent for agent, _ in dropped(job)] == ["critic"]
     assert not asked(model, "critic")
 
@@ -102,14 +102,14 @@ def test_an_exclusion_holds_until_it_is_taken_out_of_the_manifest(review, model,
     manifest["exclusions"] = {
         key: [n for n in names if n != name] for key, names in manifest["exclusions"].items()
     }
-    assert len(review(record(), manifest).result) == 1
-    assert name not in asked(model, "critic")[0].text.split("The record")[0].replace("proj_idno", "")
+    assert len(review(record(proj_idno="P-1"), manifest).result) == 1
+    assert name not in asked(model, "critic")[0].text.split("The record")[0]
 
 
 def test_an_excluded_finding_after_the_critic_gets_severity_one(review, model):
     category = {"issue_category": "Typo / Language"}
-    model.script = playing(categorizer=[finding(**category), EXCLUDED["idno"] | category])
-    assert [found["issue_severity"] for found in review(record()).result] == [4, 1]
+    model.script = playing(categorizer=[finding(**category), EXCLUDED["proj_idno"] | category])
+    assert [found["issue_severity"] for found in review(record(proj_idno="P-1")).result] == [4, 1]
 
 
 @pytest.mark.parametrize("name", ORDER)
@@ -175,7 +175,7 @@ def test_an_early_terminate_still_gives_filtered_and_scored_findings(review, mod
 
 @pytest.mark.parametrize("manifest", ["single_pass_agent_manifest.yml", "typo_agent_manifest.yml"])
 def test_one_agent_manifests_make_one_call_and_apply_their_exclusions(review, model, manifest):
-    model.script = lambda request: [*RESULT, EXCLUDED["idno"]]
+    model.script = lambda request: [*RESULT, EXCLUDED["proj_idno"]]
     assert review(record(), manifest).result == RESULT
     assert len(model.requests) == 1
 

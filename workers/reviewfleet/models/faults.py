@@ -71,7 +71,8 @@ _PHRASES = {
     Cause.OFF_SCHEMA: r"json_validate_failed|schema_enforcement_failed",
     Cause.KEY: r"invalid_api_key|api key not valid",
     Cause.MODEL: r"model_not_found|model_decommissioned|deploymentnotfound|invalid model (id|name)",
-    Cause.UNABLE: r"does not support (tools|chat)|no endpoints found that support tool|tools with reasoning_effort are not supported",
+    Cause.UNABLE: r"does not support (tools|chat)|no endpoints found that support tool"
+    r"|tools with reasoning_effort are not supported",
     Cause.RATE: r"rate_limit_(exceeded|error)",
 }
 _STATUSES = {
