@@ -112,7 +112,10 @@ def test_a_held_agent_is_held_for_new_jobs_too(stored, fleet, model):
 
 def test_the_same_command_picks_up_its_paused_batch(stored, fleet):
     fleet.worker()
-    ran = fleet.run("review", "paused.jsonl", *JSONL)
+    # The bundled team has changed since, and another team makes another batch.
+    store = Store(fleet.env["REVIEWFLEET_REDIS_URL"])
+    team = json.loads(store.jobs.spec(store.jobs.batch(stored["batch_ids"]["paused"]).spec))["manifest"]
+    ran = fleet.run("review", "paused.jsonl", "--manifest", fleet.write("then.yml", team), *JSONL)
     assert [(job["batch_id"], job["status"]) for job in ran.lines] == [
         (stored["batch_ids"]["paused"], "done")
     ] * 2

@@ -22,7 +22,8 @@ def test_a_format_1_batch_opens_and_finishes(fleet, model, redis_server):
     keys = json.loads(Path(__file__).with_name("format_1.json").read_text())
     load(redis_server.client, {key: stored | {"ttl": 3600} for key, stored in keys.items()})
     done, failed, started, queued = MetadataReviewerClient.connect().list_jobs(all_clients=True)
-    assert done.result == RESULT and [event["event"] for event in done.trail].count("call") == 5
+    assert done.result == [finding(issue_category="Inconsistency / Conflict", issue_severity=4)]
+    assert [event["event"] for event in done.trail].count("call") == 5
     assert "no usable reply" in failed.error
     assert (started.status, started.usage["calls"], queued.status) == ("pending", 2, "pending")
 

@@ -112,7 +112,7 @@ def test_fail_on_does_not_pass_a_batch_that_has_lost_a_result(fleet, model, redi
 
 def test_a_batch_that_a_full_redis_cut_short_is_incomplete(fleet, redis_server, store):
     used = redis_server.client.info("memory")["used_memory"]
-    redis_server.client.config_set("maxmemory", int((used + 3_000_000) / 0.8))
+    redis_server.client.config_set("maxmemory", int((used + 5_000_000) / 0.8))
     with pytest.raises(StoreError, match="of 3,000 records were accepted"):
         MetadataReviewerClient.connect().submit_many(record(n, text="x" * 2000) for n in range(3000))
     redis_server.client.config_set("maxmemory", 0)
