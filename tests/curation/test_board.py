@@ -148,3 +148,46 @@ def test_ten_thousand_findings_are_filtered_with_few_elements(page, show):
     assert page.inner_text("#shown") == "2,000 findings in 2,000 records"
     page.fill("#search", "X1999y")
     assert page.inner_text("#shown") == "1 finding in 1 record"
+
+
+def test_a_guess_is_accepted_alone_and_never_with_an_exact_fix(page, show):
+    evidence = [{"text": "9 records say <b>annual.", "path": "title", "records": ["R7"]}]
+    guess = {"rule": "rare-value", "confidence": "possible", "fix": "guess", "evidence": evidence}
+    slip = finding("Rate, anual", "Rate, annual")
+    show(job(1, slip), *(job(n, slip | guess) for n in (2, 3, 4)))
+    press(page, "a")
+    assert page.locator("#detail .doubt").all_inner_texts() == ["possible", "the fix is a guess"]
+    assert page.inner_text(".evidence") == "Evidence: 9 records say <b>annual. (see title, R7)"
+    assert "rare-value" in page.inner_text("#detail") and "Accept all" not in page.inner_text("#actions")
+    press(page, "a", "r")
+    assert page.inner_text("#tally") == "2 accepted · 2 rejected · 0 to go"
+
+
+def test_a_finding_with_no_fix_is_accepted_only_with_a_value(page, show, tmp_path):
+    def unknown(value, rule, path="name"):
+        return finding(value, value, path) | {"rule": rule, "fix": "unknown"}
+
+    show(job(1, unknown("Old", "years"), unknown("Old", "links"), unknown(None, "missing", "unit")))
+    assert page.inner_text(".diff") == "Old"
+    press(page, "a")
+    for typed, why in (("Old", "current value"), (" ", "needs a value")):
+        page.fill("#value", typed)
+        press(page, "Control+Enter")
+        assert why in page.inner_text("#invalid")
+    page.fill("#value", "New")
+    press(page, "Control+Enter", "r", "Shift+A")
+    page.fill("#value", "kg")
+    press(page, "Control+Enter")
+    saved = json.loads(save(page).read_text())
+    assert [(each["rule"], each["decision"], each.get("value")) for each in saved["decisions"]] == [
+        ("years", "accept", "New"),
+        ("links", "reject", None),
+        ("missing", "accept", "kg"),
+    ]
+
+    del saved["decisions"][0]["value"]
+    (tmp_path / "decisions.json").write_text(json.dumps(saved))
+    page.evaluate("localStorage.clear()")
+    page.reload()
+    page.set_input_files("#file", tmp_path / "decisions.json")
+    page.get_by_text("Loaded 2 decisions. Skipped 1").wait_for()

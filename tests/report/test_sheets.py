@@ -4,6 +4,7 @@ import json
 
 from openpyxl import load_workbook
 
+from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.report.sheets import MAX_CELL, to_csv, to_xlsx
 from reviewfleet.store.views import JobView
 from team import finding
@@ -58,3 +59,21 @@ def test_no_finding_is_lost_to_the_cell_size_limit():
     *whole, huge = (found for row in records[1:] for found in json.loads(row[1].value))
     assert whole == many and "don't fit" in huge["detected_issue"]
     assert len(findings[-1][7].value) <= MAX_CELL and findings[-1][7].value.endswith("has it all]")
+
+
+def test_what_a_finding_knows_follows_the_older_columns():
+    evidence = (Evidence("=9 records agree.", None, ("R7",)),)
+    new = Finding("A slip.", ("note",), "teh end", "the end", rule="spelling", fix="guess", evidence=evidence)
+    jobs = [job("a", [new.to_json(), graded()]), job("b", status="failed", error="no reply")]
+    assert [row[10:] for row in csv.reader(io.StringIO(to_csv(jobs).decode("utf-8-sig")))] == [
+        ["line", "rule", "confidence", "fix", "edits", "evidence"],
+        ["", "spelling", "sure", "guess", '"teh" → "the"', "'=9 records agree. (see R7)"],
+        [""] * 6,
+        [""] * 6,
+    ]
+
+
+def test_long_edits_never_break_the_first_sheets_json():
+    results = [Finding("Wrong.", ("note",), "a" * size, "b" * size).to_json() for size in (10_000, 40_000)]
+    fits, huge = (found for row in sheets([job("a", results)])[0][1:] for found in json.loads(row[1].value))
+    assert fits["suggested_metadata"] == {"note": "b" * 10_000} and "don't fit" in huge["detected_issue"]

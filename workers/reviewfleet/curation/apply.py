@@ -17,6 +17,8 @@ from reviewfleet.records.formats import Change
 from reviewfleet.records.paths import Steps, parse_path, value_at
 from reviewfleet.records.record import Record, Source
 
+_NEEDS_VALUE = "no fix is known, so it needs a value; type one on the board, or set `value` in the decision"
+
 
 @dataclass(frozen=True)
 class File:
@@ -46,7 +48,8 @@ class Plan:
 
 
 def plan_file(file: File, decisions: Sequence[Decision]) -> Plan:
-    plan, finder = Plan(), Finder(file.records(), decisions)
+    plan, decisions = _with_values(decisions)
+    finder = Finder(file.records(), decisions)
     fields: dict[tuple[int, Steps], tuple[Record, list[Decision]]] = {}
     for decision in decisions:
         try:
@@ -70,7 +73,8 @@ def plan_file(file: File, decisions: Sequence[Decision]) -> Plan:
 
 def plan_unseen(decisions: Sequence[Decision]) -> Plan:
     """For records that came from no file. Only a patch can be made, and its `test` does the checking."""
-    plan, fields = Plan(), defaultdict(list)
+    plan, decisions = _with_values(decisions)
+    fields = defaultdict(list)
     for decision in decisions:
         fields[decision.job_id, decision.path].append(decision)
     for (job_id, path), alike in fields.items():
@@ -109,6 +113,8 @@ def json_patches(plan: Plan) -> list[dict[str, Any]]:
 
 
 def agreed_value(decisions: list[Decision]) -> Any:
+    if any(decision.needs_value for decision in decisions):
+        raise Refused(_NEEDS_VALUE)
     first, values = decisions[0], [decision.new_value for decision in decisions]
     if any(not same(decision.current, first.current) for decision in decisions):
         raise Refused("the accepted fixes to this field are from reviews of different values")
@@ -118,6 +124,12 @@ def agreed_value(decisions: list[Decision]) -> Any:
         if (value := merge(first.current, values) if all_text else None) is None:
             raise Refused("two accepted fixes change the same words; accept one, or edit one to do both")
     return value
+
+
+def _with_values(decisions: Sequence[Decision]) -> tuple[Plan, list[Decision]]:
+    """Those without one are refused first, so that they don't hold up other fixes to their fields."""
+    plan = Plan(refusals=[(decision, _NEEDS_VALUE) for decision in decisions if decision.needs_value])
+    return plan, [decision for decision in decisions if not decision.needs_value]
 
 
 def _fix(record: Record, steps: Steps, decisions: list[Decision]) -> Fix | None:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError, field_validator
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.edits import marks
+from reviewfleet.findings.proposal import same
 from reviewfleet.records.paths import parse_path
 from teamgate.documents import DocumentError, read_text
 
@@ -34,6 +35,7 @@ class Decision(BaseModel):
     decision: Literal["accept", "reject"]
     value: Any = None  # Given only if the curator edited the suggestion.
     issue_category: str | None = None
+    rule: str | None = None
 
     @field_validator("path")
     @classmethod
@@ -45,6 +47,17 @@ class Decision(BaseModel):
     @property
     def new_value(self) -> Any:
         return self.value if "value" in self.model_fields_set else self.suggested
+
+    @property
+    def has_no_fix(self) -> bool:
+        return same(self.current, self.suggested)
+
+    @property
+    def needs_value(self) -> bool:
+        """The finding knows no fix, and the curator has given none."""
+        value = self.new_value
+        is_blank = value in (None, [], {}) or (isinstance(value, str) and not value.strip())
+        return self.has_no_fix and (is_blank or same(value, self.current))
 
 
 def read_decisions(path: Path) -> list[Decision]:
@@ -76,7 +89,8 @@ def read_all(paths: Sequence[Path]) -> list[Decision]:
     latest = {}
     for decision in (each for path in paths for each in read_decisions(path)):
         file = decision.source and (decision.source.file, decision.source.line, decision.source.steps)
-        latest[digest(file, decision.record, decision.path, decision.current, decision.suggested)] = decision
+        fix = (decision.suggested, decision.rule if decision.has_no_fix else None)
+        latest[digest(file, decision.record, decision.path, decision.current, fix)] = decision
     return list(latest.values())
 
 
@@ -85,7 +99,7 @@ def rejected_marks(decisions: list[Decision]) -> list[str]:
     renamed = {
         each.record: str(each.new_value)
         for each in decisions
-        if each.decision == "accept" and each.current == each.record
+        if each.decision == "accept" and each.current == each.record and not each.needs_value
     }
     return sorted(
         {
@@ -93,7 +107,7 @@ def rejected_marks(decisions: list[Decision]) -> list[str]:
             for each in decisions
             if each.decision == "reject"
             for label in (each.record, renamed.get(each.record, each.record))
-            for mark in marks(label, each.path, each.current, each.suggested)
+            for mark in marks(label, each.path, each.current, each.suggested, each.rule)
         }
     )
 

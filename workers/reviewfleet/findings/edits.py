@@ -56,9 +56,11 @@ def merge(old: str, versions: Iterable[str]) -> str | None:
     )
 
 
-def marks(label: str, path: str, current: Any, suggested: Any) -> set[str]:
+def marks(label: str, path: str, current: Any, suggested: Any, rule: str | None = None) -> set[str]:
     """What identifies a finding's edits, even after other words of its field have changed."""
     label = _FOLDERS.sub("", label)  # A record with no name goes by its file, wherever that now is.
+    if current == suggested:  # With no fix, only the rule tells two findings about one value apart.
+        return {digest(label, path, current, suggested, *filter(None, [rule]), length=16)}
     if isinstance(current, str) and isinstance(suggested, str):
         return {digest(label, path, edit.wrong, edit.right, length=16) for edit in edits(current, suggested)}
     return {digest(label, path, current, suggested, length=16)}
@@ -66,4 +68,7 @@ def marks(label: str, path: str, current: Any, suggested: Any) -> set[str]:
 
 def is_rejected(label: str, finding: dict[str, Any], rejected: frozenset[str]) -> bool:
     ((path, current),) = finding["current_metadata"].items()
-    return marks(label, path, current, finding["suggested_metadata"][path]) <= rejected
+    suggested = finding["suggested_metadata"][path]
+    # A rejection need not name a rule.
+    rules = (None, finding.get("rule")) if current == suggested else (None,)
+    return any(marks(label, path, current, suggested, rule) <= rejected for rule in rules)

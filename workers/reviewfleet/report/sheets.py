@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from reviewfleet.report.evidence import evidence_lines
 from reviewfleet.store.views import JobStatus, JobView
 
 COLUMNS = (
@@ -21,8 +22,13 @@ COLUMNS = (
     "suggested",
     "file",
     "line",
+    "rule",
+    "confidence",
+    "fix",
+    "edits",
+    "evidence",
 )
-_WIDTHS = (24, 17, 10, 9, 24, 34, 50, 50, 50, 24, 7)
+_WIDTHS = (24, 17, 10, 9, 24, 34, 50, 50, 50, 24, 7, 22, 11, 9, 34, 50)
 MAX_CELL = 32_767  # Excel's limit, in UTF-16 units.
 _CUT = " […cut to fit a cell; the JSON report has it all]"
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -93,15 +99,16 @@ def _record_rows(jobs: Sequence[JobView], caveat: str) -> Iterator[list[Any]]:
 
 
 def _finding_json(finding: dict[str, Any]) -> str:
-    text = _escaped(json.dumps(finding, ensure_ascii=False))
-    if _units(text) + 2 <= MAX_CELL:
-        return text
+    without_edits = {key: value for key, value in finding.items() if key != "edits"}  # The values imply them.
+    for version in (finding, without_edits):
+        text = _escaped(json.dumps(version, ensure_ascii=False))
+        if _units(text) + 2 <= MAX_CELL:
+            return text
     # No values at all rather than cut ones, which somebody might accept as the correction.
     path = next(iter(finding["current_metadata"]))
     issue = f"{path[:500]}: {finding['detected_issue'][:2000]} [Its values don't fit a cell; see the JSON report.]"
-    return _escaped(
-        json.dumps(finding | {"detected_issue": issue, "current_metadata": {}, "suggested_metadata": {}})
-    )
+    emptied = {"detected_issue": issue, "current_metadata": {}, "suggested_metadata": {}, "evidence": []}
+    return _escaped(json.dumps({key: emptied.get(key, value) for key, value in without_edits.items()}))
 
 
 def _finding_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
@@ -112,13 +119,33 @@ def _finding_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
             [_text((job.source or {}).get("file", "")), (job.source or {}).get("line")],
         )
         if status != JobStatus.DONE or note:
-            yield [*start, None, None, None, _text(note), None, None, *place]
+            yield [*start, None, None, None, _text(note), None, None, *place, *_grounds({})]
         for finding in job.result or ():
             ((path, current),) = finding["current_metadata"].items()
             texts = map(
                 _text, (path, finding["detected_issue"], current, finding["suggested_metadata"][path])
             )
-            yield [*start, finding["issue_severity"], finding["issue_category"], *texts, *place]
+            yield [
+                *start,
+                finding["issue_severity"],
+                finding["issue_category"],
+                *texts,
+                *place,
+                *_grounds(finding),
+            ]
+
+
+def _grounds(finding: dict[str, Any]) -> list[str | None]:
+    """The cells from `rule` on. They are empty for a result that was stored without these keys."""
+    edits = (
+        " → ".join(json.dumps(edit[side], ensure_ascii=False) for side in ("wrong", "right"))
+        for edit in finding.get("edits", ())
+    )
+    words = (finding.get(key) for key in ("rule", "confidence", "fix"))
+    return [
+        _text(cell) if cell else None
+        for cell in (*words, "\n".join(edits), "\n".join(evidence_lines(finding)))
+    ]
 
 
 def _status(job: JobView) -> tuple[str, str]:

@@ -1,25 +1,28 @@
 """A batch's findings as a table for the terminal, the most severe records first."""
 
-import re
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from rapidfuzz.distance import Levenshtein
 from rich import box
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from reviewfleet.report.change import change_lines
+from reviewfleet.report.evidence import evidence_lines
 from reviewfleet.report.terminal import counted, json_text, plain
 from reviewfleet.store.views import JobStatus, JobView
 
 MAX_ROWS = 500
 MAX_PROBLEMS = 20
-CONTEXT = 30
-MAX_CHANGE = 300
+MAX_NAMED = 3  # Records or fields in one row.
 SEVERITIES = {1: "trivial", 2: "low", 3: "moderate", 4: "high", 5: "critical"}
 _COLOURS = {1: "dim", 2: "cyan", 3: "yellow", 4: "red", 5: "bold red"}
+_FIXES = {"guess": "the fix is a guess", "unknown": "no fix is known"}
+
+Group = list[tuple[JobView, dict[str, Any]]]
 
 
 def findings_table(jobs: Iterable[JobView]) -> Iterator[RenderableType]:
@@ -27,19 +30,17 @@ def findings_table(jobs: Iterable[JobView]) -> Iterator[RenderableType]:
     table.add_column("Record", overflow="fold", max_width=26)
     table.add_column("Severity", no_wrap=True)
     table.add_column("Finding", overflow="fold")
-    ranked = sorted(
-        (job for job in jobs if job.result), key=lambda job: -(job.result[0]["issue_severity"] or 0)
-    )
-    rows = [(job, finding) for job in ranked for finding in job.result]
-    for job, finding in rows[:MAX_ROWS]:
-        record = Text("\n").join([plain(job.label, "bold"), Text(job.job_id, "dim")])
-        table.add_row(record if finding is job.result[0] else "", _severity(finding), _describe(finding))
-    if rows:
+    groups, above = _groups(jobs), None
+    for group in groups[:MAX_ROWS]:
+        records = list({job.job_id: job for job, _ in group}.values())
+        alone = records[0].job_id if len(records) == 1 else None
+        named = "" if alone and alone == above else _records(records)
+        table.add_row(named, _severity(group[0][1]), _describe(group, len(records)))
+        above = alone
+    if groups:
         yield table
-    if len(rows) > MAX_ROWS:
-        yield Text(
-            f"\n… and {len(rows) - MAX_ROWS:,} more findings; --output or --format jsonl gives them all."
-        )
+    if left := sum(map(len, groups[MAX_ROWS:])):
+        yield Text(f"\n… and {left:,} more findings; --output or --format jsonl gives them all.")
 
 
 def json_results(jobs: Iterable[JobView]) -> Iterator[RenderableType]:
@@ -65,47 +66,59 @@ def problems(jobs: Iterable[JobView], *, except_for: str | None = None) -> Itera
         yield Text(f"… and {len(by_cause) - MAX_PROBLEMS:,} more; `reviewfleet jobs` lists them.")
 
 
+def _groups(jobs: Iterable[JobView]) -> list[Group]:
+    """A group for each cause that several records share, and for each other finding."""
+    ranked = sorted(
+        (job for job in jobs if job.result), key=lambda job: -(job.result[0]["issue_severity"] or 0)
+    )
+    found = [(job, finding, _cause(finding)) for job in ranked for finding in job.result]
+    records = defaultdict(set)
+    for job, _, cause in found:
+        records[cause].add(job.job_id)
+    groups: dict[str | int, Group] = defaultdict(list)
+    for number, (job, finding, cause) in enumerate(found):
+        groups[cause if len(records[cause]) > 1 else number].append((job, finding))
+    return list(groups.values())
+
+
+def _cause(finding: dict[str, Any]) -> str:
+    change: list[Any]
+    if "edits" in finding:
+        change = sorted({json.dumps([edit["wrong"], edit["right"]]) for edit in finding["edits"]})
+    else:
+        change = [finding["current_metadata"], finding["suggested_metadata"]]
+    keys = ("rule", "detected_issue", "issue_severity", "confidence", "fix")
+    return json.dumps([change, *map(finding.get, keys)])
+
+
+def _records(jobs: list[JobView]) -> Text:
+    lines = [plain(job.label, "bold") for job in jobs[:MAX_NAMED]]
+    if len(jobs) == 1:
+        lines.append(Text(jobs[0].job_id, "dim"))
+    elif len(jobs) > MAX_NAMED:
+        lines.append(Text(f"and {len(jobs) - MAX_NAMED:,} more", "dim"))
+    return Text("\n").join(lines)
+
+
 def _severity(finding: dict[str, Any]) -> Text:
     level = finding["issue_severity"]
     return Text(f"{level} {SEVERITIES[level]}", _COLOURS[level]) if level else Text("-", "dim")
 
 
-def _describe(finding: dict[str, Any]) -> Text:
-    ((path, current),) = finding["current_metadata"].items()
-    heading = Text("  ").join([plain(path, "bold"), Text(finding["issue_category"] or "", "dim")])
-    before, after = _change(current, finding["suggested_metadata"][path])
-    return Text("\n").join(
-        [heading, plain(finding["detected_issue"]), Text("- ") + before, Text("+ ") + after]
-    )
-
-
-def _change(current: object, suggested: object) -> tuple[Text, Text]:
-    """Both values with the changed words marked, and long unchanged stretches left out."""
-    old, new = (
-        re.findall(r"\w+|\W", plain(value).plain.replace("\n", "⏎")) for value in (current, suggested)
-    )
-    before, after = Text(), Text()
-    for kind, old_from, old_to, new_from, new_to in Levenshtein.opcodes(old, new, score_hint=8).as_list():
-        was = "".join(old[old_from:old_to])
-        if kind == "equal":
-            context = _context(
-                was, after_change=old_from > 0, before_change=old_to < len(old) or new_to < len(new)
-            )
-            before.append(context)
-            after.append(context)
-        else:
-            before.append(_clip(was), "bold red")
-            after.append(_clip("".join(new[new_from:new_to])), "bold green")
-    return before, after
-
-
-def _context(text: str, *, after_change: bool, before_change: bool) -> str:
-    if len(text) <= CONTEXT * (after_change + before_change) + 10:
-        return text
-    head = text[:CONTEXT].rsplit(" ", 1)[0] if after_change else ""
-    tail = text[-CONTEXT:].split(" ", 1)[-1] if before_change else ""
-    return f"{head}…{tail}"
-
-
-def _clip(text: str) -> str:
-    return text if len(text) <= MAX_CHANGE else f"{text[:MAX_CHANGE]}…"
+def _describe(group: Group, records: int) -> Text:
+    finding = group[0][1]
+    paths = list(dict.fromkeys(path for _, each in group for path in each["current_metadata"]))
+    more = f" and {len(paths) - MAX_NAMED:,} more" if len(paths) > MAX_NAMED else ""
+    kind = " · ".join(filter(None, (finding["issue_category"], finding.get("rule"))))
+    lines = [
+        Text("  ").join([plain(", ".join(paths[:MAX_NAMED]) + more, "bold"), plain(kind, "dim")]),
+        plain(finding["detected_issue"]),
+        *change_lines(finding),
+    ]
+    possible = "possible error" if finding.get("confidence") == "possible" else None
+    if doubts := "; ".join(filter(None, (possible, _FIXES.get(finding.get("fix", ""))))):
+        lines.append(Text(f"{doubts.capitalize()}.", "yellow"))
+    lines += (plain(f"Evidence: {line}", "dim") for line in evidence_lines(finding))
+    if records > 1:
+        lines.append(Text(f"{len(group):,} times in {records:,} records; the first is shown.", "dim"))
+    return Text("\n").join(lines)

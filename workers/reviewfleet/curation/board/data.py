@@ -27,6 +27,10 @@ def _finding(finding: dict[str, Any]) -> dict[str, Any]:
         "issue": finding["detected_issue"],
         "category": finding.get("issue_category"),
         "severity": finding.get("issue_severity"),
+        "rule": finding.get("rule"),
+        "confidence": finding.get("confidence", "sure"),
+        "fix": finding.get("fix", "exact"),
+        "evidence": finding.get("evidence", []),
     }
 
 

@@ -5,8 +5,9 @@ let decisions = new Map(); // Key to {decision, value?}, where the value is JSON
 let atRisk = false; // Changes that neither storage nor a file holds.
 
 // Keys come from content, so a decision finds its finding in a board that was written again.
-function keyOf(jobId, path, current, suggested) {
-  const text = JSON.stringify([path, current, suggested]);
+function keyOf(jobId, path, current, suggested, rule) {
+  const hasNoFix = JSON.stringify(current) === JSON.stringify(suggested);
+  const text = JSON.stringify([path, current, suggested, ...(hasNoFix ? [rule] : [])]);
   let low = 17, high = 0x811c9dc5;
   for (let index = 0; index < text.length; index++) {
     low = (Math.imul(low, 65599) + text.charCodeAt(index)) | 0;
@@ -23,10 +24,13 @@ function parsedOrText(json) {
   }
 }
 
-for (const each of findings) each.key = keyOf(each.job.job_id, each.path, parsedOrText(each.current), parsedOrText(each.suggested));
+for (const each of findings) each.key = keyOf(each.job.job_id, each.path, parsedOrText(each.current), parsedOrText(each.suggested), each.rule);
 
 const verdictOf = (finding) => decisions.get(finding.key)?.decision ?? "open";
 const editOf = (finding) => decisions.get(finding.key)?.value;
+
+const isBlank = (json) => /^(null|\[\s*\]|\{\s*\})$/.test(json) || !shown(json).trim();
+const lacksValue = (finding, value) => finding.fix === "unknown" && (!value || isBlank(value) || value === finding.current);
 
 function standingOf(finding) {
   return editOf(finding) ? "edited" : { accept: "accepted", reject: "rejected", open: "undecided" }[verdictOf(finding)];

@@ -7,6 +7,9 @@ const STATES = {
   partial: "The review is partial, so this record may have other problems.",
   clean: "Reviewed, with nothing to decide.",
 };
+const FIXES = { guess: "the fix is a guess", unknown: "no fix is known" };
+const doubtTags = ({ confidence, fix }) =>
+  [confidence === "possible" && "possible", FIXES[fix]].filter(Boolean).map((text) => make("span", { class: "tag doubt" }, text));
 
 function drawDetail() {
   const row = selected(), finding = selectedFinding();
@@ -34,16 +37,31 @@ function recordNotes(job) {
 
 function findingParts(finding) {
   const { severity, category } = finding.facets;
-  const pieces = diffValues(finding.current, editOf(finding) ?? finding.suggested);
+  const value = lacksValue(finding, editOf(finding))
+    ? currentValue(finding) : diffValues(finding.current, editOf(finding) ?? finding.suggested).flatMap(diffPiece);
   return [
     make("h3", { dir: "auto" }, finding.issue),
     make("div", { class: "line" },
       make("span", { class: "tag" }, make("span", { class: "dot", "data-severity": severity }), ` ${SEVERITIES[severity]}`),
-      make("span", { class: "tag" }, category), make("code", { class: "soft" }, finding.path),
+      make("span", { class: "tag" }, category), finding.rule && make("span", { class: "tag", title: "Rule" }, finding.rule),
+      ...doubtTags(finding), make("code", { class: "soft" }, finding.path),
       decisions.has(finding.key) && tag(standingOf(finding))),
-    make("div", { class: isText(finding.current) ? "diff" : "diff json", dir: "auto" }, ...pieces.flatMap(diffPiece)),
+    make("div", { class: isText(finding.current) ? "diff" : "diff json", dir: "auto" }, ...value),
+    ...finding.evidence.map(evidenceLine),
     finding.group.length > 1 && sameFix(finding),
   ];
+}
+
+function currentValue({ current }) {
+  if (isBlank(current)) return [make("i", { class: "soft" }, "No value")];
+  const text = shown(current), hidden = text.length - 4 * CONTEXT;
+  if (view.unfolded || hidden < CONTEXT) return [text];
+  return [text.slice(0, -hidden), make("button", { class: "fold", click: COMMANDS.f }, `… ${number(hidden)} more characters`)];
+}
+
+function evidenceLine({ text, path, records }) {
+  const places = [path, ...records].filter(Boolean).join(", ");
+  return make("p", { class: "evidence", dir: "auto" }, make("b", {}, "Evidence: "), text, places && make("span", { class: "soft" }, ` (see ${places})`));
 }
 
 function diffPiece({ same, gone, added }, index, pieces) {
@@ -55,13 +73,13 @@ function diffPiece({ same, gone, added }, index, pieces) {
   return [head, make("button", { class: "fold", click: COMMANDS.f }, `… ${number(hidden)} unchanged characters …`), tail];
 }
 
-function sameFix({ group, job }) {
+function sameFix({ group, job, fix }) {
   const records = [...new Set(group.map((each) => each.job))];
   const others = records.filter((each) => each !== job);
   const names = others.slice(0, 3).map((each) => each.record).join(", ");
   const click = () => setFilters({ ...NO_FILTERS, group });
   return make("div", { class: "same" },
-    make("b", {}, `The same fix appears ${number(group.length)} times, in ${count(records.length, "record")}`),
+    make("b", {}, `The same ${fix === "unknown" ? "finding" : "fix"} appears ${number(group.length)} times, in ${count(records.length, "record")}`),
     names && make("span", {}, `Also in ${names}${others.length > 3 ? ` and ${number(others.length - 3)} more` : ""}`),
     filters.group !== group && make("button", { class: "link", click }, "Go through them"));
 }
@@ -72,9 +90,10 @@ function action(label, key, style = "") {
 
 function decidingButtons(finding) {
   const peers = peersOf(finding).length, all = peers > 1 ? ` all ${number(peers)}` : "";
+  const accept = { exact: `Accept${all}`, guess: "Accept this guess", unknown: "Give a value" }[finding.fix];
   return [
-    action(`Accept${all}`, "a", "primary"), action(`Reject${all}`, "r"), action("Edit", "e"),
-    all && action("Accept one", "A"), all && action("Reject one", "R"),
+    action(accept, "a", "primary"), action(`Reject${all}`, "r"), finding.fix !== "unknown" && action("Edit", "e"),
+    all && finding.fix === "exact" && action("Accept one", "A"), all && action("Reject one", "R"),
     decisions.has(finding.key) && action(`Reopen${all}`, "x"),
   ];
 }

@@ -3,14 +3,14 @@ const FORMAT = "reviewfleet-decisions", VERSION = 1;
 
 // Values are JSON text already, and go in untouched so that numbers stay exact.
 function entryText(finding) {
-  const { job, path, current, suggested, issue, category, severity } = finding;
+  const { job, path, current, suggested, issue, category, severity, rule } = finding;
   const members = (object) => JSON.stringify(object).slice(1, -1);
   return `{${[
     members({ job_id: job.job_id, record: job.record, source: job.source, path }),
     `"current":${current},"suggested":${suggested}`,
     members({ decision: verdictOf(finding) }),
     editOf(finding) && `"value":${editOf(finding)}`,
-    members({ detected_issue: issue, issue_category: category, issue_severity: severity }),
+    members({ detected_issue: issue, issue_category: category, issue_severity: severity, rule: rule || undefined }),
   ].filter(Boolean).join(",")}}`;
 }
 
@@ -35,15 +35,16 @@ function loadFile(text, at) {
   if (content?.format !== FORMAT || !Array.isArray(content.decisions)) return "That is not a decisions file.";
   if (content.version !== VERSION) return `That file has format version ${content.version}, which this board can't read.`;
   if (content.batch_id !== batch.batch_id) return `Those decisions are for batch ${content.batch_id}; this is ${batch.batch_id}.`;
-  const known = new Set(findings.map((finding) => finding.key));
+  const known = new Map(findings.map((finding) => [finding.key, finding]));
   const exact = JSON.parse(text, exactNumbers).decisions;
   const entries = content.decisions.flatMap((entry, index) => {
     if (!["accept", "reject"].includes(entry?.decision)) return [];
-    const key = keyOf(entry.job_id, entry.path, entry.current, entry.suggested);
+    const key = keyOf(entry.job_id, entry.path, entry.current, entry.suggested, entry.rule);
     const value = entry.decision === "accept" ? JSON.stringify(exact[index].value, null, 2) : undefined;
-    return known.has(key) ? [[key, { decision: entry.decision, value }]] : [];
+    if (!known.has(key) || (entry.decision === "accept" && lacksValue(known.get(key), value))) return [];
+    return [[key, { decision: entry.decision, value }]];
   });
   change(entries, at);
   const skipped = content.decisions.length - entries.length;
-  return `Loaded ${count(entries.length, "decision")}.${skipped ? ` Skipped ${number(skipped)} with no finding on this board.` : ""}`;
+  return `Loaded ${count(entries.length, "decision")}.${skipped ? ` Skipped ${number(skipped)} with no finding on this board, or no value to accept.` : ""}`;
 }

@@ -32,7 +32,7 @@ function findingCells(finding) {
   const { severity } = finding.facets;
   return [
     make("span", { class: "dot", "data-severity": severity, role: "img", "aria-label": SEVERITIES[severity] }),
-    make("span", { class: "cut" }, finding.issue),
+    make("span", { class: "cut" }, finding.issue), ...doubtTags(finding),
     finding.group.length > 1 && make("span", { class: "tag", title: "Findings with the same fix" }, `×${number(finding.group.length)}`),
     decisions.has(finding.key) && tag(standingOf(finding)),
   ];

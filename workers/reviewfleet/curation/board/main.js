@@ -39,9 +39,11 @@ function nextUndecided() {
 function decide(entry, onlyThis) {
   const finding = selectedFinding();
   if (!finding) return;
-  const targets = onlyThis ? [finding] : peersOf(finding);
+  const accepts = entry?.decision === "accept";
+  if (accepts && lacksValue(finding, entry.value)) return openEditor();
+  const targets = onlyThis || (accepts && finding.fix !== "exact") ? [finding] : peersOf(finding);
   change(targets.map((each) => [each.key, entry]), finding);
-  const verb = !entry ? "Reopened" : entry.decision === "accept" ? "Accepted" : "Rejected";
+  const verb = !entry ? "Reopened" : accepts ? "Accepted" : "Rejected";
   const done = findings.every((each) => decisions.has(each.key));
   say(`${verb} ${count(targets.length, "finding")}. ${done ? "That was the last one: press s to save." : "Press u to undo."}`);
   const next = entry ? nextUndecided() : view.at;

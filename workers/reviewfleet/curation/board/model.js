@@ -41,7 +41,9 @@ for (const job of jobs) {
       category: finding.category ?? "Uncategorised",
       field: finding.path.replace(/("(?:[^"\\]|\\.)*")|\[\d+\]/g, (_, quoted) => quoted ?? "[]"),
     };
-    const fix = fixOf(finding);
+    // Findings with no fix have no words to compare, so what they say must agree.
+    const cause = finding.fix === "unknown" ? [finding.rule, finding.issue] : fixOf(finding);
+    const fix = JSON.stringify([finding.fix, finding.confidence, cause]);
     if (!fixes.has(fix)) fixes.set(fix, []);
     (finding.group = fixes.get(fix)).push(finding);
   }
@@ -68,8 +70,8 @@ function passes(finding, exceptFacet) {
   if (group && group !== finding.group) return false;
   if (show === "incomplete" ? !isIncomplete(finding.job) : show !== "all" && show !== verdictOf(finding)) return false;
   if (!search) return true;
-  const { job, path, issue, current, suggested } = finding;
-  finding.text ??= [job.record, path, issue, shown(current), shown(suggested)].join("\n").toLowerCase();
+  const { job, path, issue, rule, current, suggested } = finding;
+  finding.text ??= [job.record, path, issue, rule, shown(current), shown(suggested)].join("\n").toLowerCase();
   return matchesSearch(finding.text);
 }
 
