@@ -1,52 +1,79 @@
-from typing import Any
-
 import pytest
 
+from reviewfleet.catalogue.index import build_index
 from reviewfleet.checks import run_checks
+from reviewfleet.checks.rule import Context
+from reviewfleet.records.record import as_record
+
+
+def found(record, catalogue=()):
+    context = Context(build_index(map(as_record, catalogue)))
+    return [
+        (each.path, each.suggested, each.fix, each.confidence)
+        for each in run_checks(["consistency"], record, context)
+    ]
 
 
 @pytest.mark.parametrize(
     ("record", "path", "suggested"),
     [
-        ({"title": "Share of homes with a garden", "unit": "homes"}, "unit", "%"),
-        ({"title": "Thefts per 1,000 people", "unit": "thefts"}, "unit", "thefts per 1,000 people"),
         ({"title": "Thefts per 1,000", "unit": "per 100,000"}, "unit", "per 1,000"),
-        ({"title": "Registered marriages", "unit": "divorces"}, "unit", "marriages"),
-        ({"name": "Sales (millions)", "unit": "billion euros"}, "unit", "million euros"),
+        ({"naam": "Sales (millions)", "eenheid": "billion euros"}, "eenheid", "million euros"),
         ({"name": "Rents (2015 = 100)", "unit": "2010 = 100"}, "unit", "2015 = 100"),
-        ({"name": "Rents, constant prices", "unit": "current US$"}, "unit", "constant US$"),
-        ({"name": "Rents (monthly)", "periodicity": "Annual"}, "periodicity", "Monthly"),
-        ({"short_name": "rural_rents", "title": "Urban rents"}, "title", "Rural rents"),
-        ({"title": "Rents in 2011", "display": {"name": "Rents in 2012"}}, "display.name", "Rents in 2011"),
+        (
+            {"name": "Rents (2015 = 100)", "unit": "2010 = 100", "axis": "Index, 2010=100"},
+            "name",
+            "Rents (2010 = 100)",
+        ),
+        ({"name": "Rents, constant prices", "unit": "current EUR"}, "unit", "constant EUR"),
+        ({"name": "Orchards (hectares)", "unit": "acres"}, "unit", "hectares"),
+        ({"name": "Rents (monthly)", "cycle": "Annual"}, "cycle", "Monthly"),
         ({"notes": ["Held from 2019 to 2012."]}, "notes[0]", "Held from 2012 to 2019."),
-        ({"dates": [{"start": "2020-05", "end": "2020-01-31"}]}, "dates[0].end", None),
     ],
 )
-def test_finds(record: dict[str, Any], path: str, suggested: str | None) -> None:
-    assert [(each.path, each.suggested) for each in run_checks(["consistency"], record)] == [
-        (path, suggested)
-    ]
+def test_a_conflicts_fix_is_a_guess(record, path, suggested):
+    assert found(record) == [(path, suggested, "guess", "sure")]
+
+
+def test_an_end_before_its_start_shows_both_and_erases_neither():
+    (finding,) = run_checks(["consistency"], {"dates": [{"start": "2020-05", "end": "2020-01-31"}]})
+    assert (finding.path, finding.suggested, finding.evidence[0].path) == (
+        "dates[0].end",
+        "2020-01-31",
+        "dates[0].start",
+    )
+
+
+def test_the_catalogue_says_which_fields_should_agree():
+    def rents(name, text, remark):
+        return {
+            "name": f"Rents ({name} = 100)",
+            "text": f"It follows new leases. The base is {text} = 100.",
+            "remark": f"It replaces a series. That had {remark} = 100.",
+        }
+
+    catalogue = [rents(year, year, 1990) for year in range(2000, 2020)]
+    assert found(rents(2015, 2010, 1990), catalogue) == [("name", "Rents (2010 = 100)", "guess", "sure")]
+    assert found(rents(2015, 2015, 1990), catalogue) == []
+    assert [each[-1] for each in found(rents(2015, 2010, 2015))] == ["possible"]
 
 
 @pytest.mark.parametrize(
     "record",
     [
         {"title": "Thefts per 1000", "unit": "thefts per thousand"},
-        {"title": "Employment in small firms", "unit": "jobs"},
-        {"title": "Number of cars", "unit": "vehicles"},
-        {"title": "Countries with fewer than 70 deaths per 100,000 live births", "unit": "countries"},
-        {"title": "Rents", "unit": "constant US$", "description": "Converted from current prices."},
-        {"short_name": "real_estate_prices", "title": "Nominal house prices"},
-        {"short_name": "wait_time_min", "title": "Maximum waiting time"},
-        {"name": "Rainfall from daily data", "periodicity": "Annual"},
+        {"title": "Swimmers aged 05-09", "label": "Swimmers, ages 5 to 9"},
+        {"title": "Rents, constant prices", "label": "In constant prices, from current prices"},
+        {"unit_1": "per 1,000", "unit_2": "per 100,000"},
+        {"columns": [{"unit": "per 1,000"}, {"unit": "per 100,000"}]},
+        {"name": "Rainfall from daily data", "cycle": "Annual"},
+        {"name": "Monthly earnings", "cycle": "Annual"},
         {"notes": "Enrolment dropped from 2010 to 1950 pupils."},
-        {"name": "Monthly earnings", "periodicity": "Annual"},
-        {"short_name": "female_to_male", "title": "Women's relative pay"},
         {"notes": "Extended back from 1990 to 1950. See pages 2010-1999."},
         {"start": "2020-05", "end": 2020},
         {"": [[None, {}], 1.5], "unit": True, "title": [], "display": 3},
         {"title": "(" * 200_000, "description": "2020-" * 50_000, "unit": "per 1"},
     ],
 )
-def test_leaves_alone(record: dict[str, Any]) -> None:
-    assert run_checks(["consistency"], record) == []
+def test_leaves_alone(record):
+    assert found(record) == []

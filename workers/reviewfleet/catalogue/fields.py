@@ -1,21 +1,164 @@
-"""The fields of a catalogue."""
+"""The fields of a catalogue: how often each is filled, its usual values, and their shapes."""
 
-from typing import Any
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
 
+from reviewfleet.catalogue.cells import Cell, field_name
+from reviewfleet.catalogue.shapes import kind, separators
+from reviewfleet.digests import digest
 from reviewfleet.records.paths import Steps
-from reviewfleet.records.record import Record
+
+MAX_FIELDS = 500
+MAX_USUAL, LONGEST_USUAL = 300, 300
+MAX_BYTES = 1_000_000  # For the usual values of all fields, and as much again for the shared ones.
+MAX_SHARERS = 3
+MAX_SHAPES = 30
+T = TypeVar("T")
+_TOKEN = re.compile(r"[^\W_]+")
 
 
-class FieldIndex(BaseModel):
-    def describe(self, steps: Steps) -> dict[str, Any]:
+class Sharer(BaseModel):
+    label: str
+    name: str  # The value of the record's most title-like field.
+
+
+class FieldStats(BaseModel):
+    steps: list[str | int] = []  # Where the field first stood.
+    records: int = 0  # That fill it.
+    objects: int = 0  # That fill it: more than `records` when the field is in a list's items.
+    values: int = 0  # A value counts once in each record.
+    distinct: int = 0
+    usual: dict[str, int] = {}  # The short values that several records have, the commonest first.
+    kinds: dict[str, int] = {}
+    patterns: dict[str, int] = {}  # Of the distinct values that are one word.
+    fixed_words: list[str] = []  # Most of the distinct values have these, so they tell none apart.
+    shared: dict[str, list[Sharer]] = {}  # By digest, if the field's values are mostly unique.
+
+    @property
+    def is_coded(self) -> bool:
+        """Whether its values seem to come from a list."""
+        return self.values >= 20 and self.distinct * 8 <= self.values
+
+    @property
+    def is_mostly_unique(self) -> bool:
+        return self.values >= 20 and self.distinct >= 0.7 * self.values
+
+    def count(self, text: str) -> int:
+        return self.usual.get(text, 1)
+
+    def sharers(self, text: str) -> list[Sharer]:
+        return self.shared.get(digest(text, length=16), []) if self.shared else []
+
+    def own_words(self, text: str) -> list[str]:
+        return [word for word in words(text) if word not in self.fixed_words]
+
+    def derived(self, derive: Callable[["FieldStats"], T]) -> T:
+        """What a rule derives from these figures, worked out once."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast(T, self._derived[derive])
+
+    @cached_property
+    def _derived(self) -> dict[object, object]:
         return {}
 
 
+class FieldIndex(BaseModel):
+    by_name: dict[str, FieldStats] = {}
+    objects: dict[str, int] = {}  # How many there are under each name. The records' is "".
+    title: str = ""  # The field that names the records in words, if one does.
+
+    def describe(self, steps: Steps) -> dict[str, Any]:
+        field = self.by_name.get(field_name(steps), FieldStats())
+        return {
+            "records": self.objects.get("", 0),
+            "records_with_field": field.records,
+            "different_values": field.distinct,
+            "usual_values": dict(list(field.usual.items())[:12]),
+            "kinds_of_value": field.kinds,
+        }
+
+
 class FieldCounter:
-    def add(self, record: Record) -> None:
-        pass
+    def __init__(self) -> None:
+        self._holders: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        self._first: dict[str, Steps] = {}
+        self._records, self._filled, self._objects = Counter[str](), Counter[str](), Counter[str]()
+        self._labels: list[str] = []
+
+    def add(self, label: str, filled: list[Cell]) -> None:
+        for field, text in dict.fromkeys((cell.field, cell.text) for cell in filled):
+            self._holders[field][text].append(len(self._labels))
+        self._labels.append(label)
+        self._first |= {cell.field: cell.steps for cell in filled if cell.field not in self._first}
+        self._records.update({cell.field for cell in filled})
+        places = {(owner(cell.steps), cell.field) for cell in filled}
+        self._filled.update(field for _, field in places)
+        self._objects.update(map(field_name, {steps for steps, _ in places} | {()}))
 
     def result(self) -> FieldIndex:
-        return FieldIndex()
+        names = [name for name, count in self._records.most_common(MAX_FIELDS) if count > 1]
+        room = MAX_BYTES // max(len(names), 10)
+        fields = {name: self._stats(name, room) for name in names}
+        title = next((name for name, field in fields.items() if self._is_title(field)), "")
+        titles = {each: text for text, holders in self._holders[title].items() for each in holders}
+        for name, field in fields.items():
+            if field.is_mostly_unique:
+                field.shared = self._shared(name, titles, room)
+        owners = {"", *(field_name(owner(self._first[name])) for name in names)}
+        return FieldIndex(by_name=fields, objects={name: self._objects[name] for name in owners}, title=title)
+
+    def _stats(self, name: str, room: int) -> FieldStats:
+        counts = Counter({text: len(holders) for text, holders in self._holders[name].items()})
+        kinds, patterns, usual = Counter[str](), Counter[str](), {}
+        for text, count in counts.items():
+            kinds[found := kind(text)] += count
+            if found == "word":
+                patterns[separators(text)] += 1
+        repeated = {text: count for text, count in counts.items() if count > 1 and len(text) <= LONGEST_USUAL}
+        for text, count in Counter(repeated).most_common(MAX_USUAL):
+            if (room := room - len(text.encode()) - 10) > 0:
+                usual[text] = count
+        sample = list(counts)[:: len(counts) // 200 + 1]
+        used = Counter(
+            word for text in sample for word in dict.fromkeys(words(text[:LONGEST_USUAL])) if word.isalpha()
+        )
+        return FieldStats(
+            steps=list(self._first[name]),
+            records=self._records[name],
+            objects=self._filled[name],
+            values=counts.total(),
+            distinct=len(counts),
+            usual=usual,
+            kinds=dict(kinds.most_common()),
+            patterns=dict(patterns.most_common(MAX_SHAPES)),
+            fixed_words=[word for word, count in used.most_common(10) if count > max(0.7 * len(sample), 2)],
+        )
+
+    def _is_title(self, field: FieldStats) -> bool:
+        everywhere = field.values == field.records >= 0.9 * len(self._labels)
+        return everywhere and min(field.distinct, field.kinds.get("phrase", 0) * 1.2) >= 0.9 * field.values
+
+    def _shared(self, name: str, titles: dict[int, str], room: int) -> dict[str, list[Sharer]]:
+        shared = {}
+        for text, holders in self._holders[name].items():
+            if 1 < len(holders) <= MAX_SHARERS and room > 0:
+                sharers = [Sharer(label=self._labels[at], name=titles.get(at, "")[:200]) for at in holders]
+                shared[digest(text, length=16)] = sharers
+                room -= sum(len(each.label) + len(each.name) + 40 for each in sharers)
+        return shared
+
+
+def owner(steps: Steps) -> Steps:
+    """The object that holds the field."""
+    return steps[: max((at for at, step in enumerate(steps) if isinstance(step, str)), default=0)]
+
+
+def words(text: str) -> list[str]:
+    """In lower case, and with no zeros in front, since `A-07` and `a.7` are one code."""
+    return [word.lstrip("0") or "0" for word in _TOKEN.findall(text.lower())]

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel
 
+from reviewfleet.catalogue.agreements import AgreementCounter, AgreementIndex
+from reviewfleet.catalogue.cells import cells, rows
 from reviewfleet.catalogue.fields import FieldCounter, FieldIndex
 from reviewfleet.catalogue.siblings import SiblingIndex
 from reviewfleet.catalogue.words import WordCounter, WordIndex
@@ -16,16 +18,28 @@ class Index(BaseModel):
     format: int = 1
     records: int = 0
     fields: FieldIndex = FieldIndex()
+    agreements: AgreementIndex = AgreementIndex()
     words: WordIndex = WordIndex()
     siblings: SiblingIndex = SiblingIndex()
 
 
 def build_index(records: Iterable[Record]) -> Index:
-    fields, words, siblings, count = FieldCounter(), WordCounter(), SiblingIndex(), 0
+    fields, agreements, words, siblings = FieldCounter(), AgreementCounter(), WordCounter(), SiblingIndex()
+    count = 0
     for record in records:
         count += 1
-        for counter in (fields, words, siblings):
-            counter.add(record)
+        filled = cells(record.data)
+        fields.add(record.label, filled)
+        agreements.add(rows(filled))
+        words.add(record)
+        siblings.add(record)
     if count < 2:
         return Index()
-    return Index(records=count, fields=fields.result(), words=words.result(), siblings=siblings)
+    counted = fields.result()
+    return Index(
+        records=count,
+        fields=counted,
+        agreements=agreements.result(counted.by_name),
+        words=words.result(),
+        siblings=siblings,
+    )

@@ -24,9 +24,8 @@ CHECKS = {
 def run_checks(names: Sequence[str], record: dict[str, Any], context: Context | None = None) -> list[Finding]:
     """Run the rules of the checks named, each a key of `CHECKS`."""
     rules = [rule for name in dict.fromkeys(names) for rule in CHECKS[name]]
-    return [
-        replace(found, rule=rule.name) for rule in rules for found in rule.find(record, context or Context())
-    ]
+    context = context or Context()
+    return [replace(found, rule=rule.name) for rule in rules for found in rule.find(record, context)]
 
 
 def warm_up(names: Sequence[str]) -> None:

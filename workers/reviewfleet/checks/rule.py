@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from reviewfleet.catalogue.cells import Cell, cells
 from reviewfleet.catalogue.index import Index
 from reviewfleet.findings.finding import Finding
 
@@ -12,6 +13,14 @@ from reviewfleet.findings.finding import Finding
 class Context:
     index: Index = field(default_factory=Index)
     words: frozenset[str] = frozenset()  # The curator's own, in lower case.
+    _last: list[tuple[object, list[Cell]]] = field(default_factory=lambda: [(None, [])], compare=False)
+
+    def cells(self, record: dict[str, Any]) -> list[Cell]:
+        """The record's filled values, listed once for all rules."""
+        last = self._last[0]
+        if last[0] is not record:
+            last = self._last[0] = record, cells(record)
+        return last[1]
 
 
 class Rule(NamedTuple):

@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.checks.common.fields import Field, key_words
-from reviewfleet.findings.finding import Finding
-from reviewfleet.records.paths import Steps
+from reviewfleet.checks.common.fields import key_words, objects
+from reviewfleet.checks.rule import Context
+from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.records.paths import Steps, format_path, leaves
 
 _YEARS = re.compile(
     r"((?:19|20)\d\d)( ?[-–] ?| to | and | until | through )((?:19|20)\d\d)(?![\w/%-]|[.,]\d)"
@@ -24,11 +25,19 @@ _NOT_FORWARDS = re.compile(
 _QUANTITY = re.compile(r" (?:k?m|nm|cm|ft|met(?:re|er)s|feet|[MG]Hz)\b")
 _DATE = re.compile(r"(1[5-9]\d\d|2[01]\d\d)(?:-(\d\d)(?:-(\d\d)(?:[T ][\d:.+Z-]*)?)?|-?(Q[1-4]))?")
 _ENDS = {"start": "end", "begin": "end", "from": "to", "first": "last", "earliest": "latest"}
+_CONFLICT = "Inconsistency / Conflict"
 _DATED = frozenset(["date", "year", "period", "time", "temporal", "coverage"])
 
 
-def in_text(field: Field) -> Finding | None:
-    text = field.text
+def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
+    for steps, node in objects(record):
+        yield from _in_pairs(steps, node)
+    for steps, value in leaves(record):
+        if isinstance(value, str) and (finding := _in_text(steps, value)):
+            yield finding
+
+
+def _in_text(steps: Steps, text: str) -> Finding | None:
     for match in _YEARS.finditer(text):
         if match[1] <= match[3]:
             continue
@@ -38,14 +47,15 @@ def in_text(field: Field) -> Finding | None:
             continue
         if match[2] == " and " and (lead[1] or "").lower() != "between":
             continue
-        if match[0] == text and not _DATED.intersection(key_words(str(field.steps[-1]))):
+        if match[0] == text and not _DATED.intersection(key_words(str(steps[-1]))):
             continue
-        swapped = field.replaced(*match.span(), match[3] + match[2] + match[1])
-        return field.conflict(f"The range '{match[0]}' ends before it starts.", swapped, 3)
+        swapped = text[: match.start()] + match[3] + match[2] + match[1] + text[match.end() :]
+        issue = f"The range '{match[0]}' ends before it starts."
+        return Finding(issue, steps, text, swapped, _CONFLICT, 3, fix="guess")
     return None
 
 
-def in_pairs(steps: Steps, node: dict[str, Any]) -> Iterator[Finding]:
+def _in_pairs(steps: Steps, node: dict[str, Any]) -> Iterator[Finding]:
     dates = {
         (key_words(key), "".join(filter(str.isdigit, key))): (key, date)
         for key, value in node.items()
@@ -60,4 +70,8 @@ def in_pairs(steps: Steps, node: dict[str, Any]) -> Iterator[Finding]:
         shared = [pair for pair in zip(start.groups(), end.groups(), strict=True) if all(pair)]
         if [pair[0] for pair in shared] > [pair[1] for pair in shared]:
             issue = f"The period ends ({end[0]}) before it starts ({start[0]}, in '{key}'). One of the two is wrong."
-            yield Finding(issue, (*steps, end_key), node[end_key], None, "Inconsistency / Conflict", 4)
+            path = format_path((*steps, key))
+            other = Evidence(f"{path} says: {start[0]}", path)
+            yield Finding(
+                issue, (*steps, end_key), node[end_key], None, _CONFLICT, 4, fix="unknown", evidence=(other,)
+            )

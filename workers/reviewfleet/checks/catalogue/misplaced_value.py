@@ -1,0 +1,70 @@
+"""Finds a value that belongs to another field, as when a row's columns have shifted.
+
+Example: "Ministry of Works" as a topic, where 30 records have it as their publisher.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from reviewfleet.catalogue.cells import Cell, rows
+from reviewfleet.catalogue.fields import FieldStats
+from reviewfleet.checks.common.counts import known_cells, other_field, quoted, sure_if
+from reviewfleet.checks.rule import Context
+from reviewfleet.findings.finding import Evidence, Finding
+
+
+def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
+    fields = context.index.fields.by_name
+    strays = {
+        cell.steps: (cell, home)
+        for cell, field in known_cells(record, context)
+        if field.is_coded and field.count(cell.text) <= 2 and (home := _home(cell, field, fields))
+    }
+    for row in rows(context.cells(record)) if strays else ():
+        moved = [strays[cell.steps] for cell in row.values() if cell.steps in strays]
+        for cell, home in moved:
+            yield _stray(cell, home, fields)
+        for home, cell in {home: cell for cell, home in moved}.items():
+            if (there := row.get(home)) and there.text != cell.text and fields[home].count(there.text) == 1:
+                yield _displaced(there, cell, fields)
+
+
+def _home(cell: Cell, field: FieldStats, fields: dict[str, FieldStats]) -> str | None:
+    """The field where the value is usual, if that has no other value in common with this one."""
+    for name, other in fields.items():
+        is_apart = other.count(cell.text) >= 5 and other.usual.keys() & field.usual.keys() <= {cell.text}
+        if is_apart and name.rpartition(".")[0] == cell.field.rpartition(".")[0]:
+            return name
+    return None
+
+
+def _stray(cell: Cell, home: str, fields: dict[str, FieldStats]) -> Finding:
+    return Finding(
+        f"The value belongs in '{home}'.",
+        cell.steps,
+        cell.value,
+        None,
+        "Formatting / Structure",
+        4,
+        confidence=sure_if(" " in cell.text),
+        fix="unknown",
+        evidence=(_usual_in(home, cell, fields),),
+    )
+
+
+def _displaced(cell: Cell, stray: Cell, fields: dict[str, FieldStats]) -> Finding:
+    return Finding(
+        "The value that belongs here stands in another field, so the record's values may have shifted.",
+        cell.steps,
+        cell.value,
+        stray.value,
+        "Formatting / Structure",
+        4,
+        confidence=sure_if(" " in stray.text),
+        fix="guess",
+        evidence=(other_field(stray), _usual_in(cell.field, stray, fields)),
+    )
+
+
+def _usual_in(home: str, cell: Cell, fields: dict[str, FieldStats]) -> Evidence:
+    return Evidence(f"{fields[home].count(cell.text):,} records have {quoted(cell.text)} in '{home}'.")

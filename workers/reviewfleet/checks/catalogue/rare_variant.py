@@ -1,0 +1,150 @@
+"""Finds a value that is another way to write a usual one, so that filters and counts miss the record.
+
+Example: "Bi-weekly" where 200 records say "Biweekly", or the tag "housng" where 40 say "housing".
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from reviewfleet.catalogue.fields import LONGEST_USUAL, FieldStats
+from reviewfleet.catalogue.shapes import kind, says_something
+from reviewfleet.checks.common.counts import (
+    known_cells,
+    quoted,
+    records_say,
+    sure_if,
+)
+from reviewfleet.checks.common.word_forms import regional_twins
+from reviewfleet.checks.common.word_lists import lexicon
+from reviewfleet.checks.rule import Context
+from reviewfleet.findings.finding import Finding, Fix
+
+# Punctuation beside a digit, and signs such as % and +, carry meaning.
+_IDLE = re.compile(r"(?<!\d)[-–_.,;:/](?!\d)|(?<!\d)\s|\s(?!\d)|[()'’\"]|\.$")
+_WORD = re.compile(r"[^\W_]+|[^\w\s().,;:'’-]")
+_ACRONYM = re.compile(r" ?\([A-Z][A-Za-z-]*[A-Z]\)$")
+_LIST_SEPARATOR = re.compile("[,;] ")
+_LEAST_USES, _SURE_USES = 3, 5
+_LONGEST_LISTED = 100
+
+
+class Variant(NamedTuple):
+    usual: str
+    fix: Fix
+    is_sure: bool
+
+
+def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
+    for cell, field in known_cells(record, context):
+        if not (isinstance(cell.value, str) and field.usual and len(cell.text) <= LONGEST_USUAL):
+            continue
+        if kind(cell.text) not in ("word", "phrase"):
+            continue
+        for text, found in _variants(cell.text, field):
+            yield Finding(
+                f"{quoted(text)} is a variant of the usual {quoted(found.usual)}.",
+                cell.steps,
+                cell.value,
+                cell.value.replace(text, found.usual, 1),
+                "Inconsistency / Conflict",
+                2,
+                confidence=sure_if(found.is_sure),
+                fix=found.fix,
+                evidence=tuple(records_say(field.count(each), each) for each in (found.usual, text)),
+            )
+
+
+def _variants(text: str, field: FieldStats) -> list[tuple[str, Variant]]:
+    """Of the whole value, or else of the names that it lists."""
+    if found := _variant(text, field):
+        return [(text, found)]
+    names = [name for name in _LIST_SEPARATOR.split(text) if name != text and name.count(" ") > 1]
+    return [(name, found) for name in names if (found := _reworded(name, field))]
+
+
+def _variant(text: str, field: FieldStats) -> Variant | None:
+    found = _respelt(text, field) or _reworded(text, field)
+    # The usual value may be a variant too, and a fix should need no second fix.
+    if found and (further := _reworded(found.usual, field)) and further.fix != "unknown":
+        return Variant(further.usual, "guess" if found.fix == "exact" else found.fix, found.is_sure)
+    return found
+
+
+def _respelt(text: str, field: FieldStats) -> Variant | None:
+    """The same letters, with other capitals, spaces or punctuation."""
+    usual = field.derived(_spellings).get(_folded(text), text)
+    if usual == text:
+        return None
+    if field.count(usual) < 3 * field.count(text):
+        return Variant(usual, "guess", field.distinct <= 30) if field.is_coded else None
+    # In free text, a capital or a full stop is a matter of taste.
+    is_listed = field.is_coded or sum(field.usual.values()) >= 0.6 * field.values
+    return Variant(
+        usual, "exact", is_listed and len(text) <= _LONGEST_LISTED and field.count(usual) >= _SURE_USES
+    )
+
+
+def _reworded(text: str, field: FieldStats) -> Variant | None:
+    """The same but for one word's form, a slip, or an acronym."""
+    spellings = field.derived(_spellings)
+    near = process.extract(_folded(text), spellings.keys(), scorer=OSA.distance, score_cutoff=12, limit=10)
+    for usual in sorted((spellings[folded] for folded, _, _ in near), key=field.count, reverse=True):
+        if field.count(usual) >= 3 * field.count(text) and (fix := _same_meaning(text, usual, field)):
+            return Variant(usual, fix, fix == "exact" or field.count(usual) >= _SURE_USES)
+    return None
+
+
+def _spellings(field: FieldStats) -> dict[str, str]:
+    """The best way to write each usual value, by its folded form."""
+    common = [text for text, count in field.usual.items() if count >= _LEAST_USES and says_something(text)]
+    best: dict[str, str] = {}
+    for text in common:
+        first = best.setdefault(_folded(text), text)
+        if text != first and field.count(first) < 3 * field.count(text) and _fits_better(text, first, common):
+            best[_folded(text)] = text
+    return best
+
+
+def _fits_better(text: str, rival: str, values: list[str]) -> bool:
+    """Whether the field's other values use capitals as `text` does. It settles a close vote."""
+    styles = [_capitals(each) for each in values if " " in each and _folded(each) != _folded(text)]
+    return styles.count(_capitals(text)) > styles.count(_capitals(rival))
+
+
+def _capitals(text: str) -> tuple[bool, bool]:
+    return text[0].isupper(), text.split()[-1][0].isupper()
+
+
+def _folded(text: str) -> str:
+    return _IDLE.sub("", text.casefold().replace(" & ", " and "))
+
+
+def _same_meaning(text: str, usual: str, field: FieldStats) -> Fix | None:
+    ours, theirs = (_WORD.findall(_ACRONYM.sub("", each).lower()) for each in (text, usual))
+    acronyms = {found[0].strip() for each in (text, usual) if (found := _ACRONYM.search(each))}
+    if ours == theirs:
+        return "guess" if len(acronyms) == 1 and acronyms.pop()[1] == usual[0] else None
+    if field.is_coded and ours == [word for word in theirs if word not in field.fixed_words]:
+        return "guess"
+    if len(ours) != len(theirs) or len(acronyms) > 1:
+        return None
+    differing = [pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]]
+    return _same_word(*differing[0]) if len(differing) == 1 else None
+
+
+def _same_word(word: str, usual: str) -> Fix | None:
+    if min(len(word), len(usual)) < 4 or not (word + usual).isalpha():
+        return None
+    listed = lexicon().frequency
+    shorter, longer = sorted((word, usual), key=len)
+    if longer.removeprefix(shorter) in ("s", "es", "ly") and shorter in listed:
+        return "guess"
+    if usual in regional_twins(word) or word in regional_twins(usual):
+        return "unknown"  # The commoner spelling of a name need not be the right one.
+    # Two words that are a letter apart are two words, and so are two names that no list has.
+    is_slip = word not in listed and usual in listed and OSA.distance(word, usual) <= 1 + (len(usual) > 8)
+    return "exact" if is_slip else None

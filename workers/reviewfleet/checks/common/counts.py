@@ -1,0 +1,45 @@
+"""What the rules that compare a record with its catalogue have in common."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from reviewfleet.catalogue.cells import Cell
+from reviewfleet.catalogue.fields import FieldStats
+from reviewfleet.catalogue.shapes import says_something
+from reviewfleet.checks.rule import Context
+from reviewfleet.findings.finding import Confidence, Evidence
+from reviewfleet.records.paths import format_path
+
+
+def known_cells(record: dict[str, Any], context: Context) -> Iterator[tuple[Cell, FieldStats]]:
+    """The record's values that say something, in fields that other records have too."""
+    if fields := context.index.fields.by_name:
+        for cell in context.cells(record):
+            if (
+                cell.field in fields
+                and says_something(cell.text)
+                and cell.text[:100].lower() not in context.words
+            ):
+                yield cell, fields[cell.field]
+
+
+def sure_if(condition: bool) -> Confidence:
+    return "sure" if condition else "possible"
+
+
+def quoted(text: str) -> str:
+    return f"'{text}'" if len(text) <= 100 else f"'{text[:99]}…'"
+
+
+def records_say(count: int, text: str) -> Evidence:
+    return Evidence(f"{count:,} {'record says' if count == 1 else 'records say'} {quoted(text)}.")
+
+
+def other_field(cell: Cell, excerpt: str | None = None) -> Evidence:
+    path = format_path(cell.steps)
+    return Evidence(f"{path} says: {excerpt or cell.text[:300]}", path)
+
+
+def replaced(cell: Cell, text: str) -> Any:
+    """The cell's value with other text, and the space that was around it."""
+    return cell.value.replace(cell.text, text, 1) if isinstance(cell.value, str) else text
