@@ -42,9 +42,9 @@ def _broken(row: Row, index: Index) -> Iterator[Agreement]:
         if pair.first in row and pair.second in row:
             first, second = (index.fields.by_name[name] for name in pair[:2])
             ours, theirs = (row[name].text for name in pair[:2])
-            # A value of another form, or one that many records have, such as a front page, contradicts nothing.
-            is_general = second.count(theirs) >= 5 or not set(second.fixed_words) <= set(words(theirs))
-            if not (is_general or _holds(theirs, ours, first) or _holds(ours, theirs, second)):
+            if not (_is_particular(ours, first) and _is_particular(theirs, second)):
+                continue
+            if not (_holds(theirs, ours, first) or _holds(ours, theirs, second)):
                 yield pair
     for pair in index.agreements.mentions:
         if pair.first in row and pair.second in row:
@@ -53,6 +53,11 @@ def _broken(row: Row, index: Index) -> Iterator[Agreement]:
                 each in text for each in index.fields.by_name[pair.first].derived(named_values)
             ):
                 yield pair
+
+
+def _is_particular(text: str, field: FieldStats) -> bool:
+    """A value of another form, or one that many records have, such as a front page, contradicts nothing."""
+    return field.count(text) < 5 and set(field.fixed_words) <= set(words(text))
 
 
 def _holds(text: str, value: str, field: FieldStats) -> bool:

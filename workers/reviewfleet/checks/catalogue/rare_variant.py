@@ -46,7 +46,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             continue
         for text, found in _variants(cell.text, field):
             yield Finding(
-                f"{quoted(text)} is a variant of the usual {quoted(found.usual)}.",
+                f"{quoted(text)} is elsewhere written {quoted(found.usual)}.",
                 cell.steps,
                 cell.value,
                 cell.value.replace(text, found.usual, 1),
@@ -81,11 +81,10 @@ def _respelt(text: str, field: FieldStats) -> Variant | None:
         return None
     if field.count(usual) < 3 * field.count(text):
         return Variant(usual, "guess", field.distinct <= 30) if field.is_coded else None
-    # In free text, a capital or a full stop is a matter of taste.
-    is_listed = field.is_coded or sum(field.usual.values()) >= 0.6 * field.values
-    return Variant(
-        usual, "exact", is_listed and len(text) <= _LONGEST_LISTED and field.count(usual) >= _SURE_USES
-    )
+    # In free text, a capital or a last full stop is a matter of taste.
+    is_taste = text.lower().rstrip("./)") == usual.lower().rstrip("./)") or len(text) > _LONGEST_LISTED
+    is_listed = field.is_coded or (sum(field.usual.values()) >= 0.6 * field.values and not is_taste)
+    return Variant(usual, "exact", is_listed and field.count(usual) >= _SURE_USES)
 
 
 def _reworded(text: str, field: FieldStats) -> Variant | None:
