@@ -93,7 +93,8 @@ def cases(
     if not made:
         raise InputError("no case can be made: the decisions' jobs must still be in this Redis")
     write_atomically(output, "".join(f"{case.model_dump_json()}\n" for case in made).encode())
-    left_out = f" Left out {counted(missing, 'field')}: the job has expired, the field was missing, or its fixes conflict."
+    why = "the job has expired, the field was missing, or its fixes conflict or need a value"
+    left_out = f" Left out {counted(missing, 'field')}: {why}."
     say(f"Wrote {output}: {counted(len(made), 'case')}.{left_out if missing else ''}")
 
 

@@ -89,6 +89,8 @@ def _respelt(text: str, field: FieldStats) -> Variant | None:
 
 def _reworded(text: str, field: FieldStats) -> Variant | None:
     """The same but for one word's form, a slip, or an acronym."""
+    if next(iter(field.usual.values())) < 3 * field.count(text):
+        return None
     spellings = field.derived(_spellings)
     near = process.extract(_folded(text), spellings.keys(), scorer=OSA.distance, score_cutoff=12, limit=10)
     for usual in sorted((spellings[folded] for folded, _, _ in near), key=field.count, reverse=True):
