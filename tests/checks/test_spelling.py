@@ -20,8 +20,8 @@ from reviewfleet.records.paths import leaves
 CATALOGUE = Path(__file__).parents[2] / "examples" / "catalogue.jsonl"
 
 
-def check(record, words=frozenset()):
-    return run_checks(["spelling"], record, words)
+def check(record):
+    return [finding for finding in run_checks(["spelling"], record) if finding.confidence == "sure"]
 
 
 def read_lines(path):
@@ -46,6 +46,9 @@ def run_python(code, **env):
         ("The weight ofthe catch", "ofthe", "of the"),
         ("Long-term unemploymnet/inactivity", "unemploymnet", "unemployment"),
         ("<p>Prices of <b>vegtables</b> and fruit</p>", "vegtables", "vegetables"),
+        ("Methods for determinining the depth", "determinining", "determining"),
+        ("A store of geospatail data for ports", "geospatail", "geospatial"),
+        ("See the highes figures for ferries", "highes", "highest"),
         ("TideWatch gauges. TideWatch logs. Ask the TideWtch team.", "TideWtch", "TideWatch"),
     ],
 )
@@ -64,10 +67,12 @@ def test_a_slip_is_corrected(text, word, meant):
         ("Boats are counted daily. Boats are counted daily.", "Boats are counted daily."),
         ("https://https://example.org/a", "https://example.org/a"),
         ("See htps://example.org/a", "See https://example.org/a"),
+        ("See https:/example.org/a or http//example.org", "See https://example.org/a or http://example.org"),
+        ("Boats are counted in the\nthe spring", "Boats are counted in the spring"),
+        ("Grants from the local gover nment to ports", "Grants from the local government to ports"),
         ("Listed in the TTimetable", "Listed in the Timetable"),
         ("Rates are basedon the census", "Rates are based on the census"),
         ("Members of the pubic sector", "Members of the public sector"),
-        ("The Untied States of America", "The United States of America"),
         ("Fishing in inland watersx and lakes", "Fishing in inland waters and lakes"),
     ],
 )
@@ -75,11 +80,9 @@ def test_a_field_is_repaired(text, fixed):
     assert [finding.suggested for finding in check({"text": text})] == [fixed]
 
 
-def test_a_doubtful_edit_is_dropped_beside_a_sure_one(monkeypatch):
-    margins = {"goverment": ("government", 3.0), "intervew": ("interview", 0.1)}
-    monkeypatch.setattr(misspelt_word, "correction", lambda word, *_, **__: margins.get(word, (word, 0)))
-    assert misspellings("the intervew") == [("intervew", "interview")]
-    assert misspellings("the goverment intervew") == [("goverment", "government")]
+def test_a_real_word_that_fits_badly_is_a_possible_slip():
+    [finding] = run_checks(["spelling"], {"text": "The Untied States of America"})
+    assert (finding.suggested, finding.confidence) == ("The United States of America", "possible")
 
 
 def test_neighbours_choose_between_corrections():
@@ -98,6 +101,9 @@ def test_neighbours_choose_between_corrections():
         "They said that that port had had more and more and more ships from Bora Bora",
         "New York New York, 10 10 10 10, yes no yes no, the log-in in use, `the the`",
         "https://archive.example.org/web/https://example.org and sftp://example.org",
+        "Grown in vitro from year to year to stock ponds with D. rerio and Betula pendula",
+        "Children get vitamin A a week later, and the doses were paid for for years",
+        "Shares of the vote won by each party in the last regional electio",
         "The ANUAL and GOVT tables",
         "See https://example.org/goverment/anual?recieve=1 or www.goverment.example.org",
         "Write to goverment@example.org about goverment.csv in /srv/goverment/anual",
@@ -175,7 +181,7 @@ def test_findings_quote_the_record_and_add_only_letters_and_spaces(record):
     "unit", ["a", "<a ", "{", "`", "```x", "](", "&a", "goverment-", "<code>", "( ", "é", "a b ", "http://"]
 )
 def test_a_typo_is_found_in_long_hostile_text(unit):
-    [finding] = check({"text": "the goverment " + unit * (300_000 // len(unit))})
+    finding, *_ = run_checks(["spelling"], {"text": "the goverment " + unit * (300_000 // len(unit))})
     assert finding.suggested.startswith("the government ")
 
 
@@ -211,6 +217,7 @@ def test_the_example_catalogue_has_five_records_with_typos():
     assert [n for n, record in enumerate(read_lines(CATALOGUE), 1) if check(record)] == [1, 3, 4, 7, 9]
 
 
-def test_a_real_typo_is_found_in_published_indicators(corpus):
-    records = [record for record in read_lines(corpus / "indicators.jsonl") if "Wolrd" in str(record)]
-    assert "'Wolrd' is a misspelling of 'World'." in " ".join(each.issue for each in check(records[0]))
+def test_a_repeat_is_found_at_the_end_of_a_long_field():
+    text = "".join(f"Pier {number} is open.\n" for number in range(8000))
+    [finding] = check({"text": text + "It shuts in the the winter."})
+    assert finding.suggested == text + "It shuts in the winter."

@@ -3,7 +3,12 @@
 import re
 from dataclasses import dataclass
 
-WORD = re.compile(r"[^\W\d_]+")
+from reviewfleet.catalogue.words import WORD
+
+GRAMMAR = frozenset(re.findall(r"\w+", "the of and to for is are with by from that this which or at"))
+SMALL_WORDS = GRAMMAR | frozenset(
+    re.findall(r"\w+", "a an as in on be it not has have was were their these than all per who been also its")
+)
 
 _MARKUP = re.compile(
     r"```.*?```|`[^`\n]*+`"  # Markdown code
@@ -17,18 +22,21 @@ _PLAIN = re.compile(
     r"""(?:-\d{1,2}+)?(?!\(\))[-()\]"'”’»*_.,;:!?…%$]*+"""
 )
 _REACH = 60
+_NARROWEST_COLUMN = 40
 
 
 @dataclass(frozen=True)
-class Context:
-    """A word's surroundings. Neighbours are as written, and empty when punctuation comes between."""
+class Surroundings:
+    """Neighbours are as written, and empty when punctuation comes between."""
 
     before: str
     after: str
+    previous: str  # Whatever comes between.
     nearby: list[str]
     opens_sentence: bool
     cut_short: bool
-    quoted: bool
+    ends_long_text: bool  # With no full stop, as when a label is cut to fit a column.
+    quoted: bool  # Or alone in brackets, as a name or an abbreviation is.
 
 
 def without_markup(text: str) -> str:
@@ -41,7 +49,7 @@ def is_plain(token: str) -> bool:
     return _PLAIN.fullmatch(token) is not None
 
 
-def context(text: str, start: int, end: int) -> Context | None:
+def surroundings(text: str, start: int, end: int) -> Surroundings | None:
     """The surroundings of the word at `text[start:end]`; None if it is part of an address or identifier."""
     left, right = text[max(start - _REACH, 0) : start], text[end : end + _REACH]
     head, tail = _GAP.split(left)[-1], _GAP.split(right)[0]
@@ -49,15 +57,19 @@ def context(text: str, start: int, end: int) -> Context | None:
         return None
     if re.match(r"['’](?!s\b)[^\W\d_]", tail) or re.search(r"\w['’(]$", head):
         return None  # Part of a contraction, an elision or a call.
+    if tail in ("...", "…") and tail == right.rstrip():
+        return None  # The text was cut to fit.
     earlier, later = WORD.findall(left)[start > _REACH :], WORD.findall(right)
     if len(right) == _REACH:
         del later[-1:]  # It may have been cut in two, like the first of `earlier`.
     lead = left.rstrip(" \t([\"'“‘*_#-")
-    return Context(
+    return Surroundings(
         before=earlier[-1] if earlier and left[:-1].endswith(earlier[-1]) else "",
         after=later[0] if later and right[1:].startswith(later[0]) else "",
+        previous=earlier[-1] if earlier else "",
         nearby=earlier[-4:] + later[:4],
         opens_sentence=not lead or lead[-1] in ".!?:\n",
         cut_short=not right or right[0] in ".…-",
-        quoted=bool(head and tail) and head[-1] in "\"'“‘" and tail[0] in "\"'”’",
+        ends_long_text=not right and end >= _NARROWEST_COLUMN,
+        quoted=bool(head and tail) and head[-1] in "\"'“‘(" and tail[0] in "\"'”’)",
     )

@@ -1,12 +1,60 @@
-"""One edit that a spelling rule proposes."""
+"""The changes that a spelling rule proposes, and the findings that they make."""
 
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
+
+from reviewfleet.checks.common.fields import last_keys
+from reviewfleet.checks.common.passages import Passage
+from reviewfleet.findings.edits import Edit, applied
+from reviewfleet.findings.finding import Confidence, Evidence, Finding
+from reviewfleet.records.paths import Steps
+
+_MAX_NAMED = 10
+_MAX_QUOTED = 80
+_TITLE_KEYS = frozenset(["name", "title", "titl"])
 
 
 class Replacement(NamedTuple):
-    start: int
-    written: str
-    meant: str
-    # How far the evidence exceeds what a report needs, on the log10 scale.
-    margin: float = 3.0
-    fault: str = "is a misspelling of"
+    passage: Passage
+    edit: Edit
+    fault: str  # A sentence, without counts: it must not change as the catalogue grows.
+    confidence: Confidence = "sure"
+    guess: bool = False
+    evidence: tuple[Evidence, ...] = ()
+
+
+def quoted(text: str) -> str:
+    return f"'{text}'" if len(text) <= _MAX_QUOTED else f"'{text[:_MAX_QUOTED]}…'"
+
+
+def findings(replacements: Iterable[Replacement]) -> Iterator[Finding]:
+    """One for each field and confidence, so that a doubtful edit never spoils a sure one."""
+    groups: dict[tuple[Steps, Confidence], list[Replacement]] = {}
+    for each in replacements:
+        groups.setdefault((each.passage.steps, each.confidence), []).append(each)
+    return map(_finding, groups.values())
+
+
+def _finding(group: list[Replacement]) -> Finding:
+    group.sort(key=lambda each: each.edit)
+    # Of two edits that overlap, the first stands.
+    group = group[:1] + [later for earlier, later in pairwise(group) if later.edit.start >= earlier.edit.end]
+    steps, value = group[0].passage.steps, group[0].passage.value
+    edits = tuple(each.edit for each in group)
+    faults = list(dict.fromkeys(each.fault for each in group))
+    issue = " ".join(faults[:_MAX_NAMED])
+    if len(faults) > _MAX_NAMED:
+        issue += f" The suggestion fixes {len(faults) - _MAX_NAMED} more."
+    return Finding(
+        issue=issue,
+        steps=steps,
+        current=value,
+        suggested=applied(value, edits),
+        category="Typo / Language",
+        severity=3 if _TITLE_KEYS.intersection(last_keys(steps)[1]) else 2,
+        confidence=group[0].confidence,
+        fix="guess" if any(each.guess for each in group) else "exact",
+        evidence=tuple(dict.fromkeys(fact for each in group for fact in each.evidence))[:_MAX_NAMED],
+        edits=edits,
+    )

@@ -27,6 +27,8 @@ def one_edit_away(word: str) -> Iterator[str]:
             yield from [f"{head}{letter}{rest}" for letter in ascii_lowercase]
         if rest:
             yield head + rest[0] + tail[0] + rest[1:]
+        if cut >= 4 and tail.startswith(head[-2:]):
+            yield head + tail[2:]
 
 
 def likeliest_sources(word: str) -> list[str]:
@@ -52,7 +54,7 @@ def _cost(typed: str, meant: str, i: int, j: int, edits: int) -> float:
         i, j = i + 1, j + 1
     if i == len(typed) and j == len(meant):
         return 0.0
-    if edits == 0 or abs((len(typed) - i) - (len(meant) - j)) > edits:
+    if edits == 0 or not -edits <= (len(typed) - i) - (len(meant) - j) <= edits + 1:
         return float("inf")
     moves = []
     if j < len(meant):
@@ -63,6 +65,8 @@ def _cost(typed: str, meant: str, i: int, j: int, edits: int) -> float:
         moves.append((_replaced(typed[i] + meant[j]) + 0.5 * (i == len(typed) - 1), i + 1, j + 1))
         if typed[i : i + 2] == meant[j : j + 2][::-1]:
             moves.append((0.5, i + 2, j + 2))
+    if i >= 4 and typed[i : i + 2] == typed[i - 2 : i] != "":
+        moves.append((0.6, i + 2, j))  # A syllable typed twice.
     # People seldom get the first letter wrong.
     return (i == 0) + min(price + _cost(typed, meant, a, b, edits - 1) for price, a, b in moves)
 

@@ -13,6 +13,7 @@ _REGIONAL_PART = re.compile(
     r"|(?<=[tb])re(?=s?$)|(?<=[ae])ll?(?=ed$|ing$|ers?$)|(?:ogue|(?<=[fc])ence|(?<=gra)mme)(?=s?$))"
     r"|(?<=[^aeiou])[ao]e(?=[cdmnst][aeio]|a)"
 )
+_ENDING = re.compile(r"(?:e?[sd]|ers?|e|ings?)$")
 _PREFIXES = re.findall(
     r"\w+",
     """
@@ -36,6 +37,15 @@ def regional_twins(word: str) -> Iterator[str]:
     """How `word` might be spelt on the other side of the Atlantic."""
     for part in _REGIONAL_PART.finditer(word):
         yield word[: part.start()] + _REGIONAL[part[0]] + word[part.end() :]
+
+
+def same_stem(word: str, other: str) -> bool:
+    """Whether they are two forms of one word, which is a matter of grammar."""
+    return word == other + "s" or _ENDING.sub("", word) == _ENDING.sub("", other)
+
+
+def undoubled(word: str) -> str:
+    return re.sub(r"(.)\1", r"\1", word)
 
 
 def plausibility(word: str, frequency: Mapping[str, float]) -> float:

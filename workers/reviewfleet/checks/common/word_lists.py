@@ -1,14 +1,18 @@
-"""The word lists, read from the data files of symspellpy and pyspellchecker."""
+"""The word lists, read from the data files of symspellpy, pyspellchecker and wordfreq."""
 
 import gzip
 import math
 import re
 import threading
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from importlib.util import find_spec
 from io import BufferedIOBase
+from itertools import pairwise
 from pathlib import Path
+from string import ascii_lowercase
 
 from reviewfleet.checks.common.typing_errors import skeleton
 from reviewfleet.checks.common.word_forms import regional_twins
@@ -17,7 +21,8 @@ from reviewfleet.checks.common.word_forms import regional_twins
 RARE = 1.0
 OBSCURE = 1.6
 COMMON = 3.2
-_LANGUAGES = ("de", "es", "fr", "it", "pt")
+RAREST_PAIR = 2.3
+_LANGUAGES = ("ca", "cs", "da", "de", "es", "fi", "fr", "id", "it", "nb", "nl", "pl", "pt", "ro", "sv", "tr")
 
 
 class Lexicon:
@@ -30,9 +35,14 @@ class Lexicon:
             if zipf >= COMMON and len(word) > 6:
                 key = skeleton(word)
                 self._by_skeleton[key] = f"{self._by_skeleton.get(key, '')} {word}"
-        # These two stay as bytes, searched in place: as Python objects they would take ten times the memory.
+        # These stay as bytes, searched in place: as Python objects they would take ten times the memory.
         self._followers = _followers()
-        self._foreign = _foreign()
+        self._wild = _Frequencies("large", ["en"])
+        self._foreign = _Frequencies("small", _LANGUAGES)
+        # Words that the edited lists are too old for. Some are typos, so they correct but are not accepted.
+        self.recent = {
+            word for word in self._wild.at_least(2.5) if len(word) > 6 and word not in self.frequency
+        }
 
     def lookalikes(self, word: str) -> list[str]:
         """Common words that differ from `word` only in vowels, doubling and the order of letters."""
@@ -46,9 +56,55 @@ class Lexicon:
         at += len(second) + 2
         return math.log10(int(followers[at : at + 14].split()[0])) - 4.5
 
+    def lift(self, first: str, second: str) -> float:
+        """How much more often than by chance two words meet. An unlisted pair is known only to be rare."""
+        if first not in self.frequency or second not in self.frequency:
+            return 0.0
+        chance = self.frequency[first] + self.frequency[second] - 9
+        return (self.pair(first, second) or min(chance, RAREST_PAIR - 0.3)) - chance
+
+    def in_the_wild(self, word: str) -> float:
+        """The frequency of `word` in unedited English, which has jargon, names and common typos too."""
+        return self._wild.of(word)
+
     def is_foreign(self, word: str) -> bool:
-        """Whether another language uses `word`. English may use it too."""
-        return not word.isascii() or f" {word} ".encode() in self._foreign.get(word[:2].encode(), b"")
+        """Whether another language uses `word` more than English does."""
+        return not word.isascii() or self._foreign.of(word) > self._wild.of(word) + 0.5
+
+
+class _Frequencies:
+    """One of wordfreq's lists in each of some languages. Its own look-up takes ten times the memory."""
+
+    def __init__(self, size: str, languages: Iterable[str]) -> None:
+        from wordfreq import available_languages, read_cBpack  # Slow to load.
+
+        # Each initial has a text, with a line for each frequency, highest first: "455 tide town ".
+        lines: defaultdict[str, list[bytes]] = defaultdict(list)
+        files = available_languages(size)
+        for language in languages:
+            for centibels, words in enumerate(read_cBpack(files[language])):
+                if words:  # They are in alphabetical order.
+                    head, start = f"\n{900 - centibels:03} ", bisect_left(words, "a")
+                    for initial, following in pairwise(ascii_lowercase + "{"):
+                        end = bisect_left(words, following, start)
+                        lines[initial].append(f"{head}{' '.join(words[start:end])} ".encode())
+                        start = end
+        self._texts = {initial: b"".join(sorted(own, reverse=True)) for initial, own in lines.items()}
+        self.of = lru_cache(maxsize=8192)(self._of)
+
+    def _of(self, word: str) -> float:
+        """The highest frequency that one of the languages gives `word`; 0 if none lists it."""
+        text = self._texts.get(word[:1], b"")
+        if not word.isascii() or (at := text.find(f" {word} ".encode())) < 0:
+            return 0.0
+        line = text.rfind(b"\n", 0, at)
+        return int(text[line + 1 : line + 4]) / 100
+
+    def at_least(self, zipf: float) -> Iterator[str]:
+        for text in self._texts.values():
+            for line in text.splitlines()[1:]:
+                if int(line[:3]) >= 100 * zipf:
+                    yield from line[4:].decode().split()
 
 
 _lock = threading.Lock()
@@ -73,7 +129,7 @@ def _english() -> tuple[dict[str, float], frozenset[str]]:
             frequency[word] = tenths[int(math.log10(int(count)) * 10) - 27]
     common = {word: zipf for word, zipf in frequency.items() if zipf >= COMMON}
     seldom_lower, possessors = set(), set()
-    for block in _blocks("en"):
+    for block in _blocks():
         for word, possessive, count in re.findall(r'\n"([a-z]+)(\'s)?": (\d+)', block.decode()):
             if possessive:
                 if word in common:
@@ -103,19 +159,9 @@ def _followers() -> dict[str, bytes]:
     return followers
 
 
-def _foreign() -> dict[bytes, bytearray]:
-    """The commoner unaccented words of other languages, by their first two letters."""
-    foreign: defaultdict[bytes, bytearray] = defaultdict(lambda: bytearray(b" "))
-    for language in _LANGUAGES:
-        for block in _blocks(language):
-            for word in re.findall(rb'\n"([a-z]{2,}+)": (?:\d{3}|[6-9]\d)', block):
-                foreign[word[:2]] += word + b" "
-    return dict(foreign)
-
-
-def _blocks(language: str) -> Iterator[bytes]:
-    """One of pyspellchecker's lists, which are JSON with an entry on each line."""
-    with gzip.open(_data("spellchecker", f"resources/{language}.json.gz")) as stream:
+def _blocks() -> Iterator[bytes]:
+    """pyspellchecker's English list, which is JSON with an entry on each line."""
+    with gzip.open(_data("spellchecker", "resources/en.json.gz")) as stream:
         yield from _whole_lines(stream)
 
 

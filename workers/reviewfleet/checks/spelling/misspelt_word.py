@@ -5,21 +5,19 @@ Example: "local goverment" for "local government".
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from reviewfleet.checks.common.fields import last_keys
-from reviewfleet.checks.common.prose import WORD, context
-from reviewfleet.checks.common.replacement import Replacement
-from reviewfleet.checks.common.typo_scores import (
-    LONGEST,
-    SHORTEST,
-    TRUSTED,
-    Candidate,
-    Vocabulary,
-    candidates,
-    correction,
-)
-from reviewfleet.checks.common.word_lists import OBSCURE, lexicon
-from reviewfleet.records.paths import Steps
+from reviewfleet.catalogue.words import LONGEST_WORD, WORD, WordIndex
+from reviewfleet.checks.common import field_kinds
+from reviewfleet.checks.common.passages import Passage, passages
+from reviewfleet.checks.common.prose import Surroundings, surroundings
+from reviewfleet.checks.common.replacement import Replacement, findings, quoted
+from reviewfleet.checks.common.typo_candidates import SHORTEST, TRUSTED, Candidate, candidates
+from reviewfleet.checks.common.typo_scores import Correction, correction
+from reviewfleet.checks.common.vocabulary import Vocabulary, words_in_slices
+from reviewfleet.checks.common.word_lists import COMMON, lexicon
+from reviewfleet.checks.rule import Context
+from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.records.text import shared_ends
 
 # Correcting a word costs a thousand times more than reading it, so a hostile record gets only so much:
@@ -27,74 +25,125 @@ from reviewfleet.records.text import shared_ends
 MAX_LOOKED_UP = 4_000
 MAX_WEIGHED = 20_000
 
-_SLICE = 1 << 16
 # Not acronyms, and not camelCase identifiers.
 _CHECKED_CASE = re.compile(r"[a-z]+|[A-Z][a-z][A-Za-z]*|[A-Z]{2}[a-z]{3,}")
-_PEOPLE_KEYS = re.compile(
-    r"auth(?!ori)|creator|contact|contributor|maintainer|person|investigator|surname|family|given"
-)
-_CODE_KEYS = frozenset(["id", "idno", "identifier", "code", "key", "slug", "type", "format", "name", "path"])
+_USUAL_VALUE = 3  # Records that hold a word as a whole value, for it to be a code.
 
 
-class MisspeltWords:
-    """Counts the words of a record, then goes back to those that are unlisted or uncommon."""
+def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
+    texts, names = [], set()
+    for passage in passages(record):
+        if field_kinds.names_data(passage.keys, passage.text):
+            names.add(passage.text)
+        elif not field_kinds.is_code(passage.keys, passage.text):
+            texts.append(passage)
+    reader = _Reader(Vocabulary([each.text for each in texts], context.words, context.index.words), names)
+    return findings(each for passage in texts for each in reader.typos(passage))
 
-    def __init__(self, texts: list[str], accepted: frozenset[str]) -> None:
-        known = lexicon().frequency
-        self._vocabulary = Vocabulary(accepted, texts)
+
+class _Reader:
+    """Goes back to those words of a record that are unlisted or uncommon."""
+
+    def __init__(self, vocabulary: Vocabulary, names: set[str]) -> None:
+        self._vocabulary, self._names = vocabulary, names
         self._candidates: dict[str, list[Candidate]] = {}
         self._weighed = 0
-        uses = self._vocabulary.uses
-        for text in texts:
-            for found in _words_in_slices(text):
-                uses.update(found)
-        words = [word for word in uses if SHORTEST <= len(word) <= LONGEST and word not in accepted]
-        self._vocabulary.terms.update(word for word in words if known.get(word, 0) < OBSCURE)
+        known = lexicon().frequency
         # An uncommon word that the record repeats is one of its subjects.
-        self._suspects = self._vocabulary.terms.union(
-            word for word in words if uses[word] <= 2 and known.get(word, 0) < TRUSTED
-        )
+        self._suspects = vocabulary.terms.union(
+            word
+            for word, uses in vocabulary.uses.items()
+            if uses <= 2 and known.get(word, 0) < TRUSTED and SHORTEST <= len(word) <= LONGEST_WORD
+        ).difference(vocabulary.accepted)
 
-    def find(self, text: str, prose: str, steps: Steps) -> list[Replacement]:
-        if self._weighed >= MAX_WEIGHED or all(map(self._suspects.isdisjoint, _words_in_slices(prose))):
-            return []
-        parent, key = last_keys(steps)
-        if text.islower() and " " not in text and _CODE_KEYS.intersection(key):
-            return []
-        names_people = any(_PEOPLE_KEYS.match(part) for part in (*parent, *key))
-        typos = []
+    def typos(self, passage: Passage) -> Iterator[Replacement]:
+        prose = passage.prose
+        if all(map(self._suspects.isdisjoint, words_in_slices(prose))):
+            return
+        people = field_kinds.names_people(passage.keys)
         for match in WORD.finditer(prose):
             word = match[0]
             if word.lower() not in self._suspects or not _CHECKED_CASE.fullmatch(word):
                 continue
             if self._weighed >= MAX_WEIGHED:
-                break
+                return
             # Listed words are many and cheap to look up, so they leave the budget to the unlisted.
             listed = word.lower() in lexicon().frequency
             options = candidates(word, self._vocabulary) if listed else self._candidates.get(word)
-            if options == [] or not (around := context(prose, *match.span())):
+            if (listed and not options) or not (around := surroundings(prose, *match.span())):
                 continue
-            if options := options or self._look_up(word):
+            if word in self._names and (around.quoted or word == passage.text):
+                continue
+            if options != []:  # Which is known to need no weighing.
                 self._weighed += 1
-                meant, margin = correction(word, options, around, self._vocabulary, names_people=names_people)
-                if margin > 0:
-                    typos.append(Replacement(match.start(), word, _cased_like(word, meant), margin))
-        return typos
+            rejoined = _rejoined(passage, match, around)
+            if rejoined and rejoined.confidence == "sure":
+                yield rejoined
+            elif options := options or self._look_up(word):
+                found = correction(word, options, around, self._vocabulary, names_people=people)
+                if found and not self._is_coded(passage, found.meant):
+                    yield rejoined or self._replacement(passage, match, found)
 
     def _look_up(self, word: str) -> list[Candidate]:
         if word not in self._candidates and len(self._candidates) < MAX_LOOKED_UP:
             self._candidates[word] = candidates(word, self._vocabulary)
         return self._candidates.get(word, [])
 
+    def _is_coded(self, passage: Passage, meant: str) -> bool:
+        """A value of one word is a code if it is run together, or if it is what other records say."""
+        if not passage.text.isalpha():
+            return False
+        if " " in meant:
+            return True
+        if field_kinds.is_tag(passage.keys) or not passage.text.islower():
+            return False
+        records = self._vocabulary.catalogue.uses_as_value
+        return records(passage.text) >= max(_USUAL_VALUE, records(meant))
 
-def _words_in_slices(text: str) -> Iterator[list[str]]:
-    """The words of `text` in lower case, a slice at a time so that a huge field needs no huge list."""
-    start = 0
-    while start < len(text):
-        straddling = WORD.match(text, start + _SLICE)
-        end = straddling.end() if straddling else start + _SLICE
-        yield WORD.findall(text[start:end].lower())
-        start = end
+    def _replacement(self, passage: Passage, match: re.Match[str], found: Correction) -> Replacement:
+        word, meant = match[0], _cased_like(match[0], found.meant)
+        # A typo that the world makes too is no less one for being in a link.
+        linked = word.lower() in self._vocabulary.linked and not lexicon().in_the_wild(word.lower())
+        sure = found.sure and word not in self._names and not linked
+        rival = f" or '{_cased_like(word, found.rival)}'" if found.rival else ""
+        return Replacement(
+            passage,
+            passage.edit(*match.span(), meant),
+            f"'{word}' {'is' if sure else 'may be'} a misspelling of '{meant}'{rival}.",
+            "sure" if sure else "possible",
+            guess=found.rival is not None,
+            evidence=_evidence(word, meant, self._vocabulary.catalogue),
+        )
+
+
+def _rejoined(passage: Passage, match: re.Match[str], around: Surroundings) -> Replacement | None:
+    """The slip may be a stray space or hyphen, as in "gover nment"."""
+    word, (start, end), frequency = match[0], match.span(), lexicon().frequency
+    for other, whole, span in (
+        (around.before, around.before + word, (start - len(around.before) - 1, end)),
+        (around.after, word + around.after, (start, end + 1 + len(around.after))),
+    ):
+        if other and whole[1:].islower() and frequency.get(whole.lower(), 0) >= COMMON:
+            broken = passage.text[slice(*span)]
+            # A hyphen may be a matter of style, and a neighbour that is a word may be meant.
+            sure = (
+                " " in broken
+                and len(whole) > 6
+                and word.lower() not in frequency
+                and frequency.get(other.lower(), 0) < COMMON
+            )
+            fault = f"{quoted(broken)} {'is' if sure else 'may be'} a misspelling of '{whole}'."
+            return Replacement(passage, passage.edit(*span, whole), fault, "sure" if sure else "possible")
+    return None
+
+
+def _evidence(word: str, meant: str, catalogue: WordIndex) -> tuple[Evidence, ...]:
+    if not (right := catalogue.uses(meant)):
+        return ()
+    text = f"The catalogue has '{meant}' in {right:,} {'sentence' if right == 1 else 'different sentences'}"
+    # The index may lack this record, or its rarest words.
+    wrong = catalogue.uses(word)
+    return (Evidence(f"{text}, and '{word}' in {wrong:,}." if wrong else f"{text}."),)
 
 
 def _cased_like(word: str, meant: str) -> str:

@@ -5,18 +5,36 @@ Example: "htps://example.org" for "https://example.org".
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from reviewfleet.checks.common.replacement import Replacement
+from reviewfleet.checks.common.passages import Passage
+from reviewfleet.checks.common.replacement import Replacement, findings, quoted
+from reviewfleet.checks.rule import Context
+from reviewfleet.findings.finding import Finding
+from reviewfleet.records.paths import leaves
 
-_SCHEME = re.compile(r"(?<![\w/=+.-])(?:(?:https?://)+(https?://)|([htps]{3,7})://)")
+_SCHEME = re.compile(
+    r"(?<![\w/=+.-])(?:(?:https?://)+(https?://)|([htps]{3,7})://|(https?)(?:;?//|::+//|:/|:///)(?=[\w-]+\.\w))"
+)
 _LIKE_HTTP = re.compile(r"(?:h+t+|tt|th?t)(?:p+s*|sp|pts?)")
 
 
-def find(text: str) -> Iterator[Replacement]:
-    if "://" not in text:
-        return
-    for match in _SCHEME.finditer(text):
+def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
+    # A link is the same in every language.
+    fields = [(steps, text) for steps, text in leaves(record) if isinstance(text, str) and "/" in text]
+    return findings(each for steps, text in fields for each in _mistyped(Passage(steps, text, text)))
+
+
+def _mistyped(passage: Passage) -> Iterator[Replacement]:
+    for match in _SCHEME.finditer(passage.text):
         if match[1]:
-            yield Replacement(match.start(), match[0], match[1], fault="repeats")
+            fault, meant = "repeats", match[1]
+        elif match[3]:
+            fault, meant = "is a misspelling of", f"{match[3]}://"
         elif match[2] not in ("http", "https", "shttp") and _LIKE_HTTP.fullmatch(match[2]):
-            yield Replacement(match.start(), match[0], "https://" if "s" in match[2] else "http://")
+            fault, meant = "is a misspelling of", "https://" if "s" in match[2] else "http://"
+        else:
+            continue
+        yield Replacement(
+            passage, passage.edit(*match.span(), meant), f"{quoted(match[0])} {fault} '{meant}'."
+        )

@@ -5,14 +5,23 @@ Example: "in the the spring" for "in the spring".
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
+from reviewfleet.checks.common.field_kinds import names_data
+from reviewfleet.checks.common.passages import Passage, passages
 from reviewfleet.checks.common.prose import is_plain
-from reviewfleet.checks.common.replacement import Replacement
+from reviewfleet.checks.common.replacement import Replacement, findings, quoted
 from reviewfleet.checks.common.word_lists import lexicon
+from reviewfleet.checks.rule import Context
+from reviewfleet.findings.finding import Finding
 
 _LONGEST_PHRASE = 60
-_LONGEST_TEXT = 100_000
 _CLOSERS = ".,;:!?)"
+_INNER_SEPARATOR = re.compile(r"[,;>|/] ")
+# A verb may keep its preposition before another: "the goods were paid for for years".
+_STRANDED = re.compile(r"(?:ed|paid) (for|on|in) \1$")
+_WRAPPED = re.compile(r"(?<=[a-z,] )(the|of|and|to|an?|is|are|with|by|from) ?\r?\n *\1(?= )")
+_JOINERS = frozenset(["and", "by", "after", "upon", "to", "on"])
 _MEANT_TWICE = frozenset(
     re.findall(
         r"\w+",
@@ -24,9 +33,27 @@ _MEANT_TWICE = frozenset(
 )
 
 
-def find(prose: str) -> Iterator[Replacement]:
-    """Words and phrases that follow themselves after one space. `prose` has its markup blanked out."""
-    written = prose[:_LONGEST_TEXT].replace("\n", " \n ").split(" ")
+def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
+    return findings(each for passage in passages(record) if " " in passage.text for each in _repeats(passage))
+
+
+def _repeats(passage: Passage) -> Iterator[Replacement]:
+    wrapped = [(match.start(), match[0], match[1]) for match in _WRAPPED.finditer(passage.prose)]
+    for start, twice, once in (*_doubled(passage.prose), *wrapped):
+        if not passage.text.startswith(twice, start) or names_data(passage.keys, passage.text):
+            continue
+        # Items of a list overlap by chance, as in "very old, fairly old, fairly new".
+        sure = not _INNER_SEPARATOR.search(once) or twice[len(once) - 1] == "."
+        sure = sure and not _STRANDED.search(passage.text, max(start - 5, 0), start + len(twice))
+        edit = passage.edit(start, start + len(twice), once)
+        yield Replacement(
+            passage, edit, f"{quoted(twice)} repeats {quoted(once)}.", "sure" if sure else "possible"
+        )
+
+
+def _doubled(prose: str) -> Iterator[tuple[int, str, str]]:
+    """Words and phrases that follow themselves after one space: where, as written, and said once."""
+    written = prose.replace("\n", " \n ").split(" ")
     tokens = [token.lower() for token in written]
     bare = [token.rstrip(_CLOSERS) for token in tokens]
     seen: dict[tuple[str, str], int] = {}
@@ -47,7 +74,7 @@ def find(prose: str) -> Iterator[Replacement]:
             # The padding around each line break is not in `prose`.
             offset += sum(len(token) + 1 if token != "\n" else 0 for token in written[done:first])
             once, twice = " ".join(written[first:second]), " ".join(written[first:end])
-            yield Replacement(offset, twice, once + twice[2 * len(once) + 1 :], fault="repeats")
+            yield offset, twice, once + twice[2 * len(once) + 1 :]
             offset, done = offset + len(twice) + 1, end
 
 
@@ -62,7 +89,7 @@ def _is_slip(first: list[str], second: list[str]) -> bool:
             second[0].islower()
             and word not in _MEANT_TWICE
             and frequency.get(word, 0) >= 4.5
-            and (len(word) > 1 or word == "a")
+            and (len(word) > 1 or first[0] == "a")
             and (first[0].islower() or frequency[word] >= 6)
         )
     words = [token for token in first if len(token) > 1 and is_plain(token)]
@@ -73,8 +100,8 @@ def _is_slip(first: list[str], second: list[str]) -> bool:
         or first[1:-1] != second[1:-1]
     ):
         return False  # A row of a table.
-    if len(first) == 2 and (first[1] in ("and", "by", "after", "upon") or first[0] in ("and", "by", "after")):
-        return False  # "On and on and on".
+    if len(first) == 2 and not _JOINERS.isdisjoint(first):
+        return False  # "On and on and on", "from door to door to sell".
     if len(first) < 4 and not (first[-1].isalpha() and any(word.islower() for word in words)):
         return False  # A list, or a town followed by its state.
     return any(frequency.get(word.lower(), 0) >= 4.5 for word in words)
