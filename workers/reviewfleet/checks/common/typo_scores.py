@@ -17,7 +17,7 @@ from reviewfleet.checks.common.word_lists import COMMON, RAREST_PAIR, lexicon
 
 _THE = 7.4  # The Zipf value of "the", were it counted once a sentence.
 _SURE = 0.6
-_LISTED = 1.0
+_LISTED = 1.0  # The least doubt that a listed word gets.
 _CLEAR_LEAD = 0.7
 _TOSS_UP = 0.2
 _COMPOUNDING = frozenset(["on", "in", "by", "at", "all", "be"])  # As in "onshore" and "bycatch".
@@ -60,8 +60,10 @@ def correction(
         doubt -= 1.0  # That explains a capital or a foreign look too.
     else:
         doubt += name_doubt(written, around, names_people) + language_doubt(word, best, around, vocabulary)
-    # A listed word's own frequency is in its score already.
-    real = _LISTED if word in lexicon().frequency else usage_doubt(word, best)
+    if word in lexicon().frequency:  # Its own frequency is in its score already.
+        doubt, real = max(doubt, _LISTED), 0.0
+    else:
+        real = usage_doubt(word, best)
     margin = scores[best] - doubt - real
     if margin <= 0:
         return None
@@ -93,7 +95,7 @@ def _needed_to_be_sure(written: str, meant: str, around: Surroundings) -> float:
         return math.inf
     needed = _SURE
     if word in words.frequency:
-        needed += 0.5
+        needed += 1.5
     if words.in_the_wild(word) and word[-1] != meant[-1] and not meant.startswith(word):
         needed += 3.0 if written.istitle() else 1.5  # Another ending makes another word, or a name.
     if word[1:] == meant and written[1].islower():
