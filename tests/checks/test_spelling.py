@@ -104,6 +104,7 @@ def test_neighbours_choose_between_corrections():
         "Grown in vitro from year to year to stock ponds with D. rerio and Betula pendula",
         "Children get vitamin A a week later, and the doses were paid for for years",
         "Shares of the vote won by each party in the last regional electio",
+        "Built by the local packagers and servicers",
         "The ANUAL and GOVT tables",
         "See https://example.org/goverment/anual?recieve=1 or www.goverment.example.org",
         "Write to goverment@example.org about goverment.csv in /srv/goverment/anual",

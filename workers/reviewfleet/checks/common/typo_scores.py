@@ -12,7 +12,7 @@ from reviewfleet.checks.common.prose import SMALL_WORDS, Surroundings
 from reviewfleet.checks.common.typo_candidates import Candidate
 from reviewfleet.checks.common.typo_doubts import habit_doubt, language_doubt, name_doubt, usage_doubt
 from reviewfleet.checks.common.vocabulary import Vocabulary
-from reviewfleet.checks.common.word_forms import regional_twins, undoubled
+from reviewfleet.checks.common.word_forms import regional_twins, same_stem, undoubled
 from reviewfleet.checks.common.word_lists import COMMON, RAREST_PAIR, lexicon
 
 _THE = 7.4  # The Zipf value of "the", were it counted once a sentence.
@@ -93,6 +93,8 @@ def _needed_to_be_sure(written: str, meant: str, around: Surroundings) -> float:
         return math.inf
     if around.ends_long_text and meant.startswith(word[:-1]) and word[-1] != word[-2]:
         return math.inf
+    if word.endswith(("ed", "er", "ers")) and len(word) > len(meant) and same_stem(word, meant):
+        return math.inf  # Every trade makes verbs of its nouns, and names tools for what they do.
     needed = _SURE
     if word in words.frequency:
         needed += 1.5
