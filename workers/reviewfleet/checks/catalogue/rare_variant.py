@@ -148,4 +148,4 @@ def _same_word(word: str, usual: str) -> Fix | None:
         return "unknown"  # The commoner spelling of a name need not be the right one.
     # Two words that are a letter apart are two words, and so are two names that no list has.
     is_slip = word not in listed and usual in listed and OSA.distance(word, usual) <= 1 + (len(usual) > 8)
-    return "exact" if is_slip else None
+    return "exact" if is_slip and word[0] == usual[0] else None  # A slip is seldom in the first letter.
