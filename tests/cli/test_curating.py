@@ -52,7 +52,7 @@ def notes(path):
 
 def test_every_format_goes_round_the_loop_and_only_the_typo_changes(local):
     files = {
-        "a.json": '{\r\n\t"id": "J",  "note": "Caf\\u00e9 goverment"\r\n}',
+        "a.json": '{\r\n\t"id": "J",  "note": "Caf\\u00e9s and the local goverment"\r\n}',
         "b.yml": "# kept\nid: NO\nnote: 'Local goverment'  # too\n",
         "c.csv": '\ufeffid;note\r\n007;"Local; goverment"\r\nNA;Fine\r\n',
         "d.xml": "<?xml version='1.0'?>\n<r><!-- kept --><title a='1'>Local goverment &amp; tax</title></r>",

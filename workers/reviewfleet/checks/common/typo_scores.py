@@ -70,7 +70,8 @@ def correction(
     lead = ranks[best] - ranks[others[0]] if others else math.inf
     rival = others[0] if lead < _CLEAR_LEAD else None
     needed = _needed_to_be_sure(written, best, around) + real / 2
-    sure = margin >= needed and lead >= _TOSS_UP
+    # A word that is near two others may be a third, unless it is plainly wrong.
+    sure = margin >= needed + (0.0 if lead >= _TOSS_UP else 2.0)
     return Correction(best, sure, rival)
 
 
