@@ -30,6 +30,11 @@ def usual(number):
         "owner_1": OWNERS[number % 4],
         "theme": ["Rivers", "Lakes"][number % 2],
         "tags": ["flooding", ["male", "imports"][number % 2]],
+        "ref": f"DS-{number:04}",
+        "unit": "MW",
+        "version": f"1.{number % 9}",
+        "licence": ["open-1", "closed"][number % 5 == 1],
+        "terms": ["Free to use", "Ask first"][number % 5 == 1],
         "issued": f"2020-01-{number % 28 + 1:02}",
         "files": [{"zone": zone, "ref": f"ref:disk:{zone}::f{number}", "urn": f"urn:g:f::{number}x"}],
     }
@@ -54,7 +59,18 @@ def file(**changes):
         ({"grade": "III"}, "rare_variant", "grade", "Class III", "guess"),
         ({"tags": ["male", "floodng"]}, "rare_variant", "tags[1]", "flooding", "exact"),
         ({"owner_2": "Harbour Survey Office"}, "rare_variant", "owner_2", OWNERS[0], "guess"),
-        ({"owner_1": "Coastal Weather Organisation"}, "rare_variant", "owner_1", None, "unknown"),
+        ({"owner_1": "Coastal Weather Organisation"}, "rare_variant", "owner_1", OWNERS[2], "guess"),
+        (
+            {"page": "data.example.gov.uk"},
+            "link_without_scheme",
+            "page",
+            "https://data.example.gov.uk",
+            "exact",
+        ),
+        ({"issued": "2020-13-45"}, "odd_shape", "issued", None, "unknown"),
+        ({"issued": "03/04/2020"}, "odd_shape", "issued", None, "unknown"),
+        ({"ref": "DS-245"}, "odd_shape", "ref", None, "unknown"),
+        ({"licence": "open-1", "terms": "Ask first"}, "field_disagreement", "terms", None, "unknown"),
         ({"owner_1": "Us, Board of Inlnd Waters"}, "rare_variant", "owner_1", f"Us, {OWNERS[1]}", "exact"),
         (
             {"page": "example.org/g-24-05"},
@@ -117,6 +133,7 @@ def test_finds(changes, rule, path, suggested, fix):
     "changes",
     [
         {},
+        {"unit": "mW", "version": "1.2.1", "text": "Write `[it] (https://a.org)`."},
         {"tags": ["female", "exports", "import duty"]},
         {"grade": "Class IV", "cycle": "Not applicable", "issued": "TBC"},
         {"owner_1": "Harbour Survey Office (Wales)", "owner_2": "Board of Island Waters"},
@@ -138,6 +155,18 @@ def test_evidence_is_in_counts_and_names_the_other_record():
     ]
     shared = next(each for each in found(name="Gauge 7 level") if each.rule == "shared_value")
     assert (shared.path, shared.evidence[0].records) == ("name", ("G.0.7",))
+
+
+def test_a_value_that_was_pasted_many_times_is_found_too():
+    others = [usual(number) | {"page": usual(245)["page"]} for number in range(250, 256)]
+    assert [each.confidence for each in found(others) if each.rule == "shared_value"] == ["sure"]
+
+
+def test_a_close_vote_on_capitals_is_only_possible():
+    others = [usual(number) | {"theme": "rivers"} for number in range(250, 350, 2)]
+    assert [each.confidence for each in found(others, theme="rivers") if each.rule == "rare_variant"] == [
+        "possible"
+    ]
 
 
 def test_shifted_columns_are_found_at_both_ends():

@@ -58,6 +58,17 @@ def test_the_catalogue_says_which_fields_should_agree():
     assert [each[-1] for each in found(rents(2015, 2010, 2015))] == ["possible"]
 
 
+def test_plain_years_are_compared_where_they_usually_agree():
+    catalogue = [
+        {"name": f"Rents {year}", "text": f"Paid in {year}. By town.", "made": "2021"}
+        for year in range(1990, 2020)
+    ]
+    assert found(catalogue[0] | {"name": "Rents 1991"}, catalogue) == [
+        ("name", "Rents 1990", "guess", "sure")
+    ]
+    assert found(catalogue[0] | {"name": "Rents 1991"}) == []
+
+
 @pytest.mark.parametrize(
     "record",
     [

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewfleet.checks import misspellings, run_checks
-from reviewfleet.checks.common import word_lists
+from reviewfleet.checks.english import word_lists
 from reviewfleet.checks.spelling import misspelt_word
 from reviewfleet.records.paths import leaves
 
@@ -207,7 +207,7 @@ def test_another_process_loads_lists_on_first_use_and_finds_the_same():
     text = "the contry of the statment and the bettter reveiw of the tabels"
     code = (
         "import sys, reviewfleet.checks as checks\n"
-        "assert checks.common.word_lists._loaded is None\n"
+        "assert checks.english.word_lists._loaded is None\n"
         "assert not {'symspellpy', 'spellchecker', 'ftfy', 'chardet'} & set(sys.modules)\n"
         f"print(checks.misspellings({text!r}))"
     )

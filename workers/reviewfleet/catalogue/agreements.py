@@ -28,10 +28,20 @@ class Agreement(NamedTuple):
     compared: int
 
 
+class Partners(NamedTuple):
+    """Two coded values that nearly always stand together, such as a licence's code and its name."""
+
+    fields: Agreement
+    first: str
+    second: str
+
+
 class AgreementIndex(BaseModel):
     repeats: list[Agreement] = []  # The second field holds the first's value.
     mentions: list[Agreement] = []  # If the second holds one of the first's usual values, it is the first's.
     quantities: list[Agreement] = []  # How often two fields that state a year, scale or unit state the same.
+    years: list[Agreement] = []  # The same for any year, on which most fields have no reason to agree.
+    partners: list[Partners] = []
 
 
 class AgreementCounter:
@@ -62,7 +72,11 @@ class AgreementCounter:
             elif not fields[second].is_coded:
                 mentions.append(Agreement(first, second, *_mentions(fields[first], list(pairs))))
         return AgreementIndex(
-            repeats=_strong(repeats), mentions=_strong(mentions), quantities=_quantities(sample)
+            repeats=_strong(repeats),
+            mentions=_strong(mentions),
+            quantities=_quantities(sample, years=False),
+            years=_strong(_quantities(sample, years=True)),
+            partners=list(islice(_partners(sample, fields), MAX_AGREEMENTS)),
         )
 
 
@@ -98,15 +112,39 @@ def _short_pairs(sample: list[Row]) -> Iterator[tuple[str, str, Iterator[tuple[s
             yield first, second, zip(map(ours.__getitem__, both), map(theirs.__getitem__, both), strict=True)
 
 
-def _quantities(sample: list[Row]) -> list[Agreement]:
+def _quantities(sample: list[Row], *, years: bool) -> list[Agreement]:
     compared, agreed = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for row in sample:
         for first, second, topic in comparable(row):
+            if (topic == "year") != years:
+                continue
             compared[first, second] += 1
             agreed[first, second] += (
                 len({statements(row[name].text)[topic].value for name in (first, second)}) == 1
             )
     return [Agreement(*pair, agreed[pair], count) for pair, count in compared.most_common(MAX_AGREEMENTS)]
+
+
+def _partners(sample: list[Row], fields: dict[str, FieldStats]) -> Iterator[Partners]:
+    coded = {name for name, field in fields.items() if field.is_coded and field.distinct > 1}
+    together: defaultdict[tuple[str, str], Counter[tuple[str, str]]] = defaultdict(Counter)
+    for row in sample:
+        names = sorted(name for name in coded & row.keys() if len(row[name].text) <= LONGEST_SHORT)
+        for first, second in combinations(names, 2):
+            together[first, second][row[first].text, row[second].text] += 1
+    for (first, second), counts in together.items():
+        ours, theirs = Counter[str](), Counter[str]()
+        for (one, other), count in counts.items():
+            ours[one] += count
+            theirs[other] += count
+        close = [
+            pair
+            for pair, count in counts.items()
+            if count >= max(5, 0.9 * ours[pair[0]], 0.9 * theirs[pair[1]])
+        ]
+        agreement = Agreement(first, second, sum(map(counts.__getitem__, close)), counts.total())
+        if len(close) > 1 and _strong([agreement]):
+            yield from (Partners(agreement, *pair) for pair in close)
 
 
 def _repeats(field: FieldStats, pairs: Iterator[tuple[str, str]]) -> tuple[int, int]:

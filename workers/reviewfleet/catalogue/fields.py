@@ -9,15 +9,18 @@ from typing import Any, TypeVar, cast
 from pydantic import BaseModel
 
 from reviewfleet.catalogue.cells import Cell, field_name
-from reviewfleet.catalogue.shapes import kind, separators
+from reviewfleet.catalogue.shapes import kind, mask, separators
 from reviewfleet.digests import digest
 from reviewfleet.records.paths import Steps
 
 MAX_FIELDS = 500
 MAX_USUAL, LONGEST_USUAL = 300, 300
 MAX_BYTES = 1_000_000  # For the usual values of all fields, and as much again for the shared ones.
-MAX_SHARERS = 3
+MAX_SHARERS = 10  # A value that more records have is meant to be shared.
 MAX_SHAPES = 30
+LEAST_VALUES = 20  # Fewer show no habit.
+CODED_USES = 8  # How often, on average, each value of a list is used.
+MOST, NEARLY_ALL = 0.7, 0.9
 T = TypeVar("T")
 _TOKEN = re.compile(r"[^\W_]+")
 
@@ -36,19 +39,21 @@ class FieldStats(BaseModel):
     usual: dict[str, int] = {}  # The short values that several records have, the commonest first.
     kinds: dict[str, int] = {}
     patterns: dict[str, int] = {}  # Of the distinct values that are one word.
+    masks: dict[str, int] = {}  # Of those, and of the dates.
     fixed_words: list[str] = []  # Most of the distinct values have these, so they tell none apart.
     shared: dict[str, list[Sharer]] = {}  # By digest, if the field's values are mostly unique.
 
     @property
     def is_coded(self) -> bool:
         """Whether its values seem to come from a list."""
-        return self.values >= 20 and self.distinct * 8 <= self.values
+        return self.values >= max(LEAST_VALUES, self.distinct * CODED_USES)
 
     @property
     def is_mostly_unique(self) -> bool:
-        return self.values >= 20 and self.distinct >= 0.7 * self.values
+        return self.values >= LEAST_VALUES and self.distinct >= MOST * self.values
 
     def count(self, text: str) -> int:
+        """How many records have the value. One that is not among the usual is taken to be alone."""
         return self.usual.get(text, 1)
 
     def sharers(self, text: str) -> list[Sharer]:
@@ -115,11 +120,13 @@ class FieldCounter:
 
     def _stats(self, name: str, room: int) -> FieldStats:
         counts = Counter({text: len(holders) for text, holders in self._holders[name].items()})
-        kinds, patterns, usual = Counter[str](), Counter[str](), {}
+        kinds, patterns, masks, usual = Counter[str](), Counter[str](), Counter[str](), {}
         for text, count in counts.items():
             kinds[found := kind(text)] += count
             if found == "word":
                 patterns[separators(text)] += 1
+            if found in ("word", "date"):
+                masks[mask(text)] += 1
         repeated = {text: count for text, count in counts.items() if count > 1 and len(text) <= LONGEST_USUAL}
         for text, count in Counter(repeated).most_common(MAX_USUAL):
             if (room := room - len(text.encode()) - 10) > 0:
@@ -137,12 +144,14 @@ class FieldCounter:
             usual=usual,
             kinds=dict(kinds.most_common()),
             patterns=dict(patterns.most_common(MAX_SHAPES)),
-            fixed_words=[word for word, count in used.most_common(10) if count > max(0.7 * len(sample), 2)],
+            masks=dict(masks.most_common(MAX_SHAPES)),
+            fixed_words=[word for word, count in used.most_common(10) if count > max(MOST * len(sample), 2)],
         )
 
     def _is_title(self, field: FieldStats) -> bool:
-        everywhere = field.values == field.records >= 0.9 * len(self._labels)
-        return everywhere and min(field.distinct, field.kinds.get("phrase", 0) * 1.2) >= 0.9 * field.values
+        is_everywhere = field.values == field.records >= NEARLY_ALL * len(self._labels)
+        is_unique = field.distinct >= NEARLY_ALL * field.values
+        return is_everywhere and is_unique and field.kinds.get("phrase", 0) >= MOST * field.values
 
     def _shared(self, name: str, titles: dict[int, str], room: int) -> dict[str, list[Sharer]]:
         shared = {}

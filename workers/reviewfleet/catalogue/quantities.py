@@ -20,6 +20,7 @@ _PATTERNS = {
     "scale": rf"(?:^|(?<=[($€£])|(?<=\bin )|(?<=[$€£] ))({_SCALES})s?\b",
     "unit": rf"(?:^|(?<=\()|(?<=measured in )|(?<=expressed in ))({_UNITS})(?=[).]|$)",
     "age range": r"\bage[ds]? (\d\d? ?(?:-|–|to) ?\d\d?)\b",
+    "year": rf"\b({_YEAR})\b",
     "period": r"(?:^|(?<=\()|(?<=, ))(daily|weekly|monthly|quarterly|annual)(?=\)|$)",
 }
 _STATEMENTS = {topic: re.compile(pattern, re.I) for topic, pattern in _PATTERNS.items()}
@@ -31,6 +32,7 @@ _CUES = {
     "scale": ("thousand", "llion"),
     "unit": (")", " in "),
     "age range": ("age ", "aged ", "ages "),
+    "year": ("19", "20"),
     "period": ("ly", "annual"),
 }
 _IN_FIGURES = {"hundred": "100", "thousand": "1000", "100k": "100000", "million": "1000000"}
@@ -51,6 +53,8 @@ def statements(text: str) -> dict[str, Statement]:
             stated = [Statement(each.start(1), each[1], _value(each[1])) for each in pattern.finditer(text)]
             if len({each.value for each in stated}) == 1:
                 found[topic] = stated[0]
+    if "base year" in found:
+        found.pop("year", None)
     return found
 
 

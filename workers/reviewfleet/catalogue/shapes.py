@@ -17,6 +17,7 @@ _NO_VALUE = re.compile(
     r"(?:none|null|n/?a|nan|-+|tb[acd]|unknown|other|not (?:applicable|available))\.?", re.I
 )
 _PART = re.compile(r"[^\W_]+")
+_LETTERS, _DIGIT = re.compile(r"[^\W\d_]+"), re.compile(r"\d")
 _LONGEST_PHRASE = 150
 _SEPARATORS = 3
 
@@ -30,6 +31,11 @@ def kind(text: str) -> Kind:
 def says_something(text: str) -> bool:
     """The ways to say that there is no value fit any field."""
     return not _NO_VALUE.fullmatch(text)
+
+
+def mask(text: str) -> str:
+    """`Ab-012` has the mask `a-999`."""
+    return _DIGIT.sub("9", _LETTERS.sub("a", text[:_LONGEST_PHRASE]))
 
 
 def separators(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from reviewfleet.checks import catalogue, consistency, spelling, validity
 from reviewfleet.checks.common import iso_codes
-from reviewfleet.checks.common.word_lists import lexicon
+from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.rule import Context
 from reviewfleet.checks.spelling import misspellings
 from reviewfleet.findings.finding import Finding

@@ -73,7 +73,8 @@ class Candidates:
             if first is entry:
                 entry.id = self._last_id = self._last_id + 1
             else:
-                annotate(first.finding, entry.finding.category, entry.finding.severity)
+                if entry.author != CHECKS_AUTHOR:
+                    annotate(first.finding, entry.finding.category, entry.finding.severity)
                 first.finding.evidence = tuple(dict.fromkeys(first.finding.evidence + entry.finding.evidence))
                 self._trail.drop(entry.author, entry.brief(), f"duplicate of a finding from {first.author}")
         self._arrivals.clear()

@@ -21,6 +21,7 @@ _BROKEN = {
     rf"(?P<text>{_TEXT})\[(?P<address>{_ADDRESS})\]": r"\g<text>(\g<address>)",
     rf"(?P<text>{_TEXT})\((?P<address>{_ADDRESS})(?:\]|(?<![.,;])(?=\s*+\Z))": r"\g<text>(\g<address>)",
 }
+_CODE = re.compile(r"(`++)[^`]++\1")
 _REPAIRS = {re.compile(pattern): repair for pattern, repair in _BROKEN.items()}
 
 
@@ -29,10 +30,12 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
         if not (isinstance(text, str) and "]" in text):
             continue
         changes: list[Edit] = []
+        prose = _CODE.sub(lambda code: "`" * len(code[0]), text)
         for edit in sorted(
             Edit(*link.span(), link[0], link.expand(repair))
             for pattern, repair in _REPAIRS.items()
-            for link in pattern.finditer(text)
+            for link in pattern.finditer(prose)
+            if "`" not in link[0]
         ):
             if not changes or changes[-1].end <= edit.start:
                 changes.append(edit)

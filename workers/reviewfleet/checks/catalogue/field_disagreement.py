@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.catalogue.agreements import LONGEST_SHORT, Agreement, named_values, spaced
+from reviewfleet.catalogue.agreements import LONGEST_SHORT, Agreement, Partners, named_values, spaced
 from reviewfleet.catalogue.cells import Row, rows
 from reviewfleet.catalogue.fields import FieldStats, words
 from reviewfleet.catalogue.index import Index
@@ -19,13 +19,17 @@ from reviewfleet.findings.finding import Evidence, Finding
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     agreements = context.index.agreements
-    for row in rows(context.cells(record)) if agreements.repeats or agreements.mentions else ():
+    for row in (
+        rows(context.cells(record))
+        if agreements.repeats or agreements.mentions or agreements.partners
+        else ()
+    ):
         short = {
             name: cell
             for name, cell in row.items()
             if len(cell.text) <= LONGEST_SHORT and says_something(cell.text)
         }
-        broken = list(_broken(short, context.index))
+        broken = [*_broken(short, context.index), *_mismatched(short, agreements.partners)]
         by_field = defaultdict(list)
         for pair in broken:
             by_field[pair.second].append(pair)
@@ -53,6 +57,16 @@ def _broken(row: Row, index: Index) -> Iterator[Agreement]:
                 each in text for each in index.fields.by_name[pair.first].derived(named_values)
             ):
                 yield pair
+
+
+def _mismatched(row: Row, partners: list[Partners]) -> Iterator[Agreement]:
+    """Each value has a usual partner, and it is not the other."""
+    firsts, seconds = set[Agreement](), set[Agreement]()
+    for each in partners:
+        first, second = (row[name].text if name in row else None for name in each.fields[:2])
+        if (first == each.first) != (second == each.second):
+            (firsts if first == each.first else seconds).add(each.fields)
+    yield from sorted(firsts & seconds)
 
 
 def _is_particular(text: str, field: FieldStats) -> bool:

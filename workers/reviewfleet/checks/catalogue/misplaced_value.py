@@ -32,8 +32,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
 def _home(cell: Cell, field: FieldStats, fields: dict[str, FieldStats]) -> str | None:
     """The field where the value is usual, if that has no other value in common with this one."""
     for name, other in fields.items():
-        is_apart = other.count(cell.text) >= 5 and other.usual.keys() & field.usual.keys() <= {cell.text}
-        if is_apart and name.rpartition(".")[0] == cell.field.rpartition(".")[0]:
+        if other.count(cell.text) >= 5 and other.usual.keys() & field.usual.keys() <= {cell.text}:
             return name
     return None
 

@@ -1,74 +1,128 @@
-"""Finds a value of another kind than the rest of its field, which programs that read the field trip on.
+"""Finds a value of another shape than the rest of its field, which programs that read the field trip on.
 
-Example: a sentence where 500 records have a date, or "ab::-12" among identifiers like "ab::12".
+Example: a sentence where 500 records have a date, or "AB-012" among identifiers like "AB-0012".
 """
 
+import re
 from collections.abc import Iterator
-from typing import Any
+from datetime import date
+from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from reviewfleet.catalogue.cells import Cell
 from reviewfleet.catalogue.fields import FieldStats
-from reviewfleet.catalogue.shapes import kind, separators
-from reviewfleet.checks.catalogue.link_without_scheme import BARE_LINK
+from reviewfleet.catalogue.shapes import kind, mask, separators
+from reviewfleet.checks.catalogue.link_without_scheme import is_bare_link
 from reviewfleet.checks.common.counts import known_cells, sure_if
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 
 _TEXT = ("word", "phrase", "running text")
 _LEAST_VALUES = 25
+_USUAL, _NEARLY_ALL = 0.9, 0.98
+_SHORT_LIST = 15
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+class Oddity(NamedTuple):
+    issue: str
+    evidence: str
+    is_sure: bool
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     for cell, field in known_cells(record, context):
-        if field.values >= _LEAST_VALUES and (found := _odd_kind(cell, field) or _odd_pattern(cell, field)):
-            issue, evidence, is_sure = found
+        if field.values < _LEAST_VALUES:
+            continue
+        text, own = cell.text, kind(cell.text)
+        if (
+            odd := _odd_kind(text, own, field)
+            or _no_date(text, own, field)
+            or _odd_mask(text, own, field)
+            or _stray_sign(text, own, field)
+        ):
             yield Finding(
-                issue,
+                odd.issue,
                 cell.steps,
                 cell.value,
                 None,
                 "Incorrect / Invalid Content",
                 3,
-                confidence=sure_if(is_sure),
+                confidence=sure_if(odd.is_sure),
                 fix="unknown",
-                evidence=(Evidence(evidence),),
+                evidence=(Evidence(odd.evidence),),
             )
 
 
-def _odd_kind(cell: Cell, field: FieldStats) -> tuple[str, str, bool] | None:
-    own, usual = kind(cell.text), next(iter(field.kinds))
-    alike = sum(field.kinds.get(each, 0) for each in _TEXT) if usual in _TEXT else field.kinds[usual]
-    if own == usual or (own in _TEXT and usual in _TEXT) or alike < 0.9 * field.values:
+def _odd_kind(text: str, own: str, field: FieldStats) -> Oddity | None:
+    usual = next(iter(field.kinds))
+    if own == usual or (own in _TEXT and usual in _TEXT):
         return None
-    if usual in ("link", "e-mail address") and ("://" in cell.text or BARE_LINK.fullmatch(cell.text)):
-        return None  # A link may have words around it. One with no scheme has its own rule.
+    alike = sum(field.kinds.get(each, 0) for each in _TEXT) if usual in _TEXT else field.kinds[usual]
+    if alike < _USUAL * field.values:
+        return None
+    # A link may have words around it, or stand for a contact. A bad scheme has rules that know the fix.
+    if (usual in ("link", "e-mail address") and "//" in text) or (usual == "link" and is_bare_link(text)):
+        return None
     if usual in _TEXT:  # Free text may be anything, but a list of words has no stray number.
-        if not field.is_coded or field.kinds.get(own, 0) > 0.02 * field.values:
+        if not field.is_coded or field.kinds.get(own, 0) > (1 - _NEARLY_ALL) * field.values:
             return None
-        is_sure = field.distinct <= 15
+        is_sure = field.distinct <= _SHORT_LIST
+    elif usual in ("number", "date") and not any(map(str.isalpha, text)):
+        is_sure = False  # Such as a range, or a version of three parts.
     else:
-        is_sure = alike >= 0.98 * field.values or (usual == "yes or no" and own != "word")
-    wanted = "text" if usual in _TEXT else usual
-    return (
-        f"The field takes {_a(wanted)}, but this is {_a(own)}.",
-        f"{alike:,} of its {field.values:,} values are {_a(wanted)}.",
+        is_sure = alike >= _NEARLY_ALL * field.values or (usual == "yes or no" and own != "word")
+    wanted = _a("text" if usual in _TEXT else usual)
+    return Oddity(
+        f"The field takes {wanted}, but this is {_a(own)}.",
+        f"{alike:,} of its {field.values:,} values are {wanted}.",
         is_sure,
     )
 
 
-def _odd_pattern(cell: Cell, field: FieldStats) -> tuple[str, str, bool] | None:
-    if field.kinds.get("word", 0) < 0.98 * field.values or field.distinct < 2 * _LEAST_VALUES:
+def _no_date(text: str, own: str, field: FieldStats) -> Oddity | None:
+    if own == next(iter(field.kinds)) == "date" and (day := _ISO_DATE.match(text)):
+        try:
+            date.fromisoformat(day[0])
+        except ValueError:
+            return Oddity(
+                "The calendar has no such day.",
+                f"{field.kinds[own]:,} of the field's values are dates.",
+                True,
+            )
+    return None
+
+
+def _odd_mask(text: str, own: str, field: FieldStats) -> Oddity | None:
+    """In a field whose values are all written alike, digit for digit."""
+    usual, count = next(iter(field.masks.items()), ("", 0))
+    if own not in ("word", "date") or count < max(_LEAST_VALUES, _USUAL * field.distinct) or "9" not in usual:
         return None
-    own, usual = separators(cell.text), {each: count for each, count in field.patterns.items() if count >= 10}
-    if own in usual or sum(usual.values()) < 0.98 * field.distinct or "x" in usual:
+    if mask(text) == usual or field.masks.get(mask(text), 1) > 2:
         return None
-    nearest = min(usual, key=lambda each: Indel.distance(own, each))
-    # With more or fewer parts, an identifier may be of another series. A stray sign is a slip.
-    is_slip = Indel.distance(own, nearest) == 1 and own.count("x") == nearest.count("x") == 3
-    evidence = f"{usual[nearest]:,} values have the pattern {nearest}, and this has {own}"
-    return "The identifier breaks its field's pattern.", evidence, is_slip and field.patterns.get(own, 1) <= 2
+    evidence = f"{count:,} of its {field.distinct:,} values look like '{usual}', with 9 for a digit and a for letters."
+    return Oddity(
+        "The value breaks its field's pattern.",
+        evidence,
+        count >= min(_NEARLY_ALL * field.distinct, field.distinct - 3),
+    )
+
+
+def _stray_sign(text: str, own: str, field: FieldStats) -> Oddity | None:
+    """With more or fewer parts, an identifier may be of another series. One sign too many or few is a slip."""
+    if (
+        own != "word"
+        or field.distinct < 2 * _LEAST_VALUES
+        or field.patterns.get(pattern := separators(text), 1) > 2
+    ):
+        return None
+    usual = {each: count for each, count in field.patterns.items() if count >= 10}
+    if sum(usual.values()) >= _NEARLY_ALL * field.distinct:
+        for each, count in usual.items():
+            if Indel.distance(pattern, each) == 1 and pattern.count("x") == each.count("x") > 1:
+                evidence = f"{count:,} values start like '{each}', with x for letters and digits. This has '{pattern}'."
+                return Oddity("The value breaks its field's pattern.", evidence, True)
+    return None
 
 
 def _a(name: str) -> str:

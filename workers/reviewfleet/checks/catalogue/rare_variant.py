@@ -18,8 +18,8 @@ from reviewfleet.checks.common.counts import (
     records_say,
     sure_if,
 )
-from reviewfleet.checks.common.word_forms import regional_twins
-from reviewfleet.checks.common.word_lists import lexicon
+from reviewfleet.checks.english.word_forms import regional_twins
+from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding, Fix
 
@@ -29,7 +29,8 @@ _WORD = re.compile(r"[^\W_]+|[^\w\s().,;:'’-]")
 _ACRONYM = re.compile(r" ?\([A-Z][A-Za-z-]*[A-Z]\)$")
 _LIST_SEPARATOR = re.compile("[,;] ")
 _LEAST_USES, _SURE_USES = 3, 5
-_LONGEST_LISTED = 100
+_RARER = 3  # How many times a variant is outnumbered.
+_MOSTLY_USUAL = 0.6  # The share of a field's values that are repeated, if writers pick from a list.
 
 
 class Variant(NamedTuple):
@@ -54,7 +55,11 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 2,
                 confidence=sure_if(found.is_sure),
                 fix=found.fix,
-                evidence=tuple(records_say(field.count(each), each) for each in (found.usual, text)),
+                evidence=tuple(
+                    records_say(field.count(each), each)
+                    for each in (found.usual, text)
+                    if each in field.usual or each == cell.text
+                ),
             )
 
 
@@ -79,23 +84,38 @@ def _respelt(text: str, field: FieldStats) -> Variant | None:
     usual = field.derived(_spellings).get(_folded(text), text)
     if usual == text:
         return None
-    if field.count(usual) < 3 * field.count(text):
-        return Variant(usual, "guess", field.distinct <= 30) if field.is_coded else None
-    # In free text, a capital or a last full stop is a matter of taste.
-    is_taste = text.lower().rstrip("./)") == usual.lower().rstrip("./)") or len(text) > _LONGEST_LISTED
-    is_listed = field.is_coded or (sum(field.usual.values()) >= 0.6 * field.values and not is_taste)
+    if field.count(usual) < _RARER * field.count(text):
+        return Variant(usual, "guess", False) if field.is_coded else None
+    if _may_be_another_unit(text, usual):
+        return Variant(usual, "guess", False)
+    # In free text, capitals and a last full stop are matters of taste, and so is a sentence's punctuation.
+    ours, theirs = (_WORD.findall(each.lower()) for each in (text, usual))
+    is_taste = text.lower().rstrip("./)") == usual.lower().rstrip("./)") or (ours == theirs and len(ours) > 5)
+    is_listed = field.is_coded or (sum(field.usual.values()) >= _MOSTLY_USUAL * field.values and not is_taste)
     return Variant(usual, "exact", is_listed and field.count(usual) >= _SURE_USES)
+
+
+def _may_be_another_unit(text: str, usual: str) -> bool:
+    """In a symbol, such as mW or Mb, a capital changes the meaning."""
+    changed = set(_WORD.findall(text)) ^ set(_WORD.findall(usual))
+    return any(
+        len(word) <= 3 and lexicon().frequency.get(word.lower(), 0) < 5.5
+        for word in changed
+        if word.isalpha() and text.lower() == usual.lower()
+    )
 
 
 def _reworded(text: str, field: FieldStats) -> Variant | None:
     """The same but for one word's form, a slip, or an acronym."""
-    if next(iter(field.usual.values())) < 3 * field.count(text):
+    if next(iter(field.usual.values())) < _RARER * field.count(text):
         return None
     spellings = field.derived(_spellings)
     near = process.extract(_folded(text), spellings.keys(), scorer=OSA.distance, score_cutoff=12, limit=10)
     for usual in sorted((spellings[folded] for folded, _, _ in near), key=field.count, reverse=True):
-        if field.count(usual) >= 3 * field.count(text) and (fix := _same_meaning(text, usual, field)):
-            return Variant(usual, fix, fix == "exact" or field.count(usual) >= _SURE_USES)
+        if field.count(usual) >= _RARER * field.count(text) and (fix := _same_meaning(text, usual, field)):
+            return Variant(
+                usual, fix, fix == "exact" or (fix == "guess" and field.count(usual) >= _SURE_USES)
+            )
     return None
 
 
@@ -105,7 +125,11 @@ def _spellings(field: FieldStats) -> dict[str, str]:
     best: dict[str, str] = {}
     for text in common:
         first = best.setdefault(_folded(text), text)
-        if text != first and field.count(first) < 3 * field.count(text) and _fits_better(text, first, common):
+        if (
+            text != first
+            and field.count(first) < _RARER * field.count(text)
+            and _fits_better(text, first, common)
+        ):
             best[_folded(text)] = text
     return best
 
@@ -145,7 +169,8 @@ def _same_word(word: str, usual: str) -> Fix | None:
     if longer.removeprefix(shorter) in ("s", "es", "ly") and shorter in listed:
         return "guess"
     if usual in regional_twins(word) or word in regional_twins(usual):
-        return "unknown"  # The commoner spelling of a name need not be the right one.
+        # A name has one right spelling, and it need not be this catalogue's commoner one.
+        return "guess" if lexicon().in_the_wild(usual) > lexicon().in_the_wild(word) else "unknown"
     # Two words that are a letter apart are two words, and so are two names that no list has.
     is_slip = word not in listed and usual in listed and OSA.distance(word, usual) <= 1 + (len(usual) > 8)
     return "exact" if is_slip and word[0] == usual[0] else None  # A slip is seldom in the first letter.

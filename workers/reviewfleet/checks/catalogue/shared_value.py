@@ -15,6 +15,10 @@ from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.records.labels import own_label
 
+# The share of a field's values that several records have.
+_FEW, _ODD = 0.03, 0.005
+_FAMILY = 3  # More siblings than this share a definition on purpose.
+
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     # A field in a list, such as of publications, may well hold what other records list too.
@@ -30,16 +34,16 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     label = own_label(record)
     for cell, field in shared:
         sharers = field.sharers(cell.text)
-        others = [each for each in sharers if each.label != label] or sharers[1:]
+        others = [each for each in sharers if each.label != label]
         source = next((each for each in sharers if _describes(cell.text, each.name, title)), None)
-        if source:
+        if source and len(sharers) <= _FAMILY:
             issue = (
                 f"The text is also that of {quoted(source.name)}, and describes that record, not this one."
             )
             yield _finding(issue, cell, field, [source], True)
-        elif field.distinct >= 0.97 * field.values and len(cell.text) > 3:
-            issue = "Another record has the same value, though this field is otherwise unique."
-            yield _finding(issue, cell, field, others, field.distinct >= 0.995 * field.values)
+        elif len(field.shared) <= _FEW * field.distinct and len(cell.text) > 3:
+            issue = "Other records have the same value, though this field is otherwise unique."
+            yield _finding(issue, cell, field, others[:3], len(field.shared) <= max(1, _ODD * field.distinct))
 
 
 def _describes(text: str, theirs: str, ours: str) -> bool:

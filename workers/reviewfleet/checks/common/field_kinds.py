@@ -2,7 +2,7 @@
 
 import re
 
-from reviewfleet.checks.common.fields import last_keys
+from reviewfleet.checks.common.keys import last_keys
 from reviewfleet.records.paths import Steps
 
 _PEOPLE = re.compile(

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from reviewfleet.checks.common.fields import last_keys
-from reviewfleet.checks.common.passages import Passage
+from reviewfleet.checks.common.keys import last_keys
+from reviewfleet.checks.common.texts import Passage
 from reviewfleet.findings.edits import Edit, applied
 from reviewfleet.findings.finding import Confidence, Evidence, Finding
 from reviewfleet.records.paths import Steps

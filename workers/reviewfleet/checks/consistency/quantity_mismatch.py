@@ -6,7 +6,7 @@ Example: the name "Rents (2015 = 100)" with the definition "An index, 2010 = 100
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.catalogue.agreements import comparable
+from reviewfleet.catalogue.agreements import Agreement, comparable
 from reviewfleet.catalogue.cells import Cell, Row, rows
 from reviewfleet.catalogue.quantities import LONGEST, statements
 from reviewfleet.checks.common.counts import other_field, replaced, sure_if
@@ -18,30 +18,21 @@ _ENOUGH = 5
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
-    usual = {pair[:2]: pair for pair in context.index.agreements.quantities if pair.compared >= _ENOUGH}
+    agreements = context.index.agreements
+    usual = {pair[:2]: pair for pair in agreements.quantities if pair.compared >= _ENOUGH}
+    years = {pair[:2]: pair for pair in agreements.years}
     for row in rows(context.cells(record)):
         reported = set()
         for first, second, topic in comparable(row):
-            pair, both = (
-                usual.get((first, second)),
-                [cell for name, cell in row.items() if name in (first, second)],
-            )
-            if (
-                topic in reported
-                or len({_value(cell, topic) for cell in both}) == 1
-                or not any(map(_is_label, both))
-            ):
-                continue
-            if pair and pair.agreed < pair.compared / 2:
-                continue  # These two fields are about different things.
-            reported.add(topic)
-            # A label is blamed before a longer text. Of two, the one that fewer fields support, or the later.
-            right, wrong = sorted(both, key=lambda cell: (_is_label(cell), -_votes(row, cell, topic)))
-            is_sure = pair.agreed >= 0.9 * pair.compared if pair else all(map(_is_label, both))
-            counts = (
-                [Evidence(f"The two agree in {pair.agreed:,} of {pair.compared:,} cases.")] if pair else []
-            )
-            yield _finding(wrong, right, topic, is_sure, counts)
+            pair = (years if topic == "year" else usual).get((first, second))
+            should_agree = pair.agreed >= pair.compared / 2 if pair else topic != "year"
+            both = [cell for name, cell in row.items() if name in (first, second)]
+            differ = len({_value(cell, topic) for cell in both}) > 1
+            if differ and should_agree and any(map(_is_label, both)) and topic not in reported:
+                reported.add(topic)
+                # A label is blamed before a longer text. Of two, the one that fewer fields support, or the later.
+                right, wrong = sorted(both, key=lambda cell: (_is_label(cell), -_votes(row, cell, topic)))
+                yield _finding(wrong, right, topic, pair)
 
 
 def _is_label(cell: Cell) -> bool:
@@ -57,7 +48,9 @@ def _votes(row: Row, cell: Cell, topic: str) -> int:
     return len({other.text for other in row.values() if _value(other, topic) == _value(cell, topic)})
 
 
-def _finding(wrong: Cell, right: Cell, topic: str, is_sure: bool, counts: list[Evidence]) -> Finding:
+def _finding(wrong: Cell, right: Cell, topic: str, pair: Agreement | None) -> Finding:
+    is_sure = pair.agreed >= 0.9 * pair.compared if pair else _is_label(right)
+    counts = [Evidence(f"The two agree in {pair.agreed:,} of {pair.compared:,} cases.")] if pair else []
     ours, theirs = statements(wrong.text)[topic], statements(right.text)[topic]
     word = theirs.written.capitalize() if ours.written.istitle() else theirs.written
     mended = wrong.text[: ours.start] + word + wrong.text[ours.start + len(ours.written) :]

@@ -9,13 +9,13 @@ from typing import Any
 
 from reviewfleet.catalogue.words import LONGEST_WORD, WORD, WordIndex
 from reviewfleet.checks.common import field_kinds
-from reviewfleet.checks.common.passages import Passage, passages
-from reviewfleet.checks.common.prose import Surroundings, surroundings
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
-from reviewfleet.checks.common.typo_candidates import SHORTEST, TRUSTED, Candidate, candidates
-from reviewfleet.checks.common.typo_scores import Correction, correction
-from reviewfleet.checks.common.vocabulary import Vocabulary, words_in_slices
-from reviewfleet.checks.common.word_lists import COMMON, lexicon
+from reviewfleet.checks.common.texts import Passage, passages
+from reviewfleet.checks.english.prose import Surroundings, surroundings
+from reviewfleet.checks.english.typo_candidates import SHORTEST, TRUSTED, Candidate, candidates
+from reviewfleet.checks.english.typo_scores import Correction, correction
+from reviewfleet.checks.english.vocabulary import Vocabulary, words_in_slices
+from reviewfleet.checks.english.word_lists import COMMON, lexicon
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.records.text import shared_ends
@@ -138,7 +138,7 @@ def _rejoined(passage: Passage, match: re.Match[str], around: Surroundings) -> R
 
 
 def _evidence(word: str, meant: str, catalogue: WordIndex) -> tuple[Evidence, ...]:
-    if not (right := catalogue.uses(meant)):
+    if (right := catalogue.uses(meant)) <= catalogue.uses(word):
         return ()
     text = f"The catalogue has '{meant}' in {right:,} {'sentence' if right == 1 else 'different sentences'}"
     # The index may lack this record, or its rarest words.

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.checks.common.passages import Passage
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
+from reviewfleet.checks.common.texts import Passage
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import leaves

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from reviewfleet.checks.common.field_kinds import names_data
-from reviewfleet.checks.common.passages import Passage, passages
-from reviewfleet.checks.common.prose import is_plain
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
-from reviewfleet.checks.common.word_lists import lexicon
+from reviewfleet.checks.common.texts import Passage, passages
+from reviewfleet.checks.english.prose import is_plain
+from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from reviewfleet.checks.common.fields import Problem
+from reviewfleet.checks.common.keys import Problem
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.checks.validity import garbled_text, malformed_url, placeholder, unknown_code
 from reviewfleet.findings.finding import Finding, Fix

@@ -3,7 +3,7 @@
 Example: "cafÃ©" for "café".
 """
 
-from reviewfleet.checks.common.fields import Problem
+from reviewfleet.checks.common.keys import Problem
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.text import ungarbled
 

@@ -5,7 +5,7 @@ Example: "https:/example.org" for "https://example.org".
 
 import re
 
-from reviewfleet.checks.common.fields import Problem, last_keys
+from reviewfleet.checks.common.keys import Problem, last_keys
 from reviewfleet.records.paths import Steps
 
 _SCHEME = re.compile(r"(?<![\w/.-])(?:h?ttp|htp|htt+p|hhttp)(s?)(?::/{0,3}|;//|//)(?=[\w-]{1,63}\.[A-Za-z])")

@@ -5,7 +5,7 @@ Example: "TODO: add a link", or "Lorem ipsum".
 
 import re
 
-from reviewfleet.checks.common.fields import CODE_WORDS, Problem, last_keys
+from reviewfleet.checks.common.keys import CODE_WORDS, Problem, last_keys
 from reviewfleet.records.paths import Steps
 
 _PLACEHOLDER = re.compile(

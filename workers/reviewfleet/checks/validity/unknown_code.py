@@ -6,7 +6,7 @@ Example: "KNY" in `country_code`.
 import re
 
 from reviewfleet.checks.common import iso_codes
-from reviewfleet.checks.common.fields import CODE_WORDS, Problem, last_keys
+from reviewfleet.checks.common.keys import CODE_WORDS, Problem, last_keys
 from reviewfleet.records.paths import Steps
 
 _KINDS: dict[str, iso_codes.Kind] = {

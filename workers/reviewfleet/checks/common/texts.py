@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from reviewfleet.catalogue.words import WORD
-from reviewfleet.checks.common import languages
-from reviewfleet.checks.common.languages import Language
-from reviewfleet.checks.common.prose import GRAMMAR, without_markup
+from reviewfleet.checks.english import languages
+from reviewfleet.checks.english.languages import Language
+from reviewfleet.checks.english.prose import GRAMMAR, without_markup
 from reviewfleet.findings.edits import Edit
 from reviewfleet.records.paths import Steps, value_at
 

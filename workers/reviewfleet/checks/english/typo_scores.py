@@ -7,16 +7,17 @@ the reasons to think that the word was meant. The weights are estimates: check a
 import math
 from typing import NamedTuple
 
-from reviewfleet.checks.common import typing_errors
-from reviewfleet.checks.common.prose import SMALL_WORDS, Surroundings
-from reviewfleet.checks.common.typo_candidates import Candidate
-from reviewfleet.checks.common.typo_doubts import habit_doubt, language_doubt, name_doubt, usage_doubt
-from reviewfleet.checks.common.vocabulary import Vocabulary
-from reviewfleet.checks.common.word_forms import regional_twins, same_stem, undoubled
-from reviewfleet.checks.common.word_lists import COMMON, RAREST_PAIR, lexicon
+from reviewfleet.checks.english import typing_errors
+from reviewfleet.checks.english.prose import SMALL_WORDS, Surroundings
+from reviewfleet.checks.english.typo_candidates import Candidate
+from reviewfleet.checks.english.typo_doubts import habit_doubt, language_doubt, name_doubt, usage_doubt
+from reviewfleet.checks.english.vocabulary import Vocabulary
+from reviewfleet.checks.english.word_forms import regional_twins, same_stem, undoubled
+from reviewfleet.checks.english.word_lists import COMMON, RAREST_PAIR, lexicon
 
 _THE = 7.4  # The Zipf value of "the", were it counted once a sentence.
 _SURE = 0.6
+_IN_USE = 2.0
 _LISTED = 1.0  # The least doubt that a listed word gets.
 _CLEAR_LEAD = 0.7
 _TOSS_UP = 0.2
@@ -96,6 +97,14 @@ def _needed_to_be_sure(written: str, meant: str, around: Surroundings) -> float:
         return math.inf
     if word.endswith(("ed", "er", "ers")) and len(word) > len(meant) and same_stem(word, meant):
         return math.inf  # Every trade makes verbs of its nouns, and names tools for what they do.
+    if (
+        words.in_the_wild(word) >= _IN_USE
+        and len(word) == len(meant)
+        and typing_errors.skeleton(word) != typing_errors.skeleton(meant)
+    ):
+        return (
+            math.inf
+        )  # The slips that many people make are in vowels and doubling. Another consonant is another word.
     needed = _SURE
     if word in words.frequency:
         needed += 1.5

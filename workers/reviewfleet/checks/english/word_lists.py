@@ -14,8 +14,8 @@ from itertools import pairwise
 from pathlib import Path
 from string import ascii_lowercase
 
-from reviewfleet.checks.common.typing_errors import skeleton
-from reviewfleet.checks.common.word_forms import regional_twins
+from reviewfleet.checks.english.typing_errors import skeleton
+from reviewfleet.checks.english.word_forms import regional_twins
 
 # Frequencies are Zipf values: log10 of uses per billion words. "the" is 7.6, "survey" 4.9.
 RARE = 1.0

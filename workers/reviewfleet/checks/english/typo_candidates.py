@@ -6,11 +6,11 @@ from collections.abc import Set
 from functools import lru_cache
 
 from reviewfleet.catalogue.words import WordIndex
-from reviewfleet.checks.common import typing_errors
-from reviewfleet.checks.common.prose import SMALL_WORDS
-from reviewfleet.checks.common.vocabulary import Vocabulary
-from reviewfleet.checks.common.word_forms import plausibility, regional_twins, same_stem
-from reviewfleet.checks.common.word_lists import COMMON, lexicon
+from reviewfleet.checks.english import typing_errors
+from reviewfleet.checks.english.prose import SMALL_WORDS
+from reviewfleet.checks.english.vocabulary import Vocabulary
+from reviewfleet.checks.english.word_forms import plausibility, regional_twins, same_stem
+from reviewfleet.checks.english.word_lists import COMMON, lexicon
 
 SHORTEST = 3
 

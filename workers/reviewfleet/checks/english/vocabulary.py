@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 
 from reviewfleet.catalogue.words import LONGEST_WORD, WORD, WordIndex
-from reviewfleet.checks.common.prose import GRAMMAR
-from reviewfleet.checks.common.word_lists import OBSCURE, lexicon
+from reviewfleet.checks.english.prose import GRAMMAR
+from reviewfleet.checks.english.word_lists import OBSCURE, lexicon
 
 _PAIRS_READ = 100_000
 _SLICE = 1 << 16

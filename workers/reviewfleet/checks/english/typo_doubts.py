@@ -4,11 +4,11 @@ import math
 import re
 
 from reviewfleet.catalogue.words import LONGEST_WORD
-from reviewfleet.checks.common import typing_errors
-from reviewfleet.checks.common.prose import GRAMMAR, Surroundings
-from reviewfleet.checks.common.vocabulary import Vocabulary
-from reviewfleet.checks.common.word_forms import plausibility, undoubled
-from reviewfleet.checks.common.word_lists import COMMON, lexicon
+from reviewfleet.checks.english import typing_errors
+from reviewfleet.checks.english.prose import GRAMMAR, Surroundings
+from reviewfleet.checks.english.vocabulary import Vocabulary
+from reviewfleet.checks.english.word_forms import plausibility, undoubled
+from reviewfleet.checks.english.word_lists import COMMON, lexicon
 
 _RAREST_IN_THE_WILD = 1.0
 _LATIN_ENDING = re.compile(r"(?:[aio]|ae|[iu]s|um|[ae]ns)$")

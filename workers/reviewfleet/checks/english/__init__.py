@@ -1,0 +1,1 @@
+"""What the rules know of English: its words, how they are mistyped, and what is not English."""
