@@ -52,6 +52,9 @@ class Completion(BaseModel):
     fallback_for: str = ""  # The model that was asked for, if another answered.
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cached_tokens: int = 0  # Of the prompt's, those read from the provider's cache,
+    cache_write_tokens: int = 0  # and those written to it.
+    batched: bool = False  # It came through a provider's batch interface, at half price.
     seconds: float = 0.0
     signed: str = ""  # JSON: the fields of a tool-calling reply that must go back as they came.
     signed_by: str = ""  # The fingerprint of the model that they go back to.

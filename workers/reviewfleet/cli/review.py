@@ -39,6 +39,9 @@ def review(
     ] = None,
     possible: options.PossibleOption = False,
     fresh: options.FreshOption = False,
+    batch_api: Annotated[
+        bool, Option("--batch-api", help="Use the provider's batch interface: half price, within a day.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only estimate calls, tokens and time.")] = False,
     max_tokens: options.MaxTokensOption = None,
     limit: options.LimitOption = None,
@@ -54,6 +57,7 @@ def review(
     records = _read(paths, limit, encoding)
     with Workers(model, concurrency) as workers:
         spec = workers.plan(manifest, preset=preset, instructions=instructions, words=words)
+        spec = spec.model_copy(update={"batch_api": batch_api})
         if output:
             check_output(output, spec)
         if dry_run:

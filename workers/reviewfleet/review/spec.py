@@ -2,8 +2,9 @@
 
 import re
 from functools import cached_property
+from operator import not_
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.config import DEFAULT_MODEL
@@ -26,11 +27,12 @@ class Spec(BaseModel):
     preset: str = DEFAULT_PRESET
     instructions: str | None = None
     model: str = DEFAULT_MODEL  # The workers' model that stands for "default" in the manifest.
-    house_rules: HouseRules | None = None
+    # Left out unless set: then a spec reads as format 1 always did, and a paused batch is still recognised.
+    house_rules: HouseRules | None = Field(default=None, exclude_if=not_)
+    batch_api: bool = Field(default=False, exclude_if=not_)
 
     def to_json(self) -> str:
-        """Without house rules it reads as format 1 always did, so a paused batch is still recognised."""
-        return self.model_dump_json(exclude=None if self.house_rules else {"house_rules"})
+        return self.model_dump_json()
 
     @cached_property
     def known_words(self) -> frozenset[str]:
