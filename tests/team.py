@@ -4,12 +4,13 @@ import json
 import re
 from collections import deque
 
-from reviewfleet.review.assets import DEFAULT_MANIFEST, Assets
+from reviewfleet.review.assets import CATALOGUE_MANIFEST, DEFAULT_MANIFEST, Assets
 from reviewfleet.review.presets.selector import SYSTEM_MESSAGE
 from scripted import Failure, Reply
 
 AGENTS = {agent.system_message.strip(): agent.name for agent in Assets().load(DEFAULT_MANIFEST).agents}
 ORDER = list(AGENTS.values())
+AGENTS |= {agent.system_message.strip(): agent.name for agent in Assets().load(CATALOGUE_MANIFEST).agents}
 
 
 def record(number=1, **fields):
@@ -58,9 +59,21 @@ def listed(request):
     return [json.loads(line) for line in request.text.splitlines() if line.startswith('{"id":')]
 
 
+def packed(request):
+    """The records of a pack as a detector is shown them, by name."""
+    lines = re.findall(r"(?m)^(r\d+) (\{.*)$", request.text.partition("\nRecords:\n")[2])
+    return {name: json.loads(text) for name, text in lines}
+
+
 def play(request):
     ids = [shown["id"] for shown in listed(request)]
     match speaker(request):
+        case "primary" if records := packed(request):
+            return [
+                finding(f"{name}.unit") | {"detected_issue": "The unit is wrong."}
+                for name, each in records.items()
+                if each.get("unit") == "kilograms"
+            ]
         case "primary" if "kilograms" in request.text:
             return [finding()]
         case "critic":

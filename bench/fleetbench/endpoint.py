@@ -5,14 +5,18 @@
 
 import asyncio
 import json
+import math
 import re
+import time
 from collections import Counter
 
-from . import replies
+from . import planted, replies
 
 _LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-settings = {"delay": 1.0, "outage": None}
+# A call takes `delay`, and with `speeds` also the time to read and write its tokens. `allowance` is in tokens a minute.
+settings = {"delay": 1.0, "outage": None, "speeds": None, "allowance": None, "planted": None}
+allowance_free_at = 0.0
 counts = Counter()
 steps = set()
 
@@ -24,7 +28,10 @@ def _response(body, status=200):
 
 
 def _control(changes):
-    report = {"steps": len(steps), **{name: counts[name] for name in ("calls", "characters", "refused")}}
+    report = {
+        "steps": len(steps),
+        **{name: counts[name] for name in ("calls", "characters", "tokens", "refused")},
+    }
     if changes.pop("reset", False):
         counts.clear()
         steps.clear()
@@ -32,14 +39,30 @@ def _control(changes):
     return _response(report)
 
 
+def _wait(read, written):
+    """An allowance holds calls back and refuses none, so every product gets all of it."""
+    global allowance_free_at
+    held, now = 0, time.monotonic()
+    if settings["allowance"]:
+        allowance_free_at = max(allowance_free_at, now) + 60 * (read + written) / settings["allowance"]
+        held = allowance_free_at - now
+    reading, writing = settings["speeds"] or (math.inf, math.inf)
+    return held + settings["delay"] + read / reading + written / writing
+
+
 def _complete(product, body):
-    step, text = product(body["messages"])
+    """The response, and how long it takes."""
+    if settings["planted"] is None:
+        step, text = getattr(replies, product)(body["messages"])
+    else:
+        step, text = getattr(planted, product)(body["messages"], settings["planted"])
     size = sum(len(replies.text_of(message)) for message in body["messages"])
     size += sum(len(_compact(body[key])) for key in ("response_format", "tools") if body.get(key))
     counts.update(calls=1, characters=size)
     steps.add(step)
     read, written = size // 4, len(text) // 4
-    return _response(
+    counts.update(tokens=read + written)
+    return _wait(read, written), _response(
         {
             "id": "chatcmpl-scripted",
             "object": "chat.completion",
@@ -74,8 +97,8 @@ class Connection(asyncio.Protocol):
             else:
                 self.send(_response({"error": {"message": "The service is unavailable."}}, 503))
         else:
-            response = _complete(replies.peer if path.startswith(b"/peer/") else replies.fleet, body)
-            asyncio.get_running_loop().call_later(settings["delay"], self.send, response)
+            wait, response = _complete("peer" if path.startswith(b"/peer/") else "fleet", body)
+            asyncio.get_running_loop().call_later(wait, self.send, response)
 
     def send(self, response):
         if not self.transport.is_closing():

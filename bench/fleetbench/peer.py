@@ -33,7 +33,7 @@ class Peer:
         self.python, self.endpoint = python, endpoint
 
     @contextmanager
-    def _running(self, records, mode, concurrency, delay):
+    def _running(self, records, mode, concurrency, delay, before=lambda: None):
         self.endpoint.control(delay=0)
         task = {"records": records, "warm": workload.records(1)[0], "mode": mode, "concurrency": concurrency}
         with subprocess.Popen(
@@ -47,17 +47,18 @@ class Peer:
                 print(json.dumps(task), file=process.stdin, flush=True)
                 _line(process, 120)
                 self.endpoint.control(delay=delay, reset=True)
+                before()
                 print("go", file=process.stdin, flush=True)
                 yield process
             finally:
                 process.kill()
 
-    def review(self, records, mode, concurrency, delay):
-        """Its seconds and CPU, and how many of the reviews came out right."""
+    def review(self, records, mode, concurrency, delay, before=lambda: None):
+        """Its seconds, CPU and results. `before` is called once it has warmed up."""
         patience = 60 + len(records) * (0.3 + 10 * delay / concurrency)
-        with self._running(records, mode, concurrency, delay) as process:
+        with self._running(records, mode, concurrency, delay, before) as process:
             run = json.loads(_line(process, patience))
-        return run | {"right": sum(map(workload.is_right, records, run["results"]))}
+        return run
 
     def sample(self, mode, concurrency, delay, seconds):
         """Reviews a second, judged by distinct calls: few reviews end in so short a time."""

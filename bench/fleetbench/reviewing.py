@@ -21,7 +21,9 @@ def _peer_rate(options, peer, table):
     mode, concurrency = options.peer_mode, options.peer_concurrency
     if not concurrency:
         mode, concurrency = peer.best_setting(options.delay, options.peer_sample)
-    run = peer.review(workload.records(options.records), mode, concurrency, options.delay)
+    records = workload.records(options.records)
+    run = peer.review(records, mode, concurrency, options.delay)
+    run["right"] = sum(map(workload.is_right, records, run["results"]))
     if not run["right"]:
         raise Failed(f"none of the peer's reviews came out right: {run['results'][0]}")
     # Its failures count as reviews, so that they can't flatter the ratio.
@@ -63,7 +65,7 @@ def prompts(options, endpoint, peer, table):
             running.check(records, running.review(records))
             ours = _prompt_size(endpoint, table, f"Prompt characters a review, {name}", len(records))
             if peer:
-                if peer.review(records, "loop", 20, 0)["right"] < len(records):
+                if not all(map(workload.is_right, records, peer.review(records, "loop", 20, 0)["results"])):
                     raise Failed("the peer did not give the scripted findings")
                 theirs = _prompt_size(endpoint, table, "  the peer's", len(records))
                 table.target("  share of the peer's", ours / theirs, "{:.1%}", must, aim)

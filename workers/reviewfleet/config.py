@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import pkgutil
 import sys
+from operator import not_
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
@@ -68,6 +69,7 @@ class ModelConfig(Settings):
     requests_per_minute: PositiveFloat | None = None
     tokens_per_minute: PositiveFloat | None = None
     fallback: tuple[str, ...] = ()
+    context_tokens: PositiveInt | None = Field(default=None, exclude_if=not_)
 
     @model_validator(mode="after")
     def _names_one_model(self) -> Self:
@@ -99,6 +101,10 @@ class ModelConfig(Settings):
     def concurrency(self) -> int | None:
         # Ollama works through its queue one by one, so later calls would only time out.
         return self.max_concurrent or (4 if self.provider == "ollama" else None)
+
+    @property
+    def context(self) -> int | None:
+        return self.context_tokens or self.options.get("num_ctx")
 
     @property
     def key_variable(self) -> str:

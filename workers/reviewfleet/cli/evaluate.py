@@ -1,6 +1,7 @@
 """The commands that measure a team: `eval`, and `cases`, which makes its input from decisions."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +18,7 @@ from reviewfleet.errors import InputError, ReviewError
 from reviewfleet.evaluation.cases import Case, among, read_cases
 from reviewfleet.evaluation.decided import by_field, case_from
 from reviewfleet.evaluation.scores import Run, score
+from reviewfleet.evaluation.siblings import in_packs
 from reviewfleet.evaluation.summary import RATES, compare, summarise
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.records.paths import resolve, value_at
@@ -24,6 +26,7 @@ from reviewfleet.report.files import write_atomically
 from reviewfleet.report.table import problems
 from reviewfleet.report.terminal import counted, json_text, plain
 from reviewfleet.review.spec import Spec
+from reviewfleet.store.profile import Profile
 from reviewfleet.submission.submitter import Options
 
 _TITLES = {"found": "Found", "fixed": "Fixed", "false_alarm": "False alarms"}
@@ -36,6 +39,7 @@ def evaluate(
     preset: options.PresetOption = None,
     instructions: options.InstructionsOption = None,
     words: options.WordsOption = None,
+    pack: options.PackOption = None,
     form: options.FormatOption = Format.TABLE,
     output: Annotated[Path | None, Option(help="Save the run to this .json file, to compare later.")] = None,
     baseline: Annotated[
@@ -61,8 +65,10 @@ def evaluate(
         # Fresh, since answers from the store would show no calls and no tokens.
         asked = Options("eval", fresh=True, max_tokens=max_tokens, catalogue=among(chosen, catalogue))
         with Workers(model) as workers:
-            spec = workers.plan(manifest, preset=preset, instructions=instructions, words=words)
-            run = _run(workers, spec, chosen, workers.manifest_name(manifest), asked, patience)
+            spec = workers.plan(manifest, preset=preset, instructions=instructions, words=words, pack=pack)
+            run = _run(
+                workers, spec, chosen, workers.manifest_name(manifest, packed=bool(pack)), asked, patience
+            )
     if output:
         write_atomically(output, f"{run.model_dump_json(indent=2)}\n".encode())
     if earlier and not {each.key for each in earlier.scores} & {each.key for each in run.scores}:
@@ -102,6 +108,10 @@ def _run(workers: Workers, spec: Spec, chosen: list[Case], team: str, asked: Opt
     if spec.manifest.output != "findings":
         raise InputError("this team gives its own JSON, so it has no findings to score")
     records = [record for case in chosen for record in case.records()]
+    if spec.is_packed:
+        profile = workers.submitter.profile or Profile()
+        records, packing = in_packs(chosen, asked.catalogue or (), spec, profile)
+        asked, team = replace(asked, packing=packing), f"{team}, packs of up to {spec.manifest.pack}"
     batch = follow(
         workers,
         workers.start_batch(spec, records, asked),
@@ -109,7 +119,7 @@ def _run(workers: Workers, spec: Spec, chosen: list[Case], team: str, asked: Opt
     )
     if batch.unfinished:
         raise ReviewError(f"{batch.paused}. The same command picks the run up where it was")
-    jobs = workers.store.jobs.results(batch)
+    jobs = workers.store.jobs.results(batch)[: 2 * len(chosen)]
     for problem in problems(jobs):
         messages.print(problem, soft_wrap=True)
     scores = [score(*three) for three in zip(chosen, jobs[::2], jobs[1::2], strict=True)]

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from reviewfleet.cli.console import Format
+from reviewfleet.review.manifest import MAX_PACK
 from reviewfleet.review.spec import PRESETS
 
 FormatOption = Annotated[Format, Option("--format", help="How to print the results.")]
@@ -15,6 +16,10 @@ ModelOption = Annotated[
 ManifestOption = Annotated[str | None, Option(metavar="FILE", help="A manifest's path, or a bundled name.")]
 PresetOption = Annotated[str | None, Option(help=f"How turns are taken: {', '.join(PRESETS)}.")]
 InstructionsOption = Annotated[str | None, Option(help="What the whole team should put first.")]
+PackOption = Annotated[
+    int | None,
+    Option(min=1, max=MAX_PACK, metavar="N", help="Review sibling records together, at most N in a call."),
+]
 DetachOption = Annotated[bool, Option("--detach", help="Print the batch's id and leave it running.")]
 PatienceOption = Annotated[
     float, Option(min=0, help="Seconds to wait for the model's first answer; 0 for no limit.")

@@ -28,6 +28,7 @@ def review(
     preset: options.PresetOption = None,
     instructions: options.InstructionsOption = None,
     words: options.WordsOption = None,
+    pack: options.PackOption = None,
     form: options.FormatOption = Format.TABLE,
     output: Annotated[
         Path | None, Option(help="Also write a .html, .xlsx, .csv, .json or .jsonl report.")
@@ -56,7 +57,14 @@ def review(
     rejected = rejected_marks(read_all(decisions or ()))
     records = _read(paths, limit, encoding)
     with Workers(model, concurrency) as workers:
-        spec = workers.plan(manifest, preset=preset, instructions=instructions, words=words)
+        spec = workers.plan(
+            manifest,
+            preset=preset,
+            instructions=instructions,
+            words=words,
+            pack=pack,
+            several=len(records) > 1,
+        )
         spec = spec.model_copy(update={"batch_api": batch_api})
         if output:
             check_output(output, spec)

@@ -14,7 +14,7 @@ from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.terminal import counted
 from reviewfleet.review.assets import Assets, load_manifest, read_words
 from reviewfleet.review.manifest import Manifest
-from reviewfleet.review.spec import Spec
+from reviewfleet.review.spec import DEFAULT_PRESET, Spec
 from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import JobStatus, batch_of
@@ -37,18 +37,29 @@ class Workers:
         self._options = ["--model", model] if model else []
         self._options += ["--concurrency", str(concurrency)] if concurrency else []
 
-    def manifest_name(self, manifest: str | None) -> str:
-        return manifest or default_manifest(self.submitter.profile, self.model)
+    def manifest_name(self, manifest: str | None, *, packed: bool = False) -> str:
+        return manifest or default_manifest(self.submitter.profile, self.model, packed=packed)
 
     def plan(
-        self, manifest: str | None, *, preset: str | None, instructions: str | None, words: Path | None
+        self,
+        manifest: str | None,
+        *,
+        preset: str | None,
+        instructions: str | None,
+        words: Path | None,
+        pack: int | None = None,
+        several: bool = False,
     ) -> Spec:
-        """`manifest` is a path, or the name of a bundled one."""
-        name = self.manifest_name(manifest)
+        """`manifest` is a path, or the name of a bundled one. With none, `several` records go in packs."""
+        name = self.manifest_name(
+            manifest, packed=bool(pack) or (several and preset in (None, DEFAULT_PRESET))
+        )
         is_path = manifest and (Path(name).is_file() or Path(name).name != name)
         team = load_manifest(Path(name), name) if is_path else self.submitter.assets.load(name)
         if words:
             team = Manifest.model_validate(dict(team) | {"words": (*team.words, *read_words(words))})
+        if pack:
+            team = team.model_copy(update={"pack": pack})
         return self.submitter.plan(team, preset=preset, instructions=instructions, model=self.model)
 
     def start(self) -> None:

@@ -10,6 +10,8 @@ from reviewfleet.records.limits import MAX_RECORD_BYTES, TOO_LARGE
 from reviewfleet.records.paths import Steps, format_path
 from reviewfleet.records.values import DECODER, json_problem, plain_record
 
+UNTITLED = "untitled record"
+
 
 @dataclass(frozen=True)
 class Source:
@@ -53,7 +55,7 @@ Entries = Iterator[Record | BadRecord]
 def as_record(metadata: object) -> Record:
     """A checked copy of a dict or a JSON string. Raises InputError."""
     data = plain_record(_decode(metadata) if isinstance(metadata, str) else metadata)
-    return Record(data, own_label(data) or "untitled record")
+    return Record(data, own_label(data) or UNTITLED)
 
 
 def record_at(source: Source, value: object) -> Record | BadRecord:

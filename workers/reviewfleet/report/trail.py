@@ -44,9 +44,12 @@ def _lines(event: dict[str, Any]) -> Iterator[Text]:
         case "call":
             tokens = f"{event['prompt_tokens']:,} tokens in, {event['completion_tokens']:,} out"
             replayed = ", replayed from the journal" if event.get("replayed") else ""
+            replayed += f", for a pack of {event['records']}" if event.get("records", 1) > 1 else ""
             yield plain(f"{event['model']}, {tokens}, {event['seconds']:.2f} s{replayed}")
             if reply := " ".join(event["reply"].split()):
                 yield plain(reply if len(reply) <= MAX_REPLY else f"{reply[:MAX_REPLY]}…", "dim")
+        case "recalled":
+            yield plain(f"{event['model']} has answered this before, so it is not asked again")
         case "checks":
             yield plain(f"{', '.join(event['names'])}: {counted(event['findings'], 'candidate')}")
         case "dropped":

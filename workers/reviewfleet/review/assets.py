@@ -9,6 +9,7 @@ from reviewfleet.review.manifest import Manifest, parse_manifest
 from teamgate.documents import DocumentError, read_text, unknown
 
 DEFAULT_MANIFEST = "default_agents_manifest.yml"
+CATALOGUE_MANIFEST = "catalogue.yml"
 CHECKS_MANIFEST = "checks.yml"
 
 _parse_once = lru_cache(maxsize=32)(parse_manifest)

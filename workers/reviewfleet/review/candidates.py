@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reviewfleet.findings.exclusions import Exclusions
-from reviewfleet.findings.finding import Finding, ranked
+from reviewfleet.findings.finding import Finding, Fix, ranked
 from reviewfleet.findings.fragments import changed_fragment
 from reviewfleet.findings.grades import Untrusted
 from reviewfleet.findings.proposal import split_paths
-from reviewfleet.findings.verify import verify
+from reviewfleet.findings.verify import cite_field, verify
 from reviewfleet.review.trail import Trail
 
 CHECKS_AUTHOR = "checks"
@@ -86,6 +86,13 @@ class Candidates:
     def remove(self, entry: Candidate, by: str, reason: str) -> None:
         self._entries = {key: each for key, each in self._entries.items() if each is not entry}
         self._trail.drop(by, entry.brief(), reason)
+
+    def doubt(self, entry: Candidate, by: str, fix: Fix, conflicts_with: object) -> None:
+        entry.finding.doubt_fix(fix)
+        cite_field(entry.finding, self._record, conflicts_with)
+        self._trail.note(
+            by, f"kept {entry.finding.path}, but its fix is {'a guess' if fix == 'guess' else fix}"
+        )
 
     def remove_excluded(self, by: str | None = None) -> None:
         for entry in self.entries():

@@ -1,6 +1,7 @@
 """A manifest: the agents of a team, its checks and its exclusions."""
 
 import logging
+from operator import not_
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, field_validator
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 RoleName = Literal["detect", "filter", "annotate"]
 Annotation = Literal["category", "severity"]
 MAX_AGENTS = 50
+MAX_PACK = 200
 
 
 class Agent(BaseModel):
@@ -30,6 +32,8 @@ class Agent(BaseModel):
     tools: tuple[str, ...] = ()
     handoffs: tuple[str, ...] = ()
     optional: bool = False
+    # New keys are left out unless set, so that older manifests keep their digests.
+    reads: Literal["outline"] | None = Field(default=None, exclude_if=not_)
 
     @field_validator("name")
     @classmethod
@@ -54,6 +58,7 @@ class Manifest(BaseModel):
     output: Literal["findings", "json"] = "findings"
     preset: str | None = None
     max_turns: Annotated[PositiveInt, Field(le=200)] | None = None
+    pack: Annotated[PositiveInt, Field(le=MAX_PACK)] | None = Field(default=None, exclude_if=not_)
 
     @property
     def agents(self) -> tuple[Agent, ...]:

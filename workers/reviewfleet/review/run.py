@@ -5,10 +5,12 @@ from functools import partial
 from typing import Any
 
 from reviewfleet.review.agents.final_answer import final_answer
-from reviewfleet.review.candidates import CHECKS_AUTHOR
+from reviewfleet.review.candidates import CHECKS_AUTHOR, Candidate, Candidates
 from reviewfleet.review.checking import Extent, check_record
+from reviewfleet.review.manifest import Manifest
 from reviewfleet.review.presets import run_team
 from reviewfleet.review.state import Review
+from reviewfleet.review.trail import Trail
 
 LARGE_RECORD = 20_000  # Characters above which checks would hold up the other reviews on the loop.
 
@@ -31,6 +33,10 @@ async def run_review(review: Review, extent: Extent = "record") -> Any:
 async def _run_checks(review: Review, extent: Extent) -> None:
     check = partial(check_record, review.record, review.spec, review.index, extent)
     found = await asyncio.to_thread(check) if len(review.record_json) > LARGE_RECORD else check()
-    if found or review.manifest.checks:
-        review.trail.add("checks", CHECKS_AUTHOR, names=list(review.manifest.checks), findings=len(found))
-    review.candidates.add_checked(found)
+    add_checked(found, review.manifest, review.candidates, review.trail)
+
+
+def add_checked(found: list[Candidate], manifest: Manifest, candidates: Candidates, trail: Trail) -> None:
+    if found or manifest.checks:
+        trail.add("checks", CHECKS_AUTHOR, names=list(manifest.checks), findings=len(found))
+    candidates.add_checked(found)

@@ -25,6 +25,9 @@ class Services(Protocol):
     async def remember(self, step: str, make: Callable[[], Awaitable[Any]], about: object = None) -> Any:
         """What `make` gave for this step in an earlier run, or else gives now. It must be JSON."""
 
+    async def keep(self, step: str, value: Any) -> None:
+        """Write down what a paid call came to, even if the job has been asked to stop."""
+
     def remember_with_next_call(self, step: str, value: Any) -> None:
         """For a value that goes stale. It is worth replaying only if a call was paid for on its strength."""
 

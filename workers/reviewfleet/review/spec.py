@@ -40,6 +40,10 @@ class Spec(BaseModel):
         words = [word.lower() for word in (*self.manifest.words, *(self.house_rules or HouseRules()).words)]
         return frozenset(part for word in words for part in (word, *re.findall(r"\w+", word)))
 
+    @property
+    def is_packed(self) -> bool:
+        return bool(self.manifest.pack and self.manifest.agents)
+
     def model_of(self, agent: Agent) -> str:
         return self.model if agent.model == DEFAULT_MODEL else agent.model
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from reviewfleet.calls import Completion, Prompt
@@ -14,7 +15,7 @@ from reviewfleet.review.manifest import Agent
 from reviewfleet.review.replies.reading import without_thinking
 from reviewfleet.review.services import Availability, Services
 from reviewfleet.review.spec import Spec
-from reviewfleet.review.tools.builtin import CATALOGUE_TOOLS
+from reviewfleet.review.tools.builtin import CATALOGUE_TOOLS, BuiltinTools
 from reviewfleet.review.tools.registry import ToolRegistry
 from reviewfleet.review.trail import Trail
 from teamgate import GatedRuntime, ToolGate
@@ -50,7 +51,6 @@ class Review:
     ) -> None:
         self.record = record
         self.index = index
-        self.record_json = compact(record)
         self.spec = spec
         self.manifest = spec.manifest
         self.services = services
@@ -65,6 +65,13 @@ class Review:
         self.was_searched = False  # Some agent has answered with findings, or said that there are none.
         self.skipped: set[str] = set()
         self._turns: Counter[str] = Counter()
+
+    @cached_property
+    def record_json(self) -> str:
+        return compact(self.record)
+
+    def builtin_tools(self) -> BuiltinTools:
+        return BuiltinTools(self.record, self.spec.known_words, self.index)
 
     async def ask(
         self, step: str, agent: Agent, prompt: Prompt, admit: Callable[[], Awaitable[None]] | None = None

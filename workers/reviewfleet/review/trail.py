@@ -18,13 +18,24 @@ MAX_QUOTE = 1_500
 class Trail:
     def __init__(self, listeners: Iterable[Listener], marked: Iterable[str] = ()) -> None:
         self.marked = set(marked)  # The agents that an earlier attempt left marked as unavailable.
-        self._listeners = tuple(listeners)
+        self._listeners = list(listeners)
         self._notices: set[str] = set()
 
     def add(self, event: str, agent: str, **details: Any) -> None:
-        timed = {"event": event, "agent": agent, "at": round(time.time(), 3), **details}
+        self.pass_on({"event": event, "agent": agent, "at": round(time.time(), 3), **details})
+
+    def pass_on(self, event: Event) -> None:
         for listener in self._listeners:
-            listener(timed)
+            listener(event)
+
+    def listen(self, listener: Listener) -> None:
+        self._listeners.append(listener)
+
+    def recalled(self, agent: str, model: str) -> None:
+        """The agent is not asked about something that it has answered before."""
+        if (text := f"{agent} {model}") not in self._notices:
+            self._notices.add(text)
+            self.add("recalled", agent, model=model)
 
     def call(self, agent: str, step: str, completion: Completion, *, replayed: bool) -> None:
         cost = completion.model_dump(include={"model", "prompt_tokens", "completion_tokens"})

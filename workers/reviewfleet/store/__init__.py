@@ -4,6 +4,7 @@ from reviewfleet.store.breakers import Breakers
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.jobs import Jobs
 from reviewfleet.store.leases import Leases
+from reviewfleet.store.packs import Packs
 from reviewfleet.store.parts import Parts
 from reviewfleet.store.rates import Rates
 from reviewfleet.store.registry import Registry
@@ -16,6 +17,7 @@ class Store:
         self.breakers = Breakers(self.connection)
         self.jobs = Jobs(self.connection)
         self.leases = Leases(self.connection)
+        self.packs = Packs(self.connection)
         self.parts = Parts(self.connection, self.jobs)
         self.rates = Rates(self.connection)
         self.registry = Registry(self.connection)

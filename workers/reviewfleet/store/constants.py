@@ -19,6 +19,9 @@ ON_BREAKER, ON_PAUSE, ON_BUDGET, ON_WORKER, ON_ISOLATION = (
     "alone:",
 )
 
+ON_SUBMISSION = "submission:"
+PACK_MARK = "-p"  # A pack's id is its batch's, this, and a number.
+
 LUA_HEADER = "".join(
     f"local {name} = {json.dumps(value)}\n" for name, value in list(globals().items()) if name.isupper()
 )

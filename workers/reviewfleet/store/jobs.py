@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any
@@ -11,9 +11,10 @@ from reviewfleet.digests import content_mark, digest
 from reviewfleet.errors import StoreError
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store.connection import PATIENCE, Connection
-from reviewfleet.store.constants import PAGE
+from reviewfleet.store.constants import ON_SUBMISSION, PACK_MARK, PAGE
 from reviewfleet.store.views import BatchView, JobStatus, JobView, PauseCause, batch_of, job_id_of
 
+_VALUES = 5  # That the script takes for each record.
 PAGE_CHARACTERS = 4_000_000
 
 GONE = "the result is gone from Redis: it expired, or was evicted or removed. Run the review again"
@@ -39,6 +40,8 @@ class NewBatch:
     budget: tuple[int, int] | None = None  # The most tokens, and what one job is expected to use.
     signature: str | None = None  # Equal for the same command on the same records.
     index: str = ""
+    packs: Sequence[Sequence[int]] = ()  # The records' positions.
+    twins: Mapping[int, int] = field(default_factory=dict)  # For a record's position, that of an equal one.
     growing: bool = False  # Jobs are added later too, so `urgent` is said of each job and not of the batch.
     batch_id: str = field(default_factory=lambda: secrets.token_hex(6))
 
@@ -70,7 +73,7 @@ class Jobs:
             to_json({name: value for name, value in fields.items() if value is not None}),
         )
         stored = after
-        for page in _record_pages(records):
+        for page in _record_pages(records, _carriers(batch)):
             try:
                 if not self._connection.script(
                     "submit",
@@ -87,7 +90,9 @@ class Jobs:
                     raise
                 accepted = f"{stored:,} of {len(records):,} records were accepted, as batch {batch.batch_id}"
                 raise type(error)(f"{error}. {accepted}") from None
-            stored += len(page) // 4
+            stored += len(page) // _VALUES
+        for _ in range(0, len(batch.packs), PAGE):
+            self._connection.script("wake", ON_SUBMISSION + batch.batch_id, PAGE)
         return [job_id_of(batch.batch_id, number + 1) for number in range(after, stored)]
 
     def job(self, job_id: str) -> JobView | None:
@@ -227,16 +232,26 @@ def _pages(job_ids: Sequence[str]) -> Iterator[Sequence[str]]:
     return (job_ids[start : start + PAGE] for start in range(0, len(job_ids), PAGE))
 
 
-def _record_pages(records: Iterable[Record | BadRecord]) -> Iterator[list[str]]:
+def _carriers(batch: NewBatch) -> dict[int, str]:
+    """The job that reviews a record in place of its own."""
+    packs = {
+        at: f"{batch.batch_id}{PACK_MARK}{number}"
+        for number, pack in enumerate(batch.packs, 1)
+        for at in pack
+    }
+    return packs | {at: job_id_of(batch.batch_id, first + 1) for at, first in batch.twins.items()}
+
+
+def _record_pages(records: Iterable[Record | BadRecord], carriers: Mapping[int, str]) -> Iterator[list[str]]:
     page: list[str] = []
     characters = 0
-    for record in records:
+    for at, record in enumerate(records):
         body, error = (to_json(record.data), "") if isinstance(record, Record) else ("", record.error)
         # `content` lets `apply` tell a record from its look-alikes after rows have moved.
         source = record.source and record.source.to_json() | {"content": content_mark(body)}
-        page += (record.label, to_json(source), body, error)
+        page += (record.label, to_json(source), body, error, carriers.get(at, ""))
         characters += len(body)
-        if len(page) == 4 * PAGE or characters > PAGE_CHARACTERS:
+        if len(page) == _VALUES * PAGE or characters > PAGE_CHARACTERS:
             yield page
             page, characters = [], 0
     if page:

@@ -53,6 +53,20 @@ class Outcome:
     answered_by: Sequence[str] = ()
     is_setup_fault: bool = False  # This worker would fail every job of the batch alike.
     discard: Sequence[str] = ()  # Journal steps that a retry must take again.
+    halve: bool = False  # If the job is a pack, one of its records may be the cause.
+
+    def fields(self) -> dict[str, str]:
+        fields = {"trail": ascii_json(self.trail), "dropped": str(self.dropped)}
+        if self.status != JobStatus.DONE:
+            return fields | ({"halve": "1"} if self.halve else {})
+        return fields | {
+            "result": to_json(self.result),
+            "possible": to_json(self.possible),
+            "findings": str(self.findings),
+            "partial": str(int(self.partial)),
+            "notes": to_json(self.notes),
+            "answered_by": to_json(self.answered_by),
+        }
 
 
 @dataclass(frozen=True)
@@ -132,23 +146,13 @@ class Leases:
         return list(self._connection.script("journal", *(value for row in rows for value in row)))
 
     def finish(self, lease: Lease, outcome: Outcome) -> bool:
-        fields = {"trail": _ascii_json(outcome.trail), "dropped": str(outcome.dropped)}
-        if outcome.status == JobStatus.DONE:
-            fields |= {
-                "result": to_json(outcome.result),
-                "possible": to_json(outcome.possible),
-                "findings": str(outcome.findings),
-                "partial": str(int(outcome.partial)),
-                "notes": to_json(outcome.notes),
-                "answered_by": to_json(outcome.answered_by),
-            }
-        how = (outcome.status.value, _storable(outcome.error), to_json(fields), *outcome.discard)
+        how = (outcome.status.value, _storable(outcome.error), to_json(outcome.fields()), *outcome.discard)
         return bool(self._connection.script("finish", lease.job_id, lease.token, *how))
 
     def release(self, lease: Lease, until: Postponement) -> bool:
         how = (" ".join(until.reasons), until.waiting_for, f"{until.max_wait:g}", _storable(until.fault))
         return bool(
-            self._connection.script("release", lease.job_id, lease.token, *how, _ascii_json(until.trail))
+            self._connection.script("release", lease.job_id, lease.token, *how, ascii_json(until.trail))
         )
 
     def report_unable(
@@ -184,7 +188,7 @@ class Leases:
         return str(json.loads(json.loads(popped[1])["body"])[0][0]) if popped else None
 
 
-def _ascii_json(value: object) -> str:
+def ascii_json(value: object) -> str:
     """Escapes keep whatever a model wrote, lone surrogates included, storable."""
     return json.dumps(value, separators=(",", ":"))
 

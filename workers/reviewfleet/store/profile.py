@@ -31,6 +31,7 @@ class Profile:
                 "label": model.label,
                 "url": model.public_url,
                 "concurrency": model.concurrency,
+                "context": model.context,
                 "fingerprint": (name == DEFAULT_MODEL and default_fingerprint) or model.fingerprint,
                 **model.model_dump(include={"requests_per_minute", "tokens_per_minute"}),
             }

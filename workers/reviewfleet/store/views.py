@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from reviewfleet.errors import StoreError
 from reviewfleet.findings.edits import is_rejected
-from reviewfleet.store.constants import FORMAT
+from reviewfleet.store.constants import FORMAT, PACK_MARK
 
 
 class JobStatus(StrEnum):
@@ -237,6 +237,10 @@ def batch_of(job_id: str) -> str:
 
 def is_part(job_id: str) -> bool:
     return "." in job_id
+
+
+def is_pack(job_id: str) -> bool:
+    return PACK_MARK in job_id
 
 
 def _check_format(what: str, fields: Mapping[str, str]) -> None:

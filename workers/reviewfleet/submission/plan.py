@@ -1,8 +1,8 @@
 """Turning a submitter's choices into a spec that the workers can run."""
 
 from reviewfleet.config import DEFAULT_MODEL
-from reviewfleet.errors import ConfigError
-from reviewfleet.review.assets import CHECKS_MANIFEST, DEFAULT_MANIFEST
+from reviewfleet.errors import ConfigError, InputError
+from reviewfleet.review.assets import CATALOGUE_MANIFEST, CHECKS_MANIFEST, DEFAULT_MANIFEST
 from reviewfleet.review.manifest import Manifest
 from reviewfleet.review.spec import DEFAULT_PRESET, Spec, check_instructions, check_preset
 from reviewfleet.review.tools.builtin import BUILTIN_TOOLS
@@ -15,10 +15,10 @@ HOW_TO_ADD_A_MODEL = (
 )
 
 
-def default_manifest(profile: Profile | None, model: str | None) -> str:
+def default_manifest(profile: Profile | None, model: str | None, *, packed: bool = False) -> str:
     """The five-agent team, unless the workers are known to have no model."""
     has_model = model or profile is None or DEFAULT_MODEL in profile.models
-    return DEFAULT_MANIFEST if has_model else CHECKS_MANIFEST
+    return (CATALOGUE_MANIFEST if packed else DEFAULT_MANIFEST) if has_model else CHECKS_MANIFEST
 
 
 def plan(
@@ -37,6 +37,11 @@ def plan(
         model=_model_name(profile, model),
     )
     check_spec(profile, spec)
+    has_roles = manifest.output == "findings" and all(agent.role for agent in manifest.agents)
+    if spec.is_packed and not (has_roles and spec.preset == DEFAULT_PRESET):
+        raise InputError(
+            f"packs need a team whose agents all have a role and give findings, in the preset {DEFAULT_PRESET}"
+        )
     return spec
 
 

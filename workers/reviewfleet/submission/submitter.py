@@ -17,6 +17,7 @@ from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import UNFINISHED, BatchView, JobStatus
 from reviewfleet.submission.estimate import estimate
 from reviewfleet.submission.house_rules import load_house_rules
+from reviewfleet.submission.packing import Packing, plan_packing
 from reviewfleet.submission.plan import default_manifest, model_label, plan
 
 MAX_URGENT = 8  # Of one client's unfinished jobs. More than that is a loop, and waits its turn.
@@ -33,6 +34,7 @@ class Options:
     max_tokens: int | None = None
     rejected: Sequence[str] = ()
     catalogue: Sequence[Record] | None = None  # What to build the index from, if not the records themselves.
+    packing: Packing | None = None  # If the caller has its own reasons to keep records apart.
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,11 @@ class Submitter:
         own = (record for record in records if isinstance(record, Record))
         index = build_index(own if options.catalogue is None else options.catalogue)
         batch, earlier = replace(batch, index=index.model_dump_json() if index.records else ""), None
+        if spec.models:
+            packing = options.packing or plan_packing(
+                spec, records, profile, self.store.jobs if spec.is_packed and not options.fresh else None
+            )
+            batch = replace(batch, packs=packing.packs, twins=packing.twins)
         if options.resumable:
             batch, earlier = self._pick_up(batch, records)
         return Receipt(self.store.jobs.submit(batch, records), batch.model, earlier)

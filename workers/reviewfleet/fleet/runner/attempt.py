@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from reviewfleet.catalogue.index import Index
 from reviewfleet.config import Config
@@ -12,16 +12,20 @@ from reviewfleet.digests import digest
 from reviewfleet.errors import CannotStart, Fault, ModelError, ReviewError, StoreError, Unavailable
 from reviewfleet.fleet.runner.availability import AgentAvailability
 from reviewfleet.fleet.runner.control import JobControl
+from reviewfleet.fleet.runner.packs import Pack
 from reviewfleet.fleet.runner.recorder import Recorder
 from reviewfleet.fleet.runner.services import JournalledServices
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.models.caller import Caller
+from reviewfleet.review.packs.run import run_pack
+from reviewfleet.review.packs.state import PackReview
 from reviewfleet.review.run import run_review
 from reviewfleet.review.services import UnusableReply
 from reviewfleet.review.state import Review
 from reviewfleet.review.tools.registry import ToolRegistry
 from reviewfleet.store.constants import ON_BREAKER
 from reviewfleet.store.leases import JournalEntry, LeaseState, Outcome, Postponement
+from reviewfleet.store.packs import PackOutcome
 from reviewfleet.store.views import is_part
 from teamgate.batching import Batcher
 from teamgate.breakers import SharedBreakers
@@ -40,9 +44,12 @@ class Resources:
     breakers: SharedBreakers
     tools: ToolRegistry
     journal_writer: Batcher[JournalEntry, LeaseState]
+    checking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-async def attempt(job: JobControl, team: Team, index: Index, shared: Resources) -> Outcome | Postponement:
+async def attempt(
+    job: JobControl, team: Team, index: Index, shared: Resources, pack: Pack | None = None
+) -> Outcome | PackOutcome | Postponement:
     lease, spec, recorder = job.lease, team.spec, Recorder(job.lease)
     services = JournalledServices(job, spec, shared.caller, shared.journal_writer)
     job.task = asyncio.current_task()
@@ -51,11 +58,13 @@ async def attempt(job: JobControl, team: Team, index: Index, shared: Resources) 
         with closing(
             AgentAvailability(team, shared.breakers, digest(lease.record, length=12))
         ) as availability:
-            review = Review(
-                json.loads(lease.record), index, spec, services, availability, shared.tools, recorder.trail
-            )
+            setting = (index, spec, services, availability, shared.tools, recorder.trail)
             async with job.deadline.running():
-                result = await run_review(review, "part" if is_part(lease.job_id) else "record")
+                if pack:
+                    await run_pack(PackReview(pack.members, *setting), shared.checking)
+                else:
+                    review = Review(json.loads(lease.record), *setting)
+                    result = await run_review(review, "part" if is_part(lease.job_id) else "record")
     except Unavailable as wait:
         reasons = [ON_BREAKER + name for name in wait.breakers]
         return Postponement(reasons, str(wait), shared.config.breakers.max_wait, trail=recorder.events)
@@ -65,8 +74,9 @@ async def attempt(job: JobControl, team: Team, index: Index, shared: Resources) 
     except UnusableReply as error:
         return recorder.failed(str(error), discard=services.journal.steps_of(error.turns))
     except ReviewError as error:
-        is_setup = isinstance(error, ModelError) and error.fault == Fault.SETUP
-        return replace(recorder.failed(str(error)), is_setup_fault=is_setup)
+        cause = error.fault if isinstance(error, ModelError) else Fault.RECORD
+        is_own = cause in (Fault.RECORD, Fault.OUTAGE)
+        return replace(recorder.failed(str(error)), is_setup_fault=cause == Fault.SETUP, halve=is_own)
     except Exception as error:
         if "interpreter shutdown" in str(error):  # Python stops its thread pools before a client can close.
             return Postponement(fault=str(error))
@@ -75,5 +85,8 @@ async def attempt(job: JobControl, team: Team, index: Index, shared: Resources) 
     finally:
         job.task = None
     if lease.model not in (team.model, *spec.models):
-        recorder.trail.notice("(worker)", f"this worker's model is {team.model}, not {lease.model}")
+        for trail in [each.trail for each in pack.members] if pack else [recorder.trail]:
+            trail.notice("(worker)", f"this worker's model is {team.model}, not {lease.model}")
+    if pack:
+        return pack.outcome(recorder.events)
     return recorder.done(result, is_findings=spec.manifest.output == "findings")

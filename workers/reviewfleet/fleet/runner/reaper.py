@@ -7,10 +7,11 @@ from reviewfleet.config import Config
 from reviewfleet.fleet.queues import OWN_QUEUES
 from reviewfleet.fleet.runner.heartbeat import Identity
 from reviewfleet.store import Store
-from reviewfleet.store.constants import ON_BREAKER, ON_BUDGET, ON_PAUSE, ON_WORKER, PAGE
+from reviewfleet.store.constants import ON_BREAKER, ON_BUDGET, ON_PAUSE, ON_SUBMISSION, ON_WORKER, PAGE
 
 log = logging.getLogger(__name__)
 
+SUBMISSION_LEASES = 30  # How long packs wait for the rest of their records.
 EXPIRY_PAGES = 40  # In one sweep.
 
 
@@ -57,6 +58,12 @@ class Reaper:
         batch = self._store.jobs.batch(name)
         if batch and reason.startswith(ON_PAUSE) and not batch.paused:
             leases.wake(reason, PAGE)  # Whoever resumed it stopped half-way.
+        elif batch and reason.startswith(ON_SUBMISSION):  # Its submitter stopped before it woke them.
+            is_over = (
+                batch.total >= batch.expected
+                or time.time() - batch.created > SUBMISSION_LEASES * self._config.lease
+            )
+            leases.wake(reason, PAGE if is_over else 0)
         elif batch and reason.startswith(ON_BUDGET) and not batch.running:
             leases.wake(reason, 1)
         elif batch and reason.startswith(ON_WORKER) and batch.queue == self._identity.queue:

@@ -35,12 +35,19 @@ class Recorder:
             dropped=len(self._of_kind("dropped")),
             partial=any(event["partial"] for event in notices),
             notes=[event["text"] for event in notices],
-            answered_by=sorted({event["model"] for event in self._of_kind("call")}),
+            answered_by=sorted(
+                {event["model"] for event in self.events if event["event"] in ("call", "recalled")}
+            ),
         )
 
     def failed(self, error: str, discard: Sequence[str] = ()) -> Outcome:
         return Outcome(
-            JobStatus.FAILED, self.events, error, dropped=len(self._of_kind("dropped")), discard=discard
+            JobStatus.FAILED,
+            self.events,
+            error,
+            dropped=len(self._of_kind("dropped")),
+            discard=discard,
+            halve=True,
         )
 
     def _of_kind(self, kind: str) -> list[Event]:

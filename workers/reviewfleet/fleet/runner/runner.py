@@ -16,6 +16,7 @@ from reviewfleet.fleet.runner.heartbeat import Heartbeat, Identity
 from reviewfleet.fleet.runner.indexes import Indexes
 from reviewfleet.fleet.runner.isolation import ExclusiveLock
 from reviewfleet.fleet.runner.loop import run_on_loop
+from reviewfleet.fleet.runner.packs import Pack
 from reviewfleet.fleet.runner.parts import review_in_parts
 from reviewfleet.fleet.runner.periodic import Periodic
 from reviewfleet.fleet.runner.reaper import Reaper
@@ -25,7 +26,8 @@ from reviewfleet.models.pool import ModelPool
 from reviewfleet.review.tools.registry import ToolRegistry
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Lease, Outcome, Postponement
-from reviewfleet.store.views import JobStatus, batch_of, is_part
+from reviewfleet.store.packs import PackOutcome
+from reviewfleet.store.views import JobStatus, batch_of, is_pack, is_part
 from teamgate.batching import Batcher
 
 log = logging.getLogger(__name__)
@@ -134,13 +136,14 @@ class Runner:
                 del self._jobs[lease.token]
                 self._idle.notify_all()
 
-    def _review(self, job: JobControl) -> Outcome | Postponement | str:
+    def _review(self, job: JobControl) -> Outcome | PackOutcome | Postponement | str:
         """Text, if there is nothing left to store."""
         lease, part_size = job.lease, job.lease.part_size or self._config.part_size
         try:
             team, index = self._team(lease.spec), self._indexes.of(lease)
             if team.spec.models:
                 lease.journal.update(self._store.leases.reuse(lease, review_key(team.scope, lease.record)))
+            pack = Pack(self._store, lease, team.scope) if is_pack(lease.job_id) else None
             is_large = len(lease.record) > part_size and team.spec.manifest.output == "findings"
             if lease.part_size or (is_large and not is_part(lease.job_id)):
                 return review_in_parts(self._store, lease, part_size, team.spec, index) or "split into parts"
@@ -148,9 +151,13 @@ class Runner:
             return Outcome(JobStatus.FAILED, error=str(error), is_setup_fault=isinstance(error, SetupError))
         except StoreError as error:
             return Postponement(fault=str(error))
-        return run_on_loop(attempt(job, team, index, self._resources)).result()
+        return run_on_loop(attempt(job, team, index, self._resources, pack)).result()
 
-    def _settle(self, lease: Lease, outcome: Outcome | Postponement) -> str:
+    def _settle(self, lease: Lease, outcome: Outcome | PackOutcome | Postponement) -> str:
+        if isinstance(outcome, PackOutcome):
+            findings = sum(each.outcome.findings for each in outcome.records)
+            is_stored = self._store.packs.finish(lease, outcome)
+            return f"done: {findings} findings in {len(outcome.records)} records" if is_stored else TAKEN_AWAY
         if isinstance(outcome, Outcome) and outcome.is_setup_fault:
             outcome = self._leave_to_others(batch_of(lease.job_id), outcome)
         if isinstance(outcome, Postponement):
@@ -163,6 +170,8 @@ class Runner:
             )
         if not self._store.leases.finish(lease, outcome):
             return TAKEN_AWAY
+        if is_pack(lease.job_id) and self._store.jobs.statuses([lease.job_id]) == [JobStatus.DONE]:
+            return f"halved: {outcome.error}"
         if outcome.status == JobStatus.FAILED:
             raise JobError(outcome.error)
         return f"{'partial' if outcome.partial else 'done'}: {outcome.findings} findings"

@@ -49,6 +49,9 @@ class JournalledServices:
             await self.journal.keep(step, about, value)
         return value
 
+    async def keep(self, step: str, value: Any) -> None:
+        await self.journal.keep(step, value, value)
+
     def remember_with_next_call(self, step: str, value: Any) -> None:
         self._unwritten[step] = value
 

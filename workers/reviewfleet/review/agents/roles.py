@@ -6,7 +6,7 @@ from typing import Any
 
 from reviewfleet.calls import Completion
 from reviewfleet.findings.grades import Untrusted, read_category, read_severity
-from reviewfleet.findings.verify import cite_field, verify
+from reviewfleet.findings.verify import verify
 from reviewfleet.records.paths import resolve
 from reviewfleet.review.agents import prompts
 from reviewfleet.review.candidates import Candidate, annotate
@@ -15,7 +15,6 @@ from reviewfleet.review.replies.answers import read_annotations, read_id, read_r
 from reviewfleet.review.replies.reading import Unreadable, read_items
 from reviewfleet.review.state import Review
 
-_DOUBTS = {"guess": "a guess", "unknown": "unknown"}
 Annotations = dict[Annotation, Any]
 
 
@@ -67,7 +66,7 @@ class Filter(Role):
         entries = self.candidates.entries()
         if all(self.agent.name in entry.seen_by for entry in entries):
             return None
-        self.aside = prompts.show_evidence(entries)
+        self.aside = prompts.show_evidence({entry.id: entry for entry in entries})
         exclusions = self.review.manifest.exclusions.describe()
         return [
             prompts.FILTER_FORM,
@@ -101,11 +100,7 @@ class Filter(Role):
             if entry.id in ruling.drop or entry.id not in keep:
                 self.candidates.remove(entry, name, ruling.drop.get(entry.id, f"not kept by {name}"))
             elif doubt := ruling.doubts.get(entry.id):
-                entry.finding.doubt_fix(doubt.fix)
-                cite_field(entry.finding, self.review.record, doubt.conflicts_with)
-                self.review.trail.note(
-                    name, f"kept {entry.finding.path}, but its fix is {_DOUBTS[doubt.fix]}"
-                )
+                self.candidates.doubt(entry, name, doubt.fix, doubt.conflicts_with)
         self.candidates.add(name, new, seen_by=frozenset({name}))
         self.candidates.remove_excluded(name)
 
@@ -168,7 +163,7 @@ class Annotate(Role):
                 new += [item] if item.keys() & {"suggested_metadata", "suggested"} else []
                 continue
             try:
-                values = {name: value for name in self._asked if (value := _annotation(item, name))}
+                values = {name: value for name in self._asked if (value := read_annotation(item, name))}
             except Untrusted as reason:
                 invalid[entry] = str(reason)
                 continue
@@ -244,6 +239,6 @@ def read_findings(review: Review, agent: Agent, reply: Completion, *, last_try: 
     return items
 
 
-def _annotation(item: dict[str, Any], name: Annotation) -> Any:
+def read_annotation(item: dict[str, Any], name: Annotation) -> Any:
     value = item.get(prompts.ANNOTATION_KEYS[name], item.get(name))
     return read_category(value) if name == "category" else read_severity(value)

@@ -41,14 +41,14 @@ class FixedOrder:
         for agent in cycle(self._route.agents):
             if self._route.is_over:
                 return
-            await self._give_turn(agent)
+            await self.give_turn(agent)
 
     async def after_route(self, agent: Agent, because: str) -> None:
         """A turn outside the bound."""
         self._route.review.trail.note(agent.name, f"runs after the route: {because}")
-        await self._give_turn(agent)
+        await self.give_turn(agent)
 
-    async def _give_turn(self, agent: Agent) -> None:
+    async def give_turn(self, agent: Agent) -> None:
         runtime, address = self._route.review.runtime, AgentId(_AGENT_TYPE, agent.name)
         if agent.name not in self._registered:
             self._registered.add(agent.name)

@@ -13,7 +13,7 @@ from reviewfleet.calls import ToolCall
 from reviewfleet.errors import ConfigError
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.state import Review
-from reviewfleet.review.tools.builtin import BUILTIN_TOOLS, BuiltinTools
+from reviewfleet.review.tools.builtin import BUILTIN_TOOLS
 from reviewfleet.review.tools.registry import TRANSFER_PREFIX
 from teamgate import GatedWorkbench
 from teamgate.functions import as_tool
@@ -108,7 +108,5 @@ class Toolbox(StaticWorkbench):
 
 def _tool(review: Review, name: str) -> Any:
     if name in BUILTIN_TOOLS:
-        return as_tool(
-            getattr(BuiltinTools(review.record, review.spec.known_words, review.index), name), name
-        )
+        return as_tool(getattr(review.builtin_tools(), name), name)
     return review.registry.tools[name]

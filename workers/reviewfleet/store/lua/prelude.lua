@@ -3,6 +3,8 @@
 
 local SUSPECT_AFTER = 2  -- lost leases after which a job runs alone
 
+local USAGE = {'calls', 'prompt_tokens', 'completion_tokens'}
+
 local call = redis.call
 local clock = call('TIME')
 local NOW = clock[1] + clock[2] / 1e6
@@ -13,6 +15,7 @@ local function batch_key(batch) return 'rf:batch:' .. batch end
 local function index_key(batch) return 'rf:index:' .. batch end
 local function batch_of(id) return string.match(id, '^[^-]+') end
 local function parent_of(id) return string.match(id, '^(.+)%.') end  -- of a large record's part
+local function is_pack(id) return string.find(id, PACK_MARK, 1, true) ~= nil end
 local function unable_key(batch, setup) return 'rf:unable:' .. batch .. ':' .. setup end
 local function is_client_queue(queue) return string.find(queue, CLIENT_QUEUE_PREFIX, 1, true) == 1 end
 local function is_open(status) return status == 'pending' or status == 'running' end
@@ -24,6 +27,20 @@ local function parts_of(id)
   local parts = {}
   for number = 1, tonumber(call('HGET', job_key(id), 'parts')) or 0 do parts[number] = id .. '.' .. number end
   return parts
+end
+
+-- The unfinished jobs in a list that a job keeps: a pack's 'members', or a record's 'twins'.
+local function open_among(id, list)
+  local open = {}
+  for other in string.gmatch(call('HGET', job_key(id), list) or '', '%S+') do
+    if is_open(call('HGET', job_key(other), 'status')) then open[#open + 1] = other end
+  end
+  return open
+end
+
+local function add_to(id, list, other)
+  local listed = call('HGET', job_key(id), list) or ' '
+  if not string.find(listed, ' ' .. other .. ' ', 1, true) then call('HSET', job_key(id), list, listed .. other .. ' ') end
 end
 
 local function holds(id, token)
@@ -90,6 +107,12 @@ local function set_status(id, status)
   local key, batch = job_key(id), batch_of(id)
   local before = call('HGET', key, 'status')
   call('HSET', key, 'status', status)
+  if is_pack(id) then  -- It is not counted itself. Its records wait and run with it.
+    for _, member in ipairs(is_open(status) and open_among(id, 'members') or {}) do
+      if call('HGET', job_key(member), 'status') ~= status then set_status(member, status) end
+    end
+    return
+  end
   if is_open(before) then call('HINCRBY', 'rf:totals', before, -1) end  -- finished jobs stay counted
   call('HINCRBY', 'rf:totals', status, 1)
   local parent = parent_of(id)
@@ -135,8 +158,10 @@ local function unlist(id)
       if call('EXISTS', 'rf:parked:' .. reason) == 0 then call('HDEL', 'rf:waits', reason) end
     end
     call('ZREM', 'rf:patience', id)
-    call('HINCRBY', batch_key(batch_of(id)), 'parked', -1)
-    call('HINCRBY', 'rf:totals', 'parked', -1)
+    local records = call('HGET', key, 'parked_records') or 1
+    call('HINCRBY', batch_key(batch_of(id)), 'parked', 0 - records)
+    call('HINCRBY', 'rf:totals', 'parked', 0 - records)
+    for _, member in ipairs(open_among(id, 'members')) do call('HDEL', job_key(member), 'waiting_for') end
   end
   call('HDEL', key, 'parked_on', 'waiting_for')
 end
@@ -162,16 +187,50 @@ end
 local function park(id, reasons, waiting_for)
   unlist(id)
   call('HSET', job_key(id), 'parked_on', reasons, 'waiting_for', waiting_for)
-  call('HINCRBY', batch_key(batch_of(id)), 'parked', 1)
+  local members = open_among(id, 'members')
+  for _, member in ipairs(members) do call('HSET', job_key(member), 'waiting_for', waiting_for) end
+  if is_pack(id) then call('HSET', job_key(id), 'parked_records', math.max(#members, 1)) end
+  call('HINCRBY', batch_key(batch_of(id)), 'parked', math.max(#members, 1))
   call('HSET', batch_key(batch_of(id)), 'waiting_for', waiting_for)
-  call('HINCRBY', 'rf:totals', 'parked', 1)
+  call('HINCRBY', 'rf:totals', 'parked', math.max(#members, 1))
   for reason in string.gmatch(reasons, '%S+') do
     call('ZADD', 'rf:parked:' .. reason, NOW, id)
     call('HSET', 'rf:waits', reason, waiting_for)
   end
 end
 
+-- Put a record's job in a pack, and open the pack if it is new or has ended.
+local function join_pack(id, pack)
+  local key = job_key(pack)
+  if call('EXISTS', key) == 0 then
+    call('HSET', key, 'format', FORMAT, 'created', NOW, 'source', 'null', 'record', cjson.encode(pack),
+         'label', 'the pack of ' .. call('HGET', job_key(id), 'label'))
+  end
+  call('HSET', job_key(id), 'pack', pack)
+  add_to(pack, 'members', id)
+  if not is_open(call('HGET', key, 'status')) then
+    call('HDEL', key, 'error', 'finished', 'trail', 'token', 'lost', 'strikes', 'faults', 'waiting_since')
+    call('HSET', key, 'status', 'pending')
+    call('PERSIST', key)
+    call('PERSIST', journal_key(pack))
+  end
+end
+
+local queued_packs = {}  -- by this script
+
 local function enqueue(id)
+  local pack, original = unpack(call('HMGET', job_key(id), 'pack', 'twin_of'))
+  if original and is_open(call('HGET', job_key(original), 'status')) then
+    return call('HSET', job_key(id), 'waiting_for', 'it is the same as ' .. original .. ', whose result it will take')
+  elseif original then
+    call('HDEL', job_key(id), 'twin_of')
+  elseif pack then
+    join_pack(id, pack)
+    if queued_packs[pack] or call('HGET', job_key(pack), 'status') == 'running' then return end
+    queued_packs[pack] = true
+    call('HDEL', job_key(pack), 'waiting_since')
+    id = pack
+  end
   local batch = call('HMGET', batch_key(batch_of(id)), 'queue', 'urgent')
   local job = call('HMGET', job_key(id), 'label', 'started', 'lost', 'parts_sent', 'parts_left', 'parts', 'urgent')
   if job[4] and job[5] ~= '0' then  -- Its last part will queue it.
@@ -206,8 +265,42 @@ local function park_if_paused(id)
   return paused
 end
 
+-- Add a finished job's result to its batch's totals, or with sign -1 take it out.
+local function count_result(id, sign)
+  if parent_of(id) then return end
+  local names = {'findings', 'partial', 'reused'}
+  for index, count in ipairs(call('HMGET', job_key(id), unpack(names))) do
+    if count and count ~= '0' then call('HINCRBY', batch_key(batch_of(id)), names[index], sign * count) end
+  end
+end
+
+local function copy_fields(from, to, names)
+  for at, value in ipairs(call('HMGET', job_key(from), unpack(names))) do
+    if value then call('HSET', job_key(to), names[at], value) end
+  end
+end
+
+-- Divide what a pack has spent evenly among these of its records, so that the records add up to the batch.
+local function share_usage(pack, members)
+  for _, name in ipairs(#members > 0 and USAGE or {}) do
+    local left = tonumber(call('HGET', job_key(pack), name)) or 0
+    call('HDEL', job_key(pack), name)
+    for at, member in ipairs(members) do
+      local share = math.ceil(left / (#members - at + 1))
+      if share > 0 then call('HINCRBY', job_key(member), name, string.format('%d', share)) end
+      left = left - share
+    end
+  end
+end
+
+local RESULT = {'result', 'possible', 'findings', 'partial', 'notes', 'answered_by', 'trail', 'dropped'}
+
 local function end_job(id, status, problem)
   local key = job_key(id)
+  local pack = call('HGET', key, 'pack')
+  if pack and is_open(call('HGET', job_key(pack), 'status')) and status == 'cancelled' and #open_among(pack, 'members') == 1 then
+    return end_job(pack, status, problem)  -- Its last record is this one.
+  end
   unlist(id)
   call('ZREM', 'rf:leases', id)
   for _, part in ipairs(parts_of(id)) do
@@ -220,18 +313,52 @@ local function end_job(id, status, problem)
   call('HSET', key, 'finished', NOW)
   if problem and problem ~= '' then call('HSET', key, 'error', problem) end
   set_status(id, status)
+  if is_pack(id) then
+    local members = status == 'done' and {} or open_among(id, 'members')
+    share_usage(id, members)
+    for _, member in ipairs(members) do
+      if status == 'failed' then copy_fields(id, member, {'trail'}) end
+      call('HSETNX', job_key(member), 'attempts', status == 'failed' and 1 or 0)
+      end_job(member, status, problem)
+    end
+    local retention = call('HGET', batch_key(batch_of(id)), 'retention')
+    call('EXPIRE', key, retention)
+    call('EXPIRE', journal_key(id), retention)
+  end
+  for _, twin in ipairs(open_among(id, 'twins')) do
+    if call('HGET', job_key(twin), 'twin_of') == id and status == 'cancelled' then
+      enqueue(twin)
+    elseif call('HGET', job_key(twin), 'twin_of') == id then
+      copy_fields(id, twin, RESULT)
+      call('HSET', job_key(twin), 'attempts', 1)
+      if status == 'done' then call('HSET', job_key(twin), 'reused', 1, 'reused_from', id) end
+      count_result(twin, 1)
+      end_job(twin, status, problem)
+    end
+  end
   local parent = parent_of(id)
   if parent and call('HEXISTS', job_key(parent), 'parts_sent') == 1 and call('HGET', job_key(parent), 'status') == 'pending' then
     enqueue(parent)
   end
+  if pack then return end
   for _, next_id in ipairs(call('ZRANGE', 'rf:parked:' .. ON_BUDGET .. batch_of(id), 0, 1)) do enqueue(next_id) end
 end
 
--- Add a finished job's result to its batch's totals, or with sign -1 take it out.
-local function count_result(id, sign)
-  if parent_of(id) then return end
-  local names = {'findings', 'partial', 'reused'}
-  for index, count in ipairs(call('HMGET', job_key(id), unpack(names))) do
-    if count and count ~= '0' then call('HINCRBY', batch_key(batch_of(id)), names[index], sign * count) end
+-- Replace a pack by two, so that whatever stopped it comes to stand alone. False if it has one record.
+local function halve(pack)
+  local members = open_among(pack, 'members')
+  if #members < 2 then return false end
+  share_usage(pack, members)
+  set_status(pack, 'pending')
+  call('HDEL', job_key(pack), 'members')
+  local steps, halves = call('HGETALL', journal_key(pack)), {pack .. 'a', pack .. 'b'}
+  for at, member in ipairs(members) do join_pack(member, halves[at <= #members / 2 and 1 or 2]) end
+  for _, half in ipairs(halves) do
+    copy_fields(pack, half, {'record', 'started', 'lost', 'review'})
+    for at = 1, #steps, 2 do call('HSETNX', journal_key(half), steps[at], steps[at + 1]) end
+    if call('HGET', job_key(half), 'status') == 'pending' then enqueue(half) end
   end
+  call('DEL', journal_key(pack))
+  end_job(pack, 'done')
+  return true
 end

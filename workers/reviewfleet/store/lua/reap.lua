@@ -28,7 +28,11 @@ for at = 1, #expired, 2 do
   local id = expired[at]
   call('ZREM', 'rf:leases', id)
   if call('HGET', job_key(id), 'status') == 'running' then
-    if tonumber(expired[at + 1]) > amnesty and blame(id) then
+    local is_blamed = tonumber(expired[at + 1]) > amnesty
+    local is_deadly = is_blamed and blame(id)
+    if is_blamed and call('HGET', job_key(id), 'alone') == '1' and halve(id) then
+      resent = resent + 2
+    elseif is_deadly then
       end_job(id, 'failed', 'its worker died ' .. MAX_STRIKES .. ' times while running nothing but this record')
     else
       resent = resent + 1

@@ -1,5 +1,6 @@
 -- Add a page of jobs to a batch, creating the batch with its first page.
--- ARGV: batch, its fields (JSON), spec, first number, whether they are urgent, the index, then label, source, record, error for each job.
+-- ARGV: batch, its fields (JSON), spec, first number, whether they are urgent, the index, then for each job its
+-- label, source, record and error, and its pack's or its twin's id if it has one.
 -- Returns false if the batch can't take them.
 local batch, fields, first, urgent = ARGV[1], cjson.decode(ARGV[2]), tonumber(ARGV[4]), ARGV[5]
 local GROWS_FOR = 86400  -- Its results can't expire while it grows.
@@ -37,8 +38,8 @@ open_batch(batch)
 local queue = call('HGET', key, 'queue')
 local has_rejections = call('HEXISTS', key, 'rejected') == 1
 local pending, failed = 0, 0
-for at = 7, #ARGV, 4 do
-  local number = first + (at - 7) / 4
+for at = 7, #ARGV, 5 do
+  local number = first + (at - 7) / 5
   if number > total then
     total = number
     local id, problem = batch .. '-' .. number, ARGV[at + 3]
@@ -48,7 +49,18 @@ for at = 7, #ARGV, 4 do
       pending = pending + 1
       call('HSET', job_key(id), 'status', 'pending', 'record', ARGV[at + 2])
       if fields.growing then call('HSET', job_key(id), 'urgent', urgent) end
-      send(id, ARGV[at], queue, urgent == '1' and URGENT or NEW)
+      local carrier = ARGV[at + 4]
+      if carrier == '' then
+        send(id, ARGV[at], queue, urgent == '1' and URGENT or NEW)
+      elseif is_pack(carrier) then
+        local is_waiting = is_open(call('HGET', job_key(carrier), 'status'))
+        join_pack(id, carrier)
+        if not is_waiting then park(carrier, ON_SUBMISSION .. batch, 'its batch is still being submitted') end
+      else
+        call('HSET', job_key(id), 'twin_of', carrier)
+        add_to(carrier, 'twins', id)
+        enqueue(id)
+      end
     else
       failed = failed + 1
       call('HSET', job_key(id), 'status', 'failed', 'error', problem, 'finished', NOW)

@@ -1,0 +1,40 @@
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reviewfleet.catalogue.packs import plan_packs
+from reviewfleet.catalogue.shared_text import SharedText
+from reviewfleet.records.paths import leaves, value_at
+from reviewfleet.records.record import Record
+
+PIECES = [f"Sentence {number} is long enough to be worth a name of its own." for number in range(4)]
+texts = st.lists(st.sampled_from([*PIECES, " ", " ", "\n\n", "§1", "7", "Yes."]), max_size=9).map("".join)
+records = st.lists(
+    st.fixed_dictionaries({"a": texts, "b": st.lists(texts | st.none(), max_size=2)}), max_size=5
+)
+
+
+@given(records)
+def test_a_pack_says_all_that_its_records_say(each):
+    named = {f"r{number}": record for number, record in enumerate(each)}
+    shown = SharedText(named)
+    for steps, value in leaves(shown.records):
+        assert (shown.expand(value) if isinstance(value, str) else value) == value_at(named, steps)
+    for name, text in shown.texts.items():
+        assert len(shown.places[name]) >= 1 and all(
+            text in value_at(named, steps) for steps in shown.places[name]
+        )
+
+
+def test_a_repeated_sentence_stands_once_even_within_different_texts():
+    shown = SharedText({f"r{number}": {"a": f"Gauge {number}. {PIECES[0]}"} for number in range(5)})
+    assert json.dumps([shown.texts, shown.records]).count(PIECES[0]) == 1
+
+
+def test_siblings_go_together_and_shared_text_takes_room_once():
+    own = {
+        at: Record({"a": PIECES[0] * 5}, label) for at, label in enumerate(["B.10", "A.1", "B.9", "A.2", "C"])
+    }
+    assert list(plan_packs(own, own, most=2, size=400)) == [[1, 3], [2, 0], [4]]
+    assert list(plan_packs(own, own, most=9, size=100)) == [[1], [3], [2], [0], [4]]

@@ -1,0 +1,66 @@
+"""A pack's review: the detectors and the checks side by side, then each filter, then the annotators."""
+
+import asyncio
+from collections.abc import Awaitable, Iterable, Sequence
+
+from reviewfleet.errors import CannotStart
+from reviewfleet.review.agents.turn import Turn, TurnEnd
+from reviewfleet.review.checking import check_record
+from reviewfleet.review.manifest import Agent
+from reviewfleet.review.packs.detect import PackDetect
+from reviewfleet.review.packs.judge import PackAnnotate, PackFilter
+from reviewfleet.review.packs.role import PackRole
+from reviewfleet.review.packs.state import PackReview
+from reviewfleet.review.presets.fixed_order import FixedOrder
+from reviewfleet.review.presets.route import Route
+from reviewfleet.review.run import add_checked
+
+ANSWERS = "answers"  # Ends the name of each step that holds what an agent said, by record.
+_ROLES: dict[str | None, type[PackRole]] = {
+    "detect": PackDetect,
+    "filter": PackFilter,
+    "annotate": PackAnnotate,
+}
+
+
+async def run_pack(review: PackReview, checking: asyncio.Lock) -> None:
+    """Leaves each record's findings among its candidates. The packs of a process share `checking`."""
+    manifest, order = review.manifest, FixedOrder(_PackRoute(review))
+    async with review.runtime:
+        await _together([*map(order.give_turn, manifest.with_role("detect")), _run_checks(review, checking)])
+        for agent in manifest.with_role("filter"):
+            await order.give_turn(agent)
+        for member in review.members.values():
+            member.candidates.remove_excluded()
+        await _together(map(order.give_turn, manifest.with_role("annotate")))
+
+
+class _PackRoute(Route):
+    review: PackReview
+
+    async def take(self, agent: Agent, targets: Sequence[Agent] = ()) -> TurnEnd:
+        review = self.review
+        role = _ROLES[agent.role](review, agent)
+        end = await Turn(role).take()
+        # An answer with a note, such as a fallback's, is not the one that was asked for.
+        if role.learned and agent.name not in review.noted:
+            await review.services.keep(f"{agent.name}/{ANSWERS}", role.learned)
+            for member in review.members.values():
+                member.answers |= role.learned.get(member.key, {})
+        return end
+
+
+async def _run_checks(review: PackReview, checking: asyncio.Lock) -> None:
+    # One record at a time in the whole process, so that the loop goes on sending and receiving calls.
+    async with checking:
+        for member in review.members.values():
+            await asyncio.sleep(0)
+            found = check_record(member.record, review.spec, review.index, "record")
+            add_checked(found, review.manifest, member.candidates, member.trail)
+
+
+async def _together(steps: Iterable[Awaitable[None]]) -> None:
+    """Each runs to its end even if another fails, since a call in flight is paid for."""
+    errors = [each for each in await asyncio.gather(*steps, return_exceptions=True) if each is not None]
+    if errors:
+        raise min(errors, key=lambda error: isinstance(error, CannotStart))
