@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import pkgutil
 import sys
+from operator import not_
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
@@ -49,6 +50,18 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
+Rate = Annotated[float, Field(ge=0, le=100_000, allow_inf_nan=False)]
+
+
+class Price(Settings):
+    """US dollars for a million tokens. The cache's two rates are `input` unless they are given."""
+
+    input: Rate
+    output: Rate
+    cached_input: Rate | None = None
+    cache_write: Rate | None = None
+
+
 class ModelConfig(Settings):
     """One model. It names the variables that hold credentials, and never holds one itself."""
 
@@ -68,6 +81,8 @@ class ModelConfig(Settings):
     requests_per_minute: PositiveFloat | None = None
     tokens_per_minute: PositiveFloat | None = None
     fallback: tuple[str, ...] = ()
+    # Left out unless set, because stored queues are named by the configuration's fingerprint.
+    price: Price | None = Field(default=None, exclude_if=not_)
 
     @model_validator(mode="after")
     def _names_one_model(self) -> Self:

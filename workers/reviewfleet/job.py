@@ -1,7 +1,6 @@
 """A handle on one submitted review."""
 
 import asyncio
-from dataclasses import asdict
 from typing import Any
 
 from reviewfleet.errors import JobError
@@ -68,8 +67,9 @@ class Job:
         return self._view().waiting_for
 
     @property
-    def usage(self) -> dict[str, int]:
-        return asdict(self._view().usage)
+    def usage(self) -> dict[str, Any]:
+        """Its calls and tokens, and their `cost` in US dollars, which is None if no call has a price."""
+        return self._view().usage.to_json()
 
     @property
     def trail(self) -> list[dict[str, Any]]:

@@ -1,35 +1,33 @@
 """`review --dry-run`: what a batch would cost."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from typing import Any
 
 from reviewfleet.cli.console import Format, say
 from reviewfleet.cli.workers import Workers
 from reviewfleet.fleet.reuse import review_key, review_scope
 from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.terminal import counted, json_text
 from reviewfleet.review.spec import Spec
 from reviewfleet.store.jobs import to_json
 from reviewfleet.store.profile import Profile
-from reviewfleet.submission.estimate import SECONDS_PER_CALL, estimate
+from reviewfleet.submission.estimate import SECONDS_PER_CALL
+from reviewfleet.submission.quote import Quote, quote
 
 
 def print_estimate(
     workers: Workers, spec: Spec, records: Sequence[Record | BadRecord], *, fresh: bool, form: Format
 ) -> None:
     profile = workers.submitter.profile or Profile()
-    scope = review_scope(profile, spec)
-    texts = [to_json(record.data) for record in records if isinstance(record, Record)]
-    stored = (
-        [False] * len(texts)
-        if fresh
-        else workers.store.jobs.reusable([review_key(scope, text) for text in texts])
-    )
-    sizes = [len(text) for text, found in zip(texts, stored, strict=True) if not found]
-    least, most = (
-        estimate(spec, sizes, profile, workers.slots(), findings=findings) for findings in (False, True)
-    )
-    counts = {"to_review": len(sizes), "unchanged": sum(stored), "unreadable": len(records) - len(texts)}
+    readable = [record for record in records if isinstance(record, Record)]
+    new = readable if fresh else not_stored(workers, spec, readable)
+    least, most = (quote(spec, new, profile, workers.slots(), findings=each) for each in (False, True))
+    counts = {
+        "to_review": len(new),
+        "unchanged": len(readable) - len(new),
+        "unreadable": len(records) - len(readable),
+    }
     if form == Format.TABLE:
         print(
             f"{counted(len(records), 'record')}: "
@@ -37,17 +35,34 @@ def print_estimate(
         )
         for title, cost in (("If all are clean", least), ("If all have findings", most)):
             print(
-                f"{title}: {counted(cost.calls, 'call')}, about {cost.tokens:,} tokens and {_duration(cost.seconds)}"
+                f"{title}: {counted(cost.usage.calls, 'call')}, about {tokens_and_price(cost.usage)}, "
+                f"in {'up to a day for each round of calls' if spec.batch_api else _duration(cost.seconds)}"
             )
     else:
         print(
             json_text(
-                {"records": len(records), **counts, "if_clean": asdict(least), "if_findings": asdict(most)}
+                {
+                    "records": len(records),
+                    **counts,
+                    "if_clean": _to_json(least),
+                    "if_findings": _to_json(most),
+                }
             )
         )
     say(
         f"Nothing was submitted. This assumes {SECONDS_PER_CALL} s a call, four characters a token, and no tool calls."
     )
+
+
+def not_stored(workers: Workers, spec: Spec, records: Sequence[Record]) -> list[Record]:
+    """The records that no stored review answers."""
+    scope = review_scope(workers.submitter.profile or Profile(), spec)
+    stored = workers.store.jobs.reusable([review_key(scope, to_json(record.data)) for record in records])
+    return [record for record, found in zip(records, stored, strict=True) if not found]
+
+
+def _to_json(cost: Quote) -> dict[str, Any]:
+    return cost.usage.to_json() | {"tokens": cost.usage.tokens, "seconds": cost.seconds}
 
 
 def _duration(seconds: float) -> str:

@@ -1,12 +1,27 @@
 """Options that several commands share."""
 
+import re
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 from reviewfleet.cli.console import Format
+from reviewfleet.pricing import DOLLAR
 from reviewfleet.review.spec import PRESETS
+
+MOST_DOLLARS = 1_000_000  # Redis's scripts count nanodollars exactly up to nine times this.
+
+
+def _nanodollars(text: str) -> int:
+    number = re.fullmatch(r"\$?([0-9]*\.?[0-9]+)", text.strip())
+    if not (number and 1 <= (amount := int(Decimal(number[1]) * DOLLAR)) <= MOST_DOLLARS * DOLLAR):
+        raise BadParameter(
+            f"{text!r} is not an amount of US dollars above 0 and up to {MOST_DOLLARS}, such as 2.50"
+        )
+    return amount
+
 
 FormatOption = Annotated[Format, Option("--format", help="How to print the results.")]
 ModelOption = Annotated[
@@ -22,6 +37,12 @@ PatienceOption = Annotated[
 PossibleOption = Annotated[bool, Option("--possible", help="Show the findings that are not sure too.")]
 FreshOption = Annotated[bool, Option("--fresh", help="Review unchanged records again too.")]
 MaxTokensOption = Annotated[int | None, Option(min=1, help="Pause the batch once it has spent this many.")]
+MaxCostOption = Annotated[
+    int | None,
+    Option(
+        parser=_nanodollars, metavar="AMOUNT", help="Pause the batch once it has spent this many US dollars."
+    ),
+]
 WordsOption = Annotated[Path | None, Option(metavar="FILE", help="Your own words, which are never typos.")]
 EncodingOption = Annotated[
     str | None, Option(metavar="NAME", help="The encoding of files that are not Unicode, such as cp1250.")

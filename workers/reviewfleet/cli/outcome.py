@@ -7,6 +7,7 @@ from pathlib import Path
 from reviewfleet.cli import console
 from reviewfleet.cli.console import Format, say
 from reviewfleet.report.files import write_report
+from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.table import findings_table, json_results, problems
 from reviewfleet.report.terminal import counted
 from reviewfleet.review.spec import Spec
@@ -100,12 +101,11 @@ def _summary(jobs: list[JobView], *, has_findings: bool) -> str:
 
 def _cost(batch: BatchView, jobs: list[JobView]) -> str:
     usage = batch.usage
-    tokens = f"{usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
     took = f", in {batch.finished - batch.created:,.1f} s" if batch.finished else ""
     models = sorted({model for job in jobs if not job.reused_from for model in job.answered_by}) or [
         batch.model
     ]
-    return f"The batch made {counted(usage.calls, 'call')} to {' and '.join(models)}: {tokens}{took}."
+    return f"The batch made {counted(usage.calls, 'call')} to {' and '.join(models)}: {tokens_and_price(usage)}{took}."
 
 
 def _exit_status(jobs: list[JobView], fail_on: int | None) -> int:

@@ -16,6 +16,7 @@ from reviewfleet.fleet.queues import is_client_queue, open_store
 from reviewfleet.report.terminal import counted
 from reviewfleet.review.spec import Spec
 from reviewfleet.store.views import BatchView
+from reviewfleet.submission.budget import make_budget
 from reviewfleet.submission.plan import check_spec, model_label
 
 
@@ -24,6 +25,7 @@ def retry(
     model: options.ModelOption = None,
     form: options.FormatOption = Format.TABLE,
     max_tokens: options.MaxTokensOption = None,
+    max_cost: options.MaxCostOption = None,
     patience: options.PatienceOption = PATIENCE,
     detach: options.DetachOption = False,
 ) -> None:
@@ -36,9 +38,16 @@ def retry(
     spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
     with Workers(None if fleet_url() else model or batch.model or None) as workers:
         check_spec(workers.submitter.profile, spec)
+        if max_tokens or max_cost:  # A limit that is not named stays.
+            budget = make_budget(
+                spec,
+                workers.submitter.profile,
+                job_tokens=batch.budget.job_tokens,
+                max_tokens=max_tokens or batch.budget.max_tokens,
+                max_cost=max_cost or batch.budget.max_cost,
+            )
+            store.jobs.set_budget(batch.batch_id, budget)
         workers.start()
-        if max_tokens:
-            store.jobs.set_budget(batch.batch_id, (max_tokens, batch.job_tokens))
         store.jobs.resume(batch, workers.queue, model_label(workers.submitter.profile, spec))
         queued = counted(store.jobs.retry(job_ids), "job")
         say(f"Batch {batch.batch_id}: {'resumed, and ' if batch.paused else ''}queued {queued} again.")

@@ -1,5 +1,6 @@
 """The `review` command."""
 
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -7,8 +8,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
-from reviewfleet.cli.console import Format
+from reviewfleet.cli.console import Format, say
 from reviewfleet.cli.dry_run import print_estimate
+from reviewfleet.cli.forecast import print_forecast
 from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
@@ -18,6 +20,9 @@ from reviewfleet.records.formats import MODULES
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.files import check_output
+from reviewfleet.report.terminal import counted
+from reviewfleet.submission.budget import check_prices
+from reviewfleet.submission.sample import draw
 from reviewfleet.submission.submitter import Options
 
 
@@ -42,34 +47,58 @@ def review(
     batch_api: Annotated[
         bool, Option("--batch-api", help="Use the provider's batch interface: half price, within a day.")
     ] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only estimate calls, tokens and time.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only estimate calls, tokens, price and time.")
+    ] = False,
     max_tokens: options.MaxTokensOption = None,
+    max_cost: options.MaxCostOption = None,
+    sample: Annotated[
+        int | None, Option(min=1, metavar="N", help="Review N random records, and forecast the whole.")
+    ] = None,
     limit: options.LimitOption = None,
     patience: options.PatienceOption = PATIENCE,
     concurrency: options.ConcurrencyOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
-    if detach and (output or fail_on):
-        raise InputError("--detach doesn't wait for results, so it can't go with --output or --fail-on")
+    if detach and (output or fail_on or sample):
+        raise InputError(
+            "--detach doesn't wait for results, so it can't go with --output, --fail-on or --sample"
+        )
     if output:
         _check_output(output, paths)
     rejected = rejected_marks(read_all(decisions or ()))
-    records = _read(paths, limit, encoding)
+    read = _read(paths, limit, encoding)
+    catalogue = [record for record in read if isinstance(record, Record)]
+    drawn = draw(catalogue, sample) if sample else []
+    records: Sequence[Record | BadRecord] = drawn or read
+    if drawn and (unreadable := [record for record in read if isinstance(record, BadRecord)]):
+        count = counted(len(unreadable), "unreadable record")
+        say(f"The sample and its forecast leave out {count}. The first is {unreadable[0].error}", "yellow")
     with Workers(model, concurrency) as workers:
         spec = workers.plan(manifest, preset=preset, instructions=instructions, words=words)
         spec = spec.model_copy(update={"batch_api": batch_api})
         if output:
             check_output(output, spec)
+        if max_cost:
+            check_prices(spec, workers.submitter.profile)
         if dry_run:
             return print_estimate(workers, spec, records, fresh=fresh, form=form)
-        asked = Options(" ".join(paths), fresh=fresh, max_tokens=max_tokens, rejected=rejected)
+        asked = Options(
+            " ".join(paths),
+            fresh=fresh,
+            max_tokens=max_tokens,
+            max_cost=max_cost,
+            rejected=rejected,
+            catalogue=catalogue if drawn else None,
+        )
         batch_id = workers.start_batch(spec, records, asked)
         if detach:
             return leave_running(batch_id, spec)
         batch = follow(workers, batch_id, patience)
-        raise Exit(
-            conclude(workers.store, batch, form=form, output=output, fail_on=fail_on, possible=possible)
-        )
+        status = conclude(workers.store, batch, form=form, output=output, fail_on=fail_on, possible=possible)
+        if drawn:
+            print_forecast(workers, spec, batch, drawn, catalogue)
+        raise Exit(status)
 
 
 def _read(paths: list[str], limit: int | None, encoding: str | None) -> list[Record | BadRecord]:

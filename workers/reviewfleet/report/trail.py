@@ -9,6 +9,7 @@ from rich.text import Text
 from reviewfleet.report.terminal import counted, plain
 
 MAX_REPLY = 300
+CALL_FACTS = ("model", "prompt_tokens", "completion_tokens", "cached_tokens", "seconds")
 
 
 def trail_table(events: list[dict[str, Any]]) -> Table:
@@ -33,7 +34,7 @@ def calls_so_far(journal: Mapping[str, Any], agents: Sequence[str]) -> list[dict
     }
     return [
         {"event": "call", "agent": step.partition("/")[0], "step": step, "reply": value.get("text", "")}
-        | {name: value.get(name, 0) for name in ("model", "prompt_tokens", "completion_tokens", "seconds")}
+        | {name: value.get(name, 0) for name in CALL_FACTS}
         for step, value in steps.items()
         if isinstance(value, dict) and "model" in value
     ]
@@ -42,7 +43,8 @@ def calls_so_far(journal: Mapping[str, Any], agents: Sequence[str]) -> list[dict
 def _lines(event: dict[str, Any]) -> Iterator[Text]:
     match event["event"]:
         case "call":
-            tokens = f"{event['prompt_tokens']:,} tokens in, {event['completion_tokens']:,} out"
+            cached = f" ({event['cached_tokens']:,} cached)" if event.get("cached_tokens") else ""
+            tokens = f"{event['prompt_tokens']:,} tokens in{cached}, {event['completion_tokens']:,} out"
             replayed = ", replayed from the journal" if event.get("replayed") else ""
             yield plain(f"{event['model']}, {tokens}, {event['seconds']:.2f} s{replayed}")
             if reply := " ".join(event["reply"].split()):

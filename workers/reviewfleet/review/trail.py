@@ -27,7 +27,7 @@ class Trail:
             listener(timed)
 
     def call(self, agent: str, step: str, completion: Completion, *, replayed: bool) -> None:
-        cost = completion.model_dump(include={"model", "prompt_tokens", "completion_tokens"})
+        cost = completion.model_dump(include={"model", "prompt_tokens", "completion_tokens", "cached_tokens"})
         self.add(
             "call",
             agent,

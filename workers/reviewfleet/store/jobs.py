@@ -12,7 +12,7 @@ from reviewfleet.errors import StoreError
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store.connection import PATIENCE, Connection
 from reviewfleet.store.constants import PAGE
-from reviewfleet.store.views import BatchView, JobStatus, JobView, PauseCause, batch_of, job_id_of
+from reviewfleet.store.views import BatchView, Budget, JobStatus, JobView, PauseCause, batch_of, job_id_of
 
 PAGE_CHARACTERS = 4_000_000
 
@@ -36,7 +36,7 @@ class NewBatch:
     urgent: bool = False
     fresh: bool = False
     rejected: Sequence[str] = ()  # Marks of findings to leave out when a result is read.
-    budget: tuple[int, int] | None = None  # The most tokens, and what one job is expected to use.
+    budget: Budget | None = None
     signature: str | None = None  # Equal for the same command on the same records.
     index: str = ""
     growing: bool = False  # Jobs are added later too, so `urgent` is said of each job and not of the batch.
@@ -64,7 +64,7 @@ class Jobs:
             "growing": "1" if batch.growing else None,
         }
         if batch.budget:
-            fields |= {"max_tokens": str(batch.budget[0]), "job_tokens": str(batch.budget[1])}
+            fields |= batch.budget.to_fields()
         header = (
             batch.batch_id,
             to_json({name: value for name, value in fields.items() if value is not None}),
@@ -185,8 +185,8 @@ class Jobs:
         ]
         return [status == JobStatus.DONE for status in self.statuses(job_ids)]
 
-    def set_budget(self, batch_id: str, budget: tuple[int, int] | None) -> None:
-        self._connection.script("budget", batch_id, *(budget or (0, 0)))
+    def set_budget(self, batch_id: str, budget: Budget | None) -> None:
+        self._connection.script("budget", batch_id, to_json(budget.to_fields() if budget else {}))
 
     def cancel(self, job_ids: Sequence[str], reason: str = "") -> int:
         # Last first, so that workers don't start the next jobs while the first are being cancelled.

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from typing import Any
 
-from reviewfleet.config import DEFAULT_MODEL, PART_SIZE, Config
+from reviewfleet.config import DEFAULT_MODEL, PART_SIZE, Config, Price
 from reviewfleet.digests import digest
+from reviewfleet.pricing import price_of
 from reviewfleet.store.constants import FORMAT
 
 
@@ -32,7 +33,10 @@ class Profile:
                 "url": model.public_url,
                 "concurrency": model.concurrency,
                 "fingerprint": (name == DEFAULT_MODEL and default_fingerprint) or model.fingerprint,
-                **model.model_dump(include={"requests_per_minute", "tokens_per_minute"}),
+                "price": price.model_dump() if (price := price_of(model)) else None,
+                **model.model_dump(
+                    mode="json", include={"requests_per_minute", "tokens_per_minute", "fallback"}
+                ),
             }
             for name, model in config.models.items()
         }
@@ -71,3 +75,7 @@ class Profile:
 
     def model(self, choice: str) -> dict[str, Any]:
         return self.models.get(self.find_model(choice) or "", {})
+
+    def price(self, choice: str) -> Price | None:
+        rates = self.model(choice).get("price")
+        return Price.model_validate(rates, extra="ignore") if rates else None

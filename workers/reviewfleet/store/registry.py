@@ -10,8 +10,8 @@ from reviewfleet.store.profile import Profile
 
 @dataclass(frozen=True)
 class Totals:
-    """`counts` has pending, running and parked as they are now. Its done, failed, cancelled, calls,
-    prompt_tokens and completion_tokens only ever rise. One that is absent is 0. Parked jobs are pending too.
+    """`counts` has pending, running and parked as they are now. Its done, failed, cancelled and the
+    counts of `Usage` only ever rise. One that is absent is 0. Parked jobs are pending too.
     """
 
     counts: dict[str, int]

@@ -1,13 +1,14 @@
 """Stored jobs and batches, as read at one moment."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, astuple, dataclass, replace
 from enum import StrEnum
 from typing import Any, Literal
 
 from reviewfleet.errors import StoreError
 from reviewfleet.findings.edits import is_rejected
+from reviewfleet.pricing import DOLLAR
 from reviewfleet.store.constants import FORMAT
 
 
@@ -28,17 +29,58 @@ UNFINISHED = frozenset({JobStatus.PENDING, JobStatus.RUNNING})
 
 @dataclass(frozen=True)
 class Usage:
+    """`journal.lua` takes these counts in this order."""
+
     calls: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    cached_tokens: int = 0  # They are among the prompt's.
+    priced_calls: int = 0
+    nanodollars: int = 0  # What the priced calls cost.
 
     @classmethod
     def read(cls, fields: Mapping[str, str]) -> "Usage":
-        return cls(*(int(fields.get(name, 0)) for name in ("calls", "prompt_tokens", "completion_tokens")))
+        return cls(*(int(fields.get(name, 0)) for name in cls.__dataclass_fields__))
 
     @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
+
+    @property
+    def unpriced_calls(self) -> int:
+        return self.calls - self.priced_calls
+
+    def without(self, others: Iterable["Usage"]) -> "Usage":
+        columns = zip(astuple(self), *map(astuple, others), strict=True)
+        return Usage(*(whole - sum(parts) for whole, *parts in columns))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "calls": self.calls,
+            "prompt_tokens": self.prompt_tokens,
+            "completion_tokens": self.completion_tokens,
+            "cached_tokens": self.cached_tokens,
+            "cost": self.nanodollars / DOLLAR if self.priced_calls or not self.calls else None,
+            "unpriced_calls": self.unpriced_calls,
+        }
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The most that a batch may spend, or 0 for no limit, and what one job is expected to. Costs are nanodollars."""
+
+    max_tokens: int = 0
+    job_tokens: int = 0
+    max_cost: int = 0
+    job_cost: int = 0
+
+    @classmethod
+    def read(cls, fields: Mapping[str, str]) -> "Budget":
+        return cls(*(int(fields.get(name, 0)) for name in cls.__dataclass_fields__))
+
+    def to_fields(self) -> dict[str, str]:
+        fields = asdict(self).items()
+        return {name: str(amount) for name, amount in fields if amount or not name.startswith("max_")}
 
 
 @dataclass(frozen=True)
@@ -60,13 +102,15 @@ class JobView:
     usage: Usage
     attempts: int
     reused_from: str | None
+    had_answers: bool  # It began with those of an earlier review, whether or not they were enough.
     rejected: int  # Findings left out because a curator has rejected them before.
     seconds: float | None
 
     FIELDS = (
         *("format", "label", "status", "source", "result", "error", "waiting_for", "partial", "notes"),
         *("reused_from", "has_rejections", "answered_by", "possible"),
-        *("dropped", "calls", "prompt_tokens", "completion_tokens", "attempts", "started", "finished"),
+        *("dropped", "attempts", "started", "finished", "earlier"),
+        *Usage.__dataclass_fields__,
     )
 
     @classmethod
@@ -99,6 +143,7 @@ class JobView:
             dropped=int(fields.get("dropped", 0)),
             usage=Usage.read(fields),
             reused_from=fields.get("reused_from"),
+            had_answers="earlier" in fields,
             attempts=int(fields.get("attempts", 0)),
             seconds=round(float(fields["finished"]) - float(fields["started"]), 3) if timed else None,
         )
@@ -138,7 +183,7 @@ class JobView:
             "answered_by": self.answered_by,
             "error": self.error,
             "waiting_for": self.waiting_for,
-            "usage": asdict(self.usage),
+            "usage": self.usage.to_json(),
         }
 
 
@@ -158,7 +203,7 @@ class BatchView:
     usage: Usage
     paused: str | None
     pause_cause: str | None
-    job_tokens: int
+    budget: Budget
     urgent: bool
     growing: bool  # It holds the records that one client submitted singly.
     running: int  # Parts of large records too.
@@ -186,7 +231,7 @@ class BatchView:
             usage=Usage.read(fields),
             paused=fields.get("paused"),
             pause_cause=fields.get("pause_cause"),
-            job_tokens=int(fields.get("job_tokens", 0)),
+            budget=Budget.read(fields),
             urgent=fields["urgent"] == "1",
             growing="growing" in fields,
             running=int(fields.get("running", 0)) + int(fields.get("parts_running", 0)),
@@ -221,7 +266,7 @@ class BatchView:
             "records": self.expected,
             "jobs": {status.value: count for status, count in self.counts.items()},
             "findings": self.findings,
-            "usage": asdict(self.usage),
+            "usage": self.usage.to_json(),
             "created": self.created,
             "finished": self.finished,
         }

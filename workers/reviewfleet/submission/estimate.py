@@ -1,10 +1,11 @@
 """What a batch will cost, worked out without calling a model."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from reviewfleet.calls import CHARACTERS_PER_TOKEN
+from reviewfleet.pricing import Tokens
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.spec import Spec
 from reviewfleet.store.profile import Profile
@@ -22,6 +23,7 @@ class Cost:
     calls: int
     tokens: int
     seconds: float
+    by_model: Mapping[str, Tokens] = field(default_factory=dict)
 
 
 def estimate(spec: Spec, sizes: Sequence[int], profile: Profile, slots: int, *, findings: bool) -> Cost:
@@ -47,7 +49,24 @@ def estimate(spec: Spec, sizes: Sequence[int], profile: Profile, slots: int, *, 
     ]
     for name, amount in (("requests_per_minute", calls), ("tokens_per_minute", tokens)):
         seconds += [60 * amount * len(sizes) / limits[name]] if limits.get(name) else []
-    return Cost(calls * len(sizes), round(tokens * len(sizes)), max(seconds))
+    turns = [
+        (spec.model_of(each), _turn_tokens(each, record, findings), _written(each, findings))
+        for each in agents
+    ]
+    turns += [(spec.main_model, record + 2 * TASK_TOKENS, EMPTY_REPLY_TOKENS)] * routing
+    by_model = {
+        name: Tokens(
+            round(len(sizes) * sum(used - written for model, used, written in turns if model == name)),
+            len(sizes) * sum(written for model, _, written in turns if model == name),
+        )
+        for name, _, _ in turns
+    }
+    return Cost(calls * len(sizes), round(tokens * len(sizes)), max(seconds), by_model)
+
+
+def _written(agent: Agent, findings: bool) -> int:
+    """How many of a turn's tokens are its reply."""
+    return FINDINGS_TOKENS if findings and agent.role in ("detect", None) else EMPTY_REPLY_TOKENS
 
 
 def _turn_tokens(agent: Agent, record: float, findings: bool) -> float:

@@ -14,7 +14,8 @@ from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import BatchClosed, NewBatch, to_json
 from reviewfleet.store.profile import Profile
-from reviewfleet.store.views import UNFINISHED, BatchView, JobStatus
+from reviewfleet.store.views import UNFINISHED, BatchView, Budget, JobStatus
+from reviewfleet.submission.budget import make_budget
 from reviewfleet.submission.estimate import estimate
 from reviewfleet.submission.house_rules import load_house_rules
 from reviewfleet.submission.plan import default_manifest, model_label, plan
@@ -31,6 +32,7 @@ class Options:
     growing: bool = False  # Join this submitter's last batch of the same spec.
     resumable: bool = False  # Pick up an unfinished batch of the same spec and records.
     max_tokens: int | None = None
+    max_cost: int | None = None  # Nanodollars.
     rejected: Sequence[str] = ()
     catalogue: Sequence[Record] | None = None  # What to build the index from, if not the records themselves.
 
@@ -85,7 +87,7 @@ class Submitter:
             fresh=options.fresh,
             growing=options.growing,
             rejected=options.rejected if spec.manifest.output == "findings" else (),
-            budget=(options.max_tokens, _job_tokens(spec, records, profile)) if options.max_tokens else None,
+            budget=_budget(spec, records, workers, options),
         )
         if options.growing:
             with self._adding:
@@ -135,6 +137,17 @@ class Submitter:
             [job_id for job_id, status in statuses if status in (JobStatus.FAILED, JobStatus.CANCELLED)]
         )
         return replace(batch, signature=signature, batch_id=earlier.batch_id), earlier
+
+
+def _budget(
+    spec: Spec, records: Sequence[Record | BadRecord], profile: Profile | None, options: Options
+) -> Budget | None:
+    if not (options.max_tokens or options.max_cost):
+        return None
+    job_tokens = _job_tokens(spec, records, profile or Profile())
+    return make_budget(
+        spec, profile, job_tokens=job_tokens, max_tokens=options.max_tokens, max_cost=options.max_cost
+    )
 
 
 def _job_tokens(spec: Spec, records: Sequence[Record | BadRecord], profile: Profile) -> int:

@@ -8,6 +8,7 @@ from reviewfleet.errors import StoreError
 from reviewfleet.fleet.runner.control import JobControl
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.journal import Journal
+from reviewfleet.pricing import cost_of_call
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.spec import Spec
 from reviewfleet.store.leases import JournalEntry, LeaseState
@@ -26,12 +27,14 @@ class JournalledServices:
         self._caller = caller
         self._writer = writer
         self._unwritten: dict[str, Any] = {}
+        self._asked: dict[str, str] = {}  # The model that each step's call was for.
 
     def replay(self, step: str, prompt: Prompt) -> Completion | None:
         stored = self.journal.recall(step, _wording(prompt)) if self._job.lease.journal else None
         return None if stored is None else Completion.model_validate(stored)
 
     async def complete(self, step: str, agent: Agent, prompt: Prompt) -> Completion:
+        self._asked[step] = self._spec.model_of(agent)
         completion = await self._caller.complete(self._spec.model_of(agent), prompt, self._job)
         while self._unwritten:
             name, value = self._unwritten.popitem()
@@ -53,7 +56,7 @@ class JournalledServices:
         self._unwritten[step] = value
 
     async def _write(self, step: str, value: str, cost: Completion | None) -> None:
-        job, usage = self._job, Usage(1, cost.prompt_tokens, cost.completion_tokens) if cost else Usage()
+        job, usage = self._job, self._usage(step, cost) if cost else Usage()
         try:
             with job.protected():  # A call is safe only once it is written down.
                 state = await self._writer.submit(JournalEntry(job.lease, step, value, usage))
@@ -61,6 +64,12 @@ class JournalledServices:
             job.is_stopping, job.fault = True, str(error)  # In a tool call the error itself goes no further.
             raise
         job.is_stopping |= state != "held"
+
+    def _usage(self, key: str, call: Completion) -> Usage:
+        chain = self._caller._pool.chain(self._asked[key.partition(":")[2]])
+        cost = cost_of_call(call, [model.config for model in chain])
+        tokens = (call.prompt_tokens, call.completion_tokens, call.cached_tokens)
+        return Usage(1, *tokens, priced_calls=int(cost is not None), nanodollars=cost or 0)
 
 
 def _wording(prompt: Prompt) -> list[str]:

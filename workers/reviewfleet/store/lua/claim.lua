@@ -7,14 +7,17 @@ go_on_when_full()
 -- Start only as many jobs as the budget can finish, since calls in flight are paid for whatever happens.
 local function park_if_over_budget()
   local spend = call('HMGET', batch, 'max_tokens', 'job_tokens', 'running', 'prompt_tokens', 'completion_tokens',
-                     'done', 'reused', 'parts_running', 'parts_done')
-  local running, spent = (spend[3] or 0) + (spend[8] or 0), (spend[4] or 0) + (spend[5] or 0)
-  if not spend[1] or running == 0 then return false end
-  -- Until a job has finished there is only a guess, and a model that thinks aloud costs several times that.
+                     'done', 'reused', 'parts_running', 'parts_done', 'max_cost', 'job_cost', 'nanodollars')
+  local running = (spend[3] or 0) + (spend[8] or 0)
+  if running == 0 then return false end
   local paid_for = (spend[6] or 0) - (spend[7] or 0) + (spend[9] or 0)
-  local each = paid_for > 0 and spent / paid_for or 8 * math.max(spend[2], 1000)
-  if spent + (running + 1) * each <= tonumber(spend[1]) then return false end
-  park(id, ON_BUDGET .. batch_of(id), 'the jobs already running may use up the token budget')
+  local function fits(limit, spent, guess)
+    -- Until a job has finished there is only a guess, and a model that thinks aloud costs several times that.
+    return not limit or spent + (running + 1) * (paid_for > 0 and spent / paid_for or 8 * guess) <= tonumber(limit)
+  end
+  if fits(spend[1], (spend[4] or 0) + (spend[5] or 0), math.max(spend[2] or 0, 1000))
+     and fits(spend[10], spend[12] or 0, spend[11] or 0) then return false end
+  park(id, ON_BUDGET .. batch_of(id), 'the jobs already running may use up the budget')
   return true
 end
 

@@ -194,9 +194,16 @@ local function pause(batch, cause, why)
 end
 
 local function pause_if_over_budget(batch)
-  local spend = call('HMGET', batch_key(batch), 'max_tokens', 'prompt_tokens', 'completion_tokens')
-  if not spend[1] or (spend[2] or 0) + (spend[3] or 0) < tonumber(spend[1]) then return end
-  pause(batch, 'budget', 'it has spent its budget of ' .. spend[1] .. ' tokens; raise --max-tokens to go on')
+  local spend = call('HMGET', batch_key(batch), 'max_tokens', 'prompt_tokens', 'completion_tokens',
+                     'max_cost', 'nanodollars', 'calls', 'priced_calls')
+  if spend[1] and (spend[2] or 0) + (spend[3] or 0) >= tonumber(spend[1]) then
+    pause(batch, 'budget', 'it has spent its budget of ' .. spend[1] .. ' tokens; raise --max-tokens to go on')
+  elseif spend[4] and tonumber(spend[5] or 0) >= tonumber(spend[4]) then
+    local dollars = string.gsub(string.format('%.9f', spend[4] / 1e9), '(%.%d%d%d-)0*$', '%1')
+    pause(batch, 'budget', 'it has spent its budget of $' .. dollars .. '; raise --max-cost to go on')
+  elseif spend[4] and tonumber(spend[6] or 0) > tonumber(spend[7] or 0) then
+    pause(batch, 'budget', 'the price of some of its calls is unknown; to go on, run the review without --max-cost')
+  end
 end
 
 local function park_if_paused(id)
