@@ -102,3 +102,10 @@ def test_a_sample_forecasts_the_whole_and_is_not_paid_for_again(priced, model):
     assert figures(second.err, "The 18 not yet reviewed")[-1] == pytest.approx(paid, rel=0.25)
     whole = paid + sum(line["usage"]["cost"] for line in (*json.loads(first.out), *second.lines))
     assert figures(second.err, "All of them")[-1] == pytest.approx(whole, rel=0.25)
+
+
+def test_a_sample_is_checked_against_the_whole_catalogue(priced, redis_server):
+    path = priced.write("in.jsonl", [record(number) for number in range(30)])
+    ran = priced.run("review", path, "--sample", "2", "--manifest", "checks.yml", *JSONL)
+    assert json.loads(redis_server.client.get(f"rf:index:{ran.lines[0]['batch_id']}"))["records"] == 30
+    assert "Forecast for all 30 records" in ran.err and "tokens" not in ran.err
