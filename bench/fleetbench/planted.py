@@ -16,9 +16,7 @@ _FIRST_VALUE = re.compile(r"""\{\s*["'][^"']+["']: ?["']([^"']+)""")
 def plant(records):
     """By each record's first value: the path, value and correction of its first short text that no other has."""
     values = [value for record in records for value in record.values() if isinstance(value, str)]
-    unique = {
-        value for value, count in Counter(values).items() if count == 1 and " " in value and len(value) < 200
-    }
+    unique = {value for value, count in Counter(values).items() if count == 1 and " " in value}
     planted = {}
     for record in records[::3]:
         path = next(key for key, value in record.items() if isinstance(value, str) and value in unique)

@@ -53,7 +53,9 @@ class Packs:
         values: list[str | int] = []
         for each in outcome.records:
             fields = each.outcome.fields() | (
-                {"reused": "1", "reused_from": each.reused_from} if each.reused_from else {}
+                {"reused": "1", "reused_from": each.reused_from, "earlier": each.reused_from}
+                if each.reused_from
+                else {}
             )
             values += (
                 each.job_id,

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from reviewfleet.calls import CHARACTERS_PER_TOKEN
 from reviewfleet.catalogue.index import build_index
 from reviewfleet.digests import digest
 from reviewfleet.records.record import BadRecord, Record
@@ -14,11 +15,12 @@ from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import BatchClosed, NewBatch, to_json
 from reviewfleet.store.profile import Profile
-from reviewfleet.store.views import UNFINISHED, BatchView, JobStatus
-from reviewfleet.submission.estimate import estimate
+from reviewfleet.store.views import UNFINISHED, BatchView, Budget, JobStatus
+from reviewfleet.submission.budget import make_budget
 from reviewfleet.submission.house_rules import load_house_rules
 from reviewfleet.submission.packing import Packing, plan_packing
 from reviewfleet.submission.plan import default_manifest, model_label, plan
+from reviewfleet.submission.quote import quote
 
 MAX_URGENT = 8  # Of one client's unfinished jobs. More than that is a loop, and waits its turn.
 MAX_GROWING = 100  # Batches that one client keeps adding to.
@@ -32,6 +34,7 @@ class Options:
     growing: bool = False  # Join this submitter's last batch of the same spec.
     resumable: bool = False  # Pick up an unfinished batch of the same spec and records.
     max_tokens: int | None = None
+    max_cost: int | None = None  # Nanodollars.
     rejected: Sequence[str] = ()
     catalogue: Sequence[Record] | None = None  # What to build the index from, if not the records themselves.
     packing: Packing | None = None  # If the caller has its own reasons to keep records apart.
@@ -87,7 +90,7 @@ class Submitter:
             fresh=options.fresh,
             growing=options.growing,
             rejected=options.rejected if spec.manifest.output == "findings" else (),
-            budget=(options.max_tokens, _job_tokens(spec, records, profile)) if options.max_tokens else None,
+            budget=_budget(spec, records, workers, options),
         )
         if options.growing:
             with self._adding:
@@ -144,8 +147,21 @@ class Submitter:
         return replace(batch, signature=signature, batch_id=earlier.batch_id), earlier
 
 
+def _budget(
+    spec: Spec, records: Sequence[Record | BadRecord], profile: Profile | None, options: Options
+) -> Budget | None:
+    if not (options.max_tokens or options.max_cost):
+        return None
+    job_tokens = _job_tokens(spec, records, profile or Profile())
+    return make_budget(
+        spec, profile, job_tokens=job_tokens, max_tokens=options.max_tokens, max_cost=options.max_cost
+    )
+
+
 def _job_tokens(spec: Spec, records: Sequence[Record | BadRecord], profile: Profile) -> int:
-    sizes = [len(to_json(record.data)) for record in records if isinstance(record, Record)]
-    return estimate(
-        spec, [min(sum(sizes) // len(sizes), profile.part_size)], profile, 1, findings=True
-    ).tokens
+    """For a record that is not split, since a large one's parts are jobs of their own."""
+    first = [record for record in records[:100] if isinstance(record, Record)]
+    whole = [record for record in first if len(to_json(record.data)) <= profile.part_size]
+    if not whole:
+        return len(spec.manifest.agents) * profile.part_size // CHARACTERS_PER_TOKEN
+    return quote(spec, whole, profile, findings=True).usage.tokens // len(whole)

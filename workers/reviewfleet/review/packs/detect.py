@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from reviewfleet.calls import Completion
-from reviewfleet.catalogue.shared_text import SharedText, outline
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Evidence
 from reviewfleet.findings.fragments import shorten
@@ -15,22 +14,12 @@ from reviewfleet.findings.verify import verify
 from reviewfleet.records.paths import format_path, resolve, value_at
 from reviewfleet.review.agents import prompts
 from reviewfleet.review.agents.roles import read_findings
-from reviewfleet.review.manifest import Agent, Manifest
-from reviewfleet.review.packs.prompts import OUTLINED, SEVERAL, show_pack
+from reviewfleet.review.packs.prompts import detect_form, show_pack, shown_to
 from reviewfleet.review.packs.role import PackRole
 from reviewfleet.review.packs.state import Member
 from reviewfleet.review.replies.reading import Unreadable
 
 Item = dict[str, Any]
-
-
-def detect_form(manifest: Manifest, agent: Agent) -> list[str]:
-    exclusions = "" if manifest.with_role("filter") else manifest.exclusions.describe()
-    return [prompts.detect_form(agent.gives), SEVERAL, OUTLINED if agent.reads else "", exclusions]
-
-
-def as_read_by(agent: Agent, records: dict[str, dict[str, Any]]) -> SharedText:
-    return SharedText({name: outline(each) for name, each in records.items()} if agent.reads else records)
 
 
 class PackDetect(PackRole):
@@ -45,7 +34,7 @@ class PackDetect(PackRole):
         if not self._asked:
             return None
         self.ask_about(self._asked)
-        self._shown = as_read_by(self.agent, {member.name: member.record for member in self._asked})
+        self._shown = shown_to(self.agent, {member.name: member.record for member in self._asked})
         return [*self.form, show_pack(self._shown)]
 
     def schema(self) -> dict[str, Any]:

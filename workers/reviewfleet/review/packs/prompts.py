@@ -1,7 +1,11 @@
 """What a pack's agents are told besides their usual forms."""
 
-from reviewfleet.catalogue.shared_text import SharedText
+from typing import Any
+
+from reviewfleet.catalogue.shared_text import SharedText, outline
+from reviewfleet.review.agents import prompts
 from reviewfleet.review.agents.prompts import compact
+from reviewfleet.review.manifest import Agent, Manifest
 
 SEVERAL = (
     "You review several records, named r1, r2 and so on. Go through every one. "
@@ -13,6 +17,15 @@ SEVERAL = (
 )
 OUTLINED = "Long texts are cut at …, which is no error."
 EXCERPTS = "You see excerpts of records. Drop no candidate only because an excerpt can't confirm it."
+
+
+def detect_form(manifest: Manifest, agent: Agent) -> list[str]:
+    exclusions = "" if manifest.with_role("filter") else manifest.exclusions.describe()
+    return [prompts.detect_form(agent.gives), SEVERAL, OUTLINED if agent.reads else "", exclusions]
+
+
+def shown_to(agent: Agent, records: dict[str, dict[str, Any]]) -> SharedText:
+    return SharedText({name: outline(each) for name, each in records.items()} if agent.reads else records)
 
 
 def show_pack(shown: SharedText) -> str:
