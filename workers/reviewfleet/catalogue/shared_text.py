@@ -3,14 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from reviewfleet.records.paths import Steps, leaves
 
 SHORTEST_SHARED = 40  # A name and its entry would cost more than they save.
 _OPENING, _CLOSING = 220, 160
-_SENTENCE_START = re.compile(r"(?<=[.!?]\s)(?=\S)|(?<=\n\n)(?=\S)")
+_SENTENCE_END = re.compile(r"[.!?\n](?:(?<!\n)\s|\n)(?=\S)")
 
 
 class SharedText:
@@ -39,7 +39,8 @@ class SharedText:
 
 def sentences(text: str) -> list[str]:
     """Each with the space after it, so that together they are the text."""
-    return _SENTENCE_START.split(text)
+    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
+    return [text[start:end] for start, end in pairwise(ends)]
 
 
 def outline(record: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,8 @@ difference might be a real error ("now here", "mW"), it is left for an agent to 
 import html
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from functools import lru_cache
 
 from reviewfleet.findings.passages import TYPOGRAPHY
 from reviewfleet.records.text import ungarbled
@@ -92,7 +93,8 @@ _RULES = {
 TEXT_KINDS = tuple(_RULES)
 
 
-def kinds_between(one: str, other: str, allowed: Collection[str]) -> list[str] | None:
+@lru_cache(maxsize=8)  # One slip in a text that siblings share is compared again and again.
+def kinds_between(one: str, other: str, allowed: tuple[str, ...]) -> list[str] | None:
     """The fewest of the `allowed` kinds that explain the whole difference; None if they don't."""
     kinds = [kind for kind in _RULES if kind in allowed]
     if not _alike(one, other, kinds):

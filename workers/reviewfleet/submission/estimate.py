@@ -49,7 +49,7 @@ def estimate(
     findings: bool,
     index: Index | None = None,
 ) -> Cost:
-    """If the models find nothing, or one of the `findings` in each record. With an `index`, the checks' findings count too."""
+    """With `findings`, the models find one in each record. With an `index`, those of the checks count too."""
     if not (spec.models and records):
         return Cost(0, 0)
 

@@ -30,7 +30,7 @@ def candidates(written: str, vocabulary: Vocabulary) -> list[Candidate]:
     """What a word may be a slip for, wherever in the record it stands."""
     word = written.lower()
     if word in lexicon().frequency:
-        return list(_likelier_words(word)) if written[1:].islower() else []
+        return list(likelier_words(word)) if written[1:].islower() else []
     if written[:2].isupper():  # A stray key before a capital, unless it is part of a coined name.
         stray = written[0] == written[1] or (
             len(word) > 7 and vocabulary.uses[word[1:]] >= vocabulary.uses[word] == 1
@@ -44,7 +44,7 @@ def candidates(written: str, vocabulary: Vocabulary) -> list[Candidate]:
 
 
 @lru_cache(maxsize=8192)
-def _likelier_words(word: str) -> tuple[Candidate, ...]:
+def likelier_words(word: str) -> tuple[Candidate, ...]:
     """The much commoner words that a listed word may be a slip for."""
     frequency = lexicon().frequency
     own, twins = frequency[word], set(regional_twins(word))

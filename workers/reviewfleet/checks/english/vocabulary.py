@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 
 from reviewfleet.catalogue.words import LONGEST_WORD, WORD, WordIndex
+from reviewfleet.checks.common.caching import cached_by_text
 from reviewfleet.checks.english.prose import GRAMMAR
 from reviewfleet.checks.english.word_lists import OBSCURE, lexicon
 
@@ -20,7 +21,7 @@ class Vocabulary:
         self.accepted, self.catalogue, self._texts = accepted, catalogue, texts
         self.uses = Counter[str]()
         for text in texts:
-            for found in words_in_slices(text):
+            for found in words_of(text):
                 self.uses.update(found)
         known = lexicon().frequency
         # The record's words that are unlisted, or listed but obscure.
@@ -54,7 +55,16 @@ class Vocabulary:
         return unlisted >= 5 and unlisted > 0.4 * len(words)
 
 
-def words_in_slices(text: str) -> Iterator[list[str]]:
+def words_of(text: str) -> Iterable[list[str]]:
+    return [_words(text)] if len(text) <= _SLICE else _words_in_slices(text)
+
+
+@cached_by_text
+def _words(text: str) -> list[str]:
+    return WORD.findall(text.lower())
+
+
+def _words_in_slices(text: str) -> Iterator[list[str]]:
     """The words of `text` in lower case, a slice at a time so that a huge field needs no huge list."""
     start = 0
     while start < len(text):

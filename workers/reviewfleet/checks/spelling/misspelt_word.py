@@ -12,9 +12,15 @@ from reviewfleet.checks.common import field_kinds
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
 from reviewfleet.checks.common.texts import Passage, passages
 from reviewfleet.checks.english.prose import Surroundings, surroundings
-from reviewfleet.checks.english.typo_candidates import SHORTEST, TRUSTED, Candidate, candidates
+from reviewfleet.checks.english.typo_candidates import (
+    SHORTEST,
+    TRUSTED,
+    Candidate,
+    candidates,
+    likelier_words,
+)
 from reviewfleet.checks.english.typo_scores import Correction, correction
-from reviewfleet.checks.english.vocabulary import Vocabulary, words_in_slices
+from reviewfleet.checks.english.vocabulary import Vocabulary, words_of
 from reviewfleet.checks.english.word_lists import COMMON, lexicon
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
@@ -27,6 +33,7 @@ MAX_WEIGHED = 20_000
 
 # Not acronyms, and not camelCase identifiers.
 _CHECKED_CASE = re.compile(r"[a-z]+|[A-Z][a-z][A-Za-z]*|[A-Z]{2}[a-z]{3,}")
+_FEW = 50  # Up to this many words are quicker to search for than to pick out of all.
 _USUAL_VALUE = 3  # Records that hold a word as a whole value, for it to be a code.
 
 
@@ -53,17 +60,21 @@ class _Reader:
         self._suspects = vocabulary.terms.union(
             word
             for word, uses in vocabulary.uses.items()
-            if uses <= 2 and known.get(word, 0) < TRUSTED and SHORTEST <= len(word) <= LONGEST_WORD
+            if uses <= 2
+            and known.get(word, 0) < TRUSTED
+            and SHORTEST <= len(word) <= LONGEST_WORD
+            and (word not in known or likelier_words(word))
         ).difference(vocabulary.accepted)
 
     def typos(self, passage: Passage) -> Iterator[Replacement]:
         prose = passage.prose
-        if all(map(self._suspects.isdisjoint, words_in_slices(prose))):
+        suspects = {word for found in words_of(prose) for word in self._suspects.intersection(found)}
+        if not suspects:
             return
         people = field_kinds.names_people(passage.keys)
-        for match in WORD.finditer(prose):
+        for match in _occurrences(suspects, prose):
             word = match[0]
-            if word.lower() not in self._suspects or not _CHECKED_CASE.fullmatch(word):
+            if not _CHECKED_CASE.fullmatch(word):
                 continue
             if self._weighed >= MAX_WEIGHED:
                 return
@@ -114,6 +125,19 @@ class _Reader:
             guess=found.rival is not None,
             evidence=_evidence(word, meant, self._vocabulary.catalogue),
         )
+
+
+def _occurrences(words: set[str], prose: str) -> Iterator[re.Match[str]]:
+    """Where these lower-case words stand, in order."""
+    if len(words) > _FEW or len(lower := prose.lower()) != len(prose):
+        return (match for match in WORD.finditer(prose) if match[0].lower() in words)
+    starts = set()
+    for word in words:
+        at = -1
+        while (at := lower.find(word, at + 1)) >= 0:
+            starts.add(at)
+    matches = (WORD.match(prose, at) for at in sorted(starts) if not (at and WORD.match(prose, at - 1, at)))
+    return (match for match in matches if match and match[0].lower() in words)
 
 
 def _rejoined(passage: Passage, match: re.Match[str], around: Surroundings) -> Replacement | None:

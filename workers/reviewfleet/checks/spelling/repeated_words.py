@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from reviewfleet.checks.common.caching import cached_by_text
 from reviewfleet.checks.common.field_kinds import names_data
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
 from reviewfleet.checks.common.texts import Passage, passages
@@ -37,9 +38,13 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     return findings(each for passage in passages(record) if " " in passage.text for each in _repeats(passage))
 
 
+@cached_by_text
+def _said_twice(prose: str) -> list[tuple[int, str, str]]:
+    return [*_doubled(prose), *((match.start(), match[0], match[1]) for match in _WRAPPED.finditer(prose))]
+
+
 def _repeats(passage: Passage) -> Iterator[Replacement]:
-    wrapped = [(match.start(), match[0], match[1]) for match in _WRAPPED.finditer(passage.prose)]
-    for start, twice, once in (*_doubled(passage.prose), *wrapped):
+    for start, twice, once in _said_twice(passage.prose):
         if not passage.text.startswith(twice, start) or names_data(passage.keys, passage.text):
             continue
         # Items of a list overlap by chance, as in "very old, fairly old, fairly new".
