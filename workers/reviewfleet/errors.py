@@ -59,6 +59,10 @@ class CannotStart(ReviewfleetError):
     """The next step must wait, whatever the reason. The job is parked, and later resumes from its journal."""
 
 
+class Deferred(CannotStart):
+    """A call waits for its round at a provider's batch interface."""
+
+
 class Unavailable(CannotStart):
     """An agent can't take its turn until one of these breakers closes."""
 

@@ -11,8 +11,9 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from reviewfleet.cli.console import Format, print_json, print_results, say
+from reviewfleet.cli.console import INCOMPLETE, Format, print_json, print_results, say
 from reviewfleet.cli.options import FormatOption, PossibleOption
+from reviewfleet.config import fleet_url
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.fleet.runner.reaper import cancel_abandoned
@@ -98,8 +99,29 @@ def show(
 
 def cancel(target: Annotated[str, typer.Argument(metavar="JOB|BATCH")]) -> None:
     store = _current_store()
-    count = store.jobs.cancel(find_target(store, target)[1])
+    batch, job_ids = find_target(store, target)
+    count = store.jobs.cancel(job_ids)
     say(f"Cancelled {counted(count, 'job')}." if count else f"Nothing to cancel: {target} has finished.")
+    if batch.batch_id in store.deferred.batches():
+        _cancel_at_provider(store, batch)
+
+
+def _cancel_at_provider(store: Store, batch: BatchView) -> None:
+    if fleet_url() and store.registry.workers(batch.queue):
+        return say("The workers cancel at the provider every round that no job waits for.")
+    from reviewfleet.fleet.runner.rounds.cancelling import cancel_rounds  # It loads the model clients.
+
+    failed = False
+    for sent, problem in cancel_rounds(store, batch.batch_id):
+        name = f"batch {sent.provider_id} at {sent.label}" if sent.provider_id else f"a round at {sent.label}"
+        failed |= bool(problem)
+        if problem:
+            again = "Run `cancel` again with the workers' settings, or start a worker"
+            say(f"Error: {name} is not cancelled, and may be billed: {problem} {again}.", "red")
+        else:
+            say(f"Cancelled {name}. The calls that it had finished are billed.")
+    if failed:
+        raise typer.Exit(INCOMPLETE)
 
 
 def find_target(store: Store, target: str) -> tuple[BatchView, list[str]]:

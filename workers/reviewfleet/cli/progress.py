@@ -11,6 +11,7 @@ from reviewfleet.cli.console import INTERRUPTED, messages, say
 from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import StoreError
 from reviewfleet.report.terminal import counted
+from reviewfleet.review.spec import Spec
 from reviewfleet.store.views import BatchView, JobStatus
 
 POLL = 0.1
@@ -34,7 +35,7 @@ def follow(workers: Workers, batch_id: str, patience: float = PATIENCE) -> Batch
 def _show_progress(workers: Workers, batch_id: str, patience: float) -> BatchView:
     columns = (TextColumn("Reviewing"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     told: set[str] = set()
-    first_answer = FirstAnswer(workers, patience)
+    first_answer = FirstAnswer(workers, 0 if _uses_batch_api(workers, batch_id) else patience)
     with Progress(*columns, TextColumn("{task.description}"), console=messages) as progress:
         bar = progress.add_task("")
         while batch := workers.store.jobs.batch(batch_id):
@@ -54,6 +55,12 @@ def _show_progress(workers: Workers, batch_id: str, patience: float) -> BatchVie
     raise StoreError(
         f"batch {batch_id} is gone from Redis: it was removed, or Redis restarted without persistence"
     )
+
+
+def _uses_batch_api(workers: Workers, batch_id: str) -> bool:
+    """Then the first answer may well take a day."""
+    batch = workers.store.jobs.batch(batch_id)
+    return batch is not None and Spec.model_validate_json(workers.store.jobs.spec(batch.spec)).batch_api
 
 
 class FirstAnswer:

@@ -18,7 +18,7 @@ from reviewfleet.review.spec import Spec
 from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import JobStatus, batch_of
-from reviewfleet.submission.plan import default_manifest
+from reviewfleet.submission.plan import check_spec, default_manifest
 from reviewfleet.submission.submitter import Options, Submitter
 
 
@@ -64,6 +64,7 @@ class Workers:
 
     def start_batch(self, spec: Spec, records: Sequence[Record | BadRecord], options: Options) -> str:
         """Start a batch, or pick up the unfinished one of the same command. Returns its id."""
+        check_spec(self.submitter.profile, spec)
         self.start()
         receipt = self.submitter.submit(
             spec, records, replace(options, urgent=len(records) == 1, resumable=True)

@@ -31,6 +31,12 @@ class Cause(Enum):
     MOVED = Fault.SETUP, "redirected the request", "Set the URL to the final address."
     CERTIFICATE = Fault.SETUP, "has an untrusted certificate", "Point SSL_CERT_FILE at a private authority."
     UNABLE = Fault.SETUP, "can't do what the team needs", "Use another model."
+    BATCH = (
+        Fault.SETUP,
+        "refused or does not know a batch",
+        "Check that it has a batch interface for this model, and that {credential} is of the same account.",
+    )
+    QUEUE_FULL = Fault.RATE_LIMIT, "has no room for more batched tokens", "Let its other batches finish."
     TOO_LONG = Fault.RECORD, "can't take a prompt this long", "Shorten the record, or use a larger model."
     FILTERED = Fault.RECORD, "refused the content", "Review this record with another model."
     OFF_SCHEMA = Fault.RECORD, "wrote a reply that does not fit the schema", "Review this record again."

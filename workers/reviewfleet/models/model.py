@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import time
+from functools import cached_property
 
 from reviewfleet.calls import Completion, Prompt, breaker_name
 from reviewfleet.config import ModelConfig
 from reviewfleet.digests import digest
-from reviewfleet.errors import ModelError
+from reviewfleet.errors import Fault, ModelError
+from reviewfleet.models.batches.interface import BatchInterface
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import Endpoint
 from reviewfleet.models.faults import CallFailed, Cause, diagnose, one_line, scrub
@@ -44,6 +46,12 @@ class Model:
             return completion
         # Outside the handler, so that the SDK's error, which holds the request's headers, is not chained.
         raise explained
+
+    @cached_property
+    def batches(self) -> BatchInterface:
+        if (provider := getattr(self._endpoint, "batches", None)) is None:
+            raise ModelError(f"{self.label} has no batch interface: leave out --batch-api", Fault.SETUP)
+        return BatchInterface(provider, self.config, self._negotiation, self._explain)
 
     async def close(self) -> None:
         await self._endpoint.close()

@@ -44,10 +44,19 @@ class Negotiation:
         self._takes_tools = False
         return completion
 
-    async def _send(self, prompt: Prompt) -> Completion:
+    def first_try(self, prompt: Prompt) -> tuple[Prompt, dict[str, Any]]:
+        """The prompt and the options to send, by what is known so far."""
         if prompt.schema is not None and not self._offers_schema(prompt):
             prompt = replace(prompt, schema=None)
-        options = self._options[bool(prompt.tools)]
+        return prompt, self._options[bool(prompt.tools)]
+
+    def blames_schema(self, failure: CallFailed) -> bool:
+        """Whether a refusal says outright that the schema is its cause."""
+        named = failure.cause is Cause.REQUEST and failure.mentions(*_SCHEMA_WORDS)
+        return not self._forced and (named or failure.cause is Cause.OFF_SCHEMA)
+
+    async def _send(self, prompt: Prompt) -> Completion:
+        prompt, options = self.first_try(prompt)
         refusal = None
         while True:  # At most five rounds: each repeat makes one of four changes.
             try:
@@ -55,7 +64,7 @@ class Negotiation:
                 break
             except Exception as error:
                 failure = diagnose(error)
-            if (changed := options | self._changes(failure, prompt, options)) != options:
+            if (changed := options | self.changes(failure, bool(prompt.tools), options)) != options:
                 options = changed
             elif prompt.schema is not None and failure.cause is Cause.OFF_SCHEMA and not self._forced:
                 prompt = replace(prompt, schema=None)  # It is about one reply, so nothing is remembered.
@@ -70,13 +79,13 @@ class Negotiation:
             self._no_schema_until = math.inf if certain else time.monotonic() + _DOUBT_SECONDS
         return completion
 
-    def _changes(self, failure: CallFailed, prompt: Prompt, options: dict[str, Any]) -> dict[str, Any]:
+    def changes(self, failure: CallFailed, has_tools: bool, options: dict[str, Any]) -> dict[str, Any]:
         """The options that a refusal asks for. A configured value is never overruled."""
         if not self._endpoint.negotiates or not (_may_be_refusal(failure) or failure.cause is Cause.UNABLE):
             return {}
         if failure.mentions("temperature") and "temperature" not in self._configured:
             return {"temperature": None}
-        if prompt.tools and failure.mentions("reasoning_effort") and "reasoning_effort" not in options:
+        if has_tools and failure.mentions("reasoning_effort") and "reasoning_effort" not in options:
             return {"reasoning_effort": "none"}
         # The old name goes first, because a server that doesn't know the new one may ignore it.
         if failure.mentions("max_completion_tokens") and (limit := options.get("max_tokens")):

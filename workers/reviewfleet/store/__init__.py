@@ -2,6 +2,7 @@
 
 from reviewfleet.store.breakers import Breakers
 from reviewfleet.store.connection import Connection
+from reviewfleet.store.deferred import DeferredCalls
 from reviewfleet.store.jobs import Jobs
 from reviewfleet.store.leases import Leases
 from reviewfleet.store.parts import Parts
@@ -14,6 +15,7 @@ class Store:
     def __init__(self, url: str, patience: float = 0) -> None:
         self.connection = Connection(url, patience)
         self.breakers = Breakers(self.connection)
+        self.deferred = DeferredCalls(self.connection)
         self.jobs = Jobs(self.connection)
         self.leases = Leases(self.connection)
         self.parts = Parts(self.connection, self.jobs)

@@ -18,6 +18,7 @@ ON_BREAKER, ON_PAUSE, ON_BUDGET, ON_WORKER, ON_ISOLATION = (
     "worker:",
     "alone:",
 )
+ON_PROVIDER = "provider:"
 
 LUA_HEADER = "".join(
     f"local {name} = {json.dumps(value)}\n" for name, value in list(globals().items()) if name.isupper()

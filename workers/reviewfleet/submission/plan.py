@@ -1,5 +1,7 @@
 """Turning a submitter's choices into a spec that the workers can run."""
 
+from typing import Any
+
 from reviewfleet.config import DEFAULT_MODEL
 from reviewfleet.errors import ConfigError
 from reviewfleet.review.assets import CHECKS_MANIFEST, DEFAULT_MANIFEST
@@ -48,6 +50,11 @@ def check_spec(profile: Profile | None, spec: Spec) -> None:
             raise ConfigError(f"this team needs a model, and none is named: {HOW_TO_ADD_A_MODEL}")
         if not profile.find_model(name):
             raise ConfigError(f"the manifest names an {unknown('model', name, profile.models)}")
+        if spec.batch_api and not _has_batch_interface(model := profile.model(name)):
+            raise ConfigError(
+                f"{model['label']} has no batch interface: leave out --batch-api, or use a model of "
+                "OpenAI, Azure or Anthropic"
+            )
     tools = [*BUILTIN_TOOLS, *profile.tools]
     for agent in spec.manifest.agents:
         for name in set(agent.tools).difference(tools):
@@ -59,6 +66,11 @@ def model_label(profile: Profile | None, spec: Spec) -> str:
     if not spec.models:
         return ""
     return str((profile or Profile()).model(spec.main_model).get("label", spec.main_model))
+
+
+def _has_batch_interface(model: dict[str, Any]) -> bool:
+    """A factory's client has no URL."""
+    return bool(model["url"]) and model["label"].startswith(("openai:", "azure:", "anthropic:"))
 
 
 def _model_name(profile: Profile | None, choice: str | None) -> str:

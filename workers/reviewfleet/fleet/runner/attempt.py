@@ -9,20 +9,23 @@ from dataclasses import dataclass, replace
 from reviewfleet.catalogue.index import Index
 from reviewfleet.config import Config
 from reviewfleet.digests import digest
-from reviewfleet.errors import CannotStart, Fault, ModelError, ReviewError, StoreError, Unavailable
+from reviewfleet.errors import CannotStart, Deferred, Fault, ModelError, ReviewError, StoreError, Unavailable
 from reviewfleet.fleet.runner.availability import AgentAvailability
 from reviewfleet.fleet.runner.control import JobControl
 from reviewfleet.fleet.runner.recorder import Recorder
+from reviewfleet.fleet.runner.rounds.services import DeferringServices
 from reviewfleet.fleet.runner.services import JournalledServices
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.models.caller import Caller
+from reviewfleet.models.pool import ModelPool
 from reviewfleet.review.run import run_review
 from reviewfleet.review.services import UnusableReply
 from reviewfleet.review.state import Review
 from reviewfleet.review.tools.registry import ToolRegistry
-from reviewfleet.store.constants import ON_BREAKER
+from reviewfleet.store.constants import ON_BREAKER, ON_PROVIDER
+from reviewfleet.store.deferred import DeferredCalls
 from reviewfleet.store.leases import JournalEntry, LeaseState, Outcome, Postponement
-from reviewfleet.store.views import is_part
+from reviewfleet.store.views import batch_of, is_part
 from teamgate.batching import Batcher
 from teamgate.breakers import SharedBreakers
 
@@ -40,11 +43,20 @@ class Resources:
     breakers: SharedBreakers
     tools: ToolRegistry
     journal_writer: Batcher[JournalEntry, LeaseState]
+    pool: ModelPool
+    deferred: DeferredCalls
+
+
+def _services(job: JobControl, team: Team, shared: Resources) -> JournalledServices:
+    usual = (job, team.spec, shared.caller, shared.journal_writer)
+    if team.spec.batch_api:
+        return DeferringServices(*usual, pool=shared.pool, calls=shared.deferred)
+    return JournalledServices(*usual)
 
 
 async def attempt(job: JobControl, team: Team, index: Index, shared: Resources) -> Outcome | Postponement:
     lease, spec, recorder = job.lease, team.spec, Recorder(job.lease)
-    services = JournalledServices(job, spec, shared.caller, shared.journal_writer)
+    services = _services(job, team, shared)
     job.task = asyncio.current_task()
     try:
         job.stop_if_asked()
@@ -59,6 +71,8 @@ async def attempt(job: JobControl, team: Team, index: Index, shared: Resources) 
     except Unavailable as wait:
         reasons = [ON_BREAKER + name for name in wait.breakers]
         return Postponement(reasons, str(wait), shared.config.breakers.max_wait, trail=recorder.events)
+    except Deferred as wait:
+        return Postponement([ON_PROVIDER + batch_of(lease.job_id)], str(wait), trail=recorder.events)
     except (CannotStart, asyncio.CancelledError, StoreError) as error:
         fault = job.fault if job.is_stopping else str(error) if isinstance(error, StoreError) else CANCELLED
         return Postponement(fault=fault, trail=recorder.events)

@@ -19,6 +19,7 @@ from reviewfleet.fleet.runner.loop import run_on_loop
 from reviewfleet.fleet.runner.parts import review_in_parts
 from reviewfleet.fleet.runner.periodic import Periodic
 from reviewfleet.fleet.runner.reaper import Reaper
+from reviewfleet.fleet.runner.rounds.sender import RoundSender
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
@@ -44,7 +45,13 @@ class Runner:
         breakers = store.breakers.with_settings(config.breakers)
         caller = Caller(pool, breakers, store.rates, max_wait=config.breakers.max_wait)
         self._resources = Resources(
-            config, caller, breakers, ToolRegistry(config), Batcher(store.leases.journal)
+            config,
+            caller,
+            breakers,
+            ToolRegistry(config),
+            Batcher(store.leases.journal),
+            pool,
+            store.deferred,
         )
         self._team = lru_cache(maxsize=64)(lambda spec: Team(spec, store, pool, identity.profile))
         self._indexes = Indexes(store)
@@ -56,6 +63,7 @@ class Runner:
         self._chores = [
             Periodic("heartbeat", min(HEARTBEAT, config.lease / 5), self._heartbeat.beat),
             Periodic("reaper", config.lease / 10, self._reaper.sweep),
+            Periodic("rounds", config.lease / 10, RoundSender(store, config, pool, identity).sweep),
             Periodic("isolation", config.lease / 10, self._run_suspects),
         ]
         run_on_loop(self._resources.tools.start()).result()
@@ -148,7 +156,10 @@ class Runner:
             return Outcome(JobStatus.FAILED, error=str(error), is_setup_fault=isinstance(error, SetupError))
         except StoreError as error:
             return Postponement(fault=str(error))
-        return run_on_loop(attempt(job, team, index, self._resources)).result()
+        outcome = run_on_loop(attempt(job, team, index, self._resources)).result()
+        if team.spec.batch_api and isinstance(outcome, Outcome) and not outcome.is_setup_fault:
+            self._store.deferred.forget_answers(lease)
+        return outcome
 
     def _settle(self, lease: Lease, outcome: Outcome | Postponement) -> str:
         if isinstance(outcome, Outcome) and outcome.is_setup_fault:

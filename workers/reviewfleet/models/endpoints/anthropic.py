@@ -8,8 +8,9 @@ from autogen_core.tools import ToolSchema
 
 from reviewfleet.calls import Completion, Prompt, signed_reasoning
 from reviewfleet.config import ModelConfig
+from reviewfleet.models.batches.anthropic import AnthropicBatches
 from reviewfleet.models.credentials import Keyring
-from reviewfleet.models.endpoints import wire
+from reviewfleet.models.endpoints import caching, wire
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause
 
@@ -24,6 +25,7 @@ class ProviderEndpoint:
 
     def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
         self._model = config.model
+        self._host = address.host
         credentials = keyring.credentials
         self._client = anthropic.AsyncAnthropic(
             base_url=address.url,
@@ -31,8 +33,18 @@ class ProviderEndpoint:
             auth_token=credentials.token,
             **wire.connection(anthropic, address),
         )
+        self.batches = AnthropicBatches(self._client, self._body, _completion)
 
     async def send(self, prompt: Prompt, options: wire.Json) -> Completion:
+        # `messages.create` no longer has a `temperature`, though older models still take one.
+        content = wire.encode(self._body(prompt, options))
+        response = await self._client.post("/v1/messages", cast_to=httpx2.Response, content=content)
+        return wire.read(response, _completion)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _body(self, prompt: Prompt, options: wire.Json) -> wire.Json:
         body = {"max_tokens": _MAX_TOKENS, **options, "model": self._model, "messages": _turns(prompt)}
         if system := "\n\n".join(m.content for m in prompt.messages if m.type == "SystemMessage"):
             body["system"] = system
@@ -41,12 +53,7 @@ class ProviderEndpoint:
         if prompt.schema is not None:
             form = {"type": "json_schema", "schema": dict(prompt.schema)}
             body["output_config"] = {**(body.get("output_config") or {}), "format": form}
-        # `messages.create` no longer has a `temperature`, though older models still take one.
-        response = await self._client.post("/v1/messages", cast_to=httpx2.Response, content=wire.encode(body))
-        return wire.read(response, _completion)
-
-    async def close(self) -> None:
-        await self._client.close()
+        return caching.for_anthropic(body, self._host)
 
 
 def _tool(tool: ToolSchema) -> wire.Json:
@@ -98,6 +105,7 @@ def _completion(body: wire.Json) -> Completion:
         text="".join(block["text"] for block in blocks if block["type"] == "text"),
         finish=_FINISHES.get(stop),
         tokens=(sum(usage.get(key) or 0 for key in _PROMPT_TOKENS), usage.get("output_tokens")),
+        cached=(usage.get("cache_read_input_tokens"), usage.get("cache_creation_input_tokens")),
         reasoning="".join(block["thinking"] for block in blocks if block["type"] == "thinking"),
         calls=[wire.tool_call(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"],
         # All the blocks, because the place of each thinking block among the others must not change.

@@ -9,10 +9,11 @@ from autogen_ext.models.openai import BaseOpenAIChatCompletionClient
 from openai.resources.chat import AsyncCompletions
 from openai.types.chat import ChatCompletion
 
-from reviewfleet.calls import Prompt, signed_reasoning
+from reviewfleet.calls import Completion, Prompt, signed_reasoning
 from reviewfleet.config import ModelConfig
+from reviewfleet.models.batches.openai import OpenAIBatches
 from reviewfleet.models.credentials import Keyring
-from reviewfleet.models.endpoints import wire
+from reviewfleet.models.endpoints import caching, wire
 from reviewfleet.models.endpoints.adapter import ANY_MODEL, ClientEndpoint, left_out
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
@@ -35,12 +36,20 @@ class ProviderEndpoint(ClientEndpoint):
         client._resolved_model = None  # Or it warns whenever a server answers under another name.
         super().__init__(client, config)
         self.takes_schema_with_tools = config.provider == "azure" or address.host == "api.openai.com"
+        self.batches = OpenAIBatches(sdk, self._body, _completion, is_azure=config.provider == "azure")
+        self._model, self._host, self._convert = model, address.host, client._process_create_args
 
     async def close(self) -> None:
         await self._client.close()
 
     def _create_args(self, prompt: Prompt, options: wire.Json) -> wire.Json:
         return {"extra_body": super()._create_args(prompt, options)}  # It refuses options that OpenAI lacks.
+
+    def _body(self, prompt: Prompt, options: wire.Json) -> wire.Json:
+        """What `send` would post."""
+        request = self._convert(prompt.messages, prompt.tools, "auto", None, {})
+        extra = self._create_args(prompt, options)["extra_body"]
+        return _request_body(self._model, request.messages, request.tools, extra, self._host)
 
 
 class _Client(BaseOpenAIChatCompletionClient):
@@ -56,12 +65,26 @@ class _Client(BaseOpenAIChatCompletionClient):
 class _Completions(AsyncCompletions):
     async def create(self, *, model: str, messages: Any, **request: Any) -> Any:
         # The SDK's own spends a third of a call's CPU on walking typed objects, and fails on lone surrogates.
-        body = request["extra_body"] | {"model": model, "messages": messages}
-        if request["tools"]:
-            body["tools"] = request["tools"]
+        host = self._client.base_url.host
+        body = _request_body(model, messages, request["tools"], request["extra_body"], host)
         url = f"{str(self._client.base_url).rstrip('/')}/chat/completions"  # Cheaper than the SDK's join.
         response = await self._client.post(url, cast_to=httpx2.Response, content=wire.encode(body))
         return wire.read(response, _regular)
+
+
+def _request_body(model: Any, messages: Any, tools: Any, extra: wire.Json, host: str) -> wire.Json:
+    body = extra | {"model": model, "messages": messages} | ({"tools": tools} if tools else {})
+    return caching.for_openai(body, host)
+
+
+def _completion(body: wire.Json) -> Completion:
+    """A reply that did not come through autogen-ext's client."""
+    left_out.set({})
+    reply = _regular(body).model_dump()
+    message, usage = reply["choices"][0]["message"], reply["usage"]
+    calls = [wire.tool_call(call["id"], **call["function"]) for call in message["tool_calls"]]
+    tokens = (usage["prompt_tokens"], usage["completion_tokens"])
+    return wire.completion(message["content"], tokens=tokens, calls=calls, **left_out.get())
 
 
 def _sdk(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> openai.AsyncOpenAI:
@@ -97,6 +120,8 @@ def _regular(body: wire.Json) -> ChatCompletion:
     for call in calls:
         whole = wire.tool_call(call.get("id"), call["function"]["name"], call["function"].get("arguments"))
         call |= {"id": whole.id, "type": "function", "function": whole.model_dump(exclude={"id"})}
+    details = usage.get("prompt_tokens_details") or {}
+    lost["cached"] = (details.get("cached_tokens"), details.get("cache_write_tokens"))
     lost["reasoning"] = message.get("reasoning_content") or message.get("reasoning")
     if any(part.get(key) for part in (message, *calls) for key in _SIGNATURES):
         lost["signed"] = {key: message[key] for key in ("tool_calls", *_SIGNATURES) if message.get(key)}

@@ -65,6 +65,7 @@ def completion(
     reasoning: str | None = None,
     calls: Sequence[ToolCall] = (),
     signed: Json | None = None,
+    cached: tuple[int | None, int | None] = (0, 0),  # Tokens read from the cache, and written to it.
 ) -> Completion:
     if finish == "content_filter":
         raise CallFailed(Cause.FILTERED, "its content filter stopped the reply")
@@ -78,6 +79,8 @@ def completion(
         cut_off=finish == "length",
         prompt_tokens=tokens[0] or 0,
         completion_tokens=tokens[1] or 0,
+        cached_tokens=cached[0] or 0,
+        cache_write_tokens=cached[1] or 0,
     )
 
 

@@ -1,0 +1,46 @@
+"""The services of a job whose calls go through a provider's batch interface."""
+
+import asyncio
+from typing import Any
+
+from reviewfleet.calls import CHARACTERS_PER_TOKEN, Completion, Prompt
+from reviewfleet.digests import digest
+from reviewfleet.errors import Deferred, Fault, ModelError
+from reviewfleet.fleet.runner.services import JournalledServices, _wording
+from reviewfleet.models.caller import REPLY_TOKENS
+from reviewfleet.models.pool import ModelPool
+from reviewfleet.review.manifest import Agent
+from reviewfleet.store.deferred import Call, DeferredCalls
+
+
+class DeferringServices(JournalledServices):
+    def __init__(self, *usual: Any, pool: ModelPool, calls: DeferredCalls) -> None:
+        super().__init__(*usual)
+        self._pool = pool
+        self._calls = calls
+
+    async def complete(self, step: str, agent: Agent, prompt: Prompt) -> Completion:
+        """Raises Deferred until the answer has come."""
+        self._job.stop_if_asked()
+        lease, model_name = self._job.lease, self._spec.model_of(agent)
+        model = self._pool.get(model_name)
+        body = model.batches.body(prompt.for_model(model.fingerprint))
+        while self._unwritten:  # The run that takes the answer must come to this very prompt.
+            earlier, value = self._unwritten.popitem()
+            await self.journal.keep(earlier, None, value)
+        call = Call(
+            job_id=lease.job_id,
+            model=model_name,
+            fingerprint=model.fingerprint,
+            size=len(body),
+            tokens=len(body) // CHARACTERS_PER_TOKEN + REPLY_TOKENS,
+        )
+        name = digest(lease.job_id, step, model.fingerprint, _wording(prompt), length=24)
+        answer = await asyncio.to_thread(self._calls.ask, lease, name, call, body)
+        if answer is None:
+            raise Deferred(f"its calls go through the batch interface of {model.label}: up to a day a round")
+        if answer.completion is None:
+            raise ModelError(answer.error, Fault(answer.fault))
+        completion = Completion.model_validate(answer.completion)
+        await self.journal.keep(step, _wording(prompt), completion)
+        return completion

@@ -1,0 +1,193 @@
+"""The calls that wait for a provider's batch interface, and the rounds in which they were sent."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from pydantic import BaseModel, field_validator
+
+from reviewfleet.errors import StoreError
+from reviewfleet.store.connection import Connection
+from reviewfleet.store.constants import ON_BUDGET, PAGE, lanes_of
+from reviewfleet.store.leases import Lease
+from reviewfleet.store.views import BatchView, batch_of
+
+VERSION = 1
+
+
+class Versioned(BaseModel):
+    format: int = VERSION
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, value: int) -> int:
+        if value > VERSION:
+            raise StoreError(
+                f"a provider's batch was stored by a newer reviewfleet (format {value}); upgrade"
+            )
+        return value
+
+
+class Call(Versioned):
+    job_id: str
+    model: str  # Its name in the workers' configuration.
+    fingerprint: str
+    size: int  # Of its body.
+    tokens: int  # An estimate.
+    tries: int = 0
+    changes: dict[str, Any] = {}  # To its body, for this call alone.
+
+
+class Round(Versioned):
+    """One batch at a provider. It is stored before it is sent, so that nobody sends it twice."""
+
+    name: str
+    model: str
+    label: str
+    fingerprint: str
+    calls: dict[str, Call]  # As they were when it was sent.
+    changes: dict[str, dict[str, Any]]  # See Lessons.
+    began: float
+    provider_id: str = ""
+    missed_at: float = 0  # When it was first looked for in vain.
+    is_settled: bool = False  # All that is left is to delete its files.
+
+
+class Lessons(Versioned):
+    """What a model's refusals have taught, for the batch's later rounds."""
+
+    changes: dict[str, dict[str, Any]] = {}  # To bodies with tools, and to those without.
+    most_calls: int | None = None
+
+
+class Answer(Versioned):
+    completion: dict[str, Any] | None = None
+    error: str = ""
+    fault: str = ""
+
+
+class TurnLost(StoreError):
+    """Another worker has taken over a batch's rounds."""
+
+
+class DeferredCalls:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def ask(self, lease: Lease, name: str, call: Call, body: str) -> Answer | None:
+        """The call's answer if it has come. Otherwise the call is stored, once."""
+        stored = self._of_job("ask", lease, name, call.model_dump_json(), body)
+        return Answer.model_validate_json(stored) if stored else None
+
+    def forget_answers(self, lease: Lease) -> None:
+        """The journal has them by now, and a retry must not meet the same refusal."""
+        self._of_job("forget_answers", lease)
+
+    def batches(self) -> dict[str, str]:
+        """Those that have calls or rounds, each with the queue that last asked."""
+        return dict(self._connection.request(lambda client: client.hgetall("rf:deferred"), patience=0))
+
+    def calls(self, batch_id: str) -> dict[str, Call]:
+        stored = self._connection.request(lambda c: dict(c.hscan_iter(f"rf:calls:{batch_id}", count=PAGE)))
+        return {name: Call.model_validate_json(fields) for name, fields in stored.items()}
+
+    def bodies(self, batch_id: str, names: Sequence[str]) -> Iterator[dict[str, Any]]:
+        for start in range(0, len(names), PAGE):
+            read = partial(_read_fields, f"rf:bodies:{batch_id}", names[start : start + PAGE])
+            yield from map(json.loads, self._connection.request(read))
+
+    def rounds(self, batch_id: str) -> list[Round]:
+        stored = self._connection.request(lambda client: client.hvals(f"rf:rounds:{batch_id}"))
+        return list(map(Round.model_validate_json, stored))
+
+    def lessons(self, batch_id: str, fingerprint: str) -> Lessons:
+        (stored,) = self._fields(f"rf:batch:{batch_id}", f"lessons:{fingerprint}")
+        return Lessons.model_validate_json(stored or "{}")
+
+    def is_gathering(self, batch: BatchView, longest: float) -> bool:
+        """Whether more calls are on their way, and the last came less than `longest` seconds ago."""
+        (latest,) = self._fields(f"rf:batch:{batch.batch_id}", "deferred_at")
+
+        def is_busy(client: Any) -> bool:
+            # In the order in which a job passes through them.
+            lanes = (f"rf:queued:{lane}" for lane in lanes_of(batch.queue).values())
+            keys = (f"rf:parked:{ON_BUDGET}{batch.batch_id}", *lanes, "rf:leases")
+            return any(any(client.zscan_iter(key, f"{batch.batch_id}-*", PAGE)) for key in keys)
+
+        is_coming = batch.total < batch.expected or self._connection.request(is_busy)
+        return is_coming and self._connection.now() - float(latest or 0) < longest
+
+    def tokens_left(self, batch: BatchView) -> int | None:
+        (budget,) = self._fields(f"rf:batch:{batch.batch_id}", "max_tokens")
+        return int(budget) - batch.usage.tokens if budget else None
+
+    def tokens_spent(self, job_id: str) -> int:
+        return sum(
+            int(n or 0) for n in self._fields(f"rf:job:{job_id}", "prompt_tokens", "completion_tokens")
+        )
+
+    def wake(self, batch_id: str) -> None:
+        """Queue the jobs whose answers have come, and remove what the batch no longer needs."""
+        while self._connection.script("deferred", "wake", batch_id):
+            pass
+
+    def take_turn(self, batch_id: str, holder: str, seconds: float) -> "SendersTurn | None":
+        taken = self._connection.script("once", f"rf:sender:{batch_id}", seconds, holder)
+        return SendersTurn(self._connection, batch_id, holder, seconds) if taken else None
+
+    def _of_job(self, action: str, lease: Lease, *arguments: str) -> Any:
+        job_id = lease.job_id
+        return self._connection.script("deferred", action, batch_of(job_id), job_id, lease.token, *arguments)
+
+    def _fields(self, key: str, *names: str) -> Any:
+        return self._connection.request(partial(_read_fields, key, names))
+
+
+class SendersTurn:
+    """One worker's right to send and collect a batch's rounds. Every method can raise TurnLost."""
+
+    def __init__(self, connection: Connection, batch_id: str, holder: str, seconds: float) -> None:
+        self.batch_id = batch_id
+        self._connection = connection
+        self._holder = holder
+        self._seconds = seconds
+
+    def renew(self) -> None:
+        self._write("renew")
+
+    def save(self, sent: Round) -> None:
+        self._write("round", sent.name, sent.model_dump_json())
+
+    def remove(self, sent: Round) -> None:
+        self._write("round", sent.name, "")
+
+    def tell(self, waiting_for: str) -> None:
+        self._write("note", "waiting_for", waiting_for)
+
+    def learn(self, fingerprint: str, lessons: Lessons) -> None:
+        self._write("note", f"lessons:{fingerprint}", lessons.model_dump_json())
+
+    def keep(self, calls: Mapping[str, Call]) -> None:
+        """These go into the next round."""
+        self._write_pages("keep", calls)
+
+    def settle(self, answers: Mapping[str, Answer | None]) -> None:
+        """Hand the answers to their jobs. A call with none is dropped."""
+        self._write_pages("settle", answers)
+
+    def _write_pages(self, action: str, values: Mapping[str, BaseModel | None]) -> None:
+        pairs = [(name, value.model_dump_json() if value else "") for name, value in values.items()]
+        for start in range(0, len(pairs), PAGE):
+            self._write(action, *chain.from_iterable(pairs[start : start + PAGE]))
+
+    def _write(self, action: str, *values: str) -> None:
+        if not self._connection.script(
+            "deferred", action, self.batch_id, self._holder, self._seconds, *values
+        ):
+            raise TurnLost(f"this worker lost its turn at the rounds of batch {self.batch_id}")
+
+
+def _read_fields(key: str, names: Sequence[str], client: Any) -> Any:
+    return client.hmget(key, names)

@@ -1,0 +1,80 @@
+-- The calls that a batch makes through a provider's batch interface. ARGV: action, batch, then the action's own.
+local action, batch = ARGV[1], ARGV[2]
+local calls, bodies, rounds, due = 'rf:calls:' .. batch, 'rf:bodies:' .. batch, 'rf:rounds:' .. batch, 'rf:due:' .. batch
+local KEPT = 30 * 86400  -- After its batch has ended. By then a provider has deleted the answers too.
+go_on_when_full()
+
+local function tell_batch(name, value)
+  if call('EXISTS', batch_key(batch)) == 1 then call('HSET', batch_key(batch), name, value) end
+end
+
+-- Returns the call's answer if it has come. Otherwise stores the call, unless it is stored already.
+if action == 'ask' then
+  local id, token, name, fields, body = unpack(ARGV, 3)
+  if not holds(id, token) then return false end
+  local answer = call('HGET', job_key(id), 'answer:' .. name)
+  if answer then return answer end
+  if call('HSETNX', calls, name, fields) == 1 then
+    call('HSET', bodies, name, body)
+    tell_batch('deferred_at', NOW)
+  end
+  for _, key in ipairs({calls, bodies, rounds}) do call('PERSIST', key) end
+  call('HSET', 'rf:deferred', batch, call('HGET', batch_key(batch), 'queue'))
+  return false
+end
+
+if action == 'forget_answers' then
+  local id, token = unpack(ARGV, 3)
+  for _, field in ipairs(holds(id, token) and call('HKEYS', job_key(id)) or {}) do
+    if string.find(field, 'answer:', 1, true) == 1 then call('HDEL', job_key(id), field) end
+  end
+  return true
+end
+
+-- Wake a page of the jobs whose answers have come, and tidy up. Returns whether there may be more.
+if action == 'wake' then
+  local ids, handled = call('SRANDMEMBER', due, PAGE), 0
+  for _, id in ipairs(ids) do
+    local job = call('HMGET', job_key(id), 'status', 'parked_on')
+    if job[1] ~= 'running' then  -- That one may be about to park, without having seen its answer.
+      handled = handled + call('SREM', due, id)
+      if job[2] == ON_PROVIDER .. batch and not park_if_paused(id) then enqueue(id) end
+    end
+  end
+  if call('EXISTS', batch_key(batch)) == 0 or call('HEXISTS', batch_key(batch), 'finished') == 1 then
+    if call('EXISTS', rounds) == 0 then call('UNLINK', calls, bodies) end
+    for _, key in ipairs({calls, bodies, rounds}) do
+      if call('TTL', key) == -1 then call('EXPIRE', key, KEPT) end
+    end
+  end
+  if call('EXISTS', calls, rounds, due) == 0 then call('HDEL', 'rf:deferred', batch) end
+  return handled > 0 and #ids == PAGE
+end
+
+-- Only the worker whose turn it is may do the rest. Each renews its turn.
+local turn, holder = 'rf:sender:' .. batch, ARGV[3]
+if call('GET', turn) ~= holder then return false end
+call('PEXPIRE', turn, math.ceil(ARGV[4] * 1000))
+
+if action == 'note' then
+  tell_batch(ARGV[5], ARGV[6])
+elseif action == 'round' then
+  if ARGV[6] == '' then call('HDEL', rounds, ARGV[5]) else call('HSET', rounds, ARGV[5], ARGV[6]) end
+elseif action == 'keep' then  -- Pairs of a call and its new fields.
+  for at = 5, #ARGV, 2 do
+    if call('HEXISTS', calls, ARGV[at]) == 1 then call('HSET', calls, ARGV[at], ARGV[at + 1]) end
+  end
+elseif action == 'settle' then  -- Pairs of a call and its answer. With no answer, its job asks afresh.
+  for at = 5, #ARGV, 2 do
+    local name, answer = ARGV[at], ARGV[at + 1]
+    local fields = call('HGET', calls, name)
+    local id = fields and cjson.decode(fields).job_id
+    call('HDEL', calls, name)
+    call('HDEL', bodies, name)
+    if id and call('EXISTS', job_key(id)) == 1 then
+      if answer ~= '' then call('HSET', job_key(id), 'answer:' .. name, answer) end
+      call('SADD', due, id)
+    end
+  end
+end
+return true
