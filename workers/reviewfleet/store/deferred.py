@@ -109,15 +109,20 @@ class DeferredCalls:
     def is_gathering(self, batch: BatchView, longest: float) -> bool:
         """Whether more calls are on their way, and the last came less than `longest` seconds ago."""
         (latest,) = self._fields(f"rf:batch:{batch.batch_id}", "deferred_at")
-
-        def is_busy(client: Any) -> bool:
-            # In the order in which a job passes through them.
-            lanes = (f"rf:queued:{lane}" for lane in lanes_of(batch.queue).values())
-            keys = (f"rf:parked:{ON_BUDGET}{batch.batch_id}", *lanes, "rf:leases")
-            return any(any(client.zscan_iter(key, f"{batch.batch_id}-*", PAGE)) for key in keys)
-
-        is_coming = batch.total < batch.expected or self._connection.request(is_busy)
+        is_coming = batch.total < batch.expected or self.is_busy(batch)
         return is_coming and self._connection.now() - float(latest or 0) < longest
+
+    def is_busy(self, batch: BatchView) -> bool:
+        """Whether any of its jobs is about to run, or is running."""
+        lanes = (f"rf:queued:{lane}" for lane in lanes_of(batch.queue).values())
+        keys = (
+            f"rf:parked:{ON_BUDGET}{batch.batch_id}",
+            *lanes,
+            "rf:leases",
+        )  # As a job passes through them.
+        return self._connection.request(
+            lambda client: any(any(client.zscan_iter(key, f"{batch.batch_id}-*", PAGE)) for key in keys)
+        )
 
     def tokens_left(self, batch: BatchView) -> int | None:
         (budget,) = self._fields(f"rf:batch:{batch.batch_id}", "max_tokens")

@@ -17,6 +17,7 @@ from reviewfleet.models.faults import CallFailed, Cause, from_response
 
 _PATH = "/v1/messages/batches"
 _CLOCK_SKEW = 3600  # Seconds by which the provider's clock may be behind Redis's.
+_LATEST = 86_400  # Later batches are others', and a steady stream of them must not keep a search open.
 # A line's error has no status. These are the ones that a direct call gets with each type.
 _STATUSES = {
     "invalid_request_error": 400,
@@ -54,6 +55,8 @@ class AnthropicBatches:
         async for batch in self._sdk.messages.batches.list(limit=100):  # The newest come first.
             if batch.created_at.timestamp() < since - _CLOCK_SKEW:
                 break
+            if batch.created_at.timestamp() > since + _LATEST:
+                continue
             counts = batch.request_counts
             if (
                 counts.processing + counts.succeeded + counts.errored + counts.canceled + counts.expired

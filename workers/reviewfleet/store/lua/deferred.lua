@@ -12,12 +12,10 @@ end
 if action == 'ask' then
   local id, token, name, fields, body = unpack(ARGV, 3)
   if not holds(id, token) then return false end
+  tell_batch('deferred_at', NOW)
   local answer = call('HGET', job_key(id), 'answer:' .. name)
   if answer then return answer end
-  if call('HSETNX', calls, name, fields) == 1 then
-    call('HSET', bodies, name, body)
-    tell_batch('deferred_at', NOW)
-  end
+  if call('HSETNX', calls, name, fields) == 1 then call('HSET', bodies, name, body) end
   for _, key in ipairs({calls, bodies, rounds}) do call('PERSIST', key) end
   call('HSET', 'rf:deferred', batch, call('HGET', batch_key(batch), 'queue'))
   return false
@@ -41,6 +39,7 @@ if action == 'wake' then
       if job[2] == ON_PROVIDER .. batch and not park_if_paused(id) then enqueue(id) end
     end
   end
+  if handled > 0 then tell_batch('deferred_at', NOW) end  -- The next round waits for them.
   if call('EXISTS', batch_key(batch)) == 0 or call('HEXISTS', batch_key(batch), 'finished') == 1 then
     if call('EXISTS', rounds) == 0 then call('UNLINK', calls, bodies) end
     for _, key in ipairs({calls, bodies, rounds}) do

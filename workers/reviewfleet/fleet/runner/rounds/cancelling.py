@@ -32,9 +32,9 @@ async def _cancel(sent: Round) -> str:
     model = build_model(config)
     ask, provider = model.batches.ask, model.batches.provider
     try:
-        sent.provider_id = (
-            sent.provider_id or await ask(provider.find(sent.name, len(sent.calls), sent.began)) or ""
-        )
+        if not sent.provider_id:
+            found = await ask(provider.find(sent.name, len(sent.calls), sent.began))
+            sent.provider_id = found or ""
         if not sent.provider_id:
             return "the provider does not list it yet."
         await ask(provider.cancel(sent.provider_id))

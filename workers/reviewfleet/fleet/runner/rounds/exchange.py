@@ -18,7 +18,7 @@ from reviewfleet.models.endpoints import wire
 from reviewfleet.models.model import Model
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.store import Store
-from reviewfleet.store.deferred import Call, Round, SendersTurn
+from reviewfleet.store.deferred import Call, Round, SendersTurn, TurnLost
 from reviewfleet.store.views import UNFINISHED
 
 log = logging.getLogger(__name__)
@@ -57,12 +57,15 @@ class Exchange:
         if any(not sent.is_settled for sent in rounds):
             return True
         self._send_next()
-        return False
+        # Files that could not be deleted are tried again, but not at once.
+        return any(sent.is_settled for sent in self._store.deferred.rounds(self._batch_id))
 
     def _send_next(self) -> None:
         store, batch = self._store, self._store.jobs.batch(self._batch_id)
         if not batch or batch.paused or store.deferred.is_gathering(batch, GATHER_FOR * self._lease):
             return
+        if store.deferred.tokens_left(batch) is not None and store.deferred.is_busy(batch):
+            return  # Answers that are not counted yet would make the budget look larger.
         stored = store.deferred.calls(self._batch_id)
         calls = {  # One that was written for another model is dropped, and its job writes it again.
             name: call
@@ -107,7 +110,7 @@ class Exchange:
                     self._turn.renew()
             self._turn.save(sent)
             try:
-                self._note_id(sent, self._ask(model, provider.submit(sent.name, bodies)))
+                self._note_id(sent, model, self._ask(model, provider.submit(sent.name, bodies)))
             except ModelError as error:
                 if error.fault != Fault.OUTAGE:  # It said no. After an outage, only a search can tell.
                     with suppress(ModelError):
@@ -115,11 +118,19 @@ class Exchange:
                     self._turn.remove(sent)
                 raise
 
-    def _note_id(self, sent: Round, provider_id: str) -> None:
+    def _note_id(self, sent: Round, model: Model, provider_id: str) -> None:
         sent.provider_id = provider_id
-        # The turn may have run out while Redis was away. The id is true whoever has had it since.
-        self._store.deferred.take_turn(self._batch_id, self._holder, self._lease)
-        self._turn.save(sent)
+        try:
+            self._turn.save(sent)
+        except TurnLost:  # It ran out while Redis was away, or while this process stood still.
+            deferred = self._store.deferred
+            stored = next((each for each in deferred.rounds(self._batch_id) if each.name == sent.name), None)
+            if stored is None or (stored.is_settled and not stored.provider_id):  # Nobody waits for it.
+                with suppress(ModelError):
+                    self._ask(model, model.batches.provider.cancel(provider_id))
+            elif not stored.provider_id and deferred.take_turn(self._batch_id, self._holder, self._lease):
+                self._turn.save(sent)
+            raise
         self._tell(f"{sent.label} has a round of {len(sent.calls):,} calls, as its batch {provider_id}.")
 
     def _follow(self, sent: Round) -> None:
@@ -145,7 +156,7 @@ class Exchange:
         except Undecided:
             return self._tell(f"{sent.label} has a batch that may be this round; its end will tell.")
         if found:
-            return self._note_id(sent, found)
+            return self._note_id(sent, model, found)
         now = self._store.connection.now()
         sent.missed_at = sent.missed_at or now
         sent.is_settled = now - sent.missed_at > SEARCH_FOR * self._lease
