@@ -121,7 +121,7 @@ def test_a_batch_that_was_never_accepted_is_sent_and_its_upload_deleted(fleet, m
 
 
 def test_redis_dies_as_the_provider_accepts_and_a_worker_as_it_tidies(fleet, model, redis_server):
-    review = command(fleet, "anthropic", team=ONE_AGENT)
+    review = command(fleet, team=ONE_AGENT)
     model.script, model.accepted = lambda _: [], lambda _: redis_server.kill()
     model.before = lambda kind: HANG if kind.startswith("DELETE") else None
     worker, running = fleet.worker(), fleet.start(*review)
@@ -185,14 +185,36 @@ def test_a_rejected_key_pauses_and_a_full_queue_halves_the_round(fleet, model):
 
 
 def test_a_budget_buys_finished_reviews_and_is_not_overshot(fleet, model):
-    review = command(fleet, records=12, team=bare("reader", "checker", output="json"))
-    model.script = lambda _: []
+    review = command(fleet, records=5, team=bare("reader", "checker", output="json"))
+    priced = {"provider": "openai", "model": "scripted", "price": {"input": 2000, "output": 2000}}
+    fleet.configure(lease=0.4, models={"default": priced})
+    model.script = lambda _: "[]" + " " * 600
     fleet.worker()
-    ran = fleet.run(*review, "--max-tokens", "1200")
-    spent = sum(line["usage"]["prompt_tokens"] + line["usage"]["completion_tokens"] for line in ran.lines)
-    statuses = Counter(line["status"] for line in ran.lines)
-    assert "budget" in ran.err and spent <= 1200 and statuses["done"] and statuses["pending"], ran
-    assert calls(fleet.run(*review)) == [2] * 12 and len(model.lines) == 24
+    done = 0
+    for flag, limit in (("--max-tokens", 800), ("--max-cost", 1.6)):  # At half price, that is 1,600 tokens.
+        ran = fleet.run(*review, flag, str(limit))
+        usage = sum((Counter(line["usage"]) for line in ran.lines), Counter())
+        spent = usage["prompt_tokens"] + usage["completion_tokens"]
+        assert usage["cost"] == pytest.approx(spent / 1000) and f"raise {flag}" in ran.err
+        assert (usage["cost"] if flag == "--max-cost" else spent) <= limit
+        assert done < (done := sum(line["status"] == "done" for line in ran.lines))
+    assert calls(fleet.run(*review)) == [2] * 5 and len(model.lines) == 10
+
+
+def test_a_pack_defers_two_calls_at_once_and_a_refused_record_fails_alone(fleet, model):
+    review = command(fleet, records=4)[:-2]
+    expiring = [EXPIRE]
+
+    def script(request):
+        if "REC-4" in request.text:
+            return Failure(400, "content_filter")
+        return expiring.pop() if expiring else {"findings": []}
+
+    model.script = script
+    fleet.worker()
+    ran = fleet.run(*review)
+    assert [line["status"] for line in ran.lines] == ["done", "done", "done", "failed"], ran
+    assert sizes(model) == [2, 4, 5] and sum(line["usage"]["calls"] for line in ran.lines) == 4
 
 
 @pytest.mark.parametrize("preset", ["Swarm", "SelectorGroupChat"])

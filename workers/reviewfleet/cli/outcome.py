@@ -7,6 +7,7 @@ from pathlib import Path
 from reviewfleet.cli import console
 from reviewfleet.cli.console import Format, say
 from reviewfleet.report.files import write_report
+from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.table import findings_table, json_results, problems
 from reviewfleet.report.terminal import counted
 from reviewfleet.review.spec import Spec
@@ -85,7 +86,7 @@ def _summary(jobs: list[JobView], *, has_findings: bool) -> str:
     counts = Counter("unfinished" if job.status in UNFINISHED else job.status.value for job in jobs)
     done = counts.pop(JobStatus.DONE, 0)
     counts["partial"] = sum(job.partial for job in jobs)
-    counts["unchanged, so answered from the store"] = sum(bool(job.reused_from) for job in jobs)
+    counts["unchanged or repeated, so not paid for"] = sum(bool(job.reused_from) for job in jobs)
     text = f"Reviewed {done:,} of {counted(len(jobs), 'record')}"
     if has_findings and done:
         found = [len(job.result) for job in jobs if job.result]
@@ -100,12 +101,11 @@ def _summary(jobs: list[JobView], *, has_findings: bool) -> str:
 
 def _cost(batch: BatchView, jobs: list[JobView]) -> str:
     usage = batch.usage
-    tokens = f"{usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
     took = f", in {batch.finished - batch.created:,.1f} s" if batch.finished else ""
     models = sorted({model for job in jobs if not job.reused_from for model in job.answered_by}) or [
         batch.model
     ]
-    return f"The batch made {counted(usage.calls, 'call')} to {' and '.join(models)}: {tokens}{took}."
+    return f"The batch made {counted(usage.calls, 'call')} to {' and '.join(models)}: {tokens_and_price(usage)}{took}."
 
 
 def _exit_status(jobs: list[JobView], fail_on: int | None) -> int:

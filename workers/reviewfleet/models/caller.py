@@ -77,6 +77,9 @@ class Caller:
             await asyncio.sleep(random.uniform(0.1, 0.2) * 2**number)
         raise (outages or errors)[0]
 
+    def chain(self, name: str) -> list[Model]:
+        return self._pool.chain(name)
+
     def limited_models(self) -> list[str]:
         return [model.label for model, limiter in list(self._limiters.items()) if limiter.is_limiting]
 

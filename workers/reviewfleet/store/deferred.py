@@ -35,7 +35,8 @@ class Call(Versioned):
     model: str  # Its name in the workers' configuration.
     fingerprint: str
     size: int  # Of its body.
-    tokens: int  # An estimate.
+    tokens: int  # An estimate,
+    nanodollars: int = 0  # and so is this.
     tries: int = 0
     changes: dict[str, Any] = {}  # To its body, for this call alone.
 
@@ -124,14 +125,9 @@ class DeferredCalls:
             lambda client: any(any(client.zscan_iter(key, f"{batch.batch_id}-*", PAGE)) for key in keys)
         )
 
-    def tokens_left(self, batch: BatchView) -> int | None:
-        (budget,) = self._fields(f"rf:batch:{batch.batch_id}", "max_tokens")
-        return int(budget) - batch.usage.tokens if budget else None
-
-    def tokens_spent(self, job_id: str) -> int:
-        return sum(
-            int(n or 0) for n in self._fields(f"rf:job:{job_id}", "prompt_tokens", "completion_tokens")
-        )
+    def tokens_to_finish(self, job_id: str, per_record: int) -> int:
+        members, *spent = self._fields(f"rf:job:{job_id}", "members", "prompt_tokens", "completion_tokens")
+        return per_record * (len(members.split()) if members else 1) - sum(int(n or 0) for n in spent)
 
     def wake(self, batch_id: str) -> None:
         """Queue the jobs whose answers have come, and remove what the batch no longer needs."""

@@ -1,59 +1,133 @@
-"""What a batch will cost, worked out without calling a model."""
+"""What a batch will cost, worked out from the prompts that it would send. Tool calls are left out."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from reviewfleet.calls import CHARACTERS_PER_TOKEN
+from reviewfleet.catalogue.index import Index
+from reviewfleet.pricing import Tokens
+from reviewfleet.records.record import Record
+from reviewfleet.review.agents import prompts
+from reviewfleet.review.checking import check_record
 from reviewfleet.review.manifest import Agent
+from reviewfleet.review.packs.prompts import EXCERPTS, detect_form, show_pack, shown_to
 from reviewfleet.review.spec import Spec
+from reviewfleet.store.jobs import to_json
 from reviewfleet.store.profile import Profile
+from reviewfleet.submission.packing import plan_packing
 
 SECONDS_PER_CALL = 5
 PART_FILL = 0.7  # How much of a large record's part is the record itself.
-TASK_TOKENS = 250  # The answer's form, and the exclusions.
-FINDINGS_TOKENS = 200  # About two findings, read or written.
-EMPTY_REPLY_TOKENS = 10
+MOST_MEASURED = 200  # Records or packs. The rest are taken to be like them.
+# In characters.
+FINDING, CANDIDATE, OPENING, VERDICT, EMPTY_REPLY, ROUTING = 250, 300, 400, 40, 20, 2_000
 _ROUTING_CALLS = {"SelectorGroupChat": (0, 1), "MagenticOneGroupChat": (2, 1)}  # Once, and for each turn.
 
 
 @dataclass(frozen=True)
 class Cost:
     calls: int
-    tokens: int
     seconds: float
+    by_model: Mapping[str, Tokens] = field(default_factory=dict)
 
 
-def estimate(spec: Spec, sizes: Sequence[int], profile: Profile, slots: int, *, findings: bool) -> Cost:
-    """For records of `sizes` characters, if all are clean or if all have `findings`. Tool calls are left out."""
-    agents = [agent for agent in spec.manifest.agents if findings or agent.role in ("detect", None)]
-    if not (agents and sizes):
-        return Cost(0, 0, 0)
-    counts = [
-        1 if size <= profile.part_size else math.ceil(size / (PART_FILL * profile.part_size))
-        for size in sizes
-    ]
-    sizes = [size // count for size, count in zip(sizes, counts, strict=True) for _ in range(count)]
-    record = sum(sizes) / len(sizes) / CHARACTERS_PER_TOKEN
+class _Call(NamedTuple):
+    model: str
+    read: float  # Characters.
+    written: float
+
+
+def estimate(
+    spec: Spec,
+    records: Sequence[Record],
+    profile: Profile,
+    slots: int,
+    *,
+    findings: bool,
+    index: Index | None = None,
+) -> Cost:
+    """If the models find nothing, or one of the `findings` in each record. With an `index`, the checks' findings count too."""
+    if not (spec.models and records):
+        return Cost(0, 0)
+
+    def checked(at: int) -> int:
+        found = check_record(records[at].data, spec, index, "record") if index else []
+        return sum(each.finding.confidence == "sure" for each in found)
+
+    packing = plan_packing(spec, records, profile)
+    calls: list[tuple[float, _Call]] = []
+    for weight, pack in _measured(packing.packs):
+        own = _pack_calls(spec, [records[at] for at in pack], sum(map(checked, pack)), len(pack) * findings)
+        calls += ((weight, call) for call in own)
+    jobs = float(len(packing.packs))
+    for weight, (at,) in _measured([[at] for at in packing.alone]):
+        size, found = len(to_json(records[at].data)), checked(at)
+        parts = 1 if size <= profile.part_size else math.ceil(size / (PART_FILL * profile.part_size))
+        jobs += weight * parts
+        for part in range(parts):
+            own = _calls(spec, size / parts, (found + part) // parts, int(findings))
+            calls += ((weight, call) for call in own)
+    return _total(calls, jobs, profile.model(spec.main_model), slots)
+
+
+def _measured(jobs: list[list[int]]) -> list[tuple[float, list[int]]]:
+    """Evenly spaced jobs, each with how many it stands for."""
+    some = jobs[:: len(jobs) // MOST_MEASURED + 1]
+    return [(len(jobs) / len(some), job) for job in some]
+
+
+def _calls(spec: Spec, size: float, checked: int, found: int) -> Iterator[_Call]:
+    turns, candidates = 0, checked + found
+    for agent in spec.manifest.agents:
+        fixed = len(agent.system_message) + len(_form(spec, agent)) + len(spec.instructions or "")
+        if agent.role in ("detect", None):
+            yield _Call(spec.model_of(agent), fixed + size, EMPTY_REPLY + found * FINDING)
+        elif candidates:
+            read = fixed + candidates * CANDIDATE + (size if agent.role == "filter" else 0)
+            yield _Call(spec.model_of(agent), read, EMPTY_REPLY + candidates * VERDICT)
+        turns += agent.role in ("detect", None) or bool(candidates)
     once, each_turn = _ROUTING_CALLS.get(spec.preset, (0, 0))
-    routing = once + each_turn * len(agents)
-    calls = len(agents) + routing
-    tokens = sum(_turn_tokens(agent, record, findings) for agent in agents) + routing * (
-        record + 2 * TASK_TOKENS
-    )
-    limits = profile.model(spec.main_model)
-    seconds = [
-        math.ceil(len(sizes) / min(slots, limits.get("concurrency") or slots)) * calls * SECONDS_PER_CALL
-    ]
-    for name, amount in (("requests_per_minute", calls), ("tokens_per_minute", tokens)):
-        seconds += [60 * amount * len(sizes) / limits[name]] if limits.get(name) else []
-    return Cost(calls * len(sizes), round(tokens * len(sizes)), max(seconds))
+    yield from [_Call(spec.main_model, size + ROUTING, VERDICT)] * (once + each_turn * turns)
 
 
-def _turn_tokens(agent: Agent, record: float, findings: bool) -> float:
-    reads = (
-        len(agent.system_message) / CHARACTERS_PER_TOKEN
-        + TASK_TOKENS
-        + (0 if agent.role == "annotate" else record)
-    )
-    return reads + (FINDINGS_TOKENS if findings else EMPTY_REPLY_TOKENS)
+def _pack_calls(spec: Spec, records: list[Record], checked: int, found: int) -> Iterator[_Call]:
+    named = {f"r{number}": record.data for number, record in enumerate(records, 1)}
+    for agent in spec.manifest.agents:
+        model, fixed = spec.model_of(agent), len(agent.system_message) + len(spec.instructions or "")
+        if agent.role == "detect":
+            read = sum(map(len, detect_form(spec.manifest, agent))) + len(show_pack(shown_to(agent, named)))
+            yield _Call(model, fixed + read, EMPTY_REPLY + found * FINDING)
+        elif candidates := found + (checked if agent.role == "filter" else 0):
+            context = len(EXCERPTS) + found * OPENING if agent.role == "filter" else 0
+            read = fixed + len(_form(spec, agent)) + context + candidates * CANDIDATE
+            yield _Call(model, read, EMPTY_REPLY + candidates * VERDICT)
+
+
+def _form(spec: Spec, agent: Agent) -> str:
+    exclusions = spec.manifest.exclusions.describe()
+    return {
+        "detect": prompts.detect_form(agent.gives)
+        + ("" if spec.manifest.with_role("filter") else exclusions),
+        "filter": prompts.FILTER_FORM + exclusions,
+        "annotate": prompts.annotate_form(agent.gives or ("category", "severity")),
+        None: prompts.STANDARD_SCHEMA + exclusions,
+    }[agent.role]
+
+
+def _total(calls: list[tuple[float, _Call]], jobs: float, limits: Mapping[str, float], slots: int) -> Cost:
+    read, written = Counter[str](), Counter[str]()
+    for weight, call in calls:
+        read[call.model] += round(weight * call.read / CHARACTERS_PER_TOKEN)
+        written[call.model] += round(weight * call.written / CHARACTERS_PER_TOKEN)
+    count = sum(weight for weight, _ in calls)
+    waves = math.ceil(jobs / min(slots, limits.get("concurrency") or slots))
+    seconds = [waves * math.ceil(count / jobs) * SECONDS_PER_CALL * 1.0]
+    for name, amount in (
+        ("requests_per_minute", count),
+        ("tokens_per_minute", read.total() + written.total()),
+    ):
+        seconds += [60 * amount / limits[name]] if limits.get(name) else []
+    return Cost(round(count), max(seconds), {name: Tokens(read[name], written[name]) for name in read})

@@ -5,13 +5,14 @@ import secrets
 from collections.abc import Awaitable, Mapping
 from concurrent.futures import wait
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
 from reviewfleet.calls import Completion
 from reviewfleet.errors import Fault, ModelError, StoreError
 from reviewfleet.fleet.runner.loop import run_on_loop
-from reviewfleet.fleet.runner.rounds.gathering import in_job_order, split, within_budget
+from reviewfleet.fleet.runner.rounds.gathering import in_job_order, split, tokens_left, within_budget
 from reviewfleet.fleet.runner.rounds.verdicts import as_sent, judge
 from reviewfleet.models.batches import Answers, Undecided
 from reviewfleet.models.endpoints import wire
@@ -64,7 +65,7 @@ class Exchange:
         store, batch = self._store, self._store.jobs.batch(self._batch_id)
         if not batch or batch.paused or store.deferred.is_gathering(batch, GATHER_FOR * self._lease):
             return
-        if store.deferred.tokens_left(batch) is not None and store.deferred.is_busy(batch):
+        if (batch.budget.max_tokens or batch.budget.max_cost) and store.deferred.is_busy(batch):
             return  # Answers that are not counted yet would make the budget look larger.
         stored = store.deferred.calls(self._batch_id)
         calls = {  # One that was written for another model is dropped, and its job writes it again.
@@ -76,12 +77,11 @@ class Exchange:
         batch = store.jobs.batch(self._batch_id)  # Its last jobs may have counted their answers since.
         if not (calls and batch) or batch.paused:
             return
-        if (left := store.deferred.tokens_left(batch)) is not None:
-            each = batch.job_tokens
-            calls = within_budget(calls, left, lambda job_id: each - store.deferred.tokens_spent(job_id))
-            if not calls:
-                why = f"the {max(left, 0):,} tokens left of its budget buy no further round"
-                store.jobs.pause(self._batch_id, "budget", f"{why}; raise --max-tokens to go on")
+        to_finish = partial(store.deferred.tokens_to_finish, per_record=batch.budget.job_tokens)
+        for flag, left in tokens_left(batch.budget, batch.usage, calls).items():
+            if not (calls := within_budget(calls, left, to_finish)):
+                why = f"what is left of its budget buys no further round; raise {flag} to go on"
+                store.jobs.pause(self._batch_id, "budget", why)
         for name in dict.fromkeys(call.model for call in calls.values()):
             self._send(name, {key: call for key, call in calls.items() if call.model == name})
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
 from reviewfleet.store.deferred import Call
+from reviewfleet.store.views import Budget, Usage
 
 LINE_OVERHEAD = 400  # Bytes around a body, and room for changes to it.
 
@@ -16,7 +17,15 @@ def in_job_order(calls: Mapping[str, Call]) -> dict[str, Call]:
     return {name: calls[name] for name in sorted(calls, key=place)}
 
 
-def within_budget(calls: Mapping[str, Call], left: int, to_finish: Callable[[str], int]) -> dict[str, Call]:
+def tokens_left(budget: Budget, spent: Usage, calls: Mapping[str, Call]) -> dict[str, float]:
+    """By the flag that sets each limit. Money is turned into tokens at the dearest call's rate."""
+    left: dict[str, float] = {"--max-tokens": budget.max_tokens - spent.tokens} if budget.max_tokens else {}
+    if budget.max_cost and (rate := max(call.nanodollars / call.tokens for call in calls.values())):
+        left["--max-cost"] = (budget.max_cost - spent.nanodollars) / rate
+    return left
+
+
+def within_budget(calls: Mapping[str, Call], left: float, to_finish: Callable[[str], int]) -> dict[str, Call]:
     """The calls of the first jobs. Each sets aside what it needs `to_finish`, so that the budget buys results."""
     costs: Counter[str] = Counter()
     for call in calls.values():

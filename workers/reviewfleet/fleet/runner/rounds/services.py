@@ -9,6 +9,7 @@ from reviewfleet.errors import Deferred, Fault, ModelError
 from reviewfleet.fleet.runner.services import JournalledServices, _wording
 from reviewfleet.models.caller import REPLY_TOKENS
 from reviewfleet.models.pool import ModelPool
+from reviewfleet.pricing import Tokens, cost_of, price_of
 from reviewfleet.review.manifest import Agent
 from reviewfleet.store.deferred import Call, DeferredCalls
 
@@ -23,17 +24,21 @@ class DeferringServices(JournalledServices):
         """Raises Deferred until the answer has come."""
         self._job.stop_if_asked()
         lease, model_name = self._job.lease, self._spec.model_of(agent)
+        self._asked[step] = model_name
         model = self._pool.get(model_name)
         body = model.batches.body(prompt.for_model(model.fingerprint))
         while self._unwritten:  # The run that takes the answer must come to this very prompt.
             earlier, value = self._unwritten.popitem()
             await self.journal.keep(earlier, None, value)
+        guess = Tokens(len(body) // CHARACTERS_PER_TOKEN, REPLY_TOKENS)
+        price = price_of(model.config, guess.prompt_tokens)
         call = Call(
             job_id=lease.job_id,
             model=model_name,
             fingerprint=model.fingerprint,
             size=len(body),
-            tokens=len(body) // CHARACTERS_PER_TOKEN + REPLY_TOKENS,
+            tokens=guess.prompt_tokens + guess.completion_tokens,
+            nanodollars=cost_of(guess, price, batched=True) if price else 0,
         )
         name = digest(lease.job_id, step, model.fingerprint, _wording(prompt), length=24)
         answer = await asyncio.to_thread(self._calls.ask, lease, name, call, body)
