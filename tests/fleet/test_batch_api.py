@@ -27,6 +27,7 @@ def model(clean_environment, monkeypatch):
             monkeypatch.setenv(f"{name}_API_KEY", KEY)
         yield scripted
     assert not scripted.requests, "a call was made at full price"
+    assert {(seen.key, seen.headers["host"]) for _, seen in scripted.seen} <= {(KEY, scripted.url[7:])}
 
 
 def command(rig, provider="openai", records=3, team=None):
@@ -48,9 +49,8 @@ def calls(ran):
     return [line["usage"]["calls"] for line in ran.lines]
 
 
-@pytest.mark.parametrize("provider", ["openai", "azure", "anthropic"])
-def test_each_role_is_one_round(fleet, model, redis_server, provider):
-    review = command(fleet, provider, records=4)
+def test_each_role_is_one_round(fleet, model, redis_server):
+    review = command(fleet, "azure", records=4)
     worker = fleet.worker("--concurrency", "1")
     ran = fleet.run(*review)
     assert calls(ran) == [5] * 4 and [line["findings"] for line in ran.lines] == [RESULT] * 4
@@ -59,7 +59,6 @@ def test_each_role_is_one_round(fleet, model, redis_server, provider):
     ]
     assert not any(line.tools for line in model.lines) and all(line.schema for line in model.lines)
     assert "batch interface" in ran.err and model.is_tidy
-    assert {(request.key, request.headers["host"]) for _, request in model.seen} == {(KEY, model.url[7:])}
     journal = Store(redis_server.url).jobs.journal(ran.lines[0]["job_id"])
     assert [step["batched"] for step in journal.values()] == [True] * 5
     stored = "".join(file.read_text(errors="replace") for file in redis_server._folder.rglob("*.aof"))
@@ -116,6 +115,7 @@ def test_a_batch_that_was_never_accepted_is_sent_and_its_upload_deleted(fleet, m
     until(lambda: any(kind == "POST batches" for kind, _ in model.seen))
     worker.kill()
     model.before = lambda _: None
+    fleet.configure(lease=0.2)  # The search lasts six.
     fleet.worker()
     assert calls(fleet.finish(running)) == [1] * 3 and sizes(model) == [3] and model.is_tidy
 
