@@ -131,7 +131,7 @@ class Exchange:
             elif not stored.provider_id and deferred.take_turn(self._batch_id, self._holder, self._lease):
                 self._turn.save(sent)
             raise
-        self._tell(f"{sent.label} has a round of {len(sent.calls):,} calls, as its batch {provider_id}.")
+        self._tell(f"{sent.label} has a {len(sent.calls):,}-call round, as its batch {provider_id}.")
 
     def _follow(self, sent: Round) -> None:
         model = self._pool.get(sent.model)
@@ -175,7 +175,9 @@ class Exchange:
         sent.is_settled = True
         self._turn.save(sent)
         if verdicts.again and wanted(self._store, verdicts.again):
-            self._tell(f"{len(verdicts.again):,} calls need another round: {verdicts.why_again}")
+            self._tell(
+                f"another round is needed for {len(verdicts.again):,} of the calls: {verdicts.why_again}"
+            )
         if verdicts.setup_error:
             self._clean_up(sent, model)
             raise verdicts.setup_error
