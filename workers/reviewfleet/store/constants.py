@@ -18,6 +18,7 @@ ON_BREAKER, ON_PAUSE, ON_BUDGET, ON_WORKER, ON_ISOLATION = (
     "worker:",
     "alone:",
 )
+ON_PROVIDER = "provider:"
 
 ON_SUBMISSION = "submission:"
 PACK_MARK = "-p"  # A pack's id is its batch's, this, and a number.

@@ -9,24 +9,27 @@ from dataclasses import dataclass, field, replace
 from reviewfleet.catalogue.index import Index
 from reviewfleet.config import Config
 from reviewfleet.digests import digest
-from reviewfleet.errors import CannotStart, Fault, ModelError, ReviewError, StoreError, Unavailable
+from reviewfleet.errors import CannotStart, Deferred, Fault, ModelError, ReviewError, StoreError, Unavailable
 from reviewfleet.fleet.runner.availability import AgentAvailability
 from reviewfleet.fleet.runner.control import JobControl
 from reviewfleet.fleet.runner.packs import Pack
 from reviewfleet.fleet.runner.recorder import Recorder
+from reviewfleet.fleet.runner.rounds.services import DeferringServices
 from reviewfleet.fleet.runner.services import JournalledServices
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.models.caller import Caller
+from reviewfleet.models.pool import ModelPool
 from reviewfleet.review.packs.run import run_pack
 from reviewfleet.review.packs.state import PackReview
 from reviewfleet.review.run import run_review
 from reviewfleet.review.services import UnusableReply
 from reviewfleet.review.state import Review
 from reviewfleet.review.tools.registry import ToolRegistry
-from reviewfleet.store.constants import ON_BREAKER
+from reviewfleet.store.constants import ON_BREAKER, ON_PROVIDER
+from reviewfleet.store.deferred import DeferredCalls
 from reviewfleet.store.leases import JournalEntry, LeaseState, Outcome, Postponement
 from reviewfleet.store.packs import PackOutcome
-from reviewfleet.store.views import is_part
+from reviewfleet.store.views import batch_of, is_part
 from teamgate.batching import Batcher
 from teamgate.breakers import SharedBreakers
 
@@ -44,14 +47,23 @@ class Resources:
     breakers: SharedBreakers
     tools: ToolRegistry
     journal_writer: Batcher[JournalEntry, LeaseState]
+    pool: ModelPool
+    deferred: DeferredCalls
     checking: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+def _services(job: JobControl, team: Team, shared: Resources) -> JournalledServices:
+    usual = (job, team.spec, shared.caller, shared.journal_writer)
+    if team.spec.batch_api:
+        return DeferringServices(*usual, pool=shared.pool, calls=shared.deferred)
+    return JournalledServices(*usual)
 
 
 async def attempt(
     job: JobControl, team: Team, index: Index, shared: Resources, pack: Pack | None = None
 ) -> Outcome | PackOutcome | Postponement:
     lease, spec, recorder = job.lease, team.spec, Recorder(job.lease)
-    services = JournalledServices(job, spec, shared.caller, shared.journal_writer)
+    services = _services(job, team, shared)
     job.task = asyncio.current_task()
     try:
         job.stop_if_asked()
@@ -68,6 +80,8 @@ async def attempt(
     except Unavailable as wait:
         reasons = [ON_BREAKER + name for name in wait.breakers]
         return Postponement(reasons, str(wait), shared.config.breakers.max_wait, trail=recorder.events)
+    except Deferred as wait:
+        return Postponement([ON_PROVIDER + batch_of(lease.job_id)], str(wait), trail=recorder.events)
     except (CannotStart, asyncio.CancelledError, StoreError) as error:
         fault = job.fault if job.is_stopping else str(error) if isinstance(error, StoreError) else CANCELLED
         return Postponement(fault=fault, trail=recorder.events)
