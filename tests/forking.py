@@ -33,7 +33,7 @@ LIBRARIES = (
     "openpyxl",
     "uvloop",
 )
-RARELY_USED = ("__main__", "anthropic", "ollama", "mcp")
+RARELY_USED = ("__main__", "ollama", "mcp")
 READ_AT_START = ("PYTHON", "LC_", "LANG", "TZ", "TERM", "COLUMNS", "FORCE_COLOR", "NO_COLOR")
 
 PlainPopen = subprocess.Popen

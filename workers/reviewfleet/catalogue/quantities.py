@@ -20,20 +20,33 @@ _PATTERNS = {
     "scale": rf"(?:^|(?<=[($€£])|(?<=\bin )|(?<=[$€£] ))({_SCALES})s?\b",
     "unit": rf"(?:^|(?<=\()|(?<=measured in )|(?<=expressed in ))({_UNITS})(?=[).]|$)",
     "age range": r"\bage[ds]? (\d\d? ?(?:-|–|to) ?\d\d?)\b",
-    "year": rf"\b({_YEAR})\b",
+    "year": r"((?:19|20)(?<!\w..)\d\d)\b",
     "period": r"(?:^|(?<=\()|(?<=, ))(daily|weekly|monthly|quarterly|annual)(?=\)|$)",
 }
 _STATEMENTS = {topic: re.compile(pattern, re.I) for topic, pattern in _PATTERNS.items()}
 # Most texts state none of these, and a plain search rules them out far sooner than a pattern.
 _CUES = {
-    "base year": ("19", "20"),
+    "base year": (
+        "constant",
+        "base year",
+        "100",
+        "prices",
+        "ppp",
+        "$",
+        "€",
+        "£",
+        "dollars",
+        "euros",
+        "pounds",
+        "currency",
+    ),
     "price basis": ("current", "constant"),
     "denominator": ("per 1", "per m", "per t", "per h"),
     "scale": ("thousand", "llion"),
-    "unit": (")", " in "),
-    "age range": ("age ", "aged ", "ages "),
+    "unit": ("s)", "h)", "measured in ", "expressed in "),
+    "age range": (" age ", "aged ", "ages ", "(age "),
     "year": ("19", "20"),
-    "period": ("ly", "annual"),
+    "period": ("daily", "weekly", "monthly", "quarterly", "annual"),
 }
 _IN_FIGURES = {"hundred": "100", "thousand": "1000", "100k": "100000", "million": "1000000"}
 

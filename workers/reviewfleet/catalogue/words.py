@@ -35,13 +35,14 @@ class WordIndex(BaseModel):
 class WordCounter:
     def __init__(self) -> None:
         self._seen: set[bytes] = set()
+        self._texts: set[str] = set()  # The last record's, most of which its sibling may repeat.
         self._sentences = Counter[str]()
         self._values = Counter[str]()
 
     def add(self, record: Record) -> None:
         texts = {value.lower() for _, value in leaves(record.data) if isinstance(value, str)}
         self._values.update(filter(str.isalpha, texts))
-        for text in texts:
+        for text in texts - self._texts:
             for sentence in _SENTENCE_END.split(_LINK.sub(" ", text)):
                 # Sentences that differ only in numbers, spacing or punctuation are one.
                 words = WORD.findall(sentence)
@@ -49,6 +50,7 @@ class WordCounter:
                 if mark not in self._seen:
                     self._seen.add(mark)
                     self._sentences.update(set(words))
+        self._texts = texts
 
     def result(self) -> WordIndex:
         words = {word: count for word, count in self._sentences.items() if len(word) <= LONGEST_WORD}

@@ -209,7 +209,7 @@ local function join_pack(id, pack)
   call('HSET', job_key(id), 'pack', pack)
   add_to(pack, 'members', id)
   if not is_open(call('HGET', key, 'status')) then
-    call('HDEL', key, 'error', 'finished', 'trail', 'token', 'lost', 'strikes', 'faults', 'waiting_since')
+    call('HDEL', key, 'error', 'finished', 'trail', 'token', 'lost', 'strikes', 'faults', 'waiting_since', 'reviewing')
     call('HSET', key, 'status', 'pending')
     call('PERSIST', key)
     call('PERSIST', journal_key(pack))
@@ -354,13 +354,14 @@ end
 -- Replace a pack by two, so that whatever stopped it comes to stand alone. False if it has one record.
 local function halve(pack)
   local members = open_among(pack, 'members')
-  if #members < 2 then return false end
+  local _, reviewed = string.gsub(call('HGET', job_key(pack), 'reviewing') or '', '%S+', '')
+  if #members < 2 and reviewed <= #members then return false end  -- A cancelled record may be the cause too.
   share_usage(pack, members)
   set_status(pack, 'pending')
   call('HDEL', job_key(pack), 'members')
   local steps, halves = call('HGETALL', journal_key(pack)), {pack .. 'a', pack .. 'b'}
   for at, member in ipairs(members) do join_pack(member, halves[at <= #members / 2 and 1 or 2]) end
-  for _, half in ipairs(halves) do
+  for _, half in ipairs(#members > 1 and halves or {halves[2]}) do
     copy_fields(pack, half, {'record', 'started', 'lost', 'review'})
     for at = 1, #steps, 2 do call('HSETNX', journal_key(half), steps[at], steps[at + 1]) end
     if call('HGET', job_key(half), 'status') == 'pending' then enqueue(half) end
