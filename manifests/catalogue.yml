@@ -1,6 +1,6 @@
 # The team for a whole catalogue. It reads packs of sibling records, in which repeated text stands once.
 # One detector reads every word, and the other compares the records' outlines.
-pack: 24
+pack: 20
 
 agents_manifest:
   - name: primary

@@ -11,6 +11,7 @@ from scripted import Failure, Reply
 AGENTS = {agent.system_message.strip(): agent.name for agent in Assets().load(DEFAULT_MANIFEST).agents}
 ORDER = list(AGENTS.values())
 AGENTS |= {agent.system_message.strip(): agent.name for agent in Assets().load(CATALOGUE_MANIFEST).agents}
+SINGLY = ("--manifest", DEFAULT_MANIFEST)  # For tests that count the jobs and calls of single records.
 
 
 def record(number=1, **fields):

@@ -7,7 +7,7 @@ import pytest
 
 from rig import ROOT, free_port, until
 from scripted import Failure
-from team import ORDER, RESULT, number_of, play, playing, record, speaker
+from team import ORDER, RESULT, SINGLY, number_of, play, playing, record, speaker
 
 MODEL = ("--model", "openai:scripted")
 JSONL = ("--format", "jsonl")
@@ -74,12 +74,14 @@ def test_a_wrong_key_gets_one_message_and_the_batch_goes_on_once_it_is_fixed(loc
     model.script = lambda request: (
         play(request) if request.key == "right" else Failure(401, "Incorrect API key")
     )
-    ran = local.run("review", local.write("in.jsonl", [record(n) for n in range(30)]), *MODEL, *JSONL)
+    ran = local.run(
+        "review", *SINGLY, local.write("in.jsonl", [record(n) for n in range(30)]), *MODEL, *JSONL
+    )
     assert ran.code == 2, ran
     assert ran.err.count("OPENAI_API_KEY") == 1 and "sk-test" not in ran.err + ran.out
     assert sorted(line["status"] for line in ran.lines) == ["failed"] + ["pending"] * 29
 
-    fixed = local.run("review", "in.jsonl", *MODEL, *JSONL, env={"OPENAI_API_KEY": "right"})
+    fixed = local.run("review", *SINGLY, "in.jsonl", *MODEL, *JSONL, env={"OPENAI_API_KEY": "right"})
     assert fixed.code == 0 and [line["findings"] for line in fixed.lines] == [RESULT] * 30
     assert fixed.lines[0]["batch_id"] == ran.lines[0]["batch_id"]
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from scripted import Failure
-from team import bare, number_of, play, record
+from team import SINGLY, bare, number_of, play, record
 
 JSONL = ("--format", "jsonl")
 PRICE = {"input": 2, "output": 10}
@@ -36,20 +36,20 @@ def priced(fleet):
 def test_a_budget_in_money_pauses_the_batch_until_it_is_raised(priced, model):
     path = priced.write("in.jsonl", [record(number) for number in range(12)])
     full, half = (
-        priced.run("review", path, "--dry-run", *JSONL, *more).lines[0]["if_findings"]
+        priced.run("review", *SINGLY, path, "--dry-run", *JSONL, *more).lines[0]["if_findings"]
         for more in ((), ("--batch-api",))
     )
     assert full["cost"] == pytest.approx(cost(full)) == 2 * half["cost"]
     assert full["tokens"] == full["prompt_tokens"] + full["completion_tokens"]
 
-    paused = priced.run("review", path, "--max-cost", "0.01", *JSONL)
+    paused = priced.run("review", *SINGLY, path, "--max-cost", "0.01", *JSONL)
     assert paused.code == 3 and "budget of $0.01; raise --max-cost" in paused.err
     assert 0.01 <= sum(line["usage"]["cost"] for line in paused.lines) < 0.013
     batch_id = paused.lines[0]["batch_id"]
     assert "budget of $0.01;" in priced.run("retry", batch_id, "--max-tokens", "1000000").err
     assert "budget of $0.02;" in priced.run("retry", batch_id, "--max-cost", "$0.02").err
 
-    finished = priced.run("review", path, "--max-cost", "5", *JSONL)
+    finished = priced.run("review", *SINGLY, path, "--max-cost", "5", *JSONL)
     spent = sum(cost(line["usage"]) for line in finished.lines)
     assert finished.code == 0 and len(model.requests) == 60
     assert "(0 cached)" in finished.err and f"${spent:.4f}" in finished.err
@@ -85,18 +85,18 @@ def test_a_sample_forecasts_the_whole_and_is_not_paid_for_again(priced, model):
     model.script = lambda request: f"<think>{'hm ' * 300}</think>{json.dumps(play(request))}"
     records = [record(number, unit="millimetres" if number % 2 else "kilograms") for number in range(30)]
     path = priced.write("in.jsonl", "".join(f"{json.dumps(each)}\n" for each in records) + "{oops\n")
-    first = priced.run("review", path, "--sample", "5", "--format", "json")
+    first = priced.run("review", *SINGLY, path, "--sample", "5", "--format", "json")
     assert first.code == 0 and len(json.loads(first.out)) == 5 and "1 unreadable record" in first.err
     assert len({number_of(request) for request in model.requests} - {None}) == 5
-    assert "only estimated" in priced.run("review", path, "--sample", "5").err
+    assert "only estimated" in priced.run("review", *SINGLY, path, "--sample", "5").err
 
-    second = priced.run("review", path, "--sample", "12", *JSONL)
+    second = priced.run("review", *SINGLY, path, "--sample", "12", *JSONL)
     assert sum(bool(line["reused_from"]) for line in second.lines) == 5
     likely, low, high = figures(second.err, "Records with findings")
     assert likely == round(30 / 12 * sum(bool(line["findings"]) for line in second.lines))
     assert low <= 15 <= high
 
-    rest = priced.run("review", path, *JSONL).lines
+    rest = priced.run("review", *SINGLY, path, *JSONL).lines
     assert len(model.requests) == 15 * 5 + 15 * 2
     paid = sum(line["usage"]["cost"] for line in rest)
     assert figures(second.err, "The 18 not yet reviewed")[-1] == pytest.approx(paid, rel=0.25)

@@ -11,7 +11,7 @@ from reviewfleet import MetadataReviewerClient, StoreError
 from reviewfleet.store import Store
 from rig import until
 from scripted import HANG
-from team import ORDER, RESULT, number_of, play, playing, record, speaker, turns
+from team import ORDER, RESULT, SINGLY, number_of, play, playing, record, speaker, turns
 
 
 def submit(count):
@@ -166,7 +166,17 @@ def test_ctrl_c_pauses_the_batch_and_the_same_command_picks_it_up(request, model
     slow = held_at("primary", lambda: interrupted)
     model.script = lambda call: slow(call) if (number_of(call) or 0) >= 6 else play(call)
     path = rig.write("in.jsonl", [record(number) for number in range(20)])
-    command = ("review", path, "--model", "openai:scripted", "--concurrency", "4", "--format", "jsonl")
+    command = (
+        "review",
+        *SINGLY,
+        path,
+        "--model",
+        "openai:scripted",
+        "--concurrency",
+        "4",
+        "--format",
+        "jsonl",
+    )
     first = rig.start(*command)
     until(lambda: len(model.requests) == 6 * 5 + 4)
     first.send_signal(signal.SIGINT)

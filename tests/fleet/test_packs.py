@@ -266,6 +266,37 @@ def test_review_packs_several_records_within_the_cap_the_context_and_the_budget(
     assert {len(pack) for pack in shown(model)} == {3}
 
 
+def test_the_estimate_is_within_a_fifth_of_a_run(local, model):
+    model.script = lambda request: {"findings": []} if packed(request) else play(request)
+    path = local.write("in.jsonl", catalogue(70, notes=SHARED) + [record(99, notes="The goverment pays.")])
+    command = ("review", path, "--model", "openai:x", "--format", "jsonl")
+    guess, jobs = local.run(*command, "--dry-run").lines[0]["if_clean"], local.run(*command).lines
+    for name in ("calls", "prompt_tokens"):
+        assert guess[name] == pytest.approx(sum(job["usage"][name] for job in jobs), rel=0.2)
+
+
+def test_a_rejected_key_pauses_the_packs_and_halves_none(local, model):
+    model.script = lambda request: (
+        play(request) if request.key == "right" else Failure(401, "Incorrect API key")
+    )
+    command = (
+        "review",
+        local.write("in.jsonl", catalogue()),
+        "--model",
+        "openai:x",
+        "--pack",
+        "4",
+        "--format",
+        "jsonl",
+    )
+    ran = local.run(*command)
+    assert ran.code == 2 and ran.err.count("OPENAI_API_KEY") == 1 and len(model.requests) <= 6
+    fixed = local.run(*command, env={"OPENAI_API_KEY": "right"}).lines
+    assert [job["findings"] for job in fixed] == expected(catalogue()) and fixed[0]["batch_id"] == ran.lines[
+        0
+    ]["batch_id"]
+
+
 def test_only_a_team_with_roles_in_its_own_order_reads_packs(new_client):
     with pytest.raises(InputError, match="packs need a team"):
         new_client().submit_many(catalogue(2), TEAM, "Swarm")

@@ -14,7 +14,7 @@ from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.leases import Leases
 from rig import until
 from scripted import HANG, Failure
-from team import RESULT, events, listed, play, playing, record, turns
+from team import RESULT, SINGLY, events, listed, play, playing, record, turns
 
 MAIN = {"provider": "openai", "model": "scripted"}
 SPARE = {"provider": "openai", "model": "spare"}
@@ -100,7 +100,9 @@ def test_a_missing_result_is_an_error_and_a_removed_one_is_not(fleet, new_client
 def test_fail_on_does_not_pass_a_batch_that_has_lost_a_result(fleet, model, redis_server, store):
     model.script = lambda request: HANG if "REC-2" in request.text else {"findings": []}
     fleet.worker()
-    running = fleet.start("review", fleet.write("in.jsonl", [record(1), record(2)]), "--fail-on", "1")
+    running = fleet.start(
+        "review", *SINGLY, fleet.write("in.jsonl", [record(1), record(2)]), "--fail-on", "1"
+    )
     batch = until(lambda: next((each for each in store.jobs.batches() if each.counts["done"]), None))
     redis_server.client.delete(f"rf:job:{batch.batch_id}-1")
     model.script = lambda request: {"findings": []}

@@ -8,7 +8,7 @@ from reviewfleet import MetadataReviewerClient
 from reviewfleet.store import Store
 from rig import until
 from scripted import HANG, Failure, Reply
-from team import RESULT, finding, limited, play, playing, record, turns
+from team import RESULT, SINGLY, finding, limited, play, playing, record, turns
 
 JSONL = ("--format", "jsonl")
 
@@ -101,18 +101,18 @@ def test_failed_and_partial_reviews_are_never_reused(review, model, reply):
 def test_a_dry_run_brackets_the_cost_and_a_budget_pauses_the_batch(fleet, model):
     fleet.worker()
     path = fleet.write("in.jsonl", [record(number) for number in range(40)])
-    (guess,) = fleet.run("review", path, "--dry-run", *JSONL).lines
+    (guess,) = fleet.run("review", *SINGLY, path, "--dry-run", *JSONL).lines
     assert (guess["if_clean"]["calls"], guess["if_findings"]["calls"], model.requests) == (80, 200, [])
 
-    paused = fleet.run("review", path, "--max-tokens", "10000", *JSONL)
+    paused = fleet.run("review", *SINGLY, path, "--max-tokens", "10000", *JSONL)
     spent = sum(line["usage"]["prompt_tokens"] + line["usage"]["completion_tokens"] for line in paused.lines)
     assert paused.code == 3 and "budget of 10000 tokens" in paused.err
     assert 10_000 <= spent < 11_000
 
-    finished = fleet.run("review", path, "--max-tokens", "1000000", *JSONL)
+    finished = fleet.run("review", *SINGLY, path, "--max-tokens", "1000000", *JSONL)
     assert finished.code == 0 and "200 calls" in finished.err and len(model.requests) == 200
-    assert "40 unchanged" in fleet.run("review", path, "--dry-run").out
-    assert "40 unchanged" in fleet.run("review", path).err and len(model.requests) == 200
+    assert "40 unchanged" in fleet.run("review", *SINGLY, path, "--dry-run").out
+    assert "40 unchanged" in fleet.run("review", *SINGLY, path).err and len(model.requests) == 200
 
 
 def test_a_result_that_two_models_made_is_not_reused_as_eithers(fleet, model):
