@@ -18,6 +18,7 @@ installs:
 
 bench: setup
 	bench/speed
+	bench/cost
 	bench/limits
 
 lint: setup

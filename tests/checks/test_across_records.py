@@ -58,6 +58,7 @@ def file(**changes):
         ({"cycle": "Month"}, "rare_variant", "cycle", "Monthly", "guess"),
         ({"grade": "III"}, "rare_variant", "grade", "Class III", "guess"),
         ({"tags": ["male", "floodng"]}, "rare_variant", "tags[1]", "flooding", "exact"),
+        ({"owner_2": "Harbour Survey Office"}, "rare_variant", "owner_2", OWNERS[0], "guess"),
         ({"owner_1": "Coastal Weather Organisation"}, "rare_variant", "owner_1", OWNERS[2], "guess"),
         (
             {"page": "data.example.gov.uk"},
@@ -132,7 +133,6 @@ def test_finds(changes, rule, path, suggested, fix):
     "changes",
     [
         {},
-        {"owner_2": "Harbour Survey Office"},
         {"unit": "mW", "version": "1.2.1", "text": "Write `[it] (https://a.org)`."},
         {"tags": ["female", "exports", "import duty"]},
         {"grade": "Class IV", "cycle": "Not applicable", "issued": "TBC"},

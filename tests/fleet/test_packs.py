@@ -136,7 +136,7 @@ def test_editing_one_record_costs_one_small_pack(new_client, model):
     model.requests.clear()
     assert results(client.submit_many(records, TEAM)) == expected(records) and not model.requests
     assert (
-        results(client.submit_many(records, TEAM, fresh=True)) == expected(records) and len(shown(model)) == 3
+        results(client.submit_many(records, TEAM, fresh=True)) == expected(records) and len(shown(model)) == 4
     )
 
 
@@ -268,7 +268,7 @@ def test_review_packs_several_records_within_the_cap_the_context_and_the_budget(
 
 def test_the_estimate_is_within_a_fifth_of_a_run(local, model):
     model.script = lambda request: {"findings": []} if packed(request) else play(request)
-    path = local.write("in.jsonl", catalogue(70, notes=SHARED) + [record(99, notes="The goverment pays.")])
+    path = local.write("in.jsonl", [*catalogue(70, notes=SHARED), record(99, notes="The goverment pays.")])
     command = ("review", path, "--model", "openai:x", "--format", "jsonl")
     guess, jobs = local.run(*command, "--dry-run").lines[0]["if_clean"], local.run(*command).lines
     for name in ("calls", "prompt_tokens"):

@@ -113,10 +113,9 @@ def _reworded(text: str, field: FieldStats) -> Variant | None:
     near = process.extract(_folded(text), spellings.keys(), scorer=OSA.distance, score_cutoff=12, limit=10)
     for usual in sorted((spellings[folded] for folded, _, _ in near), key=field.count, reverse=True):
         if field.count(usual) >= _RARER * field.count(text) and (fix := _same_meaning(text, usual, field)):
-            # A name is as right without its acronym.
-            is_taste = bool(_ACRONYM.search(text)) != bool(_ACRONYM.search(usual))
-            is_sure = fix == "exact" or (fix == "guess" and field.count(usual) >= _SURE_USES and not is_taste)
-            return Variant(usual, fix, is_sure)
+            return Variant(
+                usual, fix, fix == "exact" or (fix == "guess" and field.count(usual) >= _SURE_USES)
+            )
     return None
 
 
