@@ -70,9 +70,7 @@ def test_a_slip_in_shared_text_is_in_every_record_and_a_conflict_in_one(new_clie
     records = [record(n, unit="millimetres", notes=f"Gauge {n}. {SHARED}") for n in (1, 2, 3)]
     conflict = quote("§1", current="valley", suggested="hills", conflicts_with="r2.name")
     pasted = finding("r3.name", "Rainfall", "Snowfall", conflicts_with="r1.idno")
-    model.script = playing(
-        primary=[quote("§1"), conflict], secondary=[pasted, quote("r1.name"), quote("r9.notes")]
-    )
+    model.script = playing(primary=[quote("§1"), conflict], secondary=[pasted, quote("r1.name")])
     jobs = new_client().submit_many(records, TEAM)
     changes = [
         sorted(edit["right"] for found in result for edit in found["edits"]) for result in results(jobs)
@@ -81,6 +79,39 @@ def test_a_slip_in_shared_text_is_in_every_record_and_a_conflict_in_one(new_clie
     assert [each["evidence"][0]["records"] for each in jobs[2].result if each["evidence"]] == [["REC-1"]]
     (critic,) = (request for request in model.requests if speaker(request) == "critic")
     assert sum("whole" in each["suggested"] and each.get("times", 1) for each in listed(critic)) == 3
+
+
+@pytest.mark.parametrize("stray", [finding(), finding("§1", "hole", "whole", conflicts_with="name")])
+def test_a_finding_that_never_names_its_record_leaves_no_record_clean(new_client, model, stray):
+    model.script = playing(primary=[finding("r3.unit"), stray])
+    client, records = new_client(), catalogue(3, notes=SHARED)
+    jobs = client.submit_many(records, TEAM)
+    assert results(jobs) == expected(records) and all(job.partial for job in jobs)
+    model.script = play
+    assert not any(
+        job.reused_from for job in client.submit_many(records, TEAM) if job.wait_sync(60) is not None
+    )
+
+
+def test_findings_that_are_worded_alike_are_judged_apart_and_name_no_pack(new_client, model):
+    alike = [finding(f"r{n}.unit") | {"detected_issue": f"r{n} is unlike r1."} for n in (2, 3)]
+    model.script = playing(primary=alike, critic={"drop": [{"id": 1}], "keep": [2]})
+    found = results(new_client().submit_many([record(n) for n in (1, 2, 3)], TEAM))
+    assert [[each["detected_issue"] for each in own] for own in found] == [
+        [],
+        [],
+        ["this record is unlike REC-1."],
+    ]
+
+
+def test_the_twins_of_a_cancelled_record_pay_nothing_more(new_client, model, store):
+    def script(request):
+        store.jobs.cancel([f"{next(store.jobs.batches()).batch_id}-1"])
+        return play(request)
+
+    model.script = script
+    jobs = new_client().submit_many([record()] * 9, TEAM)
+    assert ended(jobs) == ["cancelled"] + ["done"] * 8 and len(model.requests) == 5
 
 
 def test_a_finding_that_names_no_record_is_asked_for_again(new_client, model):

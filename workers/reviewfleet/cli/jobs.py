@@ -170,7 +170,7 @@ def _remarks(job: JobView) -> Iterable[str]:
     return filter(
         None,
         [
-            job.reused_from and f"unchanged since {job.reused_from}",
+            job.reused_from and f"the same as {job.reused_from}",
             job.error,
             job.waiting_for and f"waiting: {job.waiting_for}",
             *job.notes,

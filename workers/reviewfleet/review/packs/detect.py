@@ -1,5 +1,6 @@
 """A detector reads a pack's records, and each of its findings goes to the record that it names."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,15 @@ from reviewfleet.review.packs.state import Member
 from reviewfleet.review.replies.reading import Unreadable
 
 Item = dict[str, Any]
+
+_RECORD_NAME, _SHARED_NAME = (
+    re.compile(r"\b(r\d{1,3})\b(\.(?=\w))?"),
+    re.compile(r"(?:[Ss]hared text )?§+\d+"),
+)
+
+
+class Unplaced(Untrusted):
+    """The finding may be right, but nothing says of which record."""
 
 
 class PackDetect(PackRole):
@@ -51,11 +61,15 @@ class PackDetect(PackRole):
                     for member, placed in list(self._place(item)):
                         found[member].append(placed)
                 except Untrusted as reason:
-                    strays.append((item, str(reason)))
-        if strays and not any(found.values()) and not last_try:
-            raise Unreadable(strays[0][1])
+                    strays.append((item, reason))
+        if unplaced := next((str(why) for _, why in strays if isinstance(why, Unplaced)), None):
+            if not last_try:
+                raise Unreadable(unplaced)
+            self.pack.trail.gap(
+                self.agent.name, f"{self.agent.name} reported an error without saying in which record"
+            )
         for item, why in strays:
-            self.pack.trail.drop(self.agent.name, item, why)
+            self.pack.trail.drop(self.agent.name, item, str(why))
         for member, items in found.items():
             self.learn(member, self.question(), items, reply.model)
             self._add(member, items)
@@ -76,16 +90,17 @@ class PackDetect(PackRole):
         if member is None and len(self._asked) == 1 and path == proposal.path:
             member = self._asked[0]
         if member is None or member not in self._asked:
-            raise Untrusted(f"the path {proposal.path!r:.100} starts with no record's name, such as r1")
-        yield member, item | {"path": path} | self._conflict(member, item.get("conflicts_with"))
+            raise Unplaced(f"the path {proposal.path!r:.100} starts with no record's name, such as r1")
+        yield member, self._for(member, item | {"path": path})
 
     def _spread(self, item: Item, name: str) -> Iterator[tuple[Member, Item]]:
         """A slip is in every record that has the text. A conflict is in the one whose other field shows it."""
-        text, (conflicted, _) = self._shown.texts[name], self.pack.locate(item.get("conflicts_with"))
+        text, other = self._shown.texts[name], item.get("conflicts_with")
+        only = self.pack.members.get(str(item.get("record"))) or self.pack.locate(other)[0]
+        places = [each for each in self._shown.places[name] if not only or each[0] == only.name]
+        if not places or (not only and other not in (None, "", "null")):
+            raise Unplaced(f"a conflict with {name} needs the path of its record's field, such as r1.a")
         mended = verify(item | {"path": "text"}, {"text": text}).suggested
-        places = [each for each in self._shown.places[name] if not conflicted or each[0] == conflicted.name]
-        if not places:
-            raise Untrusted(f"it sets {name} against a record that doesn't have it")
         for owner, *steps in places:
             member = self.pack.members[str(owner)]
             # The whole passage places the error even if its words stand elsewhere in the value too.
@@ -93,11 +108,27 @@ class PackDetect(PackRole):
             quote = {"current": text, "suggested": mended} if is_whole else {}
             yield (
                 member,
-                item
-                | quote
-                | {"path": format_path(tuple(steps))}
-                | self._conflict(member, item.get("conflicts_with")),
+                self._for(member, item | quote | {"path": format_path(tuple(steps))}, is_shared=not only),
             )
+
+    def _for(self, member: Member, item: Item, *, is_shared: bool = False) -> Item:
+        """The finding in terms that mean something outside the pack."""
+
+        def named(found: re.Match[str]) -> str:
+            if (other := self.pack.members.get(found[1])) is None:
+                return found[0]
+            if found[2]:  # A path follows.
+                return "" if other is member else f"{other.label}'s "
+            return "this record" if other is member else other.label
+
+        issue = item.get("detected_issue")
+        if isinstance(issue, str):
+            issue = _SHARED_NAME.sub("the shared text", _RECORD_NAME.sub(named, issue))
+        return (
+            item
+            | {"detected_issue": issue, "is_shared": is_shared}
+            | self._conflict(member, item.get("conflicts_with"))
+        )
 
     def _conflict(self, member: Member, path: object) -> Item:
         other, inner = self.pack.locate(path)
@@ -114,7 +145,7 @@ class PackDetect(PackRole):
     def _add(self, member: Member, items: list[Item]) -> None:
         for item in items:
             cited = (Evidence(item["sibling"][0], records=(item["sibling"][1],)),) if item["sibling"] else ()
-            verified = member.candidates.verified(self.agent.name, [item])
-            member.candidates.add(
-                self.agent.name, [replace(each, evidence=each.evidence + cited) for each in verified]
-            )
+            for each in member.candidates.verified(self.agent.name, [item]):
+                finding = replace(each, evidence=each.evidence + cited)
+                member.candidates.add(self.agent.name, [finding])
+                member.shared_slips += [finding] if item["is_shared"] else []

@@ -159,6 +159,7 @@ class PackAnnotate(Judge):
 
 
 def _cause(member: Member, entry: Candidate, brief: dict[str, Any]) -> str:
-    """Equal for one slip in several records. A conflict is judged for its own record."""
-    is_own = any(each.path or each.records for each in entry.finding.evidence)
+    """Equal for one slip in several records. Anything else is judged for its own record."""
+    is_shared = entry.author == CHECKS_AUTHOR or any(entry.finding is each for each in member.shared_slips)
+    is_own = not is_shared or any(each.path or each.records for each in entry.finding.evidence)
     return prompts.compact([brief | {"path": None}, is_own and [member.name, brief["path"]]])

@@ -7,6 +7,7 @@ from typing import Any
 
 from reviewfleet.catalogue.index import Index
 from reviewfleet.catalogue.packs import in_order
+from reviewfleet.findings.finding import Finding
 from reviewfleet.records.labels import own_label
 from reviewfleet.review.candidates import Candidates
 from reviewfleet.review.manifest import Agent
@@ -31,6 +32,7 @@ class Member:
     answers: dict[str, Any]  # What agents have said of it, by what they were asked. A later review reuses it.
     name: str = ""  # In prompts.
     was_asked: bool = False
+    shared_slips: list[Finding] = field(default_factory=list)  # Its findings in text that siblings have too.
     candidates: Candidates = field(init=False)
 
 
@@ -71,6 +73,8 @@ class PackReview(Review):
 
     def _pass_on(self, event: Event) -> None:
         """A turn is in the trail of each record that it was about. The reply is not, since it is about others too."""
+        if event["event"] == "dropped":
+            return
         if event.get("in_result"):
             self.noted.add(event["agent"])
         own = (

@@ -3,6 +3,7 @@
 local step, fresh, found = ARGV[1], ARGV[2], {}
 for at = 3, #ARGV, 2 do
   local id = ARGV[at]
+  if call('HEXISTS', journal_key(id), step) == 0 then id = call('HGET', job_key(id), 'heir_of') or id end
   if call('HEXISTS', journal_key(id), step) == 0 and fresh == '0' then id = call('GET', 'rf:reuse:' .. ARGV[at + 1]) or id end
   found[#found + 1] = {id, call('HGET', journal_key(id), step) or ''}
 end

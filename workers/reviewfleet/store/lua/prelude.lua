@@ -302,48 +302,79 @@ end
 
 local RESULT = {'result', 'possible', 'findings', 'partial', 'notes', 'answered_by', 'trail', 'dropped'}
 
-local function end_job(id, status, problem)
-  local key = job_key(id)
-  local pack = call('HGET', key, 'pack')
-  if pack and is_open(call('HGET', job_key(pack), 'status')) and status == 'cancelled' and #open_among(pack, 'members') == 1 then
-    return end_job(pack, status, problem)  -- Its last record is this one.
+local function twins_of(id)
+  local twins = {}
+  for _, twin in ipairs(open_among(id, 'twins')) do
+    if call('HGET', job_key(twin), 'twin_of') == id then twins[#twins + 1] = twin end
   end
-  unlist(id)
-  call('ZREM', 'rf:leases', id)
+  return twins
+end
+
+-- The first twin of a cancelled job takes its place, and what it has paid for.
+local function hand_on_to_twin(id)
+  local twins = twins_of(id)
+  local heir = table.remove(twins, 1)
+  if not heir then return end
+  call('HDEL', job_key(heir), 'twin_of', 'waiting_for')
+  call('HSET', job_key(heir), 'heir_of', id, 'twins', ' ' .. table.concat(twins, ' ') .. ' ')
+  for _, twin in ipairs(twins) do call('HSET', job_key(twin), 'twin_of', heir) end
+  copy_fields(id, heir, {'pack', 'review'})
+  local steps = call('HGETALL', journal_key(id))
+  for at = 1, #steps, 2 do call('HSETNX', journal_key(heir), steps[at], steps[at + 1]) end
+  enqueue(heir)
+end
+
+local end_job
+
+local function end_twins(id, status, problem)
+  for _, twin in ipairs(twins_of(id)) do
+    copy_fields(id, twin, RESULT)
+    call('HSET', job_key(twin), 'attempts', 1)
+    if status == 'done' then call('HSET', job_key(twin), 'reused', 1, 'reused_from', id) end
+    count_result(twin, 1)
+    end_job(twin, status, problem)
+  end
+end
+
+local function end_members(pack, status, problem)
+  local members = status == 'done' and {} or open_among(pack, 'members')
+  share_usage(pack, members)
+  for _, member in ipairs(members) do
+    if status == 'failed' then copy_fields(pack, member, {'trail'}) end
+    call('HSETNX', job_key(member), 'attempts', status == 'failed' and 1 or 0)
+    end_job(member, status, problem)
+  end
+  local retention = call('HGET', batch_key(batch_of(pack)), 'retention')
+  call('EXPIRE', job_key(pack), retention)
+  call('EXPIRE', journal_key(pack), retention)
+end
+
+local function cancel_parts(id)
   for _, part in ipairs(parts_of(id)) do
     if is_open(call('HGET', job_key(part), 'status')) then
-      call('HDEL', key, 'parts_sent')  -- so that its last part doesn't queue it
+      call('HDEL', job_key(id), 'parts_sent')  -- so that its last part doesn't queue it
       call('INCR', 'rf:interrupts')
       end_job(part, 'cancelled')
     end
   end
+end
+
+function end_job(id, status, problem)
+  local key, parent = job_key(id), parent_of(id)
+  local pack = call('HGET', key, 'pack')
+  if status == 'cancelled' then
+    hand_on_to_twin(id)
+    if pack and is_open(call('HGET', job_key(pack), 'status')) and #open_among(pack, 'members') == 1 then
+      return end_job(pack, status, problem)  -- Its last record is this one.
+    end
+  end
+  unlist(id)
+  call('ZREM', 'rf:leases', id)
+  cancel_parts(id)
   call('HSET', key, 'finished', NOW)
   if problem and problem ~= '' then call('HSET', key, 'error', problem) end
   set_status(id, status)
-  if is_pack(id) then
-    local members = status == 'done' and {} or open_among(id, 'members')
-    share_usage(id, members)
-    for _, member in ipairs(members) do
-      if status == 'failed' then copy_fields(id, member, {'trail'}) end
-      call('HSETNX', job_key(member), 'attempts', status == 'failed' and 1 or 0)
-      end_job(member, status, problem)
-    end
-    local retention = call('HGET', batch_key(batch_of(id)), 'retention')
-    call('EXPIRE', key, retention)
-    call('EXPIRE', journal_key(id), retention)
-  end
-  for _, twin in ipairs(open_among(id, 'twins')) do
-    if call('HGET', job_key(twin), 'twin_of') == id and status == 'cancelled' then
-      enqueue(twin)
-    elseif call('HGET', job_key(twin), 'twin_of') == id then
-      copy_fields(id, twin, RESULT)
-      call('HSET', job_key(twin), 'attempts', 1)
-      if status == 'done' then call('HSET', job_key(twin), 'reused', 1, 'reused_from', id) end
-      count_result(twin, 1)
-      end_job(twin, status, problem)
-    end
-  end
-  local parent = parent_of(id)
+  if is_pack(id) then end_members(id, status, problem) else end_twins(id, status, problem) end
   if parent and call('HEXISTS', job_key(parent), 'parts_sent') == 1 and call('HGET', job_key(parent), 'status') == 'pending' then
     enqueue(parent)
   end
