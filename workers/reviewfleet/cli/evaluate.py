@@ -22,7 +22,7 @@ from reviewfleet.evaluation.siblings import in_packs
 from reviewfleet.evaluation.summary import RATES, compare, summarise
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.records.paths import resolve, value_at
-from reviewfleet.report.files import write_atomically
+from reviewfleet.records.writing import write_atomically
 from reviewfleet.report.table import problems
 from reviewfleet.report.terminal import counted, json_text, plain
 from reviewfleet.review.spec import Spec

@@ -1,14 +1,12 @@
 """Writing a batch's results to a file, in the format that its extension names."""
 
 import os
-import secrets
-import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from reviewfleet.curation.board import render_board
 from reviewfleet.errors import InputError
+from reviewfleet.records.writing import write_atomically
 from reviewfleet.report.sheets import to_csv, to_xlsx
 from reviewfleet.report.terminal import json_text
 from reviewfleet.review.spec import Spec
@@ -44,22 +42,3 @@ def write_report(store: Store, batch: BatchView, path: Path, *, possible: bool =
         ".jsonl": lambda: "".join(f"{json_text(row)}\n" for row in rows).encode(),
     }
     write_atomically(path, renderers[path.suffix.lower()]())
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """A reader, or a crash, sees the old file or the new one. A link stays a link, and the mode is kept."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise InputError(f"can't write {path}: {error.strerror}") from None

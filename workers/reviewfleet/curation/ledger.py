@@ -1,0 +1,172 @@
+"""The project's decisions: one text file, which `review` and `check` read without being told.
+
+Each line is one person's decision on one edit. Lines are sorted by a digest, so colleagues' new lines fall
+in different places and git merges them.
+"""
+
+import fcntl
+import getpass
+import json
+import os
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+
+from reviewfleet.errors import InputError
+from reviewfleet.findings.subjects import EXCEPT, Subject
+from reviewfleet.records.writing import write_atomically
+from teamgate.documents import DocumentError, read_text
+
+NAME = "reviewfleet.decisions"
+HEADER = {"format": "reviewfleet-decisions", "version": 2}
+_GIT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
+
+
+def project_folder() -> Path:
+    """That of the configuration file, if one is named. Otherwise the working folder."""
+    return Path(os.environ.get("REVIEWFLEET_CONFIG") or NAME).parent
+
+
+def who_decides() -> str:
+    if name := os.environ.get("REVIEWFLEET_USER"):
+        return name
+    with suppress(OSError, subprocess.SubprocessError):
+        if name := subprocess.run(
+            ["git", "config", "user.name"], capture_output=True, text=True
+        ).stdout.strip():
+            return name
+    return getpass.getuser()
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    decision: Literal["accept", "reject"]
+    wrong: str
+    right: str | None = None
+    record: str = ""  # With `path`, left out for a decision that holds everywhere.
+    path: str = ""
+    rule: str = ""
+    value: str | None = None  # What the curator typed in place of `right`. JSON, if the field is not text.
+    who: str
+    when: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
+    reason: str = ""
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.record, self.path, self.wrong, self.right, self.rule)
+
+    def to_line(self) -> str:
+        fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"when"})
+        return json.dumps(fields | {"when": self.when.isoformat()}, ensure_ascii=False)
+
+
+@dataclass(frozen=True)
+class Standing:
+    entries: tuple[Entry, ...] = ()  # Each person's latest.
+
+    @property
+    def is_disputed(self) -> bool:
+        return len({(entry.decision, entry.value) for entry in self.entries}) > 1
+
+    @property
+    def agreed(self) -> Entry | None:
+        """While colleagues disagree, the edit is undecided."""
+        return self.entries[0] if self.entries and not self.is_disputed else None
+
+
+class Ledger:
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self._entries: defaultdict[Subject, dict[str, Entry]] = defaultdict(dict)
+        self.add(entries)
+
+    @classmethod
+    def load(cls, path: Path | None = None) -> Self:
+        """With no `path`, the project's, which is empty if there is no such file."""
+        if path is None and not (path := project_folder() / NAME).exists():
+            return cls()
+        try:
+            lines = read_text(path).split("\n")
+        except DocumentError as error:
+            raise InputError(str(error)) from None
+        return cls(_entries(lines, path))
+
+    @classmethod
+    @contextmanager
+    def changing(cls) -> Iterator[Self]:
+        """The project's ledger, saved when the block ends. Others who change it wait until then."""
+        folder = os.open(project_folder(), os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield (ledger := cls.load())
+            write_atomically(project_folder() / NAME, ledger.to_text().encode(errors="backslashreplace"))
+        finally:
+            os.close(folder)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return (entry for by_person in self._entries.values() for entry in by_person.values())
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        """A person's later decision replaces their own earlier one, and nobody else's."""
+        for entry in entries:
+            by_person = self._entries[entry.subject]
+            if entry.who not in by_person or by_person[entry.who].when <= entry.when:
+                by_person[entry.who] = entry
+
+    def withdraw(self, subject: Subject, who: str | None = None) -> None:
+        """One person's decision, or everyone's."""
+        self._entries[subject] = {
+            name: each for name, each in self._entries[subject].items() if who not in (None, name)
+        }
+
+    def standing(self, subject: Subject) -> Standing:
+        """A decision about this place comes before one about everywhere."""
+        by_person = self._entries.get(subject) or self._entries.get(subject.everywhere) or {}
+        return Standing(tuple(by_person.values()))
+
+    def disputes(self) -> list[Standing]:
+        standings = (Standing(tuple(by_person.values())) for by_person in self._entries.values())
+        return [each for each in standings if each.is_disputed]
+
+    def rejections(self) -> frozenset[str]:
+        """The marks that `findings.subjects.without` takes."""
+        marks = set()
+        for subject in filter(self._entries.get, self._entries):
+            agreed = self.standing(subject).agreed
+            if agreed and agreed.decision == "reject":
+                marks.add(subject.key)
+            elif subject.record and subject.everywhere in self._entries:
+                marks.add(EXCEPT + subject.key)
+        return frozenset(marks)
+
+    def to_text(self) -> str:
+        entries = sorted(self, key=lambda entry: (entry.subject.key, entry.who))
+        return "".join(f"{line}\n" for line in (json.dumps(HEADER), *map(Entry.to_line, entries)))
+
+
+def _entries(lines: list[str], path: Path) -> Iterator[Entry]:
+    for number, line in enumerate(lines, 1):
+        if not line.strip() or line.startswith(_GIT_MARKERS):
+            continue  # Both sides of a conflict in git are decisions, and all of them count.
+        try:
+            fields = json.loads(line)
+            if not (isinstance(fields, dict) and "format" in fields):
+                yield Entry.model_validate(fields)
+            elif fields != HEADER:
+                raise InputError(
+                    f"{path} has format version {fields.get('version')}, not 2; upgrade reviewfleet"
+                )
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            raise InputError(
+                f"{path}, line {number}: {'.'.join(map(str, first['loc']))}: {first['msg']}"
+            ) from None
+        except (json.JSONDecodeError, RecursionError):
+            raise InputError(f"{path}, line {number}: not valid JSON; each line is one decision") from None

@@ -1,0 +1,79 @@
+"""What a curator decides on: each edit of a finding, known by its words and not by its place."""
+
+import json
+import re
+from collections.abc import Container
+from typing import Any, NamedTuple
+
+from reviewfleet.digests import digest
+from reviewfleet.findings.edits import Edit, applied, edits
+
+EXCEPT = "!"  # Before a key: this place is spared by a mark that holds everywhere.
+_PLACE = re.compile(r"(?:.*/)?([^/]*), line \d+(?:, item .*)?")
+_LONGEST = 200  # A longer value is known by its start and its digest.
+
+
+class Subject(NamedTuple):
+    """It outlives a review, and changes to the other words of its field."""
+
+    record: str  # With `path`, empty for the same edit everywhere.
+    path: str
+    wrong: str
+    right: str | None  # None if no fix is known. Then the rule tells two findings about one value apart.
+    rule: str = ""
+
+    @property
+    def everywhere(self) -> "Subject":
+        return self._replace(record="", path="")
+
+    @property
+    def key(self) -> str:
+        return digest("subject", *self, length=16)
+
+
+def record_name(label: str) -> str:
+    """A record with no name of its own goes by its file's, wherever in the file or the folders it now is."""
+    return place[1] if (place := _PLACE.fullmatch(label)) else label
+
+
+def subjects(label: str, finding: dict[str, Any]) -> list[tuple[Subject, Edit | None]]:
+    """One for each edit, in order. A finding that changes no text has one, with no edit."""
+    ((path, current),) = finding["current_metadata"].items()
+    suggested, record = finding["suggested_metadata"][path], record_name(label)
+    if finding.get("fix") == "unknown" or json.dumps(current) == json.dumps(suggested):
+        return [(Subject(record, path, _short(current), None, finding.get("rule") or ""), None)]
+    if not (isinstance(current, str) and isinstance(suggested, str)):
+        return [(Subject(record, path, _short(current), _short(suggested)), None)]
+    changes = [Edit(**each) for each in finding.get("edits") or ()] or edits(current, suggested)
+    return [(Subject(record, path, _short(edit.wrong), _short(edit.right)), edit) for edit in sorted(changes)]
+
+
+def is_marked(subject: Subject, keys: Container[str]) -> bool:
+    return subject.key in keys or (subject.everywhere.key in keys and EXCEPT + subject.key not in keys)
+
+
+def without(label: str, finding: dict[str, Any], keys: Container[str]) -> dict[str, Any] | None:
+    """The finding less the edits that `keys` name, here or everywhere. None if nothing is left."""
+    every = subjects(label, finding)
+    left = [edit for subject, edit in every if not is_marked(subject, keys)]
+    if len(left) == len(every) or not left:
+        return finding if left else None
+    ((path, current),) = finding["current_metadata"].items()
+    kept = [edit for edit in left if edit]
+    gone = [f"'{edit.wrong}'" for _, edit in every if edit and edit not in kept]
+    # A check says a sentence about each edit.
+    said = re.split(r"(?<=\.) (?=')", finding["detected_issue"])
+    issue = " ".join(each for each in said if not each.startswith(tuple(gone))) or finding["detected_issue"]
+    return finding | {
+        "detected_issue": issue,
+        "suggested_metadata": {path: applied(current, kept)},
+        "edits": [vars(edit) for edit in kept],
+        "evidence": [
+            each for each in finding.get("evidence", ()) if not any(word in each["text"] for word in gone)
+        ],
+    }
+
+
+def _short(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}… {digest(text, length=12)}"
