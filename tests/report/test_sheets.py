@@ -65,7 +65,7 @@ def test_what_a_finding_knows_follows_the_older_columns():
     evidence = (Evidence("=9 records agree.", None, ("R7",)),)
     new = Finding("A slip.", ("note",), "teh end", "the end", rule="spelling", fix="guess", evidence=evidence)
     jobs = [job("a", [new.to_json(), graded()]), job("b", status="failed", error="no reply")]
-    assert [row[10:] for row in csv.reader(io.StringIO(to_csv(jobs).decode("utf-8-sig")))] == [
+    assert [row[10:16] for row in csv.reader(io.StringIO(to_csv(jobs).decode("utf-8-sig")))] == [
         ["line", "rule", "confidence", "fix", "edits", "evidence"],
         ["", "spelling", "sure", "guess", '"teh" → "the"', "'=9 records agree. (see R7)"],
         [""] * 6,

@@ -26,6 +26,8 @@ COMMANDS = {
     ),
     "report": ("apply:report", "Write a batch's results: the review board, a spreadsheet or JSON."),
     "apply": ("apply:apply", "Write the accepted fixes into copies of the reviewed files."),
+    "decide": ("decide:decide", "Add a spreadsheet's or a colleague's decisions to the project's."),
+    "overview": ("overview:overview", "Write a page on a catalogue's findings and how they have changed."),
     "cases": (
         "evaluate:cases",
         "Make cases for `eval` from decisions. A rejected fix gives a field that is right.",

@@ -16,7 +16,8 @@ from reviewfleet.curation.decisions import Decision, read_all
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.records.encoding import codec_named, encoding_of
-from reviewfleet.records.writing import write_atomically, write_report
+from reviewfleet.records.writing import write_atomically
+from reviewfleet.report.files import write_report
 from reviewfleet.report.terminal import counted, json_text
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from typing import Annotated
@@ -38,7 +39,8 @@ _COLOURS = {
 
 
 def batches(form: FormatOption = Format.TABLE) -> None:
-    found = _current_store().jobs.batches()
+    store = _current_store()
+    found = (_as_reported(store, batch) for batch in store.jobs.batches())
     if form != Format.TABLE:
         return print_json((batch.to_json() for batch in found), form)
     table = _table("Batch", "Started", "State", "Done", "Failed", "Findings", "Tokens", "Input")
@@ -139,6 +141,13 @@ def report_missing(store: Store, batch: BatchView) -> bool:
     for why, count in missing.items():
         say(f"Error: for {counted(count, 'record')} of batch {batch.batch_id}, {why}.", "red")
     return bool(missing)
+
+
+def _as_reported(store: Store, batch: BatchView) -> BatchView:
+    """Redis counts the findings that were rejected before too."""
+    if not batch.has_marks:
+        return batch
+    return replace(batch, findings=sum(len(job.result or ()) for job in store.jobs.results(batch)))
 
 
 def _current_store() -> Store:

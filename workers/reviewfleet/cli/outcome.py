@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from reviewfleet.cli import console
 from reviewfleet.cli.console import Format, say
+from reviewfleet.findings.subjects import without
 from reviewfleet.report.files import write_report
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.table import findings_table, json_results, problems
@@ -31,10 +33,12 @@ def conclude(
     output: Path | None = None,
     fail_on: int | None = None,
     possible: bool = False,
+    known: frozenset[str] = frozenset(),
 ) -> int:
     spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
     has_findings = spec.manifest.output == "findings"
-    sure = [job for job in store.jobs.results(batch) if not only or job.job_id in only]
+    every = [job for job in store.jobs.results(batch) if not only or job.job_id in only]
+    sure = [_less(job, known) for job in every] if known and has_findings else every
     jobs = [job.with_possible() for job in sure] if possible else sure
     if form == Format.TABLE:
         console.print_results(findings_table(jobs) if has_findings else json_results(jobs))
@@ -44,7 +48,10 @@ def conclude(
     stopper = _stopper(batch, jobs)
     for problem in problems(jobs, except_for=stopper):
         console.messages.print(problem, soft_wrap=True)
-    say(_summary(sure, has_findings=has_findings))
+    say(_summary(every, has_findings=has_findings))
+    if sure is not every:
+        passed = sum(len(job.result or ()) for job in every) - sum(len(job.result or ()) for job in sure)
+        say(f"The baseline lets {passed:,} of them pass, and those are not shown.")
     if count := sum(len(job.possible) for job in jobs):
         say(
             f"Also {counted(count, 'possible finding')}{', shown above' if possible else '; --possible shows them'}."
@@ -73,6 +80,11 @@ def leave_running(batch_id: str, spec: Spec) -> None:
     if not spec.models:
         say(NO_MODEL.replace("took", "takes").replace("ran", "run"), "yellow")
     say(f"Follow it with `reviewfleet jobs {batch_id}`.")
+
+
+def _less(job: JobView, known: frozenset[str]) -> JobView:
+    left = (without(job.label, finding, known) for finding in job.result or ())
+    return replace(job, result=list(filter(None, left))) if job.result else job
 
 
 def _stopper(batch: BatchView, jobs: list[JobView]) -> str | None:

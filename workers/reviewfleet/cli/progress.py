@@ -113,4 +113,5 @@ def _tally(batch: BatchView) -> str:
         "waiting": batch.parked,
         "parts to go": batch.parts_left,
     }
-    return counted(batch.findings, "finding") + "".join(f", {n:,} {name}" for name, n in others.items() if n)
+    found = [] if batch.has_marks else [counted(batch.findings, "finding")]
+    return ", ".join([*found, *(f"{n:,} {name}" for name, n in others.items() if n)])

@@ -9,12 +9,15 @@ from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
 from reviewfleet.cli.console import Format, say
+from reviewfleet.cli.decide import rejections
 from reviewfleet.cli.dry_run import print_estimate
 from reviewfleet.cli.forecast import print_forecast
 from reviewfleet.cli.outcome import conclude, leave_running
+from reviewfleet.cli.overview import add_run
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
-from reviewfleet.curation.decisions import read_all, rejected_marks
+from reviewfleet.curation.baseline import read_baseline, write_baseline
+from reviewfleet.curation.history import History
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats import MODULES
 from reviewfleet.records.reading import read_records
@@ -41,8 +44,14 @@ def review(
     detach: options.DetachOption = False,
     fail_on: Annotated[int | None, Option(min=1, max=5, help="Exit 1 on a finding this severe.")] = None,
     decisions: Annotated[
-        list[Path] | None, Option(help="Leave out the findings that this file rejects.")
+        list[Path] | None, Option(help="Leave out the findings that this file rejects, too.")
     ] = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="FILE", help="Let the findings in this file pass.")
+    ] = None,
+    update_baseline: Annotated[
+        bool, Option("--update-baseline", help="Write this run's findings to the baseline.")
+    ] = False,
     possible: options.PossibleOption = False,
     fresh: options.FreshOption = False,
     batch_api: Annotated[
@@ -67,7 +76,13 @@ def review(
         )
     if output:
         _check_output(output, paths)
-    rejected = rejected_marks(read_all(decisions or ()))
+    if update_baseline and not baseline:
+        raise InputError("--update-baseline needs --baseline FILE")
+    if baseline and (detach or (update_baseline and (limit or sample))):
+        raise InputError("--baseline can't go with --detach, nor --update-baseline with --limit or --sample")
+    known = read_baseline(baseline) if baseline and not update_baseline else frozenset()
+    rejected = rejections(decisions or ())
+    history = None if "-" in paths else History.of(paths)
     read = _read(paths, limit, encoding)
     catalogue = [record for record in read if isinstance(record, Record)]
     drawn = draw(catalogue, sample) if sample else []
@@ -97,13 +112,25 @@ def review(
             max_tokens=max_tokens,
             max_cost=max_cost,
             rejected=rejected,
+            seen=history.marks() if history else (),
             catalogue=catalogue if drawn else None,
         )
         batch_id = workers.start_batch(spec, records, asked)
         if detach:
             return leave_running(batch_id, spec)
         batch = follow(workers, batch_id, patience)
-        status = conclude(workers.store, batch, form=form, output=output, fail_on=fail_on, possible=possible)
+        has_findings = spec.manifest.output == "findings" and not batch.unfinished
+        jobs = workers.store.jobs.results(batch) if has_findings and (history or update_baseline) else []
+        if baseline and update_baseline and jobs:
+            done = ((job.label, job.result) for job in jobs if job.result is not None)
+            size = write_baseline(baseline, done, keep_others=any(job.result is None for job in jobs))
+            say(f"Wrote {baseline}, with {counted(size, 'known edit')}.")
+            known = read_baseline(baseline)
+        status = conclude(
+            workers.store, batch, form=form, output=output, fail_on=fail_on, possible=possible, known=known
+        )
+        if history and len(jobs) == len(records) and not (limit or sample):
+            add_run(history, jobs, records, frozenset(rejected))
         if drawn:
             print_forecast(workers, spec, batch, drawn, catalogue)
         raise Exit(status)

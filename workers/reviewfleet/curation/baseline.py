@@ -23,7 +23,7 @@ def read_baseline(path: Path) -> frozenset[str]:
 def write_baseline(
     path: Path, found: Iterable[tuple[str, list[dict[str, Any]]]], *, keep_others: bool = False
 ) -> int:
-    """`found` has each record's label and findings. Other records' entries stay if `keep_others`. Returns how many there are."""
+    """`found` has each record's label and findings. Other records' entries stay if `keep_others`."""
     records = list(found)
     known = {
         subject for label, findings in records for each in findings for subject, _ in subjects(label, each)

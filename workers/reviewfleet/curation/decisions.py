@@ -1,6 +1,7 @@
 """The decisions file that the board saves."""
 
 import json
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +14,8 @@ from reviewfleet.findings.edits import marks
 from reviewfleet.findings.proposal import same
 from reviewfleet.records.paths import parse_path
 from teamgate.documents import DocumentError, read_text
+
+log = logging.getLogger(__name__)
 
 FORMAT, VERSION = "reviewfleet-decisions", 1
 
@@ -85,13 +88,23 @@ def read_decisions(path: Path) -> list[Decision]:
 
 
 def read_all(paths: Sequence[Path]) -> list[Decision]:
-    """Where two files decide the same finding, the later one stands."""
-    latest = {}
-    for decision in (each for path in paths for each in read_decisions(path)):
+    """Where two files decide the same finding, the later one stands, with a warning if they disagree."""
+    latest: dict[str, tuple[Path, Decision]] = {}
+    for path, decision in ((one, each) for one in paths for each in read_decisions(one)):
         file = decision.source and (decision.source.file, decision.source.line, decision.source.steps)
         fix = (decision.suggested, decision.rule if decision.has_no_fix else None)
-        latest[digest(file, decision.record, decision.path, decision.current, fix)] = decision
-    return list(latest.values())
+        key = digest(file, decision.record, decision.path, decision.current, fix)
+        other, earlier = latest.get(key, (path, decision))
+        if other != path and (earlier.decision, earlier.new_value) != (decision.decision, decision.new_value):
+            log.warning(
+                "%s and %s disagree about %s, %s. The later one stands",
+                other,
+                path,
+                decision.record,
+                decision.path,
+            )
+        latest[key] = path, decision
+    return [decision for _, decision in latest.values()]
 
 
 def rejected_marks(decisions: list[Decision]) -> list[str]:

@@ -90,8 +90,9 @@ class Ledger:
     @classmethod
     def load(cls, path: Path | None = None) -> Self:
         """With no `path`, the project's, which is empty if there is no such file."""
-        if path is None and not (path := project_folder() / NAME).exists():
-            return cls()
+        if path is None:
+            own = project_folder() / NAME
+            return cls.load(own) if own.exists() else cls()
         try:
             lines = read_text(path).split("\n")
         except DocumentError as error:

@@ -67,6 +67,7 @@ def marks(label: str, path: str, current: Any, suggested: Any, rule: str | None 
 
 
 def is_rejected(label: str, finding: dict[str, Any], rejected: frozenset[str]) -> bool:
+    """By the marks of format 1, which reject a finding only as a whole."""
     ((path, current),) = finding["current_metadata"].items()
     suggested = finding["suggested_metadata"][path]
     # A rejection need not name a rule.

@@ -9,6 +9,7 @@ from reviewfleet.digests import digest
 from reviewfleet.findings.edits import Edit, applied, edits
 
 EXCEPT = "!"  # Before a key: this place is spared by a mark that holds everywhere.
+SEEN = "seen:"  # Before a key: the last run reported it. Alone: there was a last run.
 _PLACE = re.compile(r"(?:.*/)?([^/]*), line \d+(?:, item .*)?")
 _LONGEST = 200  # A longer value is known by its start and its digest.
 
@@ -72,6 +73,13 @@ def without(label: str, finding: dict[str, Any], keys: Container[str]) -> dict[s
             each for each in finding.get("evidence", ()) if not any(word in each["text"] for word in gone)
         ],
     }
+
+
+def with_state(label: str, finding: dict[str, Any], keys: Container[str]) -> dict[str, Any]:
+    if SEEN not in keys:
+        return finding
+    is_known = all(SEEN + subject.key in keys for subject, _ in subjects(label, finding))
+    return finding | {"state": "known" if is_known else "new"}
 
 
 def _short(value: Any) -> str:

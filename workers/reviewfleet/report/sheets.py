@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from reviewfleet.findings.subjects import subjects
 from reviewfleet.report.evidence import evidence_lines
 from reviewfleet.store.views import JobStatus, JobView
 
@@ -27,8 +28,10 @@ COLUMNS = (
     "fix",
     "edits",
     "evidence",
+    # For the curator to fill in. `reviewfleet decide` reads them back, and finds the edits by `about`.
+    *("decision", "instead", "reason", "who", "about"),
 )
-_WIDTHS = (24, 17, 10, 9, 24, 34, 50, 50, 50, 24, 7, 22, 11, 9, 34, 50)
+_WIDTHS = (24, 17, 10, 9, 24, 34, 50, 50, 50, 24, 7, 22, 11, 9, 34, 50, 18, 24, 30, 14, 8)
 MAX_CELL = 32_767  # Excel's limit, in UTF-16 units.
 _CUT = " […cut to fit a cell; the JSON report has it all]"
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -119,7 +122,7 @@ def _finding_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
             [_text((job.source or {}).get("file", "")), (job.source or {}).get("line")],
         )
         if status != JobStatus.DONE or note:
-            yield [*start, None, None, None, _text(note), None, None, *place, *_grounds({})]
+            yield [*start, None, None, None, _text(note), None, None, *place, *_grounds({}), *[None] * 5]
         for finding in job.result or ():
             ((path, current),) = finding["current_metadata"].items()
             texts = map(
@@ -132,6 +135,8 @@ def _finding_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
                 *texts,
                 *place,
                 *_grounds(finding),
+                *[None] * 4,
+                json.dumps([subject for subject, _ in subjects(job.label, finding)]),
             ]
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from reviewfleet.errors import StoreError
 from reviewfleet.findings.edits import is_rejected
+from reviewfleet.findings.subjects import SEEN, with_state, without
 from reviewfleet.pricing import DOLLAR
 from reviewfleet.store.constants import FORMAT, PACK_MARK
 
@@ -120,7 +121,7 @@ class JobView:
         _check_format(f"job {job_id}", fields)
         found = kept = json.loads(fields.get("result", "null"))
         if found and rejections:
-            kept = [finding for finding in found if not is_rejected(fields["label"], finding, rejections)]
+            kept = _marked(fields["label"], found, rejections)
         possible = json.loads(fields.get("possible", "[]"))
         timed = "started" in fields and "finished" in fields
         return cls(
@@ -129,11 +130,7 @@ class JobView:
             status=JobStatus(fields["status"]),
             source=json.loads(fields["source"]),
             result=kept,
-            possible=[
-                each
-                for each in possible
-                if not (rejections and is_rejected(fields["label"], each, rejections))
-            ],
+            possible=_marked(fields["label"], possible, rejections) if rejections else possible,
             rejected=0 if kept is found else len(found) - len(kept),
             error=fields.get("error"),
             waiting_for=fields.get("waiting_for"),
@@ -199,6 +196,7 @@ class BatchView:
     forgotten: int
     counts: dict[JobStatus, int]
     findings: int
+    has_marks: bool  # Then `findings` may count some that were rejected, which its jobs leave out.
     partial: int
     usage: Usage
     paused: str | None
@@ -227,6 +225,7 @@ class BatchView:
             forgotten=int(fields.get("forgotten", 0)),
             counts={status: int(fields.get(status, 0)) for status in JobStatus},
             findings=int(fields.get("findings", 0)),
+            has_marks=any(not mark.startswith(SEEN) for mark in fields.get("rejected", "")[:1000].split()),
             partial=int(fields.get("partial", 0)),
             usage=Usage.read(fields),
             paused=fields.get("paused"),
@@ -286,6 +285,12 @@ def is_part(job_id: str) -> bool:
 
 def is_pack(job_id: str) -> bool:
     return PACK_MARK in job_id
+
+
+def _marked(label: str, findings: list[dict[str, Any]], marks: frozenset[str]) -> list[dict[str, Any]]:
+    """Less their rejected edits, and each with its state since the last run."""
+    kept = (without(label, each, marks) for each in findings if not is_rejected(label, each, marks))
+    return [with_state(label, each, marks) for each in kept if each]
 
 
 def _check_format(what: str, fields: Mapping[str, str]) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from reviewfleet.calls import CHARACTERS_PER_TOKEN
 from reviewfleet.catalogue.index import build_index
 from reviewfleet.digests import digest
+from reviewfleet.findings.subjects import SEEN
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.review.assets import Assets
 from reviewfleet.review.manifest import Manifest
@@ -36,6 +37,7 @@ class Options:
     max_tokens: int | None = None
     max_cost: int | None = None  # Nanodollars.
     rejected: Sequence[str] = ()
+    seen: Sequence[str] = ()  # The marks of the last run's findings.
     catalogue: Sequence[Record] | None = None  # What to build the index from, if not the records themselves.
     packing: Packing | None = None  # If the caller has its own reasons to keep records apart.
 
@@ -89,7 +91,7 @@ class Submitter:
             urgent=options.urgent,
             fresh=options.fresh,
             growing=options.growing,
-            rejected=options.rejected if spec.manifest.output == "findings" else (),
+            rejected=[*options.rejected, *options.seen] if spec.manifest.output == "findings" else (),
             budget=_budget(spec, records, workers, options),
         )
         if options.growing:
@@ -132,8 +134,9 @@ class Submitter:
     ) -> tuple[NewBatch, BatchView | None]:
         jobs = self.store.jobs
         contents = [digest(record.data if isinstance(record, Record) else record.error) for record in records]
+        rejected = [mark for mark in batch.rejected if not mark.startswith(SEEN)]
         # No key or URL is in it: fixing those must not start the batch over.
-        signature = digest(batch.spec, batch.model, batch.fresh, batch.rejected, contents)
+        signature = digest(batch.spec, batch.model, batch.fresh, rejected, contents)
         earlier = jobs.unfinished_batch(signature)
         if not (earlier and (earlier.paused or earlier.queue == self.queue)):
             return replace(batch, signature=signature), None
