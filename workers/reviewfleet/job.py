@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from reviewfleet.errors import JobError
+from reviewfleet.findings.long_values import whole
 from reviewfleet.store import Store
 from reviewfleet.store.views import UNFINISHED, JobStatus, JobView, batch_of
 
@@ -32,12 +33,13 @@ class Job:
     @property
     def result(self) -> Any:
         """The sure findings, most severe first. None until the job is done."""
-        return self._view().result
+        return whole(self._view().result)
 
     @property
     def possible(self) -> list[dict[str, Any]]:
         """The findings that are not sure enough for `result`."""
-        return self._view().possible
+        possible: list[dict[str, Any]] = whole(self._view().possible)
+        return possible
 
     @property
     def error(self) -> str | None:
@@ -123,4 +125,4 @@ def _outcome(view: JobView) -> Any:
         raise JobError(f"Job {view.job_id} failed: {view.error}")
     if view.status == JobStatus.CANCELLED:
         raise JobError(f"Job {view.job_id} was cancelled{f': {view.error}' if view.error else '.'}")
-    return view.result
+    return whole(view.result)

@@ -4,7 +4,8 @@ from typing import Any
 
 from rich.text import Text
 
-from reviewfleet.findings.edits import Edit, edits
+from reviewfleet.findings.edits import edits
+from reviewfleet.findings.long_values import text_edits
 from reviewfleet.report.terminal import plain, printable
 
 CONTEXT = 30
@@ -16,20 +17,17 @@ def change_lines(finding: dict[str, Any]) -> list[Text]:
     ((path, current),) = finding["current_metadata"].items()
     if finding.get("fix") == "unknown":
         return [Text("= " + ("(no value)" if current in (None, "") else _clip(_as_text(current))))]
-    old, given = _as_text(current), finding.get("edits")
-    if given and given[0]["start"] is not None:
-        changes = sorted(Edit(each["start"], each["end"], each["wrong"], each["right"]) for each in given)
-    else:
-        changes = edits(old, _as_text(finding["suggested_metadata"][path]))
+    old = _as_text(current)
+    changes = text_edits(finding) or edits(old, _as_text(finding["suggested_metadata"][path]))
     before, after, at = Text("- "), Text("+ "), 0
     for number, edit in enumerate(changes[:MAX_EDITS]):
-        context = _context(old[at : edit.start], after_change=number > 0, before_change=True)
+        context = _context(old, at, edit.start, after_change=number > 0, before_change=True)
         before.append(context).append(_clip(edit.wrong), "bold red")
         after.append(context).append(_clip(edit.right), "bold green")
         at = edit.end
     if len(changes) > MAX_EDITS:
         return [before + "…", after + "…", Text(f"… and {len(changes) - MAX_EDITS:,} more", "dim")]
-    rest = _context(old[at:], after_change=True, before_change=False)
+    rest = _context(old, at, len(old), after_change=True, before_change=False)
     return [before + rest, after + rest]
 
 
@@ -37,12 +35,12 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else plain(value).plain
 
 
-def _context(text: str, *, after_change: bool, before_change: bool) -> str:
-    if len(text) > CONTEXT * (after_change + before_change) + 10:
-        head = text[:CONTEXT].rsplit(" ", 1)[0] if after_change else ""
-        tail = text[-CONTEXT:].split(" ", 1)[-1] if before_change else ""
-        text = f"{head}…{tail}"
-    return _clip(text)
+def _context(text: str, start: int, end: int, *, after_change: bool, before_change: bool) -> str:
+    if end - start <= CONTEXT * (after_change + before_change) + 10:
+        return _clip(text[start:end])
+    head = text[start : start + CONTEXT].rsplit(" ", 1)[0] if after_change else ""
+    tail = text[end - CONTEXT : end].split(" ", 1)[-1] if before_change else ""
+    return _clip(f"{head}…{tail}")
 
 
 def _clip(text: str) -> str:

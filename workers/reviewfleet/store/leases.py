@@ -9,6 +9,7 @@ from typing import Any, Literal
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.constants import ON_ISOLATION, lanes_of
 from reviewfleet.store.jobs import to_json
+from reviewfleet.store.results import compact
 from reviewfleet.store.views import JobStatus, Usage
 
 LeaseState = Literal["held", "paused", "lost"]
@@ -59,9 +60,11 @@ class Outcome:
         fields = {"trail": ascii_json(self.trail), "dropped": str(self.dropped)}
         if self.status != JobStatus.DONE:
             return fields | ({"halve": "1"} if self.halve else {})
+        results = {"result": self.result, "possible": self.possible}
+        if self.findings or self.possible:  # A team's own JSON is stored as it is.
+            results = compact(self.result, self.possible)
         return fields | {
-            "result": to_json(self.result),
-            "possible": to_json(self.possible),
+            **{name: to_json(value) for name, value in results.items()},
             "findings": str(self.findings),
             "partial": str(int(self.partial)),
             "notes": to_json(self.notes),

@@ -10,6 +10,7 @@ from reviewfleet.errors import StoreError
 from reviewfleet.findings.edits import is_rejected
 from reviewfleet.pricing import DOLLAR
 from reviewfleet.store.constants import FORMAT, PACK_MARK
+from reviewfleet.store.results import COMPACT_FORMAT, read_findings
 
 
 class JobStatus(StrEnum):
@@ -108,7 +109,7 @@ class JobView:
 
     FIELDS = (
         *("format", "label", "status", "source", "result", "error", "waiting_for", "partial", "notes"),
-        *("reused_from", "has_rejections", "answered_by", "possible"),
+        *("reused_from", "has_rejections", "answered_by", "possible", "texts"),
         *("dropped", "attempts", "started", "finished", "earlier"),
         *Usage.__dataclass_fields__,
     )
@@ -117,11 +118,11 @@ class JobView:
     def read(
         cls, job_id: str, fields: Mapping[str, str], rejections: frozenset[str] = frozenset()
     ) -> "JobView":
-        _check_format(f"job {job_id}", fields)
-        found = kept = json.loads(fields.get("result", "null"))
+        _check_format(f"job {job_id}", fields, COMPACT_FORMAT if "texts" in fields else FORMAT)
+        found, possible = read_findings(fields)
+        kept = found
         if found and rejections:
             kept = [finding for finding in found if not is_rejected(fields["label"], finding, rejections)]
-        possible = json.loads(fields.get("possible", "[]"))
         timed = "started" in fields and "finished" in fields
         return cls(
             job_id=job_id,
@@ -288,8 +289,8 @@ def is_pack(job_id: str) -> bool:
     return PACK_MARK in job_id
 
 
-def _check_format(what: str, fields: Mapping[str, str]) -> None:
-    if int(fields["format"]) > FORMAT:
+def _check_format(what: str, fields: Mapping[str, str], newest: int = FORMAT) -> None:
+    if int(fields["format"]) > newest:
         raise StoreError(
             f"{what} was stored by a newer reviewfleet (format {fields['format']}); upgrade this one"
         )

@@ -5,6 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from reviewfleet.catalogue.index import Index
+from reviewfleet.checks import CHECKS
+from reviewfleet.findings.edits import edits
+from reviewfleet.findings.joining import joined
+from reviewfleet.findings.long_values import Suggestion, text_edits
 from reviewfleet.fleet.runner.recorder import Recorder
 from reviewfleet.records.parts import split, trace_back
 from reviewfleet.records.paths import format_path, parse_path, value_at
@@ -16,6 +20,7 @@ from reviewfleet.store.leases import Lease, Outcome
 from reviewfleet.store.views import JobStatus
 
 AUTHOR = "(parts)"
+_RULES = frozenset(rule.name for rules in CHECKS.values() for rule in rules)
 
 
 def review_in_parts(store: Store, lease: Lease, size: int, spec: Spec, index: Index) -> Outcome | None:
@@ -53,7 +58,7 @@ def _merge(store: Store, lease: Lease, record: dict[str, Any], spec: Spec, index
     candidates = Candidates(record, spec.manifest.exclusions, [], trail)
     candidates.add_checked(check_record(record, spec, index, "merge"))
     candidates.remove_excluded()
-    findings += candidates.result()
+    findings = joined(findings, _RULES) + candidates.result()
     findings.sort(key=lambda finding: -(finding["issue_severity"] or 0))
     merged = recorder.done(findings, is_findings=True)
     return replace(
@@ -66,27 +71,30 @@ def _merge(store: Store, lease: Lease, record: dict[str, Any], spec: Spec, index
 def _restore(
     finding: dict[str, Any], origins: list[list[Any]], record: dict[str, Any]
 ) -> dict[str, Any] | None:
-    """The finding with the record's own path and whole values."""
+    """The finding with the record's own paths and values."""
     ((inner_path, current),) = finding["current_metadata"].items()
     suggested = finding["suggested_metadata"][inner_path]
     if (found := trace_back(origins, parse_path(inner_path))) is None:
         return None
     steps, span = found
-    if span:
-        if not isinstance(suggested, str | None):
-            return None
-        current = value_at(record, steps)
-        suggested = current[: span[0]] + (suggested or "") + current[span[1] :]
-    path, shift = format_path(steps), span[0] if span else 0
-    edits = [
-        edit | {"start": edit["start"] + shift, "end": edit["end"] + shift}
-        if shift and edit["start"] is not None
-        else edit
-        for edit in finding.get("edits", ())
+    path = format_path(steps)
+    if "evidence" in finding:
+        evidence = [each | {"path": _own_path(origins, each["path"])} for each in finding["evidence"]]
+        finding = finding | {"evidence": evidence}
+    if not span:
+        return finding | {"current_metadata": {path: current}, "suggested_metadata": {path: suggested}}
+    if not isinstance(suggested, str | None):
+        return None
+    changes = [
+        vars(edit) | {"start": edit.start + span[0], "end": edit.end + span[0]}
+        for edit in text_edits(finding) or edits(current, suggested or "")
     ]
-    evidence = [each | {"path": _own_path(origins, each["path"])} for each in finding.get("evidence", ())]
-    values = {"current_metadata": {path: current}, "suggested_metadata": {path: suggested}}
-    return finding | values | ({"edits": edits, "evidence": evidence} if "edits" in finding else {})
+    text = value_at(record, steps)
+    return finding | {
+        "current_metadata": {path: text},
+        "suggested_metadata": Suggestion(path, text, changes),
+        "edits": changes,
+    }
 
 
 def _own_path(origins: list[list[Any]], inner_path: str | None) -> str | None:

@@ -300,7 +300,7 @@ local function share_usage(pack, members)
   end
 end
 
-local RESULT = {'result', 'possible', 'findings', 'partial', 'notes', 'answered_by', 'trail', 'dropped'}
+local RESULT = {'format', 'result', 'possible', 'texts', 'findings', 'partial', 'notes', 'answered_by', 'trail', 'dropped'}
 
 local function twins_of(id)
   local twins = {}

@@ -11,6 +11,7 @@ local function requeue(id, retry)
     count_result(id, -1)
     call('HDEL', key, 'error', 'finished', 'result', 'trail', 'findings', 'dropped', 'partial', 'notes', 'token',
          'lost', 'strikes', 'faults', 'answered_by', 'possible')
+    if call('HDEL', key, 'texts') == 1 then call('HSET', key, 'format', FORMAT) end  -- Only its result was newer.
     set_status(id, 'pending')
     job[1] = 'pending'
   end
