@@ -5,7 +5,8 @@ from collections.abc import Container, Hashable
 from itertools import pairwise
 from typing import Any
 
-from reviewfleet.findings.long_values import Suggestion, text_edits
+from reviewfleet.findings.edits import text_edits
+from reviewfleet.findings.long_values import Suggestion
 
 _MAX_NAMED = 10
 _BETWEEN_FAULTS = re.compile(r"(?<=\.) (?=')")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.findings.edits import Edit, applied
+from reviewfleet.findings.edits import Edit, applied, text_edits
 
 
 class _Edited:
@@ -54,11 +54,6 @@ def whole(result: Any) -> Any:
         if isinstance(finding, dict) and isinstance(finding.get("suggested_metadata"), Suggestion):
             finding["suggested_metadata"] = dict(finding["suggested_metadata"])
     return result
-
-
-def text_edits(finding: dict[str, Any]) -> list[Edit]:
-    """In order. Empty if no fix is known, a value is not text, or the finding was stored without edits."""
-    return sorted(Edit(**each) for each in finding.get("edits") or () if each["start"] is not None)
 
 
 def starts(finding: dict[str, Any], length: int) -> tuple[Any, Any]:

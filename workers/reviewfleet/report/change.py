@@ -4,8 +4,7 @@ from typing import Any
 
 from rich.text import Text
 
-from reviewfleet.findings.edits import edits
-from reviewfleet.findings.long_values import text_edits
+from reviewfleet.findings.edits import edits, text_edits
 from reviewfleet.report.terminal import plain, printable
 
 CONTEXT = 30

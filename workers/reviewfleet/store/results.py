@@ -8,11 +8,10 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reviewfleet.findings.edits import applied
-from reviewfleet.findings.long_values import Suggestion, text_edits
+from reviewfleet.findings.edits import LONG, applied, text_edits
+from reviewfleet.findings.long_values import Suggestion
 
 COMPACT_FORMAT = 2  # Of a job with the field "texts". Earlier readers refuse it, and say to upgrade.
-LONG = 20_000
 
 
 def compact(result: Sequence[dict[str, Any]], possible: Sequence[dict[str, Any]]) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from typing import Any
 
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import CHECKS
-from reviewfleet.findings.edits import edits
+from reviewfleet.findings.edits import edits, text_edits
 from reviewfleet.findings.joining import joined
-from reviewfleet.findings.long_values import Suggestion, text_edits
+from reviewfleet.findings.long_values import Suggestion
 from reviewfleet.fleet.runner.recorder import Recorder
 from reviewfleet.records.parts import split, trace_back
 from reviewfleet.records.paths import format_path, parse_path, value_at
