@@ -11,6 +11,7 @@ from reviewfleet.findings.edits import is_rejected
 from reviewfleet.findings.subjects import SEEN, with_state, without
 from reviewfleet.pricing import DOLLAR
 from reviewfleet.store.constants import FORMAT, PACK_MARK
+from reviewfleet.store.results import COMPACT_FORMAT, read_findings
 
 
 class JobStatus(StrEnum):
@@ -109,7 +110,7 @@ class JobView:
 
     FIELDS = (
         *("format", "label", "status", "source", "result", "error", "waiting_for", "partial", "notes"),
-        *("reused_from", "has_rejections", "answered_by", "possible"),
+        *("reused_from", "has_rejections", "answered_by", "possible", "texts"),
         *("dropped", "attempts", "started", "finished", "earlier"),
         *Usage.__dataclass_fields__,
     )
@@ -118,11 +119,11 @@ class JobView:
     def read(
         cls, job_id: str, fields: Mapping[str, str], rejections: frozenset[str] = frozenset()
     ) -> "JobView":
-        _check_format(f"job {job_id}", fields)
-        found = kept = json.loads(fields.get("result", "null"))
+        _check_format(f"job {job_id}", fields, COMPACT_FORMAT if "texts" in fields else FORMAT)
+        found, possible = read_findings(fields)
+        kept = found
         if found and rejections:
             kept = _marked(fields["label"], found, rejections)
-        possible = json.loads(fields.get("possible", "[]"))
         timed = "started" in fields and "finished" in fields
         return cls(
             job_id=job_id,
@@ -293,8 +294,8 @@ def _marked(label: str, findings: list[dict[str, Any]], marks: frozenset[str]) -
     return [with_state(label, each, marks) for each in kept if each]
 
 
-def _check_format(what: str, fields: Mapping[str, str]) -> None:
-    if int(fields["format"]) > FORMAT:
+def _check_format(what: str, fields: Mapping[str, str], newest: int = FORMAT) -> None:
+    if int(fields["format"]) > newest:
         raise StoreError(
             f"{what} was stored by a newer reviewfleet (format {fields['format']}); upgrade this one"
         )
