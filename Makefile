@@ -20,6 +20,7 @@ bench: setup
 	bench/speed
 	bench/cost
 	bench/limits
+	bench/long
 
 lint: setup
 	$(BIN)/ruff check .

@@ -1,13 +1,17 @@
 """A long text is stored once, however many findings it has. What that saves is measured by bench/long."""
 
 import copy
+import csv
+import io
 import json
 import random
 
 import pytest
 
+from reviewfleet.api.contract import JobAnswer
 from reviewfleet.findings.edits import Edit, applied, edits, is_rejected, marks
 from reviewfleet.findings.long_values import Suggestion, starts
+from reviewfleet.report.sheets import MAX_CELL, to_csv
 from reviewfleet.store import Store
 from rig import until
 from scripted import Failure
@@ -63,6 +67,15 @@ def test_an_agents_findings_stay_apart_and_share_one_text(review, model, redis_s
     assert [found["suggested_metadata"]["notes"] for found in job.result] == [
         f"{text[:at]}tonnes{text[at + 9 :]}" for at in places
     ]
+
+    store = Store(redis_server.url)
+    view = store.jobs.job(job.job_id)
+    store.close()
+    rows = list(csv.DictReader(io.StringIO(to_csv([view]).decode("utf-8-sig"))))
+    assert [len(row["suggested"]) for row in rows] == [MAX_CELL] * PASSAGES and "tonnes" in rows[0][
+        "suggested"
+    ]
+    assert json.loads(JobAnswer.of(view, "").model_dump_json())["data"] == job.result
 
 
 def test_a_result_with_no_long_text_keeps_the_format_that_every_release_reads(review, redis_server):

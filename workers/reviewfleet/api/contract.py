@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from reviewfleet.errors import InputError
+from reviewfleet.findings.long_values import whole
 from reviewfleet.records.values import DECODER, json_problem
 from reviewfleet.store.views import JobStatus, JobView
 
@@ -58,7 +59,7 @@ class JobAnswer(BaseModel):
         return cls(
             job_id=job.job_id,
             status=_STATUSES[job.status],
-            data=job.result,
+            data=whole(job.result),
             error=job.error,
             partial=job.partial,
             model=", ".join(job.answered_by) or model or None,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -142,6 +143,12 @@ def _fates(
 
 def _value(record: dict[str, Any], path: str) -> str:
     try:
-        return digest(value_at(record, parse_path(path)), length=12)
+        value = value_at(record, parse_path(path))
     except KeyError:
         return ""
+    return _of_text(value) if isinstance(value, str) else digest(value, length=12)
+
+
+@lru_cache(maxsize=64)  # A long text can have thousands of findings.
+def _of_text(text: str) -> str:
+    return digest(text, length=12)

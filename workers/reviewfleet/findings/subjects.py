@@ -6,7 +6,8 @@ from collections.abc import Container
 from typing import Any, NamedTuple
 
 from reviewfleet.digests import digest
-from reviewfleet.findings.edits import Edit, applied, edits
+from reviewfleet.findings.edits import LONG, Edit, applied, edits, text_edits
+from reviewfleet.findings.long_values import Suggestion
 
 EXCEPT = "!"  # Before a key: this place is spared by a mark that holds everywhere.
 SEEN = "seen:"  # Before a key: the last run reported it. Alone: there was a last run.
@@ -40,12 +41,15 @@ def record_name(label: str) -> str:
 def subjects(label: str, finding: dict[str, Any]) -> list[tuple[Subject, Edit | None]]:
     """One for each edit, in order. A finding that changes no text has one, with no edit."""
     ((path, current),) = finding["current_metadata"].items()
-    suggested, record = finding["suggested_metadata"][path], record_name(label)
+    record = record_name(label)
+    if changes := text_edits(finding):  # Reading the suggestion would copy a long text.
+        return [(Subject(record, path, _short(edit.wrong), _short(edit.right)), edit) for edit in changes]
+    suggested = finding["suggested_metadata"][path]
     if finding.get("fix") == "unknown" or json.dumps(current) == json.dumps(suggested):
         return [(Subject(record, path, _short(current), None, finding.get("rule") or ""), None)]
     if not (isinstance(current, str) and isinstance(suggested, str)):
         return [(Subject(record, path, _short(current), _short(suggested)), None)]
-    changes = [Edit(**each) for each in finding.get("edits") or ()] or edits(current, suggested)
+    changes = edits(current, suggested)
     return [(Subject(record, path, _short(edit.wrong), _short(edit.right)), edit) for edit in sorted(changes)]
 
 
@@ -65,10 +69,12 @@ def without(label: str, finding: dict[str, Any], keys: Container[str]) -> dict[s
     # A check says a sentence about each edit.
     said = re.split(r"(?<=\.) (?=')", finding["detected_issue"])
     issue = " ".join(each for each in said if not each.startswith(tuple(gone))) or finding["detected_issue"]
+    listed = [vars(edit) for edit in kept]
+    suggestion = Suggestion(path, current, listed) if len(current) > LONG else {path: applied(current, kept)}
     return finding | {
         "detected_issue": issue,
-        "suggested_metadata": {path: applied(current, kept)},
-        "edits": [vars(edit) for edit in kept],
+        "suggested_metadata": suggestion,
+        "edits": listed,
         "evidence": [
             each for each in finding.get("evidence", ()) if not any(word in each["text"] for word in gone)
         ],

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from reviewfleet.findings.long_values import starts
 from reviewfleet.findings.subjects import subjects
 from reviewfleet.report.evidence import evidence_lines
 from reviewfleet.store.views import JobStatus, JobView
@@ -103,7 +104,10 @@ def _record_rows(jobs: Sequence[JobView], caveat: str) -> Iterator[list[Any]]:
 
 def _finding_json(finding: dict[str, Any]) -> str:
     without_edits = {key: value for key, value in finding.items() if key != "edits"}  # The values imply them.
-    for version in (finding, without_edits):
+    is_long = any(
+        isinstance(value, str) and len(value) > MAX_CELL for value in finding["current_metadata"].values()
+    )
+    for version in () if is_long else (finding, without_edits):
         text = _escaped(json.dumps(version, ensure_ascii=False))
         if _units(text) + 2 <= MAX_CELL:
             return text
@@ -124,10 +128,9 @@ def _finding_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
         if status != JobStatus.DONE or note:
             yield [*start, None, None, None, _text(note), None, None, *place, *_grounds({}), *[None] * 5]
         for finding in job.result or ():
-            ((path, current),) = finding["current_metadata"].items()
-            texts = map(
-                _text, (path, finding["detected_issue"], current, finding["suggested_metadata"][path])
-            )
+            (path,) = finding["current_metadata"]
+            values = (_fit(_text(value)) for value in starts(finding, MAX_CELL + 1))
+            texts = (_text(path), _text(finding["detected_issue"]), *values)
             yield [
                 *start,
                 finding["issue_severity"],

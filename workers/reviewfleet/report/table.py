@@ -87,7 +87,7 @@ def _cause(finding: dict[str, Any]) -> str:
         change = sorted({json.dumps([edit["wrong"], edit["right"]]) for edit in finding["edits"]})
     else:
         change = [finding["current_metadata"], finding["suggested_metadata"]]
-    keys = ("rule", "detected_issue", "issue_severity", "confidence", "fix")
+    keys = ("rule", "detected_issue", "issue_severity", "confidence", "fix", "state")
     return json.dumps([change, *map(finding.get, keys)])
 
 
@@ -109,7 +109,7 @@ def _describe(group: Group, records: int) -> Text:
     finding = group[0][1]
     paths = list(dict.fromkeys(path for _, each in group for path in each["current_metadata"]))
     more = f" and {len(paths) - MAX_NAMED:,} more" if len(paths) > MAX_NAMED else ""
-    kind = " · ".join(filter(None, (finding["issue_category"], finding.get("rule"))))
+    kind = " · ".join(filter(None, (finding["issue_category"], finding.get("rule"), finding.get("state"))))
     lines = [
         Text("  ").join([plain(", ".join(paths[:MAX_NAMED]) + more, "bold"), plain(kind, "dim")]),
         plain(finding["detected_issue"]),
