@@ -16,19 +16,12 @@ from pybreaker import (
     CircuitBreakerState,
     CircuitMemoryStorage,
 )
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict
+
+from teamgate.breaker_settings import BreakerSettings as BreakerSettings
 
 State = Literal["closed", "open", "half-open"]
 KEPT_TRANSITIONS = 20
-
-
-class BreakerSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    fail_max: PositiveInt = 5
-    reset_timeout: PositiveFloat = 10
-    max_reset_timeout: PositiveFloat = 120
-    probe_lease: PositiveFloat = 10
 
 
 class Transition(BaseModel):

@@ -23,7 +23,7 @@ from pydantic import (
 
 from reviewfleet.digests import digest
 from reviewfleet.errors import ConfigError
-from teamgate.circuit import BreakerSettings
+from teamgate.breaker_settings import BreakerSettings
 from teamgate.documents import Document, DocumentError, unknown
 from teamgate.policy import Policy
 

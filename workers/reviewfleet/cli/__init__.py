@@ -13,6 +13,7 @@ from reviewfleet.errors import ERROR_PREFIX, ReviewfleetError
 
 COMMANDS = {
     "review": ("review:review", "Review records, and print the findings."),
+    "check": ("check:check", "Run the checks alone, for a hook or CI. Each finding has its line and column."),
     "batches": ("jobs:batches", "List batches, newest first."),
     "jobs": ("jobs:jobs", "List jobs, with their status and findings."),
     "show": (

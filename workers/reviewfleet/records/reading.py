@@ -34,6 +34,16 @@ def read_records(paths: Sequence[str], encoding: str | None = None) -> Entries:
     return (entry for file in files for entry in _read(file, given, seen))
 
 
+def record_files(paths: Sequence[str]) -> list[str]:
+    """The files in `paths` that can hold records. A hook is handed others too, which only earn a warning."""
+    if "-" in paths:
+        raise InputError("standard input (-) has no lines to point at; name a file")
+    others = dict.fromkeys(p for p in paths if Path(p).suffix.lower() not in MODULES and os.path.isfile(p))  # noqa: PTH113
+    if others:
+        logger.warning("A file of unknown type holds no records, and is skipped: %s.", _some(list(others)))
+    return _without_plain_pages([file for path in paths if path not in others for file in _files(path)])
+
+
 def _files(name: str) -> list[str]:
     if name == "-":
         return [name]
@@ -74,11 +84,14 @@ def _without_plain_pages(files: list[str]) -> list[str]:
     """A README among the records is no fault, but the user must hear that it was not reviewed."""
     plain = [file for file in files if Path(file).suffix.lower() in MARKDOWN and _is_plain_page(file)]
     if plain:
-        more = f" and {len(plain) - _FILES_NAMED} more" if len(plain) > _FILES_NAMED else ""
-        named = ", ".join(map(_shown, plain[:_FILES_NAMED]))
-        logger.warning("Markdown with no front matter is no record, and is skipped: %s%s.", named, more)
+        logger.warning("Markdown with no front matter is no record, and is skipped: %s.", _some(plain))
     skipped = set(plain)
     return [file for file in files if file not in skipped]
+
+
+def _some(files: list[str]) -> str:
+    more = f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
+    return ", ".join(map(_shown, files[:_FILES_NAMED])) + more
 
 
 def _is_plain_page(file: str) -> bool:

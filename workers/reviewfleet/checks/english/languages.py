@@ -55,9 +55,11 @@ def _declares(key: str) -> Language | None:
 
 @lru_cache(maxsize=4096)
 def _tag(key: str) -> tuple[str, str] | None:
+    match = _TAGGED_KEY.fullmatch(key)
+    if not match or match[2] in ("url", "uri", "key", "doi"):
+        return None
     from langcodes import tag_is_valid  # Slow to load.
 
-    match = _TAGGED_KEY.fullmatch(key)
-    if not match or match[2] in ("url", "uri", "key", "doi") or not tag_is_valid(match[2]):
+    if not tag_is_valid(match[2]):
         return None
     return match[1], match[2].lower()

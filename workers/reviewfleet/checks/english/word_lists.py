@@ -1,6 +1,7 @@
 """The word lists, read from the data files of symspellpy, pyspellchecker and wordfreq."""
 
 import gzip
+import json
 import math
 import re
 import threading
@@ -15,6 +16,7 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from reviewfleet.checks.english.typing_errors import skeleton
+from reviewfleet.checks.english.word_cache import Tables, cached
 from reviewfleet.checks.english.word_forms import regional_twins
 
 # Frequencies are Zipf values: log10 of uses per billion words. "the" is 7.6, "survey" 4.9.
@@ -23,26 +25,28 @@ OBSCURE = 1.6
 COMMON = 3.2
 RAREST_PAIR = 2.3
 _LANGUAGES = ("ca", "cs", "da", "de", "es", "fi", "fr", "id", "it", "nb", "nl", "pl", "pt", "ro", "sv", "tr")
+_WILD, _FOREIGN = ["large_en"], [f"small_{language}" for language in _LANGUAGES]
+_WORDS = "symspellpy", "frequency_dictionary_en_82_765.txt"
+_PAIRS = "symspellpy", "frequency_bigramdictionary_en_243_342.txt"
+_MORE_WORDS = "spellchecker", "resources/en.json.gz"
+_TENTHS = [tenth / 10 for tenth in range(100)]  # One float object for each value, not for each word.
 
 
 class Lexicon:
     """English words with their frequencies, common pairs of them, and common words of other languages."""
 
-    def __init__(self) -> None:
-        self.frequency, self.names = _english()
-        self._by_skeleton: dict[str, str] = {}
-        for word, zipf in self.frequency.items():
-            if zipf >= COMMON and len(word) > 6:
-                key = skeleton(word)
-                self._by_skeleton[key] = f"{self._by_skeleton.get(key, '')} {word}"
+    def __init__(self, tables: Tables) -> None:
+        zipfs = map(_TENTHS.__getitem__, tables["tenths"])
+        self.frequency = dict(zip(tables["words"].decode().split(), zipfs, strict=True))
+        self.names = frozenset(tables["names"].decode().split())
+        self._by_skeleton: dict[str, str] = json.loads(tables["skeletons"])
         # These stay as bytes, searched in place: as Python objects they would take ten times the memory.
-        self._followers = _followers()
-        self._wild = _Frequencies("large", ["en"])
-        self._foreign = _Frequencies("small", _LANGUAGES)
+        leaders = tables["leaders"].decode().split()
+        self._followers = dict(zip(leaders, tables["followers"].split(b"\n"), strict=True))
+        self._wild = _Frequencies(tables, "wild")
+        self._foreign = _Frequencies(tables, "foreign")
         # Words that the edited lists are too old for. Some are typos, so they correct but are not accepted.
-        self.recent = {
-            word for word in self._wild.at_least(2.5) if len(word) > 6 and word not in self.frequency
-        }
+        self.recent = set(tables["recent"].decode().split())
 
     def lookalikes(self, word: str) -> list[str]:
         """Common words that differ from `word` only in vowels, doubling and the order of letters."""
@@ -75,21 +79,8 @@ class Lexicon:
 class _Frequencies:
     """One of wordfreq's lists in each of some languages. Its own look-up takes ten times the memory."""
 
-    def __init__(self, size: str, languages: Iterable[str]) -> None:
-        from wordfreq import available_languages, read_cBpack  # Slow to load.
-
-        # Each initial has a text, with a line for each frequency, highest first: "455 tide town ".
-        lines: defaultdict[str, list[bytes]] = defaultdict(list)
-        files = available_languages(size)
-        for language in languages:
-            for centibels, words in enumerate(read_cBpack(files[language])):
-                if words:  # They are in alphabetical order.
-                    head, start = f"\n{900 - centibels:03} ", bisect_left(words, "a")
-                    for initial, following in pairwise(ascii_lowercase + "{"):
-                        end = bisect_left(words, following, start)
-                        lines[initial].append(f"{head}{' '.join(words[start:end])} ".encode())
-                        start = end
-        self._texts = {initial: b"".join(sorted(own, reverse=True)) for initial, own in lines.items()}
+    def __init__(self, tables: Tables, name: str) -> None:
+        self._texts = {initial: tables[f"{name} {initial}"] for initial in ascii_lowercase}
         self.of = lru_cache(maxsize=8192)(self._of)
 
     def _of(self, word: str) -> float:
@@ -116,17 +107,59 @@ def lexicon() -> Lexicon:
     global _loaded
     with _lock:
         if _loaded is None:
-            _loaded = Lexicon()
+            _loaded = Lexicon(cached(_sources(), _compile))
         return _loaded
+
+
+def _sources() -> list[Path]:
+    """The data and the code that the tables are made from."""
+    code = [Path(__file__).with_name(f"{name}.py") for name in ("word_lists", "typing_errors", "word_forms")]
+    wordfreq = [_data("wordfreq", f"data/{name}.msgpack.gz") for name in (*_WILD, *_FOREIGN)]
+    return [*code, *wordfreq, *(_data(*name) for name in (_WORDS, _PAIRS, _MORE_WORDS))]
+
+
+def _compile() -> Tables:
+    (frequency, names), followers = _english(), _followers()
+    by_skeleton: dict[str, str] = {}
+    for word, zipf in frequency.items():
+        if zipf >= COMMON and len(word) > 6:
+            key = skeleton(word)
+            by_skeleton[key] = f"{by_skeleton.get(key, '')} {word}"
+    tables = _by_initial("wild", _WILD) | _by_initial("foreign", _FOREIGN)
+    wild = _Frequencies(tables, "wild").at_least(2.5)
+    return tables | {
+        "words": " ".join(frequency).encode(),
+        "tenths": bytes(round(zipf * 10) for zipf in frequency.values()),
+        "names": " ".join(sorted(names)).encode(),
+        "skeletons": json.dumps(by_skeleton).encode(),
+        "leaders": " ".join(followers).encode(),
+        "followers": b"\n".join(followers.values()),
+        "recent": " ".join(word for word in wild if len(word) > 6 and word not in frequency).encode(),
+    }
+
+
+def _by_initial(name: str, lists: Iterable[str]) -> Tables:
+    """Each initial has a text, with a line for each frequency, highest first: "455 tide town "."""
+    from wordfreq import read_cBpack  # Slow to load.
+
+    lines: defaultdict[str, list[bytes]] = defaultdict(list)
+    for each in lists:
+        for centibels, words in enumerate(read_cBpack(str(_data("wordfreq", f"data/{each}.msgpack.gz")))):
+            if words:  # They are in alphabetical order.
+                head, start = f"\n{900 - centibels:03} ", bisect_left(words, "a")
+                for initial, following in pairwise(ascii_lowercase + "{"):
+                    end = bisect_left(words, following, start)
+                    lines[initial].append(f"{head}{' '.join(words[start:end])} ".encode())
+                    start = end
+    return {f"{name} {initial}": b"".join(sorted(own, reverse=True)) for initial, own in lines.items()}
 
 
 def _english() -> tuple[dict[str, float], frozenset[str]]:
     """Every listed word with its frequency, and the common words that are probably proper names."""
     frequency: dict[str, float] = {}
-    tenths = [tenth / 10 for tenth in range(100)]  # One float object for each value, not for each word.
-    with _data("symspellpy", "frequency_dictionary_en_82_765.txt").open(encoding="utf-8-sig") as lines:
+    with _data(*_WORDS).open(encoding="utf-8-sig") as lines:
         for word, count in map(str.split, lines):
-            frequency[word] = tenths[int(math.log10(int(count)) * 10) - 27]
+            frequency[word] = _TENTHS[int(math.log10(int(count)) * 10) - 27]
     common = {word: zipf for word, zipf in frequency.items() if zipf >= COMMON}
     seldom_lower, possessors = set(), set()
     for block in _blocks():
@@ -136,7 +169,7 @@ def _english() -> tuple[dict[str, float], frozenset[str]]:
                     possessors.add(word)
             elif word not in frequency:
                 # This list gives the words that it never met a count of 50.
-                frequency[word] = RARE if count == "50" else tenths[int(math.log10(int(count)) * 10)]
+                frequency[word] = RARE if count == "50" else _TENTHS[int(math.log10(int(count)) * 10)]
             elif word in common and math.log10(int(count)) < common[word] - 1.2:
                 seldom_lower.add(word)
     # The first list is British and lacks many American spellings, which are as common as their twins.
@@ -151,7 +184,7 @@ def _english() -> tuple[dict[str, float], frozenset[str]]:
 def _followers() -> dict[str, bytes]:
     """For each word, the words that follow it and their counts, between spaces."""
     followers: dict[str, bytes] = {}
-    with _data("symspellpy", "frequency_bigramdictionary_en_243_342.txt").open("rb") as stream:
+    with _data(*_PAIRS).open("rb") as stream:
         for block in _whole_lines(stream):
             for run in re.finditer(rb"\n(\S++) .*+(?:\n\1 .*+)*+", block):
                 first = run[1].decode()
@@ -161,7 +194,7 @@ def _followers() -> dict[str, bytes]:
 
 def _blocks() -> Iterator[bytes]:
     """pyspellchecker's English list, which is JSON with an entry on each line."""
-    with gzip.open(_data("spellchecker", "resources/en.json.gz")) as stream:
+    with gzip.open(_data(*_MORE_WORDS)) as stream:
         yield from _whole_lines(stream)
 
 

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, Protocol, cast
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import ADVICE, Encoding
+from reviewfleet.records.formats.written import SheetCell, Written
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
 from reviewfleet.records.paths import Steps, format_path
 from reviewfleet.records.record import Entries, Source, bad_record
@@ -43,7 +44,18 @@ class LineError(InputError):
         self.line = line
 
 
+class Layout(Protocol):
+    """Where one file's values are written."""
+
+    text: str
+
+    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written | SheetCell:
+        """The field, or the nearest thing that should hold it. Raises LookupError if the record is gone."""
+
+
 class Format(Protocol):
+    def Layout(self, original: bytes, name: str, encoding: Encoding) -> Layout: ...
+
     def read(self, stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
         """Raises InputError if the rest of the file can't be read."""
 
@@ -65,6 +77,10 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
         return _format_of(name).rewrite(original, name, encoding, changes) if changes else original
     except UnicodeError:
         raise InputError(f"{name}: its text is not valid {encoding.name}; {ADVICE}") from None
+
+
+def layout(original: bytes, name: str, encoding: Encoding) -> Layout:
+    return _format_of(name).Layout(original, name, encoding)
 
 
 def whole(stream: BinaryIO) -> bytes:

@@ -11,9 +11,12 @@ from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import MARK, Encoding
 from reviewfleet.records.formats import Change, LineError, whole
 from reviewfleet.records.formats.splicing import Original, Splice, checked
+from reviewfleet.records.formats.written import Written
 from reviewfleet.records.formats.yaml.editor import YamlEditor
 from reviewfleet.records.formats.yaml.nodes import Node, documents
+from reviewfleet.records.formats.yaml.scalars import written
 from reviewfleet.records.limits import MAX_RECORD_BYTES, TOO_LARGE
+from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, record_at
 from reviewfleet.records.text import one_line_end
 
@@ -102,3 +105,15 @@ def _changed_lines(page: _Page, text: str, newline: str) -> Iterator[Splice]:
             ends += [newline] * len(new)
             written = (line.replace("\n", end or newline) for line, end in zip(new, ends, strict=False))
             yield starts[block.src_start], starts[block.src_end], "".join(written)
+
+
+class Layout:
+    def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
+        file = Original(original, encoding)
+        self.text, self._page = file.text, _page(file)
+
+    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
+        page = self._page
+        if steps == (page.text_key,):
+            return Written(page.start, page.start + len(page.text))
+        return written(self.text, page.front, steps)

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats.splicing import Original, Splice, assignments, indent_at
+from reviewfleet.records.formats.written import Escapes, Written
 from reviewfleet.records.paths import Steps
 
 _SCANNER = json.JSONDecoder()
 _GAP = re.compile(r"[ \t\r\n,:]*")
 _ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u\w{4}|\\u\w{4}|\\.")
+_ESCAPES = Escapes(_ESCAPE, lambda escape: json.loads(f'"{escape}"'))
 _WIDE_ESCAPE = re.compile(r"(?<!\\)\\u(?!00[0-7])")
 
 
@@ -37,6 +39,17 @@ class Positions:
                 return None
             at = member.start
         return at
+
+    def written(self, at: int, steps: Steps) -> Written:
+        """The value at `steps`, or the last on the way to it. A list or an object is only its opening."""
+        end = at + 1
+        for step in steps:
+            if (member := self.members(at).get(step)) is None:
+                break
+            at, end = member.start, member.end
+        if self.text[at] == '"':
+            return Written(at + 1, end - 1, _ESCAPES)
+        return Written(at, at + 1 if self.text[at] in "[{" else end)
 
     def members(self, at: int) -> dict[str | int, _Member]:
         if at not in self._members:

@@ -5,7 +5,7 @@ import itertools
 import json
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import MARK, Encoding
@@ -13,6 +13,7 @@ from reviewfleet.records.formats import Change, LineError
 from reviewfleet.records.formats.envelopes import EMPTY, NO_DATASETS, datasets
 from reviewfleet.records.formats.json.editor import JsonEditor, Positions
 from reviewfleet.records.formats.splicing import Original, checked
+from reviewfleet.records.formats.written import Written
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, TOO_LARGE
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import BadRecord, Entries, Record, Source, bad_record, record_at
@@ -227,3 +228,15 @@ class _Document:
         self._line += self.text.count("\n", self._counted, self.at)
         self._counted = self.at
         return Source(self.file, self._line, steps)
+
+
+class Layout:
+    def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
+        self.text = Original(original, encoding).text
+        self._starts, self._positions = _starts(self.text, name), Positions(self.text)
+
+    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
+        starts = self._starts[source.line, source.steps]
+        if len(starts) > 1:  # Several records share the line.
+            starts = [at for at in starts if DECODER.raw_decode(self.text, at)[0] == record]
+        return self._positions.written(starts[0], steps)

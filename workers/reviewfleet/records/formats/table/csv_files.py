@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import WORKBOOKS, Encoding
@@ -11,11 +12,14 @@ from reviewfleet.records.formats import Change, whole
 from reviewfleet.records.formats.splicing import Original
 from reviewfleet.records.formats.table.csv_rows import Cell, Row, delimiter_of, rows
 from reviewfleet.records.formats.table.header import SAMPLE_ROWS, Header, filled, header_index, new_text
+from reviewfleet.records.formats.written import Escapes, Written
+from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, bad_record, record_at
 from reviewfleet.records.text import one_line_end
 
 _NUMBER = re.compile(r"[-+][\d\s.,%]*(?:[eE][-+]?\d+)?")
 _FENCE = re.compile(r"```\w*")  # Left round a table copied from a chat or a README.
+_QUOTES = Escapes(re.compile('""'), lambda _: '"')
 _CALL = re.compile(r"[|!]|\w\(")
 
 
@@ -134,3 +138,23 @@ def _has_text(row: Row) -> bool:
 
 def _values(row: Row) -> dict[int, str]:
     return filled(one_line_end(cell.text) for cell in row.cells)
+
+
+class Layout:
+    def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
+        self._table = _Table(original, name, encoding)
+        self.text = self._table.text
+        self._rows: dict[int | None, Row] = {row.line: row for row in self._table.rows}
+        for row in self._rows.values():
+            with suppress(InputError):
+                self._table.record(row)  # Names the columns that have no heading.
+
+    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
+        cells, column = self._rows[source.line].cells, self._table.header.find(steps)
+        if column is None or column >= len(cells):
+            at = cells[0].start if column is None else cells[-1].end
+            return Written(at, at)
+        cell = cells[column]
+        if cell.quoted:
+            return Written(self.text.index('"', cell.start) + 1, self.text.rindex('"', 0, cell.end), _QUOTES)
+        return Written(cell.start + bool(column and self._table.spaced and cell.text[:1] == " "), cell.end)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from reviewfleet.records.formats import Change
+from reviewfleet.records.paths import Steps
 from reviewfleet.records.text import one_line_end
 
 SAMPLE_ROWS = 50
@@ -40,6 +41,9 @@ class Header:
                 name = f"column {letters(column)}"
                 self._add(column, name, taken=name in self._written)
         return {self._keys[column]: text for column, text in row.items()}
+
+    def find(self, steps: Steps) -> int | None:
+        return self._columns.get(str(steps[0])) if steps else None
 
     def column_of(self, change: Change) -> int:
         if len(change.steps) != 1 or change.steps[0] not in self._columns:

@@ -19,7 +19,9 @@ from reviewfleet.records.formats import Change, whole
 from reviewfleet.records.formats.table.header import SAMPLE_ROWS, Header, filled, header_index, new_text
 from reviewfleet.records.formats.table.xlsx_display import shown
 from reviewfleet.records.formats.table.xlsx_editor import Place, patched
+from reviewfleet.records.formats.written import SheetCell
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
+from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, record_at
 
 _HARMLESS_BYTES = 32 * 2**20
@@ -127,3 +129,18 @@ def _stays_a_number(cell: Any, text: str) -> bool:
     if type(cell.value) not in (int, float) or not _NUMBER.fullmatch(text):
         return False
     return shown(float(text), cell.number_format) == text
+
+
+class Layout:
+    def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
+        self.text = ""
+        self._headers: dict[str, Header] = {}
+        with _workbook(original) as sheets:
+            for sheet in sheets:
+                for header, row in _rows(sheet):
+                    header.record(row.texts)  # Names the columns that have no heading.
+                    self._headers[sheet.title] = header
+
+    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> SheetCell:
+        sheet = str(source.steps[0])
+        return SheetCell(sheet, source.line or 1, self._headers[sheet].find(steps) or 0)

@@ -54,10 +54,29 @@ def splice(text: Text, place: Attribute | Run, value: str) -> Splice:
     return _attribute(text, place, value) if isinstance(place, Attribute) else _run(text, place, value)
 
 
+def bounds(text: Text, place: Attribute | Run) -> tuple[int, int]:
+    """Where a value is written, in bytes of UTF-8."""
+    if isinstance(place, Run):
+        return _run_bounds(text, place)
+    match = _attribute_match(text, place)
+    return match.start(2) + 1, match.end(2) - 1
+
+
+def _attribute_match(text: Text, place: Attribute) -> re.Match[bytes]:
+    matches = _ATTRIBUTE.finditer(text.utf8, place.element.start, _tag_end(text, place.element.start))
+    return next(match for match in matches if match[1].decode() == place.name)
+
+
+def _run_bounds(text: Text, run: Run) -> tuple[int, int]:
+    element, number = run
+    start = _after(text, element.children[number - 1]) if number else _tag_end(text, element.start)
+    if not number and text.utf8[start - 2 : start] == b"/>":
+        return start, start
+    return start, element.children[number].start if number < len(element.children) else element.end
+
+
 def _attribute(text: Text, place: Attribute, value: str) -> Splice:
-    element = place.element
-    matches = _ATTRIBUTE.finditer(text.utf8, element.start, _tag_end(text, element.start))
-    match = next(match for match in matches if match[1].decode() == place.name)
+    element, match = place.element, _attribute_match(text, place)
     quote = match[2][:1].decode()
     escapes = {**_IN_ATTRIBUTE, quote: _QUOTES[quote]}
     tokens, old = _tokens(match[2][1:-1].decode()), element.attributes[place.name]
@@ -70,10 +89,9 @@ def _attribute(text: Text, place: Attribute, value: str) -> Splice:
 
 def _run(text: Text, run: Run, value: str) -> Splice:
     element, number = run
-    start = _after(text, element.children[number - 1]) if number else _tag_end(text, element.start)
+    start, end = _run_bounds(text, run)
     if not number and text.utf8[start - 2 : start] == b"/>":
         return start - 2, start, f">{_edited(text, '', run, value)}</{element.name}>"
-    end = element.children[number].start if number < len(element.children) else element.end
     return start, end, _edited(text, text.utf8[start:end].decode(), run, value)
 
 

@@ -1,21 +1,29 @@
 """XML files: DDI Codebook, DataCite, ISO 19139 and the like, alone or inside OAI-PMH."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import accumulate
 from typing import Any, BinaryIO
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change, whole
 from reviewfleet.records.formats.splicing import Splice
-from reviewfleet.records.formats.xml.editor import Text, splice
+from reviewfleet.records.formats.written import Escapes, Written
+from reviewfleet.records.formats.xml.editor import Text, bounds, splice
 from reviewfleet.records.formats.xml.records import Found, label_of, records_in
 from reviewfleet.records.formats.xml.tree import SPACE, Element, parse
 from reviewfleet.records.formats.xml.values import Attribute, Run, record_shape, shape, to_json
+from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import BadRecord, Entries, Record, Source, bad_record, record_at
 
+_BLOCK = 1024
+_CONTINUATIONS = bytes(range(0x80, 0xC0))  # In UTF-8, every other byte starts a character.
+_ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
+_MARKUP = re.compile(r"<!--.*?-->|<\?.*?\?>|<!\[CDATA\[(.*?)\]\]>|&[^;]+;", re.DOTALL)
 _NEW_STRUCTURE = "only text and attribute values can be changed in XML, not elements added or removed"
 
 
@@ -95,3 +103,48 @@ class _Places:
                 yield from self._differences(self._opened(item), new)
         else:
             raise InputError(_NEW_STRUCTURE)
+
+
+class Layout:
+    def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
+        self._xml = Text(original, encoding)
+        self.text, utf8 = self._xml.file.text, self._xml.utf8
+        self._records = {found.steps: found.element for found in records_in(parse(utf8)) if not found.problem}
+        self._shape, self._record_shape, self._written = cache(shape), cache(record_shape), cache(self._find)
+        self._before = [0, *accumulate(self._count(at, at + _BLOCK) for at in range(0, len(utf8), _BLOCK))]
+
+    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
+        return self._written(self._records[source.steps], steps)
+
+    def _find(self, element: Element, steps: Steps) -> Written:
+        node: Any = self._record_shape(element)
+        for step in steps:
+            if step not in (node if isinstance(node, dict) else range(len(node) * isinstance(node, list))):
+                break
+            node = node[step]
+            if isinstance(node, Element):
+                element, node = node, self._shape(node)
+        if not isinstance(node, Attribute | Run):
+            start = self._offset(element.start)
+            return Written(start, start + 1 + len(element.name))
+        start, end = map(self._offset, bounds(self._xml, node))
+        if isinstance(node, Run):  # Without the layout around the text.
+            (first, last), raw = node.bounds(), self.text[start:end]
+            if last < len(node.element.texts[node.number]):
+                end = start + len(raw.rstrip(SPACE))
+            if first:
+                start = min(end, start + len(raw) - len(raw.lstrip(SPACE)))
+        return Written(start, end, Escapes(_MARKUP, _unescaped))
+
+    def _offset(self, byte: int) -> int:
+        return self._before[byte // _BLOCK] + self._count(byte - byte % _BLOCK, byte)
+
+    def _count(self, start: int, end: int) -> int:
+        return len(self._xml.utf8[start:end].translate(None, _CONTINUATIONS))
+
+
+def _unescaped(markup: str) -> str:
+    name = markup[1:-1]
+    if markup.startswith("&#"):
+        return chr(int(name[2:], 16) if name[1] == "x" else int(name[1:]))
+    return _ENTITIES.get(name, "")

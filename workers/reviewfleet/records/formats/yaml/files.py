@@ -1,15 +1,17 @@
 """Records from YAML: a document is a record, a list of them, or a catalogue."""
 
 from collections.abc import Sequence
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change, LineError, whole
 from reviewfleet.records.formats.envelopes import EMPTY, NO_DATASETS, datasets
 from reviewfleet.records.formats.splicing import Original, checked
+from reviewfleet.records.formats.written import Written
 from reviewfleet.records.formats.yaml.editor import YamlEditor
 from reviewfleet.records.formats.yaml.nodes import Node, documents
+from reviewfleet.records.formats.yaml.scalars import written
 from reviewfleet.records.limits import MAX_RECORD_BYTES
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, bad_record, record_at
@@ -73,3 +75,13 @@ def _records(top: Node) -> list[tuple[Steps, Node]]:
             node = node.children[step]
         found.append((steps, node))
     return found
+
+
+class Layout:
+    def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
+        file = Original(original, encoding)
+        self.text = file.text
+        self._records = {(node.line, steps): node for top in _tops(file) for steps, node in _records(top)}
+
+    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
+        return written(self.text, self._records[source.line or 0, source.steps], steps)

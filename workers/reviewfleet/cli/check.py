@@ -1,0 +1,196 @@
+"""The `check` command: the checks alone, in this process, for hooks and CI."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from enum import StrEnum
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from reviewfleet.catalogue.index import Index, build_index
+from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.cli import console, options
+from reviewfleet.cli.console import say
+from reviewfleet.config import load_config
+from reviewfleet.curation.baseline import read_baseline, write_baseline
+from reviewfleet.curation.ledger import NAME, Ledger
+from reviewfleet.errors import InputError
+from reviewfleet.findings.subjects import without
+from reviewfleet.records import changes
+from reviewfleet.records.locations import Locator
+from reviewfleet.records.reading import read_records, record_files
+from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.diagnostics import Checked, diagnostics, text_line
+from reviewfleet.report.github import annotation
+from reviewfleet.report.sarif import sarif_log
+from reviewfleet.report.terminal import counted, json_text
+from reviewfleet.review.assets import CHECKS_MANIFEST, Assets, load_manifest, read_words
+from reviewfleet.review.checks_only import Found, run_checks_only
+from reviewfleet.review.manifest import Manifest
+from reviewfleet.review.spec import Spec
+from reviewfleet.submission.house_rules import load_house_rules
+
+Entry = Record | BadRecord
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    JSONL = "jsonl"
+    SARIF = "sarif"
+    GITHUB = "github"
+
+
+def check(
+    paths: Annotated[list[str] | None, Argument(metavar="PATH...", help="Files or folders.")] = None,
+    form: Annotated[Format, Option("--format", help="How to print the results.")] = Format.TABLE,
+    fail_on: Annotated[int, Option(min=1, max=5, help="Exit 1 only on a finding this severe.")] = 1,
+    baseline: Annotated[
+        Path | None, Option(metavar="FILE", help="Let the findings in this file pass.")
+    ] = None,
+    update_baseline: Annotated[
+        bool, Option("--update-baseline", help="Write today's findings to the baseline.")
+    ] = False,
+    changed_since: Annotated[
+        str | None, Option(metavar="REV", help="Report only records changed since this revision in git.")
+    ] = None,
+    catalogue: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Read these records too, as context only.")
+    ] = None,
+    possible: options.PossibleOption = False,
+    manifest: options.ManifestOption = None,
+    words: options.WordsOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    if update_baseline and not baseline:
+        raise InputError("--update-baseline needs --baseline FILE, to know which file to write")
+    paths = paths or []
+    spec, part_size, ledger = _spec(manifest, words), load_config().part_size, Ledger.load()
+    known = read_baseline(baseline) if baseline and not update_baseline else frozenset()
+    entries, reported = _read(paths, catalogue or [], encoding, baseline)
+    if changed_since is not None and paths:
+        reported = changes.changed_since(changed_since, paths, reported, encoding)
+    index = build_index(each for each in entries if isinstance(each, Record)) if reported else Index()
+
+    results, rejections = [Checked(entry) for entry in reported], ledger.rejections()
+    for result in results:
+        if isinstance(result.record, Record):
+            result.shown = run_checks_only(result.record.data, spec, index, part_size)
+            result.rejected = _leave_out(result, rejections)
+    if baseline and update_baseline:
+        known = _update(baseline, results, of=len(entries))
+    for result in results:
+        result.known = _leave_out(result, known)
+        doubtful = [found for found in result.shown if not found.is_sure]
+        result.possible = len(doubtful)
+        result.shown = _sure(result) + (doubtful if possible else [])
+
+    _locate(results, encoding)
+    _print(results, form, fail_on)
+    say(_summary(results, entries, possible=possible))
+    if disputes := len(ledger.disputes()):
+        say(
+            f"Colleagues disagree on {counted(disputes, 'edit')} in {NAME}; those count as undecided.",
+            "yellow",
+        )
+    if any(isinstance(entry, BadRecord) for entry in reported):
+        raise Exit(console.INCOMPLETE)
+    if any(found.severity >= fail_on for result in results for found in _sure(result)):
+        raise Exit(console.FINDINGS_FOUND)
+
+
+def _spec(manifest: str | None, words: Path | None) -> Spec:
+    name = manifest or CHECKS_MANIFEST
+    is_path = manifest and (Path(name).is_file() or Path(name).name != name)
+    team, house = load_manifest(Path(name), name) if is_path else Assets().load(name), load_house_rules()
+    if not ((house or HouseRules()).choose(team.checks) or (house and house.json_schema)):
+        raise InputError(f"no rule would run: {name} lists no checks, or the house rules turn them all off")
+    if team.agents:
+        say(f"Only the checks of {name} run. `reviewfleet review` runs its agents too.", "yellow")
+    if words:
+        team = Manifest.model_validate(dict(team) | {"words": (*team.words, *read_words(words))})
+    return Spec(manifest=team, house_rules=house)
+
+
+def _read(
+    paths: list[str], catalogue: list[str], encoding: str | None, baseline: Path | None
+) -> tuple[list[Entry], list[Entry]]:
+    """Every record, and those to report. A file is read once, and in the catalogue's order, as `review` has it."""
+    named = {Path(file).resolve(): file for file in record_files(paths)}
+    files = {Path(file).resolve(): file for file in record_files(catalogue)} | named
+    if baseline:
+        files.pop(baseline.resolve(), None)
+    entries = list(read_records(list(files.values()), encoding)) if named else []
+    context = {file for path, file in files.items() if path not in named}
+    return entries, [entry for entry in entries if _file(entry) not in context]
+
+
+def _file(entry: Entry) -> str:
+    return entry.source.file if entry.source else ""
+
+
+def _sure(result: Checked) -> list[Found]:
+    return [found for found in result.shown if found.is_sure]
+
+
+def _leave_out(result: Checked, marks: frozenset[str]) -> int:
+    """Removes the marked edits. Returns how many sure findings had no others."""
+    if not marks:
+        return 0
+    before = len(_sure(result))
+    left = ((found, without(result.record.label, found.finding, marks)) for found in result.shown)
+    result.shown = [replace(found, finding=finding) for found, finding in left if finding]
+    return before - len(_sure(result))
+
+
+def _update(baseline: Path, results: list[Checked], *, of: int) -> frozenset[str]:
+    found = [
+        (result.record.label, [each.finding for each in result.shown])
+        for result in results
+        if isinstance(result.record, Record)
+    ]
+    count = write_baseline(baseline, found, keep_others=not found or len(found) < of)
+    say(f"Wrote {counted(count, 'known edit')} to {baseline}.")
+    return read_baseline(baseline)
+
+
+def _locate(results: Iterable[Checked], encoding: str | None) -> None:
+    for file, alike in groupby((each for each in results if each.shown), lambda each: _file(each.record)):
+        locator = Locator(file, encoding)
+        for result in alike:
+            result.locate(locator)
+
+
+def _print(results: list[Checked], form: Format, fail_on: int) -> None:
+    if form in (Format.JSON, Format.JSONL):
+        console.print_json((result.to_json() for result in results), console.Format(form))
+    elif form == Format.SARIF:
+        print(json_text(sarif_log(list(diagnostics(results, fail_on))), indent=2))
+    else:
+        for diagnostic in diagnostics(results, fail_on):
+            print(annotation(diagnostic) if form == Format.GITHUB else text_line(diagnostic))
+    print(end="", flush=True)  # A hook shows both streams as one, and the summary comes last.
+
+
+def _summary(results: list[Checked], entries: Sequence[Entry], *, possible: bool) -> str:
+    if not entries:
+        return "There are no records to check."
+    failed = sum(isinstance(result.record, BadRecord) for result in results)
+    counts = [count for result in results if (count := len(_sure(result)))]
+    text = f"Checked {len(results) - failed:,} of {counted(len(results), 'record')}"
+    if others := len(entries) - len(results):
+        text += f", with {others:,} more as context"
+    text += f": {counted(sum(counts), 'finding')} in {counted(len(counts), 'record')}"
+    text += f"; {failed:,} failed." if failed else "."
+    if unread := sum(isinstance(entry, BadRecord) for entry in entries) - failed:
+        text += f" The context has {counted(unread, 'unreadable record')}."
+    if rejected := sum(result.rejected for result in results):
+        text += f" Left out {counted(rejected, 'finding')} rejected before."
+    if known := sum(result.known for result in results):
+        text += f" The baseline lets {counted(known, 'known finding')} pass."
+    if count := sum(result.possible for result in results):
+        text += f" Also {counted(count, 'possible finding')}"
+        text += ", shown above." if possible else "; --possible shows them."
+    return text

@@ -1,0 +1,138 @@
+"""What `check` found in each record, with its place in the file, as lines of text or as JSON."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from reviewfleet.digests import digest
+from reviewfleet.findings.subjects import record_name
+from reviewfleet.records.locations import Location, Locator
+from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.evidence import evidence_lines
+from reviewfleet.report.terminal import printable
+from reviewfleet.review.checks_only import Found
+
+UNREADABLE = "unreadable_record"
+_SENTENCE_END = re.compile(r"(?<=\.) (?=')")
+_LONGEST_VALUE, _LONGEST_MESSAGE = 80, 600
+
+Level = Literal["error", "warning", "note"]
+
+
+@dataclass
+class Checked:
+    """One record's result."""
+
+    record: Record | BadRecord
+    shown: list[Found] = field(default_factory=list)
+    possible: int = 0
+    rejected: int = 0
+    known: int = 0
+    locations: list[list[Location]] = field(default_factory=list)  # For each finding shown: its edits'.
+
+    def locate(self, locator: Locator) -> None:
+        record = self.record
+        assert isinstance(record, Record) and record.source
+        self.locations = [
+            [
+                locator.locate(record.source, record.data, found.steps, span)
+                for span in found.spans() or [None]
+            ]
+            for found in self.shown
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        record, findings = self.record, []
+        for found, locations in zip(self.shown, self.locations, strict=True):
+            finding = found.whole(record.data if isinstance(record, Record) else {})
+            places = [location.to_json() for location in locations]
+            edits = [edit | {"location": at} for edit, at in zip(finding["edits"], places, strict=False)]
+            findings.append(finding | {"edits": edits, "location": places[0]})
+        return {
+            "record": record.label,
+            "source": record.source and record.source.to_json(),
+            "status": "done" if isinstance(record, Record) else "failed",
+            "findings": findings if isinstance(record, Record) else None,
+            "possible": self.possible,
+            "rejected": self.rejected,
+            "known": self.known,
+            "error": record.error if isinstance(record, BadRecord) else None,
+        }
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One edit, or a finding that has none, or a record that can't be read."""
+
+    location: Location
+    rule: str
+    level: Level  # An error fails the check, a warning is below the bar, and a note is only possible.
+    message: str
+    identity: str  # The same after lines and records have moved.
+
+
+def diagnostics(results: Iterable[Checked], fail_on: int) -> Iterator[Diagnostic]:
+    """In the order of the files."""
+    for result in results:
+        record = result.record
+        if isinstance(record, BadRecord):
+            assert record.source
+            line = record.source.line or 1
+            location = Location(record.source.file, line, 1, line, 1)
+            yield Diagnostic(location, UNREADABLE, "error", record.error, digest(record.error, length=16))
+        own = [
+            diagnostic
+            for found, locations in zip(result.shown, result.locations, strict=True)
+            for diagnostic in _of_finding(record.label, found, locations, fail_on)
+        ]
+        yield from sorted(own, key=lambda each: (each.location.line, each.location.column))
+
+
+def text_line(diagnostic: Diagnostic) -> str:
+    """As compilers write it, so that editors and terminals link to the place."""
+    line = f"{diagnostic.location}: {diagnostic.level}: {diagnostic.message} [{diagnostic.rule}]"
+    return printable(line).replace("\n", "⏎")
+
+
+def _of_finding(label: str, found: Found, locations: list[Location], fail_on: int) -> Iterator[Diagnostic]:
+    finding = found.finding
+    (path,), issue, edits = finding["current_metadata"], finding["detected_issue"], finding["edits"]
+    level: Level = "note" if not found.is_sure else "error" if found.severity >= fail_on else "warning"
+    # A check says a sentence about each edit, which opens with the wrong words.
+    sentences = {each[1:].partition("' ")[0]: each for each in _SENTENCE_END.split(issue)}
+    evidence = evidence_lines(finding)
+    for edit, location in zip(edits or [None], locations, strict=True):
+        said, shown_by = issue, evidence
+        if len(edits) > 1:
+            said = sentences.get(edit["wrong"], "" if issue.startswith("'") else issue)
+            shown_by = [line for line in evidence if f"'{edit['wrong']}'" in line]
+        parts = [_clip(said, _LONGEST_MESSAGE), _advice(edit, finding["fix"], said), *shown_by[:2]]
+        message = f"{' '.join(filter(None, parts))} ({label}: {path})"
+        words = (edit["wrong"], edit["right"]) if edit else ()
+        identity = digest(record_name(label), path, finding["rule"], *words, length=16)
+        yield Diagnostic(location, finding["rule"], level, message, identity)
+
+
+def _advice(edit: dict[str, Any] | None, fix: str, said: str) -> str:
+    if edit is None:
+        return ""
+    wrong, right = _quoted(edit["wrong"]), _quoted(edit["right"])
+    if edit["right"] == "":
+        advice = f"Remove {wrong}."
+    elif edit["wrong"] in ("", None):
+        advice = f"Add {right}."
+    else:
+        advice = "" if right in said else f"Change {wrong} to {right}."
+    return f"{advice} The fix is a guess.".lstrip() if fix == "guess" else advice
+
+
+def _quoted(value: object) -> str:
+    if isinstance(value, str):
+        return f"'{_clip(value, _LONGEST_VALUE)}'"
+    return _clip(json.dumps(value, ensure_ascii=False), _LONGEST_VALUE)
+
+
+def _clip(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}…"

@@ -1,0 +1,71 @@
+"""Diagnostics as SARIF 2.1.0, with all that GitHub's code scanning asks for."""
+
+from collections import Counter
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from reviewfleet.checks import CHECKS
+from reviewfleet.checks.house_rules import SCHEMA_RULE
+from reviewfleet.report.diagnostics import UNREADABLE, Diagnostic
+from reviewfleet.report.github import repository_path
+
+SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_MODULES = {rule.name: f"{check}.{rule.name}" for check, rules in CHECKS.items() for rule in rules}
+_MODULES[SCHEMA_RULE] = SCHEMA_RULE
+
+
+def sarif_log(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
+    rules, seen, results = sorted({each.rule for each in diagnostics}), Counter[str](), []
+    for each in diagnostics:
+        seen[each.identity] += 1
+        at = each.location
+        text = each.message if at.sheet is None else f"{at.sheet}!{at.cell}: {each.message}"
+        results.append(
+            {
+                "ruleId": each.rule,
+                "ruleIndex": rules.index(each.rule),
+                "level": each.level,
+                # Brackets would let a record's text become a link.
+                "message": {"text": text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")},
+                "locations": [_location(each)],
+                "partialFingerprints": {"primaryLocationLineHash": f"{each.identity}:{seen[each.identity]}"},
+            }
+        )
+    driver = {"name": "reviewfleet", "version": version("reviewfleet"), "rules": list(map(describe, rules))}
+    run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
+    return {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def describe(rule: str) -> dict[str, Any]:
+    """Each rule's file opens with what it finds, and an example."""
+    if rule == UNREADABLE:
+        about = "Finds a record that can't be read, and so was not checked."
+    else:
+        about = import_module(f"reviewfleet.checks.{_MODULES[rule]}").__doc__ or rule
+    paragraphs = [" ".join(each.split()) for each in about.split("\n\n")]
+    return {
+        "id": rule,
+        "shortDescription": {"text": rule.replace("_", " ").capitalize()},
+        "fullDescription": {"text": paragraphs[0]},
+        "help": {"text": "\n\n".join(paragraphs)},
+    }
+
+
+def _location(diagnostic: Diagnostic) -> dict[str, Any]:
+    at = diagnostic.location
+    path = repository_path(Path(at.file).absolute())
+    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix())
+    region = {
+        "startLine": at.line,
+        "startColumn": at.column,
+        "endLine": at.end_line,
+        "endColumn": at.end_column,
+    }
+    location: dict[str, Any] = {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+    if at.sheet is not None:
+        location["logicalLocations"] = [{"name": at.cell, "fullyQualifiedName": f"{at.sheet}!{at.cell}"}]
+    return location
