@@ -1,5 +1,6 @@
 """The command line. Results go to standard output; progress and messages to standard error."""
 
+import gc
 import io
 import logging
 import sys
@@ -79,7 +80,11 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # As standard error is.
     logging.basicConfig(level=logging.WARNING, format="Warning: %(message)s")
     try:
-        build_app(sys.argv[1:])(prog_name="reviewfleet")
+        gc.disable()  # Imports leave no garbage, and looking for it slows a short command.
+        app = build_app(sys.argv[1:])
+        gc.freeze()
+        gc.enable()
+        app(prog_name="reviewfleet")
     except ReviewfleetError as error:
         from reviewfleet.cli.console import BAD_USAGE, say
 

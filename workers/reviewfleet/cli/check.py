@@ -1,7 +1,6 @@
 """The `check` command: the checks alone, in this process, for hooks and CI."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from enum import StrEnum
 from itertools import groupby
 from pathlib import Path
@@ -22,12 +21,12 @@ from reviewfleet.records import changes
 from reviewfleet.records.locations import Locator
 from reviewfleet.records.reading import read_records, record_files
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.report.diagnostics import Checked, diagnostics, text_line
+from reviewfleet.report.diagnostics import Checked, diagnostics, level_of, text_line
 from reviewfleet.report.github import annotation
 from reviewfleet.report.sarif import sarif_log
 from reviewfleet.report.terminal import counted, json_text
 from reviewfleet.review.assets import CHECKS_MANIFEST, Assets, load_manifest, read_words
-from reviewfleet.review.checks_only import Found, run_checks_only
+from reviewfleet.review.checks_only import run_checks_only
 from reviewfleet.review.manifest import Manifest
 from reviewfleet.review.spec import Spec
 from reviewfleet.submission.house_rules import load_house_rules
@@ -83,9 +82,9 @@ def check(
         known = _update(baseline, results, of=len(entries))
     for result in results:
         result.known = _leave_out(result, known)
-        doubtful = [found for found in result.shown if not found.is_sure]
+        doubtful = [each for each in result.shown if each["confidence"] != "sure"]
         result.possible = len(doubtful)
-        result.shown = _sure(result) + (doubtful if possible else [])
+        result.shown = result.sure + (doubtful if possible else [])
 
     _locate(results, encoding)
     _print(results, form, fail_on)
@@ -97,7 +96,7 @@ def check(
         )
     if any(isinstance(entry, BadRecord) for entry in reported):
         raise Exit(console.INCOMPLETE)
-    if any(found.severity >= fail_on for result in results for found in _sure(result)):
+    if any(level_of(each, fail_on) == "error" for result in results for each in result.sure):
         raise Exit(console.FINDINGS_FOUND)
 
 
@@ -131,28 +130,20 @@ def _file(entry: Entry) -> str:
     return entry.source.file if entry.source else ""
 
 
-def _sure(result: Checked) -> list[Found]:
-    return [found for found in result.shown if found.is_sure]
-
-
 def _leave_out(result: Checked, marks: frozenset[str]) -> int:
     """Removes the marked edits. Returns how many sure findings had no others."""
     if not marks:
         return 0
-    before = len(_sure(result))
-    left = ((found, without(result.record.label, found.finding, marks)) for found in result.shown)
-    result.shown = [replace(found, finding=finding) for found, finding in left if finding]
-    return before - len(_sure(result))
+    before = len(result.sure)
+    left = (without(result.record.label, finding, marks) for finding in result.shown)
+    result.shown = [finding for finding in left if finding]
+    return before - len(result.sure)
 
 
 def _update(baseline: Path, results: list[Checked], *, of: int) -> frozenset[str]:
-    found = [
-        (result.record.label, [each.finding for each in result.shown])
-        for result in results
-        if isinstance(result.record, Record)
-    ]
+    found = [(result.record.label, result.sure) for result in results if isinstance(result.record, Record)]
     count = write_baseline(baseline, found, keep_others=not found or len(found) < of)
-    say(f"Wrote {counted(count, 'known edit')} to {baseline}.")
+    say(f"Wrote {baseline}, with {counted(count, 'known edit')}.")
     return read_baseline(baseline)
 
 
@@ -178,7 +169,7 @@ def _summary(results: list[Checked], entries: Sequence[Entry], *, possible: bool
     if not entries:
         return "There are no records to check."
     failed = sum(isinstance(result.record, BadRecord) for result in results)
-    counts = [count for result in results if (count := len(_sure(result)))]
+    counts = [count for result in results if (count := len(result.sure))]
     text = f"Checked {len(results) - failed:,} of {counted(len(results), 'record')}"
     if others := len(entries) - len(results):
         text += f", with {others:,} more as context"

@@ -9,10 +9,10 @@ from typing import Any, Literal
 from reviewfleet.digests import digest
 from reviewfleet.findings.subjects import record_name
 from reviewfleet.records.locations import Location, Locator
+from reviewfleet.records.paths import parse_path
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.evidence import evidence_lines
 from reviewfleet.report.terminal import printable
-from reviewfleet.review.checks_only import Found
 
 UNREADABLE = "unreadable_record"
 _SENTENCE_END = re.compile(r"(?<=\.) (?=')")
@@ -26,27 +26,31 @@ class Checked:
     """One record's result."""
 
     record: Record | BadRecord
-    shown: list[Found] = field(default_factory=list)
+    shown: list[dict[str, Any]] = field(default_factory=list)
     possible: int = 0
     rejected: int = 0
     known: int = 0
     locations: list[list[Location]] = field(default_factory=list)  # For each finding shown: its edits'.
 
+    @property
+    def sure(self) -> list[dict[str, Any]]:
+        return [finding for finding in self.shown if finding["confidence"] == "sure"]
+
     def locate(self, locator: Locator) -> None:
         record = self.record
         assert isinstance(record, Record) and record.source
-        self.locations = [
-            [
-                locator.locate(record.source, record.data, found.steps, span)
-                for span in found.spans() or [None]
+        for finding in self.shown:
+            steps = parse_path(*finding["current_metadata"])
+            spans = [
+                None if each["start"] is None else (each["start"], each["end"]) for each in finding["edits"]
             ]
-            for found in self.shown
-        ]
+            self.locations.append(
+                [locator.locate(record.source, record.data, steps, span) for span in spans or [None]]
+            )
 
     def to_json(self) -> dict[str, Any]:
         record, findings = self.record, []
-        for found, locations in zip(self.shown, self.locations, strict=True):
-            finding = found.whole(record.data if isinstance(record, Record) else {})
+        for finding, locations in zip(self.shown, self.locations, strict=True):
             places = [location.to_json() for location in locations]
             edits = [edit | {"location": at} for edit, at in zip(finding["edits"], places, strict=False)]
             findings.append(finding | {"edits": edits, "location": places[0]})
@@ -84,10 +88,16 @@ def diagnostics(results: Iterable[Checked], fail_on: int) -> Iterator[Diagnostic
             yield Diagnostic(location, UNREADABLE, "error", record.error, digest(record.error, length=16))
         own = [
             diagnostic
-            for found, locations in zip(result.shown, result.locations, strict=True)
-            for diagnostic in _of_finding(record.label, found, locations, fail_on)
+            for finding, locations in zip(result.shown, result.locations, strict=True)
+            for diagnostic in _of_finding(record.label, finding, locations, fail_on)
         ]
         yield from sorted(own, key=lambda each: (each.location.line, each.location.column))
+
+
+def level_of(finding: dict[str, Any], fail_on: int) -> Level:
+    if finding["confidence"] != "sure":
+        return "note"
+    return "error" if (finding["issue_severity"] or 1) >= fail_on else "warning"
 
 
 def text_line(diagnostic: Diagnostic) -> str:
@@ -96,10 +106,11 @@ def text_line(diagnostic: Diagnostic) -> str:
     return printable(line).replace("\n", "⏎")
 
 
-def _of_finding(label: str, found: Found, locations: list[Location], fail_on: int) -> Iterator[Diagnostic]:
-    finding = found.finding
+def _of_finding(
+    label: str, finding: dict[str, Any], locations: list[Location], fail_on: int
+) -> Iterator[Diagnostic]:
     (path,), issue, edits = finding["current_metadata"], finding["detected_issue"], finding["edits"]
-    level: Level = "note" if not found.is_sure else "error" if found.severity >= fail_on else "warning"
+    level = level_of(finding, fail_on)
     # A check says a sentence about each edit, which opens with the wrong words.
     sentences = {each[1:].partition("' ")[0]: each for each in _SENTENCE_END.split(issue)}
     evidence = evidence_lines(finding)

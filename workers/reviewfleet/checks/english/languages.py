@@ -40,7 +40,7 @@ def of_keys(keys: Set[str]) -> dict[str, Language]:
     return {
         key: "english" if code in ("en", "eng") else "other"
         for key, (stem, code) in tagged.items()
-        if stem in translated or (len(code) == 2 and code not in _AMBIGUOUS)
+        if (stem in translated or (len(code) == 2 and code not in _AMBIGUOUS)) and _is_language(code)
     }
 
 
@@ -58,8 +58,11 @@ def _tag(key: str) -> tuple[str, str] | None:
     match = _TAGGED_KEY.fullmatch(key)
     if not match or match[2] in ("url", "uri", "key", "doi"):
         return None
-    from langcodes import tag_is_valid  # Slow to load.
-
-    if not tag_is_valid(match[2]):
-        return None
     return match[1], match[2].lower()
+
+
+@lru_cache(maxsize=4096)
+def _is_language(code: str) -> bool:
+    from langcodes import tag_is_valid  # Slow to load, so it is asked last.
+
+    return tag_is_valid(code)

@@ -1,0 +1,9 @@
+- id: reviewfleet
+  name: reviewfleet check
+  description: Find typos and inconsistencies in the metadata of a data catalogue.
+  entry: reviewfleet check
+  language: python
+  files: (?i)\.(json|jsonl|ndjson|jsonld|ya?ml|csv|tsv|xlsx|xml|md|markdown)$
+  exclude: (^|/)(\.|reviewfleet\.yml$)
+  # One process gets the files together, and builds one index.
+  require_serial: true
