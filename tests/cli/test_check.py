@@ -34,6 +34,7 @@ def test_it_finds_what_review_finds(local):
         for finding in ours["findings"]:
             for each in (finding, *finding["edits"]):
                 assert each.pop("location")["file"] == ours["source"]["file"]
+        assert ours.pop("source").items() <= theirs["source"].items()
         del ours["known"]
         assert ours == {key: theirs[key] for key in ours}
 
@@ -83,9 +84,8 @@ def test_what_a_hook_is_handed_is_no_error_but_a_broken_record_is(local):
     ran = local.run("check", local.write("README.md", "# Teh data"), local.write("build.py", ""))
     assert (ran.code, ran.out) == (0, "") and "README.md" in ran.err and "build.py" in ran.err
     assert local.run("check", "absent.json").code == 2
-    local.write("a.jsonl", '{"id": "A"}\n{"id": \n')
-    ran = local.run("check", "a.jsonl")
-    assert ran.code == 3 and ran.out.startswith("a.jsonl:2:1: error:")
+    ran = local.run("check", local.write("a.json", '{\n"id": "A",\n"title" 3}'))
+    assert ran.code == 3 and "a.json:3:1: error:" in ran.out
 
 
 def test_the_catalogue_is_context_and_is_not_reported(local):

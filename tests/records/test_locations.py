@@ -34,7 +34,7 @@ WORDS = (
 def table(records):
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([records[0], *(each.values() for each in records)])
-    return text.getvalue()
+    return "sep=,\n" + text.getvalue()
 
 
 def elements(records, body):

@@ -118,7 +118,7 @@ def _read(
 ) -> tuple[list[Entry], list[Entry]]:
     """Every record, and those to report. A file is read once, and in the catalogue's order, as `review` has it."""
     named = {Path(file).resolve(): file for file in record_files(paths)}
-    files = {Path(file).resolve(): file for file in record_files(catalogue)} | named
+    files = {Path(file).resolve(): file for file in record_files(catalogue, warn=False)} | named
     if baseline:
         files.pop(baseline.resolve(), None)
     entries = list(read_records(list(files.values()), encoding)) if named else []

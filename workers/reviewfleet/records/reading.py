@@ -34,17 +34,20 @@ def read_records(paths: Sequence[str], encoding: str | None = None) -> Entries:
     return (entry for file in files for entry in _read(file, given, seen))
 
 
-def record_files(paths: Sequence[str]) -> list[str]:
-    """The files in `paths` that can hold records. A hook is handed others too, which only earn a warning."""
+def record_files(paths: Sequence[str], *, warn: bool = True) -> list[str]:
+    """The files in `paths` that can hold records. A hook is handed others too, and those are no error."""
     if "-" in paths:
         raise InputError("standard input (-) has no lines to point at; name a file")
-    others = dict.fromkeys(p for p in paths if Path(p).suffix.lower() not in MODULES and os.path.isfile(p))  # noqa: PTH113
+    others = [path for path in paths if Path(path).suffix.lower() not in MODULES and os.path.isfile(path)]  # noqa: PTH113
     if others:
-        logger.warning("A file of unknown type holds no records, and is skipped: %s.", _some(list(others)))
-    return _without_plain_pages([file for path in paths if path not in others for file in _files(path)])
+        logger.warning("A file of unknown type holds no records, and is skipped: %s.", _some(others))
+    skipped = set(others)
+    return _without_plain_pages(
+        [file for path in paths if path not in skipped for file in _files(path, warn)], warn
+    )
 
 
-def _files(name: str) -> list[str]:
+def _files(name: str, warn: bool = True) -> list[str]:
     if name == "-":
         return [name]
     path = Path(name)
@@ -53,7 +56,7 @@ def _files(name: str) -> list[str]:
         if not name or not path.exists():
             raise InputError(f"{name or repr(name)}: no such file or folder")
         if path.is_dir():
-            if files := _without_plain_pages(_walk(path)):
+            if files := _without_plain_pages(_walk(path), warn):
                 return files
             raise InputError(f"{name}: this folder has no file of a known type ({known})")
     except OSError as error:
@@ -80,10 +83,10 @@ def _walk(root: Path) -> list[str]:
     return [str(file) for file in sorted(files) if file.suffix.lower() in MODULES]
 
 
-def _without_plain_pages(files: list[str]) -> list[str]:
+def _without_plain_pages(files: list[str], warn: bool) -> list[str]:
     """A README among the records is no fault, but the user must hear that it was not reviewed."""
     plain = [file for file in files if Path(file).suffix.lower() in MARKDOWN and _is_plain_page(file)]
-    if plain:
+    if plain and warn:
         logger.warning("Markdown with no front matter is no record, and is skipped: %s.", _some(plain))
     skipped = set(plain)
     return [file for file in files if file not in skipped]

@@ -16,6 +16,7 @@ from reviewfleet.report.terminal import printable
 
 UNREADABLE = "unreadable_record"
 _SENTENCE_END = re.compile(r"(?<=\.) (?=')")
+_LINE_NAMED = re.compile(r", line (\d+)")
 _LONGEST_VALUE, _LONGEST_MESSAGE = 80, 600
 
 Level = Literal["error", "warning", "note"]
@@ -83,7 +84,10 @@ def diagnostics(results: Iterable[Checked], fail_on: int) -> Iterator[Diagnostic
         record = result.record
         if isinstance(record, BadRecord):
             assert record.source
-            line = record.source.line or 1
+            fault = _LINE_NAMED.match(
+                record.error, len(record.source.file)
+            )  # It may be past the record's start.
+            line = int(fault[1]) if fault else record.source.line or 1
             location = Location(record.source.file, line, 1, line, 1)
             yield Diagnostic(location, UNREADABLE, "error", record.error, digest(record.error, length=16))
         own = [
