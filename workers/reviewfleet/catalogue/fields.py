@@ -101,8 +101,9 @@ class FieldCounter:
             self._holders[field][text].append(len(self._labels))
         self._labels.append(label)
         self._first |= {cell.field: cell.steps for cell in filled if cell.field not in self._first}
-        self._records.update({cell.field for cell in filled})
-        places = {(owner(cell.steps), cell.field) for cell in filled}
+        # In the record's order: a set's differs between runs, and would reorder fields that tie.
+        self._records.update(list(dict.fromkeys(cell.field for cell in filled)))
+        places = dict.fromkeys((owner(cell.steps), cell.field) for cell in filled)
         self._filled.update(field for _, field in places)
         self._objects.update(map(field_name, {steps for steps, _ in places} | {()}))
 

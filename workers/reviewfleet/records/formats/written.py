@@ -33,24 +33,23 @@ class SheetCell:
 
 
 class Alignment:
-    """Matches a value to its written form word by word, since formats fold and indent the space between."""
+    """Matches a value to its written form: word by word where the format folds or indents the space between."""
 
     def __init__(self, text: str, written: Written, value: str) -> None:
         self._written = written
         # For each piece: where it starts and ends in the value, and in the text.
         self._pieces = [array("q") for _ in range(4)]
-        if written.end - written.start == len(value) and text.startswith(value, written.start):
-            self._add(0, len(value), written.start, written.end)
-            self._fits = True
-            return
-        at = 0
-        for start, end, piece in _pieces(text, written.start, written.end, written.escapes):
-            if space := _SPACE.match(value, at):
-                at = space.end()
-            if piece and value.startswith(piece, at):
-                self._add(at, at + len(piece), start, end)
-                at += len(piece)
-        self._fits = bool(at) and not value[at:].strip()
+        self._value, self._at = value, 0
+        for start, end, escaped in _stretches(text, written):
+            if escaped is not None:
+                self._take(escaped.strip(), start, end)
+                continue
+            raw = text[start:end].lstrip()
+            start, raw = end - len(raw), raw.rstrip()
+            if not self._take(raw, start, start + len(raw)):
+                for word in _WORD.finditer(text, start, end):
+                    self._take(word[0], *word.span())
+        self._fits = bool(self._at) and not value[self._at :].strip()
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         """Where `value[start:end]` is written. All of it, if it is written elsewhere, like an alias's."""
@@ -59,9 +58,15 @@ class Alignment:
         first = self._character(start)[0]
         return first, max(first, self._character(end - 1)[1]) if end > start else first
 
-    def _add(self, *edges: int) -> None:
-        for column, edge in zip(self._pieces, edges, strict=True):
+    def _take(self, piece: str, start: int, end: int) -> bool:
+        """Whether the value goes on with `piece`, which is written from `start` to `end`."""
+        at = space.end() if (space := _SPACE.match(self._value, self._at)) else self._at
+        if not (piece and self._value.startswith(piece, at)):
+            return False
+        self._at = at + len(piece)
+        for column, edge in zip(self._pieces, (at, self._at, start, end), strict=True):
             column.append(edge)
+        return True
 
     def _character(self, at: int) -> tuple[int, int]:
         starts, ends, text_starts, text_ends = self._pieces
@@ -77,15 +82,12 @@ class Alignment:
         return offset, offset + 1
 
 
-def _pieces(text: str, start: int, end: int, escapes: Escapes | None) -> Iterator[tuple[int, int, str]]:
-    """Each word and each escape, with what it stands for."""
-    if escapes:
-        for escape in escapes.pattern.finditer(text, start, end):
-            yield from _pieces(text, start, escape.start(), None)
-            if escape.lastindex:
-                yield from _pieces(text, *escape.span(1), None)
-            else:
-                yield *escape.span(), escapes.decode(escape[0]).strip()
+def _stretches(text: str, written: Written) -> Iterator[tuple[int, int, str | None]]:
+    """Each escape with what it stands for, and the plain text between."""
+    start = written.start
+    if escapes := written.escapes:
+        for escape in escapes.pattern.finditer(text, start, written.end):
+            yield start, escape.start(), None
+            yield (*escape.span(1), None) if escape.lastindex else (*escape.span(), escapes.decode(escape[0]))
             start = escape.end()
-    for word in _WORD.finditer(text, start, end):
-        yield *word.span(), word[0]
+    yield start, written.end, None
