@@ -35,7 +35,8 @@ _TENTHS = [tenth / 10 for tenth in range(100)]  # One float object for each valu
 class Lexicon:
     """English words with their frequencies, common pairs of them, and common words of other languages."""
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self) -> None:
+        tables = cached(_sources(), _compile)
         zipfs = map(_TENTHS.__getitem__, tables["tenths"])
         self.frequency = dict(zip(tables["words"].decode().split(), zipfs, strict=True))
         self.names = frozenset(tables["names"].decode().split())
@@ -107,7 +108,7 @@ def lexicon() -> Lexicon:
     global _loaded
     with _lock:
         if _loaded is None:
-            _loaded = Lexicon(cached(_sources(), _compile))
+            _loaded = Lexicon()
         return _loaded
 
 
