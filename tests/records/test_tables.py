@@ -144,3 +144,12 @@ def test_world_development_indicators(corpus):
     records = list(read_records([str(corpus / "formats/wdi-csv/WDISeries.csv")]))
     assert len(records) == 100
     assert all(record.label == record.data["Series Code"] for record in records)
+
+
+@pytest.mark.parametrize(("sign", "other"), [",;", ";,"])
+def test_the_lines_of_a_quoted_cell_do_not_choose_the_delimiter(tmp_path, sign, other):
+    note = "\n".join(f"line {number}{other} and more" for number in range(6))
+    (tmp_path / "in.csv").write_text(f'id{sign}note\nA{sign}"{note}"\nB{sign}"{note}"\n')
+    assert [each.data for each in read_records([str(tmp_path / "in.csv")])] == [
+        {"id": name, "note": note} for name in "AB"
+    ]

@@ -34,7 +34,20 @@ def read_records(paths: Sequence[str], encoding: str | None = None) -> Entries:
     return (entry for file in files for entry in _read(file, given, seen))
 
 
-def _files(name: str) -> list[str]:
+def record_files(paths: Sequence[str], *, warn: bool = True) -> list[str]:
+    """The files in `paths` that can hold records. A hook is handed others too, and those are no error."""
+    if "-" in paths:
+        raise InputError("standard input (-) has no lines to point at; name a file")
+    others = [path for path in paths if Path(path).suffix.lower() not in MODULES and os.path.isfile(path)]  # noqa: PTH113
+    if others:
+        logger.warning("A file of unknown type holds no records, and is skipped: %s.", _some(others))
+    skipped = set(others)
+    return _without_plain_pages(
+        [file for path in paths if path not in skipped for file in _files(path, warn)], warn
+    )
+
+
+def _files(name: str, warn: bool = True) -> list[str]:
     if name == "-":
         return [name]
     path = Path(name)
@@ -43,7 +56,7 @@ def _files(name: str) -> list[str]:
         if not name or not path.exists():
             raise InputError(f"{name or repr(name)}: no such file or folder")
         if path.is_dir():
-            if files := _without_plain_pages(_walk(path)):
+            if files := _without_plain_pages(_walk(path), warn):
                 return files
             raise InputError(f"{name}: this folder has no file of a known type ({known})")
     except OSError as error:
@@ -70,15 +83,18 @@ def _walk(root: Path) -> list[str]:
     return [str(file) for file in sorted(files) if file.suffix.lower() in MODULES]
 
 
-def _without_plain_pages(files: list[str]) -> list[str]:
+def _without_plain_pages(files: list[str], warn: bool) -> list[str]:
     """A README among the records is no fault, but the user must hear that it was not reviewed."""
     plain = [file for file in files if Path(file).suffix.lower() in MARKDOWN and _is_plain_page(file)]
-    if plain:
-        more = f" and {len(plain) - _FILES_NAMED} more" if len(plain) > _FILES_NAMED else ""
-        named = ", ".join(map(_shown, plain[:_FILES_NAMED]))
-        logger.warning("Markdown with no front matter is no record, and is skipped: %s%s.", named, more)
+    if plain and warn:
+        logger.warning("Markdown with no front matter is no record, and is skipped: %s.", _some(plain))
     skipped = set(plain)
     return [file for file in files if file not in skipped]
+
+
+def _some(files: list[str]) -> str:
+    more = f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
+    return ", ".join(map(_shown, files[:_FILES_NAMED])) + more
 
 
 def _is_plain_page(file: str) -> bool:

@@ -6,12 +6,10 @@ from typing import Any
 
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import CHECKS
-from reviewfleet.findings.edits import edits, text_edits
 from reviewfleet.findings.joining import joined
-from reviewfleet.findings.long_values import Suggestion
+from reviewfleet.findings.tracing import in_record
 from reviewfleet.fleet.runner.recorder import Recorder
-from reviewfleet.records.parts import split, trace_back
-from reviewfleet.records.paths import format_path, parse_path, value_at
+from reviewfleet.records.parts import split
 from reviewfleet.review.candidates import Candidates
 from reviewfleet.review.checking import check_record
 from reviewfleet.review.spec import Spec
@@ -47,7 +45,7 @@ def _merge(store: Store, lease: Lease, record: dict[str, Any], spec: Spec, index
         for note in part.notes:
             trail.notice(AUTHOR, f"{name}: {note}" if part.partial else note, partial=part.partial)
         for finding in part.with_possible().result:
-            if restored := _restore(finding, origins, record):
+            if restored := in_record(finding, origins, record):
                 findings.append(restored)
             else:
                 trail.drop(
@@ -66,37 +64,3 @@ def _merge(store: Store, lease: Lease, record: dict[str, Any], spec: Spec, index
         dropped=merged.dropped + sum(part.dropped for part, _ in parts),
         answered_by=sorted({model for part, _ in parts for model in part.answered_by}),
     )
-
-
-def _restore(
-    finding: dict[str, Any], origins: list[list[Any]], record: dict[str, Any]
-) -> dict[str, Any] | None:
-    """The finding with the record's own paths and values."""
-    ((inner_path, current),) = finding["current_metadata"].items()
-    suggested = finding["suggested_metadata"][inner_path]
-    if (found := trace_back(origins, parse_path(inner_path))) is None:
-        return None
-    steps, span = found
-    path = format_path(steps)
-    if "evidence" in finding:
-        evidence = [each | {"path": _own_path(origins, each["path"])} for each in finding["evidence"]]
-        finding = finding | {"evidence": evidence}
-    if not span:
-        return finding | {"current_metadata": {path: current}, "suggested_metadata": {path: suggested}}
-    if not isinstance(suggested, str | None):
-        return None
-    changes = [
-        vars(edit) | {"start": edit.start + span[0], "end": edit.end + span[0]}
-        for edit in text_edits(finding) or edits(current, suggested or "")
-    ]
-    text = value_at(record, steps)
-    return finding | {
-        "current_metadata": {path: text},
-        "suggested_metadata": Suggestion(path, text, changes),
-        "edits": changes,
-    }
-
-
-def _own_path(origins: list[list[Any]], inner_path: str | None) -> str | None:
-    found = trace_back(origins, parse_path(inner_path)) if inner_path else None
-    return format_path(found[0]) if found else None

@@ -37,16 +37,17 @@ def delimiter_of(text: str, usual: str) -> str:
     if declared := _DECLARED.match(text):
         return declared[1]
 
-    def fit(delimiter: str) -> tuple[int, int]:
-        sample = islice(rows(text, delimiter), SAMPLE_ROWS)
+    def fit(delimiter: str) -> tuple[bool, int, int]:
+        sample = list(islice(rows(text, delimiter), SAMPLE_ROWS))
         widths = [len(row.cells) for row in sample if not row.problem]
         split = [(count, width) for width, count in Counter(widths).items() if width > 1]
         count, width = max(split, default=(0, 0))
         # The header is the first row to be split, and has all the columns. A sign that fails
         # this only occurs inside values, like the semicolons in a column of keywords.
         if delimiter != usual and widths[:1] == [1] and count < 2:
-            return 0, 0
-        return count, width
+            return False, 0, 0
+        # With the wrong sign, each line of a quoted cell is a row, so a count of rows alone could favour it.
+        return 1 < count == sum(any(cell.text for cell in row.cells) for row in sample), count, width
 
     return max(dict.fromkeys((usual, "\t", ";", ",", "|")), key=fit)
 
