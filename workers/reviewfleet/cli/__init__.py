@@ -25,6 +25,7 @@ COMMANDS = {
         "Run failed, cancelled and partial jobs again, and resume a paused batch. Finished calls are kept.",
     ),
     "report": ("apply:report", "Write a batch's results: the review board, a spreadsheet or JSON."),
+    "board": ("board:board", "Decide on a batch's findings in a browser, and apply the fixes."),
     "apply": ("apply:apply", "Write the accepted fixes into copies of the reviewed files."),
     "cases": (
         "evaluate:cases",

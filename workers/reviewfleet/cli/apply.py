@@ -1,7 +1,5 @@
 """The commands that close a curator's loop: `report` and `apply`."""
 
-import os
-from collections import defaultdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,13 +9,19 @@ from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, say
 from reviewfleet.cli.jobs import find_target, report_missing
 from reviewfleet.cli.options import PossibleOption
-from reviewfleet.curation.apply import File, Plan, json_patches, plan_file, plan_unseen, rewrite
+from reviewfleet.curation.accepted import accepted, disputed, is_ledger, rejected
+from reviewfleet.curation.apply import Plan, json_patches
+from reviewfleet.curation.corrections import FOLDER, corrections
 from reviewfleet.curation.decisions import Decision, read_all
+from reviewfleet.curation.ledger import NAME, Ledger, project_folder
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
-from reviewfleet.records.encoding import codec_named, encoding_of
-from reviewfleet.records.writing import write_atomically, write_report
+from reviewfleet.records.encoding import codec_named
+from reviewfleet.records.writing import write_atomically
+from reviewfleet.report.files import results_of, write_report
 from reviewfleet.report.terminal import counted, json_text
+from reviewfleet.store import Store
+from reviewfleet.store.views import BatchView
 
 
 def report(
@@ -26,9 +30,7 @@ def report(
     possible: PossibleOption = False,
 ) -> None:
     store = open_store()
-    found = find_target(store, batch)[0] if batch else next(store.jobs.batches(), None)
-    if found is None:
-        raise InputError("there is no batch yet; run `reviewfleet review` first")
+    found = find_batch(store, batch)
     sources = {job.source["file"] for job in store.jobs.jobs(found.job_ids()) if job.source}
     if any(Path(file).resolve() == output.resolve() for file in sources):
         raise InputError(f"--output {output} is one of the batch's inputs; write it elsewhere")
@@ -41,8 +43,13 @@ def report(
 
 
 def apply(
-    decisions: Annotated[list[Path], Argument(metavar="DECISIONS...", help="Files saved from the board.")],
-    output_dir: Annotated[Path, Option(help="Where the corrected copies go.")] = Path("corrected"),
+    decisions: Annotated[
+        list[Path] | None, Argument(metavar="[DECISIONS]...", help=f"Default: the project's {NAME}.")
+    ] = None,
+    batch: Annotated[
+        str | None, Option(help="The batch whose findings are fixed. Default: the latest.")
+    ] = None,
+    output_dir: Annotated[Path, Option(help="Where the corrected copies go.")] = FOLDER,
     in_place: Annotated[bool, Option("--in-place", help="Replace the originals, atomically.")] = False,
     patch: Annotated[Path | None, Option(help="Write JSON Patches to this file instead.")] = None,
     root: Annotated[Path, Option(help="The folder that the review was run in.")] = Path(),
@@ -53,58 +60,52 @@ def apply(
     if patch and (patch.suffix != ".json" or patch.exists()):
         raise InputError(f"--patch {patch}: give a new file whose name ends in .json")
     given = None if encoding is None else codec_named(encoding)
-    by_file: dict[str, list[Decision]] = defaultdict(list)
-    decided = read_all(decisions)
-    for decision in (each for each in decided if each.decision == "accept"):
-        by_file[decision.source.file if decision.source else "-"].append(decision)
-    originals = {name: Path(os.path.abspath(root / name)) for name in by_file if name != "-"}  # noqa: PTH100
-    targets = originals if in_place else _copies(originals, output_dir)
-    inputs = {
-        path.resolve() for path in (*decisions, *(root / each.source.file for each in decided if each.source))
-    }
-    if not in_place and inputs & {path.resolve() for path in ([patch] if patch else targets.values())}:
-        raise InputError("that would overwrite an input; choose another place, or ask for --in-place")
-
+    decided = read_decided(decisions or [], batch)
     plans, patches = [], list[dict[str, Any]]()
-    for name, accepted in by_file.items():
-        file, plan = _plan(name, originals.get(name), accepted, given, needs_file=not patch)
-        plans.append(plan)
+    for each in corrections(decided, None if in_place else output_dir, root, given, decisions or (), patch):
+        plans.append(each.plan)
         if patch:
-            patches += json_patches(plan)
-        elif file and plan.fixes and (corrected := rewrite(file, plan)) != file.content:
-            verb = "Replaced" if targets[name].exists() else "Wrote"
-            write_atomically(targets[name], corrected)
-            kept = "" if file.encoding.is_unicode else f" (in {file.encoding.name})"
-            say(f"{verb} {targets[name]}{kept}: {counted(len(plan.fixes), 'field')} corrected.")
+            patches += json_patches(each.plan)
+        elif each.file and each.target and each.content is not None:
+            verb = "Replaced" if each.target.exists() else "Wrote"
+            write_atomically(each.target, each.content)
+            kept = "" if each.file.encoding.is_unicode else f" (in {each.file.encoding.name})"
+            say(f"{verb} {each.target}{kept}: {counted(len(each.plan.fixes), 'field')} corrected.")
     if patch:
         write_atomically(patch, f"{json_text(patches, indent=2)}\n".encode())
         say(f"Wrote {patch}: patches for {counted(len(patches), 'record')}.")
     raise Exit(_summarise(plans, "Made patches of" if patch else "Applied"))
 
 
-def _plan(
-    name: str, path: Path | None, accepted: list[Decision], given: str | None, *, needs_file: bool
-) -> tuple[File | None, Plan]:
-    if path is None and not needs_file:
-        return None, plan_unseen(accepted)
-    why = "it came from Python or standard input, not a file; use --patch"
-    reviewed_in = (each.source.encoding for each in accepted if each.source and each.source.encoding)
-    try:
-        if path:
-            content = path.read_bytes()
-            file = File(content, name, encoding_of(content, given or next(reviewed_in, None)))
-            return file, plan_file(file, accepted)
-    except OSError as error:
-        why = f"{name}: {error.strerror}; run this where the review ran, or give --root"
-    except InputError as error:
-        why = f"{name}: {error}"
-    return None, Plan(refusals=[(decision, why) for decision in accepted])
+def find_batch(store: Store, name: str | None) -> BatchView:
+    found = find_target(store, name)[0] if name else next(store.jobs.batches(), None)
+    if found is None:
+        raise InputError("there is no batch yet; run `reviewfleet review` first")
+    return found
 
 
-def _copies(originals: dict[str, Path], folder: Path) -> dict[str, Path]:
-    """Below `folder`, the files keep their places relative to each other."""
-    common = os.path.commonpath([path.parent for path in originals.values()]) if originals else ""
-    return {name: folder / path.relative_to(common) for name, path in originals.items()}
+def read_decided(paths: list[Path], batch: str | None = None) -> list[Decision]:
+    """With no `paths`, the project's decisions. Only files of format 1 need no batch."""
+    ledgers = [path for path in paths if is_ledger(path)]
+    decided = read_all([path for path in paths if path not in ledgers])
+    if paths and not ledgers:
+        if batch:
+            raise InputError("--batch is of no use with files of format 1, which hold their own findings")
+        return decided
+    if not paths and not (project_folder() / NAME).exists():
+        raise InputError(
+            f"there is no {project_folder() / NAME}; decide with `reviewfleet board`, or name a file"
+        )
+    ledger = Ledger(entry for path in ledgers for entry in Ledger.load(path)) if paths else Ledger.load()
+    store = open_store()
+    found = find_batch(store, batch)
+    if report_missing(store, found):
+        raise Exit(INCOMPLETE)
+    say(f"Using the findings of batch {found.batch_id} ({found.label}).")
+    jobs = [job.to_json() for job in results_of(store, found, possible=True)]
+    for dispute in disputed(ledger, jobs):
+        say(f"Left undecided: {dispute}.", "yellow")
+    return decided + accepted(ledger, jobs) + rejected(ledger, jobs)
 
 
 def _summarise(plans: list[Plan], verb: str) -> int:

@@ -10,10 +10,10 @@ from rich.table import Table
 from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
+from reviewfleet.cli.apply import read_decided
 from reviewfleet.cli.console import INCOMPLETE, Format, messages, print_results, say
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
-from reviewfleet.curation.decisions import read_all
 from reviewfleet.errors import InputError, ReviewError
 from reviewfleet.evaluation.cases import Case, among, read_cases
 from reviewfleet.evaluation.decided import by_field, case_from
@@ -89,7 +89,7 @@ def cases(
     if output.suffix != ".jsonl" or output.exists():
         raise InputError(f"--output {output}: give a new file whose name ends in .jsonl")
     jobs, made, missing = open_store().jobs, [], 0
-    for (job_id, path), alike in by_field(read_all(decisions)).items():
+    for (job_id, path), alike in by_field(read_decided(decisions)).items():
         record = jobs.record(job_id)
         steps = resolve(record, path) if record else None
         if record and steps and (case := case_from(record, value_at(record, steps), alike)):

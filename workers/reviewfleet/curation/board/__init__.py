@@ -1,4 +1,4 @@
-"""The review board: one HTML file that works offline."""
+"""The review board: one page, which is served on loopback or written as a file that works offline."""
 
 from reviewfleet.curation.board.page import render_board
 

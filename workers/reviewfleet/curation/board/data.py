@@ -1,39 +1,103 @@
-"""What the page is told about a batch."""
+"""What the page is told about a batch. Each text is in `texts` once, and is known elsewhere by its number."""
 
 import json
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-_JOB_KEYS = ("job_id", "record", "source", "status", "partial", "notes", "error", "waiting_for", "rejected")
+from reviewfleet.curation.accepted import whole_field
+from reviewfleet.curation.board.grouping import fix_key, is_slip
+from reviewfleet.findings.subjects import record_name, subjects
+
+Json = dict[str, Any]
+Records = Callable[[str], Json | None]  # By job id.
+_SHORT = 16  # A shorter text costs less than its number would.
+_JOB_KEYS = ("partial", "notes", "error", "waiting_for", "rejected")
 
 
-def board_data(batch: dict[str, Any], jobs: list[dict[str, Any]]) -> dict[str, Any]:
-    return {
-        "batch": {key: batch.get(key) for key in ("batch_id", "label", "model")},
-        "jobs": [_job(job) for job in jobs],
+class _Numbers(dict[Hashable, int]):
+    def __missing__(self, key: Hashable) -> int:
+        return self.setdefault(key, len(self))
+
+
+def board_data(batch: Json, jobs: list[Json], records: Records) -> Json:
+    texts, fixes = _Numbers(), _Numbers()
+    cited = {
+        label
+        for job in jobs
+        for finding in job.get("findings") or ()
+        for evidence in finding.get("evidence", ())
+        for label in evidence["records"]
     }
+    rows = []
+    for job in jobs:
+        label, source, findings = job["record"], job.get("source") or {}, job.get("findings") or ()
+        record = records(job["job_id"]) if findings or label in cited else None
+        rows.append(
+            [
+                *(texts[each] for each in (label, record_name(label), job["status"], source.get("file"))),
+                source.get("line"),
+                {key: job[key] for key in _JOB_KEYS if job.get(key)},
+                _tree(record, texts) if record else None,
+                [_finding(label, finding, texts, fixes) for finding in findings],
+            ]
+        )
+    heading = {key: batch.get(key) for key in ("batch_id", "label", "model")}
+    return {"batch": heading, "jobs": rows, "texts": list(texts)}
 
 
-def _job(job: dict[str, Any]) -> dict[str, Any]:
-    findings = [_finding(finding) for finding in job.get("findings") or ()]
-    return {key: job.get(key) for key in _JOB_KEYS} | {"findings": findings}
+def _tree(value: Any, texts: _Numbers) -> Any:
+    if value and isinstance(value, dict):
+        return {key: _tree(each, texts) for key, each in value.items()}
+    if value and isinstance(value, list):
+        return [_tree(each, texts) for each in value]
+    return text if len(text := _text(value)) < _SHORT else texts[text]
 
 
-def _finding(finding: dict[str, Any]) -> dict[str, Any]:
-    path, current = next(iter(finding["current_metadata"].items()))
-    return {
-        "path": path,
-        "current": _source(current),
-        "suggested": _source(finding["suggested_metadata"][path]),
-        "issue": finding["detected_issue"],
-        "category": finding.get("issue_category"),
-        "severity": finding.get("issue_severity"),
-        "rule": finding.get("rule"),
-        "confidence": finding.get("confidence", "sure"),
-        "fix": finding.get("fix", "exact"),
-        "evidence": finding.get("evidence", []),
-    }
+def _finding(label: str, finding: Json, texts: _Numbers, fixes: _Numbers) -> list[Any]:
+    """model.js reads these in the same order."""
+    ((path, current),) = finding["current_metadata"].items()
+    words = (
+        *(path, _text(current), whole_field(label, finding).wrong, finding["detected_issue"]),
+        *(finding.get(key) for key in ("issue_category", "rule", "state")),
+        *(finding.get("confidence", "sure"), finding.get("fix", "exact")),
+    )
+    evidence = [
+        [texts[each["text"]], texts[each["path"]], *map(texts.__getitem__, each["records"])]
+        for each in finding.get("evidence", ())
+    ]
+    return [
+        [texts[each] for each in words],
+        int(isinstance(current, str)),
+        finding.get("issue_severity") or 0,
+        evidence,
+        list(_edits(label, finding, texts, fixes)),
+    ]
 
 
-def _source(value: object) -> str:
-    """Values travel as JSON text, since JavaScript would round a long integer and turn 1.0 into 1."""
-    return json.dumps(value, ensure_ascii=False, indent=2 if isinstance(value, list | dict) else None)
+def _edits(label: str, finding: Json, texts: _Numbers, fixes: _Numbers) -> Iterator[list[int]]:
+    ((path, current),) = finding["current_metadata"].items()
+    at = units = 0
+    for subject, edit in subjects(label, finding):
+        right = (
+            edit.right
+            if edit
+            else None
+            if subject.right is None
+            else _text(finding["suggested_metadata"][path])
+        )
+        row = [fixes[fix_key(finding, subject, edit)], int(is_slip(finding, edit))]
+        row += [texts[subject.wrong], texts[subject.right], texts[right]]
+        if edit:
+            at, units = edit.start, units + _length(current[at : edit.start])
+            row += [units, units + _length(current[edit.start : edit.end])]
+        yield row
+
+
+def _length(text: str) -> int:
+    """As JavaScript counts it, in UTF-16 units."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _text(value: Any) -> str:
+    """Other values travel as JSON text, since JavaScript would round a long integer and turn 1.0 into 1."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

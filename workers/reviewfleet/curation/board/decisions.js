@@ -1,70 +1,114 @@
-// Decisions by finding, their undo history, and their copy in the browser's storage.
-const STORAGE_KEY = `reviewfleet:${batch.batch_id}`;
-const undoStack = [];
-let decisions = new Map(); // Key to {decision, value?}, where the value is JSON text.
-let atRisk = false; // Changes that neither storage nor a file holds.
+// What Accept, Reject, Reopen and Undo do.
+const done = [];
+const now = () => new Date().toISOString().replace(/\.\d+Z/, "+00:00");
+const mine = (key) => entriesAt(key).filter((each) => each.who === me);
 
-// Keys come from content, so a decision finds its finding in a board that was written again.
-function keyOf(jobId, path, current, suggested, rule) {
-  const hasNoFix = JSON.stringify(current) === JSON.stringify(suggested);
-  const text = JSON.stringify([path, current, suggested, ...(hasNoFix ? [rule] : [])]);
-  let low = 17, high = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++) {
-    low = (Math.imul(low, 65599) + text.charCodeAt(index)) | 0;
-    high = Math.imul(high ^ text.charCodeAt(index), 0x01000193);
+function entryFor(subject, decision, value, reason = byId("reason").value.trim()) {
+  const given = Object.entries(subject).filter(([name, each]) => each || name === "wrong" || (name === "right" && each === ""));
+  return { decision, ...Object.fromEntries(given), value, who: me, reason: reason || undefined, when: now() };
+}
+
+function perform(add, withdraw = []) {
+  add = [...new Map(add.map((each) => [keyOf(each) + each.who, each])).values()];
+  const replaced = add.flatMap((entry) => entriesAt(keyOf(entry)).filter((each) => each.who === entry.who));
+  const change = { add, withdraw: distinct([...withdraw, ...replaced]) };
+  done.push({ ...change, at: selected });
+  commit(change);
+}
+
+function undo() {
+  const last = done.pop();
+  if (!last) return say("There is nothing to undo.");
+  commit({ add: last.withdraw, withdraw: last.add });
+  say("Undone.");
+  select(last.at);
+}
+
+// The characters that a place would change, and what it would put there.
+function spanOf(place, text = typedOf(place) ?? place.right ?? "") {
+  let { start, end } = place;
+  const { current, isText } = place.finding;
+  if (!place.isWhole || !isText) return { start, end, text };
+  const [head, tail] = sharedEnds(current, text);
+  return { start: head, end: end - tail, text: text.slice(head, text.length - tail) };
+}
+
+function rivalOf(place, value) {
+  const a = spanOf(place, value);
+  return place.job.byPath.get(place.finding.path).find((other) => {
+    if (other.finding === place.finding || other.key === place.key || isRetyped(other) || verdictOf(other) !== "accepted") return false;
+    const b = spanOf(other);
+    return a.start === b.start ? a.end !== b.end || a.text !== b.text : a.start < b.end && b.start < a.end;
+  });
+}
+
+// Places that were decided one by one are left alone, unless there is nothing else to decide.
+function targetsOf(some) {
+  const open = some.filter((place) => verdictOf(place) === "open");
+  return open.length ? open : some;
+}
+
+const isWholeSlip = (some) => some[0].fix.isSlip && some.length === some[0].fix.places.length;
+
+function accept(some, value) {
+  const targets = targetsOf(some), clashing = targets.find((place) => rivalOf(place, value));
+  if (clashing) {
+    const rival = rivalOf(clashing, value);
+    return `Not accepted: in ${clashing.job.label}, this conflicts with the accepted fix “${shorten(wrongOf(rival))}” → “${shorten(typedOf(rival) ?? rival.right)}”. Reopen that one first.`;
   }
-  return `${jobId}:${(low >>> 0).toString(36)}:${(high >>> 0).toString(36)}`;
+  const own = (place) => value ?? mine(place.key)[0]?.value ?? typedOf(place);
+  const add = targets.map((place) => entryFor(place.subject, "accept", own(place)));
+  const isGeneral = byId("always").checked && !byId("scope").hidden && isWholeSlip(some);
+  if (isGeneral) add.push(entryFor(everywhere(some[0].subject), "accept", value));
+  const outdated = isWholeSlip(some) && targets === some ? mine(some[0].anyKey).filter((each) => each.decision === "reject") : [];
+  perform(add, [...outdated, ...(value === undefined ? [] : targets.flatMap((place) => mine(place.finding.wholeKey)))]);
+  finish(`Accepted in ${count(recordsIn(targets), "record")}${isGeneral ? ", and wherever it is found later" : ""}.`);
 }
 
-function parsedOrText(json) {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return json; // NaN, which YAML can hold and JSON can't.
+function reject(some, isGeneral) {
+  const targets = targetsOf(some);
+  const own = isGeneral ? targets.filter((place) => entriesAt(place.key).length) : targets;
+  const subjects = [...own.map((place) => place.subject), ...(isGeneral ? [everywhere(some[0].subject)] : [])];
+  perform(subjects.map((each) => entryFor(each, "reject")), targets.flatMap((place) => mine(place.finding.wholeKey)));
+  finish(isGeneral ? `Rejected everywhere: “${shorten(wrongOf(some[0]))}” stays, in new records too.` : `Rejected in ${count(recordsIn(targets), "record")}.`);
+}
+
+function reopen(some, isAll) {
+  const own = some.flatMap((place) => [place.key, place.finding.wholeKey, ...(isAll ? [place.anyKey] : [])].flatMap(mine));
+  if (!own.length) return say("You have no decision of your own on just this. To differ, accept or reject it.");
+  perform([], own);
+  say("Reopened.");
+  draw();
+}
+
+function settle(place, kept) {
+  const { who, when, reason, decision, value, ...subject } = kept;
+  perform([entryFor(subject, decision, value, byId("reason").value.trim() || reason)], standingOf(place));
+  finish("Settled.");
+}
+
+function finish(message) {
+  say(message);
+  byId("reason").value = "";
+  byId("always").checked = false;
+  advance();
+}
+
+// Every key and button comes through here.
+function decide(action, onlyHere) {
+  const row = currentRow();
+  if (!row?.fix) return;
+  if (!isInSight(byId("change")) || (onlyHere && !isInSight(byId("here")))) {
+    reveal(onlyHere);
+    return say("Nothing was decided, because the fix was out of sight. Here it is.");
   }
-}
-
-for (const each of findings) each.key = keyOf(each.job.job_id, each.path, parsedOrText(each.current), parsedOrText(each.suggested), each.rule);
-
-const verdictOf = (finding) => decisions.get(finding.key)?.decision ?? "open";
-const editOf = (finding) => decisions.get(finding.key)?.value;
-
-const isBlank = (json) => /^(null|\[\s*\]|\{\s*\})$/.test(json) || !shown(json).trim();
-const lacksValue = (finding, value) => finding.fix === "unknown" && (!value || isBlank(value) || value === finding.current);
-
-function standingOf(finding) {
-  return editOf(finding) ? "edited" : { accept: "accepted", reject: "rejected", open: "undecided" }[verdictOf(finding)];
-}
-
-// Deciding a shared fix never overrules a finding that was decided otherwise, or edited.
-function peersOf(finding) {
-  const standing = standingOf(finding);
-  return standing === "edited" ? [finding] : finding.group.filter((each) => standingOf(each) === standing);
-}
-
-function change(entries, at) {
-  undoStack.push({ at, entries: entries.map(([key]) => [key, decisions.get(key)]) });
-  write(entries);
-}
-
-function write(entries) {
-  for (const [key, entry] of entries) {
-    if (entry) decisions.set(key, entry);
-    else decisions.delete(key);
-  }
-  try {
-    localStorage.setItem(STORAGE_KEY, JSON.stringify([...decisions]));
-    atRisk = false;
-  } catch {
-    atRisk = true;
-  }
-  byId("storage").hidden = !atRisk;
-}
-
-function restore() {
-  try {
-    decisions = new Map(JSON.parse(localStorage.getItem(STORAGE_KEY)));
-  } catch {
-    byId("storage").hidden = false;
-  }
+  const one = row.places.filter((place) => place.key === selected.key);
+  const some = onlyHere || (!selected.isExact && ["accept", "edit"].includes(action)) ? one : row.places;
+  if (action === "reject") return reject(some, !onlyHere && isWholeSlip(some));
+  if (action === "reopen") return reopen(some, !onlyHere && some.length === row.fix.places.length);
+  if (action === "edit" || !selected.isExact) return openEditor(some);
+  const drafted = some.find((place) => place.key in drafts);
+  if (drafted) return openEditor(some, drafted);
+  const problem = accept(some);
+  if (problem) say(make("span", { class: "caution" }, problem));
 }

@@ -1,99 +1,90 @@
-// The selected finding: its diff, where else the fix applies, and the buttons that decide it.
-const CONTEXT = 110; // Characters kept on each side of a change.
-const STATES = {
-  failed: "The review failed, so this record has not been checked.",
-  cancelled: "The review was cancelled, so this record has not been checked.",
-  unfinished: "The review had not finished when this board was written.",
-  partial: "The review is partial, so this record may have other problems.",
-  clean: "Reviewed, with nothing to decide.",
-};
-const FIXES = { guess: "the fix is a guess", unknown: "no fix is known" };
-const doubtTags = ({ confidence, fix }) =>
-  [confidence === "possible" && "possible", FIXES[fix]].filter(Boolean).map((text) => make("span", { class: "tag doubt" }, text));
+// The selected fix: its places, its evidence, its record and the records that it cites.
+let detailShows = null;
+
+function drawRecord(job, finding, place) {
+  const cited = new Map(finding?.evidence.filter((each) => each.path).map((each) => [each.path, each]));
+  const isOwn = (path) => finding && (path === finding.path || [".", "["].some((sign) => path.startsWith(finding.path + sign)));
+  const fields = [...job.fields];
+  if (place && !fields.some(([path]) => isOwn(path))) fields.push([finding.path, job.fields.size ? "(missing)" : finding.current]);
+  const kindOf = (path) => (isOwn(path) || (!finding && job.byPath.has(path)) ? "found" : cited.has(path) ? "cited" : "");
+  const rank = ([path, value]) => ({ found: 0, cited: 1 })[kindOf(path)] ?? (value ? 2 : 3);
+  const drawField = ([path, value]) => {
+    const isEdit = place && path === finding.path && !place.isWhole;
+    const span = isEdit ? [place.start, place.end] : finding && kindOf(path) ? quotedIn(value, finding, cited.get(path)) : [];
+    return make("div", { class: `field ${kindOf(path)}` }, soft(path), make("span", { dir: "auto" }, ...marked(value, ...span)));
+  };
+  const where = [job.file, job.line && `line ${job.line}`].filter(Boolean).join(", ");
+  return make("div", { class: place || !finding ? "record" : "record sibling" },
+    make("p", {}, finding && !place && soft("Cited record: "), ...nameOf(job), where && soft(` · ${where}`)),
+    ...paged(fields.sort((a, b) => rank(a) - rank(b)), drawField, finding && !place ? 3 : 40));
+}
+
+function drawPlace(place, isOneOfMany) {
+  const isHere = place === selected;
+  const only = (label, action) => button(label, (event) => { event.stopPropagation(); decide(action, true); }, { class: "link" });
+  return make("div", { class: "place", "aria-current": isHere, ...(isHere && { id: "here" }), click: () => isHere || select(place) },
+    make("div", { class: "line" }, make("span", {}, ...nameOf(place.job), soft(` · ${place.finding.path}`)), verdictTag([place]), place.key in drafts && tag("draft"),
+      ...(isHere && isOneOfMany ? [only("Accept only here", "accept"), only("Reject only here", "reject")] : [])),
+    make("div", { class: "diff", dir: "auto" }, ...inContext(place)));
+}
+
+function drawStanding(place) {
+  const isDisputed = verdictOf(place) === "disputed";
+  const lines = standingOf(place).map((each) => make("p", {},
+    `${each.who || "You"} ${each.decision}ed this${each.record ? "" : " everywhere"} on ${each.when.slice(0, 10)}`,
+    each.value !== undefined && `, as “${shorten(each.value, LONG)}”`, each.reason ? `: ${each.reason} ` : ". ",
+    isDisputed && button("Settle it this way", () => settle(place, each), { class: "link" })));
+  return lines.length && make("div", { id: "standing", class: isDisputed ? "warning" : "soft" }, isDisputed && make("b", {}, "Colleagues disagree, so this is not applied."), ...lines);
+}
+
+function drawFix(row) {
+  const { finding, job } = selected, { isSlip } = row.fix, hidden = row.fix.places.length - row.places.length;
+  const doubt = (text) => make("span", { class: "tag doubt" }, text);
+  fill("change", make("h3", {}, ...headline(selected, 60)), make("div", { class: "line" },
+    soft([count(row.work, "record"), SEVERITIES[finding.severity], finding.category, finding.rule, hidden && `${number(hidden)} more hidden by filters, and left alone`].filter(Boolean).join(" · ")),
+    finding.state && tag(finding.state), finding.confidence === "possible" && doubt("possible"),
+    finding.fix === "guess" && doubt("the fix is a guess"), selected.right === null && doubt("no fix is known")));
+  // A finding of several edits says a sentence about each.
+  const about = (sentences) => {
+    const own = sentences.filter((each) => each.includes(`'${selected.subject.wrong}'`));
+    return finding.places.length > 1 && own.length ? distinct(own) : sentences;
+  };
+  const siblings = distinct(finding.evidence.flatMap((each) => each.records));
+  const rival = selected.right !== null && rivalOf(selected);
+  fill("detail",
+    make("div", { class: "places" }, ...paged(row.places, (place) => drawPlace(place, row.places.length > 1), Math.max(20, row.places.indexOf(selected) + 5))),
+    drawStanding(selected),
+    rival && make("p", { class: "warning" }, "This conflicts with an accepted fix: ", ...headline(rival, 60)),
+    selected.right !== null && make("p", {}, about(finding.issue.split(/(?<=\.) (?=')/)).join(" ")),
+    ...paged(about(finding.evidence.map((each) => each.text)), (text) => make("p", { class: "soft evidence" }, `Evidence: ${text}`), 5),
+    ...paged(siblings, (label) => (jobsByLabel.has(label) ? drawRecord(jobsByLabel.get(label), finding) : soft(`Cited record: ${label} (not in this batch)`)), 2),
+    drawRecord(job, finding, selected));
+  const n = recordsIn(targetsOf(row.places)), many = n > 1 ? ` in ${count(n, "record")}` : "";
+  fill("accepting", selected.isExact ? `Accept${many}` : selected.right === null ? "Give a value…" : "Confirm a value…");
+  fill("rejecting", isSlip && !hidden ? "Reject everywhere" : `Reject${many}`);
+  byId("scope").hidden = !(isSlip && !hidden && selected.isExact && finding.confidence === "sure");
+}
+
+function drawJob(job) {
+  fill("change", make("h3", {}, ...nameOf(job)), make("div", { class: "line" }, tag(job.state), soft(count(job.findings.length, "finding")),
+    job.places.length && button("List its fixes", listFixes, { class: "link" })));
+  const notes = [job.error, job.waiting_for, ...(job.notes ?? []), job.rejected && `${count(job.rejected, "finding")} rejected before`];
+  fill("detail", ...notes.filter(Boolean).map((each) => make("p", { class: "warning" }, each)),
+    ...paged(job.places, (place) => make("p", {}, ...headline(place, 60), place.right !== null && soft(` in ${place.finding.path} `), verdictTag([place])), 10), drawRecord(job));
+}
 
 function drawDetail() {
-  const row = selected(), finding = selectedFinding();
-  if (!row) {
-    const unfiltered = findings.length ? "Nothing matches these filters." : "There are no findings to decide.";
-    fill("detail", make("p", { class: "soft" }, unfiltered));
-  } else fill("detail", recordLine(row.job), recordNotes(row.job), ...(finding ? findingParts(finding) : []));
-  byId("detail").scrollTop = 0;
-  const hadFocus = byId("actions").contains(document.activeElement);
-  fill("actions", ...(finding ? decidingButtons(finding) : []), undoStack.length > 0 && action("Undo", "u", "undo"));
-  if (hadFocus) byId("list").focus();
-}
-
-function recordLine({ record, job_id, source, state }) {
-  const place = source?.file && source.file.split(/[\\/]/).at(-1) + (source.line ? `, line ${source.line}` : "");
-  return make("div", { class: "line" }, make("b", {}, record || job_id),
-    place && make("span", { class: "soft", title: source.file }, place), state !== "reviewed" && tag(state));
-}
-
-function recordNotes(job) {
-  const lines = [STATES[job.state], job.error, job.waiting_for && `Waiting for: ${job.waiting_for}`, ...(job.notes ?? []),
-    job.rejected && `Left out: ${count(job.rejected, "finding")} rejected before.`].filter(Boolean);
-  return lines.length > 0 && make("p", { class: isIncomplete(job) ? "warning" : "soft" }, lines.join("\n"));
-}
-
-function findingParts(finding) {
-  const { severity, category } = finding.facets;
-  const value = lacksValue(finding, editOf(finding))
-    ? currentValue(finding) : diffValues(finding.current, editOf(finding) ?? finding.suggested).flatMap(diffPiece);
-  return [
-    make("h3", { dir: "auto" }, finding.issue),
-    make("div", { class: "line" },
-      make("span", { class: "tag" }, make("span", { class: "dot", "data-severity": severity }), ` ${SEVERITIES[severity]}`),
-      make("span", { class: "tag" }, category), finding.rule && make("span", { class: "tag", title: "Rule" }, finding.rule),
-      ...doubtTags(finding), make("code", { class: "soft" }, finding.path),
-      decisions.has(finding.key) && tag(standingOf(finding))),
-    make("div", { class: isText(finding.current) ? "diff" : "diff json", dir: "auto" }, ...value),
-    ...finding.evidence.map(evidenceLine),
-    finding.group.length > 1 && sameFix(finding),
-  ];
-}
-
-function currentValue({ current }) {
-  if (isBlank(current)) return [make("i", { class: "soft" }, "No value")];
-  const text = shown(current), hidden = text.length - 4 * CONTEXT;
-  if (view.unfolded || hidden < CONTEXT) return [text];
-  return [text.slice(0, -hidden), make("button", { class: "fold", click: COMMANDS.f }, `… ${number(hidden)} more characters`)];
-}
-
-function evidenceLine({ text, path, records }) {
-  const places = [path, ...records].filter(Boolean).join(", ");
-  return make("p", { class: "evidence", dir: "auto" }, make("b", {}, "Evidence: "), text, places && make("span", { class: "soft" }, ` (see ${places})`));
-}
-
-function diffPiece({ same, gone, added }, index, pieces) {
-  if (!same) return [gone && make("del", {}, gone), added && make("ins", {}, added)];
-  const head = index === 0 ? "" : same.slice(0, CONTEXT).replace(/\s\S*$/, "");
-  const tail = index === pieces.length - 1 ? "" : same.slice(-CONTEXT).replace(/^\S*\s/, "");
-  const hidden = same.length - head.length - tail.length;
-  if (view.unfolded || hidden < 2 * CONTEXT) return [same];
-  return [head, make("button", { class: "fold", click: COMMANDS.f }, `… ${number(hidden)} unchanged characters …`), tail];
-}
-
-function sameFix({ group, job, fix }) {
-  const records = [...new Set(group.map((each) => each.job))];
-  const others = records.filter((each) => each !== job);
-  const names = others.slice(0, 3).map((each) => each.record).join(", ");
-  const click = () => setFilters({ ...NO_FILTERS, group });
-  return make("div", { class: "same" },
-    make("b", {}, `The same ${fix === "unknown" ? "finding" : "fix"} appears ${number(group.length)} times, in ${count(records.length, "record")}`),
-    names && make("span", {}, `Also in ${names}${others.length > 3 ? ` and ${number(others.length - 3)} more` : ""}`),
-    filters.group !== group && make("button", { class: "link", click }, "Go through them"));
-}
-
-function action(label, key, style = "") {
-  return make("button", { class: style, click: COMMANDS[key] }, `${label} `, make("kbd", {}, key.replace(/[A-Z]/, "⇧$&")));
-}
-
-function decidingButtons(finding) {
-  const peers = peersOf(finding).length, all = peers > 1 ? ` all ${number(peers)}` : "";
-  const accept = { exact: `Accept${all}`, guess: "Accept this guess", unknown: "Give a value" }[finding.fix];
-  return [
-    action(accept, "a", "primary"), action(`Reject${all}`, "r"), finding.fix !== "unknown" && action("Edit", "e"),
-    all && finding.fix === "exact" && action("Accept one", "A"), all && action("Reject one", "R"),
-    decisions.has(finding.key) && action(`Reopen${all}`, "x"),
-  ];
+  const row = currentRow();
+  // What the curator has unfolded or scrolled to stays, unless something in it has changed.
+  const shows = [selected, JSON.stringify([row?.places.map(standingOf), row?.places.map((place) => place.key in drafts), done.length])];
+  if (shows.every((each, index) => each === detailShows?.[index])) return;
+  detailShows = shows;
+  for (const id of ["accept", "reject", "edit", "reopen", "reason", "scope"]) byId(id).hidden = !row?.fix;
+  if (row?.fix) drawFix(row);
+  else if (row) drawJob(row.job);
+  else {
+    fill("change", make("h3", {}, places.length ? "Nothing passes these filters." : "There are no findings."));
+    fill("detail");
+  }
+  showInside(byId("here"));
 }

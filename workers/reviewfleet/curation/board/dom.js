@@ -16,3 +16,24 @@ function make(tag, attributes, ...children) {
 const tag = (word) => make("span", { class: `tag ${word}` }, word);
 const fill = (id, ...children) => byId(id).replaceChildren(...children.filter(Boolean));
 const say = (...parts) => fill("message", ...parts);
+const button = (label, click, attributes = {}) => make("button", { click, ...attributes }, label);
+const soft = (text) => make("span", { class: "soft" }, text);
+
+// A long list shows its start, and more on request.
+function paged(items, draw, size) {
+  const more = button(`Show more (${number(items.length - size)} left)`, () => more.replaceWith(...paged(items.slice(size), draw, 4 * size)), { class: "link more" });
+  return [...items.slice(0, size).map(draw), ...(items.length > size ? [more] : [])];
+}
+
+function recall(key, otherwise) {
+  try { return JSON.parse(localStorage.getItem(`reviewfleet:${key}`)) ?? otherwise; } catch { return otherwise; }
+}
+
+function remember(key, value) {
+  try { localStorage.setItem(`reviewfleet:${key}`, JSON.stringify(value)); return true; } catch { return false; }
+}
+
+function warn(...parts) {
+  fill("warning", ...parts);
+  byId("warning").hidden = !parts.length;
+}

@@ -1,40 +1,58 @@
-// The curator's own value. Text is typed as it is, and anything else as JSON.
-const typeOf = (value) => (value === null ? "null" : Array.isArray(value) ? "list" : typeof value);
-const modelValue = ({ current, suggested }) => (suggested === "null" ? current : suggested);
-const hasNoType = (finding) => modelValue(finding) === "null"; // An empty field with no suggestion.
+// The editor holds only what replaces the wrong words, or the whole value if the finding is about that.
+const DRAFTS = `drafts:${batch.batch_id}`;
+const drafts = recall(DRAFTS, {});
+let editing = null;
+const withNewlines = (text) => text.replace(/\r\n?/g, "\n");
 
-function openEditor() {
-  const finding = selectedFinding();
-  if (!finding) return;
-  const asText = isText(modelValue(finding)) || hasNoType(finding), start = editOf(finding) ?? finding.suggested;
-  fill("editing", `Your value for ${finding.path}${hasNoType(finding) ? ", as text or a JSON list" : asText ? "" : ", as JSON"}`);
+function openEditor(some, place = selected) {
+  const { finding } = place, isMissing = !finding.isText && finding.current === "null", typed = typedOf(place);
+  const stored = isMissing && typeof parsed(typed) === "string" ? parsed(typed) : typed;
+  editing = { some, place, isMissing, original: stored ?? place.right ?? (isMissing ? "" : finding.current) };
+  fill("editing", `${place.isWhole ? "The new value of" : "What replaces the marked words in"} ${finding.path}, in ${some.length > 1 ? count(recordsIn(some), "record") : place.job.title || place.job.label}`);
+  fill("around", ...(place.right === null ? [finding.issue] : inContext(place)));
   fill("invalid");
-  byId("value").value = !asText ? start : start !== "null" ? shown(start) : hasNoType(finding) ? "" : shown(finding.current);
+  const box = byId("value"), text = drafts[place.key] ?? withNewlines(editing.original);
+  const [start, end] = place.isWhole ? quotedIn(text, finding) : [0, text.length];
   byId("editor").showModal();
+  box.value = text.slice(0, end); // A box scrolls to its end, but not to its selection.
+  const top = box.scrollHeight - box.clientHeight;
+  box.value = text;
+  box.focus();
+  box.setSelectionRange(start, end);
+  box.scrollTop = top && top + box.clientHeight / 2;
 }
 
-function editedJson(finding, typed) {
-  const model = modelValue(finding);
-  if (hasNoType(finding)) return Array.isArray(parsedOrText(typed)) ? typed.trim() : JSON.stringify(typed);
-  if (isText(model)) {
-    // A text area turns CRLF into LF, which would change every line of the value.
-    return JSON.stringify(shown(model).includes("\r\n") ? typed.replaceAll("\n", "\r\n") : typed);
-  }
-  const types = [finding.suggested, finding.current].map((json) => typeOf(parsedOrText(json)));
-  try {
-    if ([...types, "null"].includes(typeOf(JSON.parse(typed)))) return typed.trim();
-  } catch {
-    // Reported below, like a value of the wrong type.
-  }
-  fill("invalid", `Write a JSON ${typeOf(parsedOrText(model))}, or null.`);
-  return null;
+function keepDraft(text) {
+  if (text === undefined) delete drafts[editing.place.key];
+  else drafts[editing.place.key] = text;
+  if (!remember(DRAFTS, drafts) && text) fill("invalid", "This browser can't keep your draft, so a reload would lose it.");
 }
 
-function keepEdit() {
-  const finding = selectedFinding(), value = editedJson(finding, byId("value").value);
-  if (value === null) return;
-  if (value === finding.current) return fill("invalid", "That is the current value. To keep it, reject the finding.");
-  if (lacksValue(finding, value)) return fill("invalid", "No fix is known, so this finding needs a value from you.");
+// A text box turns every line end into \n. Each line gets back the one that it had.
+function withLineEnds(typed, original, field) {
+  const ends = original.match(/\r\n?|\n/g) ?? [], usual = field.match(/\r\n?|\n/)?.[0] ?? "\n";
+  const [head, tail] = sharedEnds(withNewlines(original), typed);
+  let seen = 0, left = typed.split("\n").length - 1;
+  return typed.replace(/\n/g, (_, at) => {
+    seen++, left--;
+    return at < head ? ends[seen - 1] : at >= typed.length - tail ? ends[ends.length - 1 - left] : usual;
+  });
+}
+
+function acceptTyped() {
+  const { some, place, original, isMissing } = editing, { current, isText } = place.finding;
+  let value = withLineEnds(byId("value").value, original, current);
+  const kind = (text) => Object.prototype.toString.call(parsed(text)).slice(8, -1).toLowerCase();
+  if (place.isWhole && !value.trim()) return fill("invalid", "This finding needs a value.");
+  if (isMissing && value !== place.right) value = ["array", "object"].includes(kind(value)) ? value : JSON.stringify(value);
+  else if (!isText && !isMissing && value !== place.right && kind(value) !== kind(current)) return fill("invalid", `Type a JSON ${kind(current)}.`);
+  if (value === wrongOf(place)) return fill("invalid", "That is the current value. Reject the fix to keep it.");
+  const problem = accept(some, value === place.right && !some.some((each) => typedOf(each) !== undefined) ? undefined : value);
+  if (problem) return fill("invalid", problem);
+  closeEditor();
+}
+
+function closeEditor() {
+  keepDraft(undefined);
   byId("editor").close();
-  decide({ decision: "accept", value: value === finding.suggested ? undefined : value }, true);
 }

@@ -1,50 +1,67 @@
-// The decisions file, which `reviewfleet apply` reads.
-const FORMAT = "reviewfleet-decisions", VERSION = 1;
-
-// Values are JSON text already, and go in untouched so that numbers stay exact.
-function entryText(finding) {
-  const { job, path, current, suggested, issue, category, severity, rule } = finding;
-  const members = (object) => JSON.stringify(object).slice(1, -1);
-  return `{${[
-    members({ job_id: job.job_id, record: job.record, source: job.source, path }),
-    `"current":${current},"suggested":${suggested}`,
-    members({ decision: verdictOf(finding) }),
-    editOf(finding) && `"value":${editOf(finding)}`,
-    members({ detected_issue: issue, issue_category: category, issue_severity: severity, rule: rule || undefined }),
-  ].filter(Boolean).join(",")}}`;
-}
+// Saving and loading decisions as a file.
+const HEADER = { format: "reviewfleet-decisions", version: 2 };
+const ENTRY_KEYS = ["decision", "wrong", "right", "record", "path", "rule", "value", "who", "reason", "when"];
 
 function saveFile() {
-  const entries = findings.filter((finding) => decisions.has(finding.key)).map(entryText);
-  const head = JSON.stringify({ format: FORMAT, version: VERSION, batch_id: batch.batch_id }).slice(0, -1);
-  const text = `${head},"decisions":[\n${entries.join(",\n")}\n]}\n`;
-  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-  make("a", { href, download: "decisions.json" }).click();
+  if (!me) return byId("naming").showModal();
+  const entries = [...ledger].sort(([a], [b]) => (a < b ? -1 : 1)).flatMap(([, each]) => each);
+  const text = [HEADER, ...entries].map((each) => `${JSON.stringify(each)}\n`).join("");
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  make("a", { href, download: "reviewfleet.decisions" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
   atRisk = false;
-  say(`Saved ${count(entries.length, "decision")}. Next, run `, make("code", {}, "reviewfleet apply decisions.json"));
+  say(`Saved ${count(entries.length, "decision")}. Next, run `, make("code", {}, "reviewfleet apply reviewfleet.decisions"));
 }
 
-function exactNumbers(_, value, context) {
-  return typeof value === "number" && context?.source && JSON.rawJSON ? JSON.rawJSON(context.source) : value;
+function parsed(text, reviver) {
+  try { return JSON.parse(text, reviver); } catch { return undefined; }
+}
+
+const exactNumbers = (_, value, context) => (typeof value === "number" && context?.source && JSON.rawJSON ? JSON.rawJSON(context.source) : value);
+
+function isEntry(each) {
+  return ["accept", "reject"].includes(each?.decision) && typeof each.wrong === "string" && typeof each.who === "string"
+    && /(Z|[+-]\d\d:\d\d)$/.test(each.when) && !Number.isNaN(Date.parse(each.when))
+    && Object.entries(each).every(([key, value]) => ENTRY_KEYS.includes(key) && (typeof value === "string" || (value === null && ["right", "value"].includes(key))));
 }
 
 // Returns what to tell the curator.
-function loadFile(text, at) {
-  const content = parsedOrText(text);
-  if (content?.format !== FORMAT || !Array.isArray(content.decisions)) return "That is not a decisions file.";
-  if (content.version !== VERSION) return `That file has format version ${content.version}, which this board can't read.`;
-  if (content.batch_id !== batch.batch_id) return `Those decisions are for batch ${content.batch_id}; this is ${batch.batch_id}.`;
-  const known = new Map(findings.map((finding) => [finding.key, finding]));
-  const exact = JSON.parse(text, exactNumbers).decisions;
-  const entries = content.decisions.flatMap((entry, index) => {
-    if (!["accept", "reject"].includes(entry?.decision)) return [];
-    const key = keyOf(entry.job_id, entry.path, entry.current, entry.suggested, entry.rule);
-    const value = entry.decision === "accept" ? JSON.stringify(exact[index].value, null, 2) : undefined;
-    if (!known.has(key) || (entry.decision === "accept" && lacksValue(known.get(key), value))) return [];
-    return [[key, { decision: entry.decision, value }]];
-  });
-  change(entries, at);
-  const skipped = content.decisions.length - entries.length;
+function loadFile(text) {
+  const whole = parsed(text);
+  if (whole?.format === HEADER.format && whole.version === 1 && Array.isArray(whole.decisions)) return loadFormat1(parsed(text, exactNumbers).decisions);
+  const entries = [];
+  for (const [index, line] of text.split("\n").entries()) {
+    if (!line.trim() || /^([<=>|])\1{6}/.test(line)) continue;
+    const each = parsed(line);
+    if (each?.format === HEADER.format) {
+      if (each.version !== HEADER.version) return `That file has format version ${each.version}, which this board can't read.`;
+    } else if (isEntry(each)) entries.push({ ...each, value: each.value ?? undefined });
+    else return `Nothing was loaded: line ${index + 1} of that file is not a decision.`;
+  }
+  entries.sort((a, b) => Date.parse(a.when) - Date.parse(b.when));
+  perform(entries.filter((entry) => !entriesAt(keyOf(entry)).some((each) => each.who === entry.who && Date.parse(each.when) > Date.parse(entry.when))));
+  return `Loaded ${count(entries.length, "decision")}.`;
+}
+
+function suggestedOf({ current, places }) {
+  const pieces = places.map((place, index) => current.slice(places[index - 1]?.end ?? 0, place.start) + (place.right ?? current));
+  return pieces.join("") + current.slice(places.at(-1).end);
+}
+
+// Format 1 decided whole findings, and named nobody.
+function loadFormat1(decisions) {
+  const isSame = (text, value) => (typeof value === "string" ? text === value : JSON.stringify(parsed(text, exactNumbers)) === JSON.stringify(value));
+  const entries = decisions.map((old) => {
+    const finding = jobs.filter((job) => job.label === old?.record).flatMap((job) => job.findings).find((each) => each.path === old.path
+      && isSame(each.current, old.current) && isSame(suggestedOf(each), old.suggested) && (each.fix !== "unknown" || !old.rule || old.rule === each.rule));
+    if (!finding || !["accept", "reject"].includes(old.decision)) return [];
+    if (old.decision === "accept" && "value" in old) {
+      const value = finding.isText && typeof old.value === "string" ? old.value : JSON.stringify(old.value);
+      return [entryFor(finding.places[0].isWhole ? finding.places[0].subject : finding.whole, "accept", value, "")];
+    }
+    return old.decision === "accept" && finding.fix === "unknown" ? [] : finding.places.map((place) => entryFor(place.subject, old.decision, undefined, ""));
+  }).filter((each) => each.length);
+  perform(entries.flat());
+  const skipped = decisions.length - entries.length;
   return `Loaded ${count(entries.length, "decision")}.${skipped ? ` Skipped ${number(skipped)} with no finding on this board, or no value to accept.` : ""}`;
 }

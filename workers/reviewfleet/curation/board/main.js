@@ -1,124 +1,160 @@
-// Commands, and the keys and buttons that run them.
-function select(index) {
-  Object.assign(view, { at: index, unfolded: false });
-  scrollToSelected();
+// Selection, keys and buttons.
+function draw() {
+  rows = makeRows();
+  if (!currentRow()) selected = firstOf(rows.find((row) => row.places.some(isOpen)) ?? rows[0]);
+  drawTally();
+  if (!byId("picture").hidden) FACETS.forEach(drawChart);
   drawList();
   drawDetail();
 }
 
-function refresh(keep) {
-  view.rows = visibleRows();
-  const records = view.rows.filter((row) => row.isRecord).length;
-  fill("shown", `${count(view.rows.length - records, "finding")} in ${count(records, "record")}`);
-  byId("rows").style.height = `${view.rows.length * ROW_HEIGHT}px`;
-  byId("clear").hidden = Object.keys(filters).every((name) => filters[name] === NO_FILTERS[name]);
-  FACETS.forEach(drawChart);
-  drawTally();
-  select(view.rows.includes(keep) ? view.rows.indexOf(keep) : view.rows.findIndex(isStop));
+// Scrolls an element's own list, and not the page.
+function showInside(element) {
+  if (!element) return;
+  const list = element.parentElement, top = element.offsetTop;
+  list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + element.offsetHeight - list.clientHeight));
 }
 
-function setFilters(changes) {
-  Object.assign(filters, changes);
-  for (const name of ["search", "show"]) if (byId(name).value !== filters[name]) byId(name).value = filters[name];
-  refresh();
+function isInSight(element) {
+  const { left, top, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(left + 20, top + Math.min(height / 2, 24)));
 }
 
-function move(step) {
-  let index = view.at + step;
-  while (view.rows[index] && !isStop(view.rows[index])) index += step;
-  if (view.rows[index]) select(index);
+function reveal() {
+  byId("detail").scrollTop = 0;
+  showInside(byId("current"));
+  showInside(byId("here"));
+  if (byId("pane").getBoundingClientRect().bottom > innerHeight || !isInSight(byId("change"))) byId("pane").scrollIntoView();
 }
 
-function nextUndecided() {
-  const isOpen = (row) => !row.isRecord && !decisions.has(row.key);
-  const later = view.rows.findIndex((row, index) => index > view.at && isOpen(row));
-  const index = later >= 0 ? later : view.rows.findIndex(isOpen);
-  return index >= 0 ? index : view.at;
+function select(next) {
+  if (next) selected = next;
+  draw();
+  reveal();
 }
 
-function decide(entry, onlyThis) {
-  const finding = selectedFinding();
-  if (!finding) return;
-  const accepts = entry?.decision === "accept";
-  if (accepts && lacksValue(finding, entry.value)) return openEditor();
-  const targets = onlyThis || (accepts && finding.fix !== "exact") ? [finding] : peersOf(finding);
-  change(targets.map((each) => [each.key, entry]), finding);
-  const verb = !entry ? "Reopened" : accepts ? "Accepted" : "Rejected";
-  const done = findings.every((each) => decisions.has(each.key));
-  say(`${verb} ${count(targets.length, "finding")}. ${done ? "That was the last one: press s to save." : "Press u to undo."}`);
-  const next = entry ? nextUndecided() : view.at;
-  // Only a filter on decisions makes rows come and go.
-  if (filters.show !== "all") return refresh(view.rows[next]);
-  drawTally();
-  select(next);
+function step(by) {
+  select(firstOf(rows[rows.indexOf(currentRow()) + by]));
 }
 
-function undo() {
-  const last = undoStack.pop();
-  if (!last) return say("Nothing to undo.");
-  write(last.entries);
-  say(`Undid ${count(last.entries.length, "decision")}.`);
-  refresh(last.at);
+function stepPlace(by) {
+  const row = currentRow();
+  if (row?.fix) select(row.places[row.places.indexOf(selected) + by]);
 }
 
-const COMMANDS = {
-  j: () => move(1), ArrowDown: () => move(1), k: () => move(-1), ArrowUp: () => move(-1),
-  n: () => select(nextUndecided()),
-  a: () => decide({ decision: "accept" }), A: () => decide({ decision: "accept" }, true),
-  r: () => decide({ decision: "reject" }), R: () => decide({ decision: "reject" }, true),
-  x: () => decide(undefined), X: () => decide(undefined, true),
-  e: openEditor, u: undo, s: saveFile,
-  f: () => { view.unfolded = !view.unfolded; drawDetail(); },
-  p: () => { byId("picture").hidden = !byId("picture").hidden; drawList(); },
-  "/": () => byId("search").select(),
-  "?": () => byId("keys").showModal(),
-  Escape: () => setFilters(NO_FILTERS),
+function advance(skip = 0) {
+  const at = rows.indexOf(currentRow()) + skip;
+  select(firstOf([...rows.slice(at), ...rows.slice(0, at)].find((row) => row.places.some((place) => verdictOf(place) === "open"))));
+}
+
+function refilter() {
+  drawn = 100;
+  selected = null;
+  draw();
+  showInside(byId("current"));
+}
+
+function setView(name) {
+  view = name;
+  chosen.job = null;
+  refilter();
+}
+
+function listFixes() {
+  if (view === "fixes" || !selected?.places.length) return;
+  [view, chosen.job] = ["fixes", selected];
+  refilter();
+}
+
+function clearFilters(show = "all") {
+  for (const name of Object.keys(chosen)) chosen[name] = null;
+  byId("search").value = byId("state").value = "";
+  byId("show").value = show;
+  refilter();
+}
+
+function toggleCharts() {
+  byId("picture").hidden = !byId("picture").hidden;
+  byId("charts").setAttribute("aria-expanded", !byId("picture").hidden);
+  draw();
+}
+
+function saveNamed() {
+  if (!byId("who").value.trim()) return;
+  takeName(byId("who").value.trim());
+  byId("naming").close();
+  saveFile();
+  draw();
+}
+
+const DECIDING = { a: "accept", r: "reject", e: "edit", x: "reopen" };
+const KEYS = {
+  j: () => step(1), ArrowDown: () => step(1), k: () => step(-1), ArrowUp: () => step(-1),
+  l: () => stepPlace(1), ArrowRight: () => stepPlace(1), h: () => stepPlace(-1), ArrowLeft: () => stepPlace(-1),
+  n: () => advance(1), u: undo, s: saveFile, p: toggleCharts, Enter: listFixes, Escape: () => clearFilters(),
+  v: () => setView(view === "fixes" ? "records" : "fixes"),
+  f: () => document.querySelectorAll(".fold").forEach((each) => each.click()),
+  "/": () => byId("search").focus(), "?": () => byId("keys").showModal(),
 };
 
-function onKey(event) {
-  const { key, target } = event, modified = event.ctrlKey || event.metaKey;
-  if (byId("editor").open && key === "Enter" && modified) return keepEdit();
-  if (modified || event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;
-  if (target === byId("search")) {
-    if (["Enter", "Escape", "ArrowDown"].includes(key)) byId("list").focus();
-    return;
+function actionFor({ key, target, ctrlKey, metaKey, altKey, shiftKey, repeat, isComposing }) {
+  if (isComposing) return null;
+  if (byId("editor").open) return key === "Enter" && (ctrlKey || metaKey) && !repeat && acceptTyped;
+  if (byId("naming").open) return key === "Enter" && saveNamed;
+  if (ctrlKey || metaKey || altKey || document.querySelector("dialog[open]")) return null;
+  if (target.matches("select, input:not([type=checkbox])")) {
+    if (key !== "Escape" && (key !== "Enter" || target.matches("select"))) return null;
+    return () => {
+      if (key === "Escape" && target.id === "search") clearFilters();
+      byId("list").focus({ preventScroll: true });
+    };
   }
-  if (target === byId("show") && key.length > 1) return;
-  // Shift narrows a decision; Caps Lock must not.
-  const name = !/^[a-z]$/i.test(key) ? key : event.shiftKey ? key.toUpperCase() : key.toLowerCase();
-  if (!Object.hasOwn(COMMANDS, name)) return;
-  event.preventDefault();
-  if (!(event.repeat && /^[arxs]$/i.test(name))) COMMANDS[name](); // A held key would decide findings unseen.
+  if (target.matches("button") && ["Enter", " "].includes(key)) return repeat && (() => {});
+  const name = DECIDING[key.toLowerCase()];
+  return name ? !repeat && (() => decide(name, shiftKey)) : KEYS[key];
 }
+
+document.addEventListener("keydown", (event) => {
+  const action = actionFor(event);
+  if (!action) return;
+  event.preventDefault();
+  action();
+});
+// The second click of a double click would land on a fix that the curator has not seen.
+document.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.stopPropagation(), true);
 
 const CLICKS = {
-  save: saveFile, help: COMMANDS["?"], clear: COMMANDS.Escape, keep: keepEdit,
-  load: () => byId("file").click(),
-  cancel: () => byId("editor").close(),
-  close: () => byId("keys").close(),
-  incomplete: () => setFilters({ ...NO_FILTERS, show: "incomplete" }),
+  undo, charts: toggleCharts, save: saveFile, named: saveNamed, apply: preview, write, "in-place": preview,
+  keep: acceptTyped, discard: closeEditor, later: () => byId("editor").close(), leave: () => byId("applying").close(),
+  help: KEYS["?"], close: () => byId("keys").close(), load: () => byId("file").click(), clear: KEYS.Escape,
+  "by-fix": () => setView("fixes"), "by-record": () => setView("records"),
+  incomplete: () => { view = "records"; clearFilters("incomplete"); },
 };
-for (const [id, run] of Object.entries(CLICKS)) byId(id).addEventListener("click", run);
-for (const name of ["search", "show"]) byId(name).addEventListener("input", () => setFilters({ [name]: byId(name).value }));
-byId("list").addEventListener("scroll", drawList);
+for (const [id, click] of Object.entries(CLICKS)) byId(id).addEventListener("click", () => click());
+for (const name of Object.values(DECIDING)) byId(name).addEventListener("click", () => decide(name, false));
+for (const id of ["search", "show", "state", "sort"]) byId(id).addEventListener("input", () => {
+  if (id === "show" && ["clean", "incomplete"].includes(byId("show").value)) view = "records";
+  refilter();
+});
+byId("value").addEventListener("input", () => keepDraft(byId("value").value));
+byId("editor").addEventListener("close", draw);
 byId("file").addEventListener("change", async ({ target }) => {
   if (!target.files.length) return;
-  say(loadFile(await target.files[0].text(), selected()));
+  say(loadFile(await target.files[0].text()));
   target.value = "";
-  refresh(selected());
+  draw();
 });
-addEventListener("keydown", onKey);
-addEventListener("resize", drawList);
-addEventListener("beforeunload", (event) => atRisk && event.preventDefault());
-// Two tabs on one batch would otherwise overwrite each other's decisions.
-addEventListener("storage", ({ key }) => {
-  if (key !== STORAGE_KEY) return;
-  restore();
-  if (!byId("editor").open) refresh(selected());
+addEventListener("pageshow", draw);
+addEventListener("beforeunload", (event) => (atRisk || unsent.length) && event.preventDefault());
+addEventListener("storage", () => {
+  if (servedTo || atRisk) return;
+  me = recall("name", me);
+  rebuild(data.entries, (log = recall(LOG, log))); // Another tab has decided something.
+  draw();
 });
 
-restore();
+byId(servedTo ? "save" : "apply").hidden = true;
+selected = places.find((place) => place.key in drafts);
+if (selected) say("You have a draft for this fix. Press e to go on with it.");
 drawHeading();
-refresh();
-if (decisions.size && selectedFinding() && decisions.has(selected().key)) COMMANDS.n();
-say("Press a to accept, r to reject, e to edit, j and k to move, and ? for all the keys.");
+draw();

@@ -1,89 +1,92 @@
-// The batch's findings, the fixes they share, and the rows that pass the filters.
-const { batch, jobs } = JSON.parse(byId("data").textContent);
+// The batch: records, findings, and fixes. A place is one edit of a finding, and a fix is the places that are decided together.
+const data = JSON.parse(byId("data").textContent);
+const { batch, texts, servedTo } = data;
 const SEVERITIES = ["Unrated", "Trivial", "Low", "Moderate", "High", "Critical"];
-const isText = (json) => json.startsWith('"');
-const shown = (json) => (isText(json) ? JSON.parse(json) : json);
+const keyOf = (each) => JSON.stringify([each.record ?? "", each.path ?? "", each.wrong, each.right ?? null, each.rule ?? ""]);
+const everywhere = ({ wrong, right, rule }) => ({ wrong, right, rule });
 const isIncomplete = (job) => job.state !== "reviewed" && job.state !== "clean";
+const distinct = (items) => [...new Set(items)];
 
-function stateOf(job) {
-  if (job.status === "failed" || job.status === "cancelled") return job.status;
-  if (job.status !== "done") return "unfinished";
-  return job.partial ? "partial" : job.findings.length ? "reviewed" : "clean";
-}
-
-function diffValues(current, next) {
-  if (isText(current) === isText(next)) return diffWords(shown(current), shown(next));
-  return [{ gone: current, added: next }]; // With its quotes, so that a change of type shows.
-}
-
-// A misspelt word is the same fix anywhere. A number, an insertion or a whole value is only so in the same setting.
-function fixOf({ current, suggested, facets }) {
-  const pieces = isText(current) && isText(suggested) ? diffValues(current, suggested) : [];
-  if (pieces.length < 2) return JSON.stringify([facets.field, current, suggested]);
-  const changes = pieces.flatMap(({ same, gone, added }, index) => {
-    if (same) return [];
-    if (/\p{L}/u.test(gone) && /\p{L}/u.test(added)) return JSON.stringify([gone, added]);
-    const around = [pieces[index - 1]?.same.slice(-20), pieces[index + 1]?.same.slice(0, 20)];
-    return JSON.stringify([gone, added, facets.field, around]);
-  });
-  return [...new Set(changes)].sort().join();
-}
-
-const fixes = new Map();
-const findings = jobs.flatMap((job) => job.findings);
-for (const job of jobs) {
-  job.state = stateOf(job);
-  job.row = { job, isRecord: true };
-  for (const finding of job.findings) {
-    finding.job = job;
-    finding.facets = {
-      severity: finding.severity ?? 0,
-      category: finding.category ?? "Uncategorised",
-      field: finding.path.replace(/("(?:[^"\\]|\\.)*")|\[\d+\]/g, (_, quoted) => quoted ?? "[]"),
-    };
-    // Findings with no fix have no words to compare, so what they say must agree.
-    const cause = finding.fix === "unknown" ? [finding.rule, finding.issue] : fixOf(finding);
-    const fix = JSON.stringify([finding.fix, finding.confidence, cause]);
-    if (!fixes.has(fix)) fixes.set(fix, []);
-    (finding.group = fixes.get(fix)).push(finding);
+function fieldsOf(node, path = "", fields = new Map()) {
+  if (typeof node !== "object") return fields.set(path, typeof node === "number" ? texts[node] : node);
+  for (const [key, inner] of Object.entries(node ?? {})) {
+    const isPlain = !Array.isArray(node) && /^[^.\[\]"'\x00-\x1f]+$/.test(key);
+    fieldsOf(inner, isPlain ? (path ? `${path}.${key}` : key) : `${path}[${Array.isArray(node) ? key : JSON.stringify(key)}]`, fields);
   }
-  job.worst = job.findings.reduce((worst, each) => Math.max(worst, each.facets.severity), -1);
+  return fields;
 }
-const ranked = [...jobs].sort((a, b) => b.worst - a.worst);
 
-const NO_FILTERS = { severity: null, category: null, field: null, group: null, search: "", show: "all" };
+// The least nested title, or else the least nested name.
+function titleOf(fields, label) {
+  const paths = [...fields.keys()].filter((path) => /(title|name)"?\]?$/i.test(path) && !/\[[1-9]|contact|publisher|author|licen[cs]e|file/i.test(path) && fields.get(path));
+  const rank = (path) => 2 * path.split(/[.[]/).length + (/title/i.test(path) ? 0 : 1);
+  const title = fields.get(paths.sort((a, b) => rank(a) - rank(b))[0]) ?? "";
+  return title === label ? "" : title.slice(0, 200);
+}
+
+const fixes = [], places = [];
+
+function readFinding(job, [words, isText, severity, cited, edits]) {
+  const [path, current, short, issue, category, rule, state, confidence, fix] = words.map((n) => texts[n]);
+  const evidence = cited.map((each) => each.map((n) => texts[n])).map(([text, path, ...records]) => ({ text, path, records }));
+  const field = path.replace(/("(?:[^"\\]|\\.)*")|\[\d+\]/g, (_, quoted) => quoted ?? "[]");
+  const whole = { record: job.name, path, wrong: short, rule: "whole_field" };
+  const finding = { job, path, current, isText, issue, rule, state, confidence, fix, evidence, whole, wholeKey: keyOf(whole), severity, field, category: category ?? "Uncategorised" };
+  finding.places = edits.map(([group, isSlip, wrong, right, proposed, start, end]) => {
+    const subject = { record: job.name, path, wrong: texts[wrong], right: texts[right], rule: texts[right] === null ? rule ?? "" : "" };
+    const place = { finding, job, subject, key: keyOf(subject), anyKey: keyOf(everywhere(subject)), right: texts[proposed], isWhole: start === undefined, start: start ?? 0, end: end ?? current.length };
+    place.isExact = fix === "exact" && place.right !== null;
+    (place.fix = fixes[group] ??= { isSlip, places: [] }).places.push(place);
+    places.push(place);
+    if (!job.byPath.has(path)) job.byPath.set(path, []);
+    job.byPath.get(path).push(place);
+    return place;
+  });
+  return finding;
+}
+
+const jobs = data.jobs.map(([label, name, status, file, line, more, tree, findings]) => {
+  const job = { ...more, label: texts[label], name: texts[name], file: texts[file], line, fields: fieldsOf(tree), byPath: new Map() };
+  job.title = titleOf(job.fields, job.label);
+  job.findings = findings.map((each) => readFinding(job, each));
+  job.places = job.findings.flatMap((each) => each.places);
+  if (texts[status] === "done") job.state = job.partial ? "partial" : findings.length ? "reviewed" : "clean";
+  else job.state = ["failed", "cancelled"].includes(texts[status]) ? texts[status] : "unfinished";
+  return job;
+});
+const jobsByLabel = new Map(jobs.map((job) => [job.label, job]));
+const wrongOf = (place) => place.finding.current.slice(place.start, place.end);
+const recordsIn = (some) => distinct(some.map((place) => place.job)).length;
+const worstOf = (some) => some.reduce((worst, place) => Math.max(worst, place.finding.severity), 0);
+
+// The controls are the only copy of their filters, so that the list can't disagree with them.
 const FACETS = ["severity", "category", "field"];
-const filters = { ...NO_FILTERS };
+const chosen = { severity: null, category: null, field: null, job: null };
 
-let query = { search: "", words: [] };
+function searcher() {
+  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const lower = (parts) => parts.join("\n").toLowerCase();
+  return (job, place) => words.every((word) => {
+    job.text ??= lower([job.label, job.file, job.state, job.error, job.notes, ...job.fields.keys(), ...job.fields.values()]);
+    if (!place) return job.text.includes(word);
+    const { path, issue, rule, category, severity, evidence, current } = place.finding;
+    place.finding.text ??= lower([path, issue, rule, category, SEVERITIES[severity], ...evidence.flatMap((each) => [each.text, each.records]), job.fields.size ? "" : current]);
+    return place.finding.text.includes(word) || place.right?.toLowerCase().includes(word) || (job.has ??= memo(job.text))(word);
+  });
+}
 
-function matchesSearch(text) {
-  const { search } = filters;
-  if (query.search !== search) query = { search, words: search.toLowerCase().split(/\s+/) };
-  return query.words.every((word) => text.includes(word));
+// A record is searched once for a word, however many places it has.
+function memo(text) {
+  const found = new Map();
+  return (word) => found.get(word) ?? found.set(word, text.includes(word)).get(word);
 }
 
 // A chart leaves out its own filter, so that its other bars stay in reach.
-function passes(finding, exceptFacet) {
-  const { show, group, search } = filters;
-  if (FACETS.some((name) => name !== exceptFacet && filters[name] !== null && filters[name] !== finding.facets[name])) return false;
-  if (group && group !== finding.group) return false;
-  if (show === "incomplete" ? !isIncomplete(finding.job) : show !== "all" && show !== verdictOf(finding)) return false;
-  if (!search) return true;
-  const { job, path, issue, rule, current, suggested } = finding;
-  finding.text ??= [job.record, path, issue, rule, shown(current), shown(suggested)].join("\n").toLowerCase();
-  return matchesSearch(finding.text);
-}
-
-function passesWithoutFindings(job) {
-  if (filters.group || FACETS.some((name) => filters[name] !== null)) return false;
-  const wanted = filters.show === "clean" ? job.state === "clean" : ["all", "incomplete"].includes(filters.show) && isIncomplete(job);
-  return wanted && matchesSearch(`${job.record}\n${job.error ?? ""}`.toLowerCase());
-}
-
-function visibleRows() {
-  return ranked.flatMap((job) => {
-    const passing = job.findings.filter((finding) => passes(finding));
-    return passing.length || (!job.findings.length && passesWithoutFindings(job)) ? [job.row, ...passing] : [];
-  });
+function passing(exceptFacet) {
+  const matches = searcher(), show = byId("show").value, state = byId("state").value;
+  const facets = Object.keys(chosen).filter((name) => name !== exceptFacet && chosen[name] !== null);
+  return places.filter((place) => facets.every((name) => chosen[name] === place.finding[name])
+    && (!state || state === place.finding.state)
+    && (show === "all" || (show === "incomplete" ? isIncomplete(place.job) : show === "open" ? isOpen(place) : show === verdictOf(place)))
+    && matches(place.job, place));
 }

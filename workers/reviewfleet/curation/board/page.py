@@ -1,27 +1,59 @@
 """Assembles the page from its markup, styles, scripts and data."""
 
 import json
+import re
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 from string import Template
 from typing import Any
 
-from reviewfleet.curation.board.data import board_data
+from reviewfleet.curation.board.data import Json, Records, board_data
+from reviewfleet.curation.ledger import Ledger
 
-_SCRIPTS = ("dom", "diff", "model", "decisions", "file", "picture", "list", "detail", "editor", "main")
+_SCRIPTS = (
+    "dom",
+    "model",
+    "ledger",
+    "decisions",
+    "file",
+    "text",
+    "picture",
+    "list",
+    "detail",
+    "editor",
+    "apply",
+    "main",
+)
+# What could end the element that holds the data, and what UTF-8 can't hold.
+_UNSAFE = re.compile(r"<(?=/script|!--)|[\ud800-\udfff]", re.IGNORECASE | re.ASCII)
 
 
-def render_board(batch: dict[str, Any], jobs: list[dict[str, Any]]) -> str:
+def render_board(
+    batch: Json, jobs: list[Json], records: Records = lambda _: None, ledger: Ledger | None = None
+) -> str:
+    """The offline file."""
+    return render_page(board_data(batch, jobs, records), ledger or Ledger())
+
+
+def render_page(data: Json, ledger: Ledger, served_to: str | None = None) -> str:
     style = _read("board.css")
     script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    ) + ("; connect-src 'self'" if served_to else "")
+    text = json.dumps(
+        data | {"entries": entries_of(ledger), "servedTo": served_to},
+        ensure_ascii=False,
+        separators=(",", ":"),
     )
-    # Without a "<", no text can end the element that holds it.
-    data = json.dumps(board_data(batch, jobs), separators=(",", ":")).replace("<", "\\u003c")
-    return Template(_read("board.html")).substitute(policy=policy, style=style, script=script, data=data)
+    text = _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return Template(_read("board.html")).substitute(policy=policy, style=style, script=script, data=text)
+
+
+def entries_of(ledger: Ledger) -> list[Any]:
+    return [json.loads(entry.to_line()) for entry in ledger]
 
 
 def _read(name: str) -> str:

@@ -2,30 +2,31 @@
 const MOST_BARS = 60;
 
 function drawHeading() {
-  const clean = jobs.filter((job) => job.state === "clean").length;
-  const states = ["failed", "partial", "cancelled", "unfinished"]
+  const states = ["clean", "failed", "partial", "cancelled", "unfinished"]
     .map((state) => [jobs.filter((job) => job.state === state).length, state])
     .filter(([n]) => n).map(([n, state]) => `${number(n)} ${state}`);
-  const totals = [count(jobs.length, "record"), count(findings.length, "finding"), `${number(clean)} clean`];
+  const findings = jobs.reduce((sum, job) => sum + job.findings.length, 0);
+  const totals = [count(jobs.length, "record"), `${count(findings, "finding")} in ${count(recordsIn(places), "record")}`];
   document.title = `${batch.label || batch.batch_id} · Review board`;
   fill("title", batch.label || "Review board");
   fill("summary", [...totals, ...states, batch.model].filter(Boolean).join(" · "));
   fill("incomplete", `${count(jobs.filter(isIncomplete).length, "record")} not fully reviewed`);
-  byId("incomplete").hidden = !states.length;
+  byId("incomplete").hidden = !jobs.some(isIncomplete);
+  byId("state").hidden = !places.some((place) => place.finding.state);
 }
 
 function drawTally() {
-  const tally = { accept: 0, reject: 0, open: 0 };
-  for (const finding of findings) tally[verdictOf(finding)]++;
-  fill("tally", `${number(tally.accept)} accepted · ${number(tally.reject)} rejected · ${number(tally.open)} to go`);
-  Object.assign(byId("progress"), { max: findings.length || 1, value: findings.length - tally.open });
+  const tally = { accepted: 0, rejected: 0, disputed: 0, open: 0 };
+  for (const place of places) tally[verdictOf(place)]++;
+  const disputed = tally.disputed ? ` · ${number(tally.disputed)} disputed` : "";
+  fill("tally", `Edits: ${number(tally.accepted)} accepted · ${number(tally.rejected)} rejected${disputed} · ${number(tally.open)} to go`);
+  Object.assign(byId("progress"), { max: places.length || 1, value: tally.accepted + tally.rejected });
+  fill("saved", servedTo && (unsent.length ? "Not saved yet" : `Saved as ${me}`));
 }
 
 function drawChart(facet) {
-  const counts = new Map(filters[facet] === null ? [] : [[filters[facet], 0]]);
-  for (const finding of findings) {
-    if (passes(finding, facet)) counts.set(finding.facets[facet], (counts.get(finding.facets[facet]) ?? 0) + 1);
-  }
+  const counts = new Map(chosen[facet] === null ? [] : [[chosen[facet], 0]]);
+  for (const finding of distinct(passing(facet).map((place) => place.finding))) counts.set(finding[facet], (counts.get(finding[facet]) ?? 0) + 1);
   const bars = [...counts].sort((a, b) => (facet === "severity" ? b[0] - a[0] : b[1] - a[1]));
   const most = bars.reduce((largest, [, n]) => Math.max(largest, n), 1);
   const rest = bars.length - MOST_BARS;
@@ -35,13 +36,14 @@ function drawChart(facet) {
 
 function bar(facet, value, n, most) {
   const label = facet === "severity" ? SEVERITIES[value] : value;
-  const chosen = filters[facet] === value;
+  const isChosen = chosen[facet] === value;
   const length = make("i", facet === "severity" ? { "data-severity": value } : {});
   length.style.width = `${(100 * n) / most}%`;
   const click = () => {
-    setFilters({ [facet]: chosen ? null : value });
+    chosen[facet] = isChosen ? null : value;
+    refilter();
     [...byId(facet).children].find((each) => each.title === label)?.focus();
   };
-  return make("button", { class: "bar", title: label, "aria-pressed": chosen, click },
+  return make("button", { class: "bar", title: label, "aria-pressed": isChosen, click },
     make("span", { class: "cut" }, label), length, make("b", {}, number(n)));
 }
