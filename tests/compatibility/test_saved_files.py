@@ -4,7 +4,9 @@ import json
 
 from browser import open_page
 from release import lost
+from reviewfleet.curation.accepted import accepted, rejected
 from reviewfleet.curation.board import render_board
+from reviewfleet.curation.ledger import Ledger
 
 
 def test_its_decisions_make_the_same_corrections(release, local):
@@ -23,9 +25,17 @@ def test_its_decisions_load_in_the_board_and_are_saved_whole(release):
         page.goto((release / "board.html").as_uri())
         page.set_input_files("#file", release / "decisions.json")
         page.get_by_text("Loaded 4 decisions.").wait_for()
+        page.keyboard.press("s")
+        page.fill("#who", "Ana")
         with page.expect_download() as download:
-            page.keyboard.press("s")
-        assert not lost(decided["decisions"], json.loads(download.value.path().read_text())["decisions"])
+            page.keyboard.press("Enter")
+        ledger = Ledger.load(download.value.path())
+    assert {(each.record, each.path, each.new_value) for each in accepted(ledger, jobs)} == {
+        (each["record"], each["path"], each.get("value", each["suggested"]))
+        for each in decided["decisions"]
+        if each["decision"] == "accept"
+    }
+    assert [each.record for each in rejected(ledger, jobs)] == ["B"]
 
 
 def test_its_eval_run_gives_the_same_summary_and_can_be_compared(release, local):

@@ -1,21 +1,23 @@
 import json
+import re
+import threading
+from http.client import HTTPConnection
 
 import pytest
 
 from browser import open_page
+from reviewfleet.curation.accepted import accepted
 from reviewfleet.curation.board import render_board
+from reviewfleet.curation.board.data import board_data
+from reviewfleet.curation.board.server import BoardServer
+from reviewfleet.curation.ledger import Entry, Ledger
+from reviewfleet.findings.finding import Evidence, Finding
 
 BATCH = {"batch_id": "b1", "label": "Catalogue", "model": None}
 
 
-def finding(current, suggested, path="name", severity=2, issue="A typo."):
-    return {
-        "detected_issue": issue,
-        "issue_category": severity and "Typo / Language",
-        "issue_severity": severity,
-        "current_metadata": {path: current},
-        "suggested_metadata": {path: suggested},
-    }
+def finding(current, suggested, path="note", rule="misspelt_word", issue="Wrong.", **more):
+    return Finding(issue, (path,), current, suggested, None, 2, rule=rule, **more).to_json()
 
 
 def job(number, *findings, **fields):
@@ -24,20 +26,44 @@ def job(number, *findings, **fields):
     return known | {"findings": list(findings)} | fields
 
 
+def records_of(jobs):
+    return {
+        each["job_id"]: {"id": each["record"], "title": f"Series {each['source']['line']}"}
+        | {path: value for one in each["findings"] or () for path, value in one["current_metadata"].items()}
+        for each in jobs
+    }
+
+
 @pytest.fixture(scope="module")
 def page():
     with open_page() as page:
+        page.set_default_timeout(15_000)
         yield page
 
 
 @pytest.fixture
 def show(page, tmp_path):
-    def show(*jobs):
-        (tmp_path / "board.html").write_text(render_board(BATCH, list(jobs)), encoding="utf-8")
+    def show(*jobs, ledger=None):
+        text = render_board(BATCH, list(jobs), records_of(jobs).get, ledger)
+        (tmp_path / "board.html").write_text(text, encoding="utf-8")
         page.goto((tmp_path / "board.html").as_uri())
+        return list(jobs)
 
     yield show
     page.evaluate("localStorage.clear()")
+    page.set_viewport_size({"width": 1440, "height": 800})
+
+
+@pytest.fixture
+def server(clean_environment, monkeypatch, tmp_path):
+    monkeypatch.setenv("REVIEWFLEET_USER", "Ana")
+    jobs = [job(1, finding("Teh anual rate", "The annual rate"))]
+    records = records_of(jobs)
+    (tmp_path / "in.jsonl").write_text(json.dumps(records["b1-1"]) + "\n")
+    with BoardServer(0, board_data(BATCH, jobs, records.get), jobs) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        yield server
+        server.shutdown()
 
 
 def press(page, *keys):
@@ -48,146 +74,178 @@ def press(page, *keys):
 def save(page):
     with page.expect_download() as download:
         press(page, "s")
+        if page.is_visible("#who"):
+            page.fill("#who", "Ana")
+            press(page, "Enter")
+    assert download.value.suggested_filename == "reviewfleet.decisions"
     return download.value.path()
 
 
-def test_decisions_are_shared_kept_saved_and_loaded(page, show):
-    jobs = [job(n, finding(f"Rate {n}, anual", f"Rate {n}, annual")) for n in (1, 2, 3)]
-    jobs.append(job(4, finding(2**60 + 1, 1.0, "size", None)))
-    show(*jobs)
-    assert "Accept all 3" in page.inner_text("#actions")
-    press(page, "a", "u", "Shift+R", "a", "e")
+def values(page, jobs):
+    return [each.new_value for each in accepted(Ledger.load(save(page)), jobs)]
+
+
+def tally(page):
+    return [int(each) for each in re.findall(r"\d+", page.inner_text("#tally"))]
+
+
+def test_slips_are_decided_word_by_word_and_carry_over_to_another_batch(page, show):
+    jobs = show(
+        *(job(n, finding(f"😀 {n} anual, situ", f"😀 {n} annual, site")) for n in (1, 2, 3)),
+        *(job(n, finding("female", "male", rule="critic")) for n in (4, 5)),
+    )
+    assert page.locator(".row > .soft").all_inner_texts() == ["3 records"] * 2 + ["1 record"] * 2
+    assert page.inner_text(".found mark") == "anual" and "Series 1" in page.inner_text("#here")
+    page.dblclick("#accept")
+    assert tally(page) == [3, 0, 5]
+    page.fill("#reason", "Latin")
+    press(page, "Enter", "r", "a", "u", "a")
+    page.reload()
+    assert values(page, jobs) == [*(f"😀 {n} annual, situ" for n in (1, 2, 3)), "male"]
+
+    file = save(page)
+    (rejection,) = (each for each in Ledger.load(file) if each.decision == "reject")
+    assert (rejection.record, rejection.wrong, rejection.who, rejection.reason) == (
+        "",
+        "situ",
+        "Ana",
+        "Latin",
+    )
+    page.evaluate("localStorage.clear()")
+    later = job(9, finding("In situ, anual", "In site, annual"))
+    show(later)
+    page.set_input_files("#file", file)
+    page.get_by_text("Loaded 5 decisions.").wait_for()
+    assert tally(page) == [0, 1, 1]
+    page.evaluate("localStorage.clear()")
+    show(later, ledger=Ledger.load(file))
+    assert tally(page) == [0, 1, 1]
+
+
+def test_nothing_is_decided_unseen(page, show):
+    show(
+        job(1, finding("anual", "annual"), finding("anual", "yearly", rule="critic")),
+        job(2, finding("anual", "annual")),
+    )
+    page.focus("#sort")
+    press(page, "a", "r", "Escape")
+    page.set_viewport_size({"width": 720, "height": 300})
+    page.evaluate("scrollTo(0, 0)")
+    press(page, "a")
+    assert tally(page) == [0, 0, 3] and "out of sight" in page.inner_text("#message")
+    page.fill("#search", "series 1 R1")
+    press(page, "Enter", "j", "k", "a", "a")
+    assert tally(page) == [1, 0, 2] and "conflicts" in page.inner_text("#message")
+    press(page, "Escape")
+    assert page.input_value("#search") == "" and page.inner_text("#shown") == "2 fixes: 3 edits in 2 records"
+
+
+def test_typed_values_and_drafts_are_kept_and_guesses_are_confirmed_singly(page, show):
+    text = "One\r\nin 2010\nthree\r\n"
+    jobs = show(
+        *(job(n, finding("A bbig one", "A big one", fix="guess")) for n in (1, 2)),
+        job(3, finding(text, None, rule="years", issue="'2010' is wrong.", fix="unknown")),
+        job(4, finding(2**60 + 1, 1.0, "size", "critic")),
+        job(5, finding(None, None, "unit", "missing_value", fix="unknown")),
+    )
+    press(page, "a", "Control+Enter")
+    assert tally(page) == [1, 0, 4]
+    press(page, "r", "a", "Control+Enter")
+    assert "current value" in page.inner_text("#invalid")
+    page.keyboard.type("2015")  # The wrong year is selected.
+    page.reload()
+    press(page, "a", "Control+Enter", "e")
     page.fill("#value", "many")
     press(page, "Control+Enter")
     assert "JSON number" in page.inner_text("#invalid")
     page.fill("#value", str(2**60 + 3))
-    press(page, "Control+Enter")
-
-    show(*reversed(jobs[:3]), jobs[3])
-    assert page.inner_text("#tally") == "3 accepted · 1 rejected · 0 to go"
-    file = save(page)
-    assert "reviewfleet apply decisions.json" in page.inner_text("#message")
-    saved = json.loads(file.read_text())
-    assert (saved["format"], saved["version"], saved["batch_id"]) == ("reviewfleet-decisions", 1, "b1")
-    assert [each["decision"] for each in saved["decisions"]] == ["accept", "accept", "reject", "accept"]
-    assert "value" not in saved["decisions"][0]
-    assert saved["decisions"][3] == {
-        **{"job_id": "b1-4", "record": "R4", "source": jobs[3]["source"], "path": "size"},
-        **{"current": 2**60 + 1, "suggested": 1.0, "decision": "accept", "value": 2**60 + 3},
-        **{"detected_issue": "A typo.", "issue_category": None, "issue_severity": None},
-    }
-
-    page.evaluate("localStorage.clear()")
-    page.reload()
-    page.set_input_files("#file", file)
-    page.get_by_text("Loaded 4 decisions.").wait_for()
-    assert json.loads(save(page).read_text()) == saved
-
-    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
-    press(page, "x")
-    assert page.is_visible("#storage")
-    save(page)  # Or the page would ask before it is left.
-
-
-def test_text_stays_text_and_incomplete_reviews_are_not_clean(page, show):
-    markup = "</script><!--<img src=x onerror=alert(1)> $data"
-    long = "word " * 500
-    show(
-        job(1, finding(f"{long}teh {markup}", f"{long}the {markup}", issue=markup), record=markup),
-        job(2, partial=True, notes=["One part was cut off."]),
-        *(
-            job(n, status=status, findings=None)
-            for n, status in enumerate(["failed", "cancelled", "running"], 3)
-        ),
-        job(6),
-    )
-    assert page.inner_text("h3") == markup
-    assert page.locator("img").count() == 0
-    assert (page.inner_text("del"), page.inner_text("ins")) == ("teh", "the")
-    page.click(".fold")
-    assert long in page.inner_text(".diff")
-    assert "1 clean · 1 failed · 1 partial · 1 cancelled · 1 unfinished" in page.inner_text("#summary")
-    page.click("#incomplete")
-    assert page.locator(".row .tag").all_inner_texts() == ["partial", "failed", "cancelled", "unfinished"]
-    assert "One part was cut off." in page.inner_text("#detail")
-
-
-def test_a_diff_gives_back_both_texts(page, show):
-    show()
-    texts = [
-        "",
-        " ",
-        "a",
-        "a b",
-        "a  b",
-        "b a b",
-        "a b a b ",
-        "ab, a",
-        "人口 😀",
-        "人数 😁",
-        "x " * 400,
-        "y," * 400,
-    ]
-    sides = (
-        "(pieces) => ['gone', 'added'].map((side) => pieces.map((each) => each.same ?? each[side]).join(''))"
-    )
-    pairs = [[before, after] for before in texts for after in texts]
-    assert page.evaluate(f"(pairs) => pairs.map((pair) => diffWords(...pair)).map({sides})", pairs) == pairs
-
-
-def test_ten_thousand_findings_are_filtered_with_few_elements(page, show):
-    def findings(n):
-        return (
-            finding(f"Item x{n}y{i} here", f"Item z{n}y{i} here", f"v[{i}].label", i + 1) for i in range(5)
-        )
-
-    show(*(job(n, *findings(n)) for n in range(2000)))
-    assert page.locator(".row").count() < 50
-    assert page.locator("#field .cut").all_inner_texts() == ["v[].label"]
-    page.click("#severity [title=Critical]")
-    assert page.inner_text("#shown") == "2,000 findings in 2,000 records"
-    page.fill("#search", "X1999y")
-    assert page.inner_text("#shown") == "1 finding in 1 record"
-
-
-def test_a_guess_is_accepted_alone_and_never_with_an_exact_fix(page, show):
-    evidence = [{"text": "9 records say <b>annual.", "path": "title", "records": ["R7"]}]
-    guess = {"rule": "rare-value", "confidence": "possible", "fix": "guess", "evidence": evidence}
-    slip = finding("Rate, anual", "Rate, annual")
-    show(job(1, slip), *(job(n, slip | guess) for n in (2, 3, 4)))
-    press(page, "a")
-    assert page.locator("#detail .doubt").all_inner_texts() == ["possible", "the fix is a guess"]
-    assert page.inner_text(".evidence") == "Evidence: 9 records say <b>annual. (see title, R7)"
-    assert "rare-value" in page.inner_text("#detail") and "Accept all" not in page.inner_text("#actions")
-    press(page, "a", "r")
-    assert page.inner_text("#tally") == "2 accepted · 2 rejected · 0 to go"
-
-
-def test_a_finding_with_no_fix_is_accepted_only_with_a_value(page, show, tmp_path):
-    def unknown(value, rule, path="name"):
-        return finding(value, value, path) | {"rule": rule, "fix": "unknown"}
-
-    show(job(1, unknown("Old", "years"), unknown("Old", "links"), unknown(None, "missing", "unit")))
-    assert page.inner_text(".diff") == "Old"
-    press(page, "a")
-    for typed, why in (("Old", "current value"), (" ", "needs a value")):
-        page.fill("#value", typed)
-        press(page, "Control+Enter")
-        assert why in page.inner_text("#invalid")
-    page.fill("#value", "New")
-    press(page, "Control+Enter", "r", "Shift+A")
+    press(page, "Control+Enter", "k", "a", "a")
     page.fill("#value", "kg")
     press(page, "Control+Enter")
-    saved = json.loads(save(page).read_text())
-    assert [(each["rule"], each["decision"], each.get("value")) for each in saved["decisions"]] == [
-        ("years", "accept", "New"),
-        ("links", "reject", None),
-        ("missing", "accept", "kg"),
-    ]
+    assert values(page, jobs) == ["A big one", text.replace("2010", "2015"), 2**60 + 3, "kg"]
 
-    del saved["decisions"][0]["value"]
-    (tmp_path / "decisions.json").write_text(json.dumps(saved))
-    page.evaluate("localStorage.clear()")
-    page.reload()
-    page.set_input_files("#file", tmp_path / "decisions.json")
-    page.get_by_text("Loaded 2 decisions. Skipped 1").wait_for()
+
+def test_a_reworded_passage_is_one_fix(page, show):
+    old, new = "Rain fell in teh hills", "Snow lay in teh fields"
+    jobs = show(
+        *(
+            job(n, finding(old, new, rule="critic"), finding(old, old.replace("teh", "the"), "title"))
+            for n in (1, 2)
+        )
+    )
+    assert page.inner_text("#shown") == "3 fixes: 4 edits in 2 records"
+    press(page, "r", "a", "e")
+    page.fill("#value", "Hail")
+    press(page, "Control+Enter", "a")
+    assert values(page, jobs) == [new, "Hail"]
+
+
+def test_evidence_is_shown_text_stays_text_and_counts_are_true(page, show):
+    markup = "</ScRipt><!--<img src=x onerror=alert(1)> $data"
+    evidence = (Evidence("title says: Series 1", "title"), Evidence(markup, records=("R6",)))
+    odd = finding("C\u043ede\u200b", "Code", issue="It has 'Series' in another field.", evidence=evidence)
+    show(
+        job(1, odd | {"state": "new"}, record=markup),
+        job(2, finding("teh anual", "the annual") | {"state": "known"}, partial=True),
+        *(job(n, status=each, findings=None) for n, each in enumerate(["failed", "cancelled", "running"], 3)),
+        job(6),
+    )
+    assert page.locator("img").count() == 0 and markup in page.inner_text("#here")
+    assert re.findall(r"U\+\w{4}", page.inner_text("h3")) == ["U+043E", "U+200B"]
+    assert page.inner_text(".cited mark") == "Series" and "Series 6" in page.inner_text(".sibling")
+    assert page.inner_text("#summary") == (
+        "6 records · 2 findings in 2 records · 1 clean · 1 failed · 1 partial · 1 cancelled · 1 unfinished"
+    )
+    page.select_option("#state", "known")
+    assert page.inner_text("#shown") == "2 fixes: 2 edits in 1 record"
+    page.click("#incomplete")
+    assert page.locator(".row .tag").all_inner_texts() == ["partial", "failed", "cancelled", "unfinished"]
+    assert "2 of 2 edits to go" in page.inner_text("#current")
+
+
+def test_a_board_holds_each_value_once():
+    text = ("word " * 3600 + "teh ") * 100
+    jobs = [job(1, *(finding(text, text.replace("teh", each)) for each in ("the", "ten", "tea")))]
+    assert len(render_board(BATCH, jobs, records_of(jobs).get).encode()) < len(text) + 100_000
+
+
+def test_the_served_board_saves_settles_and_applies(page, server, tmp_path):
+    theirs = {"decision": "reject", "wrong": "Teh", "right": "The", "record": "R1", "path": "note"}
+    page.goto(server.url)
+    with Ledger.changing() as ledger:
+        ledger.add([Entry(**theirs, who="Ben", reason="A surname")])
+    press(page, "a")
+    page.get_by_text("1 disputed").wait_for()
+    assert [len(each.entries) for each in Ledger.load().disputes()] == [2]
+    press(page, "k")
+    assert re.search(r"Ben rejected this on [\d-]+: A surname", page.inner_text("#standing"))
+    page.locator("#standing p", has_text="Ana").get_by_role("button").click()
+    page.click("#apply")
+    page.wait_for_selector("#write:enabled")
+    assert [(each.who, each.decision) for each in Ledger.load()] == [("Ana", "accept")]
+    assert page.inner_text("#preview .diff") == "Teh → The anual rate"
+    assert not (tmp_path / "corrected").exists()
+    page.click("#write")
+    page.get_by_text("1 field corrected").wait_for()
+    assert json.loads((tmp_path / "corrected/in.jsonl").read_text())["note"] == "The anual rate"
+
+
+def test_only_its_own_page_drives_the_server(server, tmp_path):
+    def post(action, body, token=server.token, **headers):
+        connection = HTTPConnection(*server.server_address)
+        own = {"Origin": f"http://127.0.0.1:{server.server_port}"}
+        sent = {name: value for name, value in (own | headers).items() if value}
+        connection.request("POST", f"/{token}/{action}", json.dumps(body), sent)
+        with connection.getresponse() as response:
+            assert not response.getheader("Access-Control-Allow-Origin")
+        connection.close()
+        return response.status
+
+    change = {"add": [{"decision": "accept", "wrong": "Teh", "right": "The", "who": "Ana"}]}
+    other = f"other.example:{server.server_port}"
+    assert post("decide", change, token="wrong") == post("decide", change, Origin=None) == 403
+    assert post("decide", change, Origin=f"http://{other}") == 403
+    assert post("decide", change, Host=other, Origin=f"http://{other}") == 403
+    assert post("decide", {"add": [{}]}) == 400 and not list(Ledger.load())
+    assert post("decide", change) == 200
+    assert post("apply", {"seen": "another diff"}) == 409 and not (tmp_path / "corrected").exists()

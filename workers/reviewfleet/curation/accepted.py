@@ -9,6 +9,7 @@ from typing import Any
 
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.ledger import HEADER, Entry, Ledger
+from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.edits import Edit, applied, edits
 from reviewfleet.findings.subjects import Subject, subjects
@@ -27,7 +28,7 @@ def is_ledger(path: Path) -> bool:
 
 
 def accepted(ledger: Ledger, jobs: Sequence[Json]) -> list[Decision]:
-    """One decision for each field, with only its accepted edits made. Fixes that collide stay apart, for `apply` to refuse."""
+    """One for each field, with only its accepted edits made. Fixes that collide stay apart, for `apply` to refuse."""
     return [
         _decision(job, findings[0], "accept", value)
         for job, findings in _fields(jobs)
@@ -63,9 +64,10 @@ def disputed(ledger: Ledger, jobs: Sequence[Json]) -> list[str]:
     ]
 
 
-def whole_field(label: str, finding: Json) -> Subject:
-    """Format 1 let a curator retype a whole field. Such a value takes the place of all the field's edits."""
-    return subjects(label, finding | {"fix": "unknown", "rule": "whole_field"})[0][0]
+def retyped(label: str, finding: Json) -> Subject:
+    """The finding as a whole. Its value is the whole field, typed in place of all the finding's edits."""
+    rule = f"retyped {digest(finding['suggested_metadata'], length=8)}"
+    return subjects(label, finding | {"fix": "unknown", "rule": rule})[0][0]
 
 
 def _fields(jobs: Sequence[Json]) -> Iterator[tuple[Json, list[Json]]]:
@@ -84,13 +86,11 @@ def _acceptance(ledger: Ledger, subject: Subject, finding: Json) -> Entry | None
 
 def _new_values(ledger: Ledger, label: str, findings: list[Json]) -> list[Any]:
     current = _only(findings[0]["current_metadata"])
-    retyped = ledger.standing(whole_field(label, findings[0])).agreed
-    if retyped and retyped.decision == "accept" and retyped.value is not None:
-        return [_typed(retyped, current)]
     values, changes = [], list[list[Edit]]()
     for finding in findings:
         chosen = []
-        for subject, edit in subjects(label, finding):
+        whole = retyped(label, finding)
+        for subject, edit in [(whole, None)] if ledger.standing(whole).entries else subjects(label, finding):
             if not (entry := _acceptance(ledger, subject, finding)):
                 continue
             if edit:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from reviewfleet.curation.accepted import whole_field
-from reviewfleet.curation.board.grouping import fix_key, is_slip
+from reviewfleet.curation.accepted import retyped
+from reviewfleet.curation.board.grouping import as_rewrite, fix_key, is_slip
 from reviewfleet.findings.subjects import record_name, subjects
 
 Json = dict[str, Any]
@@ -56,8 +56,9 @@ def _tree(value: Any, texts: _Numbers) -> Any:
 def _finding(label: str, finding: Json, texts: _Numbers, fixes: _Numbers) -> list[Any]:
     """model.js reads these in the same order."""
     ((path, current),) = finding["current_metadata"].items()
+    whole = retyped(label, finding)
     words = (
-        *(path, _text(current), whole_field(label, finding).wrong, finding["detected_issue"]),
+        *(path, _text(current), whole.wrong, whole.rule, finding["detected_issue"]),
         *(finding.get(key) for key in ("issue_category", "rule", "state")),
         *(finding.get("confidence", "sure"), finding.get("fix", "exact")),
     )
@@ -74,19 +75,19 @@ def _finding(label: str, finding: Json, texts: _Numbers, fixes: _Numbers) -> lis
     ]
 
 
-def _edits(label: str, finding: Json, texts: _Numbers, fixes: _Numbers) -> Iterator[list[int]]:
+def _edits(label: str, finding: Json, texts: _Numbers, fixes: _Numbers) -> Iterator[list[Any]]:
     ((path, current),) = finding["current_metadata"].items()
+    every = subjects(label, finding)
+    parts = [([subject], edit) for subject, edit in every]
+    if rewrite := as_rewrite(finding, [edit for _, edit in every if edit]):
+        parts = [([subject for subject, _ in every], rewrite)]
+    suggested = finding["suggested_metadata"][path]
     at = units = 0
-    for subject, edit in subjects(label, finding):
-        right = (
-            edit.right
-            if edit
-            else None
-            if subject.right is None
-            else _text(finding["suggested_metadata"][path])
-        )
-        row = [fixes[fix_key(finding, subject, edit)], int(is_slip(finding, edit))]
-        row += [texts[subject.wrong], texts[subject.right], texts[right]]
+    for about, edit in parts:
+        right = edit.right if edit else None if about[0].right is None else _text(suggested)
+        fix = fixes[fix_key(finding, about[0], None if rewrite else edit), rewrite]
+        words = [[texts[each.wrong], texts[each.right]] for each in about]
+        row = [fix, int(not rewrite and is_slip(finding, edit)), words, texts[right]]
         if edit:
             at, units = edit.start, units + _length(current[at : edit.start])
             row += [units, units + _length(current[edit.start : edit.end])]

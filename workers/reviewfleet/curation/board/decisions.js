@@ -36,7 +36,7 @@ function spanOf(place, text = typedOf(place) ?? place.right ?? "") {
 function rivalOf(place, value) {
   const a = spanOf(place, value);
   return place.job.byPath.get(place.finding.path).find((other) => {
-    if (other.finding === place.finding || other.key === place.key || isRetyped(other) || verdictOf(other) !== "accepted") return false;
+    if (other.finding === place.finding || other.key === place.key || verdictOf(other) !== "accepted") return false;
     const b = spanOf(other);
     return a.start === b.start ? a.end !== b.end || a.text !== b.text : a.start < b.end && b.start < a.end;
   });
@@ -50,6 +50,11 @@ function targetsOf(some) {
 
 const isWholeSlip = (some) => some[0].fix.isSlip && some.length === some[0].fix.places.length;
 
+function acceptances({ subjects, finding, start, end }, value) {
+  if (value === undefined || subjects.length === 1) return subjects.map((each) => entryFor(each, "accept", value));
+  return [entryFor(finding.whole, "accept", finding.current.slice(0, start) + value + finding.current.slice(end))];
+}
+
 function accept(some, value) {
   const targets = targetsOf(some), clashing = targets.find((place) => rivalOf(place, value));
   if (clashing) {
@@ -57,7 +62,7 @@ function accept(some, value) {
     return `Not accepted: in ${clashing.job.label}, this conflicts with the accepted fix “${shorten(wrongOf(rival))}” → “${shorten(typedOf(rival) ?? rival.right)}”. Reopen that one first.`;
   }
   const own = (place) => value ?? mine(place.key)[0]?.value ?? typedOf(place);
-  const add = targets.map((place) => entryFor(place.subject, "accept", own(place)));
+  const add = targets.flatMap((place) => acceptances(place, own(place)));
   const isGeneral = byId("always").checked && !byId("scope").hidden && isWholeSlip(some);
   if (isGeneral) add.push(entryFor(everywhere(some[0].subject), "accept", value));
   const outdated = isWholeSlip(some) && targets === some ? mine(some[0].anyKey).filter((each) => each.decision === "reject") : [];
@@ -68,13 +73,13 @@ function accept(some, value) {
 function reject(some, isGeneral) {
   const targets = targetsOf(some);
   const own = isGeneral ? targets.filter((place) => entriesAt(place.key).length) : targets;
-  const subjects = [...own.map((place) => place.subject), ...(isGeneral ? [everywhere(some[0].subject)] : [])];
+  const subjects = [...own.flatMap((place) => place.subjects), ...(isGeneral ? [everywhere(some[0].subject)] : [])];
   perform(subjects.map((each) => entryFor(each, "reject")), targets.flatMap((place) => mine(place.finding.wholeKey)));
   finish(isGeneral ? `Rejected everywhere: “${shorten(wrongOf(some[0]))}” stays, in new records too.` : `Rejected in ${count(recordsIn(targets), "record")}.`);
 }
 
 function reopen(some, isAll) {
-  const own = some.flatMap((place) => [place.key, place.finding.wholeKey, ...(isAll ? [place.anyKey] : [])].flatMap(mine));
+  const own = some.flatMap((place) => [...place.subjects.map(keyOf), place.finding.wholeKey, ...(isAll ? [place.anyKey] : [])].flatMap(mine));
   if (!own.length) return say("You have no decision of your own on just this. To differ, accept or reject it.");
   perform([], own);
   say("Reopened.");
@@ -98,8 +103,8 @@ function finish(message) {
 function decide(action, onlyHere) {
   const row = currentRow();
   if (!row?.fix) return;
-  if (!isInSight(byId("change")) || (onlyHere && !isInSight(byId("here")))) {
-    reveal(onlyHere);
+  if (!isFixInSight() || (onlyHere && !isInSight(byId("here")))) {
+    reveal();
     return say("Nothing was decided, because the fix was out of sight. Here it is.");
   }
   const one = row.places.filter((place) => place.key === selected.key);

@@ -70,7 +70,7 @@ function drawJob(job) {
     job.places.length && button("List its fixes", listFixes, { class: "link" })));
   const notes = [job.error, job.waiting_for, ...(job.notes ?? []), job.rejected && `${count(job.rejected, "finding")} rejected before`];
   fill("detail", ...notes.filter(Boolean).map((each) => make("p", { class: "warning" }, each)),
-    ...paged(job.places, (place) => make("p", {}, ...headline(place, 60), place.right !== null && soft(` in ${place.finding.path} `), verdictTag([place])), 10), drawRecord(job));
+    ...paged(job.places, (place) => make("p", {}, ...headline(place, 60), place.fix.isSlip && soft(` in ${place.finding.path} `), verdictTag([place])), 10), drawRecord(job));
 }
 
 function drawDetail() {

@@ -1,14 +1,16 @@
 """Which edits are one fix, and may be decided together."""
 
 from collections.abc import Hashable
+from itertools import pairwise
 from typing import Any
 
 from rapidfuzz.distance import OSA
 
-from reviewfleet.findings.edits import Edit
+from reviewfleet.findings.edits import Edit, applied
 from reviewfleet.findings.subjects import Subject
 
 _SLIP_RULES = ("misspelt_word", "mistyped_scheme", "repeated_words")
+_PHRASE = 60  # Edits that are no further apart than this may depend on each other.
 _SHARED_WORDS = 6  # A shorter value, such as "female", is equal in records that have nothing in common.
 
 
@@ -22,6 +24,20 @@ def is_slip(finding: dict[str, Any], edit: Edit | None) -> bool:
         and len(edit.wrong) > 3
         and OSA.distance(edit.wrong, edit.right, score_cutoff=1) == 1
     )
+
+
+def as_rewrite(finding: dict[str, Any], changes: list[Edit]) -> Edit | None:
+    """The edits as one, if they reword a passage. Taking only some of them would leave nonsense."""
+    are_close = all(later.start - earlier.end <= _PHRASE for earlier, later in pairwise(changes))
+    if (
+        not are_close
+        or finding.get("rule") in _SLIP_RULES
+        or sum(not is_slip(finding, each) for each in changes) < 2
+    ):
+        return None
+    (current,) = finding["current_metadata"].values()
+    start, end = changes[0].start, changes[-1].end
+    return Edit(start, end, current[start:end], applied(current[:end], changes)[start:])
 
 
 def fix_key(finding: dict[str, Any], subject: Subject, edit: Edit | None) -> Hashable:

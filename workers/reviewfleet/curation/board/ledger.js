@@ -65,7 +65,7 @@ function takeName(name) {
 
 function standingOf(place) {
   for (const key of [place.finding.wholeKey, place.key]) if (entriesAt(key).length) return entriesAt(key);
-  const general = entriesAt(place.anyKey);
+  const general = place.subjects.length > 1 ? [] : entriesAt(place.anyKey);
   const isCertain = place.isExact && place.finding.confidence === "sure";
   return isCertain || general.some((each) => each.decision === "reject") ? general : [];
 }
@@ -78,5 +78,13 @@ function verdictOf(place) {
 
 const isOpen = (place) => ["open", "disputed"].includes(verdictOf(place));
 const isRetyped = (place) => entriesAt(place.finding.wholeKey).length > 0;
-const typedOf = (place) => (verdictOf(place) === "accepted" && !isRetyped(place) ? standingOf(place)[0].value : undefined);
+
+// What the curator has typed in place of the suggestion.
+function typedOf(place) {
+  const value = verdictOf(place) === "accepted" ? standingOf(place)[0].value : undefined;
+  if (value === undefined || !isRetyped(place)) return value;
+  const { current } = place.finding, after = current.slice(place.end);
+  return value.startsWith(current.slice(0, place.start)) && value.endsWith(after) ? value.slice(place.start, value.length - after.length) : undefined;
+}
+
 rebuild(data.entries, log);

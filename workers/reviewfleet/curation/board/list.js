@@ -32,7 +32,9 @@ function makeRows() {
 
 function headline(place, most) {
   const { path, issue } = place.finding;
-  return place.right === null ? [soft(`${path}: `), shorten(issue, 3 * most)] : changed(wrongOf(place), typedOf(place) ?? place.right, most);
+  if (place.right === null) return [soft(`${path}: `), shorten(issue, 3 * most)];
+  const wrong = wrongOf(place), right = typedOf(place) ?? place.right;
+  return [!place.fix.isSlip && soft(`${path}: `), !wrong ? "add " : !right && "remove ", ...changed(wrong, right, most)];
 }
 
 function verdictTag(some) {

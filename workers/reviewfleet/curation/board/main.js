@@ -20,6 +20,8 @@ function isInSight(element) {
   return element.contains(document.elementFromPoint(left + 20, top + Math.min(height / 2, 24)));
 }
 
+const isFixInSight = () => isInSight(byId("change")) && byId("detail").getBoundingClientRect().top + 100 < innerHeight;
+
 function reveal() {
   byId("detail").scrollTop = 0;
   showInside(byId("current"));
@@ -83,6 +85,7 @@ function saveNamed() {
   if (!byId("who").value.trim()) return;
   takeName(byId("who").value.trim());
   byId("naming").close();
+  byId("list").focus({ preventScroll: true });
   saveFile();
   draw();
 }
@@ -102,7 +105,7 @@ function actionFor({ key, target, ctrlKey, metaKey, altKey, shiftKey, repeat, is
   if (byId("editor").open) return key === "Enter" && (ctrlKey || metaKey) && !repeat && acceptTyped;
   if (byId("naming").open) return key === "Enter" && saveNamed;
   if (ctrlKey || metaKey || altKey || document.querySelector("dialog[open]")) return null;
-  if (target.matches("select, input:not([type=checkbox])")) {
+  if (target.matches("select, main input:not([type=checkbox])")) {
     if (key !== "Escape" && (key !== "Enter" || target.matches("select"))) return null;
     return () => {
       if (key === "Escape" && target.id === "search") clearFilters();

@@ -16,10 +16,10 @@ function fieldsOf(node, path = "", fields = new Map()) {
   return fields;
 }
 
-// The least nested title, or else the least nested name.
+// The least nested title or name, in words rather than a code.
 function titleOf(fields, label) {
   const paths = [...fields.keys()].filter((path) => /(title|name)"?\]?$/i.test(path) && !/\[[1-9]|contact|publisher|author|licen[cs]e|file/i.test(path) && fields.get(path));
-  const rank = (path) => 2 * path.split(/[.[]/).length + (/title/i.test(path) ? 0 : 1);
+  const rank = (path) => 2 * path.split(/[.[]/).length + (/title/i.test(path) ? 0 : 1) + (fields.get(path).includes(" ") ? 0 : 4);
   const title = fields.get(paths.sort((a, b) => rank(a) - rank(b))[0]) ?? "";
   return title === label ? "" : title.slice(0, 200);
 }
@@ -27,14 +27,16 @@ function titleOf(fields, label) {
 const fixes = [], places = [];
 
 function readFinding(job, [words, isText, severity, cited, edits]) {
-  const [path, current, short, issue, category, rule, state, confidence, fix] = words.map((n) => texts[n]);
+  const [path, current, short, retyped, issue, category, rule, state, confidence, fix] = words.map((n) => texts[n]);
   const evidence = cited.map((each) => each.map((n) => texts[n])).map(([text, path, ...records]) => ({ text, path, records }));
   const field = path.replace(/("(?:[^"\\]|\\.)*")|\[\d+\]/g, (_, quoted) => quoted ?? "[]");
-  const whole = { record: job.name, path, wrong: short, rule: "whole_field" };
+  const whole = { record: job.name, path, wrong: short, rule: retyped };
   const finding = { job, path, current, isText, issue, rule, state, confidence, fix, evidence, whole, wholeKey: keyOf(whole), severity, field, category: category ?? "Uncategorised" };
-  finding.places = edits.map(([group, isSlip, wrong, right, proposed, start, end]) => {
-    const subject = { record: job.name, path, wrong: texts[wrong], right: texts[right], rule: texts[right] === null ? rule ?? "" : "" };
-    const place = { finding, job, subject, key: keyOf(subject), anyKey: keyOf(everywhere(subject)), right: texts[proposed], isWhole: start === undefined, start: start ?? 0, end: end ?? current.length };
+  finding.places = edits.map(([group, isSlip, pairs, proposed, start, end]) => {
+    // Only a reworded passage has several subjects.
+    const subjects = pairs.map(([wrong, right]) => ({ record: job.name, path, wrong: texts[wrong], right: texts[right], rule: texts[right] === null ? rule ?? "" : "" }));
+    const [subject] = subjects;
+    const place = { finding, job, subject, subjects, key: keyOf(subject), anyKey: keyOf(everywhere(subject)), right: texts[proposed], isWhole: start === undefined, start: start ?? 0, end: end ?? current.length };
     place.isExact = fix === "exact" && place.right !== null;
     (place.fix = fixes[group] ??= { isSlip, places: [] }).places.push(place);
     places.push(place);

@@ -28,8 +28,8 @@ function spelt(text, other) {
 }
 
 function changed(wrong, right, most = 2000) {
-  if (right === null) return [make("mark", {}, ...spelt(shorten(wrong, Math.min(most, LONG)) || "(empty)", wrong))];
-  const side = (name, text, other) => text && make(name, {}, ...spelt(shorten(text, most), other));
+  if (right === null) return [make("mark", {}, ...spelt(cut(wrong, 0, LONG) || "(empty)", wrong), wrong.length > LONG && "…")];
+  const side = (name, text, other) => text && make(name, {}, ...spelt(cut(text, 0, most), other), text.length > most && "…");
   return [side("del", wrong, right), wrong && right && soft(" → "), side("ins", right, wrong)].filter(Boolean);
 }
 

@@ -1,0 +1,69 @@
+import json
+import re
+from urllib.request import urlopen
+
+import pytest
+
+from reviewfleet.curation.accepted import accepted, rejected
+from reviewfleet.curation.apply import plan_unseen
+from reviewfleet.curation.ledger import Entry, Ledger
+from reviewfleet.findings.finding import Finding
+
+TEXT = "Teh anual rate"
+HERE = {"record": "A", "path": "note"}
+
+
+def jobs(*suggested, **more):
+    findings = [Finding("Wrong.", ("note",), TEXT, each, **more).to_json() for each in suggested]
+    return [{"job_id": "b-1", "record": "A", "source": None, "findings": findings}]
+
+
+def entry(wrong, right, decision="accept", who="Ana", **more):
+    return Entry(decision=decision, wrong=wrong, right=right, who=who, **more)
+
+
+def test_a_field_gets_only_its_accepted_edits():
+    ledger = Ledger([entry("anual", "annual", value="yearly", **HERE), entry("rate", "rates")])
+    (decision,) = accepted(ledger, jobs("The annual rate", "Teh anual rates"))
+    assert decision.new_value == "Teh yearly rates"
+    assert not rejected(ledger, jobs("The annual rate"))
+
+
+@pytest.mark.parametrize("doubt", [{"fix": "guess"}, {"confidence": "possible"}])
+def test_what_is_in_doubt_is_accepted_only_in_its_own_place(doubt):
+    assert not accepted(Ledger([entry("Teh", "The")]), jobs("The anual rate", **doubt))
+    assert accepted(Ledger([entry("Teh", "The", **HERE)]), jobs("The anual rate", **doubt))
+
+
+def test_a_value_for_an_unknown_fix_holds_only_in_its_own_place():
+    unknown = jobs(None, fix="unknown")
+    assert not accepted(Ledger([entry(TEXT, None, value="New")]), unknown)
+    assert accepted(Ledger([entry(TEXT, None, value="New", **HERE)]), unknown)[0].new_value == "New"
+
+
+def test_fixes_that_collide_are_refused():
+    ledger = Ledger([entry("Teh", "The"), entry("Teh", "Ten")])
+    plan = plan_unseen(accepted(ledger, jobs("The anual rate", "Ten anual rate")))
+    assert not plan.fixes and len(plan.refusals) == 2
+
+
+def test_apply_cases_and_board_use_the_projects_decisions(local):
+    notes = ["Local goverment", "Money recieved", "An anual count"]
+    local.run(
+        "review",
+        local.write("in.jsonl", [{"id": n, "note": note} for n, note in zip("ABC", notes, strict=True)]),
+    )
+    assert "reviewfleet board" in local.run("apply").err
+    entries = [
+        entry("goverment", "government"),
+        entry("recieved", "received", "reject"),
+        *(entry("anual", "annual", verdict, who) for verdict, who in (("accept", "Ana"), ("reject", "Ben"))),
+    ]
+    (local.folder / "reviewfleet.decisions").write_text(Ledger(entries).to_text())
+    ran = local.run("apply")
+    assert ran.code == 0 and "Ana and Ben disagree about 'anual'" in ran.err
+    corrected = (local.folder / "corrected/in.jsonl").read_text().splitlines()
+    assert [json.loads(line)["note"] for line in corrected] == ["Local government", *notes[1:]]
+    assert "2 cases" in local.run("cases", "reviewfleet.decisions", "--output", "cases.jsonl").err
+    with urlopen(re.search(r"http\S+", local.start("board").stderr.readline())[0]) as response:
+        assert '"who":"Ben"' in response.read().decode()
