@@ -91,7 +91,7 @@ def tally(page):
 
 def test_slips_are_decided_word_by_word_and_carry_over_to_another_batch(page, show):
     jobs = show(
-        *(job(n, finding(f"😀 {n} anual, situ", f"😀 {n} annual, site")) for n in (1, 2, 3)),
+        *(job(n, finding(f"😀 {n} anual, vivo", f"😀 {n} annual, viva")) for n in (1, 2, 3)),
         *(job(n, finding("female", "male", rule="critic")) for n in (4, 5)),
     )
     assert page.locator(".row > .soft").all_inner_texts() == ["3 records"] * 2 + ["1 record"] * 2
@@ -101,18 +101,18 @@ def test_slips_are_decided_word_by_word_and_carry_over_to_another_batch(page, sh
     page.fill("#reason", "Latin")
     press(page, "Enter", "r", "a", "u", "a")
     page.reload()
-    assert values(page, jobs) == [*(f"😀 {n} annual, situ" for n in (1, 2, 3)), "male"]
+    assert values(page, jobs) == [*(f"😀 {n} annual, vivo" for n in (1, 2, 3)), "male"]
 
     file = save(page)
     (rejection,) = (each for each in Ledger.load(file) if each.decision == "reject")
     assert (rejection.record, rejection.wrong, rejection.who, rejection.reason) == (
         "",
-        "situ",
+        "vivo",
         "Ana",
         "Latin",
     )
     page.evaluate("localStorage.clear()")
-    later = job(9, finding("In situ, anual", "In site, annual"))
+    later = job(9, finding("In vivo, anual", "In viva, annual"))
     show(later)
     page.set_input_files("#file", file)
     page.get_by_text("Loaded 5 decisions.").wait_for()

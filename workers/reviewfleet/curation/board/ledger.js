@@ -64,7 +64,8 @@ function takeName(name) {
 }
 
 function standingOf(place) {
-  for (const key of [place.finding.wholeKey, place.key]) if (entriesAt(key).length) return entriesAt(key);
+  if (isRetyped(place)) return entriesAt(place.finding.wholeKey);
+  if (entriesAt(place.key).length && place.subjects.slice(1).every((each) => entriesAt(keyOf(each)).length)) return entriesAt(place.key);
   const general = place.subjects.length > 1 ? [] : entriesAt(place.anyKey);
   const isCertain = place.isExact && place.finding.confidence === "sure";
   return isCertain || general.some((each) => each.decision === "reject") ? general : [];

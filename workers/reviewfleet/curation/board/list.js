@@ -48,7 +48,8 @@ function drawRow(row, isSelected) {
   const { job, places: some } = row;
   const parts = job
     ? [make("span", { class: "cut" }, ...nameOf(job)), job.state !== "reviewed" && tag(job.state), some.length && soft(`${number(row.work)} of ${count(some.length, "edit")} to go`)]
-    : [make("span", { class: "cut" }, ...headline(some[0], 40)), some.some((place) => place.finding.state === "new") && tag("new"), verdictTag(some), soft(count(row.work, "record"))];
+    : [make("span", { class: "cut" }, ...headline(some[0], 40)), some.some((place) => place.finding.state === "new") && tag("new"), verdictTag(some),
+      soft(row.fix.isSlip || row.work > 1 ? count(row.work, "record") : shorten(some[0].job.label, 18))];
   return make("div", { class: "row", role: "option", "aria-selected": isSelected, ...(isSelected && { id: "current" }), click: () => select(firstOf(row)) },
     make("span", { class: "dot", "data-severity": row.worst, title: SEVERITIES[row.worst] }), ...parts);
 }
