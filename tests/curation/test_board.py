@@ -94,7 +94,7 @@ def test_slips_are_decided_word_by_word_and_carry_over_to_another_batch(page, sh
         *(job(n, finding(f"😀 {n} anual, vivo", f"😀 {n} annual, viva")) for n in (1, 2, 3)),
         *(job(n, finding("female", "male", rule="critic")) for n in (4, 5)),
     )
-    assert page.locator(".row > .soft").all_inner_texts() == ["3 records"] * 2 + ["1 record"] * 2
+    assert page.locator(".row > .soft").all_inner_texts() == ["3 records", "3 records", "R4", "R5"]
     assert page.inner_text(".found mark") == "anual" and "Series 1" in page.inner_text("#here")
     page.dblclick("#accept")
     assert tally(page) == [3, 0, 5]

@@ -55,7 +55,7 @@ function drawFix(row) {
     make("div", { class: "places" }, ...paged(row.places, (place) => drawPlace(place, row.places.length > 1), Math.max(20, row.places.indexOf(selected) + 5))),
     drawStanding(selected),
     rival && make("p", { class: "warning" }, "This conflicts with an accepted fix: ", ...headline(rival, 60)),
-    selected.right !== null && make("p", {}, about(finding.issue.split(/(?<=\.) (?=')/)).join(" ")),
+    (selected.right !== null || finding.issue.length > 180) && make("p", {}, about(finding.issue.split(/(?<=\.) (?=')/)).join(" ")),
     ...paged(about(finding.evidence.map((each) => each.text)), (text) => make("p", { class: "soft evidence" }, `Evidence: ${text}`), 5),
     ...paged(siblings, (label) => (jobsByLabel.has(label) ? drawRecord(jobsByLabel.get(label), finding) : soft(`Cited record: ${label} (not in this batch)`)), 2),
     drawRecord(job, finding, selected));
