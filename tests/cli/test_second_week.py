@@ -29,6 +29,12 @@ def test_decisions_from_a_spreadsheet_are_remembered_and_the_history_counts_trul
     book.save(local.folder / "out.xlsx")
     assert "Read 1 decision" in local.run("decide", "out.xlsx", env={"REVIEWFLEET_USER": "one"}).err
 
+    sheet.cell(3, decision, "accept")
+    book.save(local.folder / "own.xlsx")
+    assert local.run("apply", "own.xlsx").code == 0
+    assert "The environment" in (local.folder / "corrected" / "in.jsonl").read_text()
+    sheet.cell(3, decision).value = None
+
     later = {"D": "The goverment has recieved it", **NOTES, "B": "The environment"}
     second = local.run("review", catalogue(local, later), *JSONL)
     assert states(second) == {"D": ["new"], "A": [], "B": [], "C": ["known"]}

@@ -27,6 +27,7 @@ COMMANDS = {
         "Run failed, cancelled and partial jobs again, and resume a paused batch. Finished calls are kept.",
     ),
     "report": ("apply:report", "Write a batch's results: the review board, a spreadsheet or JSON."),
+    "board": ("board:board", "Decide on a batch's findings in a browser, and apply the fixes."),
     "apply": ("apply:apply", "Write the accepted fixes into copies of the reviewed files."),
     "decide": ("decide:decide", "Add a spreadsheet's or a colleague's decisions to the project's."),
     "overview": ("overview:overview", "Write a page on a catalogue's findings and how they have changed."),

@@ -19,12 +19,12 @@ _VERDICTS: dict[str, Literal["accept", "reject"]] = {"accept": "accept", "reject
 
 
 def is_format_1(path: Path) -> bool:
+    if path.suffix.lower() in (*SPREADSHEETS, ".decisions"):
+        return False
     try:
-        return (
-            path.suffix.lower() not in SPREADSHEETS and json.dumps(HEADER)[:-1] not in read_text(path)[:200]
-        )
-    except DocumentError as error:
-        raise InputError(str(error)) from None
+        return bool(json.loads(read_text(path).lstrip().partition("\n")[0]) != HEADER)
+    except (DocumentError, ValueError, RecursionError):
+        return True  # Its reader says what is wrong with it.
 
 
 def read_entries(path: Path) -> list[Entry]:
