@@ -54,6 +54,22 @@ def test_decisions_from_a_spreadsheet_are_remembered_and_the_history_counts_trul
     )
 
 
+def test_records_with_no_name_hide_no_new_error_and_no_fix(local):
+    def write(*notes):
+        return local.write("in.jsonl", [{"note": note} for note in notes])
+
+    local.run(
+        "review",
+        write("Local goverment", "Local goverment", "The enviroment has recieved it"),
+        "--baseline",
+        "known",
+        "--update-baseline",
+    )
+    assert local.run("check", write(*["Local goverment"] * 3), "--baseline", "known").code == 1
+    ran = local.run("review", write("Local goverment", "Local government", "The environment has recieved it"))
+    assert "0 new, 2 known, 2 fixed" in ran.err
+
+
 def test_a_baseline_lets_known_findings_pass_wherever_their_records_move(local):
     command = ("review", catalogue(local, NOTES), "--baseline", "known.jsonl", "--fail-on", "1", *JSONL)
     assert "add --update-baseline" in local.run(*command).err

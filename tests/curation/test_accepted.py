@@ -18,7 +18,7 @@ def jobs(*suggested, **more):
     return [{"job_id": "b-1", "record": "A", "source": None, "findings": findings}]
 
 
-def entry(wrong, right, decision="accept", who="Ana", **more):
+def entry(wrong, right, decision="accept", who="curator", **more):
     return Entry(decision=decision, wrong=wrong, right=right, who=who, **more)
 
 
@@ -57,13 +57,16 @@ def test_apply_cases_and_board_use_the_projects_decisions(local):
     entries = [
         entry("goverment", "government"),
         entry("recieved", "received", "reject"),
-        *(entry("anual", "annual", verdict, who) for verdict, who in (("accept", "Ana"), ("reject", "Ben"))),
+        *(
+            entry("anual", "annual", verdict, who)
+            for verdict, who in (("accept", "curator"), ("reject", "colleague"))
+        ),
     ]
     (local.folder / "reviewfleet.decisions").write_text(Ledger(entries).to_text())
     ran = local.run("apply")
-    assert ran.code == 0 and "Ana and Ben disagree about 'anual'" in ran.err
+    assert ran.code == 0 and "colleague and curator disagree about 'anual'" in ran.err
     corrected = (local.folder / "corrected/in.jsonl").read_text().splitlines()
     assert [json.loads(line)["note"] for line in corrected] == ["Local government", *notes[1:]]
     assert "2 cases" in local.run("cases", "reviewfleet.decisions", "--output", "cases.jsonl").err
     with urlopen(re.search(r"http\S+", local.start("board").stderr.readline())[0]) as response:
-        assert '"who":"Ben"' in response.read().decode()
+        assert '"who":"colleague"' in response.read().decode()

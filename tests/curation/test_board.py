@@ -56,7 +56,7 @@ def show(page, tmp_path):
 
 @pytest.fixture
 def server(clean_environment, monkeypatch, tmp_path):
-    monkeypatch.setenv("REVIEWFLEET_USER", "Ana")
+    monkeypatch.setenv("REVIEWFLEET_USER", "curator")
     jobs = [job(1, finding("Teh anual rate", "The annual rate"))]
     records = records_of(jobs)
     (tmp_path / "in.jsonl").write_text(json.dumps(records["b1-1"]) + "\n")
@@ -75,7 +75,7 @@ def save(page):
     with page.expect_download() as download:
         press(page, "s")
         if page.is_visible("#who"):
-            page.fill("#who", "Ana")
+            page.fill("#who", "curator")
             press(page, "Enter")
     assert download.value.suggested_filename == "reviewfleet.decisions"
     return download.value.path()
@@ -108,7 +108,7 @@ def test_slips_are_decided_word_by_word_and_carry_over_to_another_batch(page, sh
     assert (rejection.record, rejection.wrong, rejection.who, rejection.reason) == (
         "",
         "vivo",
-        "Ana",
+        "curator",
         "Latin",
     )
     page.evaluate("localStorage.clear()")
@@ -120,6 +120,18 @@ def test_slips_are_decided_word_by_word_and_carry_over_to_another_batch(page, sh
     page.evaluate("localStorage.clear()")
     show(later, ledger=Ledger.load(file))
     assert tally(page) == [0, 1, 1]
+
+
+def test_a_reason_stays_with_its_fix_and_a_single_places_decision_stands(page, show):
+    show(*(job(n, finding("anual", "annual")) for n in (1, 2, 3)), job(4, finding("teh", "the")))
+    page.fill("#reason", "For the first")
+    page.locator(".row").nth(1).click()
+    assert page.input_value("#reason") == ""
+    page.locator(".row").nth(0).click()
+    press(page, "Shift+R", "a")
+    page.locator(".row").nth(0).click()
+    press(page, "a")
+    assert tally(page) == [2, 1, 1]
 
 
 def test_nothing_is_decided_unseen(page, show):
@@ -213,16 +225,16 @@ def test_the_served_board_saves_settles_and_applies(page, server, tmp_path):
     theirs = {"decision": "reject", "wrong": "Teh", "right": "The", "record": "R1", "path": "note"}
     page.goto(server.url)
     with Ledger.changing() as ledger:
-        ledger.add([Entry(**theirs, who="Ben", reason="A surname")])
+        ledger.add([Entry(**theirs, who="colleague", reason="A surname")])
     press(page, "a")
     page.get_by_text("1 disputed").wait_for()
     assert [len(each.entries) for each in Ledger.load().disputes()] == [2]
     press(page, "k")
-    assert re.search(r"Ben rejected this on [\d-]+: A surname", page.inner_text("#standing"))
-    page.locator("#standing p", has_text="Ana").get_by_role("button").click()
+    assert re.search(r"colleague rejected this on [\d-]+: A surname", page.inner_text("#standing"))
+    page.locator("#standing p", has_text="curator").get_by_role("button").click()
     page.click("#apply")
     page.wait_for_selector("#write:enabled")
-    assert [(each.who, each.decision) for each in Ledger.load()] == [("Ana", "accept")]
+    assert [(each.who, each.decision) for each in Ledger.load()] == [("curator", "accept")]
     assert page.inner_text("#preview .diff") == "Teh → The anual rate"
     assert not (tmp_path / "corrected").exists()
     page.click("#write")
@@ -241,7 +253,7 @@ def test_only_its_own_page_drives_the_server(server, tmp_path):
         connection.close()
         return response.status
 
-    change = {"add": [{"decision": "accept", "wrong": "Teh", "right": "The", "who": "Ana"}]}
+    change = {"add": [{"decision": "accept", "wrong": "Teh", "right": "The", "who": "curator"}]}
     other = f"other.example:{server.server_port}"
     assert post("decide", change, token="wrong") == post("decide", change, Origin=None) == 403
     assert post("decide", change, Origin=f"http://{other}") == 403

@@ -1,5 +1,6 @@
 """The `check` command: the checks alone, in this process, for hooks and CI."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from itertools import groupby
@@ -13,10 +14,10 @@ from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.cli import console, options
 from reviewfleet.cli.console import say
 from reviewfleet.config import load_config
-from reviewfleet.curation.baseline import read_baseline, write_baseline
+from reviewfleet.curation.baseline import passing, read_baseline, write_baseline
 from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.errors import InputError
-from reviewfleet.findings.subjects import without
+from reviewfleet.findings.subjects import Subject, without
 from reviewfleet.records import changes
 from reviewfleet.records.locations import Locator
 from reviewfleet.records.reading import read_records, record_files
@@ -67,7 +68,7 @@ def check(
         raise InputError("--update-baseline needs --baseline FILE, to know which file to write")
     paths = paths or []
     spec, part_size, ledger = _spec(manifest, words), load_config().part_size, Ledger.load()
-    known = read_baseline(baseline) if baseline and not update_baseline else frozenset()
+    known = read_baseline(baseline) if baseline and not update_baseline else Counter[Subject]()
     entries, reported = _read(paths, catalogue or [], encoding, baseline)
     if changed_since is not None and paths:
         reported = changes.changed_since(changed_since, paths, reported, encoding)
@@ -78,10 +79,13 @@ def check(
         if isinstance(result.record, Record):
             result.shown = run_checks_only(result.record.data, spec, index, part_size)
             result.rejected = _leave_out(result, rejections)
+    found = [(result.record.label, result.sure) for result in results if isinstance(result.record, Record)]
     if baseline and update_baseline:
-        known = _update(baseline, results, of=len(entries))
+        known = write_baseline(baseline, found, keep_others=not found or len(found) < len(entries))
+        say(f"Wrote {baseline}, with {counted(known.total(), 'known edit')}.")
+    passed = passing(known, found)
     for result in results:
-        result.known = _leave_out(result, known)
+        result.known = _leave_out(result, passed)
         doubtful = [each for each in result.shown if each["confidence"] != "sure"]
         result.possible = len(doubtful)
         result.shown = result.sure + (doubtful if possible else [])
@@ -138,13 +142,6 @@ def _leave_out(result: Checked, marks: frozenset[str]) -> int:
     left = (without(result.record.label, finding, marks) for finding in result.shown)
     result.shown = [finding for finding in left if finding]
     return before - len(result.sure)
-
-
-def _update(baseline: Path, results: list[Checked], *, of: int) -> frozenset[str]:
-    found = [(result.record.label, result.sure) for result in results if isinstance(result.record, Record)]
-    count = write_baseline(baseline, found, keep_others=not found or len(found) < of)
-    say(f"Wrote {baseline}, with {counted(count, 'known edit')}.")
-    return read_baseline(baseline)
 
 
 def _locate(results: Iterable[Checked], encoding: str | None) -> None:

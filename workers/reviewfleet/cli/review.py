@@ -1,5 +1,6 @@
 """The `review` command."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -16,9 +17,10 @@ from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.overview import add_run
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
-from reviewfleet.curation.baseline import read_baseline, write_baseline
+from reviewfleet.curation.baseline import passing, read_baseline, write_baseline
 from reviewfleet.curation.history import History
 from reviewfleet.errors import InputError
+from reviewfleet.findings.subjects import Subject
 from reviewfleet.records.formats import MODULES
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord, Record
@@ -80,7 +82,7 @@ def review(
         raise InputError("--update-baseline needs --baseline FILE")
     if baseline and (detach or (update_baseline and (limit or sample))):
         raise InputError("--baseline can't go with --detach, nor --update-baseline with --limit or --sample")
-    known = read_baseline(baseline) if baseline and not update_baseline else frozenset()
+    known = read_baseline(baseline) if baseline and not update_baseline else Counter[Subject]()
     rejected = rejections(decisions or ())
     history = None if "-" in paths else History.of(paths)
     read = _read(paths, limit, encoding)
@@ -119,17 +121,22 @@ def review(
         if detach:
             return leave_running(batch_id, spec)
         batch = follow(workers, batch_id, patience)
-        has_findings = spec.manifest.output == "findings" and not batch.unfinished
-        jobs = workers.store.jobs.results(batch) if has_findings and (history or update_baseline) else []
-        if baseline and update_baseline and jobs:
-            done = ((job.label, job.result) for job in jobs if job.result is not None)
-            size = write_baseline(baseline, done, keep_others=any(job.result is None for job in jobs))
-            say(f"Wrote {baseline}, with {counted(size, 'known edit')}.")
-            known = read_baseline(baseline)
+        has_findings = spec.manifest.output == "findings"
+        jobs = workers.store.jobs.results(batch) if has_findings and (history or baseline) else []
+        done = [(job.label, job.result) for job in jobs if job.result is not None]
+        if baseline and update_baseline and done:
+            known = write_baseline(baseline, done, keep_others=len(done) < len(jobs))
+            say(f"Wrote {baseline}, with {counted(known.total(), 'known edit')}.")
         status = conclude(
-            workers.store, batch, form=form, output=output, fail_on=fail_on, possible=possible, known=known
+            workers.store,
+            batch,
+            form=form,
+            output=output,
+            fail_on=fail_on,
+            possible=possible,
+            known=passing(known, done),
         )
-        if history and len(jobs) == len(records) and not (limit or sample):
+        if history and len(jobs) == len(records) and not (limit or sample or batch.unfinished):
             add_run(history, jobs, records, frozenset(rejected))
         if drawn:
             print_forecast(workers, spec, batch, drawn, catalogue)

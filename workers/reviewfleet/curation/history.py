@@ -96,8 +96,9 @@ class History(BaseModel):
             for finding in each.findings or ()
         ]
         before = {subject for each in self.open for subject in each.subjects}
-        now = {subject for _, _, each in found for subject in each.subjects}
-        gone = [each for each in self.open if now.isdisjoint(each.subjects)]
+        gone = _no_longer_found(
+            self.open, Counter(subject for _, _, each in found for subject in each.subjects)
+        )
         waiting, self.fixed = _fates(gone, records, rejections)
         self.open = [*(each for _, _, each in found), *waiting]
         self.by_rule = dict(Counter(finding.get("rule") or "(none)" for _, finding, _ in found).most_common())
@@ -123,6 +124,18 @@ class History(BaseModel):
         return run
 
 
+def _no_longer_found(before: list[Open], now: Counter[Subject]) -> list[Open]:
+    """Each earlier finding with only the edits that this run lacks."""
+    gone = []
+    for each in before:
+        lacking = []
+        for subject in each.subjects:
+            now[subject] -= 1
+            lacking += [subject] if now[subject] < 0 else []
+        gone += [Open(subjects=lacking, value=each.value)] if lacking else []
+    return gone
+
+
 def _fates(
     gone: list[Open], records: Sequence[Reviewed], rejections: Container[str]
 ) -> tuple[list[Open], list[Subject]]:
@@ -134,11 +147,19 @@ def _fates(
     for each in gone:
         first = each.subjects[0]
         own = by_name.get(first.record, [])
-        if any(record.findings is None or _value(record.data, first.path) == each.value for record in own):
+        # Records may share a name. One that was reported again doesn't show that this one was passed over.
+        unchanged = (record for record in own if _value(record.data, first.path) == each.value)
+        if any(record.findings is None for record in own) or any(
+            not _has(record, first) for record in unchanged
+        ):
             waiting.append(each)
         elif not all(is_marked(subject, rejections) for subject in each.subjects):
             fixed.append(first)
     return waiting, fixed
+
+
+def _has(record: Reviewed, subject: Subject) -> bool:
+    return any(subject == own for each in record.findings or () for own, _ in subjects(record.label, each))
 
 
 def _value(record: dict[str, Any], path: str) -> str:

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import TypeAdapter
+
 from reviewfleet.curation.decisions import Decision, read_decisions
 from reviewfleet.curation.ledger import HEADER, Entry, Ledger, who_decides
 from reviewfleet.errors import InputError
@@ -15,6 +17,7 @@ from reviewfleet.records.record import BadRecord
 from teamgate.documents import DocumentError, read_text
 
 SPREADSHEETS = (".xlsx", ".csv")
+_SUBJECTS = TypeAdapter(list[Subject])
 _VERDICTS: dict[str, Literal["accept", "reject"]] = {"accept": "accept", "reject": "reject"}
 
 
@@ -29,7 +32,15 @@ def is_format_1(path: Path) -> bool:
 
 def read_entries(path: Path) -> list[Entry]:
     if path.suffix.lower() in SPREADSHEETS:
-        return list(_from_rows(path))
+        entries = list(_from_rows(path))
+        said: dict[tuple[Subject, str], Entry] = {}
+        for each in entries:
+            first = said.setdefault((each.subject, each.who), each)
+            if (first.decision, first.value) != (each.decision, each.value):
+                raise InputError(
+                    f"{path}: two rows decide {each.wrong!r} differently ({each.record or 'everywhere'})"
+                )
+        return entries
     if not is_format_1(path):
         return list(Ledger.load(path))
     # Such a file doesn't say who decided.
@@ -91,8 +102,8 @@ def _from_rows(path: Path) -> Iterator[Entry]:
 
 def _about(text: str, place: str) -> list[Subject]:
     try:
-        return [Subject(*each) for each in json.loads(text)]
-    except (ValueError, TypeError):
+        return list(dict.fromkeys(_SUBJECTS.validate_python(json.loads(text))))
+    except ValueError:
         raise InputError(f"{place}: its `about` is empty or was changed, so it names no finding") from None
 
 

@@ -26,7 +26,7 @@ from teamgate.documents import DocumentError, read_text
 
 NAME = "reviewfleet.decisions"
 HEADER = {"format": "reviewfleet-decisions", "version": 2}
-_GIT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
+GIT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 
 def project_folder() -> Path:
@@ -154,7 +154,7 @@ class Ledger:
 
 def _entries(lines: list[str], path: Path) -> Iterator[Entry]:
     for number, line in enumerate(lines, 1):
-        if not line.strip() or line.startswith(_GIT_MARKERS):
+        if not line.strip() or line.startswith(GIT_MARKERS):
             continue  # Both sides of a conflict in git are decisions, and all of them count.
         try:
             fields = json.loads(line)

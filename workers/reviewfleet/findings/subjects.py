@@ -42,10 +42,11 @@ def subjects(label: str, finding: dict[str, Any]) -> list[tuple[Subject, Edit | 
     """One for each edit, in order. A finding that changes no text has one, with no edit."""
     ((path, current),) = finding["current_metadata"].items()
     record = record_name(label)
-    if changes := text_edits(finding):  # Reading the suggestion would copy a long text.
+    is_unknown = finding.get("fix") == "unknown"
+    if not is_unknown and (changes := text_edits(finding)):  # Reading the suggestion would copy a long text.
         return [(Subject(record, path, _short(edit.wrong), _short(edit.right)), edit) for edit in changes]
     suggested = finding["suggested_metadata"][path]
-    if finding.get("fix") == "unknown" or json.dumps(current) == json.dumps(suggested):
+    if is_unknown or json.dumps(current) == json.dumps(suggested):
         return [(Subject(record, path, _short(current), None, finding.get("rule") or ""), None)]
     if not (isinstance(current, str) and isinstance(suggested, str)):
         return [(Subject(record, path, _short(current), _short(suggested)), None)]

@@ -67,10 +67,10 @@ def _diff(fix: Fix) -> Json:
     if isinstance(old, str) and isinstance(new, str):
         changes = [
             [
-                old[max(0, each.start - _CONTEXT) : each.start],
+                "…" * (each.start > _CONTEXT) + old[max(0, each.start - _CONTEXT) : each.start],
                 each.wrong,
                 each.right,
-                old[each.end : each.end + _CONTEXT],
+                old[each.end : each.end + _CONTEXT] + "…" * (each.end + _CONTEXT < len(old)),
             ]
             for each in edits(old, new)
         ]

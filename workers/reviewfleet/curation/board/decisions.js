@@ -92,10 +92,14 @@ function settle(place, kept) {
   finish("Settled.");
 }
 
-function finish(message) {
-  say(message);
+function clearRemarks() {
   byId("reason").value = "";
   byId("always").checked = false;
+}
+
+function finish(message) {
+  say(message);
+  clearRemarks();
   advance();
 }
 
@@ -109,6 +113,10 @@ function decide(action, onlyHere) {
   }
   const one = row.places.filter((place) => place.key === selected.key);
   const some = onlyHere || (!selected.isExact && ["accept", "edit"].includes(action)) ? one : row.places;
+  const verdicts = new Set(some.map(verdictOf));
+  if (action !== "reopen" && !verdicts.has("open") && verdicts.has("accepted") && verdicts.has("rejected")) {
+    return say("Its places were decided differently, so nothing was changed. Decide one of them, or press x to reopen all.");
+  }
   if (action === "reject") return reject(some, !onlyHere && isWholeSlip(some));
   if (action === "reopen") return reopen(some, !onlyHere && some.length === row.fix.places.length);
   if (action === "edit" || !selected.isExact) return openEditor(some);

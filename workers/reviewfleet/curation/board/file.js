@@ -10,7 +10,7 @@ function saveFile() {
   make("a", { href, download: "reviewfleet.decisions" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
   atRisk = false;
-  say(`Saved ${count(entries.length, "decision")}. Next, run `, make("code", {}, "reviewfleet apply reviewfleet.decisions"));
+  say(`Saved ${count(entries.length, "decision")}. Next, run `, make("code", {}, "reviewfleet decide FILE"), " to add them to your project's, and then ", make("code", {}, "reviewfleet apply"));
 }
 
 function parsed(text, reviver) {

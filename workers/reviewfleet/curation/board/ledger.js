@@ -36,7 +36,8 @@ async function send() {
     }
     warn();
   } catch (error) {
-    warn(`Not saved: ${error.message}. `, button("Try again", flush), " ", button("Download the decisions", saveFile));
+    say("That decision is not saved yet.");
+    warn(`Not saved: ${error.message.replace(/\.$/, "")}. Download the decisions before you leave this page. `, button("Try again", flush), " ", button("Download the decisions", saveFile));
   }
   sending = null;
   draw();

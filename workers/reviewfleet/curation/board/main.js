@@ -30,6 +30,7 @@ function reveal() {
 }
 
 function select(next) {
+  if (next && next.fix !== selected?.fix) clearRemarks();
   if (next) selected = next;
   draw();
   reveal();
@@ -127,7 +128,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.stopPropagation(), true);
 
 const CLICKS = {
-  undo, charts: toggleCharts, save: saveFile, named: saveNamed, apply: preview, write, "in-place": preview,
+  undo, charts: toggleCharts, save: saveFile, named: saveNamed, apply: () => { byId("in-place").checked = false; return preview(); }, write, "in-place": preview,
   keep: acceptTyped, discard: closeEditor, later: () => byId("editor").close(), leave: () => byId("applying").close(),
   help: KEYS["?"], close: () => byId("keys").close(), load: () => byId("file").click(), clear: KEYS.Escape,
   "by-fix": () => setView("fixes"), "by-record": () => setView("records"),
