@@ -25,6 +25,10 @@ class StoreUnreachable(StoreError, ConnectionError):
     """Redis did not answer."""
 
 
+class PortalError(ReviewfleetError):
+    """A catalogue's server can't be reached, or did not do as it was asked."""
+
+
 class JobError(ReviewfleetError, RuntimeError):
     """The job that was waited for failed or was cancelled."""
 

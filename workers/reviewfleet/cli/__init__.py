@@ -29,6 +29,11 @@ COMMANDS = {
     "report": ("apply:report", "Write a batch's results: the review board, a spreadsheet or JSON."),
     "board": ("board:board", "Decide on a batch's findings in a browser, and apply the fixes."),
     "apply": ("apply:apply", "Write the accepted fixes into copies of the reviewed files."),
+    "pull": (
+        "pull:pull",
+        "Fetch a live catalogue into a file: CKAN, NADA, the Editor, Dataverse, OAI-PMH or CSW.",
+    ),
+    "push": ("push:push", "Write the accepted fixes to the live catalogue, or undo that."),
     "decide": ("decide:decide", "Add a spreadsheet's or a colleague's decisions to the project's."),
     "overview": ("overview:overview", "Write a page on a catalogue's findings and how they have changed."),
     "cases": (

@@ -44,6 +44,10 @@ def parse_path(text: str) -> Steps:
     return tuple(steps)
 
 
+def json_pointer(steps: Steps) -> str:
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
+
+
 def value_at(record: Any, steps: Steps) -> Any:
     value = record
     for step in steps:

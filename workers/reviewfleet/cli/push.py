@@ -1,0 +1,127 @@
+"""The `push` command."""
+
+import signal
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from reviewfleet.cli.apply import read_decided
+from reviewfleet.cli.console import INCOMPLETE, INTERRUPTED, print_results, say
+from reviewfleet.connectors import connect
+from reviewfleet.connectors.connector import JsonConnector
+from reviewfleet.curation.ledger import NAME
+from reviewfleet.curation.push.receipt import Receipt, undoing
+from reviewfleet.curation.push.wanted import Refusal, Request, Wanted, request_of
+from reviewfleet.curation.push.writing import Outcome, push_record
+from reviewfleet.errors import InputError, PortalError
+from reviewfleet.report.change import change_lines
+from reviewfleet.report.terminal import counted, plain
+
+
+def push(
+    to: Annotated[str, Option(metavar="KIND+URL", help="The kinds are ckan, nada, editor and dataverse.")],
+    decisions: Annotated[
+        list[Path] | None, Argument(metavar="[DECISIONS]...", help=f"Default: the project's {NAME}.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Make the changes. Without it, they are only shown.")] = False,
+    batch: Annotated[
+        str | None, Option(help="The batch whose findings are fixed. Default: the latest.")
+    ] = None,
+    root: Annotated[Path, Option(help="The folder that the review was run in.")] = Path(),
+    receipt: Annotated[
+        Path | None, Option(help="A new file for the receipt. Default: push-TIME.receipt.")
+    ] = None,
+    undo: Annotated[
+        Path | None, Option(metavar="RECEIPT", help="Put back what this receipt's push replaced.")
+    ] = None,
+    keep_going: Annotated[
+        bool, Option("--keep-going", help="Go on even if the server alters fields that it was not asked to.")
+    ] = False,
+) -> None:
+    connector = connect(to)
+    if not isinstance(connector, JsonConnector):
+        raise InputError(
+            f"{connector.kind} is only for reading; `reviewfleet apply` corrects the pulled file"
+        )
+    if undo and (decisions or batch):
+        raise InputError("--undo takes all that it needs from the receipt, so name no decisions and no batch")
+    if yes and not connector.session.key.value:
+        raise InputError(f"writing to {connector.url.host} needs its key in {connector.session.key.variable}")
+    kept = Receipt(connector.address, receipt) if yes else None
+    if undo:
+        request = Request(undoing(undo, connector.address))
+    else:
+        request = request_of(read_decided(decisions or [], batch), connector, root)
+    outcomes = [Outcome(refusals=request.refusals)]
+    _show_refusals(request.refusals)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with closing(connector.session):
+        status = _push_all(connector, request, kept, outcomes, keep_going)
+    _summarise(connector, outcomes, kept)
+    raise Exit(status or (INCOMPLETE if any(each.refusals or each.altered for each in outcomes) else 0))
+
+
+def _push_all(
+    connector: JsonConnector,
+    request: Request,
+    receipt: Receipt | None,
+    outcomes: list[Outcome],
+    keep_going: bool,
+) -> int:
+    for done, fixes in enumerate(request.records):
+        left = f"{counted(len(request.records) - done, 'record')} still to do. It is safe to run the same command again"
+        try:
+            outcomes.append(outcome := push_record(connector, fixes, receipt))
+        except KeyboardInterrupt:
+            say(f"Stopped, with {left}.", "yellow")
+            return INTERRUPTED
+        except PortalError as error:
+            if not done and not (receipt and receipt.is_started):
+                raise
+            say(f"Stopped: {error}. That leaves {left}.", "red")
+            return INCOMPLETE
+        for wanted in outcome.made:
+            _show_change(fixes.record, wanted)
+        _show_refusals(outcome.refusals)
+        if outcome.altered:
+            paths = ", ".join(sorted(outcome.altered)[:5])
+            say(
+                f"{fixes.record}: the server also altered {paths}. The receipt has the earlier values.", "red"
+            )
+            if not keep_going and done + 1 < len(request.records):
+                say("Stopped, so that no other record is harmed. --keep-going goes on regardless.", "red")
+                return INCOMPLETE
+    return 0
+
+
+def _show_change(record: str, wanted: Wanted) -> None:
+    old, new = ("" if value is None else value for value in (wanted.old, wanted.new))
+    lines = change_lines({"current_metadata": {wanted.path: old}, "suggested_metadata": {wanted.path: new}})
+    print_results([plain(f"{record}, {wanted.path}", "bold"), *lines])
+
+
+def _show_refusals(refusals: list[Refusal]) -> None:
+    for each in refusals:
+        say(f"Refused: {each.record}, {each.path}: {each.why}", "yellow")
+
+
+def _summarise(connector: JsonConnector, outcomes: list[Outcome], receipt: Receipt | None) -> None:
+    fields, records = sum(len(each.made) for each in outcomes), sum(bool(each.made) for each in outcomes)
+    others = {
+        "already so": sum(each.already_made for each in outcomes),
+        "refused": sum(len(each.refusals) for each in outcomes),
+    }
+    verb = "Changed" if receipt else "Would change"
+    say(
+        f"{verb} {counted(fields, 'field')} in {counted(records, 'record')} on {connector.url.host}"
+        + "".join(f"; {number:,} {name}" for name, number in others.items() if number)
+        + "."
+    )
+    if fields and not receipt:
+        say("Nothing was written. Add --yes to make these changes.")
+    if receipt and receipt.is_started:
+        say(f"To undo this: reviewfleet push --undo {receipt.path} --to {connector.address} --yes")
+        if fields and connector.afterword:
+            say(connector.afterword)

@@ -1,0 +1,133 @@
+"""CKAN's action API."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from types import MappingProxyType
+
+from reviewfleet.connectors.connector import (
+    Cursor,
+    FieldChange,
+    Json,
+    JsonConnector,
+    Listed,
+    Page,
+    changed,
+    line_of,
+    page_at,
+)
+from reviewfleet.connectors.session import Rejected
+from reviewfleet.errors import PortalError
+from reviewfleet.records.paths import Steps
+
+log = logging.getLogger(__name__)
+
+_ACTION = "api/3/action/"
+_OWN = {
+    *(
+        "id",
+        "type",
+        "state",
+        "private",
+        "isopen",
+        "creator_user_id",
+        "owner_org",
+        "license_title",
+        "license_url",
+    ),
+    *("metadata_created", "metadata_modified", "num_resources", "num_tags"),
+}
+_ITEM_KEYS = {"tags": {"name"}, "extras": {"key", "value"}}
+
+
+class Ckan(JsonConnector):
+    kind = "ckan"
+    filters = frozenset({"organisation", "query", "set"})
+    identities = MappingProxyType({"resources": "id", "extras": "key", "tags": "name", "groups": "id"})
+    bookkeeping = frozenset(
+        {"metadata_modified", "revision_id", "id", "display_name", "license_title", "license_url", "isopen"}
+    )
+
+    def page(self, cursor: Cursor, *, brief: bool) -> Page:
+        start, chosen = int(cursor or 0), self.selection
+        if self.session.key.value and not cursor:
+            self._doubt_key()
+        terms = [
+            f"+{field}:{_quoted(value)}"
+            for field, value in (("organization", chosen.organisation), ("groups", chosen.set))
+            if value
+        ]
+        terms += [f"+metadata_modified:[{chosen.since}T00:00:00Z TO *]"] if chosen.since else []
+        params = {"start": start, "rows": 1000, "q": chosen.query, "fq": " ".join(terms) or None}
+        params["sort"] = "id asc"  # The default order shifts with every edit.
+        params["fl"] = "id,metadata_modified" if brief else None
+        params["include_private"] = "true" if self.session.key.value else None
+        answer = self.call("GET", f"{_ACTION}package_search", params)
+        entries = [
+            Listed(self.part(row, str, "id"), _stamp(row), None if brief and len(row) <= 2 else line_of(row))
+            for row in self.part(answer, list, "result", "results")
+        ]
+        return page_at(start, entries, self.part(answer, int, "result", "count"))
+
+    def id_of(self, record: Json) -> str | None:
+        return record["id"] if isinstance(record.get("id"), str) else None
+
+    def read(self, record_id: str) -> Json:
+        record = self.part(self.call("GET", f"{_ACTION}package_show", {"id": record_id}), dict, "result")
+        if record.get("state") == "deleted":  # An administrator can still read it, and edit it.
+            raise Rejected("the dataset has been deleted")
+        return dict(record)
+
+    def why_fixed(self, change: FieldChange) -> str | None:
+        top, last = change.steps[0], change.steps[-1]
+        if top == "name":
+            return "it is the dataset's address, and changing it breaks links; change it on the portal"
+        if top in ("organization", "groups"):
+            return "it belongs to an organisation or a group, not to the dataset; change it on the portal"
+        if top in _OWN or (top in _ITEM_KEYS and len(change.steps) == 3 and last not in _ITEM_KEYS[top]):
+            return "the server keeps this field itself"
+        if isinstance(change.old, list | dict) or isinstance(change.new, list | dict):
+            return "CKAN merges lists by position, so only single values are pushed; change it on the portal"
+        return None
+
+    def is_copy(self, steps: Steps) -> bool:
+        return steps[0] == "tags"
+
+    def update(self, record: Json, changes: Sequence[FieldChange]) -> None:
+        # The time covers what `match` can't say: that a field is still missing, or that an item has not moved.
+        body: Json = {"match": {key: record[key] for key in ("id", "metadata_modified") if key in record}}
+        for change in changes:
+            *above, last = change.steps
+            if isinstance(last, int) or len(above) not in (0, 2):
+                body.setdefault("update", {})[above[0]] = changed(record, changes)[str(above[0])]
+                continue
+            place, known = "", {}
+            if above:
+                item, identity = record[str(above[0])][above[1]], self.identities.get(str(above[0]))
+                place = f"__{above[0]}__{item['id'] if above[0] == 'resources' else above[1]}"
+                known = {identity: item[identity]} if identity else {}
+            old = {} if change.old is None else {last: change.old}
+            body.setdefault(f"match{place}", {}).update(known | old)
+            body.setdefault(f"update{place}", {})[last] = "" if change.new is None else change.new
+        self.call("POST", f"{_ACTION}package_revise", body=body)
+
+    def _doubt_key(self) -> None:
+        """CKAN takes a wrong key for no key, and leaves the private datasets out."""
+        with suppress(PortalError):
+            if (
+                self.call("GET", f"{_ACTION}organization_list_for_user", {"permission": "read"}).get("result")
+                == []
+            ):
+                log.warning(
+                    "The key is unknown to the server, or in no organisation. Only public datasets are pulled."
+                )
+
+
+def _stamp(row: Json) -> str | None:
+    """Solr, which answers a brief listing, keeps milliseconds and drops final zeros."""
+    seconds, _, fraction = str(row.get("metadata_modified") or "").removesuffix("Z").partition(".")
+    return f"{seconds}.{fraction[:3]:0<3}" if seconds else None
+
+
+def _quoted(value: str) -> str:
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,0 +1,207 @@
+"""A whole catalogue into one file, or no file and the reason."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+from reviewfleet.connectors.connector import Connector, Listed, ListingExpired, Page
+from reviewfleet.connectors.harvest import Harvest, State
+from reviewfleet.connectors.session import Rejected, Unanswered
+from reviewfleet.digests import digest
+from reviewfleet.errors import InputError, PortalError
+
+log = logging.getLogger(__name__)
+
+SWEEPS = 3
+FETCHERS = 4
+STALE = 24 * 3600  # After this, a pull that resumes lists again what it has.
+_UNANSWERED_IN_A_ROW = 2 * FETCHERS  # Fewer may be records that the server can't render.
+
+Progress = Callable[[int, int | None], None]
+
+
+class Unfinished(PortalError):
+    """A pull stopped after it had gathered records. They are kept for the next."""
+
+
+@dataclass(frozen=True)
+class Pulled:
+    written: int
+    fetched: int
+    total: int | None  # The server's own count.
+    shortfall: str | None
+
+
+def pull(connector: Connector, output: Path, progress: Progress, *, update: bool, keep_short: bool) -> Pulled:
+    if Path(output.name.lower().removesuffix(".gz")).suffix not in connector.suffixes or output.is_dir():
+        raise InputError(
+            f"--output {output}: {connector.kind} records go in a file that ends in {connector.suffixes[0]}"
+        )
+    try:
+        with closing(Harvest(output)) as harvest:
+            return _Pull(connector, harvest, progress, update).run(keep_short)
+    except OSError as error:
+        raise InputError(f"can't write {output}: {error.strerror}") from None
+    except sqlite3.Error as error:
+        raise InputError(f"can't keep the pull's progress in .{output.name}.pull: {error}") from None
+
+
+class _Pull:
+    def __init__(self, connector: Connector, harvest: Harvest, progress: Progress, update: bool) -> None:
+        self.connector, self.harvest, self.progress = connector, harvest, progress
+        self.fetched = self.unanswered = 0
+        source = digest(str(connector.url), repr(connector.selection), bool(connector.session.key.value))
+        state = harvest.state()
+        if state is None or state.source != source or (state.is_finished and not update):
+            harvest.clear()
+            state = State(source)
+        elif state.is_finished:
+            harvest.reload()
+        elif time.time() - state.began < STALE:
+            self.state = state
+            return
+        self.state = state
+        self._begin()
+
+    def run(self, keep_short: bool) -> Pulled:
+        try:
+            first_sweep, shortfall = self._gather()
+        except PortalError as error:
+            self.harvest.save(self.state)
+            raise (Unfinished(str(error)) if self.harvest.count() else error) from None
+        if shortfall and not keep_short:
+            self._begin()
+            raise Unfinished(f"{shortfall}. With --keep-short, the file is written without them")
+        written = self.harvest.write(self.connector, self.state, first_sweep)
+        return Pulled(written, self.fetched, self.state.total, shortfall)
+
+    def _begin(self) -> None:
+        self.state.began, self.state.is_finished, self.state.first_sweep = (
+            time.time(),
+            False,
+            self.state.sweep + 1,
+        )
+        self._next_sweep(is_brief=self.harvest.count() > 0)
+
+    def _next_sweep(self, *, is_brief: bool) -> None:
+        self.state = replace(
+            self.state,
+            sweep=self.state.sweep + 1,
+            cursor=None,
+            total=None,
+            has_moved=False,
+            is_brief=is_brief,
+        )
+        self.harvest.save(self.state)
+
+    def _gather(self) -> tuple[int, str | None]:
+        """The first sweep whose records count, and what is missing.
+
+        Records that come or go move the others between pages, so a sweep that saw the total change proves nothing.
+        """
+        while True:
+            is_last = self.state.sweep - self.state.first_sweep + 1 >= SWEEPS
+            try:
+                self._sweep()
+            except ListingExpired:
+                if is_last:
+                    raise
+                self._next_sweep(is_brief=self.state.is_brief)
+                continue
+            state, problems = self.state, self.harvest.problems(self.state.sweep)
+            total = state.total or 0
+            if not problems and not state.has_moved and self.harvest.count(state.sweep) >= total:
+                return state.sweep, None
+            if is_last:
+                if state.has_moved:
+                    log.warning(
+                        "The catalogue kept changing while it was listed. Pull it again with --update."
+                    )
+                return state.first_sweep, _shortfall(total, self.harvest.count(state.first_sweep), problems)
+            self._next_sweep(is_brief=True)
+
+    def _sweep(self) -> None:
+        state, cursors = self.state, set()
+        done = self.harvest.count(state.sweep)
+        while True:
+            page = self.connector.page(state.cursor, brief=state.is_brief)
+            if page.total is not None:
+                state.has_moved |= state.total not in (None, page.total)
+                state.total = page.total
+            known = self.harvest.count(state.sweep)
+            self._take(page, done)
+            done = self.harvest.count(state.sweep)
+            # Some servers keep one token for a whole listing, so a cursor that comes back proves no loop alone.
+            if page.next is None or (page.next in cursors and done == known):
+                if page.next is not None and state.total is None:
+                    raise PortalError("the server gives the same page again and again")
+                return
+            cursors.add(page.next)
+            state.cursor = page.next
+            self.harvest.save(state)
+
+    def _take(self, page: Page, done: int) -> None:
+        wanted, since = [], self.connector.selection.since
+        for entry in page.entries:
+            if since and (day := _day(entry.stamp)) and day < since:
+                self.harvest.put(replace(entry, text=""), self.state.sweep)
+            elif entry.text is not None:
+                self._keep(entry)
+            elif not self.harvest.has(entry, self.state.sweep):
+                wanted.append(entry)
+        done += len(page.entries) - len(wanted)
+        self.progress(done, self.state.total)
+        pool = ThreadPoolExecutor(FETCHERS)
+        try:
+            for entry, text in zip(wanted, pool.map(self._fetch, wanted), strict=True):
+                self.unanswered = self.unanswered + 1 if isinstance(text, Unanswered) else 0
+                if isinstance(text, str):
+                    self._keep(replace(entry, text=text))
+                elif self.unanswered >= _UNANSWERED_IN_A_ROW:
+                    raise text
+                else:
+                    self.harvest.put(entry, self.state.sweep, str(text))
+                self.harvest.save(self.state)
+                self.progress(done := done + 1, self.state.total)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _fetch(self, entry: Listed) -> str | PortalError:
+        try:
+            return self.connector.fetch(entry.id)
+        except (Rejected, Unanswered) as error:
+            return error
+
+    def _keep(self, entry: Listed) -> None:
+        self.fetched += bool(entry.text)
+        # A date with no time can't show a second edit on that day.
+        is_vague = len(str(entry.stamp)) <= 10 and (
+            _day(entry.stamp) or date.min
+        ) >= date.today() - timedelta(1)
+        text = self.connector.session.without_key(entry.text or "")
+        self.harvest.put(replace(entry, text=text, stamp=None if is_vague else entry.stamp), self.state.sweep)
+
+
+def _shortfall(total: int, listed: int, problems: list[tuple[str, str]]) -> str | None:
+    causes = [f"the server counts {total:,} records, but listed only {listed:,}"] if listed < total else []
+    if problems:
+        some = "; ".join(f"{record_id}: {problem}" for record_id, problem in problems[:3])
+        causes.append(f"{len(problems):,} of the listed records could not be fetched ({some})")
+    return ", and ".join(causes) or None
+
+
+def _day(stamp: object) -> date | None:
+    with suppress(ValueError, OverflowError, OSError):
+        text = str(stamp)
+        return (
+            datetime.fromtimestamp(int(text), UTC).date()
+            if len(text) > 8 and text.isdecimal()
+            else date.fromisoformat(text[:10])
+        )
+    return None

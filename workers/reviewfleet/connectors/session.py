@@ -1,0 +1,178 @@
+"""HTTP to one catalogue: waiting, trying again, and keeping its key to its host."""
+
+import ipaddress
+import logging
+import os
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx2
+from httpx2 import URL
+
+from reviewfleet.errors import InputError, PortalError
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 6
+FIRST_WAIT = 1.0
+LONGEST_WAIT = 900.0
+MAX_REDIRECTS = 5
+MAX_REPLY_BYTES = 256 * 2**20
+_TIMEOUT = httpx2.Timeout(120, connect=20)
+_BUSY = (429, 503)  # The server did nothing, so even a write can be sent again.
+_FAILED = (408, 500, 502, 504)
+
+
+class Rejected(PortalError):
+    """The server refused one request. Others may succeed."""
+
+
+class Denied(PortalError):
+    """The server wants a key, or another one."""
+
+
+class Unanswered(PortalError):
+    """The server kept failing. If the request was a write, it may or may not have been made."""
+
+
+@dataclass(frozen=True)
+class Key:
+    variable: str
+    value: str = ""
+
+    def __repr__(self) -> str:
+        return self.variable
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: bytes
+    complaint: str
+
+    def raise_for_status(self) -> None:
+        if self.status >= 400:
+            raise (Denied if self.status == 401 else Rejected)(self.complaint)
+
+
+def checked_url(text: str) -> URL:
+    with suppress(httpx2.InvalidURL):
+        if (url := URL(text)).userinfo:
+            raise InputError("leave the password out of the address; a key comes from the environment")
+        if url.scheme in ("http", "https") and url.host:
+            return url.copy_with(fragment=None)
+    raise InputError("after the kind and a +, write an address that starts with https:// or http://")
+
+
+def key_for(kind: str, url: URL) -> Key:
+    variable = f"{kind.upper()}_API_KEY"
+    value, host = (os.environ.get(name, "").strip() for name in (variable, f"{kind.upper()}_API_HOST"))
+    if not value or (host and host.lower() not in (url.host, url.netloc.decode())):
+        return Key(variable)
+    if not (value.isascii() and value.isprintable()):
+        raise InputError(f"{variable} holds a character that no key has; copy it again")
+    if url.scheme == "http" and not _is_loopback(url.host):
+        log.warning("%s is sent unencrypted, since the address starts with http://.", variable)
+    return Key(variable, value)
+
+
+class Session:
+    def __init__(self, home: URL, header: str, key: Key) -> None:
+        self.key = key
+        self._home, self._header = home, header
+        self._client = httpx2.Client(timeout=_TIMEOUT, headers={"User-Agent": "reviewfleet"})
+        self._closed = threading.Event()
+        self._not_before = 0.0  # Shared, so that one Retry-After holds back every thread.
+        self._strayed: set[str] = set()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._client.close()
+
+    def request(self, method: str, url: URL, params: dict[str, Any] | None = None, body: Any = None) -> Reply:
+        url = url.copy_merge_params(
+            {name: value for name, value in (params or {}).items() if value is not None}
+        )
+        for attempt in range(1, ATTEMPTS + 1):
+            if self._closed.wait(max(0.0, self._not_before - time.monotonic())):
+                raise PortalError("it was interrupted")
+            wait, is_safe = FIRST_WAIT * 2 ** (attempt - 1), method == "GET"
+            try:
+                response, content = self._follow(method, url, body)
+            except httpx2.HTTPError as error:
+                problem = self.without_key(f"{url.host} did not answer: {error or type(error).__name__}")
+                if "CERTIFICATE_VERIFY_FAILED" in problem:
+                    raise PortalError(f"{problem}. SSL_CERT_FILE can name your own authority") from None
+            else:
+                problem = self.complaint(response.status_code, response.reason_phrase)
+                if response.status_code not in _BUSY + _FAILED:
+                    return Reply(response.status_code, content, problem)
+                wait, is_safe = _retry_after(response) or wait, is_safe or response.status_code == 429
+            if wait > LONGEST_WAIT:
+                raise PortalError(f"{problem}, and asks for a wait of {wait / 60:.0f} minutes")
+            if not is_safe or attempt == ATTEMPTS:
+                self._not_before = 0.0 if is_safe else time.monotonic() + wait
+                break
+            log.warning("%s. Trying again in %.0f s.", problem, wait)
+            self._not_before = max(self._not_before, time.monotonic() + wait)
+        raise Unanswered(problem)
+
+    def complaint(self, status: int, cause: str) -> str:
+        cause = " ".join(self.without_key(cause).split())[:400]
+        said = f"{self._home.host} answered {status}" if status >= 400 else f"{self._home.host} refused"
+        advice = f" (check {self.key.variable})" if self.key.value else f" (set {self.key.variable})"
+        return said + (f": {cause}" if cause else "") + (advice if status in (401, 403) else "")
+
+    def without_key(self, text: str) -> str:
+        """A server may echo the key, in an error or in a link. Hiding a very short one would damage words."""
+        return text.replace(self.key.value, "[key]") if len(self.key.value) >= 8 else text
+
+    def _follow(self, method: str, url: URL, body: Any) -> tuple[httpx2.Response, bytes]:
+        """By hand, since the client would carry a key in any header but Authorization to another host."""
+        for _ in range(MAX_REDIRECTS + 1):
+            headers = {self._header: self.key.value} if self.key.value and self._is_home(url) else {}
+            with self._client.stream(method, url, json=body, headers=headers) as response:
+                if not response.next_request:
+                    return response, _limited(response)
+            url = response.next_request.url
+            if method != "GET" and not (self._is_home(url) and response.next_request.method == method):
+                raise PortalError(
+                    f"the server sends writes on to {url.scheme}://{url.netloc.decode()}; name that address"
+                )
+            if self.key.value and not self._is_home(url) and url.host not in self._strayed:
+                self._strayed.add(url.host)
+                log.warning("The server redirects to %s, which is not sent the key.", url.netloc.decode())
+        raise PortalError(f"{self._home.host} redirects more than {MAX_REDIRECTS} times")
+
+    def _is_home(self, url: URL) -> bool:
+        home = self._home
+        return (url.host, url.port) == (home.host, home.port) and url.scheme in (home.scheme, "https")
+
+
+def _limited(response: httpx2.Response) -> bytes:
+    content = bytearray()
+    for piece in response.iter_bytes():
+        content += piece
+        if len(content) > MAX_REPLY_BYTES:
+            raise PortalError(f"a reply is larger than the limit of {MAX_REPLY_BYTES // 2**20} MB")
+    return bytes(content)
+
+
+def _retry_after(response: httpx2.Response) -> float | None:
+    value = response.headers.get("Retry-After", "").strip()
+    with suppress(ValueError, OverflowError):
+        return max(
+            0.01,
+            float(value) if value.isdecimal() else parsedate_to_datetime(value).timestamp() - time.time(),
+        )
+    return None
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"

@@ -1,0 +1,1 @@
+"""Writing accepted fixes to a live catalogue."""

@@ -1,0 +1,116 @@
+"""Wanted changes against a record as the server has it now."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector, changed
+from reviewfleet.curation.finder import Refused
+from reviewfleet.curation.push.wanted import (
+    CHANGED,
+    Item,
+    RecordFixes,
+    Refusal,
+    Wanted,
+    alike,
+    is_blank,
+    value_or_none,
+)
+from reviewfleet.findings.proposal import same
+from reviewfleet.records.paths import Steps, format_path, parse_path
+
+
+@dataclass
+class Comparison:
+    to_make: list[tuple[Wanted, FieldChange]] = field(default_factory=list)
+    already_made: list[Wanted] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+
+    @property
+    def changes(self) -> list[FieldChange]:
+        return [change for _, change in self.to_make]
+
+
+def compare(fixes: RecordFixes, record: Json) -> Comparison:
+    comparison = Comparison()
+    for wanted in fixes.fields:
+        try:
+            if any(record.get(key) != value for key, value in fixes.proof.items()):
+                raise Refused("the server's record of this number is another record")
+            steps = _located(wanted, record)
+            now = value_or_none(record, steps)
+            if alike(now, wanted.new):
+                comparison.already_made.append(wanted)
+            elif alike(now, wanted.old) and _has_not_moved(wanted, record, steps):
+                comparison.to_make.append((wanted, FieldChange(steps, now, wanted.new)))
+            else:
+                raise Refused(CHANGED)
+        except Refused as why:
+            comparison.refusals.append(Refusal(fixes.record, wanted.path, str(why)))
+    return comparison
+
+
+def side_effects(connector: JsonConnector, before: Json, changes: Sequence[FieldChange], after: Json) -> Json:
+    """The values that a write lost or altered without being asked to, by their paths."""
+    expected, found = (
+        dict(_values(connector, value_or_none(record, connector.content), connector.content))
+        for record in (changed(before, changes), after)
+    )
+    asked = [change.new for change in changes]
+    olds = [change.old for change in changes]
+    return {
+        format_path(steps): value
+        for steps, value in expected.items()
+        if not is_blank(value)
+        and not same(value, found.get(steps))
+        and value not in asked  # A fix that was not kept is reported as that.
+        and not (value in olds and found.get(steps) in asked)  # The server's own copy of a fixed field.
+    }
+
+
+def _located(wanted: Wanted, record: Json) -> Steps:
+    steps = list(parse_path(wanted.path))
+    for depth, item in sorted(wanted.items.items()):
+        if item.key:
+            steps[depth] = _position(item, value_or_none(record, tuple(steps[:depth])))
+    holder = value_or_none(record, tuple(steps[:-1]))
+    last = steps[-1]
+    if not (
+        isinstance(holder, list) and last < len(holder) if isinstance(last, int) else isinstance(holder, dict)
+    ):
+        raise Refused("the field is gone since the review")
+    return tuple(steps)
+
+
+def _position(item: Item, members: Any) -> int:
+    found = [
+        position
+        for position, member in enumerate(members if isinstance(members, list) else ())
+        if isinstance(member, dict) and member.get(item.key) in item.names
+    ]
+    if len(found) > 1:
+        raise Refused(f"the record has {item.names[1]!r} already; remove the other on the portal")
+    if not found:
+        raise Refused("the field is gone since the review")
+    return found[0]
+
+
+def _has_not_moved(wanted: Wanted, record: Json, steps: Steps) -> bool:
+    return not is_blank(wanted.old) or all(
+        item.key or same(item.names[0], value_or_none(record, steps[: depth + 1]))
+        for depth, item in wanted.items.items()
+    )
+
+
+def _values(connector: JsonConnector, node: Any, steps: Steps) -> Iterator[tuple[Steps, Any]]:
+    """Items that have an identity go by it, since the server sorts some lists."""
+    if isinstance(node, dict):
+        for key in node.keys() - connector.bookkeeping:
+            yield from _values(connector, node[key], (*steps, key))
+    elif isinstance(node, list):
+        identity = connector.identities.get(str(steps[-1])) if steps else None
+        for position, item in enumerate(node):
+            name = str(item[identity]) if isinstance(item, dict) and identity in item else position
+            yield from _values(connector, item, (*steps, name))
+    else:
+        yield steps, node

@@ -1,0 +1,161 @@
+"""The changes that accepted decisions ask of each record on a server."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector
+from reviewfleet.curation.apply import File, agreed_value
+from reviewfleet.curation.decisions import Decision
+from reviewfleet.curation.finder import Finder, Refused
+from reviewfleet.errors import InputError
+from reviewfleet.findings.proposal import same
+from reviewfleet.records.encoding import encoding_of
+from reviewfleet.records.paths import Steps, format_path, parse_path, value_at
+
+CHANGED = "the value has changed since the review"
+
+
+class Item(BaseModel):
+    """Which item of a list a path goes through, since the server may have moved it."""
+
+    key: str | None  # None if items have no identity. Then `names` holds the whole item.
+    names: tuple[Any, Any]  # Before and after the push.
+
+
+class Wanted(BaseModel):
+    path: str
+    old: Any
+    new: Any
+    items: dict[int, Item] = {}  # By depth in the path.
+
+    def undone(self) -> "Wanted":
+        return Wanted(path=self.path, old=self.new, new=self.old, items=self.items)
+
+
+class RecordFixes(BaseModel):
+    id: str
+    record: str
+    proof: Json = {}
+    fields: list[Wanted]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    record: str
+    path: str
+    why: str
+
+
+@dataclass
+class Request:
+    records: list[RecordFixes] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+
+
+def request_of(decided: Sequence[Decision], connector: JsonConnector, root: Path) -> Request:
+    """The reviewed files say which record on the server each decision is about."""
+    request, by_file = Request(), defaultdict(list)
+    for decision in (each for each in decided if each.decision == "accept"):
+        by_file[decision.source.file if decision.source else "-"].append(decision)
+    by_id: dict[str, tuple[Json, list[Decision]]] = {}
+    for name, decisions in by_file.items():
+        finder = Finder(_file(name, root, decisions[0]).records(), decisions)
+        for decision in decisions:
+            try:
+                data = finder.find(decision).data
+                if not (record_id := connector.id_of(data)):
+                    raise Refused(
+                        f"this is no {connector.kind} record; review what `reviewfleet pull` writes"
+                    )
+                by_id.setdefault(record_id, (data, []))[1].append(decision)
+            except Refused as why:
+                request.refusals.append(Refusal(decision.record, decision.path, str(why)))
+    for record_id, (data, decisions) in by_id.items():
+        if changes := list(_writable(decisions, data, connector, request.refusals)):
+            proof = {key: data.get(key) for key in connector.proof}
+            fields = [wanted(data, change, changes, connector) for change in changes]
+            request.records.append(
+                RecordFixes(id=record_id, record=decisions[0].record, proof=proof, fields=fields)
+            )
+    return request
+
+
+def wanted(
+    data: Json, change: FieldChange, changes: Sequence[FieldChange], connector: JsonConnector
+) -> Wanted:
+    """The change, with what tells each list item on its path from its neighbours."""
+    items = {}
+    for depth, step in enumerate(change.steps[:-1]):
+        if isinstance(step, int):
+            place, key = change.steps[: depth + 1], connector.identities.get(str(change.steps[depth - 1]))
+            item = value_at(data, place)
+            if key and isinstance(item, dict) and key in item:
+                renamed = [(each.old, each.new) for each in changes if each.steps == (*place, key)]
+                items[depth] = Item(key=key, names=renamed[0] if renamed else (item[key], item[key]))
+            elif is_blank(change.old) and not any(
+                isinstance(each, int) for each in change.steps[depth + 1 :]
+            ):
+                items[depth] = Item(key=None, names=(item, None))  # An empty field alone shows nothing.
+    return Wanted(path=format_path(change.steps), old=change.old, new=change.new, items=items)
+
+
+def is_blank(value: Any) -> bool:
+    return value in (None, "", [], {})
+
+
+def alike(one: Any, other: Any) -> bool:
+    """Servers differ in whether an empty field is left out, null or empty."""
+    return same(one, other) or (is_blank(one) and is_blank(other))
+
+
+def value_or_none(record: Json, steps: Steps) -> Any:
+    try:
+        return value_at(record, steps)
+    except KeyError:
+        return None
+
+
+def _file(name: str, root: Path, decision: Decision) -> File:
+    if name == "-":
+        raise InputError(
+            "these records came from Python or standard input; review the file that `pull` wrote"
+        )
+    try:
+        content = (root / name).read_bytes()
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}; run this where the review ran, or give --root") from None
+    return File(content, name, encoding_of(content, decision.source.encoding if decision.source else None))
+
+
+def _writable(
+    decisions: list[Decision], data: Json, connector: JsonConnector, refusals: list[Refusal]
+) -> Iterator[FieldChange]:
+    by_path = defaultdict(list)
+    for decision in decisions:
+        by_path[parse_path(decision.path)].append(decision)
+    changes, label = [], decisions[0].record
+    for steps, together in by_path.items():
+        try:
+            change = FieldChange(steps, together[0].current, agreed_value(together))
+            if any(other != steps and other[: len(steps)] == steps[: len(other)] for other in by_path):
+                raise Refused("another accepted fix replaces a value that holds this one, or is inside it")
+            now, holder = value_or_none(data, steps), value_or_none(data, steps[:-1])
+            if not isinstance(holder, dict | list) or not (alike(now, change.old) or alike(now, change.new)):
+                raise Refused(CHANGED)
+            changes.append(change)
+        except Refused as why:
+            refusals.append(Refusal(label, together[0].path, str(why)))
+    writable = [change for change in changes if not connector.why_fixed(change)]
+    for change in changes:
+        if not (why_fixed := connector.why_fixed(change)):
+            yield change
+        elif not (
+            connector.is_copy(change.steps)
+            and any((each.old, each.new) == (change.old, change.new) for each in writable)
+        ):
+            refusals.append(Refusal(label, format_path(change.steps), why_fixed))
