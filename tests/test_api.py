@@ -2,52 +2,20 @@
 
 import json
 import re
+import signal
 import sys
-from http.client import HTTPConnection
 
 import psutil
 import pytest
 
 from reviewfleet import MetadataReviewerClient
+from reviewfleet.api.polling import Polls
 from reviewfleet.api.settings import Settings
 from reviewfleet.cli.serve import serve
-from reviewfleet.errors import ConfigError
-from rig import until
+from reviewfleet.errors import ConfigError, StoreUnreachable
 from scripted import Failure, Reply
+from serving import Server
 from team import RESULT, finding, playing, record
-
-
-class Server:
-    def __init__(self, rig, *arguments, token=""):
-        log = rig.folder / "serve.log"
-        with log.open("w") as file:
-            env = {"REVIEWFLEET_API_TOKEN": token}
-            self.process = rig.start("serve", "--port", "0", *arguments, env=env, stderr=file)
-        until(lambda: "/docs" in log.read_text() or self.process.poll() is not None)
-        assert self.process.poll() is None, log.read_text()
-        self.port = int(re.search(r"127\.0\.0\.1:(\d+) \(see", log.read_text())[1])
-        self.headers = {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
-
-    def ask(self, method, path, body=None, **headers):
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=20)
-        body = json.dumps(body) if isinstance(body, dict) else body
-        connection.request(method, path, body, self.headers | headers)
-        self.last = connection.getresponse()
-        answer = json.load(self.last)
-        connection.close()
-        return self.last.status, answer
-
-    def post(self, body, **headers):
-        return self.ask("POST", "/review/jobs", body, **headers)
-
-    def submit(self, metadata):
-        code, answer = self.post({"metadata": metadata})
-        assert code == 202, answer
-        return f"/jobs/{answer['job_id']}"
-
-    def outcome(self, path):
-        until(lambda: self.ask("GET", path)[1]["status"] in ("done", "error", "cancelled"))
-        return self.ask("GET", path)[1]
 
 
 def test_on_a_fleet(fleet, model, redis_server):
@@ -92,9 +60,25 @@ def test_on_a_fleet(fleet, model, redis_server):
     assert (done["status"], done["data"], done["error"], done["partial"]) == ("done", RESULT, None, False)
     assert done["model"] == "openai:scripted"
     assert server.ask("DELETE", first) == (200, done)
+
+    # The Editor, and only the Editor, gets ids with a prefix and findings in its own form.
+    assert server.ask("GET", "/status")[1].items() >= {"status": "ok", "upstream": "none"}.items()
+    assert "default_agents_manifest.yml" in server.ask("GET", "/review/manifests")[1]["manifests"]
+    for path in ("/jobs/job-1700000000.5", "/jobs", "/data-dictionary"):
+        code, answer = server.ask("GET", path)
+        assert code == 404 and "--upstream" in answer["detail"]
+    code, answer = server.post({"metadata": record(1)}, **{"User-Agent": "GuzzleHttp/7"})
+    assert code == 202 and re.fullmatch(r"reviewfleet-[0-9a-f]{12}-1", answer["job_id"])
+    editors = server.outcome(f"/jobs/{answer['job_id']}")
+    assert server.ask("DELETE", f"/jobs/{answer['job_id']}") == (200, editors)
+    [issue] = editors["data"]
+    assert issue["detected_issue"].startswith("unit: change “kilograms” to “millimetres” [")
+    assert issue["suggested_metadata"] == {"unit": "millimetres"}
+
     model.script = playing(primary=Reply(f"[{json.dumps(finding())}, {{", finish="length"))
     partial = server.outcome(server.submit(record(3)))
     assert partial["status"] == "done" and partial["partial"] and partial["notes"], partial
+    assert "skipped" in server.outcome(f"/jobs/reviewfleet-{partial['job_id']}")["data"][-1]["detected_issue"]
     model.script = lambda request: Failure(400, "Refused")
     failed = server.outcome(server.submit(record(4)))
     assert failed["status"] == "error" and "Refused" in failed["error"]
@@ -104,13 +88,31 @@ def test_on_a_fleet(fleet, model, redis_server):
     assert code == 503 and "full" in answer["detail"]
     redis_server.kill()
     # At once: waiting for Redis to come back would outlast the connection's timeout.
-    assert server.post(good)[0] == server.ask("GET", first)[0] == server.ask("GET", "/health")[0] == 503
+    assert server.post(good)[0] == server.ask("GET", "/status")[0] == server.ask("GET", "/health")[0] == 503
+    code, answer = server.ask("GET", first)
+    assert (code, answer["status"]) == (200, "queued") and "Redis" in answer["waiting_for"]
     redis_server.start()
     assert server.ask("GET", first) == (200, done)
+    redis_server.process.send_signal(signal.SIGSTOP)
+    try:
+        assert server.ask("GET", first) == (200, answer)
+    finally:
+        redis_server.process.send_signal(signal.SIGCONT)
+
+
+async def test_a_long_outage_is_not_hidden():
+    class Down:
+        def ping(self):
+            raise StoreUnreachable("down")
+
+    polls = Polls(Down(), short_outage=0)
+    assert (await polls.read("job")).status == "queued"
+    with pytest.raises(StoreUnreachable):
+        await polls.read("job")
 
 
 def test_with_no_fleet_no_model_and_no_token(local):
-    server = Server(local)
+    server = Server(local, "--callers", "editor")
     assert server.post({"metadata": record()}, Host="catalogue.example")[0] == 403
     assert server.post({"metadata": record()}, **{"Content-Type": "text/plain"})[0] == 415
 
@@ -123,6 +125,7 @@ def test_with_no_fleet_no_model_and_no_token(local):
     workers()[0].kill()
     done = server.outcome(server.submit(record()))
     assert done["status"] == "done" and done["model"] is None and "No model" in done["notes"][-1]
+    assert done["job_id"].startswith("reviewfleet-")
     [worker] = workers()
     server.process.terminate()
     assert server.process.wait(20) == 0 and not worker.is_running()

@@ -1,5 +1,6 @@
 """The routes. Those that aren't `async` run in threads, so Redis never blocks the event loop."""
 
+import asyncio
 import json
 import logging
 from importlib.metadata import version
@@ -9,10 +10,13 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
-from reviewfleet.api.contract import Health, JobAnswer, Problem, Submission
-from reviewfleet.api.guards import check_caller, read_json_body
+from reviewfleet.api.contract import Health, JobAnswer, Manifests, Problem, ServiceStatus, Submission
+from reviewfleet.api.guards import check_caller, is_editor, read_json_body
 from reviewfleet.api.jobs import BacklogFull, JobService, NoSuchJob
+from reviewfleet.api.polling import Polls
+from reviewfleet.api.routing import OtherRequests
 from reviewfleet.api.settings import Settings
+from reviewfleet.api.upstream import Upstream
 from reviewfleet.errors import ReviewfleetError, StoreError, StoreUnreachable
 
 log = logging.getLogger(__name__)
@@ -36,6 +40,8 @@ def build_app(service: JobService, settings: Settings) -> FastAPI:
 
     app = FastAPI(title="reviewfleet", version=version("reviewfleet"), redoc_url=None)
     app.add_exception_handler(ReviewfleetError, _refuse)
+    polls, upstream = Polls(service), Upstream(settings.upstream) if settings.upstream else None
+    app.add_middleware(OtherRequests, settings=settings, upstream=upstream)
     documented = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
     jobs = APIRouter(
         dependencies=[Depends(admit), *documented],
@@ -52,17 +58,31 @@ def build_app(service: JobService, settings: Settings) -> FastAPI:
     )
     async def submit_job(request: Request) -> JobAnswer:
         """Queue one record, ahead of any batches."""
-        return await run_in_threadpool(service.submit, await read_json_body(request, settings.max_body))
+        sent = await read_json_body(request, settings.max_body)
+        return await run_in_threadpool(service.submit, sent, for_editor=is_editor(request, settings))
 
     @jobs.get("/jobs/{job_id}", responses=_problems(404))
-    def read_job(job_id: str) -> JobAnswer:
+    async def read_job(job_id: str) -> JobAnswer:
         """Poll until the status is `done`, `error` or `cancelled`."""
-        return service.read(job_id)
+        return await polls.read(job_id)
 
     @jobs.delete("/jobs/{job_id}", responses=_problems(404))
     def cancel_job(job_id: str) -> JobAnswer:
         """Stop the review. A finished job stays as it is."""
         return service.cancel(job_id)
+
+    @jobs.get("/review/manifests")
+    def list_manifests() -> Manifests:
+        """The names that `manifest_file` takes."""
+        return Manifests(manifests=service.manifests())
+
+    @jobs.get("/status", responses={503: {"model": ServiceStatus, "description": "Nothing can be served."}})
+    async def status(response: Response) -> ServiceStatus:
+        """The Metadata Editor offers its reviews and data files only while this says `ok`."""
+        probe = asyncio.create_task(upstream.is_up()) if upstream else None
+        answer = ServiceStatus.of(await polls.redis_is_up(), await probe if probe else None)
+        response.status_code = 200 if answer.status == "ok" else 503
+        return answer
 
     @app.get("/health", responses=_problems(503))
     def health() -> Health:

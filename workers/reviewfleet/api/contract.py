@@ -4,12 +4,16 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from reviewfleet.api.issues import as_issues, partial_review
 from reviewfleet.errors import InputError
 from reviewfleet.findings.long_values import whole
 from reviewfleet.records.values import DECODER, json_problem
 from reviewfleet.store.views import JobStatus, JobView
 
 CHECKS_ONLY = "No model took part: only the model-free checks ran."
+EDITOR_PREFIX = (
+    "reviewfleet-"  # A job that is asked for by such an id gives its findings as the Editor's issues.
+)
 
 Status = Literal["queued", "processing", "done", "error", "cancelled"]
 _STATUSES: dict[JobStatus, Status] = {
@@ -54,18 +58,52 @@ class JobAnswer(BaseModel):
     waiting_for: str | None = None
 
     @classmethod
-    def of(cls, job: JobView, model: str) -> "JobAnswer":
+    def of(cls, job: JobView, model: str, *, for_editor: bool = False) -> "JobAnswer":
         checks_only = job.status == JobStatus.DONE and not model
         return cls(
-            job_id=job.job_id,
+            job_id=EDITOR_PREFIX + job.job_id if for_editor else job.job_id,
             status=_STATUSES[job.status],
-            data=whole(job.result),
+            data=_issues(job) if for_editor else whole(job.result),
             error=job.error,
             partial=job.partial,
             model=", ".join(job.answered_by) or model or None,
             notes=[*job.notes, CHECKS_ONLY] if checks_only else job.notes,
             waiting_for=job.waiting_for,
         )
+
+
+def _issues(job: JobView) -> list[dict[str, Any]] | None:
+    if job.result is None:
+        return None
+    try:
+        issues = as_issues(job.result)
+    except (TypeError, KeyError, ValueError):
+        raise InputError(f"this job's result is not findings; ask for it as {job.job_id}") from None
+    return [*issues, partial_review(job.notes)] if job.partial else issues
+
+
+class ServiceStatus(BaseModel):
+    status: Literal["ok", "failed"]
+    reviews: Literal["ok", "down"]
+    upstream: Literal["ok", "down", "none"]
+    message: str
+
+    @classmethod
+    def of(cls, reviews: bool, upstream: bool | None) -> "ServiceStatus":
+        """Anything but `ok` turns off both reviews and data files in the Editor, so either one is enough."""
+        message = "Reviews are taken." if reviews else "Reviews are not taken, since Redis does not answer."
+        if upstream is not None:
+            message += f" The data service {'is up' if upstream else 'does not answer'}."
+        return cls(
+            status="ok" if reviews or upstream else "failed",
+            reviews="ok" if reviews else "down",
+            upstream="none" if upstream is None else "ok" if upstream else "down",
+            message=message,
+        )
+
+
+class Manifests(BaseModel):
+    manifests: list[str]
 
 
 class Health(BaseModel):

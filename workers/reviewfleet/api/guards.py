@@ -7,7 +7,7 @@ from hmac import compare_digest
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
-from reviewfleet.api.settings import TOKEN_VARIABLE, Settings, is_loopback
+from reviewfleet.api.settings import TOKEN_VARIABLE, Callers, Settings, is_loopback
 
 
 def check_caller(request: Request, settings: Settings) -> None:
@@ -23,6 +23,13 @@ def check_caller(request: Request, settings: Settings) -> None:
         if not is_loopback(host):
             advice = f"to serve other names, set {TOKEN_VARIABLE} or add --trust-network"
             raise HTTPException(403, f"the Host header must be localhost or a loopback address; {advice}")
+
+
+def is_editor(request: Request, settings: Settings) -> bool:
+    """The Metadata Editor says nothing of itself but the name of its HTTP library."""
+    if settings.callers != Callers.DETECT:
+        return settings.callers == Callers.EDITOR
+    return request.headers.get("user-agent", "").startswith("GuzzleHttp")
 
 
 async def read_json_body(request: Request, limit: int) -> bytes:

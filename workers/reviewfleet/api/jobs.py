@@ -3,13 +3,14 @@
 import re
 import threading
 
-from reviewfleet.api.contract import JobAnswer, Submission
-from reviewfleet.errors import ReviewfleetError
+from reviewfleet.api.contract import EDITOR_PREFIX, JobAnswer, Submission
+from reviewfleet.errors import InputError, ReviewfleetError
 from reviewfleet.records.record import as_record
+from reviewfleet.review.assets import Assets
 from reviewfleet.store.views import JobStatus, batch_of
 from reviewfleet.submission.submitter import Options, Submitter
 
-_JOB_ID = re.compile(r"[0-9a-f]+-\d+")
+JOB_ID = re.compile(r"[0-9a-f]{12}-[0-9]+")
 
 
 class BacklogFull(ReviewfleetError):
@@ -31,25 +32,35 @@ class JobService:
         self._max_backlog = max_backlog
         self._admitting = threading.Lock()  # Or a burst would all see the same last free place.
 
-    def submit(self, body: bytes) -> JobAnswer:
+    def submit(self, body: bytes, *, for_editor: bool) -> JobAnswer:
         asked = Submission.parse(body)
         self._store.connection.check()
         record = as_record(asked.metadata)
         spec = self._submitter.plan(asked.manifest_file, preset=asked.team_preset, model=self._model)
+        if for_editor and spec.manifest.output != "findings":
+            raise InputError("manifest_file: the Metadata Editor needs a manifest whose output is findings")
         with self._admitting:
             if self._is_full():
                 raise BacklogFull(f"the backlog is at its limit of {self._max_backlog:,}; try again later")
             receipt = self._submitter.submit(spec, [record], Options(record.label, urgent=True))
-        return self._answer(receipt.job_ids[0])
+        return self._answer(receipt.job_ids[0], for_editor)
 
-    def read(self, job_id: str) -> JobAnswer:
+    def read(self, asked_id: str) -> JobAnswer:
+        job_id = asked_id.removeprefix(EDITOR_PREFIX)
         self._check_reach(job_id)
-        return self._answer(job_id)
+        return self._answer(job_id, job_id != asked_id)
 
-    def cancel(self, job_id: str) -> JobAnswer:
+    def cancel(self, asked_id: str) -> JobAnswer:
+        job_id = asked_id.removeprefix(EDITOR_PREFIX)
         self._check_reach(job_id)
         self._store.jobs.cancel([job_id])
-        return self._answer(job_id)
+        return self._answer(job_id, job_id != asked_id)
+
+    def manifests(self) -> list[str]:
+        return sorted({*self._submitter.assets.names(), *Assets().names()})
+
+    def ping(self) -> None:
+        self._store.connection.check()
 
     def workers(self) -> int:
         self._store.connection.check()
@@ -66,12 +77,12 @@ class JobService:
     def _check_reach(self, job_id: str) -> None:
         """Only records submitted singly. Ids within a batch are consecutive, so one gives away the others."""
         self._store.connection.check()
-        batch = self._store.jobs.batch(batch_of(job_id)) if _JOB_ID.fullmatch(job_id) else None
+        batch = self._store.jobs.batch(batch_of(job_id)) if JOB_ID.fullmatch(job_id) else None
         if not (batch and (batch.urgent or batch.growing)):
             raise NoSuchJob("no job has this id; it may have expired")
 
-    def _answer(self, job_id: str) -> JobAnswer:
+    def _answer(self, job_id: str, for_editor: bool) -> JobAnswer:
         job, batch = self._store.jobs.job(job_id), self._store.jobs.batch(batch_of(job_id))
         if not (job and batch):
             raise NoSuchJob("no job has this id; it may have expired")
-        return JobAnswer.of(job, batch.model)
+        return JobAnswer.of(job, batch.model, for_editor=for_editor)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
-from reviewfleet.api.settings import TOKEN_VARIABLE, Settings
+from reviewfleet.api.settings import TOKEN_VARIABLE, Callers, Settings
 from reviewfleet.cli.console import say
 from reviewfleet.cli.options import ModelOption
 from reviewfleet.cli.workers import Workers
@@ -39,9 +39,24 @@ def serve(
     max_backlog: Annotated[
         int, Option(min=1, metavar="N", help="With this many single records waiting, new ones get 429.")
     ] = 200,
+    upstream: Annotated[
+        str | None,
+        Option(
+            metavar="URL",
+            envvar="REVIEWFLEET_UPSTREAM",
+            help="The Metadata Editor's data service, which gets every request that is not for a review.",
+        ),
+    ] = None,
+    callers: Annotated[
+        Callers,
+        Option(
+            envvar="REVIEWFLEET_CALLERS",
+            help="Whether callers are the Metadata Editor. `detect` goes by each one's User-Agent.",
+        ),
+    ] = Callers.DETECT,
 ) -> None:
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
-    settings = Settings(host, port, token, trust_network, max_body, max_backlog)
+    settings = Settings(host, port, token, trust_network, max_body, max_backlog, upstream, callers)
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise ConfigError("serve needs FastAPI and uvicorn: pip install 'reviewfleet[serve]'")
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)

@@ -1,0 +1,115 @@
+"""Findings as the Metadata Editor's issues. One carries a suggestion only if the Editor can't misapply it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from reviewfleet.api.applicable import arrives_whole, editor_path
+from reviewfleet.api.titles import change_in_words, shown, title
+from reviewfleet.findings.edits import Edit, applied, edits, text_edits
+from reviewfleet.records.paths import parse_path
+
+Json = dict[str, Any]
+
+
+def as_issues(findings: list[Json]) -> list[Json]:
+    """Most severe first, and no two with one title."""
+    fields: dict[str, list[Json]] = defaultdict(list)
+    for finding in findings:
+        fields[next(iter(finding["current_metadata"]))].append(finding)
+    parents = {steps[:end] for steps in map(parse_path, fields) for end in range(len(steps))}
+    issues = [
+        issue
+        for path, own in fields.items()
+        for issue in _field_issues(path, own, is_parent=parse_path(path) in parents)
+    ]
+    return sorted(issues, key=lambda issue: -(issue["issue_severity"] or 0))
+
+
+def partial_review(notes: list[str]) -> Json:
+    """The Editor reads nothing but the issues, and would take the review for a full one."""
+    return {
+        "detected_issue": "Part of the review was skipped, so there may be more issues. Run it again.",
+        "issue_category": None,
+        "issue_severity": 1,
+        "current_metadata": {"": " ".join(notes)},
+        "suggested_metadata": {},
+    }
+
+
+def _field_issues(path: str, findings: list[Json], *, is_parent: bool) -> Iterator[Json]:
+    """A field's fixes make one issue. The Editor writes whole values, so a second would undo the first."""
+    current = findings[0]["current_metadata"][path]
+    fixes: list[Json] = []
+    unfixed: dict[str, list[Json]] = defaultdict(list)
+    for finding in findings:
+        has_fix = finding.get("edits") or _differs(finding["suggested_metadata"][path], current)
+        (fixes if has_fix else unfixed[finding.get("rule", "")]).append(finding)
+    for rule, same in unfixed.items():
+        words = "fill this in" if current is None or current == "" else f"check {shown(current)}"
+        yield _in_words(title(path, words, [rule, current]), path, same, {})
+    if not fixes:
+        return
+
+    changes, values = _combined(path, current, fixes)
+    doubt = "confirm, then " if any(fix.get("fix") == "guess" for fix in fixes) else ""
+    name = title(path, doubt + "; ".join(change_in_words(*change) for change in changes), changes)
+    target = editor_path(parse_path(path))
+    # To replace a list would undo the fixes inside it, or move the items that they point to.
+    if target and not is_parent and len(values) == 1 and arrives_whole(values[0]):
+        yield _issue(name, fixes, {target: current, "(why)": _reasons(fixes)}, {target: values[0]})
+    elif len(values) > 1:
+        yield _in_words(name, path, fixes, {"fix by hand, with one of": values})
+    else:
+        yield _in_words(
+            name,
+            path,
+            fixes,
+            {"fix by hand": "Remove it."} if values[0] is None else {"fix by hand, to": values[0]},
+        )
+
+
+def _combined(path: str, current: Any, fixes: list[Json]) -> tuple[list[tuple[Any, Any]], list[Any]]:
+    """What changes to what, and the resulting value: several values if the fixes disagree."""
+    each = [_text_edits(path, current, fix) for fix in fixes]
+    if all(each):
+        changes = sorted({edit for own in each for edit in own})
+        agree = len(fixes) == 1 or all(earlier.end < later.start for earlier, later in pairwise(changes))
+        values = [applied(current, own) for own in ([changes] if agree else each)]
+        return list(dict.fromkeys((edit.wrong, edit.right) for edit in changes)), list(dict.fromkeys(values))
+    distinct = {repr(value): value for value in (fix["suggested_metadata"][path] for fix in fixes)}
+    values = [distinct[key] for key in sorted(distinct)]
+    return [(current, value) for value in values], values
+
+
+def _text_edits(path: str, current: Any, fix: Json) -> list[Edit]:
+    if stored := text_edits(fix):
+        return stored
+    suggested = fix["suggested_metadata"][path]
+    return edits(current, suggested) if isinstance(current, str) and isinstance(suggested, str) else []
+
+
+def _differs(one: Any, other: Any) -> bool:
+    return type(one) is not type(other) or one != other
+
+
+def _in_words(name: str, path: str, findings: list[Json], fix: Json) -> Json:
+    """With an empty first key the issue has no field to write to, and the dialog shows the whole object."""
+    current = findings[0]["current_metadata"][path]
+    return _issue(name, findings, {"": _reasons(findings), "field": path, "value": current, **fix}, {})
+
+
+def _reasons(findings: list[Json]) -> str:
+    return " ".join(dict.fromkeys(finding["detected_issue"] for finding in findings))
+
+
+def _issue(name: str, findings: list[Json], current: Json, suggested: Json) -> Json:
+    worst = max(findings, key=lambda finding: finding.get("issue_severity") or 0)
+    return {
+        "detected_issue": name,
+        "issue_category": worst.get("issue_category"),
+        "issue_severity": worst.get("issue_severity"),
+        "current_metadata": current,
+        "suggested_metadata": suggested,
+    }
