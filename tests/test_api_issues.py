@@ -81,7 +81,9 @@ def test_no_suggestion_undoes_another():
     assert issue["suggested_metadata"] == {}
     assert issue["current_metadata"]["fix by hand, with one of"] == ["teh big dog", "teh big ego"]
     nested = [found(("tags",), ["a", "a", "rian"], ["a", "rian"]), found(("tags", 2), "rian", "rain")]
-    assert [issue["suggested_metadata"] for issue in as_issues(nested)] == [{}, {"tags.2": "rain"}]
+    assert [issue["suggested_metadata"] for issue in as_issues(nested)] == [{}, {}]
+    removal = [found(("tags", 1), "a", None), nested[1], found(("b",), "x", "y")]
+    assert [issue["suggested_metadata"] for issue in as_issues(removal)] == [{}, {}, {"b": "y"}]
 
 
 def test_a_title_outlasts_new_wording_and_changes_elsewhere_in_its_field():

@@ -18,11 +18,9 @@ def as_issues(findings: list[Json]) -> list[Json]:
     fields: dict[str, list[Json]] = defaultdict(list)
     for finding in findings:
         fields[next(iter(finding["current_metadata"]))].append(finding)
-    parents = {steps[:end] for steps in map(parse_path, fields) for end in range(len(steps))}
+    entangled = _entangled(fields)
     issues = [
-        issue
-        for path, own in fields.items()
-        for issue in _field_issues(path, own, is_parent=parse_path(path) in parents)
+        issue for path, own in fields.items() for issue in _field_issues(path, own, by_hand=path in entangled)
     ]
     return sorted(issues, key=lambda issue: -(issue["issue_severity"] or 0))
 
@@ -38,14 +36,31 @@ def partial_review(notes: list[str]) -> Json:
     }
 
 
-def _field_issues(path: str, findings: list[Json], *, is_parent: bool) -> Iterator[Json]:
+def _entangled(fields: dict[str, list[Json]]) -> set[str]:
+    """Fields that hold another's, or lie in a list that a fix rearranges: a stale index names another item."""
+    places = {path: parse_path(path) for path in fields}
+    parents = {steps[:end] for steps in places.values() for end in range(len(steps))}
+    rearranged = set()
+    for path, steps in places.items():
+        for fix in (finding for finding in fields[path] if _has_fix(path, finding)):
+            if steps in parents:
+                rearranged.add(steps)
+            if steps and isinstance(steps[-1], int) and fix["suggested_metadata"][path] is None:
+                rearranged.add(steps[:-1])
+    return {
+        path
+        for path, steps in places.items()
+        if any(steps[:end] in rearranged for end in range(len(steps) + 1))
+    }
+
+
+def _field_issues(path: str, findings: list[Json], *, by_hand: bool) -> Iterator[Json]:
     """A field's fixes make one issue. The Editor writes whole values, so a second would undo the first."""
     current = findings[0]["current_metadata"][path]
     fixes: list[Json] = []
     unfixed: dict[str, list[Json]] = defaultdict(list)
     for finding in findings:
-        has_fix = finding.get("edits") or _differs(finding["suggested_metadata"][path], current)
-        (fixes if has_fix else unfixed[finding.get("rule", "")]).append(finding)
+        (fixes if _has_fix(path, finding) else unfixed[finding.get("rule", "")]).append(finding)
     for rule, same in unfixed.items():
         words = "fill this in" if current is None or current == "" else f"check {shown(current)}"
         yield _in_words(title(path, words, [rule, current]), path, same, {})
@@ -56,8 +71,7 @@ def _field_issues(path: str, findings: list[Json], *, is_parent: bool) -> Iterat
     doubt = "confirm, then " if any(fix.get("fix") == "guess" for fix in fixes) else ""
     name = title(path, doubt + "; ".join(change_in_words(*change) for change in changes), changes)
     target = editor_path(parse_path(path))
-    # To replace a list would undo the fixes inside it, or move the items that they point to.
-    if target and not is_parent and len(values) == 1 and arrives_whole(values[0]):
+    if target and not by_hand and len(values) == 1 and arrives_whole(values[0]):
         yield _issue(name, fixes, {target: current, "(why)": _reasons(fixes)}, {target: values[0]})
     elif len(values) > 1:
         yield _in_words(name, path, fixes, {"fix by hand, with one of": values})
@@ -90,8 +104,10 @@ def _text_edits(path: str, current: Any, fix: Json) -> list[Edit]:
     return edits(current, suggested) if isinstance(current, str) and isinstance(suggested, str) else []
 
 
-def _differs(one: Any, other: Any) -> bool:
-    return type(one) is not type(other) or one != other
+def _has_fix(path: str, finding: Json) -> bool:
+    return (
+        bool(finding.get("edits")) or finding["suggested_metadata"][path] != finding["current_metadata"][path]
+    )
 
 
 def _in_words(name: str, path: str, findings: list[Json], fix: Json) -> Json:

@@ -36,7 +36,9 @@ class Polls:
             if now - self._first_failure > self._short_outage:
                 raise
             waiting_for = "Redis, which can't be reached; the job's true status is unknown"
-            return JobAnswer(job_id=job_id, status="queued", waiting_for=waiting_for)
+            return JobAnswer(
+                job_id=job_id, status="queued", data=None, partial=False, model=None, waiting_for=waiting_for
+            )
 
     async def redis_is_up(self) -> bool:
         try:
