@@ -16,6 +16,9 @@ from pathlib import Path
 from portals import ckan_site, pycsw_site
 from portals.install import install
 from portals.processes import Processes, SetupError
+from portals.proof import Failed, prove
+
+DATASETS, RECORDS = 1500, 350
 
 
 def main() -> int:
@@ -23,9 +26,12 @@ def main() -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("install", help="install the servers without starting them")
     starting = commands.add_parser("start", help="install if need be, then start the servers with fresh data")
-    starting.add_argument("--datasets", type=int, default=1500, help="how many CKAN holds (default: 1500)")
-    starting.add_argument("--records", type=int, default=350, help="how many pycsw holds (default: 350)")
+    starting.add_argument(
+        "--datasets", type=int, default=DATASETS, help="how many CKAN holds (default: 1500)"
+    )
+    starting.add_argument("--records", type=int, default=RECORDS, help="how many pycsw holds (default: 350)")
     commands.add_parser("stop", help="end the servers that start began, and delete their data")
+    commands.add_parser("prove", help="start the servers, pull from them and push to them, and stop them")
     arguments = parser.parse_args()
 
     default = Path(__file__).resolve().parents[2] / ".cache/portals"
@@ -38,7 +44,13 @@ def main() -> int:
             install(cache)
         if arguments.command == "start":
             print(start(cache, arguments.datasets, arguments.records))
-    except SetupError as error:
+        if arguments.command == "prove":
+            servers = json.loads(start(cache, DATASETS, RECORDS))
+            try:
+                prove(servers)
+            finally:
+                stop(cache)
+    except (SetupError, Failed) as error:
         print(error, file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -43,4 +43,6 @@ def _context(text: str, start: int, end: int, *, after_change: bool, before_chan
 
 
 def _clip(text: str) -> str:
-    return printable(text[:MAX_CHANGE]).replace("\n", "⏎") + ("…" if len(text) > MAX_CHANGE else "")
+    return printable(text[:MAX_CHANGE].replace("\r\n", "⏎")).replace("\n", "⏎") + (
+        "…" if len(text) > MAX_CHANGE else ""
+    )
