@@ -3,7 +3,7 @@
   description: Find typos and inconsistencies in the metadata of a data catalogue.
   entry: reviewfleet check
   language: python
-  files: (?i)\.(json|jsonl|ndjson|jsonld|ya?ml|csv|tsv|xlsx|xml|md|markdown)$
+  files: (?i)\.(json|jsonl|ndjson|jsonld|ya?ml|csv|tsv|xlsx|xml|md|markdown)(\.gz)?$
   exclude: (^|/)(\.|reviewfleet\.yml$)
   # One process gets the files together, and builds one index.
   require_serial: true

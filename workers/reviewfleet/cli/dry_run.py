@@ -56,6 +56,9 @@ def print_estimate(
                 }
             )
         )
+    if unreadable := [record for record in records if isinstance(record, BadRecord)]:
+        more = f" (and {len(unreadable) - 1:,} more)" if len(unreadable) > 1 else ""
+        say(f"Unreadable: {unreadable[0].error}{more}", "yellow")
     say(
         f"Nothing was submitted. This assumes {SECONDS_PER_CALL} s a call, four characters a token, and no tool calls."
     )

@@ -25,6 +25,7 @@ class File:
     content: bytes
     name: str
     encoding: Encoding
+    stored: bytes = b""  # As it is on disk, where `content` may be compressed.
 
     def records(self) -> list[Record]:
         entries = formats.read(io.BytesIO(self.content), self.name, self.encoding)

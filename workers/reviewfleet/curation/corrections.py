@@ -9,6 +9,7 @@ from pathlib import Path
 from reviewfleet.curation.apply import File, Plan, plan_file, plan_unseen, rewrite
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.errors import InputError
+from reviewfleet.records.compression import packed_like, unpacked
 from reviewfleet.records.encoding import encoding_of
 
 FOLDER = Path("corrected")
@@ -44,7 +45,7 @@ def corrections(
     for name, accepted in by_file.items():
         file, plan = _plan(name, originals.get(name), accepted, encoding, needs_file=not patch)
         if not patch and file and plan.fixes and (content := rewrite(file, plan)) != file.content:
-            yield Correction(plan, file, targets[name], content)
+            yield Correction(plan, file, targets[name], packed_like(file.stored, content))
         else:
             yield Correction(plan)
 
@@ -58,8 +59,9 @@ def _plan(
     reviewed_in = (each.source.encoding for each in accepted if each.source and each.source.encoding)
     try:
         if path:
-            content = path.read_bytes()
-            file = File(content, name, encoding_of(content, given or next(reviewed_in, None)))
+            stored = path.read_bytes()
+            content = unpacked(stored)
+            file = File(content, name, encoding_of(content, given or next(reviewed_in, None)), stored)
             return file, plan_file(file, accepted)
     except OSError as error:
         why = f"{name}: {error.strerror}; run this where the review ran, or give --root"

@@ -11,6 +11,7 @@ from pathlib import Path
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
+from reviewfleet.records.compression import unpacked
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.record import BadRecord, Record
 
@@ -29,7 +30,7 @@ def changed_since(
     )
     before = Counter[str]()
     for path, blob in touched.items():
-        if blob.strip("0") and path.suffix.lower() in formats.MODULES and named & {path, *path.parents}:
+        if blob.strip("0") and formats.type_of(path) in formats.MODULES and named & {path, *path.parents}:
             before.update(_contents(_git(root, "cat-file", "blob", blob), path.name, encoding))
     files = {entry.source.file for entry in entries if entry.source}
     same = {file for file in files if Path(file).resolve() in untouched}
@@ -65,6 +66,7 @@ def _differences(root: Path, commit: str) -> Iterator[tuple[Path, str]]:
 
 def _contents(raw: bytes, name: str, encoding: str | None) -> list[str]:
     try:
+        raw = unpacked(raw)
         entries = formats.read(io.BytesIO(raw), name, encoding_of(raw, encoding))
         return [digest(entry.data) for entry in entries if isinstance(entry, Record)]
     except InputError:

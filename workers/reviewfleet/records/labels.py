@@ -22,8 +22,10 @@ _LONGEST = 120
 
 
 def own_label(data: dict[str, Any]) -> str | None:
+    if persistent := _dataverse_id(data):
+        return persistent
     level = [data]
-    opaque = None  # A UUID tells a reader nothing, so it is the last resort.
+    opaque = None  # A UUID or the name of a blank node tells a reader nothing, so it is the last resort.
     for _ in range(_LEVELS):
         best, label = len(_NAMES), None
         below = []
@@ -34,14 +36,34 @@ def own_label(data: dict[str, Any]) -> str | None:
                     if own:
                         below.append(value)
                 elif rank < best and type(value) in (str, int) and (text := _one_line(str(value))):
-                    if _UUID.fullmatch(text):
+                    if _UUID.fullmatch(text) or text.startswith("_:"):
                         opaque = opaque or text
                     elif not opaque or level[0] is data or rank == _RANKS["title"]:
                         best, label = rank, text
         if label:
-            return (label.isdigit() and _dataverse_title(data)) or label
+            return (label.isdigit() and (_dataverse_title(data) or _project_title(data))) or label
         level = below
     return opaque
+
+
+def _dataverse_id(data: dict[str, Any]) -> str | None:
+    """The persistent identifier of a dataset or a search result from Dataverse's API."""
+    name, version = data.get("global_id"), data.get("latestVersion")
+    if isinstance(version, dict):
+        name = version.get("datasetPersistentId") or data.get("persistentUrl")
+    if not isinstance(name, str):
+        return None
+    return _one_line(re.sub(r"^https?://(?:dx\.)?(doi|hdl)\.(?:org|handle\.net)/", r"\1:", name))
+
+
+def _project_title(data: dict[str, Any]) -> str | None:
+    """The Metadata Editor's `id` is a row number, and its `idno` is a UUID unless someone chose one."""
+    title, idno = data.get("title"), data.get("idno")
+    return (
+        _one_line(title)
+        if isinstance(title, str) and isinstance(idno, str) and _UUID.fullmatch(idno)
+        else None
+    )
 
 
 def _dataverse_title(node: Any) -> str | None:

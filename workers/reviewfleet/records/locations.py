@@ -8,6 +8,7 @@ from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
+from reviewfleet.records.compression import unpacked
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.formats.table.header import letters
 from reviewfleet.records.formats.written import Alignment, SheetCell
@@ -47,7 +48,7 @@ class Locator:
 
     def __init__(self, file: str, encoding: str | None = None) -> None:
         try:
-            raw = Path(file).read_bytes()
+            raw = unpacked(Path(file).read_bytes())
         except OSError as error:
             raise InputError(f"{file}: {error.strerror}") from None
         self._file = file

@@ -5,21 +5,25 @@ import logging
 import os
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
+from reviewfleet.records.compression import unpacking
 from reviewfleet.records.encoding import LOOK_AHEAD, codec_named, encoding_of
-from reviewfleet.records.formats import MARKDOWN, MODULES
+from reviewfleet.records.formats import MARKDOWN, MODULES, type_of
+from reviewfleet.records.formats.pages import Page, unfinished
+from reviewfleet.records.formats.server_errors import web_page
 from reviewfleet.records.record import Entries, Source, bad_record
 
 logger = logging.getLogger(__name__)
 
 _FILES_NAMED = 3  # In one warning, or for each encoding.
-_HEAD = 4096  # Enough to see whether a page opens with front matter.
+_TYPES_NAMED = 8
+_HEAD = 16384  # Enough to see whether a file opens with front matter, or is a web page.
 
 
 def read_records(paths: Sequence[str], encoding: str | None = None) -> Entries:
@@ -29,41 +33,72 @@ def read_records(paths: Sequence[str], encoding: str | None = None) -> Entries:
     """
     if list(paths).count("-") > 1:
         raise InputError("standard input (-) can be named only once")
-    files = [file for path in paths for file in _files(path)]
+    files, others = _found(paths)
+    _say_skipped(others)
     given, seen = None if encoding is None else codec_named(encoding), Counter[str]()
-    return (entry for file in files for entry in _read(file, given, seen))
+    return _with_pages_added_up(entry for file in files for entry in _read(file, given, seen))
 
 
 def record_files(paths: Sequence[str], *, warn: bool = True) -> list[str]:
     """The files in `paths` that can hold records. A hook is handed others too, and those are no error."""
     if "-" in paths:
         raise InputError("standard input (-) has no lines to point at; name a file")
-    others = [path for path in paths if Path(path).suffix.lower() not in MODULES and os.path.isfile(path)]  # noqa: PTH113
-    if others:
-        logger.warning("A file of unknown type holds no records, and is skipped: %s.", _some(others))
-    skipped = set(others)
-    return _without_plain_pages(
-        [file for path in paths if path not in skipped for file in _files(path, warn)], warn
-    )
+    named = {path for path in paths if type_of(path) not in MODULES and os.path.isfile(path)}  # noqa: PTH113
+    files, others = _found([path for path in paths if path not in named], warn)
+    _say_skipped(sorted(named) + (others if warn else []))
+    return _without_plain_pages(files, warn)
 
 
-def _files(name: str, warn: bool = True) -> list[str]:
+def _with_pages_added_up(entries: Entries) -> Entries:
+    """Only after the last file is it known whether a list's pages are all there."""
+    pages = []
+    for entry in entries:
+        if isinstance(entry, Page):
+            pages.append(entry)
+        else:
+            yield entry
+    yield from unfinished(pages)
+
+
+def _found(paths: Iterable[str], warn: bool = True) -> tuple[list[str], list[str]]:
+    """The files to read, and the files of unknown types in the folders."""
+    found = [_files(path, warn) for path in paths]
+    return [file for files, _ in found for file in files], [file for _, others in found for file in others]
+
+
+def _files(name: str, warn: bool) -> tuple[list[str], list[str]]:
     if name == "-":
-        return [name]
+        return [name], []
     path = Path(name)
     known = ", ".join(MODULES)
     try:
         if not name or not path.exists():
             raise InputError(f"{name or repr(name)}: no such file or folder")
         if path.is_dir():
-            if files := _without_plain_pages(_walk(path), warn):
-                return files
-            raise InputError(f"{name}: this folder has no file of a known type ({known})")
+            every = _walk(path)
+            others = [file for file in every if type_of(file) not in MODULES]
+            if files := _without_plain_pages([file for file in every if type_of(file) in MODULES], warn):
+                return files, others
+            holds = f"; it has {_by_type(others)}" if others else ""
+            raise InputError(f"{name}: this folder has no file of a known type ({known}){holds}")
     except OSError as error:
         raise InputError(f"{error.filename or name}: {error.strerror}") from None
-    if path.suffix.lower() not in MODULES:
+    if type_of(path) not in MODULES:
         raise InputError(f"{name}: unknown type of file; known: {known}")
-    return [name]
+    return [name], []
+
+
+def _say_skipped(files: list[str]) -> None:
+    if files := list(dict.fromkeys(files)):
+        count = "1 file" if len(files) == 1 else f"{len(files):,} files"
+        logger.warning("Skipped %s of unknown type (%s): %s.", count, _by_type(files), _some(files))
+
+
+def _by_type(files: list[str]) -> str:
+    counts = Counter(_shown(type_of(file)) or "with no extension" for file in files).most_common()
+    rest = sum(count for _, count in counts[_TYPES_NAMED:])
+    named = ", ".join(f"{count:,} {name}" for name, count in counts[:_TYPES_NAMED])
+    return f"{named}, {rest:,} of other types" if rest else named
 
 
 def _walk(root: Path) -> list[str]:
@@ -80,12 +115,12 @@ def _walk(root: Path) -> list[str]:
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         files.extend(Path(folder, name) for name in names if not name.startswith("."))
-    return [str(file) for file in sorted(files) if file.suffix.lower() in MODULES]
+    return [str(file) for file in sorted(files)]
 
 
 def _without_plain_pages(files: list[str], warn: bool) -> list[str]:
     """A README among the records is no fault, but the user must hear that it was not reviewed."""
-    plain = [file for file in files if Path(file).suffix.lower() in MARKDOWN and _is_plain_page(file)]
+    plain = [file for file in files if type_of(file) in MARKDOWN and _is_plain_page(file)]
     if plain and warn:
         logger.warning("Markdown with no front matter is no record, and is skipped: %s.", _some(plain))
     skipped = set(plain)
@@ -102,7 +137,7 @@ def _is_plain_page(file: str) -> bool:
 
     try:
         with Path(file).open("rb") as stream:
-            head = stream.read(_HEAD)
+            head = unpacking(stream).read(_HEAD)
         return not has_front_matter(head, encoding_of(head))
     except (OSError, InputError):
         return False  # Reading it will fail that one record, and name the cause.
@@ -116,8 +151,13 @@ def _read(name: str, given: str | None, seen: Counter[str]) -> Entries:
     shown = _shown(name)
     try:
         file: Any = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
-        with io.BufferedReader(file, LOOK_AHEAD) as stream:
-            encoding = encoding_of(stream.peek(), given)
+        with file, io.BufferedReader(cast(io.RawIOBase, unpacking(file)), LOOK_AHEAD) as stream:
+            encoding = encoding_of(head := stream.peek(), given)
+            head = head[:_HEAD]
+            if type_of(name) not in MARKDOWN and (
+                problem := web_page(head.decode(encoding.codec, "replace"))
+            ):
+                raise InputError(problem)
             if not encoding.is_unicode:
                 seen[encoding.name] += 1
                 _warn(Source(shown), encoding.name, seen[encoding.name])

@@ -83,6 +83,15 @@ def layout(original: bytes, name: str, encoding: Encoding) -> Layout:
     return _format_of(name).Layout(original, name, encoding)
 
 
+def type_of(name: str | PurePath) -> str:
+    """The extension that says what a file holds: `.csv` for `a.CSV.gz` too. A workbook is packed already."""
+    path = PurePath(name)
+    last, inner = path.suffix.lower(), PurePath(path.stem).suffix.lower()
+    if last != ".gz":
+        return last
+    return inner if inner in MODULES and inner != ".xlsx" else inner + last
+
+
 def whole(stream: BinaryIO) -> bytes:
     raw = stream.read(MAX_DOCUMENT_BYTES + 1)
     if len(raw) > MAX_DOCUMENT_BYTES:
@@ -92,5 +101,5 @@ def whole(stream: BinaryIO) -> bytes:
 
 def _format_of(name: str) -> Format:
     """Imported on demand: a spreadsheet library is slow to load. Standard input is JSON."""
-    module = MODULES.get(PurePath(name).suffix.lower(), "json.files")
+    module = MODULES.get(type_of(name), "json.files")
     return cast(Format, import_module(f"{__package__}.{module}"))

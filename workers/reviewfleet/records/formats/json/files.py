@@ -5,12 +5,14 @@ import itertools
 import json
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from typing import Any, BinaryIO, TextIO
+from dataclasses import replace
+from typing import Any, BinaryIO, NamedTuple, TextIO
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import MARK, Encoding
 from reviewfleet.records.formats import Change, LineError
-from reviewfleet.records.formats.envelopes import EMPTY, NO_DATASETS, datasets
+from reviewfleet.records.formats.envelopes import EMPTY, Contents, contents
+from reviewfleet.records.formats.graphs import Links, folded
 from reviewfleet.records.formats.json.editor import JsonEditor, Positions
 from reviewfleet.records.formats.splicing import Original, checked
 from reviewfleet.records.formats.written import Written
@@ -20,13 +22,28 @@ from reviewfleet.records.record import BadRecord, Entries, Record, Source, bad_r
 from reviewfleet.records.text import one_line_end
 from reviewfleet.records.values import DECODER, json_problem
 
-Starts = dict[tuple[int | None, Steps], list[int]]
-
 _PADDING = " \t\r\n\ufeff\x1a"  # Joined files have a BOM in the middle; old Windows tools end with Ctrl-Z.
 _SPACE = re.compile(f"[{_PADDING}]*")
 _STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{},]')
 _NEXT_RECORD = re.compile(r",\s*\{")
 _MAX_BROKEN_ITEMS = 100  # Each costs a pass over the file, to count its lines.
+
+
+class _Start(NamedTuple):
+    """The offset of a record, and of each node of a graph that is shown inside it."""
+
+    offset: int
+    nodes: dict[Steps, int]
+
+    def follow(self, steps: Steps) -> tuple[int, Steps]:
+        """The node that holds a field, and the steps from there."""
+        for depth in range(len(steps), 0, -1):
+            if steps[:depth] in self.nodes:
+                return self.nodes[steps[:depth]], steps[depth:]
+        return self.offset, steps
+
+
+Starts = dict[tuple[int | None, Steps], list[_Start]]
 
 
 def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
@@ -51,7 +68,9 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
                 raise InputError(
                     "several records share its line" if found else "the record is no longer there"
                 )
-            editor.put(found[0], change.steps, checked(change.value))
+            if any(place[: len(change.steps)] == change.steps for place in found[0].nodes):
+                raise InputError("it holds other nodes of the graph; change their fields one by one")
+            editor.put(*found[0].follow(change.steps), checked(change.value))
         except InputError as error:
             raise change.refusal(error) from None
     return editor.result()
@@ -67,7 +86,9 @@ def _starts(text: str, name: str) -> Starts:
         document = _Document(part, name, number)
         for entry in document.entries():
             if isinstance(entry, Record) and entry.source:
-                starts.setdefault((entry.source.line, entry.source.steps), []).append(offset + document.start)
+                nodes = {place: offset + at for place, at in document.nodes.items()}
+                start = _Start(offset + document.start, nodes)
+                starts.setdefault((entry.source.line, entry.source.steps), []).append(start)
         offset += len(part) + 1
     return starts
 
@@ -117,11 +138,15 @@ def _read_lines(pieces: Iterator[str], file: str) -> Entries:
             except (ValueError, RecursionError) as error:
                 yield bad_record(source, json_problem(error))
             else:
-                found = datasets(value)
-                if not found:
-                    yield bad_record(source, NO_DATASETS)
-                for steps, item in found:
+                found = contents(value)
+                for steps, item, _ in _records(found):
                     yield record_at(Source(file, number, steps), item)
+                if fault := found.fault(source):
+                    yield fault
+
+
+def _records(found: Contents) -> list[tuple[Steps, Any, Links]]:
+    return folded(found.records) if found.is_graph else [(steps, item, {}) for steps, item in found.records]
 
 
 def _joined(pieces: Iterable[str]) -> str:
@@ -142,6 +167,7 @@ class _Document:
         self.file = file
         self.at = 0
         self.start = 0  # Of the latest entry.
+        self.nodes: dict[Steps, int] = {}  # Of the latest entry too.
         self._line = line
         self._counted = 0
         self._broken = 0
@@ -158,27 +184,26 @@ class _Document:
             except (ValueError, RecursionError) as error:
                 yield self._unreadable(source, error)
                 return
-            yield from self._datasets(value)
+            yield from self._datasets(contents(value), source)
             self.at = end
 
-    def _datasets(self, value: object) -> Entries:
-        top, positions, found = self.at, Positions(self.text), datasets(value)
-        if not found:
-            yield bad_record(self._source(()), NO_DATASETS)
-        for steps, item in found:
+    def _datasets(self, found: Contents, source: Source) -> Entries:
+        top, positions = self.at, Positions(self.text)
+        for steps, item, links in _records(found):
             self.at = self.start = positions.find(top, steps) or top
-            yield record_at(self._source(steps), item)
+            self.nodes = {place: positions.find(top, node) or top for place, node in links.items()}
+            yield record_at(self._source((*source.steps, *steps)), item)
+        self.nodes = {}
+        if fault := found.fault(source):
+            yield fault
 
     def _items(self) -> Generator[Record | BadRecord, None, bool]:
         """The entries of a list. Returns whether its end was reached."""
         self.at += 1
         index = 0
         while self._next() not in ("]", ""):
-            entry, whole = self._entry((index,))
-            if isinstance(entry, BadRecord) and not whole and not self._skip_item():
-                yield BadRecord(entry.label, entry.source, f"{entry.error}; nothing after it could be read")
+            if not (yield from self._item((index,))):
                 return False
-            yield entry
             index += 1
             if self._next() == ",":
                 self.at += 1
@@ -192,14 +217,22 @@ class _Document:
         self.at += 1
         return True
 
-    def _entry(self, steps: Steps) -> tuple[Record | BadRecord, bool]:
-        """The next entry, and whether its end was found."""
+    def _item(self, steps: Steps) -> Generator[Record | BadRecord, None, bool]:
+        """Returns whether the item's end was found."""
         source, self.start = self._source(steps), self.at
         try:
-            value, self.at = DECODER.raw_decode(self.text, self.at)
+            value, end = DECODER.raw_decode(self.text, self.at)
         except (ValueError, RecursionError) as error:
-            return self._unreadable(source, error), False
-        return record_at(source, value), True
+            entry, ended = self._unreadable(source, error), self._skip_item()
+            yield entry if ended else replace(entry, error=f"{entry.error}; nothing after it could be read")
+            return ended
+        found = contents(value)
+        if found.error or found.paging.total is not None:  # A script kept its server's answers in a list.
+            yield from self._datasets(found, source)
+        else:
+            yield record_at(source, value)
+        self.at = end
+        return True
 
     def _unreadable(self, source: Source, error: ValueError | RecursionError) -> BadRecord:
         fault = Source(self.file, getattr(error, "lineno", source.line), source.steps)
@@ -238,5 +271,6 @@ class Layout:
     def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
         starts = self._starts[source.line, source.steps]
         if len(starts) > 1:  # Several records share the line.
-            starts = [at for at in starts if DECODER.raw_decode(self.text, at)[0] == record]
-        return self._positions.written(starts[0], steps)
+            same = [each for each in starts if DECODER.raw_decode(self.text, each.offset)[0] == record]
+            starts = same or [each for each in starts if each.nodes]
+        return self._positions.written(*starts[0].follow(steps))

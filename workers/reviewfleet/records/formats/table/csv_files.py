@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import WORKBOOKS, Encoding
-from reviewfleet.records.formats import Change, whole
+from reviewfleet.records.formats import Change, type_of, whole
 from reviewfleet.records.formats.splicing import Original
 from reviewfleet.records.formats.table.csv_rows import Cell, Row, delimiter_of, rows
 from reviewfleet.records.formats.table.header import SAMPLE_ROWS, Header, filled, header_index, new_text
@@ -32,7 +32,7 @@ class _Table:
         if "\0" in self.text:
             line = self.text.count("\n", 0, self.text.index("\0")) + 1
             raise InputError(f"line {line} holds a NUL character, so the file is damaged or is not text")
-        self.delimiter = delimiter_of(self.text, "\t" if name.lower().endswith(".tsv") else ",")
+        self.delimiter = delimiter_of(self.text, "\t" if type_of(name) == ".tsv" else ",")
         rest = rows(self.text, self.delimiter)
         first = next((row for row in rest if row.problem or _has_text(row)), None)
         if first is None:

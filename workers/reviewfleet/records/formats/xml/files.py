@@ -14,7 +14,7 @@ from reviewfleet.records.formats import Change, whole
 from reviewfleet.records.formats.splicing import Splice
 from reviewfleet.records.formats.written import Escapes, Written
 from reviewfleet.records.formats.xml.editor import Text, bounds, splice
-from reviewfleet.records.formats.xml.records import Found, label_of, records_in
+from reviewfleet.records.formats.xml.records import Found, label_of, page_of, records_in
 from reviewfleet.records.formats.xml.tree import SPACE, Element, parse
 from reviewfleet.records.formats.xml.values import Attribute, Run, record_shape, shape, to_json
 from reviewfleet.records.paths import Steps
@@ -34,7 +34,9 @@ def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
         empty = False
         yield _record(found, name)
     all_deleted = root.find("*", "record") or root.find("record") or root.find("header")
-    if empty and not all_deleted:
+    if page := page_of(root, Source(name, root.line)):
+        yield page
+    elif empty and not all_deleted:
         yield bad_record(Source(name, root.line), f"this {root.local} response holds no records")
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from reviewfleet.records.formats.pages import Page, Paging, count_in, page_at
+from reviewfleet.records.formats.server_errors import server_error
 from reviewfleet.records.formats.xml.tree import Element
 from reviewfleet.records.labels import own_label
 from reviewfleet.records.paths import Steps
+from reviewfleet.records.record import Source
 
 _RECORDS = {"codeBook", "resource", "MD_Metadata", "MI_Metadata", "dc"}
 _STUDY = ("stdyDscr", "citation", "titlStmt")
@@ -40,12 +43,35 @@ def records_in(root: Element) -> Iterator[Found]:
     elif root.local == "GetRecordsResponse":  # A CSW catalogue's answer.
         for results in root.find("SearchResults")[:1]:
             yield from _members(results, ("SearchResults",))
+    elif root.local in ("ExceptionReport", "ServiceExceptionReport"):
+        yield Found(root, problem=server_error("; ".join(map(_said, root.children))))
     elif root.local == "html":
         yield Found(root, problem="this is a web page, not a metadata record; download the file again")
     elif root.local == "GetRecordByIdResponse" or _is_collection(root):
         yield from _members(root, ())
     else:
         yield Found(_payload(root))
+
+
+def page_of(root: Element, source: Source) -> Page | None:
+    """The page that this answer is, unless it is surely the whole list."""
+    if root.local == "OAI-PMH" and root.find("ListRecords"):
+        members = root.find("ListRecords", "record")  # The total counts deleted records too.
+        asked = next((each.attributes.get("resumptionToken") for each in root.find("request")), None)
+        paging = Paging("oai", asked=asked or None)
+        tokens = root.find("ListRecords", "resumptionToken")
+        for token in tokens:
+            total = count_in(token.attributes.get("completeListSize")) or None
+            paging = Paging("oai", total, paging.asked, token.text().strip() or None)
+        ends_a_list = tokens and (paging.total is None or len(members) < paging.total)
+        is_page = bool(paging.asked or paging.next or ends_a_list)
+    elif root.local == "GetRecordsResponse" and (results := root.find("SearchResults")):
+        members = results[0].children
+        paging = Paging("csw", count_in(results[0].attributes.get("numberOfRecordsMatched")))
+        is_page = len(members) < (paging.total or 0)
+    else:
+        return None
+    return page_at(source, paging, (hash(each.text()) for each in members)) if is_page else None
 
 
 def label_of(element: Element) -> str | None:
@@ -83,10 +109,14 @@ def _members(parent: Element, steps: Steps) -> Iterator[Found]:
             yield Found(child, (*steps, index))
 
 
+def _said(error: Element) -> str:
+    code = error.attributes.get("code") or error.attributes.get("exceptionCode")
+    return ": ".join(filter(None, (code, error.text().strip())))
+
+
 def _harvest(root: Element) -> Iterator[Found]:
     for error in root.find("error"):
-        code, text = error.attributes.get("code", "error"), " ".join(error.text().split())
-        yield Found(error, problem=f"the OAI-PMH server answered with an error: {f'{code}: {text}'[:300]!r}")
+        yield Found(error, problem=server_error(_said(error), "OAI-PMH server"))
     for verb in ("GetRecord", "ListRecords"):
         for index, record in enumerate(root.find(verb, "record")):
             yield from _harvested(record, (verb, "record", index))

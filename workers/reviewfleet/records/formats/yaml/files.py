@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change, LineError, whole
-from reviewfleet.records.formats.envelopes import EMPTY, NO_DATASETS, datasets
+from reviewfleet.records.formats.envelopes import EMPTY, contents, datasets
 from reviewfleet.records.formats.splicing import Original, checked
 from reviewfleet.records.formats.written import Written
 from reviewfleet.records.formats.yaml.editor import YamlEditor
@@ -55,8 +55,8 @@ def _entries(text: str, name: str) -> Entries:
             yield bad_record(Source(name, top.line), str(top))
         elif top.value is not None:
             records = _records(top)
-            if not records and isinstance(top.value, dict):
-                yield bad_record(Source(name, top.line), NO_DATASETS)
+            if fault := contents(top.value).fault(Source(name, top.line)):
+                yield fault
             for steps, node in records:
                 yield record_at(Source(name, node.line, steps), node.value)
 
