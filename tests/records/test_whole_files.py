@@ -341,3 +341,15 @@ def test_check_places_a_changed_record_of_an_archive_and_fails_on_its_missing_pa
     assert finding.startswith("a.json.gz:10:20: error:")
     assert "only 2 of its 9 records" in fault
     assert done.returncode == 3
+
+
+@pytest.mark.parametrize("name", ["oai.xml", "csw.xml"])
+def test_a_listed_record_keeps_its_lines_and_its_faults(name):
+    text = "\n" + LISTS[name]([0, 1], 2).replace("><", ">\r\n<")
+    record = read(save(name, text))[0][1]
+    at = Locator(name).locate(record.source, record.data, ("title",))
+    assert text.splitlines()[at.line - 1][at.column - 1 : at.end_column - 1] == "Typo1."
+    assert record.source.line == at.line - 2
+    records, (error,) = read(save(name, text.replace("Typo1.</title>", "Typo1.")))
+    assert not records
+    assert f"<title> from line {at.line} is still open" in error

@@ -103,7 +103,7 @@ def _graph(top: dict[str, Any]) -> Contents | None:
     graph = top.get("@graph")
     if not isinstance(graph, list) or not is_catalogue(graph):
         return None
-    records = []
+    records: list[tuple[Steps, Any]] = []
     for steps, node in _items(top, (), "@graph"):
         key = next((key for key in _DCAT if is_a(node, "Catalog") and isinstance(node.get(key), list)), None)
         if key and any(isinstance(item, dict) and not is_stub(item) for item in node[key]):

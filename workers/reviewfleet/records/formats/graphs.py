@@ -84,7 +84,8 @@ def folded(nodes: list[tuple[Steps, Any]]) -> list[tuple[Steps, Any, Links]]:
     records = {}
     # Owned nodes come last. Any that still wait by then are in a ring, or too far down a chain.
     for index, (steps, node) in sorted(enumerate(nodes), key=lambda each: _id(each[1][1]) in owned):
-        if (name := _id(node)) not in owned or waiting.pop(name, None):
+        if (name := _id(node)) not in owned or name in waiting:
+            waiting.pop(name, None)
             links: Links = {}
             data = fill(node, (), links, _LONGEST_CHAIN) if isinstance(node, dict) else node
             records[index] = (steps, data, links)

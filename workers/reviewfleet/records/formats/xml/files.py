@@ -14,7 +14,7 @@ from reviewfleet.records.formats import Change, whole
 from reviewfleet.records.formats.splicing import Splice
 from reviewfleet.records.formats.written import Escapes, Written
 from reviewfleet.records.formats.xml.editor import Text, bounds, splice
-from reviewfleet.records.formats.xml.records import Found, label_of, page_of, records_in
+from reviewfleet.records.formats.xml.records import Found, label_of, page_of, record_finder, records_in
 from reviewfleet.records.formats.xml.tree import SPACE, Element, parse
 from reviewfleet.records.formats.xml.values import Attribute, Run, record_shape, shape, to_json
 from reviewfleet.records.paths import Steps
@@ -42,14 +42,14 @@ def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
 
 def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
     text = Text(original, encoding)
-    records = {found.steps: found.element for found in records_in(parse(text.utf8)) if not found.problem}
+    find = record_finder(parse(text.utf8))
     places = _Places()
     splices: dict[Attribute | Run, Splice] = {}
     for change in changes:
         try:
-            if change.source.steps not in records:
+            if (record := find(change.source.steps)) is None:
                 raise InputError("the file has no such record")
-            for place, value in places.changed(records[change.source.steps], change):
+            for place, value in places.changed(record, change):
                 edit = splice(text, place, value)
                 if splices.setdefault(place, edit) != edit:
                     raise InputError("it is given two different values")
@@ -111,12 +111,14 @@ class Layout:
     def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
         self._xml = Text(original, encoding)
         self.text, utf8 = self._xml.file.text, self._xml.utf8
-        self._records = {found.steps: found.element for found in records_in(parse(utf8)) if not found.problem}
+        self._record = record_finder(parse(utf8))
         self._shape, self._record_shape, self._written = cache(shape), cache(record_shape), cache(self._find)
         self._before = [0, *accumulate(self._count(at, at + _BLOCK) for at in range(0, len(utf8), _BLOCK))]
 
     def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
-        return self._written(self._records[source.steps], steps)
+        if (element := self._record(source.steps)) is None:
+            raise LookupError(source.steps)
+        return self._written(element, steps)
 
     def _find(self, element: Element, steps: Steps) -> Written:
         node: Any = self._record_shape(element)

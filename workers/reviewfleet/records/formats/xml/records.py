@@ -1,7 +1,8 @@
 """Which elements of an XML document are its records, and what each is called."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from reviewfleet.records.formats.pages import Page, Paging, count_in, page_at
 from reviewfleet.records.formats.server_errors import server_error
@@ -53,6 +54,33 @@ def records_in(root: Element) -> Iterator[Found]:
         yield Found(_payload(root))
 
 
+def record_finder(root: Element) -> Callable[[Steps], Element | None]:
+    """Gives the record at some steps. Of a server's list, only those that are asked for are built."""
+    lists: dict[Steps, list[Element]] = {}
+    if root.local == "OAI-PMH":
+        lists["ListRecords", "record"] = root.find("ListRecords", "record")
+    elif root.local == "GetRecordsResponse":
+        lists["SearchResults",] = root.find("SearchResults", "*")
+
+    @cache
+    def every() -> dict[Steps, Found]:
+        return {found.steps: found for found in records_in(root)}
+
+    @cache
+    def find(steps: Steps) -> Element | None:
+        if (
+            (members := lists.get(steps[:-1]))
+            and isinstance(index := steps[-1], int)
+            and index < len(members)
+        ):
+            found = next(_member(members[index], steps), None)
+        else:
+            found = every().get(steps)
+        return found.element if found and not found.problem else None
+
+    return find
+
+
 def page_of(root: Element, source: Source) -> Page | None:
     """The page that this answer is, unless it is surely the whole list."""
     if root.local == "OAI-PMH" and root.find("ListRecords"):
@@ -71,7 +99,7 @@ def page_of(root: Element, source: Source) -> Page | None:
         is_page = len(members) < (paging.total or 0)
     else:
         return None
-    return page_at(source, paging, (hash(each.text()) for each in members)) if is_page else None
+    return page_at(source, paging, (hash(each.built().text()) for each in members)) if is_page else None
 
 
 def label_of(element: Element) -> str | None:
@@ -103,10 +131,15 @@ def _is_collection(root: Element) -> bool:
 
 def _members(parent: Element, steps: Steps) -> Iterator[Found]:
     for index, child in enumerate(parent.children):
-        if _is_harvested(child):
-            yield from _harvested(child, (*steps, index))
-        else:
-            yield Found(child, (*steps, index))
+        yield from _member(child, (*steps, index))
+
+
+def _member(element: Element, steps: Steps) -> Iterator[Found]:
+    element = element.built()
+    if "record" in steps or _is_harvested(element):
+        yield from _harvested(element, steps)
+    else:
+        yield Found(element, steps)
 
 
 def _said(error: Element) -> str:
@@ -119,7 +152,7 @@ def _harvest(root: Element) -> Iterator[Found]:
         yield Found(error, problem=server_error(_said(error), "OAI-PMH server"))
     for verb in ("GetRecord", "ListRecords"):
         for index, record in enumerate(root.find(verb, "record")):
-            yield from _harvested(record, (verb, "record", index))
+            yield from _member(record, (verb, "record", index))
 
 
 def _harvested(record: Element, steps: Steps) -> Iterator[Found]:

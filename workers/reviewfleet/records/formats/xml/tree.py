@@ -12,6 +12,8 @@ TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 SPACE = " \t\r\n"
 
 _ENTITY = re.compile(rb"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]*);")
+# A tree takes twenty times the size of its text, so the records in these lists are built one at a time.
+_LISTS = (["OAI-PMH", "ListRecords"], ["GetRecordsResponse", "SearchResults"])
 _ADVICE = {
     "no element found": "it ends before its elements are closed",
     "junk after document element": "something follows the root element; keep one document in each file",
@@ -29,10 +31,18 @@ class Element:
     end: int  # Offset of the end tag, if it has one.
     children: list["Element"]
     texts: list[str]  # Before each child, and after the last.
+    unbuilt: bytes | None = None  # The document, if the children are left for `built`.
 
     @property
     def local(self) -> str:
         return local_name(self.name)
+
+    def built(self) -> "Element":
+        """A member of a server's list, with all that is inside it."""
+        if self.unbuilt is None:
+            return self
+        body = self.unbuilt[self.start : self.unbuilt.index(b">", self.end) + 1]
+        return _Builder(self.unbuilt, self.start, self.line - 1).build(body)
 
     def find(self, *path: str) -> list["Element"]:
         """The descendants along a path of local names, in which * is any name."""
@@ -55,14 +65,16 @@ def parse(utf8: bytes) -> Element:
     body = utf8.lstrip()  # Pasted XML often has a blank line above its declaration.
     if not body:
         raise InputError("the file is empty")
-    return _Builder(utf8, len(utf8) - len(body)).build(body)
+    skipped = len(utf8) - len(body)
+    return _Builder(utf8, skipped, utf8.count(b"\n", 0, skipped)).build(body)
 
 
 class _Builder:
-    def __init__(self, utf8: bytes, skipped: int) -> None:
+    def __init__(self, utf8: bytes, skipped: int, skipped_lines: int) -> None:
         self.utf8 = utf8
         self.skipped = skipped
-        self.skipped_lines = utf8.count(b"\n", 0, skipped)
+        self.skipped_lines = skipped_lines
+        self.hidden: list[tuple[str, int]] = []  # Names and lines of what is open inside an unbuilt element.
         self.open = [Element("", {}, 0, 0, 0, [], [])]
         self.pending: list[str] = []
         self.has_doctype = False
@@ -84,7 +96,8 @@ class _Builder:
             cause = expat.ErrorString(error.code)
             problem = f"not valid XML at column {error.offset + 1}: {_ADVICE.get(cause, cause)}"
             if cause == "mismatched tag":
-                problem += f"; <{self.open[-1].name}> from line {self.open[-1].line} is still open"
+                name, line = self.hidden[-1] if self.hidden else (self.open[-1].name, self.open[-1].line)
+                problem += f"; <{name}> from line {line} is still open"
             raise LineError(error.lineno + self.skipped_lines, problem) from None
         finally:
             del self.parser  # Its handlers refer back here, which would keep the tree alive.
@@ -92,16 +105,24 @@ class _Builder:
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         at = self.parser.CurrentByteIndex + self.skipped
-        if len(self.open) > MAX_DEPTH:
+        if len(self.open) + len(self.hidden) > MAX_DEPTH:
             raise LineError(self.line(), TOO_DEEP)
         # Under a DOCTYPE, expat drops an unknown entity from an attribute without a word.
         if self.has_doctype and (tag := TAG.match(self.utf8, at)) and (used := _ENTITY.search(tag[0])):
             self.entity(used[1].decode())
+        if self.hidden or (len(self.open) == 4 and [each.local for each in self.open[1:3]] in _LISTS):
+            self.open[-1].unbuilt = self.utf8
+            self.hidden.append((name, self.line()))
+            return
         element = Element(name, attributes, self.line(), at, at, [], [])
         self.flush().children.append(element)
         self.open.append(element)
 
     def end(self, _name: str) -> None:
+        if self.hidden:
+            self.hidden.pop()
+            self.pending.clear()
+            return
         self.flush().end = self.parser.CurrentByteIndex + self.skipped
         self.open.pop()
 
