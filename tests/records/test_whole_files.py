@@ -93,7 +93,7 @@ LISTS = {
     "editor.json": lambda ns, total: {"total": total, "found": len(ns), "projects": rows(ns), "filters": []},
     "dataverse.json": lambda ns, total: {
         "status": "OK",
-        "data": {"q": "*", "total_count": total, "items": rows(ns)},
+        "data": {"q": "*", "total_count": float(total), "items": rows(ns)},
     },
     "socrata.json": lambda ns, total: {
         "results": [{"resource": row} for row in rows(ns)],

@@ -33,7 +33,7 @@ def page_at(source: Source, paging: Paging, members: Iterable[Hashable]) -> Page
 
 def count_in(value: object) -> int | None:
     """Servers give counts as numbers or as text."""
-    text = str(value).strip() if type(value) in (int, str) else ""
+    text = str(value).strip().removesuffix(".0") if type(value) in (int, float, str) else ""
     return int(text) if text.isdecimal() and len(text) < 20 else None
 
 
