@@ -63,15 +63,16 @@ def check(
     manifest: options.ManifestOption = None,
     words: options.WordsOption = None,
     encoding: options.EncodingOption = None,
+    two_columns: options.TwoColumnsOption = None,
 ) -> None:
     if update_baseline and not baseline:
         raise InputError("--update-baseline needs --baseline FILE, to know which file to write")
     paths = paths or []
     spec, part_size, ledger = _spec(manifest, words), load_config().part_size, Ledger.load()
     known = read_baseline(baseline) if baseline and not update_baseline else Counter[Subject]()
-    entries, reported = _read(paths, catalogue or [], encoding, baseline)
+    entries, reported = _read(paths, catalogue or [], encoding, two_columns, baseline)
     if changed_since is not None and paths:
-        reported = changes.changed_since(changed_since, paths, reported, encoding)
+        reported = changes.changed_since(changed_since, paths, reported, encoding, two_columns)
     index = build_index(each for each in entries if isinstance(each, Record)) if reported else Index()
 
     results, rejections = [Checked(entry) for entry in reported], ledger.rejections()
@@ -90,7 +91,7 @@ def check(
         result.possible = len(doubtful)
         result.shown = result.sure + (doubtful if possible else [])
 
-    _locate(results, encoding)
+    _locate(results, encoding, two_columns)
     _print(results, form, fail_on)
     say(_summary(results, entries, possible=possible))
     if disputes := len(ledger.disputes()):
@@ -118,14 +119,18 @@ def _spec(manifest: str | None, words: Path | None) -> Spec:
 
 
 def _read(
-    paths: list[str], catalogue: list[str], encoding: str | None, baseline: Path | None
+    paths: list[str],
+    catalogue: list[str],
+    encoding: str | None,
+    two_columns: str | None,
+    baseline: Path | None,
 ) -> tuple[list[Entry], list[Entry]]:
     """Every record, and those to report. A file is read once, and in the catalogue's order, as `review` has it."""
     named = {Path(file).resolve(): file for file in record_files(paths)}
     files = {Path(file).resolve(): file for file in record_files(catalogue, warn=False)} | named
     if baseline:
         files.pop(baseline.resolve(), None)
-    entries = list(read_records(list(files.values()), encoding)) if named else []
+    entries = list(read_records(list(files.values()), encoding, two_columns)) if named else []
     context = {file for path, file in files.items() if path not in named}
     return entries, [entry for entry in entries if _file(entry) not in context]
 
@@ -144,9 +149,9 @@ def _leave_out(result: Checked, marks: frozenset[str]) -> int:
     return before - len(result.sure)
 
 
-def _locate(results: Iterable[Checked], encoding: str | None) -> None:
+def _locate(results: Iterable[Checked], encoding: str | None, two_columns: str | None) -> None:
     for file, alike in groupby((each for each in results if each.shown), lambda each: _file(each.record)):
-        locator = Locator(file, encoding)
+        locator = Locator(file, encoding, two_columns)
         for result in alike:
             result.locate(locator)
 

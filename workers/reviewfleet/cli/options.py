@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,11 @@ from reviewfleet.review.manifest import MAX_PACK
 from reviewfleet.review.spec import PRESETS
 
 MOST_DOLLARS = 1_000_000  # Redis's scripts count nanodollars exactly up to nine times this.
+
+
+class TwoColumns(StrEnum):
+    ROWS = "rows"
+    FIELDS = "fields"
 
 
 def _nanodollars(text: str) -> int:
@@ -51,6 +57,10 @@ MaxCostOption = Annotated[
 WordsOption = Annotated[Path | None, Option(metavar="FILE", help="Your own words, which are never typos.")]
 EncodingOption = Annotated[
     str | None, Option(metavar="NAME", help="The encoding of files that are not Unicode, such as cp1250.")
+]
+TwoColumnsOption = Annotated[
+    TwoColumns | None,
+    Option(help="Whether a table of two columns has a record in each row, or is one record's fields."),
 ]
 LimitOption = Annotated[int | None, Option(min=1, help="Take only the first N records.")]
 ConcurrencyOption = Annotated[int | None, Option(min=1, max=2000, help="Reviews at once, with no fleet.")]

@@ -71,6 +71,7 @@ def review(
     patience: options.PatienceOption = PATIENCE,
     concurrency: options.ConcurrencyOption = None,
     encoding: options.EncodingOption = None,
+    two_columns: options.TwoColumnsOption = None,
 ) -> None:
     if detach and (output or fail_on or sample):
         raise InputError(
@@ -85,7 +86,7 @@ def review(
     known = read_baseline(baseline) if baseline and not update_baseline else Counter[Subject]()
     rejected = rejections(decisions or ())
     history = None if "-" in paths else History.of(paths)
-    read = _read(paths, limit, encoding)
+    read = _read(paths, limit, encoding, two_columns)
     catalogue = [record for record in read if isinstance(record, Record)]
     drawn = draw(catalogue, sample) if sample else []
     records: Sequence[Record | BadRecord] = drawn or read
@@ -143,8 +144,10 @@ def review(
         raise Exit(status)
 
 
-def _read(paths: list[str], limit: int | None, encoding: str | None) -> list[Record | BadRecord]:
-    records = list(islice(read_records(paths, encoding), limit))
+def _read(
+    paths: list[str], limit: int | None, encoding: str | None, two_columns: str | None
+) -> list[Record | BadRecord]:
+    records = list(islice(read_records(paths, encoding, two_columns), limit))
     errors = [record.error for record in records if isinstance(record, BadRecord)]
     if len(errors) == len(records):
         more = f" (and {len(errors) - 1:,} more)" if len(errors) > 1 else ""

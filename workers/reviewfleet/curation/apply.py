@@ -14,6 +14,7 @@ from reviewfleet.findings.proposal import same
 from reviewfleet.records import formats
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change
+from reviewfleet.records.formats.splicing import Disagreement
 from reviewfleet.records.paths import Steps, parse_path, value_at
 from reviewfleet.records.record import Record, Source
 
@@ -90,9 +91,15 @@ def rewrite(file: File, plan: Plan) -> bytes:
     """The corrected file. A fix that its format can't take moves to the plan's refusals."""
     try:
         return _checked_rewrite(file, plan.fixes)
+    except Disagreement as error:
+        refused = [(fix, error.refusals.get(id(fix.change))) for fix in plan.fixes]
+        plan.refusals += ((decision, why) for fix, why in refused if why for decision in fix.decisions)
+        plan.fixes = [fix for fix, why in refused if not why]
     except InputError:
-        plan.fixes = list(_possible(file, plan.fixes, plan))
-        return _checked_rewrite(file, plan.fixes)
+        count, plan.fixes = len(plan.fixes), list(_possible(file, plan.fixes, plan))
+        if len(plan.fixes) == count:
+            raise
+    return rewrite(file, plan)
 
 
 def json_patches(plan: Plan) -> list[dict[str, Any]]:
@@ -164,6 +171,8 @@ def _possible(file: File, fixes: Sequence[Fix], plan: Plan) -> Iterator[Fix]:
     """Halving finds the few impossible fixes without rewriting a large file once for each."""
     try:
         _checked_rewrite(file, fixes)
+        yield from fixes
+    except Disagreement:  # The fixes that these need may be in the other half.
         yield from fixes
     except InputError as error:
         if len(fixes) > 1:

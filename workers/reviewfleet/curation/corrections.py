@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reviewfleet.curation.apply import File, Plan, plan_file, plan_unseen, rewrite
@@ -59,7 +59,9 @@ def _plan(
     try:
         if path:
             content = path.read_bytes()
-            file = File(content, name, encoding_of(content, given or next(reviewed_in, None)))
+            encoding = encoding_of(content, given or next(reviewed_in, None))
+            chosen = (each.source.two_columns for each in accepted if each.source)
+            file = File(content, name, replace(encoding, two_columns=next(filter(None, chosen), None)))
             return file, plan_file(file, accepted)
     except OSError as error:
         why = f"{name}: {error.strerror}; run this where the review ran, or give --root"

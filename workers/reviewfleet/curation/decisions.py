@@ -26,6 +26,7 @@ class Place(BaseModel):
     steps: tuple[str | int, ...] = ()
     content: str | None = None
     encoding: str | None = None
+    two_columns: str | None = None
 
 
 class Decision(BaseModel):

@@ -3,16 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
-from rapidfuzz.distance import Levenshtein
-
 from reviewfleet.digests import digest
+from reviewfleet.records.text import changed_words
 
 LONG = 20_000  # A text of more characters is not copied or compared whole for each of its findings.
 _MARGIN = 500
-_TOKEN = re.compile(r"\w+|\W")
 _FOLDERS = re.compile(r"^.*/(?=[^/]*, line \d)")
 
 
@@ -25,18 +23,7 @@ class Edit:
 
 
 def edits(old: str, new: str) -> list[Edit]:
-    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
-    spans: list[list[int]] = []
-    for kind, *span in Levenshtein.opcodes(before, after, score_hint=8):
-        if kind != "equal" and spans and spans[-1][1] == span[0]:
-            spans[-1][1], spans[-1][3] = int(span[1]), int(span[3])
-        elif kind != "equal":
-            spans.append([int(edge) for edge in span])
-    offsets = [0, *accumulate(map(len, before))]
-    return [
-        Edit(offsets[start], offsets[end], "".join(before[start:end]), "".join(after[first:last]))
-        for start, end, first, last in spans
-    ]
+    return [Edit(start, end, old[start:end], right) for start, end, right in changed_words(old, new)]
 
 
 def applied(text: str, changes: Iterable[Edit]) -> str:

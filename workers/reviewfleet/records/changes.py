@@ -6,6 +6,7 @@ import subprocess
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from reviewfleet.digests import digest
@@ -16,7 +17,11 @@ from reviewfleet.records.record import BadRecord, Record
 
 
 def changed_since(
-    revision: str, paths: Sequence[str], entries: Sequence[Record | BadRecord], encoding: str | None
+    revision: str,
+    paths: Sequence[str],
+    entries: Sequence[Record | BadRecord],
+    encoding: str | None,
+    two_columns: str | None = None,
 ) -> list[Record | BadRecord]:
     """Those of `entries`, which were read from `paths`, that differ from where this branch left `revision`."""
     first = Path(paths[0] if paths else ".").resolve()
@@ -30,7 +35,7 @@ def changed_since(
     before = Counter[str]()
     for path, blob in touched.items():
         if blob.strip("0") and path.suffix.lower() in formats.MODULES and named & {path, *path.parents}:
-            before.update(_contents(_git(root, "cat-file", "blob", blob), path.name, encoding))
+            before.update(_contents(_git(root, "cat-file", "blob", blob), path.name, encoding, two_columns))
     files = {entry.source.file for entry in entries if entry.source}
     same = {file for file in files if Path(file).resolve() in untouched}
     changed = []
@@ -63,9 +68,11 @@ def _differences(root: Path, commit: str) -> Iterator[tuple[Path, str]]:
         yield root / os.fsdecode(name), status.split()[2].decode()
 
 
-def _contents(raw: bytes, name: str, encoding: str | None) -> list[str]:
+def _contents(raw: bytes, name: str, encoding: str | None, two_columns: str | None) -> list[str]:
     try:
-        entries = formats.read(io.BytesIO(raw), name, encoding_of(raw, encoding))
+        entries = formats.read(
+            io.BytesIO(raw), name, replace(encoding_of(raw, encoding), two_columns=two_columns)
+        )
         return [digest(entry.data) for entry in entries if isinstance(entry, Record)]
     except InputError:
         return []  # It could not be read then, so all that it holds is new.

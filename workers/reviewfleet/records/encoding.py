@@ -42,6 +42,7 @@ _DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)"""
 class Encoding:
     name: str = "utf-8"
     mixed: bool = False  # Read UTF-8 and Windows-1252 side by side, as in a file joined from two exports.
+    two_columns: str | None = None  # The user's word on whether such a table holds "rows" or "fields".
 
     @property
     def codec(self) -> str:

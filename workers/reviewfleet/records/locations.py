@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,13 +45,13 @@ class Location:
 class Locator:
     """Finds places in one file, which it parses once. Raises InputError if that is not the file that was read."""
 
-    def __init__(self, file: str, encoding: str | None = None) -> None:
+    def __init__(self, file: str, encoding: str | None = None, two_columns: str | None = None) -> None:
         try:
             raw = Path(file).read_bytes()
         except OSError as error:
             raise InputError(f"{file}: {error.strerror}") from None
         self._file = file
-        self._layout = formats.layout(raw, file, encoding_of(raw, encoding))
+        self._layout = formats.layout(raw, file, replace(encoding_of(raw, encoding), two_columns=two_columns))
         self._lines = [0, *(end.end() for end in _LINE_END.finditer(self._layout.text))]
         self._alignments: dict[tuple[int, int], Alignment] = {}
 

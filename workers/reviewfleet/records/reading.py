@@ -22,7 +22,9 @@ _FILES_NAMED = 3  # In one warning, or for each encoding.
 _HEAD = 4096  # Enough to see whether a page opens with front matter.
 
 
-def read_records(paths: Sequence[str], encoding: str | None = None) -> Entries:
+def read_records(
+    paths: Sequence[str], encoding: str | None = None, two_columns: str | None = None
+) -> Entries:
     """The records in `paths`, read as they are asked for.
 
     A path that can't be used raises InputError at once, so a mistyped name costs no reviews.
@@ -31,7 +33,7 @@ def read_records(paths: Sequence[str], encoding: str | None = None) -> Entries:
         raise InputError("standard input (-) can be named only once")
     files = [file for path in paths for file in _files(path)]
     given, seen = None if encoding is None else codec_named(encoding), Counter[str]()
-    return (entry for file in files for entry in _read(file, given, seen))
+    return (entry for file in files for entry in _read(file, given, seen, two_columns))
 
 
 def record_files(paths: Sequence[str], *, warn: bool = True) -> list[str]:
@@ -112,19 +114,19 @@ def _shown(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")  # A file's name need not be valid text.
 
 
-def _read(name: str, given: str | None, seen: Counter[str]) -> Entries:
+def _read(name: str, given: str | None, seen: Counter[str], two_columns: str | None) -> Entries:
     shown = _shown(name)
     try:
         file: Any = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
         with io.BufferedReader(file, LOOK_AHEAD) as stream:
-            encoding = encoding_of(stream.peek(), given)
+            encoding = replace(encoding_of(stream.peek(), given), two_columns=two_columns)
             if not encoding.is_unicode:
                 seen[encoding.name] += 1
                 _warn(Source(shown), encoding.name, seen[encoding.name])
             for entry in formats.read(stream, shown, encoding):
                 yield (
-                    replace(entry, source=replace(entry.source, encoding=given))
-                    if given and entry.source
+                    replace(entry, source=replace(entry.source, encoding=given, two_columns=two_columns))
+                    if (given or two_columns) and entry.source
                     else entry
                 )
     except (OSError, InputError) as error:

@@ -19,9 +19,11 @@ class Source:
     line: int | None = None  # Where the record starts.
     steps: Steps = ()  # From the file's top value to the record, when that value holds several.
     encoding: str | None = None  # Only if the user named one, so that `apply` reads the file alike.
+    two_columns: str | None = None  # Likewise.
 
     def to_json(self) -> dict[str, Any]:
         named = {"encoding": self.encoding} if self.encoding else {}
+        named |= {"two_columns": self.two_columns} if self.two_columns else {}
         return {"file": self.file, "line": self.line, "steps": list(self.steps), **named}
 
     def __str__(self) -> str:

@@ -1,11 +1,26 @@
 """Small operations on text that formats, findings and checks share."""
 
 import re
+from itertools import accumulate
 
-from rapidfuzz.distance import Postfix, Prefix
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 # Sound text that ftfy would change: a word in capitals before a closing quote, as in «IRMÃ».
 _CAPITAL_ENDING = re.compile(r"((?<=[A-ZÀ-Þ]{2})[Â-Å][»”’\xa0])")
+_TOKEN = re.compile(r"\w+|\W")
+
+
+def changed_words(old: str, new: str) -> list[tuple[int, int, str]]:
+    """Each stretch of whole words in `old` that differs, with what `new` has there."""
+    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
+    spans: list[list[int]] = []
+    for kind, *span in Levenshtein.opcodes(before, after, score_hint=8):
+        if kind != "equal" and spans and spans[-1][1] == span[0]:
+            spans[-1][1], spans[-1][3] = int(span[1]), int(span[3])
+        elif kind != "equal":
+            spans.append([int(edge) for edge in span])
+    offsets = [0, *accumulate(map(len, before))]
+    return [(offsets[start], offsets[end], "".join(after[first:last])) for start, end, first, last in spans]
 
 
 def shared_ends(old: str, new: str) -> tuple[int, int]:

@@ -59,7 +59,7 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
         try:
             value = checked(change.value)
             if change.steps != (page.text_key,):
-                editor.put(page.front, change.steps, value)
+                editor.put(page.front, change.steps, value, change)
             elif page.text and isinstance(value, str):
                 text = value
             else:

@@ -2,18 +2,27 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import ADVICE, MARK, UNDECODED, Encoding
-from reviewfleet.records.formats import LineError
+from reviewfleet.records.formats import Change, LineError
+from reviewfleet.records.formats.written import Escapes
 from reviewfleet.records.paths import Steps
-from reviewfleet.records.text import shared_ends
+from reviewfleet.records.text import changed_words, shared_ends
 
 Splice = tuple[int, int, str]  # Start, end, and what goes between them.
 
 _LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Disagreement(InputError):
+    """Changes that can only be made together with others, which are missing or differ."""
+
+    def __init__(self, problems: list[tuple[Change, str]]) -> None:
+        self.refusals = {id(change): str(change.refusal(problem)) for change, problem in problems}
+        super().__init__(next(iter(self.refusals.values())))
 
 
 class Original:
@@ -46,11 +55,12 @@ class Original:
         for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
             if start < last:
                 raise InputError("two changes are to the same value")
-            head, tail = shared_ends(self.text[start:end], text)
-            new, kept = text[head : len(text) - tail], self._size(at, start + head)
-            pieces += [self._body[byte : byte + kept], new.encode(self.codec, "replace")]
-            expected += [self.text[at : start + head], new]
-            at, byte, last = end - tail, byte + kept + self._size(start + head, end - tail), end
+            for left, right, new in differences(self.text[start:end], text):
+                kept = self._size(at, start + left)
+                pieces += [self._body[byte : byte + kept], new.encode(self.codec, "replace")]
+                expected += [self.text[at : start + left], new]
+                at, byte = start + right, byte + kept + self._size(start + left, start + right)
+            last = end
         body = b"".join([*pieces, self._body[byte:]])
         if self.encoding.decode(body) != "".join([*expected, self.text[at:]]):
             raise InputError(f"{self.codec} can't hold the new value; save the file as UTF-8")
@@ -58,6 +68,46 @@ class Original:
 
     def _size(self, start: int, end: int) -> int:
         return len(self._stored[start:end].encode(self.encoding.codec, "surrogateescape"))
+
+
+def differences(old: str, new: str) -> list[Splice]:
+    """What turns `old` into `new`, in order: the letters that differ in each changed word."""
+    splices = []
+    for start, end, text in changed_words(old, new):
+        head, tail = shared_ends(old[start:end], text)
+        splices.append((start + head, end - tail, text[head : len(text) - tail]))
+    return splices
+
+
+def replaced(text: str, splices: Iterable[Splice]) -> str:
+    """`splices` are in order."""
+    pieces, at = [], 0
+    for start, end, new in splices:
+        pieces += [text[at:start], new]
+        at = end
+    return "".join([*pieces, text[at:]])
+
+
+def spellings(written: str, escapes: Escapes) -> tuple[str, list[str]]:
+    """The value, and how each of its characters is written. Each escape must stand for one character."""
+    value: list[str] = []
+    letters: list[str] = []
+    at = 0
+    for escape in escapes.pattern.finditer(written):
+        plain, at = written[at : escape.start()], escape.end()
+        value += [plain, escapes.decode(escape[0])]
+        letters += [*plain, escape[0]]
+    return "".join([*value, written[at:]]), [*letters, *written[at:]]
+
+
+def respelled(written: str, escapes: Escapes, new: str, spell: Callable[[str], str]) -> str:
+    """`new`, with all that it shares with `written` spelled as it is there. `spell` writes the rest."""
+    old, letters = spellings(written, escapes)
+    pieces, at = [], 0
+    for start, end, text in differences(old, new):
+        pieces += [*letters[at:start], spell(text)]
+        at = end
+    return "".join([*pieces, *letters[at:]])
 
 
 def checked(value: Any) -> Any:

@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats.splicing import Original, Splice, assignments, indent_at
+from reviewfleet.records.formats.splicing import Original, Splice, assignments, indent_at, respelled
 from reviewfleet.records.formats.written import Escapes, Written
 from reviewfleet.records.paths import Steps
 
 _SCANNER = json.JSONDecoder()
 _GAP = re.compile(r"[ \t\r\n,:]*")
-_ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u\w{4}|\\u\w{4}|\\.")
+_ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.")
 _ESCAPES = Escapes(_ESCAPE, lambda escape: json.loads(f'"{escape}"'))
 _WIDE_ESCAPE = re.compile(r"(?<!\\)\\u(?!00[0-7])")
 
@@ -133,7 +133,12 @@ class JsonEditor:
             spelling |= {json.loads(f'"{found}"'): found for found in _ESCAPE.findall(old)}
             for char in set(value) - spelling.keys():
                 spelling[char] = json.dumps(char, ensure_ascii=escape)[1:-1]
-            return '"' + "".join(spelling[char] for char in value) + '"'
+            inside = old[1:-1] if old.startswith('"') else ""
+            return (
+                '"'
+                + respelled(inside, _ESCAPES, value, lambda new: "".join(map(spelling.__getitem__, new)))
+                + '"'
+            )
         members = list(self._positions.members(start).values()) if old else []
         inner = indent_at(self._text, members[0].key_start) if members else None
         outer = indent_at(self._text, end - 1) if members else None

@@ -1,21 +1,25 @@
 """New values spliced into a sheet's XML, with every other byte left as it is."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from xml.parsers import expat
-from xml.sax.saxutils import escape
 
 from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats import Change
+from reviewfleet.records.formats.table.fields import Place
 from reviewfleet.records.formats.table.header import letters, new_text
+from reviewfleet.records.formats.table.xlsx_runs import escaped, reworded
 from reviewfleet.records.formats.xml.tree import TAG
 
 _LONGEST_CELL = 32_767
-_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-Place = tuple[int, int]  # The row from 1, and the column from 0.
+_TYPE = re.compile(r"""(?<=\st=["'])\w+""")
+_INLINE = re.compile(r"<(?:\w+:)?is(?:\s[^<>]*)?>(.*)</(?:\w+:)?is>", re.DOTALL)
+_INDEX = re.compile(r"<(?:\w+:)?v>\s*(\d+)\s*</(?:\w+:)?v>")
+_SHARED = re.compile(rb"<(?:\w+:)?si\s*(?:/>|>(.*?)</(?:\w+:)?si>)", re.DOTALL)
+_PREFIX = re.compile(r"(</?)(?:\w+:)?")
 
 
 @dataclass
@@ -74,7 +78,13 @@ class _Scan:
             self._cell.end, self._cell = tag.end(), None
 
 
-def patched(xml: bytes, changes: Mapping[Place, tuple[Change, bool]]) -> bytes:
+def shared_strings(xml: bytes) -> list[bytes]:
+    return _SHARED.findall(xml)
+
+
+def patched(
+    xml: bytes, changes: Mapping[Place, tuple[Change, bool]], shared: Callable[[], list[bytes]]
+) -> bytes:
     """Each change comes with whether to store it as a number."""
     scan = _Scan(xml, {row: {} for row, _ in changes})
     scan.run()
@@ -96,20 +106,37 @@ def patched(xml: bytes, changes: Mapping[Place, tuple[Change, bool]]) -> bytes:
             first = next(iter(cells.values()))
             at = max(before, default=first.start)
             cell = _Cell(at, first.prefix, None, at)
-        pieces += [xml[position : cell.start], _element(cell, f"{letters(column)}{row}", change, number)]
+        text = new_text(change)
+        if len(text.encode("utf-16-le")) > 2 * _LONGEST_CELL:
+            raise change.refusal(f"a cell holds at most {_LONGEST_CELL:,} characters")
+        kept = _with_runs(xml[cell.start : cell.end].decode(), cell.prefix, text, shared) if text else None
+        element = kept.encode() if kept else _element(cell, f"{letters(column)}{row}", text, number)
+        pieces += [xml[position : cell.start], element]
         position = cell.end
     return b"".join(pieces) + xml[position:]
 
 
-def _element(cell: _Cell, reference: str, change: Change, number: bool) -> bytes:
-    text, p = new_text(change), cell.prefix
-    if len(text.encode("utf-16-le")) > 2 * _LONGEST_CELL:
-        raise change.refusal(f"a cell holds at most {_LONGEST_CELL:,} characters")
+def _with_runs(old: str, prefix: str, text: str, shared: Callable[[], list[bytes]]) -> str | None:
+    """The cell's element with its fonts kept, if it holds text."""
+    kind = _TYPE.search(old, 0, old.find(">"))
+    if kind and kind[0] == "inlineStr" and (inline := _INLINE.search(old)):
+        runs = reworded(inline[1], text)
+        return runs and old[: inline.start(1)] + runs + old[inline.end(1) :]
+    if kind and kind[0] == "s" and (index := _INDEX.search(old)) and int(index[1]) < len(shared()):
+        # Other cells may use the shared string, so this one gets a copy of its own.
+        runs = reworded(_PREFIX.sub(rf"\g<1>{prefix}", shared()[int(index[1])].decode()), text)
+        opening = old[: kind.start()] + "inlineStr" + old[kind.end() : index.start()]
+        return runs and f"{opening}<{prefix}is>{runs}</{prefix}is>{old[index.end() :]}"
+    return None
+
+
+def _element(cell: _Cell, reference: str, text: str, number: bool) -> bytes:
+    p = cell.prefix
     opening = f'<{p}c r="{reference}"' + (f' s="{int(cell.style)}"' if cell.style else "")
     if not text:
         return f"{opening}/>".encode()
     if number:
         return f"{opening}><{p}v>{text}</{p}v></{p}c>".encode()
     # An inline string is never a formula, and leaves alone the shared string that other cells may use.
-    text = escape(_NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text))
+    text = escaped(text)
     return f'{opening} t="inlineStr"><{p}is><{p}t xml:space="preserve">{text}</{p}t></{p}is></{p}c>'.encode()

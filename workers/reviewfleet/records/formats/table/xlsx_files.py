@@ -1,28 +1,35 @@
-"""Workbooks: one record per row of each visible sheet. A record's line is its row, and its step its sheet."""
+"""Workbooks: the records of each visible sheet. A record's line is its row, and its step its sheet."""
 
 import copy
 import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, dropwhile, islice
 from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 from openpyxl import load_workbook
+from openpyxl.packaging.manifest import Manifest
+from openpyxl.xml.constants import ARC_CONTENT_TYPES, SHARED_STRINGS
+from openpyxl.xml.functions import fromstring
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change, whole
-from reviewfleet.records.formats.table.header import SAMPLE_ROWS, Header, filled, header_index, new_text
+from reviewfleet.records.formats.table.fields import Fields, Place
+from reviewfleet.records.formats.table.header import SAMPLE_ROWS, Header, filled, new_text
+from reviewfleet.records.formats.table.shape import Shape, shape_of
 from reviewfleet.records.formats.table.xlsx_display import shown
-from reviewfleet.records.formats.table.xlsx_editor import Place, patched
+from reviewfleet.records.formats.table.xlsx_editor import patched, shared_strings
 from reviewfleet.records.formats.written import SheetCell
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
 from reviewfleet.records.paths import Steps
-from reviewfleet.records.record import Entries, Source, record_at
+from reviewfleet.records.record import Entries, Source, bad_record, record_at
 
 _HARMLESS_BYTES = 32 * 2**20
 _MAX_RATIO = 200  # Sheets shrink about tenfold in a zip; a bomb, a thousandfold.
@@ -37,41 +44,82 @@ class _Row:
     texts: dict[int, str]
 
 
+class _Table:
+    """One sheet. Raises InputError if its layout is in doubt."""
+
+    def __init__(self, sheet: Any, encoding: Encoding) -> None:
+        rest = dropwhile(lambda row: not row.texts, _all_rows(sheet))
+        sample = list(islice(rest, SAMPLE_ROWS))
+        shape = shape_of([row.texts for row in sample], encoding.two_columns) if sample else Shape(0, {})
+        self.header, self.fields = Header(shape.names), None
+        self.rows: Iterable[_Row] = (row for row in chain(sample[shape.start :], rest) if row.texts)
+        if shape.fields:
+            self.rows = list(self.rows)
+            self.fields = Fields(((row.number, row.texts) for row in self.rows), shape.fields)
+
+    def records(self) -> Iterator[tuple[int, dict[str, str]]]:
+        if self.fields:
+            yield self.fields.line, self.fields.record
+        else:
+            yield from ((row.number, self.header.record(row.texts)) for row in self.rows)
+
+    def cells(self, wanted: dict[int | None, list[Change]]) -> Iterator[tuple[Change, _Row, int]]:
+        """Each change with its row and column. Those that are found leave `wanted`."""
+        if self.fields:
+            rows = {row.number: row for row in self.rows}
+            for change in wanted.pop(self.fields.line, []):
+                number, column = self.fields.place_of(change)
+                yield change, rows[number], column
+            return
+        for row in self.rows:
+            self.header.record(row.texts)  # Names the columns that have no heading.
+            yield from ((change, row, self.header.column_of(change)) for change in wanted.pop(row.number, []))
+
+
 def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
     source = None
     with _workbook(whole(stream)) as sheets:
         for sheet in sheets:
-            for header, row in _rows(sheet):
-                source = Source(name, row.number, (sheet.title,))
-                yield record_at(source, header.record(row.texts))
+            try:
+                table = _Table(sheet, encoding)
+            except InputError as error:
+                source = Source(name, None, (sheet.title,))
+                yield bad_record(source, str(error))
+                continue
+            for line, record in table.records():
+                source = Source(name, line, (sheet.title,))
+                yield record_at(source, record)
     if source is None:
         raise InputError("no visible sheet has rows under a header")
 
 
 def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
-    wanted: dict[tuple[object, ...], list[Change]] = {}
+    wanted: dict[Steps, dict[int | None, list[Change]]] = {}
     for change in changes:
-        wanted.setdefault((change.source.line, *change.source.steps), []).append(change)
+        wanted.setdefault(change.source.steps, {}).setdefault(change.source.line, []).append(change)
     parts: dict[str, dict[Place, tuple[Change, bool]]] = {}
     with _workbook(original) as sheets:
-        for sheet in sheets:
-            for header, row in _rows(sheet):
-                header.record(row.texts)  # Names the columns that have no heading.
-                for change in wanted.pop((row.number, sheet.title), []):
-                    column = header.column_of(change)
-                    number = column in row.texts and _stays_a_number(row.cells[column], new_text(change))
-                    parts.setdefault(sheet._worksheet_path, {})[row.number, column] = change, number
-        for missing in wanted.values():
+        for sheet in (sheet for sheet in sheets if (sheet.title,) in wanted):
+            for change, row, column in _Table(sheet, encoding).cells(wanted[sheet.title,]):
+                number = column in row.texts and _stays_a_number(row.cells[column], new_text(change))
+                parts.setdefault(sheet._worksheet_path, {})[row.number, column] = change, number
+        for missing in chain.from_iterable(lines.values() for lines in wanted.values()):
             raise missing[0].refusal("the workbook has no such row")
         result = io.BytesIO()
         with ZipFile(io.BytesIO(original)) as old, ZipFile(result, "w") as new:
             new.comment = old.comment
+            shared = cache(lambda: _shared_strings(old))
             for entry in old.infolist():
                 data = old.read(entry)
                 if entry.filename in parts:
-                    data = patched(data, parts[entry.filename])
+                    data = patched(data, parts[entry.filename], shared)
                 new.writestr(copy.copy(entry), data)
     return result.getvalue()
+
+
+def _shared_strings(archive: ZipFile) -> list[bytes]:
+    part = Manifest.from_tree(fromstring(archive.read(ARC_CONTENT_TYPES))).find(SHARED_STRINGS)
+    return shared_strings(archive.read(part.PartName[1:])) if part else []
 
 
 @contextmanager
@@ -104,14 +152,6 @@ def _is_notes(sheet: Any) -> bool:
     return len(rows) < SAMPLE_ROWS and all(len(row.texts) == 1 for row in rows)
 
 
-def _rows(sheet: Any) -> Iterator[tuple[Header, _Row]]:
-    rest = dropwhile(lambda row: not row.texts, _all_rows(sheet))
-    if sample := list(islice(rest, SAMPLE_ROWS)):
-        index = header_index([row.texts for row in sample])
-        header = Header(sample[index].texts)
-        yield from ((header, row) for row in chain(sample[index + 1 :], rest) if row.texts)
-
-
 def _all_rows(sheet: Any) -> Iterator[_Row]:
     sheet.reset_dimensions()  # Some programs declare a size that would cut rows off.
     rows = sheet.iter_rows()
@@ -134,13 +174,16 @@ def _stays_a_number(cell: Any, text: str) -> bool:
 class Layout:
     def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
         self.text = ""
-        self._headers: dict[str, Header] = {}
+        self._tables: dict[str, _Table] = {}
         with _workbook(original) as sheets:
             for sheet in sheets:
-                for header, row in _rows(sheet):
-                    header.record(row.texts)  # Names the columns that have no heading.
-                    self._headers[sheet.title] = header
+                with suppress(InputError):  # Reading has reported it.
+                    self._tables[sheet.title] = table = _Table(sheet, encoding)
+                    deque(table.records(), maxlen=0)  # Names the columns that have no heading.
 
     def find(self, source: Source, record: dict[str, Any], steps: Steps) -> SheetCell:
         sheet = str(source.steps[0])
-        return SheetCell(sheet, source.line or 1, self._headers[sheet].find(steps) or 0)
+        table = self._tables[sheet]
+        if table.fields:
+            return SheetCell(sheet, *table.fields.find(steps))
+        return SheetCell(sheet, source.line or 1, table.header.find(steps) or 0)

@@ -2,68 +2,103 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 import yaml
-from rapidfuzz.distance import Levenshtein
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats.splicing import Original, Splice, assignments
+from reviewfleet.records.formats import Change
+from reviewfleet.records.formats.splicing import (
+    Disagreement,
+    Original,
+    Splice,
+    assignments,
+    differences,
+    replaced,
+)
+from reviewfleet.records.formats.written import Alignment
+from reviewfleet.records.formats.yaml.aliases import Edit, assign, disagreements, unshared
 from reviewfleet.records.formats.yaml.nodes import Node, documents
+from reviewfleet.records.formats.yaml.scalars import written
 from reviewfleet.records.paths import Steps
 
 _RESOLVER: Any = yaml.resolver.Resolver()
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
-_WORD = re.compile(r"\S+")
+_INDENT = re.compile(r"[\r\n]( +)\S")
 _BLOCK = re.compile(r"([|>])[-+0-9]*([^\r\n]*)(?:\s*[\r\n]( *))?")
 
 
 class YamlEditor:
-    """Also makes each change in the nodes' values, against which the new text can be checked."""
+    """`result` also gives each document its new value, against which the new text can be checked."""
 
-    def __init__(self, original: Original) -> None:
+    def __init__(self, original: Original, records: Collection[Node] = ()) -> None:
+        """`records` are needed where a document holds more than its records."""
         self._original = original
         self._text = original.text
+        self._records = records
         self._splices: list[Splice] = []
         self._additions: list[tuple[int, Splice]] = []
         self._filled: set[Node] = set()
+        self._edits: dict[Node, dict[str | int | None, Edit]] = {}
+        self._wanted: dict[Node, Any] = {}
+        self._with_aliases: set[Node] = set()
 
-    def put(self, top: Node, steps: Steps, value: Any) -> None:
-        parent, node = top, top
+    def put(self, top: Node, steps: Steps, value: Any, change: Change) -> None:
+        node, added = top, None
         for count, step in enumerate(steps, 1):
-            _refuse_shared(node)
-            child = node.children.get(step)
-            if child is None:
-                if count < len(steps):
-                    raise InputError("the record has no such field")
-                self._add(node, step, value)
-                return
-            parent, node = node, child
-        for below, new in list(assignments((), node.value, value)):
-            if below:
-                self.put(node, below, new)
-            elif not steps:
-                raise InputError("a whole document can't be replaced")
+            if step in node.children:
+                node = node.children[step]
+            elif count < len(steps):
+                raise InputError("the record has no such field")
             else:
-                _refuse_shared(node)
-                self._splices.append(self._replacement(parent, node, new))
-                parent.value[steps[-1]] = new
+                added = step
+            if node.shared:
+                self._with_aliases.add(top)
+        for below, new in assignments((), node.value, value) if added is None else [((), value)]:
+            if below:
+                self.put(top, (*steps, *below), new, change)
+                continue
+            self._edit(node.written, added, new).changes.append(change)
+            if top not in self._wanted:
+                self._wanted[top] = unshared(top.value)
+            try:
+                assign(self._wanted[top], steps, new)
+            except (LookupError, TypeError):
+                raise InputError("two changes are to the same value") from None
 
     def result(self, others: Iterable[Splice] = ()) -> bytes:
+        if problems := [
+            problem
+            for top in self._with_aliases & self._wanted.keys()
+            for problem in disagreements(top, self._wanted[top], self._edits, self._records)
+        ]:
+            raise Disagreement(problems)
+        for top, value in self._wanted.items():
+            top.value = value
         # Where nested collections end at one place, the innermost is added to first.
         additions = [splice for _, splice in sorted(self._additions, key=lambda addition: -addition[0])]
         return self._original.spliced([*self._splices, *additions, *others])
 
+    def _edit(self, node: Node, added: str | int | None, value: Any) -> Edit:
+        """Each place is written once, however many of its uses ask."""
+        edits = self._edits.setdefault(node, {})
+        if added not in edits:
+            if added is not None:
+                self._add(node, added, value)
+            elif node.parent:
+                self._splices.append(self._replacement(node.parent, node, value))
+            else:
+                raise InputError("a whole document can't be replaced")
+            edits[added] = Edit(value)
+        return edits[added]
+
     def _add(self, node: Node, step: str | int, value: Any) -> None:
         flow = node.style == "flow"
-        if isinstance(node.value, dict) and isinstance(step, str) and step not in node.value:
+        if isinstance(node.value, dict) and isinstance(step, str):
             entry = f"{self._inline(step, True)}: {self._inline(value, flow)}"
-            node.value[step] = value
-        elif isinstance(node.value, list) and step == len(node.value):
+        elif isinstance(node.value, list) and step == len(node.value) + len(self._edits[node]):
             entry = ("" if flow else "- ") + self._inline(value, flow)
-            node.value.append(value)
         else:
             raise InputError("the record has no such field")
         if flow:
@@ -85,7 +120,8 @@ class YamlEditor:
             return node.start, node.start + len(body), self._block_collection(parent, node, value)
         if isinstance(value, str) and isinstance(node.value, str):
             for text in self._in_style(node, old, value):
-                if self._reads_as(text, value, flow) and (node.style or _same_kind(value, node.value)):
+                is_text = node.style or text.startswith(("'", '"')) or _same_kind(value, node.value)
+                if is_text and self._reads_as(text, value, flow, 0 if flow else parent.column):
                     return node.start, node.end, text
         text = self._inline(value, flow)
         if block := _BLOCK.match(old):
@@ -107,24 +143,51 @@ class YamlEditor:
 
     def _in_style(self, node: Node, old: str, value: str) -> Iterator[str]:
         """Ways to write `value` like `old`, closest first. Not all of them read back right."""
+        newline, indent = self._original.newline, _INDENT.search(old)
+        margin = indent[1] if indent else ""
+
+        def folded(text: str) -> str:
+            """Outside a literal block, it takes an empty line to make a line break."""
+            extra = node.style != "|"
+            return re.sub(r"\n+", lambda ends: newline * (len(ends[0]) + extra) + margin, text)
+
         if block := _BLOCK.match(old):
-            yield old[: block.end()] + _reworded(old[block.end() :], node.value, value)
-            newline, tail = self._original.newline, old[len(old.rstrip()) :]
+            yield self._reworded(node, value, folded)
+            tail = old[len(old.rstrip()) :]
             lines = value.removesuffix("\n")
             lines = re.sub(r"\n+", r"\g<0>\n", lines) if block[1] == ">" else lines
             if block[3]:
                 body = newline.join(line and block[3] + line for line in lines.split("\n"))
                 yield block[1] + ("" if value.endswith("\n") else "-") + block[2] + newline + body + tail
         elif node.style == "'":
-            yield "'" + _reworded(old[1:-1], node.value, value.replace("'", "''")) + "'"
+            yield self._reworded(node, value, lambda text: folded(text.replace("'", "''")))
             yield "'" + value.replace("'", "''") + "'" if "\n" not in value else self._quoted(value)
         elif node.style == '"':
-            if "\\" not in old:
-                yield '"' + _reworded(old[1:-1], node.value, value) + '"'
-            yield self._quoted(value, escape=old.isascii() and not node.value.isascii())
+            escape = old.isascii() and not node.value.isascii()
+            yield self._reworded(node, value, lambda text: self._quoted(text, escape)[1:-1])
+            yield self._quoted(value, escape)
         else:
-            yield _reworded(old, node.value, value)
+            yield (plain := self._reworded(node, value, folded))
+            if indent:  # The new text may need quotes, and its lines can stay as they are.
+                yield "'" + plain.replace("'", "''") + "'"
             yield value if "\n" not in value else self._quoted(value)
+
+    def _reworded(self, node: Node, value: str, spell: Callable[[str], str]) -> str:
+        """The scalar as it is written, with only the differing letters changed."""
+        old, splices, last = node.value, [], 0
+        alignment = Alignment(self._text, written(self._text, node, ()), old)
+        for start, end, text in differences(old, value):
+            spans = [(start, end)]
+            if not text:  # A word can go with the space on either side, and a line break should stay.
+                spans += [(start - 1, end - 1)] if start > last and old[start - 1] == old[end - 1] else []
+                spans += [(start + 1, end + 1)] if old[end : end + 1] == old[start] else []
+            left, right = min((alignment.span(*span) for span in spans), key=self._line_breaks)
+            splices.append((left - node.start, right - node.start, spell(text)))
+            last = end
+        return replaced(self._text[node.start : node.end], splices)
+
+    def _line_breaks(self, span: tuple[int, int]) -> int:
+        return self._text.count(self._original.newline, *span)
 
     def _inline(self, value: Any, flow: bool) -> str:
         if isinstance(value, list):
@@ -144,20 +207,15 @@ class YamlEditor:
             for char in json.dumps(value, ensure_ascii=False)
         )
 
-    def _reads_as(self, text: str, value: str, flow: bool) -> bool:
+    def _reads_as(self, text: str, value: str, flow: bool, column: int = 0) -> bool:
         if not self._original.holds(text):
             return False
-        found = list(documents(f"k: [{text}]" if flow else f"k: {text}"))
+        found = list(documents(f"k: [{text}]" if flow else f"{' ' * column}k: {text}"))
         return [getattr(node, "value", None) for node in found] == [{"k": [value] if flow else value}]
 
     def _line_end(self, at: int) -> int:
         rest = _REST_OF_LINE.match(self._text, at)
         return rest.end() if rest else at
-
-
-def _refuse_shared(node: Node) -> None:
-    if node.shared:
-        raise InputError(f"line {node.line} is shared through a YAML alias, so other values would change too")
 
 
 def _escaped(char: str) -> str:
@@ -168,20 +226,3 @@ def _same_kind(new: str, old: str) -> bool:
     """Whether other YAML readers, to which NO is false, would give both the same type without quotes."""
     kinds = [_RESOLVER.resolve(yaml.ScalarNode, text, (True, False)) for text in (new, old, "text")]
     return kinds[0] == kinds[2] or (kinds[0] == kinds[1] and not kinds[0].endswith("bool"))
-
-
-def _reworded(source: str, old: str, new: str) -> str:
-    """`source`, which spells `old` over several lines, with only the differing words changed."""
-    words, wanted = list(_WORD.finditer(source)), new.split()
-    if not words or len(words) != len(old.split()):
-        return source
-    gaps = [source[a.end() : b.start()] for a, b in pairwise(words)]
-    kept: dict[int, str] = {}  # The space before each new word that has a counterpart.
-    for kind, *span in Levenshtein.opcodes([word[0] for word in words], wanted):
-        start, end, first, last = map(int, span)
-        if kind in ("equal", "replace"):
-            kept |= {
-                to: gaps[at - 1] for at, to in zip(range(start, end), range(first, last), strict=False) if at
-            }
-    body = "".join((kept.get(at, " ") if at else "") + word for at, word in enumerate(wanted))
-    return source[: words[0].start()] + body + source[words[-1].end() :]

@@ -31,13 +31,13 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
     file = Original(original, encoding)
     tops = _tops(file)
     places = {(node.line, steps): top for top in tops for steps, node in _records(top)}
-    editor = YamlEditor(file)
+    editor = YamlEditor(file, {node for top in tops for _, node in _records(top)})
     for change in changes:
         try:
             top = places.get((change.source.line or 0, change.source.steps))
             if top is None:
                 raise InputError("the record is no longer there")
-            editor.put(top, (*change.source.steps, *change.steps), checked(change.value))
+            editor.put(top, (*change.source.steps, *change.steps), checked(change.value), change)
         except InputError as error:
             raise change.refusal(error) from None
     result = editor.result()

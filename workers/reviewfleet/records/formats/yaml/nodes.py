@@ -35,6 +35,13 @@ class Node:
     shared: bool = False  # An alias, or what one refers to.
     weight: int = 1  # Its size with aliases expanded.
     column: int = 0  # Of a block collection's keys or dashes.
+    parent: "Node | None" = None  # The collection in which it is written.
+    target: "Node | None" = None  # What an alias refers to.
+    merged: tuple["Node", ...] = ()  # The mappings that its merge key brings in, at any remove.
+
+    @property
+    def written(self) -> "Node":
+        return self.target or self
 
 
 def documents(text: str) -> Iterator[Node | LineError]:
@@ -120,6 +127,7 @@ class _Builder:
             raise LineError(node.line, "its aliases repeat far more text than the file holds")
         node.value, node.weight, node.children = target.value, target.weight, target.children
         node.shared = target.shared = True
+        node.target = target
         return node
 
     def _collection(self, node: Node, opening: Any, depth: int) -> None:
@@ -141,7 +149,7 @@ class _Builder:
                 elif step in node.children:
                     self._fault(key, f"the key {step!r} is given twice; remove one")
             node.weight += child.weight
-            node.end = child.end
+            node.end, child.parent = child.end, node
             if step == "<<" and not key.style:
                 merged += child.children.values() if isinstance(child.value, list) else [child]
             else:
@@ -156,6 +164,7 @@ class _Builder:
     def _merge(self, node: Node, source: Node) -> None:
         if not isinstance(source.value, dict):
             self._fault(source, "<< must be followed by a mapping, or an alias of one")
+        node.merged = tuple(dict.fromkeys((*node.merged, source.written, *source.written.merged)))
         for step, child in source.children.items():
             if step not in node.children:
                 node.children[step] = child
