@@ -62,7 +62,13 @@ def _plan(
             encoding = encoding_of(content, given or next(reviewed_in, None))
             chosen = (each.source.two_columns for each in accepted if each.source)
             file = File(content, name, replace(encoding, two_columns=next(filter(None, chosen), None)))
-            return file, plan_file(file, accepted)
+            plan = plan_file(file, accepted)
+            if len(plan.refusals) == len(accepted) and not file.encoding.two_columns:
+                # Earlier versions read every table by rows.
+                by_rows = File(content, name, replace(encoding, two_columns="rows"))
+                if len((other := plan_file(by_rows, accepted)).refusals) < len(accepted):
+                    return by_rows, other
+            return file, plan
     except OSError as error:
         why = f"{name}: {error.strerror}; run this where the review ran, or give --root"
     except InputError as error:

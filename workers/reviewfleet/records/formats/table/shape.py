@@ -13,6 +13,7 @@ from reviewfleet.records.formats.table.header import Filled, header_index
 
 _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_DIGIT = re.compile(r"\d")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 # What metadata's fields are usually called, from Dublin Core, DCAT and DDI.
 _FIELD_WORDS = frozenset(
@@ -63,8 +64,11 @@ def _is_grouped(upper: Filled, lower: Filled, data: Filled) -> bool:
     # Headings that are merged downwards leave gaps in the lower row, which a record then fills.
     if min(upper) < min(lower) and min(upper) in data:
         return True
-    has_digits = any(char.isdigit() for text in lower.values() for char in _YEAR.sub("", text))
-    return len(spans) > 1 and not has_digits
+    return len(spans) > 1 and _has_only_names(lower) and not _has_only_names(data)
+
+
+def _has_only_names(row: Filled) -> bool:
+    return all(_YEAR.fullmatch(text) or (_is_name(text) and not _DIGIT.search(text)) for text in row.values())
 
 
 def _groups(upper: Filled, lower: Filled) -> dict[int, str]:
@@ -97,7 +101,7 @@ def _as_fields(rows: Sequence[Filled], index: int, chosen: bool) -> Shape | None
     left, right = sorted(columns)
     (name, value), *rest = [(row[left], row[right]) for row in rows[index:] if len(row) == 2]
     names = [name, *(each for each, _ in rest)]
-    is_unique = 4 * len(set(names)) > 3 * len(names)  # A field such as Keyword may come twice.
+    is_unique = 4 * len(set(names)) >= 3 * len(names)  # A field such as Keyword may come twice.
     heading = [word for word in _words(name) if word != "name"]
     if heading and {*heading} <= _NAME_HEADINGS and " ".join(_words(value)) in _VALUE_HEADINGS:
         return Shape(index + 1, {}, (left, right)) if chosen or (rest and is_unique) else None
@@ -106,6 +110,8 @@ def _as_fields(rows: Sequence[Filled], index: int, chosen: bool) -> Shape | None
     shape = Shape(index, {}, (left, right))
     if chosen:
         return shape
+    if heading and {*heading} <= {*_NAME_HEADINGS, "variable", "column"}:  # A data dictionary.
+        return None
     if not rest or not is_unique or sum(map(_is_name, names)) < 0.8 * len(names):
         return None
     known = sum(_is_field(each) or each.rstrip().endswith(":") for each in names[1:])
@@ -114,9 +120,9 @@ def _as_fields(rows: Sequence[Filled], index: int, chosen: bool) -> Shape | None
     if are_fields and (is_value or name.rstrip().endswith(":")):
         return shape
     are_figures = not any(_WORD.search(each) for _, each in rest)
-    are_codes = all(any(char.isdigit() for char in each) for each in names[1:])
-    is_heading = _is_field(value) and not is_value
-    if (are_fields and not is_heading) or (is_value and not (are_figures or are_codes or _is_field(value))):
+    are_codes = all(_DIGIT.search(each) for each in names[1:])
+    heads_a_list = are_figures or are_codes or (_is_field(name) and not known)
+    if not _is_field(value) and ((are_fields and _is_field(name)) or (is_value and not heads_a_list)):
         raise InputError(
             f"{value[:60]!r} could be a column's heading, or the value of the field {name[:60]!r}; give "
             "--two-columns rows if each row is a record, or --two-columns fields if each row is a field"

@@ -18,16 +18,18 @@ _LOOSE_SPACE = re.compile(r"^\s|\s$|\n")
 
 
 def _decoded(written: str) -> str:
+    if written.endswith(("\n", "\r")):
+        return "\n"
     if written.startswith("_"):
         return chr(int(written[2:6], 16))
     if written.startswith("&#"):
         return chr(int(written[3:-1], 16) if written[2] == "x" else int(written[2:-1]))
-    return html.unescape(written) if written.startswith("&") else "\n"
+    return html.unescape(written)
 
 
 _ESCAPES = Escapes(
     re.compile(r"(?:_x000D_|&#13;|&#xD;)?\r?\n|\r|&#?\w+;|_x[0-9A-Fa-f]{4}_"),
-    lambda found: "\n" if found.endswith("\n") else _decoded(found),
+    _decoded,
 )
 
 
