@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from reviewfleet.records.reading import read_records
+
 INPUTS = Path(__file__).parent / "inputs"
 
 
@@ -37,3 +39,8 @@ def test_a_narrow_standard_output_gets_every_result(local):
     assert listed.isascii()
     assert {job["record"] for job in json.loads(listed)} == {"A01", "1"}
     assert "Resident population of Łódź" in str(json.loads(listed))
+
+
+def test_the_shift_jis_sample_has_its_title():
+    (record,) = read_records([str(INPUTS / "shift-jis.csv")])
+    assert record.data["title"] == "人口統計の調査結果"

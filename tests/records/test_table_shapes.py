@@ -60,6 +60,7 @@ def test_the_sample_of_fields_is_one_record():
     [
         ("Identity,,Content,,|id,title,description,unit,source", "id,title,description,unit,source"),
         ("Identity,Identity,Content,Content,Content|id,title,note,unit,source", "id,title,note,unit,source"),
+        ("Identity,,Content,,|No.,title,description,unit,%", "No.,title,description,unit,%"),
         ("Kennung,,Inhalt,,|Nr,Titel,Text,Einheit,Quelle", "Nr,Titel,Text,Einheit,Quelle"),
         (
             ",English,,French,|id,title,note,title,note",

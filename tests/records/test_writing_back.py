@@ -5,6 +5,8 @@ import json
 import random
 import re
 from pathlib import Path
+from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 from zipfile import ZipFile
 
 import pytest
@@ -16,6 +18,7 @@ from reviewfleet.errors import InputError
 from reviewfleet.records import formats
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.formats import Change
+from reviewfleet.records.formats.table.xlsx_runs import reworded
 from reviewfleet.records.paths import leaves
 
 INPUTS = Path(__file__).parent / "inputs"
@@ -201,6 +204,14 @@ def test_a_fix_may_span_runs(shared, before, after):
     result = with_c2(with_runs(runs_of(before), shared), "".join(after))
     runs = load_workbook(io.BytesIO(result), rich_text=True).active["C2"].value
     assert [(run.text, run.font.b) for run in runs] == [(after[0], True), (after[1], False)]
+
+
+def test_runs_read_back_as_any_new_wording():
+    for seed in range(300):
+        rng = random.Random(seed)
+        old, new = (["".join(rng.choices("ab &\n", k=rng.randrange(1, 6))) for _ in range(3)] for _ in "12")
+        runs = ElementTree.fromstring(f"<is>{reworded(runs_of(map(escape, old)), ''.join(new))}</is>")
+        assert (len(runs), "".join(runs.itertext())) == (3, "".join(new)), seed
 
 
 def test_a_reading_aid_stays_over_its_word():

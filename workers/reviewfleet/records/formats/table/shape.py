@@ -54,11 +54,13 @@ def _is_grouped(upper: Filled, lower: Filled, data: Filled) -> bool:
     """Whether `lower` holds headings, and is not the first record under a header with gaps."""
     groups = _groups(upper, lower)
     spans = [size for size in Counter(groups.values()).values() if size > 1]
-    if not spans or not all(_is_name(text) or _YEAR.fullmatch(text) for text in lower.values()):
+    if not spans:
         return False
     known = sum(map(_is_field, lower.values()))
     if known > max(1, sum(map(_is_field, data.values()))) and 2 * known >= len(lower):
         return True
+    if not all(_is_name(text) or _YEAR.fullmatch(text) for text in lower.values()):
+        return False
     if lower.keys() <= upper.keys():  # A repeated heading, such as keyword, proves nothing.
         return False
     # Headings that are merged downwards leave gaps in the lower row, which a record then fills.

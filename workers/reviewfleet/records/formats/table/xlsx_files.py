@@ -14,9 +14,8 @@ from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 from openpyxl import load_workbook
-from openpyxl.packaging.manifest import Manifest
-from openpyxl.xml.constants import ARC_CONTENT_TYPES, SHARED_STRINGS
-from openpyxl.xml.functions import fromstring
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.xml.constants import SHARED_STRINGS
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
@@ -108,7 +107,7 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
         result = io.BytesIO()
         with ZipFile(io.BytesIO(original)) as old, ZipFile(result, "w") as new:
             new.comment = old.comment
-            shared = cache(lambda: _shared_strings(old))
+            shared = cache(lambda: _shared_strings(original))
             for entry in old.infolist():
                 data = old.read(entry)
                 if entry.filename in parts:
@@ -117,9 +116,11 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
     return result.getvalue()
 
 
-def _shared_strings(archive: ZipFile) -> list[bytes]:
-    part = Manifest.from_tree(fromstring(archive.read(ARC_CONTENT_TYPES))).find(SHARED_STRINGS)
-    return shared_strings(archive.read(part.PartName[1:])) if part else []
+def _shared_strings(raw: bytes) -> list[bytes]:
+    reader: Any = ExcelReader(io.BytesIO(raw))
+    reader.read_manifest()
+    part = reader.package.find(SHARED_STRINGS)
+    return shared_strings(reader.archive.read(part.PartName[1:])) if part else []
 
 
 @contextmanager

@@ -46,15 +46,16 @@ def reworded(xml: str, new: str) -> str | None:
     read = [spellings(run[2], _ESCAPES) for run in runs]
     old = "".join(text for text, _ in read)
     letters = [letter for _, written in read for letter in written]
-    shifts = []
+    shifts, added = [], {}
     for start, end, text in _letter_edits(old, new):
         if end > start:
-            letters[start:end] = [escaped(text)] + [""] * (end - start - 1)
+            letters[start] = escaped(text)
         elif start == len(old) or (start and text[0].isalnum() and not old[start - 1].isspace()):
             letters[start - 1] += escaped(text)  # It continues the word before it.
         else:
-            letters[start] = escaped(text) + letters[start]
+            added[start] = escaped(text)
         shifts.append((start, end, len(text) - (end - start)))
+    letters = [added.get(at, "") + letter for at, letter in enumerate(letters)]
     splices, at, result = [], 0, ""
     for run, (text, _) in zip(runs, read, strict=True):
         written, at = "".join(letters[at : at + len(text)]), at + len(text)
@@ -71,7 +72,12 @@ def reworded(xml: str, new: str) -> str | None:
 
 
 def _letter_edits(old: str, new: str) -> Iterator[tuple[int, int, str]]:
-    """From the last to the first. Letter by letter, because one word can lie in several runs."""
-    for start, end, text in reversed(differences(old, new)):
-        for kind, at, to in reversed(Levenshtein.editops(old[start:end], text).as_list()):
-            yield start + at, start + at + (kind != "insert"), "" if kind == "delete" else text[to]
+    """In order. Replacements go letter by letter, because one word can lie in several runs."""
+    for start, end, text in differences(old, new):
+        for block in Levenshtein.opcodes(old[start:end], text):
+            at, letters = start + block.src_start, text[block.dest_start : block.dest_end]
+            if block.tag == "insert":
+                yield at, at, letters
+            elif block.tag != "equal":
+                for step in range(block.src_end - block.src_start):
+                    yield at + step, at + step + 1, letters[step : step + 1]
