@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reviewfleet.curation.apply import File, Plan, plan_file, plan_unseen, rewrite
@@ -11,6 +11,7 @@ from reviewfleet.curation.decisions import Decision
 from reviewfleet.errors import InputError
 from reviewfleet.records.compression import packed_like, unpacked
 from reviewfleet.records.encoding import encoding_of
+from reviewfleet.records.formats import MODULES, type_of
 
 FOLDER = Path("corrected")
 
@@ -50,23 +51,42 @@ def corrections(
             yield Correction(plan)
 
 
+def reviewed_file(name: str, path: Path, decisions: Sequence[Decision], given: str | None = None) -> File:
+    """The file as the review read it, unless `given` names another encoding. Raises InputError."""
+    sources = [each.source for each in decisions if each.source]
+    try:
+        stored = path.read_bytes()
+        content = unpacked(stored)
+        encoding = encoding_of(content, given or next(filter(None, (each.encoding for each in sources)), None))
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}; run this where the review ran, or give --root") from None
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    chosen = next(filter(None, (each.two_columns for each in sources)), None)
+    file = File(content, name, replace(encoding, two_columns=chosen), stored)
+    if chosen or not MODULES.get(type_of(name), "").startswith("table."):
+        return file
+    # Earlier versions read every table by rows, and their decisions don't say so.
+    by_rows = replace(file, encoding=replace(encoding, two_columns="rows"))
+    return by_rows if not _fits(file, decisions) and _fits(by_rows, decisions) else file
+
+
+def _fits(file: File, decisions: Sequence[Decision]) -> bool:
+    return len(plan_file(file, decisions).refusals) < len(decisions)
+
+
 def _plan(
     name: str, path: Path | None, accepted: list[Decision], given: str | None, *, needs_file: bool
 ) -> tuple[File | None, Plan]:
     if path is None and not needs_file:
         return None, plan_unseen(accepted)
     why = "it came from Python or standard input, not a file; use --patch"
-    reviewed_in = (each.source.encoding for each in accepted if each.source and each.source.encoding)
     try:
         if path:
-            stored = path.read_bytes()
-            content = unpacked(stored)
-            file = File(content, name, encoding_of(content, given or next(reviewed_in, None)), stored)
+            file = reviewed_file(name, path, accepted, given)
             return file, plan_file(file, accepted)
-    except OSError as error:
-        why = f"{name}: {error.strerror}; run this where the review ran, or give --root"
     except InputError as error:
-        why = f"{name}: {error}"
+        why = str(error)
     return None, Plan(refusals=[(decision, why) for decision in accepted])
 
 

@@ -26,7 +26,9 @@ _TYPES_NAMED = 8
 _HEAD = 16384  # Enough to see whether a file opens with front matter, or is a web page.
 
 
-def read_records(paths: Sequence[str], encoding: str | None = None) -> Entries:
+def read_records(
+    paths: Sequence[str], encoding: str | None = None, two_columns: str | None = None
+) -> Entries:
     """The records in `paths`, read as they are asked for.
 
     A path that can't be used raises InputError at once, so a mistyped name costs no reviews.
@@ -36,7 +38,7 @@ def read_records(paths: Sequence[str], encoding: str | None = None) -> Entries:
     files, others = _found(paths)
     _say_skipped(others)
     given, seen = None if encoding is None else codec_named(encoding), Counter[str]()
-    return _with_pages_added_up(entry for file in files for entry in _read(file, given, seen))
+    return _with_pages_added_up(entry for file in files for entry in _read(file, given, seen, two_columns))
 
 
 def record_files(paths: Sequence[str], *, warn: bool = True) -> list[str]:
@@ -147,12 +149,12 @@ def _shown(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")  # A file's name need not be valid text.
 
 
-def _read(name: str, given: str | None, seen: Counter[str]) -> Entries:
+def _read(name: str, given: str | None, seen: Counter[str], two_columns: str | None) -> Entries:
     shown = _shown(name)
     try:
         file: Any = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
         with file, io.BufferedReader(cast(io.RawIOBase, unpacking(file)), LOOK_AHEAD) as stream:
-            encoding = encoding_of(head := stream.peek(), given)
+            encoding = replace(encoding_of(head := stream.peek(), given), two_columns=two_columns)
             head = head[:_HEAD]
             if type_of(name) not in MARKDOWN and (
                 problem := web_page(head.decode(encoding.codec, "replace"))
@@ -163,8 +165,8 @@ def _read(name: str, given: str | None, seen: Counter[str]) -> Entries:
                 _warn(Source(shown), encoding.name, seen[encoding.name])
             for entry in formats.read(stream, shown, encoding):
                 yield (
-                    replace(entry, source=replace(entry.source, encoding=given))
-                    if given and entry.source
+                    replace(entry, source=replace(entry.source, encoding=given, two_columns=two_columns))
+                    if (given or two_columns) and entry.source
                     else entry
                 )
     except (OSError, InputError) as error:
