@@ -3,7 +3,8 @@
   description: Find typos and inconsistencies in the metadata of a data catalogue.
   entry: reviewfleet check
   language: python
-  files: (?i)\.(json|jsonl|ndjson|jsonld|ya?ml|csv|tsv|xlsx|xml|md|markdown)$
+  # Most TOML in a repository is settings, so it is checked only where a project sets `files`.
+  files: (?i)\.(json|jsonl|ndjson|jsonld|ya?ml|csv|tsv|xlsx|xml|rdf|ttl|md|markdown)$
   exclude: (^|/)(\.|reviewfleet\.yml$)
   # One process gets the files together, and builds one index.
   require_serial: true

@@ -66,7 +66,7 @@ def test_the_text_never_takes_a_key_of_the_front_matter():
 @pytest.mark.parametrize(
     ("raw", "error"),
     [
-        (b"# Read me\n\n---\na: b\n---\n", "page.md: it has no YAML front matter"),
+        (b"# Read me\n\n---\na: b\n---\n", "page.md: it has no front matter"),
         (b"---\na: b\n", "never closed"),
         (b"---\n- a\n---\n", "one set of fields"),
         (b"---\na: b\na: c\n---\n", "page.md, line 3: the key 'a' is given twice"),
@@ -90,4 +90,4 @@ def test_a_folder_says_once_which_pages_are_no_records(tmp_path, monkeypatch, ca
     assert caplog.messages == [
         "Markdown with no front matter is no record, and is skipped: README.md, b.md, c.md and 1 more."
     ]
-    assert "no YAML front matter" in next(read_records(["README.md"])).error
+    assert "no front matter" in next(read_records(["README.md"])).error

@@ -14,6 +14,7 @@ from reviewfleet.errors import InputError
 from reviewfleet.records import formats
 from reviewfleet.records.encoding import LOOK_AHEAD, codec_named, encoding_of
 from reviewfleet.records.formats import MARKDOWN, MODULES
+from reviewfleet.records.formats.toml.settings import is_settings
 from reviewfleet.records.record import Entries, Source, bad_record
 
 logger = logging.getLogger(__name__)
@@ -88,7 +89,10 @@ def _without_plain_pages(files: list[str], warn: bool) -> list[str]:
     plain = [file for file in files if Path(file).suffix.lower() in MARKDOWN and _is_plain_page(file)]
     if plain and warn:
         logger.warning("Markdown with no front matter is no record, and is skipped: %s.", _some(plain))
-    skipped = set(plain)
+    settings = [file for file in files if is_settings(file)]
+    if settings and warn:
+        logger.warning("A tool's settings are no record, and are skipped: %s.", _some(settings))
+    skipped = {*plain, *settings}
     return [file for file in files if file not in skipped]
 
 

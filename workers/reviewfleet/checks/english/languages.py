@@ -25,7 +25,8 @@ def of_object(node: dict[str, Any], inherited: Language, *, is_root: bool) -> La
     context = node.get("@context")
     for key, value in (*node.items(), *(context.items() if isinstance(context, dict) else ())):
         if (kind := _declares(key[:30])) and (names := _names(value)):
-            if any(_ENGLISH_OR_NONE.search(name.lower()) for name in names):
+            # The tag fr-t-en is French that was translated from English.
+            if any(_ENGLISH_OR_NONE.search(name.lower().partition("-t-")[0]) for name in names):
                 return "english"
             if kind == "other" or (len(node) <= _SMALL_OBJECT and not is_root):
                 return "other"

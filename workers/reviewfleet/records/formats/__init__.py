@@ -20,6 +20,9 @@ MODULES = {
     **dict.fromkeys((".csv", ".tsv"), "table.csv_files"),
     ".xlsx": "table.xlsx_files",
     ".xml": "xml.files",
+    ".rdf": "xml.files",
+    ".ttl": "turtle.files",
+    ".toml": "toml.files",
     **dict.fromkeys(MARKDOWN, "markdown"),
 }
 

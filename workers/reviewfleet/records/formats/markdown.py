@@ -1,4 +1,4 @@
-"""A Markdown page is one record: the keys of its YAML front matter, and its text."""
+"""A Markdown page is one record: the keys of its YAML or TOML front matter, and its text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,8 @@ from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import MARK, Encoding
 from reviewfleet.records.formats import Change, LineError, whole
 from reviewfleet.records.formats.splicing import Original, Splice, checked
+from reviewfleet.records.formats.toml.document import Document
+from reviewfleet.records.formats.toml.editor import TomlEditor
 from reviewfleet.records.formats.written import Written
 from reviewfleet.records.formats.yaml.editor import YamlEditor
 from reviewfleet.records.formats.yaml.nodes import Node, documents
@@ -20,21 +22,22 @@ from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, record_at
 from reviewfleet.records.text import one_line_end
 
-_OPENING = re.compile(r"\s*(?<![^\r\n])---[ \t]*(?:[\r\n]|\Z)")
+_OPENING = re.compile(r"\s*(?<![^\r\n])(---|\+\+\+)[ \t]*(?:[\r\n]|\Z)")
 _CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?![^\r\n])")
+_TOML_CLOSING = re.compile(r"(?<=[\r\n])\+\+\+[ \t]*(?![^\r\n])")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 @dataclass(frozen=True)
 class _Page:
-    front: Node
+    front: Node | Document
     text: str  # With its own line ends, and without the space around it.
     start: int  # Of the text.
 
     @property
     def text_key(self) -> str:
         key = "#text"
-        while key in self.front.children:
+        while key in (self.front.value or {}):
             key = "#" + key
         return key
 
@@ -53,7 +56,8 @@ def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
 
 def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
     file = Original(original, encoding)
-    page, editor = _page(file), YamlEditor(file)
+    page = _page(file)
+    editor: Any = TomlEditor(file) if isinstance(page.front, Document) else YamlEditor(file)
     text = page.text
     for change in changes:
         try:
@@ -80,17 +84,25 @@ def _page(file: Original) -> _Page:
     if len(text) > MAX_RECORD_BYTES:
         raise InputError(TOO_LARGE)
     if not (opening := _OPENING.match(text)):
-        raise InputError("it has no YAML front matter (fields between two lines of ---), so it is no record")
-    if not (closing := _CLOSING.search(text, opening.end())):
-        raise InputError("its front matter is never closed; end it with a line of ---")
-    front, *others = documents(text[: closing.start()])
+        raise InputError(
+            "it has no front matter (fields between two lines of --- or +++), so it is no record"
+        )
+    is_toml = opening[1] == "+++"
+    if not (closing := (_TOML_CLOSING if is_toml else _CLOSING).search(text, opening.end())):
+        raise InputError(f"its front matter is never closed; end it with a line of {opening[1]}")
+    head, rest = text[: closing.start()], text[closing.end() :].lstrip()
+    front = Document(head.replace("+++", "   ", 1)) if is_toml else _yaml(head)
+    return _Page(front, rest.rstrip(), len(text) - len(rest))
+
+
+def _yaml(text: str) -> Node:
+    front, *others = documents(text)
     for document in (front, *others):
         if isinstance(document, LineError):
             raise document
     if others or not isinstance(front, Node) or not isinstance(front.value, dict | None):
         raise InputError("its front matter must be one set of fields, written as `key: value`")
-    rest = text[closing.end() :].lstrip()
-    return _Page(front, rest.rstrip(), len(text) - len(rest))
+    return front
 
 
 def _changed_lines(page: _Page, text: str, newline: str) -> Iterator[Splice]:
@@ -116,4 +128,6 @@ class Layout:
         page = self._page
         if steps == (page.text_key,):
             return Written(page.start, page.start + len(page.text))
+        if isinstance(page.front, Document):
+            return page.front.written(steps)
         return written(self.text, page.front, steps)

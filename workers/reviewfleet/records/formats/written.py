@@ -91,3 +91,12 @@ def _stretches(text: str, written: Written) -> Iterator[tuple[int, int, str | No
             yield (*escape.span(1), None) if escape.lastindex else (*escape.span(), escapes.decode(escape[0]))
             start = escape.end()
     yield start, written.end, None
+
+
+class Lines:
+    def __init__(self, text: str) -> None:
+        self._starts = array("q", (end.end() for end in re.finditer(r"\r\n?|\n", text)))
+
+    def at(self, offset: int) -> int:
+        """The number of the line that holds `offset`, from 1."""
+        return bisect_right(self._starts, offset) + 1

@@ -7,10 +7,11 @@ from itertools import accumulate, groupby, pairwise
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding, declared_in
+from reviewfleet.records.formats.graph import SHARED
 from reviewfleet.records.formats.splicing import Original, Splice
+from reviewfleet.records.formats.strings import differences
 from reviewfleet.records.formats.xml.tree import TAG, Element
-from reviewfleet.records.formats.xml.values import Attribute, Run
-from reviewfleet.records.text import shared_ends
+from reviewfleet.records.formats.xml.values import Attribute, Pinned, Run
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ATTRIBUTE = re.compile(rb"""\s([^\s=]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
@@ -49,6 +50,8 @@ class Text:
 
 
 def splice(text: Text, place: Attribute | Run, value: str) -> Splice:
+    if isinstance(place, Pinned):
+        raise InputError(SHARED)
     if bad := _FORBIDDEN.search(value):
         raise InputError(f"XML can't hold the character U+{ord(bad[0]):04X}")
     return _attribute(text, place, value) if isinstance(place, Attribute) else _run(text, place, value)
@@ -80,10 +83,11 @@ def _attribute(text: Text, place: Attribute, value: str) -> Splice:
     quote = match[2][:1].decode()
     escapes = {**_IN_ATTRIBUTE, quote: _QUOTES[quote]}
     tokens, old = _tokens(match[2][1:-1].decode()), element.attributes[place.name]
+    raw = [*(token.raw for token in tokens), ""]
     # A DOCTYPE can have spaces collapsed, and then characters and tokens don't line up.
-    head, tail = shared_ends(old, value) if len(tokens) == len(old) else (0, 0)
-    raw = [token.raw for token in tokens]
-    raw[head : len(raw) - tail] = [_escaped(text, char, escapes) for char in value[head : len(value) - tail]]
+    for start, end, new in differences(old, value) if len(tokens) == len(old) else [(0, len(tokens), value)]:
+        raw[start:end] = [""] * (end - start)
+        raw[start] = "".join(_escaped(text, char, escapes) for char in new) + raw[start]
     return match.start(2) + 1, match.end(2) - 1, "".join(raw)
 
 
@@ -99,26 +103,25 @@ def _edited(text: Text, raw: str, run: Run, value: str) -> str:
     tokens = _tokens(raw)
     characters = [index for index, token in enumerate(tokens) if not token.markup]
     start, end = run.bounds()
-    head, tail = shared_ends(run.value(), value)
+    old = run.value()
     if start == end or value != value.strip(" \t"):  # Layout would swallow spaces at the value's ends.
-        old = run.element.texts[run.number]
-        start, end = 0, len(old)
-        head, tail = shared_ends(old, value)
-    removed = characters[start + head : end - tail]
-    if removed:
-        at = beside = removed[0]
-    elif head:
-        beside = characters[start + head - 1]
-        at = beside + 1
-    elif characters:
-        at = beside = characters[start]
-    else:
-        at = beside = 0
-    cdata = bool(characters) and tokens[beside].cdata
-    for index in removed:
-        tokens[index].raw = ""
-    tokens[at:at] = [_new(text, char, cdata) for char in value[head : len(value) - tail]]
-    return _written(tokens)
+        start, old = 0, run.element.texts[run.number]
+    added: dict[int, list[_Token]] = {}  # Before the token of this number.
+    for first, last, new in differences(old, value):
+        removed = characters[start + first : start + last]
+        if removed:
+            at = beside = removed[0]
+        elif first and (first == len(old) or not old[first - 1].isspace()):
+            beside = characters[start + first - 1]
+            at = beside + 1
+        else:
+            at = beside = characters[start + first] if characters else 0
+        cdata = bool(characters) and tokens[beside].cdata
+        for index in removed:
+            tokens[index].raw = ""
+        added[at] = [_new(text, char, cdata) for char in new]
+    edited = [each for at, token in enumerate(tokens) for each in (*added.get(at, ()), token)]
+    return _written([*edited, *added.get(len(tokens), ())])
 
 
 def _new(text: Text, char: str, cdata: bool) -> _Token:

@@ -101,7 +101,7 @@ class _Places:
         elif isinstance(node, list) and isinstance(value, list) and len(node) == len(value):
             for item, new in zip(node, value, strict=True):
                 yield from self._differences(self._opened(item), new)
-        else:
+        elif node != value:
             raise InputError(_NEW_STRUCTURE)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from reviewfleet.records.formats.xml.rdf import datasets_in
 from reviewfleet.records.formats.xml.tree import Element
 from reviewfleet.records.labels import own_label
 from reviewfleet.records.paths import Steps
@@ -44,6 +45,8 @@ def records_in(root: Element) -> Iterator[Found]:
         yield Found(root, problem="this is a web page, not a metadata record; download the file again")
     elif root.local == "GetRecordByIdResponse" or _is_collection(root):
         yield from _members(root, ())
+    elif datasets := datasets_in(root):
+        yield from (Found(element, (index,), name) for index, (element, name) in enumerate(datasets))
     else:
         yield Found(_payload(root))
 

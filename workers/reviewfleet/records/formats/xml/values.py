@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from reviewfleet.records.formats.xml.tree import SPACE, Element, local_name
@@ -12,6 +13,17 @@ _PLUMBING = ("xmlns", "xsi:schemaLocation", "xsi:noNamespaceSchemaLocation")
 class Attribute(NamedTuple):
     element: Element
     name: str
+
+
+class Pinned(Attribute):
+    """An attribute that other values depend on, so it is not edited."""
+
+
+@dataclass(slots=True, eq=False)
+class Assembled(Element):
+    """A record whose fields are gathered from several places of the document."""
+
+    fields: dict[str, Any]
 
 
 class Run(NamedTuple):
@@ -65,7 +77,7 @@ def shape(element: Element) -> Run | dict[str, Any]:
 
 
 def record_shape(element: Element) -> dict[str, Any]:
-    fields = shape(element)
+    fields = element.fields if isinstance(element, Assembled) else shape(element)
     if isinstance(fields, Run):
         return {"#text": fields} if fields.value() else {}
     return fields
@@ -76,10 +88,12 @@ def to_json(node: Any) -> Any:
         node = shape(node)
     if type(node) is Run:
         return node.value()
-    if type(node) is Attribute:
+    if isinstance(node, Attribute):
         return node.element.attributes[node.name]
     if type(node) is list:
         return [to_json(item) for item in node]
+    if type(node) is str:
+        return node
     return {key: to_json(item) for key, item in node.items()}
 
 

@@ -1,0 +1,15 @@
+"""The TOML files that configure well-known tools, and describe no dataset."""
+
+from pathlib import PurePath
+
+_TOOLS = {
+    *("pyproject", "poetry", "pdm", "hatch", "uv", "pixi", "pylock", "ruff", "tox", "ty", "towncrier"),
+    *("cargo", "clippy", "rustfmt", "rust-toolchain", "deny", "juliaproject", "bunfig", "mise"),
+    *("config", "hugo", "theme", "book", "zensical", "netlify", "wrangler", "fly"),
+    *("typos", "_typos", "taplo", "lychee", "cliff", "reuse", "prek"),
+}
+
+
+def is_settings(file: str) -> bool:
+    path = PurePath(file.lower())
+    return path.suffix == ".toml" and path.stem in _TOOLS

@@ -1,0 +1,133 @@
+"""RDF/XML as statements whose values are the document's own texts and attributes."""
+
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+from reviewfleet.records.formats.graph import DCAT, RDF, TYPE, Graph, Literal, Node, Statement, label
+from reviewfleet.records.formats.xml.tree import SPACE, Element
+from reviewfleet.records.formats.xml.values import Assembled, Attribute, Pinned, Run, to_json
+
+_NAMING = {"about", "ID", "nodeID", "resource"}
+_SYNTAX = {*_NAMING, "parseType", "datatype"}
+_USUAL = {"rdf": RDF, "dcat": DCAT}  # For a fragment that was cut from a larger file.
+
+
+class _Scope(NamedTuple):
+    """What an element inherits, with its own declarations."""
+
+    prefixes: dict[str, str]
+    base: str = ""
+    language: Attribute | None = None
+
+    def within(self, element: Element) -> "_Scope":
+        prefixes, base, language = self
+        given = element.attributes
+        if declared := {name[6:]: iri for name, iri in given.items() if name.partition(":")[0] == "xmlns"}:
+            prefixes = prefixes | declared
+        if "xml:base" in given:
+            base = self.resolved(given["xml:base"])
+        if "xml:lang" in given:
+            kind = Pinned if element.children else Attribute
+            language = kind(element, "xml:lang") if given["xml:lang"] else None
+        return _Scope(prefixes, base, language)
+
+    def iri(self, name: str) -> str:
+        prefix, _, local = name.rpartition(":")
+        return self.prefixes[prefix] + local if prefix in self.prefixes else name
+
+    def resolved(self, reference: str) -> str:
+        try:
+            return urljoin(self.base, reference)
+        except ValueError:  # The checks will say that it is malformed.
+            return reference
+
+    def attributes(self, element: Element) -> tuple[dict[str, str], list[str]]:
+        """The names of RDF's own attributes by their meaning, and the names of those that are properties."""
+        syntax, properties = {}, []
+        for name in element.attributes:
+            meaning = self.iri(name).removeprefix(RDF) if ":" in name else name
+            if meaning in _SYNTAX:
+                syntax[meaning] = name
+            elif not name.startswith("xml") and name != "xsi:schemaLocation":
+                properties.append(name)
+        return syntax, properties
+
+
+def datasets_in(root: Element) -> list[tuple[Assembled, str | None]]:
+    """Each dataset and its label. There are none in other XML, which is read as it stands."""
+    scope = _Scope(_USUAL).within(root)
+    if scope.iri(root.name) == f"{RDF}RDF":
+        tops = [_node(child, scope.within(child)) for child in root.children]
+        tops.append(Node(root, root, statements=_stray_text(root, scope)))
+    elif scope.iri(root.name).startswith((DCAT, RDF)):
+        tops = [_node(root, scope)]
+    else:
+        return []
+    graph = Graph(tops, lambda name: Pinned(*name) if isinstance(name, Attribute) else name)
+    return [
+        (
+            Assembled(place.name, {}, place.line, place.start, place.end, [], [""], fields),
+            label(fields, to_json),
+        )
+        for place, fields in (graph.records() if graph.datasets else [])
+    ]
+
+
+def _node(element: Element, scope: _Scope) -> Node:
+    node = _named(element, scope, ("about", "ID", "nodeID"))
+    if (kind := scope.iri(element.name)) != f"{RDF}Description":
+        node.statements.insert(0, Statement(TYPE, "rdf:type", Node(element, kind, kind)))
+    node.statements += _properties(element, scope)
+    return node
+
+
+def _named(element: Element, scope: _Scope, meanings: tuple[str, ...]) -> Node:
+    """The node that an element's attributes name and describe."""
+    syntax, properties = scope.attributes(element)
+    node = Node(element, element)
+    for meaning in meanings:
+        if name := syntax.get(meaning):
+            given = element.attributes[name]
+            if meaning == "nodeID":
+                node.id = f"_:{given}"
+            else:
+                node.id = scope.resolved(f"#{given}" if meaning == "ID" else given)
+                node.name = Attribute(element, name)
+    for name in properties:
+        place, predicate = Attribute(element, name), scope.iri(name)
+        kind = Node(element, element.attributes[name], place)
+        node.statements.append(
+            Statement(predicate, name, kind if predicate == TYPE else Literal(place, scope.language))
+        )
+    return node
+
+
+def _properties(element: Element, scope: _Scope) -> list[Statement]:
+    statements = _stray_text(element, scope)
+    for child in element.children:
+        inner = scope.within(child)
+        statements += [Statement(inner.iri(child.name), child.name, value) for value in _values(child, inner)]
+    return statements
+
+
+def _values(element: Element, scope: _Scope) -> list[Literal | Node | list[Node]]:
+    syntax, properties = scope.attributes(element)
+    kind = element.attributes.get(syntax.get("parseType", ""))
+    has_text = any(text.strip(SPACE) for text in element.texts)
+    describes = bool(properties or syntax.keys() & _NAMING - {"ID"})
+    if kind == "Literal" or (has_text and (element.children or describes)):  # Read as any other XML is.
+        return [Literal(element, None if "xml:lang" in element.attributes else scope.language)]
+    if kind == "Resource" or describes:
+        node = _named(element, scope, ("about", "resource", "nodeID"))
+        node.statements += _properties(element, scope)
+        return [node]
+    nodes = [_node(child, scope.within(child)) for child in element.children]
+    if kind == "Collection":
+        return [nodes]
+    return [*nodes] or [Literal(Run(element, 0), None if "datatype" in syntax else scope.language)]
+
+
+def _stray_text(element: Element, scope: _Scope) -> list[Statement]:
+    """RDF allows no text between properties, but what is there is still reviewed."""
+    runs = [Run(element, number) for number, text in enumerate(element.texts) if text.strip(SPACE)]
+    return [Statement("#text", "#text", Literal(run, scope.language)) for run in runs]
