@@ -70,7 +70,7 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
                 raise InputError("a page's text can only be replaced by other text")
         except InputError as error:
             raise change.refusal(error) from None
-    result = editor.result(_changed_lines(page, text, file.newline))
+    result: bytes = editor.result(_changed_lines(page, text, file.newline))
     written = _page(Original(result, encoding))
     if written.record(written.text) != page.record(text.strip()):
         raise InputError(

@@ -1,15 +1,17 @@
 """Change the characters of a written string that differ, and keep the spelling of all the others."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, groupby
 
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein, Opcodes
 
 from reviewfleet.records.formats.splicing import Original
 from reviewfleet.records.formats.written import Escapes
 from reviewfleet.records.text import shared_ends
 
 _SHORT = 10_000  # Indel keeps the most characters, but its memory grows with the square of the length.
+_WORD_OR_GAP = re.compile(r"\w+|\W+")
 _NAMED = {"b": "\b", "t": "\t", "n": "\n", "f": "\f", "r": "\r", '"': '"', "'": "'", "\\": "\\"}
 _NAMES = {char: f"\\{name}" for name, char in _NAMED.items()}
 _CONTROL = re.compile("[\x00-\x1f\x7f]")
@@ -17,16 +19,25 @@ _CONTROL = re.compile("[\x00-\x1f\x7f]")
 
 def differences(old: str, new: str) -> Iterator[tuple[int, int, str]]:
     """Each stretch of `old` that has to change, and what replaces it."""
-    head, tail = shared_ends(old, new)
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    short = max(len(old), len(new)) <= _SHORT
-    blocks = Indel.opcodes(old, new) if short else Levenshtein.opcodes(old, new, score_hint=64)
-    start = written = 0
-    kept = [(block.src_start, block.src_end, block.dest_start) for block in blocks if block.tag == "equal"]
-    for first, last, place in [*kept, (len(old), len(old), len(new))]:
-        if first > start or place > written:
-            yield head + start, head + first, new[written:place]
-        start, written = last, place + last - first
+    # Words are matched first: letter by letter, one space could be taken for another.
+    before, after = _WORD_OR_GAP.findall(old), _WORD_OR_GAP.findall(new)
+    starts = [0, *accumulate(map(len, before))]
+    for first, last, words in _unequal(Levenshtein.opcodes(before, after, score_hint=64), after):
+        at, wrong, right = starts[first], "".join(before[first:last]), "".join(words)
+        head, tail = shared_ends(wrong, right)
+        wrong, right = wrong[head : len(wrong) - tail], right[head : len(right) - tail]
+        if max(len(wrong), len(right)) > _SHORT:
+            yield at + head, at + head + len(wrong), right
+            continue
+        for start, end, letters in _unequal(Indel.opcodes(wrong, right), right):
+            yield at + head + start, at + head + end, "".join(letters)
+
+
+def _unequal(blocks: Opcodes, new: Sequence[str]) -> Iterator[tuple[int, int, Sequence[str]]]:
+    for is_equal, group in groupby(blocks, lambda block: block.tag == "equal"):
+        if not is_equal:
+            run = list(group)
+            yield run[0].src_start, run[-1].src_end, new[run[0].dest_start : run[-1].dest_end]
 
 
 def respelt(raw: str, escapes: Escapes, value: str, spell: Callable[[str], str]) -> str:

@@ -124,7 +124,8 @@ def _parsed(text: str) -> dict[str, Any]:
 
 def _with_offsets(text: str) -> str:
     """`text` is valid TOML."""
-    pieces, brackets, previous, header = [], [], "", None
+    brackets: list[str] = []
+    pieces, previous, header = [], "", None
     for token in _TOKEN.finditer(text + "\n"):
         piece = raw = token[0]
         is_value = previous == "=" or brackets[-1:] == ["["]

@@ -34,6 +34,7 @@ class TomlEditor:
                     break
             else:
                 raise InputError("TOML can't hold the new value")
+            value_at(document.value, below[:-1])[below[-1]] = new  # To compare with what is read back.
 
     def result(self, others: Iterable[Splice] = ()) -> bytes:
         return self._file.spliced([*self._splices, *others])

@@ -12,9 +12,9 @@ from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change, whole
 from reviewfleet.records.formats.envelopes import EMPTY
-from reviewfleet.records.formats.graph import SHARED, Description, Graph, Literal, label
 from reviewfleet.records.formats.splicing import Original, Splice, assignments, checked
 from reviewfleet.records.formats.strings import escaped, quotes_of, respelt
+from reviewfleet.records.formats.triples import SHARED, Description, Graph, Literal, label
 from reviewfleet.records.formats.turtle.parser import ESCAPES, Parser, Term
 from reviewfleet.records.formats.written import Lines, Written
 from reviewfleet.records.limits import MAX_RECORD_BYTES

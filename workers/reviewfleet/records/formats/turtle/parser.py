@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from reviewfleet.records.formats import LineError
-from reviewfleet.records.formats.graph import RDF, TYPE, Literal, Node, Statement
 from reviewfleet.records.formats.strings import quotes_of, unescaped
+from reviewfleet.records.formats.triples import RDF, TYPE, Literal, Node, Statement
 from reviewfleet.records.formats.written import Escapes
 from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
 from reviewfleet.records.text import one_line_end

@@ -7,9 +7,9 @@ from itertools import accumulate, groupby, pairwise
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding, declared_in
-from reviewfleet.records.formats.graph import SHARED
 from reviewfleet.records.formats.splicing import Original, Splice
 from reviewfleet.records.formats.strings import differences
+from reviewfleet.records.formats.triples import SHARED
 from reviewfleet.records.formats.xml.tree import TAG, Element
 from reviewfleet.records.formats.xml.values import Attribute, Pinned, Run
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-from reviewfleet.records.formats.graph import DCAT, RDF, TYPE, Graph, Literal, Node, Statement, label
+from reviewfleet.records.formats.triples import DCAT, RDF, TYPE, Graph, Literal, Node, Statement, label
 from reviewfleet.records.formats.xml.tree import SPACE, Element
 from reviewfleet.records.formats.xml.values import Assembled, Attribute, Pinned, Run, to_json
 
@@ -66,7 +66,7 @@ def datasets_in(root: Element) -> list[tuple[Assembled, str | None]]:
     graph = Graph(tops, lambda name: Pinned(*name) if isinstance(name, Attribute) else name)
     return [
         (
-            Assembled(place.name, {}, place.line, place.start, place.end, [], [""], fields),
+            Assembled(place.name, {}, place.line, place.start, place.end, [], [""], fields=fields),
             label(fields, to_json),
         )
         for place, fields in (graph.records() if graph.datasets else [])

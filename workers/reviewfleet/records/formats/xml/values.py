@@ -19,7 +19,7 @@ class Pinned(Attribute):
     """An attribute that other values depend on, so it is not edited."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, kw_only=True)
 class Assembled(Element):
     """A record whose fields are gathered from several places of the document."""
 

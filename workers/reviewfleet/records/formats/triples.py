@@ -16,7 +16,7 @@ SHARED = "other statements depend on it, so it can't be changed in one place; ed
 _DATASETS = {"Dataset", "DatasetSeries"}
 _CATALOGUES = {"Catalog", "DataCatalog"}
 _MEMBERS = {f"{DCAT}dataset", f"{DCAT}service"}
-_LINKS_FOLLOWED = 10  # A thesaurus can chain its terms further than a record may be nested.
+_LINK_DEPTH = 10  # A thesaurus can chain its terms further than a record may be nested.
 _SEPARATOR = re.compile("[#/:]")
 
 
@@ -108,12 +108,12 @@ class Graph:
     def _description(self, nodes: list[Node]) -> Description:
         return Description(nodes[0].place, self._fields(nodes, 0))
 
-    def _fields(self, nodes: list[Node], links: int) -> dict[str, Any]:
+    def _fields(self, nodes: list[Node], depth: int) -> dict[str, Any]:
         groups: dict[str, list[Any]] = {}
         written: dict[str, str] = {}
         is_catalogue = nodes[0].id in self._catalogues
         for predicate, name, value in (each for node in nodes for each in node.statements):
-            item = self._value(value, links)
+            item = self._value(value, depth)
             # A catalogue's table of contents has no text, and would change with every dataset.
             listed = is_catalogue and isinstance(value, Node) and value.id in self._described
             if item is not None and (isinstance(item, dict) or not listed):
@@ -128,14 +128,14 @@ class Graph:
         fields = {} if nodes[0].name is None else {"@id": self._name(nodes[0])}
         return fields | {keys[key]: items if len(items) > 1 else items[0] for key, items in groups.items()}
 
-    def _value(self, value: Literal | Node | list[Any], links: int) -> Any:
+    def _value(self, value: Literal | Node | list[Any], depth: int) -> Any:
         if isinstance(value, Literal):
             return value.text if value.language is None else {"@lang": value.language, "#text": value.text}
         if isinstance(value, list):
-            return [item for each in value if (item := self._value(each, links)) is not None]
+            return [item for each in value if (item := self._value(each, depth)) is not None]
         nodes = [value] if value.statements and not self._stands_alone(value.id) else []
-        linked = self._unplaced.pop(value.id, []) if links < _LINKS_FOLLOWED else []
-        return self._fields(nodes + linked, links + bool(linked)) if nodes or linked else self._name(value)
+        linked = self._unplaced.pop(value.id, []) if depth < _LINK_DEPTH else []
+        return self._fields(nodes + linked, depth + 1) if nodes or linked else self._name(value)
 
     def _name(self, node: Node) -> Any:
         ties = node.name is not None and node.id in self._described and self._mentions[node.id] > 1
