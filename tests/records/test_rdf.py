@@ -170,6 +170,17 @@ def test_every_text_of_any_graph_is_in_exactly_one_record():
         assert sorted(int(value[5:]) for value in values if str(value).startswith("text ")) == list(range(20))
 
 
+def test_one_page_of_a_catalogue_says_so():
+    hydra = "http://www.w3.org/ns/hydra/core#"
+    view = f'<r:Description><totalItems xmlns="{hydra}">COUNT</totalItems></r:Description></r:RDF>'
+    for name, text in {
+        "a.ttl": CATALOGUES["grouped.ttl"] + f"[] <{hydra}totalItems> COUNT .",
+        "a.rdf": CATALOGUES["nested.rdf"].replace("</r:RDF>", view),
+    }.items():
+        assert [each.label for each in entries(text.replace("COUNT", "2"), name)] == ["one", "Two mark"]
+        assert "only 2 of its 900 records" in entries(text.replace("COUNT", "900"), name)[2].error
+
+
 def test_turtle_values_stay_as_typed():
     (record,) = entries(
         "@base <http://a.example/b/> . @prefix : <ns#> . @prefix o: <urn:o:> .\n"

@@ -16,6 +16,7 @@ SHARED = "other statements depend on it, so it can't be changed in one place; ed
 _DATASETS = {"Dataset", "DatasetSeries"}
 _CATALOGUES = {"Catalog", "DataCatalog"}
 _MEMBERS = {f"{DCAT}dataset", f"{DCAT}service"}
+_TOTAL = "http://www.w3.org/ns/hydra/core#totalItems"
 _LINK_DEPTH = 10  # A thesaurus can chain its terms further than a record may be nested.
 _SEPARATOR = re.compile("[#/:]")
 
@@ -56,6 +57,7 @@ class Graph:
         self._described: dict[Any, list[Node]] = defaultdict(list)
         self._types: dict[Any, set[str]] = defaultdict(set)
         self._referred: set[Any] = set()
+        self._total: Any = None
         members = set()
         for node in _nodes(tops):
             self._mentions[node.id] += 1
@@ -67,6 +69,8 @@ class Graph:
                     self._types[node.id].add(_local(str(value.id)))
                 elif isinstance(value, Node) and predicate in _MEMBERS:
                     members.add(value.id)
+                elif isinstance(value, Literal) and predicate == _TOTAL:
+                    self._total = value.text
         self._catalogues = {key: None for key in self._described if self._types[key] & _CATALOGUES}
         self.datasets = {
             key: None
@@ -96,6 +100,13 @@ class Graph:
             elif nodes:
                 records[key] = self._description(nodes)
         return list(records.values())
+
+    def shortfall(self, to_json: Callable[[Any], Any]) -> str | None:
+        """What to say if the file is one page of a catalogue, as CKAN's exports are."""
+        total, held = str(to_json(self._total or "")).strip(), len(self.datasets)
+        if not (total.isdecimal() and len(total) < 20 and held < int(total)):
+            return None
+        return f"this is one page of a longer list, with only {held:,} of its {int(total):,} records"
 
     def _stands_alone(self, key: Any) -> bool:
         return key in self.datasets or key in self._catalogues

@@ -119,6 +119,11 @@ def _parsed(text: str) -> dict[str, Any]:
         }.get(cause, cause)
         where = f"column {place[3]}" if place[3] else "its end"
         line = int(place[2] or text.rstrip().count("\n") + 1)
+        fault = text.split("\n", line)[line - 1][int(place[3] or 1) - 1 :]
+        if fault.startswith("```"):
+            cause = "remove the Markdown code fence (```)"
+        elif fault.startswith("\xa0"):
+            cause = "replace the no-break space with a plain one"
         raise LineError(line, f"not valid TOML at {where}: {cause}") from None
 
 

@@ -19,7 +19,7 @@ from reviewfleet.records.formats.turtle.parser import ESCAPES, Parser, Term
 from reviewfleet.records.formats.written import Lines, Written
 from reviewfleet.records.limits import MAX_RECORD_BYTES
 from reviewfleet.records.paths import Steps
-from reviewfleet.records.record import Entries, Source, record_at
+from reviewfleet.records.record import Entries, Source, bad_record, record_at
 
 _NEW_STRUCTURE = "only texts and addresses can be changed in Turtle, not statements added or removed"
 _NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
@@ -28,17 +28,20 @@ _TAG = re.compile(r"[A-Za-z]+(?:-[A-Za-z0-9]+)*")
 
 def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
     file = Original(whole(stream), encoding)
-    if not (records := _records(file)):
+    graph = _graph(file)
+    if not (records := graph.records()):
         raise InputError(EMPTY)
     lines = Lines(file.text)
     for index, (start, fields) in enumerate(records):
         entry = record_at(Source(name, lines.at(start), (index,)), _to_json(fields))
         yield replace(entry, label=label(fields, _to_json) or entry.label)
+    if problem := graph.shortfall(_to_json):
+        yield bad_record(Source(name), problem)
 
 
 def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
     file = Original(original, encoding)
-    tree = [record.fields for record in _records(file)]
+    tree = [record.fields for record in _graph(file).records()]
     splices: set[Splice] = set()
     for change in changes:
         try:
@@ -54,14 +57,14 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
         except InputError as error:
             raise change.refusal(error) from None
     result = file.spliced(splices)
-    _records(Original(result, encoding))  # Never hand back a file that can't be read.
+    _graph(Original(result, encoding))  # Never hand back a file that can't be read.
     return result
 
 
-def _records(file: Original) -> list[Description]:
+def _graph(file: Original) -> Graph:
     if len(file.text) > MAX_RECORD_BYTES:
         raise InputError(f"a Turtle file can't be larger than {MAX_RECORD_BYTES // 2**20} MB; split it")
-    return Graph(Parser(file.intact()).nodes(), lambda term: term._replace(pinned=True)).records()
+    return Graph(Parser(file.intact()).nodes(), lambda term: term._replace(pinned=True))
 
 
 def _to_json(node: Any) -> Any:
@@ -114,7 +117,9 @@ class Layout:
     def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
         file = Original(original, encoding)
         self.text = file.text
-        self._records: dict[Steps, Description] = {(at,): each for at, each in enumerate(_records(file))}
+        self._records: dict[Steps, Description] = {
+            (at,): each for at, each in enumerate(_graph(file).records())
+        }
 
     def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
         start, fields = self._records[source.steps]

@@ -25,6 +25,7 @@ _KINDS = {
         for q in "\"'"
     ),
     "number": r"[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)[eE][+-]?[0-9]+|[0-9]*+\.[0-9]+|[0-9]+)",
+    "blank": rf"_:{_LETTER}(?:\.*+{_LETTER})*+",
     "name": rf"(?:{_LETTER}(?:\.*+{_LETTER})*+)?:(?:{_IN_NAME}(?:\.*+{_IN_NAME})*+)?",
     "tag": r"@[A-Za-z]+(?:--?[A-Za-z0-9]+)*",
     "word": r"\w+",
@@ -63,7 +64,7 @@ class Parser:
                 self._directive()
                 continue
             start, bracketed = self.next.start, self.next.value == "["
-            if self.next.kind not in ("iri", "name") and self.next.value not in ("[", "("):
+            if self.next.kind not in ("iri", "name", "blank") and self.next.value not in ("[", "("):
                 raise self._unexpected("a subject")
             subject = self.value(0)
             if not isinstance(subject, Node):
@@ -82,7 +83,7 @@ class Parser:
             return self._literal()
         if token.kind == "number" or token.value in ("true", "false"):
             return Literal(self._take())
-        if token.value.startswith("_:"):
+        if token.kind == "blank":
             return Node(token.start, self._take().value)
         if self._accept("["):
             node = Node(token.start, token.start)
@@ -183,6 +184,8 @@ class Parser:
             return self._invalid(
                 token, "this quote is never closed (text of several lines needs three quotes)"
             )
+        if self._text.startswith("```", token.start):
+            return self._invalid(token, "remove the Markdown code fence (```)")
         if token.value == "{" or self._text.startswith("<<", token.start):
             return self._error(token, "named graphs and statements about statements can't be read")
         return self._invalid(token, f"expected {wanted}, not {token.value[:40]!r}")

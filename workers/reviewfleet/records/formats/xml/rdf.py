@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 from reviewfleet.records.formats.triples import DCAT, RDF, TYPE, Graph, Literal, Node, Statement, label
 from reviewfleet.records.formats.xml.tree import SPACE, Element
 from reviewfleet.records.formats.xml.values import Assembled, Attribute, Pinned, Run, to_json
+from reviewfleet.records.paths import Steps
 
 _NAMING = {"about", "ID", "nodeID", "resource"}
 _SYNTAX = {*_NAMING, "parseType", "datatype"}
@@ -53,8 +54,8 @@ class _Scope(NamedTuple):
         return syntax, properties
 
 
-def datasets_in(root: Element) -> list[tuple[Assembled, str | None]]:
-    """Each dataset and its label. There are none in other XML, which is read as it stands."""
+def datasets_in(root: Element) -> list[tuple[Element, Steps, str | None, str | None]]:
+    """Each dataset with its steps and label, and then any problem. Other XML is read as it stands."""
     scope = _Scope(_USUAL).within(root)
     if scope.iri(root.name) == f"{RDF}RDF":
         tops = [_node(child, scope.within(child)) for child in root.children]
@@ -64,13 +65,13 @@ def datasets_in(root: Element) -> list[tuple[Assembled, str | None]]:
     else:
         return []
     graph = Graph(tops, lambda name: Pinned(*name) if isinstance(name, Attribute) else name)
-    return [
-        (
-            Assembled(place.name, {}, place.line, place.start, place.end, [], [""], fields=fields),
-            label(fields, to_json),
-        )
-        for place, fields in (graph.records() if graph.datasets else [])
-    ]
+    found: list[tuple[Element, Steps, str | None, str | None]] = []
+    for index, (place, fields) in enumerate(graph.records() if graph.datasets else []):
+        record = Assembled(place.name, {}, place.line, place.start, place.end, [], [""], fields=fields)
+        found.append((record, (index,), label(fields, to_json), None))
+    if problem := graph.shortfall(to_json):
+        found.append((root, (), None, problem))
+    return found
 
 
 def _node(element: Element, scope: _Scope) -> Node:

@@ -46,7 +46,7 @@ def records_in(root: Element) -> Iterator[Found]:
     elif root.local == "GetRecordByIdResponse" or _is_collection(root):
         yield from _members(root, ())
     elif datasets := datasets_in(root):
-        yield from (Found(element, (index,), name) for index, (element, name) in enumerate(datasets))
+        yield from (Found(*dataset) for dataset in datasets)
     else:
         yield Found(_payload(root))
 
