@@ -146,3 +146,47 @@ def test_the_option_leaves_a_plain_table_beside_the_fields_alone():
     assert "--two-columns" in doubt.error
     records = formats.read(io.BytesIO(raw.getvalue()), "a.xlsx", Encoding(two_columns="fields"))
     assert [each.data for each in records] == [{"Title": "Bus", "Unit": "People"}, variable.data]
+
+
+@pytest.mark.parametrize(
+    ("top", "note"), [("", ""), ("", "As it stands in teh plan."), ("Field,Value,Notes|", "Draft")]
+)
+def test_notes_beside_the_fields_are_reviewed_with_them(saved, top, note):
+    path = saved(f"{top}Title,Share of teh people,{note}|Unit,Percent,Rounded|Source,Census,")
+    (record,) = read(path)
+    row = 1 + top.count("|")
+    notes = {f"cell C{row + 1}": "Rounded"} | ({f"cell C{row}": note} if note else {})
+    assert record.data == {"Title": "Share of teh people", "Unit": "Percent", "Source": "Census", **notes}
+    new = {"Title": "Share of the people", f"cell C{row + 1}": "Exact"}
+    changes = [Change(record.source, (key,), value) for key, value in new.items()]
+    path.write_bytes(formats.rewrite(path.read_bytes(), path.name, Encoding(), changes))
+    assert [each.data for each in read(path)] == [record.data | new]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Title,Share of teh people,Draft|Unit,Percent,Rounded|Source,Census,",
+        "Title,Populaton,|Unit,Percent,Rounded|Source,Census,",
+        "Titel,Anteil der Leute am Bus,|Einheit,Prozent,Gerundet|Quelle,Amt,",
+    ],
+)
+def test_a_doubt_is_named_beside_notes_too(saved, text):
+    path = saved(text)
+    (doubt,) = read(path)
+    assert "--two-columns" in doubt.error
+    (record,) = read(path, "fields")
+    assert text.split(",")[1] in record.data.values() and len(read(path, "rows")) == 2
+
+
+@pytest.mark.parametrize("choice", [None, "fields"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,What it is used for,type|title,Display,text|source,Credit,text",
+        "key,value,unit|height,3,m|width,4,m",
+        "Land,Anteil der Leute am Bus,Jahr|Peru,hoch,2020|Chile,tief,2021",
+    ],
+)
+def test_an_ordinary_wider_table_stays_a_table(saved, text, choice):
+    assert len(read(saved(text), choice)) == 2

@@ -19,6 +19,7 @@ from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import Subject, without
 from reviewfleet.records import changes
+from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.locations import Locator
 from reviewfleet.records.reading import read_records, record_files
 from reviewfleet.records.record import BadRecord, Record
@@ -126,12 +127,15 @@ def _read(
     baseline: Path | None,
 ) -> tuple[list[Entry], list[Entry]]:
     """Every record, and those to report. A file is read once, and in the catalogue's order, as `review` has it."""
-    named = {Path(file).resolve(): file for file in record_files(paths)}
-    files = {Path(file).resolve(): file for file in record_files(catalogue, warn=False)} | named
+    named, around = ({Path(file).resolve(): file for file in each} for each in record_files(paths, catalogue))
+    files = around | named
     if baseline:
         files.pop(baseline.resolve(), None)
     entries = list(read_records(list(files.values()), encoding, two_columns)) if named else []
     context = {file for path, file in files.items() if path not in named}
+    pages = [entry for entry in entries if isinstance(entry, Page) and _file(entry) in context]
+    console.say_pages(pages, "The context has")
+    entries = [entry for entry in entries if not (isinstance(entry, Page) and _file(entry) in context)]
     return entries, [entry for entry in entries if _file(entry) not in context]
 
 

@@ -1,11 +1,12 @@
 """Where the commands write, and how they exit."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from rich.console import Console, RenderableType
 
+from reviewfleet.records.formats.pages import Page
 from reviewfleet.report.terminal import json_text, plain
 
 FINDINGS_FOUND, BAD_USAGE, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
@@ -35,3 +36,10 @@ def print_json(items: Iterable[object], form: Format) -> None:
     else:
         for item in items:
             print(json_text(item))
+
+
+def say_pages(pages: Sequence[Page], covers: str) -> None:
+    """For figures that would otherwise pass for those of a whole catalogue."""
+    if pages:
+        more = f" (and {len(pages) - 1:,} more)" if len(pages) > 1 else ""
+        say(f"{covers} only the saved records. {pages[0].error}{more}", "yellow")

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from reviewfleet.catalogue.index import build_index
-from reviewfleet.cli.console import Format, say
+from reviewfleet.cli.console import Format, say, say_pages
 from reviewfleet.cli.workers import Workers
 from reviewfleet.fleet.reuse import review_key, review_scope
+from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.terminal import counted, json_text
@@ -21,6 +22,8 @@ def print_estimate(
     workers: Workers, spec: Spec, records: Sequence[Record | BadRecord], *, fresh: bool, form: Format
 ) -> None:
     profile = workers.submitter.profile or Profile()
+    pages = [record for record in records if isinstance(record, Page)]
+    records = [record for record in records if not isinstance(record, Page)]
     readable = [record for record in records if isinstance(record, Record)]
     new = readable if fresh else not_stored(workers, spec, readable)
     index = build_index(readable) if spec.models else None
@@ -51,6 +54,7 @@ def print_estimate(
                 {
                     "records": len(records),
                     **counts,
+                    **({"partial_lists": len(pages)} if pages else {}),
                     "if_clean": _to_json(least),
                     "if_findings": _to_json(most),
                 }
@@ -59,6 +63,7 @@ def print_estimate(
     if unreadable := [record for record in records if isinstance(record, BadRecord)]:
         more = f" (and {len(unreadable) - 1:,} more)" if len(unreadable) > 1 else ""
         say(f"Unreadable: {unreadable[0].error}{more}", "yellow")
+    say_pages(pages, "The estimate covers")
     say(
         f"Nothing was submitted. This assumes {SECONDS_PER_CALL} s a call, four characters a token, and no tool calls."
     )

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
-from reviewfleet.cli.console import Format, say
+from reviewfleet.cli.console import Format, say, say_pages
 from reviewfleet.cli.decide import rejections
 from reviewfleet.cli.dry_run import print_estimate
 from reviewfleet.cli.forecast import print_forecast
@@ -21,7 +21,8 @@ from reviewfleet.curation.baseline import passing, read_baseline, write_baseline
 from reviewfleet.curation.history import History
 from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import Subject
-from reviewfleet.records.formats import MODULES
+from reviewfleet.records.formats import MODULES, type_of
+from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.files import check_output
@@ -90,7 +91,9 @@ def review(
     catalogue = [record for record in read if isinstance(record, Record)]
     drawn = draw(catalogue, sample) if sample else []
     records: Sequence[Record | BadRecord] = drawn or read
-    if drawn and (unreadable := [record for record in read if isinstance(record, BadRecord)]):
+    left_out = [record for record in read if isinstance(record, BadRecord)] if drawn else []
+    say_pages([each for each in left_out if isinstance(each, Page)], "The sample and its forecast cover")
+    if unreadable := [each for each in left_out if not isinstance(each, Page)]:
         count = counted(len(unreadable), "unreadable record")
         say(f"The sample and its forecast leave out {count}. The first is {unreadable[0].error}", "yellow")
     with Workers(model, concurrency) as workers:
@@ -158,7 +161,7 @@ def _read(
 def _check_output(output: Path, paths: list[str]) -> None:
     check_output(output)
     for path in paths:
-        if output.suffix.lower() in MODULES and output.resolve().is_relative_to(Path(path).resolve()):
+        if type_of(output) in MODULES and output.resolve().is_relative_to(Path(path).resolve()):
             raise InputError(
                 f"--output {output} is, or would become, part of the input {path}; write it elsewhere"
             )

@@ -57,7 +57,9 @@ def reviewed_file(name: str, path: Path, decisions: Sequence[Decision], given: s
     try:
         stored = path.read_bytes()
         content = unpacked(stored)
-        encoding = encoding_of(content, given or next(filter(None, (each.encoding for each in sources)), None))
+        encoding = encoding_of(
+            content, given or next(filter(None, (each.encoding for each in sources)), None)
+        )
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}; run this where the review ran, or give --root") from None
     except InputError as error:

@@ -17,6 +17,7 @@ from reviewfleet.records.encoding import LOOK_AHEAD, codec_named, encoding_of
 from reviewfleet.records.formats import MARKDOWN, MODULES, type_of
 from reviewfleet.records.formats.pages import Page, unfinished
 from reviewfleet.records.formats.server_errors import web_page
+from reviewfleet.records.formats.toml.settings import is_settings
 from reviewfleet.records.record import Entries, Source, bad_record
 
 logger = logging.getLogger(__name__)
@@ -41,14 +42,18 @@ def read_records(
     return _with_pages_added_up(entry for file in files for entry in _read(file, given, seen, two_columns))
 
 
-def record_files(paths: Sequence[str], *, warn: bool = True) -> list[str]:
-    """The files in `paths` that can hold records. A hook is handed others too, and those are no error."""
-    if "-" in paths:
+def record_files(paths: Sequence[str], context: Sequence[str] = ()) -> tuple[list[str], list[str]]:
+    """The files in each that can hold records. A hook is handed others too, and those are no error."""
+    if "-" in (*paths, *context):
         raise InputError("standard input (-) has no lines to point at; name a file")
-    named = {path for path in paths if type_of(path) not in MODULES and os.path.isfile(path)}  # noqa: PTH113
-    files, others = _found([path for path in paths if path not in named], warn)
-    _say_skipped(sorted(named) + (others if warn else []))
-    return _without_plain_pages(files, warn)
+    found, skipped = [], []
+    for names, warn in ((paths, True), (context, False)):
+        named = {name for name in names if type_of(name) not in MODULES and os.path.isfile(name)}  # noqa: PTH113
+        files, others = _found([name for name in names if name not in named], warn)
+        found.append(_without_plain_pages(files, warn))
+        skipped += [*sorted(named), *others]
+    _say_skipped(skipped)
+    return found[0], found[1]
 
 
 def _with_pages_added_up(entries: Entries) -> Entries:
@@ -91,7 +96,7 @@ def _files(name: str, warn: bool) -> tuple[list[str], list[str]]:
 
 
 def _say_skipped(files: list[str]) -> None:
-    if files := list(dict.fromkeys(files)):
+    if files := list({Path(file).absolute(): file for file in files}.values()):
         count = "1 file" if len(files) == 1 else f"{len(files):,} files"
         logger.warning("Skipped %s of unknown type (%s): %s.", count, _by_type(files), _some(files))
 
@@ -125,7 +130,10 @@ def _without_plain_pages(files: list[str], warn: bool) -> list[str]:
     plain = [file for file in files if type_of(file) in MARKDOWN and _is_plain_page(file)]
     if plain and warn:
         logger.warning("Markdown with no front matter is no record, and is skipped: %s.", _some(plain))
-    skipped = set(plain)
+    settings = [file for file in files if is_settings(file)]
+    if settings and warn:
+        logger.warning("A tool's settings are no record, and are skipped: %s.", _some(settings))
+    skipped = {*plain, *settings}
     return [file for file in files if file not in skipped]
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reviewfleet.records.record import BadRecord, Source, bad_record
 
@@ -37,7 +37,7 @@ def count_in(value: object) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 20 else None
 
 
-def unfinished(pages: Sequence[Page]) -> Iterator[BadRecord]:
+def unfinished(pages: Sequence[Page]) -> Iterator[Page]:
     """One fault for each list of which pages are missing. Pages are of one list if they give the same total."""
     lists: dict[tuple[str | None, int | None], list[Page]] = defaultdict(list)
     for page in _unchained(pages):
@@ -60,7 +60,8 @@ def unfinished(pages: Sequence[Page]) -> Iterator[BadRecord]:
     for key, alike in lists.items():
         if key not in whole and any(page.paging != Paging(page.paging.kind) for page in alike):
             assert alike[0].source
-            yield bad_record(alike[0].source, _shortfall(alike[0].paging, _held(alike), len(alike)))
+            fault = bad_record(alike[0].source, _shortfall(alike[0].paging, _held(alike), len(alike)))
+            yield replace(alike[0], error=fault.error)
 
 
 def _unchained(pages: Sequence[Page]) -> list[Page]:

@@ -3,7 +3,10 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 from typing import Any
+
+from rapidfuzz.distance import Indel
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import ADVICE, MARK, UNDECODED, Encoding
@@ -14,6 +17,7 @@ from reviewfleet.records.text import changed_words, shared_ends
 
 Splice = tuple[int, int, str]  # Start, end, and what goes between them.
 
+_SHORT = 10_000  # Indel keeps the most characters, but its memory grows with the square of the length.
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -73,9 +77,18 @@ class Original:
 def differences(old: str, new: str) -> list[Splice]:
     """What turns `old` into `new`, in order: the letters that differ in each changed word."""
     splices = []
+    # Words are matched first: letter by letter, one space could be taken for another.
     for start, end, text in changed_words(old, new):
         head, tail = shared_ends(old[start:end], text)
-        splices.append((start + head, end - tail, text[head : len(text) - tail]))
+        at, wrong, right = start + head, old[start + head : end - tail], text[head : len(text) - tail]
+        if max(len(wrong), len(right)) > _SHORT:
+            splices.append((at, at + len(wrong), right))
+            continue
+        for is_equal, group in groupby(Indel.opcodes(wrong, right), lambda block: block.tag == "equal"):
+            if not is_equal:
+                run = list(group)
+                letters = right[run[0].dest_start : run[-1].dest_end]
+                splices.append((at + run[0].src_start, at + run[-1].src_end, letters))
     return splices
 
 
@@ -89,25 +102,41 @@ def replaced(text: str, splices: Iterable[Splice]) -> str:
 
 
 def spellings(written: str, escapes: Escapes) -> tuple[str, list[str]]:
-    """The value, and how each of its characters is written. Each escape must stand for one character."""
-    value: list[str] = []
-    letters: list[str] = []
-    at = 0
-    for escape in escapes.pattern.finditer(written):
-        plain, at = written[at : escape.start()], escape.end()
-        value += [plain, escapes.decode(escape[0])]
-        letters += [*plain, escape[0]]
-    return "".join([*value, written[at:]]), [*letters, *written[at:]]
+    """The value, and how each of its characters is written."""
+    return _spelled(written, escapes)[:2]
 
 
 def respelled(written: str, escapes: Escapes, new: str, spell: Callable[[str], str]) -> str:
-    """`new`, with all that it shares with `written` spelled as it is there. `spell` writes the rest."""
-    old, letters = spellings(written, escapes)
-    pieces, at = [], 0
+    """`new`, with all that it shares with `written` spelled as it is there. `spell` writes a new character."""
+    old, letters, layout = _spelled(written, escapes)
+    letters.append("")
     for start, end, text in differences(old, new):
-        pieces += [*letters[at:start], spell(text)]
-        at = end
-    return "".join([*pieces, *letters[at:]])
+        spelled = "".join(map(spell, text))
+        letters[start:end] = [""] * (end - start)
+        if start == end and start and (old[start - 1].isalnum() or text[0].isspace()):
+            letters[start - 1] += spelled  # It stays on the line of the word that it follows.
+        else:
+            letters[start] = spelled + letters[start]
+    for at, space in layout.items():
+        letters[at] = space + letters[at]
+    return "".join(letters)
+
+
+def _spelled(written: str, escapes: Escapes) -> tuple[str, list[str], dict[int, str]]:
+    """An escape stands for one character, or else is layout, which is kept by the character after it."""
+    value: list[str] = []
+    letters: list[str] = []
+    layout: dict[int, str] = {}
+    at = 0
+    for escape in escapes.pattern.finditer(written):
+        plain, char, at = written[at : escape.start()], escapes.decode(escape[0]), escape.end()
+        value += [plain, char]
+        letters += plain
+        if char:
+            letters.append(escape[0])
+        else:
+            layout[len(letters)] = layout.get(len(letters), "") + escape[0]
+    return "".join([*value, written[at:]]), [*letters, *written[at:]], layout
 
 
 def checked(value: Any) -> Any:

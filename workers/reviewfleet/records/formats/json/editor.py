@@ -134,11 +134,7 @@ class JsonEditor:
             for char in set(value) - spelling.keys():
                 spelling[char] = json.dumps(char, ensure_ascii=escape)[1:-1]
             inside = old[1:-1] if old.startswith('"') else ""
-            return (
-                '"'
-                + respelled(inside, _ESCAPES, value, lambda new: "".join(map(spelling.__getitem__, new)))
-                + '"'
-            )
+            return '"' + respelled(inside, _ESCAPES, value, spelling.__getitem__) + '"'
         members = list(self._positions.members(start).values()) if old else []
         inner = indent_at(self._text, members[0].key_start) if members else None
         outer = indent_at(self._text, end - 1) if members else None

@@ -25,6 +25,7 @@ _FIELD_WORDS = frozenset(
 )
 _NAME_HEADINGS = frozenset(("field", "key", "property", "attribute", "element", "item", "metadata"))
 _VALUE_HEADINGS = frozenset(("value", "content", "entry", "answer"))
+_NOTE_HEADINGS = frozenset(("note", "comment", "remark", "guidance", "instruction", "help"))
 _LONGEST_NAME = 6  # In words.
 _PHRASE = 4
 
@@ -97,20 +98,25 @@ def _joined(upper: Filled, lower: Filled) -> Filled:
 
 
 def _as_fields(rows: Sequence[Filled], index: int, chosen: bool) -> Shape | None:
-    columns = {column for row in rows[index:] for column in row}
-    if len(columns) != 2 or len(rows[index]) != 2:
+    columns = sorted({column for row in rows[index:] for column in row})
+    if len(columns) < 2 or not rows[index].keys() >= {*columns[:2]}:
         return None
-    left, right = sorted(columns)
-    (name, value), *rest = [(row[left], row[right]) for row in rows[index:] if len(row) == 2]
+    left, right, *others = columns
+    beside = [rows[index][column] for column in others if column in rows[index]]
+    if any(_is_usual_heading(text) and not _heads_notes(text) for text in beside):
+        return None
+    (name, value), *rest = [(row[left], row[right]) for row in rows[index:] if left in row and right in row]
     names = [name, *(each for each, _ in rest)]
     is_unique = 4 * len(set(names)) >= 3 * len(names)  # A field such as Keyword may come twice.
     heading = [word for word in _words(name) if word != "name"]
     if heading and {*heading} <= _NAME_HEADINGS and " ".join(_words(value)) in _VALUE_HEADINGS:
+        if not all(map(_heads_notes, beside)):
+            return None
         return Shape(index + 1, {}, (left, right)) if chosen or (rest and is_unique) else None
-    if _is_name(value) and all(word in _FIELD_WORDS for word in _words(value)):
+    if _is_usual_heading(value):
         return None
     shape = Shape(index, {}, (left, right))
-    if chosen:
+    if chosen and not others:
         return shape
     if heading and {*heading} <= {*_NAME_HEADINGS, "variable", "column"}:  # A data dictionary.
         return None
@@ -119,12 +125,17 @@ def _as_fields(rows: Sequence[Filled], index: int, chosen: bool) -> Shape | None
     known = sum(_is_field(each) or each.rstrip().endswith(":") for each in names[1:])
     are_fields = 2 * known >= len(rest)
     is_value = len(value.split()) >= _PHRASE or not _is_name(value)
-    if are_fields and (is_value or name.rstrip().endswith(":")):
+    could_be_headings = bool(beside) and all(map(_is_name, beside))
+    if are_fields and (name.rstrip().endswith(":") or (is_value and not could_be_headings)):
         return shape
     are_figures = not any(_WORD.search(each) for _, each in rest)
     are_codes = all(_DIGIT.search(each) for each in names[1:])
-    heads_a_list = are_figures or are_codes or (_is_field(name) and not known)
+    heads_a_list = (
+        are_figures or are_codes or (_is_field(name) and not known) or (bool(beside) and not are_fields)
+    )
     if not _is_field(value) and ((are_fields and _is_field(name)) or (is_value and not heads_a_list)):
+        if chosen:
+            return shape
         raise InputError(
             f"{value[:60]!r} could be a column's heading, or the value of the field {name[:60]!r}; give "
             "--two-columns rows if each row is a record, or --two-columns fields if each row is a field"
@@ -139,6 +150,14 @@ def _words(text: str) -> list[str]:
 
 def _is_name(text: str) -> bool:
     return 0 < len(_words(text)) <= _LONGEST_NAME and "://" not in text and not text.endswith(".")
+
+
+def _is_usual_heading(text: str) -> bool:
+    return _is_name(text) and _FIELD_WORDS.issuperset(_words(text))
+
+
+def _heads_notes(text: str) -> bool:
+    return " ".join(_words(text)) in _NOTE_HEADINGS
 
 
 def _is_field(text: str) -> bool:

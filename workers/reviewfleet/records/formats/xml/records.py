@@ -6,7 +6,9 @@ from functools import cache
 
 from reviewfleet.records.formats.pages import Page, Paging, count_in, page_at
 from reviewfleet.records.formats.server_errors import server_error
-from reviewfleet.records.formats.xml.tree import Element
+from reviewfleet.records.formats.xml.rdf import graph_of, records_of
+from reviewfleet.records.formats.xml.tree import Element, local_name
+from reviewfleet.records.formats.xml.values import to_json
 from reviewfleet.records.labels import own_label
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Source
@@ -50,6 +52,8 @@ def records_in(root: Element) -> Iterator[Found]:
         yield Found(root, problem="this is a web page, not a metadata record; download the file again")
     elif root.local == "GetRecordByIdResponse" or _is_collection(root):
         yield from _members(root, ())
+    elif (graph := graph_of(root)) and graph.datasets:
+        yield from (Found(*dataset) for dataset in records_of(graph))
     else:
         yield Found(_payload(root))
 
@@ -98,7 +102,8 @@ def page_of(root: Element, source: Source) -> Page | None:
         paging = Paging("csw", count_in(results[0].attributes.get("numberOfRecordsMatched")))
         is_page = len(members) < (paging.total or 0)
     else:
-        return None
+        graph = graph_of(root) if _has_total(root) else None
+        return graph.page(source, to_json) if graph else None
     return page_at(source, paging, (hash(each.built().text()) for each in members)) if is_page else None
 
 
@@ -108,6 +113,13 @@ def label_of(element: Element) -> str | None:
             if label := own_label({"id": found.text().strip()}):
                 return label
     return None
+
+
+def _has_total(root: Element) -> bool:
+    """A quick look, so that the graph of a whole catalogue is not built twice."""
+    return any(local_name(name) == "totalItems" for name in (root.name, *root.attributes)) or any(
+        map(_has_total, root.children)
+    )
 
 
 def _is_harvested(element: Element) -> bool:

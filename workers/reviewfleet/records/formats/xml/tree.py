@@ -12,6 +12,7 @@ TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 SPACE = " \t\r\n"
 
 _ENTITY = re.compile(rb"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]*);")
+_ADDRESS = re.compile(r"(?:https?|urn):[^\s&<]+")
 # A tree takes twenty times the size of its text, so the records in these lists are built one at a time.
 _LISTS = (["OAI-PMH", "ListRecords"], ["GetRecordsResponse", "SearchResults"])
 _ADVICE = {
@@ -86,7 +87,7 @@ class _Builder:
         parser.EndElementHandler = self.end
         parser.CharacterDataHandler = self.pending.append
         parser.StartDoctypeDeclHandler = self.doctype
-        parser.EntityDeclHandler = self.entity
+        parser.EntityDeclHandler = self.declared
         parser.SkippedEntityHandler = self.entity
 
     def build(self, body: bytes) -> Element:
@@ -137,6 +138,16 @@ class _Builder:
 
     def doctype(self, *_: object) -> None:
         self.has_doctype = True
+
+    def declared(self, name: str, is_parameter: bool, value: str | None, *_: object) -> None:
+        if not is_parameter and value and _ADDRESS.fullmatch(value):
+            raise LineError(
+                self.line(),
+                f"the entity {name[:40]!r} is short for an address, and entities are not expanded, for safety; "
+                f"export the file without entities or as Turtle, or write {value[:200]} for each &{name[:40]}; "
+                "(and likewise for the others) and remove the DOCTYPE",
+            )
+        self.entity(name)
 
     def entity(self, name: str, *_: object) -> None:
         raise LineError(
