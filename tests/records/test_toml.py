@@ -153,5 +153,5 @@ def test_a_tools_settings_are_skipped_with_a_word(tmp_path, monkeypatch, caplog)
     assert caplog.messages == [
         "A tool's settings are no record, and are skipped: Cargo.toml, pyproject.toml."
     ]
-    assert record_files(["pyproject.toml", "rain.toml"]) == ["rain.toml"]
+    assert record_files(["pyproject.toml", "rain.toml"]) == (["rain.toml"], [])
     assert next(read_records(["pyproject.toml"])).data == {"id": "a"}

@@ -285,7 +285,7 @@ def test_skipped_files_are_counted_by_type(caplog):
         read(".")
     save("stray.csv", "id,title\n1,A\n")
     read(".")
-    assert record_files(["."]) == record_files(["a.sav", "."]) == ["stray.csv"]
+    assert record_files(["."]) == record_files(["a.sav", "."]) == (["stray.csv"], [])
     said = "Skipped 4 files of unknown type (2 .sav, 1 with no extension, 1 .tar.gz)"
     assert [message.partition(":")[0] for message in caplog.messages] == [said] * 3
 
