@@ -19,6 +19,7 @@ from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import Subject, without
 from reviewfleet.records import changes
+from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.locations import Locator
 from reviewfleet.records.reading import read_records, record_files
 from reviewfleet.records.record import BadRecord, Record
@@ -63,15 +64,16 @@ def check(
     manifest: options.ManifestOption = None,
     words: options.WordsOption = None,
     encoding: options.EncodingOption = None,
+    two_columns: options.TwoColumnsOption = None,
 ) -> None:
     if update_baseline and not baseline:
         raise InputError("--update-baseline needs --baseline FILE, to know which file to write")
     paths = paths or []
     spec, part_size, ledger = _spec(manifest, words), load_config().part_size, Ledger.load()
     known = read_baseline(baseline) if baseline and not update_baseline else Counter[Subject]()
-    entries, reported = _read(paths, catalogue or [], encoding, baseline)
+    entries, reported = _read(paths, catalogue or [], encoding, two_columns, baseline)
     if changed_since is not None and paths:
-        reported = changes.changed_since(changed_since, paths, reported, encoding)
+        reported = changes.changed_since(changed_since, paths, reported, encoding, two_columns)
     index = build_index(each for each in entries if isinstance(each, Record)) if reported else Index()
 
     results, rejections = [Checked(entry) for entry in reported], ledger.rejections()
@@ -90,7 +92,7 @@ def check(
         result.possible = len(doubtful)
         result.shown = result.sure + (doubtful if possible else [])
 
-    _locate(results, encoding)
+    _locate(results, encoding, two_columns)
     _print(results, form, fail_on)
     say(_summary(results, entries, possible=possible))
     if disputes := len(ledger.disputes()):
@@ -118,15 +120,22 @@ def _spec(manifest: str | None, words: Path | None) -> Spec:
 
 
 def _read(
-    paths: list[str], catalogue: list[str], encoding: str | None, baseline: Path | None
+    paths: list[str],
+    catalogue: list[str],
+    encoding: str | None,
+    two_columns: str | None,
+    baseline: Path | None,
 ) -> tuple[list[Entry], list[Entry]]:
     """Every record, and those to report. A file is read once, and in the catalogue's order, as `review` has it."""
-    named = {Path(file).resolve(): file for file in record_files(paths)}
-    files = {Path(file).resolve(): file for file in record_files(catalogue, warn=False)} | named
+    named, around = ({Path(file).resolve(): file for file in each} for each in record_files(paths, catalogue))
+    files = around | named
     if baseline:
         files.pop(baseline.resolve(), None)
-    entries = list(read_records(list(files.values()), encoding)) if named else []
+    entries = list(read_records(list(files.values()), encoding, two_columns)) if named else []
     context = {file for path, file in files.items() if path not in named}
+    pages = [entry for entry in entries if isinstance(entry, Page) and _file(entry) in context]
+    console.say_pages(pages, "The context has")
+    entries = [entry for entry in entries if not (isinstance(entry, Page) and _file(entry) in context)]
     return entries, [entry for entry in entries if _file(entry) not in context]
 
 
@@ -144,9 +153,9 @@ def _leave_out(result: Checked, marks: frozenset[str]) -> int:
     return before - len(result.sure)
 
 
-def _locate(results: Iterable[Checked], encoding: str | None) -> None:
+def _locate(results: Iterable[Checked], encoding: str | None, two_columns: str | None) -> None:
     for file, alike in groupby((each for each in results if each.shown), lambda each: _file(each.record)):
-        locator = Locator(file, encoding)
+        locator = Locator(file, encoding, two_columns)
         for result in alike:
             result.locate(locator)
 

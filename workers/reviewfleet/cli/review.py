@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
-from reviewfleet.cli.console import Format, say
+from reviewfleet.cli.console import Format, say, say_pages
 from reviewfleet.cli.decide import rejections
 from reviewfleet.cli.dry_run import print_estimate
 from reviewfleet.cli.forecast import print_forecast
@@ -21,7 +21,8 @@ from reviewfleet.curation.baseline import passing, read_baseline, write_baseline
 from reviewfleet.curation.history import History
 from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import Subject
-from reviewfleet.records.formats import MODULES
+from reviewfleet.records.formats import MODULES, type_of
+from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.files import check_output
@@ -71,6 +72,7 @@ def review(
     patience: options.PatienceOption = PATIENCE,
     concurrency: options.ConcurrencyOption = None,
     encoding: options.EncodingOption = None,
+    two_columns: options.TwoColumnsOption = None,
 ) -> None:
     if detach and (output or fail_on or sample):
         raise InputError(
@@ -85,11 +87,13 @@ def review(
     known = read_baseline(baseline) if baseline and not update_baseline else Counter[Subject]()
     rejected = rejections(decisions or ())
     history = None if "-" in paths else History.of(paths)
-    read = _read(paths, limit, encoding)
+    read = _read(paths, limit, encoding, two_columns)
     catalogue = [record for record in read if isinstance(record, Record)]
     drawn = draw(catalogue, sample) if sample else []
     records: Sequence[Record | BadRecord] = drawn or read
-    if drawn and (unreadable := [record for record in read if isinstance(record, BadRecord)]):
+    left_out = [record for record in read if isinstance(record, BadRecord)] if drawn else []
+    say_pages([each for each in left_out if isinstance(each, Page)], "The sample and its forecast cover")
+    if unreadable := [each for each in left_out if not isinstance(each, Page)]:
         count = counted(len(unreadable), "unreadable record")
         say(f"The sample and its forecast leave out {count}. The first is {unreadable[0].error}", "yellow")
     with Workers(model, concurrency) as workers:
@@ -143,8 +147,10 @@ def review(
         raise Exit(status)
 
 
-def _read(paths: list[str], limit: int | None, encoding: str | None) -> list[Record | BadRecord]:
-    records = list(islice(read_records(paths, encoding), limit))
+def _read(
+    paths: list[str], limit: int | None, encoding: str | None, two_columns: str | None
+) -> list[Record | BadRecord]:
+    records = list(islice(read_records(paths, encoding, two_columns), limit))
     errors = [record.error for record in records if isinstance(record, BadRecord)]
     if len(errors) == len(records):
         more = f" (and {len(errors) - 1:,} more)" if len(errors) > 1 else ""
@@ -155,7 +161,7 @@ def _read(paths: list[str], limit: int | None, encoding: str | None) -> list[Rec
 def _check_output(output: Path, paths: list[str]) -> None:
     check_output(output)
     for path in paths:
-        if output.suffix.lower() in MODULES and output.resolve().is_relative_to(Path(path).resolve()):
+        if type_of(output) in MODULES and output.resolve().is_relative_to(Path(path).resolve()):
             raise InputError(
                 f"--output {output} is, or would become, part of the input {path}; write it elsewhere"
             )

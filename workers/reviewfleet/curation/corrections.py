@@ -3,13 +3,15 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reviewfleet.curation.apply import File, Plan, plan_file, plan_unseen, rewrite
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.errors import InputError
+from reviewfleet.records.compression import packed_like, unpacked
 from reviewfleet.records.encoding import encoding_of
+from reviewfleet.records.formats import MODULES, type_of
 
 FOLDER = Path("corrected")
 
@@ -44,9 +46,35 @@ def corrections(
     for name, accepted in by_file.items():
         file, plan = _plan(name, originals.get(name), accepted, encoding, needs_file=not patch)
         if not patch and file and plan.fixes and (content := rewrite(file, plan)) != file.content:
-            yield Correction(plan, file, targets[name], content)
+            yield Correction(plan, file, targets[name], packed_like(file.stored, content))
         else:
             yield Correction(plan)
+
+
+def reviewed_file(name: str, path: Path, decisions: Sequence[Decision], given: str | None = None) -> File:
+    """The file as the review read it, unless `given` names another encoding. Raises InputError."""
+    sources = [each.source for each in decisions if each.source]
+    try:
+        stored = path.read_bytes()
+        content = unpacked(stored)
+        encoding = encoding_of(
+            content, given or next(filter(None, (each.encoding for each in sources)), None)
+        )
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}; run this where the review ran, or give --root") from None
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    chosen = next(filter(None, (each.two_columns for each in sources)), None)
+    file = File(content, name, replace(encoding, two_columns=chosen), stored)
+    if chosen or not MODULES.get(type_of(name), "").startswith("table."):
+        return file
+    # Earlier versions read every table by rows, and their decisions don't say so.
+    by_rows = replace(file, encoding=replace(encoding, two_columns="rows"))
+    return by_rows if not _fits(file, decisions) and _fits(by_rows, decisions) else file
+
+
+def _fits(file: File, decisions: Sequence[Decision]) -> bool:
+    return len(plan_file(file, decisions).refusals) < len(decisions)
 
 
 def _plan(
@@ -55,16 +83,12 @@ def _plan(
     if path is None and not needs_file:
         return None, plan_unseen(accepted)
     why = "it came from Python or standard input, not a file; use --patch"
-    reviewed_in = (each.source.encoding for each in accepted if each.source and each.source.encoding)
     try:
         if path:
-            content = path.read_bytes()
-            file = File(content, name, encoding_of(content, given or next(reviewed_in, None)))
+            file = reviewed_file(name, path, accepted, given)
             return file, plan_file(file, accepted)
-    except OSError as error:
-        why = f"{name}: {error.strerror}; run this where the review ran, or give --root"
     except InputError as error:
-        why = f"{name}: {error}"
+        why = str(error)
     return None, Plan(refusals=[(decision, why) for decision in accepted])
 
 

@@ -6,17 +6,23 @@ import subprocess
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
+from reviewfleet.records.compression import unpacked
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.record import BadRecord, Record
 
 
 def changed_since(
-    revision: str, paths: Sequence[str], entries: Sequence[Record | BadRecord], encoding: str | None
+    revision: str,
+    paths: Sequence[str],
+    entries: Sequence[Record | BadRecord],
+    encoding: str | None,
+    two_columns: str | None = None,
 ) -> list[Record | BadRecord]:
     """Those of `entries`, which were read from `paths`, that differ from where this branch left `revision`."""
     first = Path(paths[0] if paths else ".").resolve()
@@ -29,8 +35,8 @@ def changed_since(
     )
     before = Counter[str]()
     for path, blob in touched.items():
-        if blob.strip("0") and path.suffix.lower() in formats.MODULES and named & {path, *path.parents}:
-            before.update(_contents(_git(root, "cat-file", "blob", blob), path.name, encoding))
+        if blob.strip("0") and formats.type_of(path) in formats.MODULES and named & {path, *path.parents}:
+            before.update(_contents(_git(root, "cat-file", "blob", blob), path.name, encoding, two_columns))
     files = {entry.source.file for entry in entries if entry.source}
     same = {file for file in files if Path(file).resolve() in untouched}
     changed = []
@@ -63,9 +69,11 @@ def _differences(root: Path, commit: str) -> Iterator[tuple[Path, str]]:
         yield root / os.fsdecode(name), status.split()[2].decode()
 
 
-def _contents(raw: bytes, name: str, encoding: str | None) -> list[str]:
+def _contents(raw: bytes, name: str, encoding: str | None, two_columns: str | None) -> list[str]:
     try:
-        entries = formats.read(io.BytesIO(raw), name, encoding_of(raw, encoding))
+        raw = unpacked(raw)
+        read_as = replace(encoding_of(raw, encoding), two_columns=two_columns)
+        entries = formats.read(io.BytesIO(raw), name, read_as)
         return [digest(entry.data) for entry in entries if isinstance(entry, Record)]
     except InputError:
         return []  # It could not be read then, so all that it holds is new.

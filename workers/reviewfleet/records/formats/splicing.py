@@ -2,18 +2,31 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 from typing import Any
+
+from rapidfuzz.distance import Indel
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import ADVICE, MARK, UNDECODED, Encoding
-from reviewfleet.records.formats import LineError
+from reviewfleet.records.formats import Change, LineError
+from reviewfleet.records.formats.written import Escapes
 from reviewfleet.records.paths import Steps
-from reviewfleet.records.text import shared_ends
+from reviewfleet.records.text import changed_words, shared_ends
 
 Splice = tuple[int, int, str]  # Start, end, and what goes between them.
 
+_SHORT = 10_000  # Indel keeps the most characters, but its memory grows with the square of the length.
 _LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Disagreement(InputError):
+    """Changes that can only be made together with others, which are missing or differ."""
+
+    def __init__(self, problems: list[tuple[Change, str]]) -> None:
+        self.refusals = {id(change): str(change.refusal(problem)) for change, problem in problems}
+        super().__init__(next(iter(self.refusals.values())))
 
 
 class Original:
@@ -46,11 +59,12 @@ class Original:
         for start, end, text in sorted(splices, key=lambda splice: splice[:2]):
             if start < last:
                 raise InputError("two changes are to the same value")
-            head, tail = shared_ends(self.text[start:end], text)
-            new, kept = text[head : len(text) - tail], self._size(at, start + head)
-            pieces += [self._body[byte : byte + kept], new.encode(self.codec, "replace")]
-            expected += [self.text[at : start + head], new]
-            at, byte, last = end - tail, byte + kept + self._size(start + head, end - tail), end
+            for left, right, new in differences(self.text[start:end], text):
+                kept = self._size(at, start + left)
+                pieces += [self._body[byte : byte + kept], new.encode(self.codec, "replace")]
+                expected += [self.text[at : start + left], new]
+                at, byte = start + right, byte + kept + self._size(start + left, start + right)
+            last = end
         body = b"".join([*pieces, self._body[byte:]])
         if self.encoding.decode(body) != "".join([*expected, self.text[at:]]):
             raise InputError(f"{self.codec} can't hold the new value; save the file as UTF-8")
@@ -58,6 +72,71 @@ class Original:
 
     def _size(self, start: int, end: int) -> int:
         return len(self._stored[start:end].encode(self.encoding.codec, "surrogateescape"))
+
+
+def differences(old: str, new: str) -> list[Splice]:
+    """What turns `old` into `new`, in order: the letters that differ in each changed word."""
+    splices = []
+    # Words are matched first: letter by letter, one space could be taken for another.
+    for start, end, text in changed_words(old, new):
+        head, tail = shared_ends(old[start:end], text)
+        at, wrong, right = start + head, old[start + head : end - tail], text[head : len(text) - tail]
+        if max(len(wrong), len(right)) > _SHORT:
+            splices.append((at, at + len(wrong), right))
+            continue
+        for is_equal, group in groupby(Indel.opcodes(wrong, right), lambda block: block.tag == "equal"):
+            if not is_equal:
+                run = list(group)
+                letters = right[run[0].dest_start : run[-1].dest_end]
+                splices.append((at + run[0].src_start, at + run[-1].src_end, letters))
+    return splices
+
+
+def replaced(text: str, splices: Iterable[Splice]) -> str:
+    """`splices` are in order."""
+    pieces, at = [], 0
+    for start, end, new in splices:
+        pieces += [text[at:start], new]
+        at = end
+    return "".join([*pieces, text[at:]])
+
+
+def spellings(written: str, escapes: Escapes) -> tuple[str, list[str]]:
+    """The value, and how each of its characters is written."""
+    return _spelled(written, escapes)[:2]
+
+
+def respelled(written: str, escapes: Escapes, new: str, spell: Callable[[str], str]) -> str:
+    """`new`, with all that it shares with `written` spelled as it is there. `spell` writes a new character."""
+    old, letters, layout = _spelled(written, escapes)
+    letters.append("")
+    for start, end, text in differences(old, new):
+        spelled = "".join(map(spell, text))
+        letters[start:end] = [""] * (end - start)
+        if start == end and start and (old[start - 1].isalnum() or text[0].isspace()):
+            letters[start - 1] += spelled  # It stays on the line of the word that it follows.
+        else:
+            letters[start] = spelled + letters[start]
+    for at, space in layout.items():
+        letters[at] = space + letters[at]
+    return "".join(letters)
+
+
+def _spelled(written: str, escapes: Escapes) -> tuple[str, list[str], dict[int, str]]:
+    """An escape stands for one character, or else is layout, which is kept by the character after it."""
+    value: list[str] = []
+    letters: list[str] = []
+    layout: dict[int, str] = {}
+    at = 0
+    for escape in escapes.pattern.finditer(written):
+        plain, char, at = written[at : escape.start()], escapes.decode(escape[0]), escape.end()
+        value += [plain, char]
+        letters += plain
+        if char:
+            letters.append(escape[0])
+        else:
+            layout[len(letters)] = layout.get(len(letters), "") + escape[0]
+    return "".join([*value, written[at:]]), [*letters, *written[at:]], layout
 
 
 def checked(value: Any) -> Any:

@@ -1,11 +1,17 @@
 """Which elements of an XML document are its records, and what each is called."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
-from reviewfleet.records.formats.xml.tree import Element
+from reviewfleet.records.formats.pages import Page, Paging, count_in, page_at
+from reviewfleet.records.formats.server_errors import server_error
+from reviewfleet.records.formats.xml.rdf import graph_of, records_of
+from reviewfleet.records.formats.xml.tree import Element, local_name
+from reviewfleet.records.formats.xml.values import to_json
 from reviewfleet.records.labels import own_label
 from reviewfleet.records.paths import Steps
+from reviewfleet.records.record import Source
 
 _RECORDS = {"codeBook", "resource", "MD_Metadata", "MI_Metadata", "dc"}
 _STUDY = ("stdyDscr", "citation", "titlStmt")
@@ -40,12 +46,65 @@ def records_in(root: Element) -> Iterator[Found]:
     elif root.local == "GetRecordsResponse":  # A CSW catalogue's answer.
         for results in root.find("SearchResults")[:1]:
             yield from _members(results, ("SearchResults",))
+    elif root.local in ("ExceptionReport", "ServiceExceptionReport"):
+        yield Found(root, problem=server_error("; ".join(map(_said, root.children))))
     elif root.local == "html":
         yield Found(root, problem="this is a web page, not a metadata record; download the file again")
     elif root.local == "GetRecordByIdResponse" or _is_collection(root):
         yield from _members(root, ())
+    elif (graph := graph_of(root)) and graph.datasets:
+        yield from (Found(*dataset) for dataset in records_of(graph))
     else:
         yield Found(_payload(root))
+
+
+def record_finder(root: Element) -> Callable[[Steps], Element | None]:
+    """Gives the record at some steps. Of a server's list, only those that are asked for are built."""
+    lists: dict[Steps, list[Element]] = {}
+    if root.local == "OAI-PMH":
+        lists["ListRecords", "record"] = root.find("ListRecords", "record")
+    elif root.local == "GetRecordsResponse":
+        lists["SearchResults",] = root.find("SearchResults", "*")
+
+    @cache
+    def every() -> dict[Steps, Found]:
+        return {found.steps: found for found in records_in(root)}
+
+    @cache
+    def find(steps: Steps) -> Element | None:
+        if (
+            (members := lists.get(steps[:-1]))
+            and isinstance(index := steps[-1], int)
+            and index < len(members)
+        ):
+            found = next(_member(members[index], steps), None)
+        else:
+            found = every().get(steps)
+        return found.element if found and not found.problem else None
+
+    return find
+
+
+def page_of(root: Element, source: Source) -> Page | None:
+    """The page that this answer is, unless it is surely the whole list."""
+    if root.local == "OAI-PMH" and root.find("ListRecords"):
+        members = root.find("ListRecords", "record")  # The total counts deleted records too.
+        asked = next((each.attributes.get("resumptionToken") for each in root.find("request")), None)
+        paging = Paging("oai", asked=asked or None)
+        tokens = root.find("ListRecords", "resumptionToken")
+        for token in tokens:
+            total = count_in(token.attributes.get("completeListSize")) or None
+            paging = Paging("oai", total, paging.asked, token.text().strip() or None)
+        ends_a_list = tokens and (paging.total is None or len(members) < paging.total)
+        is_page = bool(paging.asked or paging.next or ends_a_list)
+    elif root.local == "GetRecordsResponse" and (results := root.find("SearchResults")):
+        members = results[0].children
+        paging = Paging("csw", count_in(results[0].attributes.get("numberOfRecordsMatched")))
+        is_page = len(members) < (paging.total or 0)
+    else:
+        graph = graph_of(root) if _has_total(root) else None
+        return graph.page(source, to_json) if graph else None
+    return page_at(source, paging, (hash(each.built().text()) for each in members)) if is_page else None
 
 
 def label_of(element: Element) -> str | None:
@@ -54,6 +113,13 @@ def label_of(element: Element) -> str | None:
             if label := own_label({"id": found.text().strip()}):
                 return label
     return None
+
+
+def _has_total(root: Element) -> bool:
+    """A quick look, so that the graph of a whole catalogue is not built twice."""
+    return any(local_name(name) == "totalItems" for name in (root.name, *root.attributes)) or any(
+        map(_has_total, root.children)
+    )
 
 
 def _is_harvested(element: Element) -> bool:
@@ -77,19 +143,28 @@ def _is_collection(root: Element) -> bool:
 
 def _members(parent: Element, steps: Steps) -> Iterator[Found]:
     for index, child in enumerate(parent.children):
-        if _is_harvested(child):
-            yield from _harvested(child, (*steps, index))
-        else:
-            yield Found(child, (*steps, index))
+        yield from _member(child, (*steps, index))
+
+
+def _member(element: Element, steps: Steps) -> Iterator[Found]:
+    element = element.built()
+    if "record" in steps or _is_harvested(element):
+        yield from _harvested(element, steps)
+    else:
+        yield Found(element, steps)
+
+
+def _said(error: Element) -> str:
+    code = error.attributes.get("code") or error.attributes.get("exceptionCode")
+    return ": ".join(filter(None, (code, error.text().strip())))
 
 
 def _harvest(root: Element) -> Iterator[Found]:
     for error in root.find("error"):
-        code, text = error.attributes.get("code", "error"), " ".join(error.text().split())
-        yield Found(error, problem=f"the OAI-PMH server answered with an error: {f'{code}: {text}'[:300]!r}")
+        yield Found(error, problem=server_error(_said(error), "OAI-PMH server"))
     for verb in ("GetRecord", "ListRecords"):
         for index, record in enumerate(root.find(verb, "record")):
-            yield from _harvested(record, (verb, "record", index))
+            yield from _member(record, (verb, "record", index))
 
 
 def _harvested(record: Element, steps: Steps) -> Iterator[Found]:

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change, LineError, whole
-from reviewfleet.records.formats.envelopes import EMPTY, NO_DATASETS, datasets
+from reviewfleet.records.formats.envelopes import EMPTY, contents, datasets
 from reviewfleet.records.formats.splicing import Original, checked
 from reviewfleet.records.formats.written import Written
 from reviewfleet.records.formats.yaml.editor import YamlEditor
@@ -31,13 +31,13 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
     file = Original(original, encoding)
     tops = _tops(file)
     places = {(node.line, steps): top for top in tops for steps, node in _records(top)}
-    editor = YamlEditor(file)
+    editor = YamlEditor(file, {node for top in tops for _, node in _records(top)})
     for change in changes:
         try:
             top = places.get((change.source.line or 0, change.source.steps))
             if top is None:
                 raise InputError("the record is no longer there")
-            editor.put(top, (*change.source.steps, *change.steps), checked(change.value))
+            editor.put(top, (*change.source.steps, *change.steps), checked(change.value), change)
         except InputError as error:
             raise change.refusal(error) from None
     result = editor.result()
@@ -55,8 +55,8 @@ def _entries(text: str, name: str) -> Entries:
             yield bad_record(Source(name, top.line), str(top))
         elif top.value is not None:
             records = _records(top)
-            if not records and isinstance(top.value, dict):
-                yield bad_record(Source(name, top.line), NO_DATASETS)
+            if fault := contents(top.value).fault(Source(name, top.line)):
+                yield fault
             for steps, node in records:
                 yield record_at(Source(name, node.line, steps), node.value)
 
