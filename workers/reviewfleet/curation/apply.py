@@ -15,7 +15,7 @@ from reviewfleet.records import formats
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change
 from reviewfleet.records.formats.splicing import Disagreement
-from reviewfleet.records.paths import Steps, parse_path, value_at
+from reviewfleet.records.paths import Steps, json_pointer, parse_path, value_at
 from reviewfleet.records.record import Record, Source
 
 _NEEDS_VALUE = "no fix is known, so it needs a value; type one on the board, or set `value` in the decision"
@@ -108,7 +108,7 @@ def json_patches(plan: Plan) -> list[dict[str, Any]]:
     patches: dict[Source, dict[str, Any]] = {}
     for fix in plan.fixes:
         change, first = fix.change, fix.decisions[0]
-        pointer = "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in change.steps)
+        pointer = json_pointer(change.steps)
         entry = patches.setdefault(
             change.source, {"record": first.record, "source": change.source.to_json(), "patch": []}
         )

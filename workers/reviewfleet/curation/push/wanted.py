@@ -9,12 +9,12 @@ from typing import Any
 from pydantic import BaseModel
 
 from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector
-from reviewfleet.curation.apply import File, agreed_value
+from reviewfleet.curation.apply import agreed_value
+from reviewfleet.curation.corrections import reviewed_file
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.finder import Finder, Refused
 from reviewfleet.errors import InputError
 from reviewfleet.findings.proposal import same
-from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.paths import Steps, format_path, parse_path, value_at
 
 CHANGED = "the value has changed since the review"
@@ -64,7 +64,11 @@ def request_of(decided: Sequence[Decision], connector: JsonConnector, root: Path
         by_file[decision.source.file if decision.source else "-"].append(decision)
     by_id: dict[str, tuple[Json, list[Decision]]] = {}
     for name, decisions in by_file.items():
-        finder = Finder(_file(name, root, decisions[0]).records(), decisions)
+        if name == "-":
+            raise InputError(
+                "these records came from Python or standard input; review the file that `pull` wrote"
+            )
+        finder = Finder(reviewed_file(name, root / name, decisions).records(), decisions)
         for decision in decisions:
             try:
                 data = finder.find(decision).data
@@ -118,18 +122,6 @@ def value_or_none(record: Json, steps: Steps) -> Any:
         return value_at(record, steps)
     except KeyError:
         return None
-
-
-def _file(name: str, root: Path, decision: Decision) -> File:
-    if name == "-":
-        raise InputError(
-            "these records came from Python or standard input; review the file that `pull` wrote"
-        )
-    try:
-        content = (root / name).read_bytes()
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror}; run this where the review ran, or give --root") from None
-    return File(content, name, encoding_of(content, decision.source.encoding if decision.source else None))
 
 
 def _writable(
