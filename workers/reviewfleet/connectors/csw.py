@@ -51,7 +51,9 @@ class Csw(XmlConnector):
         results = next(iter(document.root.find("SearchResults")), None)
         if results is None or (total := count_in(results, "numberOfRecordsMatched")) is None:
             raise PortalError(f"{self.address} answered GetRecords with no count of its results")
-        entries = [_listed(record, document.cut(record, results), brief) for record in results.children]
+        entries = [
+            _listed(record.built(), document.cut(record, results), brief) for record in results.children
+        ]
         following = count_in(results, "nextRecord")
         following = start + len(entries) if following is None else following
         return Page(entries, total, following if start < following <= total else None)

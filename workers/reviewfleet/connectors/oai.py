@@ -46,7 +46,7 @@ class Oai(XmlConnector):
         if not (lists := document.root.find(verb)):
             raise PortalError(f"{self.address} answered {verb} with neither a list nor an error")
         listing, tokens = lists[0], lists[0].find("resumptionToken")
-        members = [each for each in listing.children if each.local in ("record", "header")]
+        members = [each.built() for each in listing.children if each.local in ("record", "header")]
         if chosen.set and members and not cursor and not _is_in(chosen.set, members[0]):
             log.warning(
                 "The server's records are not marked as in the set %r, so it may be ignoring --set.",
