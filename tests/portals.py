@@ -347,6 +347,9 @@ class PycswOai(Oai):
             return self.error("badArgument")
         if query["verb"] == "GetRecord":
             return super().answer(request)
+        if query["verb"] == "ListIdentifiers":
+            header = self.member(self.slice(0)[0], brief=True)
+            return self.wrap(f"<ListIdentifiers>{f'<record>{header}</record>' * 4}</ListIdentifiers>")
         start = max(int(query.get("resumptionToken", 1)), 1) - 1
         return self.listing(
             query["verb"],

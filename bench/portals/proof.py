@@ -104,7 +104,7 @@ def _ckan(curator: Curator, url: str, token: str) -> None:
     _expect("a second push writes nothing", "Changed 0 fields" in again.stderr and on_server() == after)
 
     updated = curator.run("pull", address, "--output", "all.jsonl", "--update")
-    is_lean = f"of which {fixed + 1:,} were" in updated.stderr
+    is_lean = f", {fixed + 1:,} of them" in updated.stderr
     _expect("an update fetches only what changed", is_lean and curator.records("all.jsonl") == after)
     curator.run("push", "--undo", "first.receipt", "--to", address, "--yes")
     _expect("undoing restores every dataset", on_server() == before)
@@ -123,9 +123,9 @@ def _pycsw(curator: Curator, servers: dict[str, str]) -> None:
     every = pull("csw")
     _expect(f"both protocols give the same {len(every)} records", len(every) > 100 and pull("oai") == every)
     _expect("their reviews find the same typos", 0 < typos("csw") == typos("oai"))
-    for kind in ("csw", "oai"):
-        updated = curator.run("pull", f"{kind}+{servers[kind]}", "--output", f"{kind}.xml", "--update")
-        _expect("an update fetches nothing", "of which 0 were" in updated.stderr)
+    updated = curator.run("pull", f"csw+{servers['csw']}", "--output", "csw.xml", "--update")
+    _expect("an update by CSW fetches nothing", ", 0 of them" in updated.stderr)
+    _expect("an update by OAI-PMH keeps every record", pull("oai", "--update") == every and typos("oai") > 0)
     recent = pull("csw", "--since", "2024-06-01")
     _expect(
         "both give the same recent records",

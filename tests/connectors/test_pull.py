@@ -63,7 +63,7 @@ def test_every_page_is_pulled_and_an_update_fetches_only_what_changed(serve, kin
         portal.records[portal.id_of(record)] = record
     del portal.records[portal.id_of(kind.record(5))]
     pulled = run(portal, update=True)
-    assert (pulled.written, pulled.fetched) == (10, 2)
+    assert (pulled.written, pulled.fetched) == (10, 10 if kind is PycswOai else 2)
     assert (
         "Edited" in texts(portal)[3]
         and "Added" in texts(portal)[9]
@@ -108,15 +108,15 @@ def test_a_wait_that_the_server_asks_for_is_kept(serve, monkeypatch):
         run(portal)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(12))
 def test_records_that_come_and_go_during_a_pull_hide_no_others(serve, seed):
     chance, portal = random.Random(seed), serve(Ckan, [Ckan.record(2 * n) for n in range(14)])
 
     def edit(request):
         if len(portal.requests) in (3, 4) and chance.random() < 0.8:
-            if seed % 2:
+            if seed % 3:
                 del portal.records[chance.choice(list(portal.records))]
-            else:
+            if seed % 3 != 1:  # With both, the total stays as it was.
                 record = Ckan.record(2 * chance.randrange(14) + 1)
                 portal.records[record["id"]] = record
 
@@ -134,7 +134,7 @@ def test_a_short_listing_writes_no_file_unless_asked(serve):
         run(portal)
     assert not Path("out.jsonl").exists()
     pulled = run(portal, keep_short=True)
-    assert pulled.shortfall and len(lines()) == 8
+    assert pulled.shortfall and len(lines("out.short.jsonl")) == 8 and not Path("out.jsonl").exists()
 
 
 @pytest.mark.parametrize("status", [403, 500])
@@ -219,7 +219,8 @@ def test_a_key_that_ckan_ignores_is_pointed_out(serve, monkeypatch, caplog):
 def test_a_filter_is_sent_or_refused_and_never_dropped(serve):
     portal = serve(Ckan)
     assert run(portal, organisation="north").written == 5
-    assert run(portal, update=True).written == 10  # Another selection is another pull.
+    with pytest.raises(InputError, match="another address, filter or key"):
+        run(portal, update=True)
     with pytest.raises(InputError, match="oai has no --query"):
         run(serve(Oai), query="rain")
     with pytest.raises(InputError, match="collection's number"):

@@ -161,7 +161,7 @@ def test_ckan_refuses_what_it_cannot_change_or_undo(serve):
 
 
 @pytest.mark.parametrize("kind", [Nada, Editor])
-def test_a_missing_value_is_not_given_to_the_item_that_took_its_place(serve, kind):
+def test_a_fix_follows_its_list_item_and_never_goes_to_the_one_in_its_place(serve, kind):
     email = {"metadata.study_desc.authors[0].email": (None, "office@example.org")}
     case = reviewed(serve, kind, kind.record(1), **email)
     case.push()
@@ -169,9 +169,22 @@ def test_a_missing_value_is_not_given_to_the_item_that_took_its_place(serve, kin
     case.push(undo=case.receipt.path)
     assert not any(case.differences())
 
-    case = reviewed(serve, kind, kind.record(1), **email)
+    role = {"metadata.study_desc.authors[0].role": ("Owner", "Funder")}
+    case = reviewed(serve, kind, kind.record(1, "Owner"), **role)
     case.record["metadata"]["study_desc"]["authors"].reverse()
+    case.push()
+    assert [each["role"] for each in case.record["metadata"]["study_desc"]["authors"]] == ["Owner", "Funder"]
+
+    case = reviewed(serve, kind, kind.record(1, "Owner"), **role)
+    case.replace("An office", "A library")
     assert case.push().refusals and not case.portal.writes
+
+
+def test_a_write_that_cannot_be_read_back_is_not_called_refused(serve):
+    case = reviewed(serve, Nada)
+    case.portal.hook = lambda request: (403, "") if request.method == "GET" and case.portal.writes else None
+    with pytest.raises(PortalError, match="were sent, but can't be confirmed"):
+        case.push()
 
 
 def test_another_editors_project_of_the_same_number_is_left_alone(serve):

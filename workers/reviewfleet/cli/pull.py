@@ -40,7 +40,7 @@ def pull(
         bool, Option("--update", help="Refresh an earlier pull, fetching only what changed.")
     ] = False,
     keep_short: Annotated[
-        bool, Option("--keep-short", help="Write the file even if the server withholds some records.")
+        bool, Option("--keep-short", help="If the server withholds records, write the rest to NAME.short.*.")
     ] = False,
 ) -> None:
     connector = connect(address, Selection(organisation, query, set_name, schema, since and since.date()))
@@ -62,9 +62,11 @@ def pull(
             return
         cause = pulled.shortfall or "the server has no record that matches"
         raise InputError(f"{cause}, so {output} is {'left as it was' if output.exists() else 'not written'}")
-    fetched = f", of which {pulled.fetched:,} were fetched anew" if update else ""
+    fetched = f", {pulled.fetched:,} of them fetched anew" if update else ""
     unchecked = " The server gave no count to check that against." if pulled.total is None else ""
-    say(f"Wrote {output}: {counted(pulled.written, 'record')}{fetched}.{unchecked}")
+    say(
+        f"Wrote {pulled.file if pulled.shortfall else output}: {counted(pulled.written, 'record')}{fetched}.{unchecked}"
+    )
     if pulled.shortfall:
         say(f"It is short: {pulled.shortfall}.", "yellow")
         raise Exit(INCOMPLETE)

@@ -54,6 +54,14 @@ def push(
         request = Request(undoing(undo, connector.address))
     else:
         request = request_of(read_decided(decisions or [], batch), connector, root)
+    if not (undo or request.records or request.refusals):
+        say(
+            "No accepted fix is about this batch's findings. Accept some on the board, or name another --batch.",
+            "yellow",
+        )
+        return
+    if kept and request.records:
+        say(f"Each write is first recorded in {kept.path}.")
     outcomes = [Outcome(refusals=request.refusals)]
     _show_refusals(request.refusals)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -121,7 +129,9 @@ def _summarise(connector: JsonConnector, outcomes: list[Outcome], receipt: Recei
     )
     if fields and not receipt:
         say("Nothing was written. Add --yes to make these changes.")
-    if receipt and receipt.is_started:
+    if receipt and receipt.writes:
+        if others["already so"]:
+            say("What an earlier push changed is in that push's own receipt.")
         say(f"To undo this: reviewfleet push --undo {receipt.path} --to {connector.address} --yes")
         if fields and connector.afterword:
             say(connector.afterword)

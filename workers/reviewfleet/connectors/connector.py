@@ -58,6 +58,7 @@ class Connector(ABC):
     filters: ClassVar[frozenset[str]]  # Of a Selection. Every kind takes `since`.
     suffixes: ClassVar[tuple[str, ...]]
     key_header: ClassVar[str] = "Authorization"
+    pages_by_position: ClassVar[bool] = True  # So records that come or go move others between pages.
 
     def __init__(self, url: URL, selection: Selection) -> None:
         for name, value in asdict(selection).items():
@@ -183,6 +184,7 @@ def page_at(start: int, entries: Sequence[Listed], total: int) -> Page:
 
 def _cause(answer: Json) -> str:
     causes = [answer[key] for key in ("message", "error", "errors") if answer.get(key)]
+    causes = [each.get("message", each) if isinstance(each, dict) else each for each in causes]
     return "; ".join(
         each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in causes
     )

@@ -11,7 +11,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from io import BufferedIOBase
 from pathlib import Path
 from zlib import error as BadGzip
@@ -93,13 +93,13 @@ class Harvest:
                     self._db.execute("UPDATE records SET text = ? WHERE rowid = ?", [content.decode(), row])
         self._db.execute("UPDATE records SET stamp = NULL WHERE text IS NULL")
 
-    def has(self, entry: Listed, sweep: int) -> bool:
+    def has(self, entry: Listed, state: State) -> bool:
         """Whether the record is here and up to date. If so, it counts for this sweep."""
         return bool(
             self._db.execute(
                 "UPDATE records SET sweep = :sweep WHERE id = :id AND version = :version AND problem IS NULL"
-                " AND (stamp = :stamp OR sweep = :sweep)",
-                {"sweep": sweep, "id": entry.id, "version": entry.version, "stamp": entry.stamp},
+                " AND coalesce(stamp = :stamp, sweep >= :first_sweep)",
+                asdict(state) | asdict(entry),
             ).rowcount
         )
 
@@ -120,25 +120,27 @@ class Harvest:
             "SELECT id, problem FROM records WHERE sweep = ? AND problem NOT NULL", [sweep]
         ).fetchall()
 
-    def write(self, connector: Connector, state: State, first_sweep: int) -> int:
-        """Replace the output, atomically, with the records seen since `first_sweep`. Returns their number."""
+    def write(self, connector: Connector, state: State, first_sweep: int, target: Path) -> int:
+        """Replace `target`, atomically, with the records seen since `first_sweep`. Returns their number."""
+        self._db.commit()
         self._db.execute(
             "DELETE FROM records WHERE sweep < ? OR problem NOT NULL OR text = ''", [first_sweep]
         )
-        ids = [row[0] for row in self._db.execute("SELECT id FROM records GROUP BY id ORDER BY min(rowid)")]
-        if not ids:
+        if ids := [
+            row[0] for row in self._db.execute("SELECT id FROM records GROUP BY id ORDER BY min(rowid)")
+        ]:
+            draft = self.path.with_name(f"{self.path.name}.part")
+            with draft.open("wb") as raw:
+                with ExitStack() as stack:
+                    self._zipped(stack, raw).writelines(self._placed(ids, *connector.frame(len(ids))))
+                raw.flush()
+                os.fsync(raw.fileno())
+            draft.replace(target)
+        if ids and target == self.output:
+            self.save(replace(state, is_finished=True))
+            self._db.execute("VACUUM")
+        else:
             self._db.rollback()
-            return 0
-        draft = self.path.with_name(f"{self.path.name}.part")
-        with draft.open("wb") as raw:
-            with ExitStack() as stack:
-                self._zipped(stack, raw).writelines(self._placed(ids, *connector.frame(len(ids))))
-            raw.flush()
-            os.fsync(raw.fileno())
-        draft.replace(self.output)
-        state.is_finished = True
-        self.save(state)
-        self._db.execute("VACUUM")
         return len(ids)
 
     def _placed(self, ids: list[str], head: str, tail: str) -> Iterator[bytes]:

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 class Oai(XmlConnector):
     kind = "oai"
     filters = frozenset({"set", "schema"})
+    pages_by_position = False
     own_params = frozenset(
         {"verb", "resumptiontoken", "identifier", "metadataprefix", "set", "from", "until"}
     )
@@ -26,8 +27,10 @@ class Oai(XmlConnector):
         super().__init__(url, replace(selection, set=selection.set or url.params.get("set"), schema=schema))
         # pycsw's token is only a position. It wants the first request's arguments again, and ends with token 0.
         self._repeats_arguments = False
+        self._lists_identifiers = True
 
     def page(self, cursor: Cursor, *, brief: bool) -> Page:
+        brief = brief and self._lists_identifiers
         verb, chosen = "ListIdentifiers" if brief else "ListRecords", self.selection
         first = {"metadataPrefix": chosen.schema, "set": chosen.set, "from": str(chosen.since or "") or None}
         arguments = first if self._repeats_arguments or not cursor else {}
@@ -47,6 +50,11 @@ class Oai(XmlConnector):
             raise PortalError(f"{self.address} answered {verb} with neither a list nor an error")
         listing, tokens = lists[0], lists[0].find("resumptionToken")
         members = [each.built() for each in listing.children if each.local in ("record", "header")]
+        if brief and listing.find(
+            "record"
+        ):  # As pycsw does, which also repeats one identifier for a whole page.
+            self._lists_identifiers = False
+            return self.page(cursor, brief=False)
         if chosen.set and members and not cursor and not _is_in(chosen.set, members[0]):
             log.warning(
                 "The server's records are not marked as in the set %r, so it may be ignoring --set.",

@@ -32,6 +32,7 @@ class Unfinished(PortalError):
 
 @dataclass(frozen=True)
 class Pulled:
+    file: Path
     written: int
     fetched: int
     total: int | None  # The server's own count.
@@ -58,6 +59,10 @@ class _Pull:
         self.fetched = self.unanswered = 0
         source = digest(str(connector.url), repr(connector.selection), bool(connector.session.key.value))
         state = harvest.state()
+        if update and state and state.source != source and harvest.output.exists():
+            raise InputError(
+                f"{harvest.output.name} was pulled with another address, filter or key; give the same, or leave out --update"
+            )
         if state is None or state.source != source or (state.is_finished and not update):
             harvest.clear()
             state = State(source)
@@ -75,11 +80,15 @@ class _Pull:
         except PortalError as error:
             self.harvest.save(self.state)
             raise (Unfinished(str(error)) if self.harvest.count() else error) from None
+        state, target = self.state, self.harvest.output
         if shortfall and not keep_short:
             self._begin()
-            raise Unfinished(f"{shortfall}. With --keep-short, the file is written without them")
-        written = self.harvest.write(self.connector, self.state, first_sweep)
-        return Pulled(written, self.fetched, self.state.total, shortfall)
+            raise Unfinished(f"{shortfall}. With --keep-short, the others go to {_short_name(target).name}")
+        target = _short_name(target) if shortfall else target
+        written = self.harvest.write(self.connector, state, first_sweep, target)
+        if target != self.harvest.output or not written:
+            self._begin()
+        return Pulled(target, written, self.fetched, state.total, shortfall)
 
     def _begin(self) -> None:
         self.state.began, self.state.is_finished, self.state.first_sweep = (
@@ -103,7 +112,8 @@ class _Pull:
     def _gather(self) -> tuple[int, str | None]:
         """The first sweep whose records count, and what is missing.
 
-        Records that come or go move the others between pages, so a sweep that saw the total change proves nothing.
+        Records that come or go move the others between pages, even if the total stays. So a listing of several
+        pages is trusted only once another has found all of its records again.
         """
         while True:
             is_last = self.state.sweep - self.state.first_sweep + 1 >= SWEEPS
@@ -116,12 +126,17 @@ class _Pull:
                 continue
             state, problems = self.state, self.harvest.problems(self.state.sweep)
             total = state.total or 0
-            if not problems and not state.has_moved and self.harvest.count(state.sweep) >= total:
+            seen = self.harvest.count(state.sweep)
+            is_whole = not problems and not state.has_moved and seen >= total
+            is_confirmed = state.sweep > state.first_sweep and seen == self.harvest.count(state.sweep - 1)
+            if is_whole and (
+                is_confirmed or is_last or not (state.cursor and self.connector.pages_by_position)
+            ):
                 return state.sweep, None
             if is_last:
                 if state.has_moved:
                     log.warning(
-                        "The catalogue kept changing while it was listed. Pull it again with --update."
+                        "The catalogue kept changing, so the file may hold deleted records. --update drops them."
                     )
                 return state.first_sweep, _shortfall(total, self.harvest.count(state.first_sweep), problems)
             self._next_sweep(is_brief=True)
@@ -153,7 +168,7 @@ class _Pull:
                 self.harvest.put(replace(entry, text=""), self.state.sweep)
             elif entry.text is not None:
                 self._keep(entry)
-            elif not self.harvest.has(entry, self.state.sweep):
+            elif not self.harvest.has(entry, self.state):
                 wanted.append(entry)
         done += len(page.entries) - len(wanted)
         self.progress(done, self.state.total)
@@ -186,6 +201,12 @@ class _Pull:
         ) >= date.today() - timedelta(1)
         text = self.connector.session.without_key(entry.text or "")
         self.harvest.put(replace(entry, text=text, stamp=None if is_vague else entry.stamp), self.state.sweep)
+
+
+def _short_name(output: Path) -> Path:
+    """A short file never takes the place of a whole one, and says what it is."""
+    stem, _, suffixes = output.name.partition(".")
+    return output.with_name(f"{stem}.short.{suffixes}")
 
 
 def _shortfall(total: int, listed: int, problems: list[tuple[str, str]]) -> str | None:

@@ -55,8 +55,10 @@ class Reply:
     complaint: str
 
     def raise_for_status(self) -> None:
+        """For a reply that is not in the server's own protocol."""
         if self.status >= 400:
-            raise (Denied if self.status == 401 else Rejected)(self.complaint)
+            advice = "; check the address and its kind" if self.status in (400, 404) else ""
+            raise (Denied if self.status == 401 else Rejected)(self.complaint + advice)
 
 
 def checked_url(text: str) -> URL:

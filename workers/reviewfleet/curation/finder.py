@@ -47,7 +47,7 @@ class Finder:
             return there
         if unchanged or named:
             raise Refused("several records could be this one; review the file again")
-        raise Refused("the record has changed or is gone since the review")
+        raise Refused("the record has changed or is gone since the review; review the file again")
 
     def _before_fixes(self, record: Record, decision: Decision) -> dict[str, Any]:
         """The record with its decided fields put back, in case an earlier `apply` has corrected it."""

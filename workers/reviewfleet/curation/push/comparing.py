@@ -41,7 +41,7 @@ def compare(fixes: RecordFixes, record: Json) -> Comparison:
             now = value_or_none(record, steps)
             if alike(now, wanted.new):
                 comparison.already_made.append(wanted)
-            elif alike(now, wanted.old) and _has_not_moved(wanted, record, steps):
+            elif alike(now, wanted.old):
                 comparison.to_make.append((wanted, FieldChange(steps, now, wanted.new)))
             else:
                 raise Refused(CHANGED)
@@ -71,8 +71,7 @@ def side_effects(connector: JsonConnector, before: Json, changes: Sequence[Field
 def _located(wanted: Wanted, record: Json) -> Steps:
     steps = list(parse_path(wanted.path))
     for depth, item in sorted(wanted.items.items()):
-        if item.key:
-            steps[depth] = _position(item, value_or_none(record, tuple(steps[:depth])))
+        steps[depth] = _position(item, value_or_none(record, tuple(steps[:depth])), steps[depth])
     holder = value_or_none(record, tuple(steps[:-1]))
     last = steps[-1]
     if not (
@@ -82,24 +81,23 @@ def _located(wanted: Wanted, record: Json) -> Steps:
     return tuple(steps)
 
 
-def _position(item: Item, members: Any) -> int:
+def _position(item: Item, members: Any, reviewed_at: int | str) -> int:
     found = [
-        position
-        for position, member in enumerate(members if isinstance(members, list) else ())
-        if isinstance(member, dict) and member.get(item.key) in item.names
+        at for at, member in enumerate(members if isinstance(members, list) else ()) if item.matches(member)
     ]
-    if len(found) > 1:
-        raise Refused(f"the record has {item.names[1]!r} already; remove the other on the portal")
     if not found:
-        raise Refused("the field is gone since the review")
-    return found[0]
-
-
-def _has_not_moved(wanted: Wanted, record: Json, steps: Steps) -> bool:
-    return not is_blank(wanted.old) or all(
-        item.key or same(item.names[0], value_or_none(record, steps[: depth + 1]))
-        for depth, item in wanted.items.items()
-    )
+        raise Refused(
+            "the field is gone since the review"
+            if item.key
+            else f"{CHANGED}, or another in its list item has"
+        )
+    if len(found) == 1:
+        return found[0]
+    if item.key:
+        raise Refused(f"the record has {item.fields[item.key][1]!r} already; remove the other on the portal")
+    if reviewed_at not in found:
+        raise Refused("the list has changed since the review, and several of its items could be this one")
+    return int(reviewed_at)
 
 
 def _values(connector: JsonConnector, node: Any, steps: Steps) -> Iterator[tuple[Steps, Any]]:

@@ -27,6 +27,7 @@ class Receipt:
         names = (f"push-{now:%Y%m%d-%H%M%S}{f'-{n}' if n > 1 else ''}.receipt" for n in count(1))
         self.path = path or next(each for name in names if not (each := project_folder() / name).exists())
         self.is_started = False
+        self.writes = 0  # That were made, or may have been.
         self._header = {
             "format": FORMAT,
             "version": VERSION,
@@ -37,10 +38,12 @@ class Receipt:
 
     def sending(self, fixes: RecordFixes) -> None:
         self._add({"sent": fixes.model_dump(mode="json")})
+        self.writes += 1
 
     def refused(self, record_id: str) -> None:
         """The last write was certainly not made."""
         self._add({"refused": record_id})
+        self.writes -= 1
 
     def altered(self, record_id: str, values: dict[str, Any]) -> None:
         self._add({"altered": record_id, "before": values})

@@ -1,7 +1,7 @@
 """The changes that accepted decisions ask of each record on a server."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from reviewfleet.curation.apply import agreed_value
 from reviewfleet.curation.corrections import reviewed_file
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.finder import Finder, Refused
+from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.proposal import same
-from reviewfleet.records.paths import Steps, format_path, parse_path, value_at
+from reviewfleet.records.paths import Steps, format_path, leaves, parse_path, value_at
 
 CHANGED = "the value has changed since the review"
 
@@ -23,8 +24,15 @@ CHANGED = "the value has changed since the review"
 class Item(BaseModel):
     """Which item of a list a path goes through, since the server may have moved it."""
 
-    key: str | None  # None if items have no identity. Then `names` holds the whole item.
-    names: tuple[Any, Any]  # Before and after the push.
+    key: str | None = None  # What tells this list's items apart, if anything does.
+    fields: dict[str, tuple[Any, Any]]  # That key, or else the fields to be fixed: before and after the push.
+    rest: str = ""  # With no key, a digest of its other values.
+
+    def matches(self, member: Any) -> bool:
+        return (bool(self.key) or rest_of(member, self.fields) == self.rest) and all(
+            any(alike(value_or_none(member, parse_path(path)), value) for value in values)
+            for path, values in self.fields.items()
+        )
 
 
 class Wanted(BaseModel):
@@ -98,14 +106,26 @@ def wanted(
         if isinstance(step, int):
             place, key = change.steps[: depth + 1], connector.identities.get(str(change.steps[depth - 1]))
             item = value_at(data, place)
+            inside = {
+                format_path(each.steps[depth + 1 :]): (each.old, each.new)
+                for each in changes
+                if each.steps[: depth + 1] == place
+            }
             if key and isinstance(item, dict) and key in item:
-                renamed = [(each.old, each.new) for each in changes if each.steps == (*place, key)]
-                items[depth] = Item(key=key, names=renamed[0] if renamed else (item[key], item[key]))
-            elif is_blank(change.old) and not any(
-                isinstance(each, int) for each in change.steps[depth + 1 :]
-            ):
-                items[depth] = Item(key=None, names=(item, None))  # An empty field alone shows nothing.
+                items[depth] = Item(key=key, fields={key: inside.get(key, (item[key], item[key]))})
+            else:
+                items[depth] = Item(fields=inside, rest=rest_of(item, inside))
     return Wanted(path=format_path(change.steps), old=change.old, new=change.new, items=items)
+
+
+def rest_of(item: Any, paths: Iterable[str]) -> str:
+    apart = [parse_path(path) for path in paths]
+    others = (
+        (format_path(steps), value)
+        for steps, value in leaves(item)
+        if not is_blank(value) and not any(steps[: len(each)] == each for each in apart)
+    )
+    return digest(sorted(others), length=16)
 
 
 def is_blank(value: Any) -> bool:

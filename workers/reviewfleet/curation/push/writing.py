@@ -7,6 +7,7 @@ from reviewfleet.connectors.session import Rejected, Unanswered
 from reviewfleet.curation.push.comparing import Comparison, compare, side_effects
 from reviewfleet.curation.push.receipt import Receipt
 from reviewfleet.curation.push.wanted import RecordFixes, Refusal, Wanted
+from reviewfleet.errors import PortalError
 
 ATTEMPTS = 3
 
@@ -23,19 +24,24 @@ def push_record(connector: JsonConnector, fixes: RecordFixes, receipt: Receipt |
     """With no receipt nothing is written, and the outcome is what a write would give."""
     try:
         record = connector.read(fixes.id)
-        first = now = compare(fixes, record)
-        if receipt is None or not first.to_make:
-            return Outcome([wanted for wanted, _ in first.to_make], len(first.already_made), first.refusals)
-        for _ in range(ATTEMPTS):
-            before, changes = record, now.changes
-            error = _write(connector, fixes, before, now, receipt)
-            record = connector.read(fixes.id)
-            now = compare(fixes, record)
-            # A refusal is worth another try only if someone else's edit caused it.
-            if error is None or not now.to_make or (isinstance(error, Rejected) and record == before):
-                break
     except Rejected as refusal:
         return Outcome(refusals=[Refusal(fixes.record, each.path, str(refusal)) for each in fixes.fields])
+    first = now = compare(fixes, record)
+    if receipt is None or not first.to_make:
+        return Outcome([wanted for wanted, _ in first.to_make], len(first.already_made), first.refusals)
+    for _ in range(ATTEMPTS):
+        before, changes = record, now.changes
+        error = _write(connector, fixes, before, now, receipt)
+        try:
+            record = connector.read(fixes.id)
+        except Rejected as refusal:
+            raise PortalError(
+                f"the fixes to {fixes.record} were sent, but can't be confirmed: {refusal}"
+            ) from None
+        now = compare(fixes, record)
+        # A refusal is worth another try only if someone else's edit caused it.
+        if error is None or not now.to_make or (isinstance(error, Rejected) and record == before):
+            break
     why = str(error or "the server accepted the change, but did not keep it")
     refusals = now.refusals + [Refusal(fixes.record, wanted.path, why) for wanted, _ in now.to_make]
     made = (
