@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,7 @@ import pytest
 
 from reviewfleet import MetadataReviewerClient, StoreError
 from reviewfleet.store import Store
-from rig import until
+from rig import RedisServer, free_port, until
 from scripted import HANG
 from team import ORDER, RESULT, SINGLY, number_of, play, playing, record, speaker, turns
 
@@ -30,7 +31,7 @@ def held_at(name, released):
 
 
 def test_a_killed_workers_jobs_run_elsewhere_and_only_calls_in_flight_repeat(fleet, model):
-    fleet.configure(lease=2)
+    fleet.configure(lease=600)  # So only its closed connection can show that it is dead.
     model.script = playing(critic=(HANG,) * 30)
     doomed, jobs = fleet.worker(), submit(30)
     until(lambda: turns(model).count("critic") == 30)
@@ -111,6 +112,57 @@ def test_redis_killed_twice_under_load_loses_nothing_and_is_nobodys_strike(fleet
     assert not any(redis_server.client.hexists(f"rf:job:{job.job_id}", "lost") for job in jobs)
 
 
+def test_a_stall_of_redis_or_a_dropped_connection_is_nobodys_death(fleet, model, redis_server):
+    fleet.configure(lease=1)
+    over = []
+    model.script = held_at("critic", lambda: over)
+    workers = [fleet.worker("--concurrency", "8", wait=False) for _ in range(2)]
+    fleet.wait_for(*workers)
+    jobs, client = submit(16), redis_server.client
+    until(lambda: turns(model).count("critic") == 16)
+    client.client_kill_filter(_type="pubsub")
+    until(lambda: len(client.pubsub_channels("rf:presence:*")) == 2)
+    redis_server.process.send_signal(signal.SIGSTOP)
+    thaw = time.monotonic() + 1.5
+    until(lambda: time.monotonic() > thaw)
+    redis_server.process.send_signal(signal.SIGCONT)
+    until(
+        lambda: float(client.hget("rf:restart", "reaped")) > float(client.hget("rf:restart", "amnesty")) > 0
+    )
+    over.append(True)
+    assert [job.wait_sync(60) for job in jobs] == [RESULT] * 16
+    assert Counter(turns(model)) == dict.fromkeys(ORDER, 16)
+
+
+def test_a_vanished_job_is_an_error_and_an_evicting_redis_is_unhealthy(fleet, model, redis_server):
+    fleet.configure(lease=1)
+    redis_server.client.config_set("maxmemory", "1gb", "maxmemory-policy", "allkeys-lru")
+    health = fleet.run("health")
+    assert health.code == 1 and "noeviction" in health.err
+    evicted = []
+    model.script = held_at("critic", lambda: evicted)
+    fleet.worker("--concurrency", "2")
+    review = fleet.start(
+        "review", *SINGLY, fleet.write("in.jsonl", list(map(record, range(4)))), "--format", "jsonl"
+    )
+    until(lambda: turns(model).count("critic") == 2)
+    evicted.append(redis_server.client.delete(*redis_server.client.keys("rf:job:*-[14]")))
+    ran = fleet.finish(review)
+    assert [line["status"] for line in ran.lines] == ["failed", "done", "done", "failed"]
+    assert ran.code == 3 and "evicts keys" in ran.err and "gone from Redis" in ran.lines[0]["error"]
+    redis_server.client.delete(*redis_server.client.keys("rf:journal:*"))
+
+
+@pytest.mark.parametrize("options", [("--cluster-enabled", "yes"), ("--rename-command", "EVAL", "")])
+def test_a_redis_that_cannot_run_the_scripts_is_refused_at_once(tmp_path, options):
+    server = RedisServer(tmp_path, *options, "--cluster-port", str(free_port()))
+    try:
+        with pytest.raises(StoreError, match="can't run reviewfleet's scripts"):
+            Store(server.url)
+    finally:
+        server.kill()
+
+
 def test_a_full_redis_refuses_new_jobs_and_finishes_those_it_has(fleet, model, redis_server):
     full = []
     model.script = held_at("critic", lambda: full)
@@ -125,36 +177,53 @@ def test_a_full_redis_refuses_new_jobs_and_finishes_those_it_has(fleet, model, r
     assert len(list(Store(redis_server.url).jobs.batches())) == 1
 
 
-def test_a_record_that_kills_its_worker_fails_and_its_neighbours_do_not(fleet, model):
-    fleet.configure(lease=1)
-    workers, deaths = [], []
+def test_a_deadly_record_is_found_by_halving_while_another_worker_serves(fleet, model, redis_server):
+    fleet.configure(lease=2)
+    client, deaths, mended = redis_server.client, [], []
 
-    def script(request):
-        if number_of(request) == 3:
-            if len(deaths) >= 2 or model.in_flight >= 6:
-                deaths.append(workers[-1])
-                workers[-1].kill()
-                return HANG
-            return held_until_all_are_in(request)
-        return play(request) if len(deaths) >= 2 else HANG
-
-    async def held_until_all_are_in(request):
-        while model.in_flight < 6:
+    async def script(request):
+        if number_of(request) != 3:
+            return play(request) if len(deaths) >= 2 else HANG
+        name = client.hget(f"rf:job:{jobs[3].job_id}", "worker")
+        while len(deaths) < 2 and model.in_flight < 8:
             await asyncio.sleep(0.02)
-        return script(request)
-
-    model.script = script
-    workers.append(fleet.worker())
-    jobs = submit(6)
+        deaths.append(next(worker for worker in workers if worker.name == name))
+        deaths[-1].kill()
+        return HANG
 
     def supervise():
-        if workers[-1].poll() is not None:
+        if len(mended) < len(deaths):
+            mended.append(True)
             workers.append(fleet.worker(wait=False))
-        return all(job.status in ("done", "failed") for job in jobs)
+        return jobs[3].status == "failed"
 
+    model.script = script
+    jobs = submit(8)
+    workers = [fleet.worker()]
+    until(lambda: supervise() or len(deaths) == 3)
+    workers.append(bystander := fleet.worker())
+    newcomer = MetadataReviewerClient.connect().submit_many([record(50)])[0]
+    until(lambda: supervise() or newcomer.status == "done")
+    assert jobs[3].status != "failed"
     until(supervise, timeout=120)
-    assert [job.status for job in jobs] == ["done"] * 3 + ["failed"] + ["done"] * 2
-    assert len(deaths) == 5 and "nothing but this record" in jobs[3].error
+    assert [job.wait_sync(60) for job in jobs if job is not jobs[3]] == [RESULT] * 7
+    assert len(deaths) <= 2 + 3 + 3 and "nothing but this record" in jobs[3].error
+    assert any(worker.poll() is None for worker in (bystander, *workers[:-1]))
+
+
+def test_jobs_whose_workers_were_killed_twice_are_cleared_together(fleet, model):
+    fleet.configure(lease=2)
+    model.script = lambda request: HANG
+    jobs = submit(12)
+    for calls in (12, 24):
+        worker = fleet.worker()
+        until(lambda calls=calls: len(model.requests) == calls)
+        worker.kill()
+    together = []
+    model.script = held_at("primary", lambda: together)
+    fleet.worker()
+    together.append(until(lambda: len(model.requests) == 36))
+    assert [job.wait_sync(60) for job in jobs] == [RESULT] * 12
 
 
 @pytest.mark.parametrize("place", ["local", "fleet"])

@@ -2,16 +2,18 @@
 
 import random
 from collections import Counter
+from itertools import chain
 
 import pytest
 
 from reviewfleet import StoreError
 from reviewfleet.records.record import as_record
 from reviewfleet.store import Store
-from reviewfleet.store.constants import PAGE
+from reviewfleet.store.constants import PAGE, WINDOW
 from reviewfleet.store.jobs import NewBatch
 from reviewfleet.store.leases import JournalEntry, Outcome, Postponement
-from reviewfleet.store.views import JobStatus, Usage
+from reviewfleet.store.packs import PackOutcome, RecordOutcome
+from reviewfleet.store.views import JobStatus, Usage, batch_of, is_pack
 from rig import until
 from team import record
 
@@ -49,7 +51,7 @@ def test_sending_a_batch_twice_adds_nothing(store):
 def test_a_worker_that_lost_its_lease_can_write_nothing(store):
     _, (job_id,) = submit(store)
     stale = claim(store, job_id, lease=0.01)
-    until(lambda: store.leases.reap(0.01))
+    until(lambda: store.leases.reap(0.01).resent)
     fresh = claim(store, job_id)
     assert store.leases.journal([JournalEntry(stale, "step", "{}", Usage(1))]) == ["lost"]
     assert store.leases.renew([stale, fresh], 60) == {stale.token: "lost"}
@@ -60,16 +62,79 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(store):
 def test_a_lost_message_is_sent_again_and_an_old_one_is_not(store):
     _, job_ids = submit(store, 3)
     assert store.leases.next_job("q", 1) == job_ids[0]  # Popped, and never claimed.
-    assert until(lambda: store.leases.reap(0.01)) == 1
+    assert until(lambda: store.leases.reap(0.01).resent) == 1
     assert [store.leases.next_job("q", 0.01) for _ in range(4)] == [*job_ids[1:], job_ids[0], None]
-    assert until(lambda: store.leases.reap(0.01)) == 3  # Left behind an empty queue.
+    assert until(lambda: store.leases.reap(0.01).resent) == 3  # Left behind an empty queue.
 
 
-def test_urgent_jobs_go_first_then_started_ones(store):
-    _, (started, new) = submit(store, 2)
-    store.leases.release(claim(store, store.leases.next_job("q", 1)), Postponement())
+def take(store):
+    """As a worker does."""
+    while job_id := store.leases.next_job("q", 0.01):
+        if lease := claim(store, job_id):
+            return lease
+
+
+def test_urgent_jobs_go_first_and_started_ones_before_the_backlog(store):
+    _, job_ids = submit(store, 3 * WINDOW)
+    store.leases.release(take(store), Postponement())
     _, (urgent,) = submit(store, urgent=True)
-    assert [store.leases.next_job("q", 1) for _ in range(3)] == [urgent, started, new]
+    order = [take(store).job_id for _ in range(len(job_ids) + 1)]
+    assert order[0] == urgent and order.index(job_ids[0]) <= WINDOW + 1
+    assert [each for each in order[1:] if each != job_ids[0]] == job_ids[1:]
+
+
+def test_free_slots_go_to_the_batch_that_has_fewest_for_its_priority(store):
+    large, _ = submit(store, 300)
+    running = [take(store) for _ in range(60)]
+    _, small = submit(store, 5)
+    assert [take(store).job_id for _ in range(5)] == small
+    eager, _ = submit(store, 300, priority=2)
+    for _ in range(150):
+        store.leases.finish(running.pop(0), DONE)
+        running.append(take(store))
+    slots = Counter(batch_of(lease.job_id) for lease in running)
+    assert 1.5 < slots[eager.batch_id] / slots[large.batch_id] < 3
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_batch_ends_whichever_keys_redis_evicts(store, redis_server, seed):
+    chance = random.Random(seed)
+    batch, job_ids = submit(store, 40, packs=[[30, 31, 32], [33, 34]], twins={38: 20, 39: 1})
+    held = [take(store) for _ in range(6)]
+    store.leases.release(held.pop(), Postponement(["breaker:b"], "b is open"))
+    keys = sorted(set(redis_server.client.keys()) - {f"rf:batch:{batch.batch_id}", "rf:open:q"})
+    others = [key for key in keys if not key.startswith("rf:job:")]
+    redis_server.client.delete(*chance.sample(keys, 8), *chance.sample(others, 3))
+    kept = [job_id for job_id, status in zip(job_ids, store.jobs.statuses(job_ids), strict=True) if status]
+
+    def work():
+        for lease in chain(held, iter(lambda: take(store), None)):
+            if is_pack(lease.job_id):
+                outcomes = [
+                    RecordOutcome(each.job_id, "k", DONE, {}, True, None)
+                    for each in store.packs.members(lease)
+                ]
+                store.packs.finish(lease, PackOutcome([], outcomes))
+            else:
+                store.leases.finish(lease, DONE)
+        store.leases.wake("breaker:b", 9)
+        store.leases.reap(0.01)
+        store.leases.audit(store.jobs.batch(batch.batch_id))
+        return store.jobs.batch(batch.batch_id).finished
+
+    until(work, timeout=10)
+    results = store.jobs.results(store.jobs.batch(batch.batch_id))
+    assert [job.job_id for job in results if job.status == "done"] == kept
+    assert all("gone from Redis" in job.error for job in results if job.status != "done")
+    redis_server.client.flushall()  # What is left of the evicted jobs is no leak of finished work.
+
+
+def test_the_jobs_of_an_evicted_batch_go_with_it(store, redis_server):
+    batch, job_ids = submit(store, 40)
+    lease = claim(store, job_ids[0], lease=0.01)
+    redis_server.client.delete(f"rf:batch:{batch.batch_id}")
+    assert not store.leases.finish(lease, DONE) and not take(store)
+    until(lambda: store.leases.reap(0.01) and not any(store.jobs.statuses(job_ids)))
 
 
 def test_unfinished_jobs_never_expire_even_after_a_retry(store, redis_server):
@@ -120,11 +185,10 @@ def test_counts_stay_true_and_no_job_is_stranded_whatever_happens(store, seed):
     store.jobs.resume(store.jobs.batch(batch.batch_id), "q", "")
     for held in claims:
         store.leases.finish(held, DONE)
-    while job_id := store.leases.next_job("q", 0.01):
-        if held := claim(store, job_id):
-            store.leases.finish(held, DONE)
-    while job_id := store.leases.next_suspect("q"):
-        store.leases.finish(store.leases.claim(job_id, worker="w", queue="q", lease=60, alone=True), DONE)
+    while held := take(store):
+        store.leases.finish(held, DONE)
+    for job_id in store.leases.take_trial_seat("q", "w", 0, 1, 99):
+        store.leases.finish(store.leases.claim(job_id, worker="w", queue="q", lease=60, trial=1), DONE)
     assert store.jobs.batch(batch.batch_id).finished
 
 

@@ -20,7 +20,7 @@ from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.views import UNFINISHED, JobStatus
-from reviewfleet.submission.submitter import Options, Submitter
+from reviewfleet.submission.submitter import MAX_PRIORITY, Options, Submitter
 from teamgate.documents import Document, DocumentError, unknown
 
 if TYPE_CHECKING:
@@ -140,12 +140,17 @@ class MetadataReviewerClient:
         *,
         model: str | None = None,
         fresh: bool = False,
+        priority: int = 1,
     ) -> list[Job]:
         """Queue records as one batch, and return a job for each, in order. A bad record's job has failed."""
         if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
             raise InputError("submit_many takes a list of records; for one record, use submit")
+        if type(priority) is not int or not 1 <= priority <= MAX_PRIORITY:
+            raise InputError(f"priority must be a whole number from 1 to {MAX_PRIORITY}, not {priority!r}")
         checked = [_checked(metadata, index) for index, metadata in enumerate(records)]
-        options = Options(checked[0].label if len(checked) == 1 else "submit_many", fresh=fresh)
+        options = Options(
+            checked[0].label if len(checked) == 1 else "submit_many", fresh=fresh, priority=priority
+        )
         return self._submit(checked, self._plan(manifest_file, team_preset, instructions, model), options)
 
     def get_job(self, job_id: str) -> Job:

@@ -48,7 +48,7 @@ COMMANDS = {
         "flower:flower",
         "Watch workers, tasks and breakers in a browser, and serve Prometheus metrics.",
     ),
-    "health": ("health:health", "Exit 0 if the fleet's Redis answers, and 1 if not."),
+    "health": ("health:health", "Exit 0 if the fleet's Redis answers and keeps its keys, and 1 if not."),
 }
 
 

@@ -11,6 +11,7 @@ from reviewfleet.config import fleet_url
 from reviewfleet.errors import ERROR_PREFIX, ConfigError, ReviewfleetError
 from reviewfleet.store import Store
 from reviewfleet.store.constants import FLEET_QUEUE
+from reviewfleet.store.fitness import fitness_of
 
 UNHEALTHY = 1  # Docker reserves 2, our usual code for an error.
 
@@ -32,7 +33,11 @@ def _examine(worker: bool) -> str:
     if url is None:  # The local server starts on demand, so it would always pass.
         raise ConfigError("there is no fleet to check; set REVIEWFLEET_REDIS_URL")
     with closing(Store(url)) as store:
-        answers = f"Redis at {store.connection.address} answers"
+        answers, fitness = f"Redis at {store.connection.address} answers", fitness_of(store.connection)
+        if fitness.eviction and not worker:  # Restarting a worker would not mend it.
+            raise ReviewfleetError(fitness.eviction)
+        for problem in fitness.problems:
+            say(f"Warning: {problem}.", "yellow")
         if not worker:
             return f"{answers}."
         ending = f"@{socket.gethostname()}"

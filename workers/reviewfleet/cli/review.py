@@ -29,7 +29,7 @@ from reviewfleet.report.files import check_output
 from reviewfleet.report.terminal import counted
 from reviewfleet.submission.budget import check_prices
 from reviewfleet.submission.sample import draw
-from reviewfleet.submission.submitter import Options
+from reviewfleet.submission.submitter import MAX_PRIORITY, Options
 
 
 def review(
@@ -69,6 +69,9 @@ def review(
         int | None, Option(min=1, metavar="N", help="Review N random records, and forecast the whole.")
     ] = None,
     limit: options.LimitOption = None,
+    priority: Annotated[
+        int | None, Option(min=1, max=MAX_PRIORITY, help="Take this many shares of a busy fleet. Default: 1.")
+    ] = None,
     patience: options.PatienceOption = PATIENCE,
     concurrency: options.ConcurrencyOption = None,
     encoding: options.EncodingOption = None,
@@ -117,6 +120,7 @@ def review(
             fresh=fresh,
             max_tokens=max_tokens,
             max_cost=max_cost,
+            priority=priority,
             rejected=rejected,
             seen=history.marks() if history else (),
             catalogue=catalogue if drawn else None,

@@ -16,6 +16,7 @@ from reviewfleet.review.assets import Assets, load_manifest, read_words
 from reviewfleet.review.manifest import Manifest
 from reviewfleet.review.spec import DEFAULT_PRESET, Spec
 from reviewfleet.store.constants import FLEET_QUEUE
+from reviewfleet.store.fitness import fitness_of
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import JobStatus, batch_of
 from reviewfleet.submission.plan import check_spec, default_manifest
@@ -77,6 +78,8 @@ class Workers:
         """Start a batch, or pick up the unfinished one of the same command. Returns its id."""
         check_spec(self.submitter.profile, spec)
         self.start()
+        if self.is_fleet and (eviction := fitness_of(self.store.connection).eviction):
+            say(f"Warning: {eviction}.", "yellow")
         receipt = self.submitter.submit(
             spec, records, replace(options, urgent=len(records) == 1, resumable=True)
         )

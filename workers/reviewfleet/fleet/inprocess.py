@@ -30,7 +30,9 @@ class InProcessWorker:
         self.profile = Profile.of(config, model.fingerprint)
         self._store = store
         pool = ModelPool(config, {DEFAULT_MODEL: model})
-        self._runner = Runner(store, config, pool, Identity(self.queue, self.queue, self.profile, owned=True))
+        self._runner = Runner(
+            store, config, pool, Identity(self.queue, self.queue, self.profile, CONCURRENCY, owned=True)
+        )
         self._slots = threading.Semaphore(CONCURRENCY)
         self._closing = threading.Lock()
         self._closed = False

@@ -4,19 +4,27 @@ import asyncio
 import logging
 import random
 import time
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from typing import Protocol
+
+from autogen_core.models import SystemMessage, UserMessage
 
 from reviewfleet.calls import CHARACTERS_PER_TOKEN, Completion, Prompt
 from reviewfleet.errors import Fault, ModelError, Unavailable
-from reviewfleet.models.limiter import Limiter, Rank, SharedRates
+from reviewfleet.models.limiter import Limiter, SharedRates
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.models.providers import Model
+from reviewfleet.sharing import Rank
 from teamgate.breakers import BreakerOpen, SharedBreakers
 
 log = logging.getLogger(__name__)
 
 ROUNDS = 8  # Failing this often while the breaker stays closed is the record's own doing.
+LONGEST_BACKOFF = 8
+DOUBTED_AFTER = (
+    3  # Failures of one call with no answer to any other, before the model is tried without the record.
+)
 SHUN = 30.0  # Seconds that a model with a rejected key is passed over, if there is another.
 REPLY_TOKENS = 200  # A guess, corrected when the call returns.
 
@@ -26,6 +34,10 @@ class Waiter(Protocol):
 
     @property
     def rank(self) -> Rank: ...
+
+    @property
+    def source(self) -> str:
+        """Failures that share one count once towards opening a breaker."""
 
     def held(self) -> AbstractContextManager[None]: ...
 
@@ -50,6 +62,7 @@ class Caller:
 
     async def complete(self, name: str, prompt: Prompt, job: Waiter) -> Completion:
         """Raises Unavailable if only open breakers stand in the way, and otherwise ModelError."""
+        failed_at = time.monotonic()
         for number in range(ROUNDS):
             errors: list[ModelError] = []
             blocked: list[BreakerOpen] = []
@@ -64,6 +77,9 @@ class Caller:
                 except ModelError as error:
                     if error.fault == Fault.RECORD:
                         raise
+                    is_only_witness = self._last_success.get(model.account, 0) < failed_at
+                    if _is_outage(error) and is_only_witness and number + 1 >= DOUBTED_AFTER:
+                        await self._try_without_record(model, prompt, job)
                     if _is_outage(error) and (refusal := self._breakers.known_refusal(model.breaker)):
                         blocked.append(refusal)
                     else:
@@ -74,7 +90,8 @@ class Caller:
                 raise Unavailable(why, [refusal.name for refusal in blocked])
             if not outages or number == ROUNDS - 1:
                 break
-            await asyncio.sleep(random.uniform(0.1, 0.2) * 2**number)
+            failed_at = time.monotonic()
+            await asyncio.sleep(random.uniform(0.1, 0.2) * min(2**number, LONGEST_BACKOFF))
         raise (outages or errors)[0]
 
     def chain(self, name: str) -> list[Model]:
@@ -87,12 +104,26 @@ class Caller:
         chain, now = self._pool.chain(name), time.monotonic()
         return [model for model in chain if self._shunned_until.get(model.account, 0) < now] or chain
 
+    async def _try_without_record(self, model: Model, prompt: Prompt, job: Waiter) -> None:
+        """One job can't tell an outage from a record that breaks the provider. If these fail too, the breaker opens."""
+        instructions = [message for message in prompt.messages if isinstance(message, SystemMessage)]
+        empty = replace(prompt, messages=[*instructions, UserMessage(content="{}", source="user")])
+        with suppress(BreakerOpen):
+            for _ in range(ROUNDS):
+                try:
+                    await self._call(model, empty, job, source=None)
+                    return
+                except ModelError as error:
+                    if not _is_outage(error):
+                        return
+                await asyncio.sleep(random.uniform(0.2, 0.4))
+
     async def _call_patiently(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
         """A 429 is waited out, unless the model has given nobody anything else for `max_wait`."""
         began = time.monotonic()
         while True:
             try:
-                return await self._call(model, prompt, job)
+                return await self._call(model, prompt, job, job.source)
             except ModelError as error:
                 if error.fault == Fault.SETUP:
                     self._shun(model, error)
@@ -100,7 +131,7 @@ class Caller:
                 if error.fault != Fault.RATE_LIMIT or starved > self._max_wait:
                     raise
 
-    async def _call(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
+    async def _call(self, model: Model, prompt: Prompt, job: Waiter, source: str | None) -> Completion:
         if self._breakers.known_refusal(model.breaker):  # Don't wait for a turn just to be refused.
             now, (circuit,) = await asyncio.to_thread(self._breakers.read, [model.breaker])
             if not circuit.would_admit(now):
@@ -115,7 +146,7 @@ class Caller:
         async with limiter.turn(job.rank, tokens, job.held()) as turn:
             used = 0
             try:
-                async with self._breakers.calling(model.breaker, is_failure=_is_outage):
+                async with self._breakers.calling(model.breaker, is_failure=_is_outage, source=source):
                     with job.in_flight():
                         limiter.leaving(turn)
                         completion = await self._ask(model, prompt, job)

@@ -1,16 +1,14 @@
 """Waiting for a turn at one model. Redis spaces the fleet's calls; this decides whose call is next here."""
 
 import asyncio
-import heapq
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 from reviewfleet.models.providers import Model
-
-Rank = tuple[bool, float]  # Urgent jobs first; then the longest started, so that jobs finish steadily.
+from reviewfleet.sharing import FairQueue, Rank, Ticket
 
 MARGIN = 0.95  # Of a configured limit. Jitter would otherwise draw a 429, which costs more.
 DEFAULT_BLOCK, SHORTEST_BLOCK, LONGEST_BLOCK = 1.0, 0.05, 3600.0
@@ -40,11 +38,10 @@ class Grant:
     asked_at: float
 
 
-@dataclass(order=True)
+@dataclass(frozen=True)
 class _Waiting:
-    rank: Rank
-    tokens: int = field(compare=False)
-    turn: asyncio.Future[Grant] = field(compare=False)
+    tokens: int
+    turn: asyncio.Future[Grant]
 
 
 class Limiter:
@@ -61,17 +58,17 @@ class Limiter:
         self._owed = 0
         self._late = 0.0
         self._warming_up = FIRST_CALL_DELAY
-        self._waiting: list[_Waiting] = []
+        self._waiting = FairQueue[_Waiting]()
         self._dispatcher: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def turn(
         self, rank: Rank, tokens: int, while_waiting: AbstractContextManager[None]
     ) -> AsyncIterator[Grant]:
-        waiting = _Waiting(rank, tokens, asyncio.get_running_loop().create_future())
+        waiting = _Waiting(tokens, asyncio.get_running_loop().create_future())
         try:
             with while_waiting:
-                heapq.heappush(self._waiting, waiting)
+                self._waiting.push(Ticket(rank, tokens if self._per_second[1] else 1, waiting))
                 self._wake()
                 turn = await waiting.turn
             yield turn
@@ -98,7 +95,8 @@ class Limiter:
             self._dispatcher = asyncio.create_task(self._dispatch())
 
     async def _dispatch(self) -> None:
-        while calls := self._next_calls():
+        while tickets := self._next_calls():
+            calls = [ticket.item for ticket in tickets]
             owed, late, asked_at = self._owed, self._late, time.monotonic()
             self._owed, self._late = 0, 0.0
             try:
@@ -119,17 +117,16 @@ class Limiter:
                 if not call.turn.done():
                     self._free -= 1
                     call.turn.set_result(Grant(epoch, asked_at))
-            for call in calls[granted:]:
-                heapq.heappush(self._waiting, call)
+            self._waiting.put_back(tickets[granted:])
             self.is_limiting = granted < len(calls)
             if self.is_limiting:
-                is_urgent = not self._waiting[0].rank[0]
+                is_urgent = not tickets[granted].rank.is_routine
                 await asyncio.sleep(min(wait, LONGEST_SLEEP) + (0 if is_urgent else HEAD_START))
         self.is_limiting = bool(self._waiting)
 
-    def _next_calls(self) -> list[_Waiting]:
-        calls: list[_Waiting] = []
-        while self._waiting and len(calls) < min(self._free, ASKED_AT_ONCE):
-            if not (call := heapq.heappop(self._waiting)).turn.done():
-                calls.append(call)
-        return calls
+    def _next_calls(self) -> list[Ticket[_Waiting]]:
+        tickets: list[Ticket[_Waiting]] = []
+        while self._waiting and len(tickets) < min(self._free, ASKED_AT_ONCE):
+            if not (ticket := self._waiting.pop()).item.turn.done():
+                tickets.append(ticket)
+        return tickets

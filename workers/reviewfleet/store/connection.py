@@ -20,7 +20,14 @@ from reviewfleet.store.constants import LUA_HEADER
 Result = TypeVar("Result")
 
 PATIENCE = 60.0  # Seconds that a request waits for a Redis that has answered before.
+_SHARED = ("keys", "batches", "lanes", "queueing", "ending", "feeding")  # Each uses those before it.
 _PASSING = (redis.ConnectionError, redis.TimeoutError, ReadOnlyError)
+# It reads keys of two slots without declaring them, as every script does.
+_PROBE = """
+redis.call('EXISTS', 'rf:totals') redis.call('EXISTS', 'rf:leases')
+local cluster = redis.pcall('INFO', 'cluster')
+return type(cluster) == 'string' and string.find(cluster, 'cluster_enabled:1')
+"""
 
 
 class Connection:
@@ -28,10 +35,24 @@ class Connection:
         self.address = RedisAddress.parse(url)
         self.redis = _build_client(self.address)
         self.check(patience)
+        self._check_scripts()
 
     def check(self, patience: float = 0) -> None:
         """Raise unless Redis answers."""
         self.request(lambda client: client.ping(), patience=patience)
+
+    def _check_scripts(self) -> None:
+        def problem(client: Any) -> str | None:
+            try:
+                return "it is a Redis Cluster" if client.eval(_PROBE, 0) else None
+            except redis.ResponseError as error:
+                return None if str(error).startswith("BUSY") else f"it answers: {error}"
+
+        if why := self.request(problem):
+            raise StoreError(
+                f"Redis at {self.address} can't run reviewfleet's scripts, which use many keys at once ({why}). "
+                "Use a single Redis or Sentinel that allows EVAL, and not Cluster or ElastiCache Serverless"
+            )
 
     def request(self, action: Callable[[Any], Result], *, patience: float = PATIENCE) -> Result:
         """Run `action` on the client, again if need be: it must be safe to repeat."""
@@ -81,7 +102,8 @@ class Connection:
 @cache
 def _load_script(name: str) -> tuple[str, str]:
     folder = files(__package__) / "lua"
-    source = LUA_HEADER + "".join((folder / f"{part}.lua").read_text("utf-8") for part in ("prelude", name))
+    shared = "".join((folder / "shared" / f"{part}.lua").read_text("utf-8") for part in _SHARED)
+    source = f"{LUA_HEADER}{shared}return run(function()\n{(folder / f'{name}.lua').read_text('utf-8')}\nend)"
     return source, sha1(source.encode(), usedforsecurity=False).hexdigest()
 
 

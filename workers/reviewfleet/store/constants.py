@@ -7,7 +7,15 @@ PAGE = 500  # The most jobs that one request touches, so that Redis never stalls
 TASK = "reviewfleet.review"
 FLEET_QUEUE = "reviewfleet"
 CLIENT_QUEUE_PREFIX = "client-"
-URGENT, STARTED, NEW = 0, 3, 6  # Celery's priority buckets; the lowest goes first.
+URGENT, STARTED, NEW = (
+    0,
+    3,
+    6,
+)  # Celery's buckets; the lowest goes first. Only the first release sends STARTED.
+WINDOW = (
+    16  # Messages that wait in Celery's list. Enough that no worker idles, and few enough to choose late.
+)
+PRESENCE = "rf:presence:"  # A channel for each running worker, which it subscribes to and nobody writes to.
 LANE_SEPARATOR = ":"
 
 # What a job may be parked on. A reason is one of these and then a name.

@@ -35,6 +35,7 @@ class NewBatch:
     retention: int
     model: str = ""
     urgent: bool = False
+    priority: int | None = None
     fresh: bool = False
     rejected: Sequence[str] = ()  # Marks of findings to leave out when a result is read.
     budget: Budget | None = None
@@ -61,6 +62,7 @@ class Jobs:
             "retention": str(batch.retention),
             "urgent": str(int(batch.urgent and not batch.growing)),
             "fresh": str(int(batch.fresh)),
+            "priority": str(batch.priority) if batch.priority else None,
             "expected": str(after + len(records)),
             "signature": batch.signature,
             "rejected": " ".join(batch.rejected) or None,
@@ -192,6 +194,9 @@ class Jobs:
 
     def set_budget(self, batch_id: str, budget: Budget | None) -> None:
         self._connection.script("budget", batch_id, to_json(budget.to_fields() if budget else {}))
+
+    def set_priority(self, batch_id: str, priority: int) -> None:
+        self._connection.script("priority", batch_id, priority)
 
     def cancel(self, job_ids: Sequence[str], reason: str = "") -> int:
         # Last first, so that workers don't start the next jobs while the first are being cancelled.

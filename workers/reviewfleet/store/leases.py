@@ -7,10 +7,10 @@ from dataclasses import astuple, dataclass
 from typing import Any, Literal
 
 from reviewfleet.store.connection import Connection
-from reviewfleet.store.constants import ON_ISOLATION, lanes_of
+from reviewfleet.store.constants import ON_ISOLATION, PAGE, lanes_of
 from reviewfleet.store.jobs import to_json
 from reviewfleet.store.results import compact
-from reviewfleet.store.views import JobStatus, Usage
+from reviewfleet.store.views import BatchView, JobStatus, Usage
 
 LeaseState = Literal["held", "paused", "lost"]
 
@@ -29,6 +29,7 @@ class Lease:
     part_size: int  # What it was split by, or 0.
     parts_are_done: bool
     trail: list[dict[str, Any]]  # As its last attempt left it.
+    priority: int
     journal: dict[str, str]
 
 
@@ -83,19 +84,47 @@ class Postponement:
     trail: Sequence[dict[str, Any]] = ()
 
 
+@dataclass(frozen=True)
+class Reaped:
+    resent: int
+    is_amnesty: bool  # Redis has just restarted or stalled, so silence shows nothing.
+
+
 class Leases:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
     def claim(
-        self, job_id: str, *, worker: str, queue: str, lease: float, alone: bool = False, setup: str = ""
+        self,
+        job_id: str,
+        *,
+        worker: str,
+        queue: str,
+        lease: float,
+        trial: int = 0,
+        setup: str = "",
+        instance: str = "",
     ) -> Lease | None:
+        """`trial` is the number of suspects that are run together, if this job is one."""
         # Random rather than counted: a Redis that lost its last writes would count a number twice.
-        token = secrets.token_hex(8)
-        claimed = self._connection.script("claim", job_id, token, worker, queue, lease, int(alone), setup)
+        token = f"{instance}.{secrets.token_hex(8)}"
+        claimed = self._connection.script("claim", job_id, token, worker, queue, lease, trial, setup)
         if not claimed:
             return None
-        record, started, spec, model, indexed, urgent, fresh, part_size, parts_left, trail, steps = claimed
+        (
+            record,
+            started,
+            spec,
+            model,
+            indexed,
+            urgent,
+            fresh,
+            part_size,
+            parts_left,
+            trail,
+            priority,
+            steps,
+        ) = claimed
         journal = dict(zip(steps[::2], steps[1::2], strict=True))
         return Lease(
             job_id,
@@ -110,6 +139,7 @@ class Leases:
             int(part_size),
             parts_left == "0",
             json.loads(trail),
+            int(priority),
             journal,
         )
 
@@ -118,14 +148,22 @@ class Leases:
         steps = self._connection.script("reuse", lease.job_id, lease.token, key, int(lease.fresh))
         return dict(zip(steps[::2], steps[1::2], strict=True))
 
-    def next_suspect(self, queue: str) -> str | None:
-        found = self._connection.request(
-            lambda client: client.zrange(f"rf:parked:{ON_ISOLATION}{queue}", 0, 0), patience=0
-        )
-        return str(found[0]) if found else None
+    def count_suspects(self, queue: str) -> int:
+        key = f"rf:parked:{ON_ISOLATION}{queue}"
+        return int(self._connection.request(lambda client: client.zcard(key), patience=0))
 
-    def claim_isolation(self, queue: str, worker: str, seconds: float) -> bool:
-        return bool(self._connection.script("once", f"rf:solo:{queue}", seconds, worker))
+    def take_trial_seat(
+        self, queue: str, instance: str, uptime: float, lease: float, most: int = 0
+    ) -> list[str] | None:
+        """Up to `most` suspects to run together. None if enough other workers are trying suspects."""
+        group: list[str] | None = self._connection.script("trial", queue, instance, uptime, lease, most)
+        return group
+
+    def leave_trial_seat(self, queue: str, instance: str) -> None:
+        self._connection.script("trial", queue, instance, 0, 0, -1)
+
+    def is_on_trial(self, queue: str) -> bool:
+        return bool(self._connection.request(lambda client: client.exists(f"rf:trials:{queue}")))
 
     def count_urgent(self, queue: str) -> int:
         return int(self._connection.request(lambda client: client.llen(queue), patience=0))
@@ -135,11 +173,6 @@ class Leases:
         pairs = [part for lease in leases for part in (lease.job_id, lease.token)]
         news = self._connection.script("renew", seconds, *pairs, patience=0) if pairs else []
         return {token: standing for _, token, standing in news}
-
-    def interrupts(self) -> str | None:
-        """A value that changes whenever some running job should stop."""
-        count: str | None = self._connection.request(lambda client: client.get("rf:interrupts"), patience=0)
-        return count
 
     def journal(self, entries: Sequence[JournalEntry]) -> list[LeaseState]:
         rows = (
@@ -171,8 +204,21 @@ class Leases:
         """Put back a job whose message was taken by a worker that won't claim it."""
         self._connection.script("requeue", "waiting", job_id, patience=0)
 
-    def reap(self, lease: float) -> int:
-        return int(self._connection.script("reap", lease, patience=0))
+    def reap(self, lease: float) -> Reaped:
+        resent, is_amnesty = self._connection.script("reap", lease, patience=0)
+        return Reaped(resent, bool(is_amnesty))
+
+    def claim_audit(self, batch_id: str, seconds: float) -> bool:
+        return bool(self._connection.script("once", f"rf:auditing:{batch_id}", seconds, ""))
+
+    def audit(self, batch: BatchView) -> bool:
+        """Queue again what Redis has lost track of. True if all that was unfinished is gone, and is now failed."""
+        if any(
+            self._connection.script("audit", batch.batch_id, first)
+            for first in range(1, batch.total + 1, PAGE)
+        ):
+            return False
+        return bool(self._connection.script("write_off", batch.batch_id, batch.total, batch.unfinished))
 
     def waits(self) -> dict[str, str]:
         """What parked jobs wait for: each reason, and how it is told to people."""

@@ -204,6 +204,7 @@ class BatchView:
     pause_cause: str | None
     budget: Budget
     urgent: bool
+    priority: int
     growing: bool  # It holds the records that one client submitted singly.
     running: int  # Parts of large records too.
     parts_left: int
@@ -233,6 +234,7 @@ class BatchView:
             pause_cause=fields.get("pause_cause"),
             budget=Budget.read(fields),
             urgent=fields["urgent"] == "1",
+            priority=int(fields.get("priority", 1)),
             growing="growing" in fields,
             running=int(fields.get("running", 0)) + int(fields.get("parts_running", 0)),
             parts_left=int(fields.get("parts_pending", 0)) + int(fields.get("parts_running", 0)),
@@ -263,6 +265,7 @@ class BatchView:
             "paused": self.paused,
             "waiting_for": self.waiting_for,
             "model": self.model or None,
+            "priority": self.priority,
             "records": self.expected,
             "jobs": {status.value: count for status, count in self.counts.items()},
             "findings": self.findings,
@@ -278,6 +281,11 @@ def job_id_of(batch_id: str, number: int) -> str:
 
 def batch_of(job_id: str) -> str:
     return job_id.partition("-")[0]
+
+
+def origin_of(job_id: str) -> str:
+    """The job that a part was split from, or the pack that a pack is a half of."""
+    return job_id.partition(".")[0].rstrip("ab")
 
 
 def is_part(job_id: str) -> bool:

@@ -24,6 +24,7 @@ from reviewfleet.submission.plan import default_manifest, model_label, plan
 from reviewfleet.submission.quote import quote
 
 MAX_URGENT = 8  # Of one client's unfinished jobs. More than that is a loop, and waits its turn.
+MAX_PRIORITY = 100
 MAX_GROWING = 100  # Batches that one client keeps adding to.
 
 
@@ -32,6 +33,7 @@ class Options:
     label: str
     fresh: bool = False
     urgent: bool = False
+    priority: int | None = None
     growing: bool = False  # Join this submitter's last batch of the same spec.
     resumable: bool = False  # Pick up an unfinished batch of the same spec and records.
     max_tokens: int | None = None
@@ -89,6 +91,7 @@ class Submitter:
             retention=profile.retention,
             model=model_label(workers, spec),
             urgent=options.urgent,
+            priority=options.priority,
             fresh=options.fresh,
             growing=options.growing,
             rejected=[*options.rejected, *options.seen] if spec.manifest.output == "findings" else (),
@@ -142,6 +145,8 @@ class Submitter:
             return replace(batch, signature=signature), None
         if earlier.paused or batch.budget:  # Only watching a running batch leaves its budget alone.
             jobs.set_budget(earlier.batch_id, batch.budget)
+        if batch.priority:
+            jobs.set_priority(earlier.batch_id, batch.priority)
         jobs.resume(earlier, self.queue, batch.model)
         statuses = zip(earlier.job_ids(), jobs.statuses(earlier.job_ids()), strict=True)
         jobs.retry(

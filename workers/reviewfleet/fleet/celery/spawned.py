@@ -14,7 +14,7 @@ from reviewfleet.store import Store
 
 SPAWNED_GRACE = 2.0
 START_TIMEOUT = 120.0
-MAX_RESTARTS = 20
+MAX_RESTARTS = 50  # Finding one deadly record among hundreds takes about 15.
 
 
 def has_work(store: Store, queue: str) -> bool:

@@ -24,6 +24,7 @@ from reviewfleet.fleet.runner.runner import Runner
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.store import Store
 from reviewfleet.store.constants import TASK
+from reviewfleet.store.fitness import fitness_of
 from reviewfleet.store.profile import Profile
 
 log = logging.getLogger(__name__)
@@ -41,10 +42,12 @@ def run_worker(
     except SetupError as error:
         raise ConfigError(str(error)) from None
     store, queue = _open_store_patiently(), worker_queue(config)
+    for problem in fitness_of(store.connection).problems if spawned_by is None else ():
+        log.warning("%s", problem)
     for model in built:
         store.breakers.shared.register(model.breaker)
     name = name or f"worker-{os.getpid()}@{socket.gethostname()}"
-    runner = Runner(store, config, pool, Identity(name, queue, Profile.of(config)))
+    runner = Runner(store, config, pool, Identity(name, queue, Profile.of(config), concurrency))
     app = build_app(store.connection.address, queue)
     app.conf.worker_send_task_events = spawned_by is None
 

@@ -25,6 +25,7 @@ from reviewfleet.review.run import run_review
 from reviewfleet.review.services import UnusableReply
 from reviewfleet.review.state import Review
 from reviewfleet.review.tools.registry import ToolRegistry
+from reviewfleet.sharing import FairLock
 from reviewfleet.store.constants import ON_BREAKER, ON_PROVIDER
 from reviewfleet.store.deferred import DeferredCalls
 from reviewfleet.store.leases import JournalEntry, LeaseState, Outcome, Postponement
@@ -49,7 +50,7 @@ class Resources:
     journal_writer: Batcher[JournalEntry, LeaseState]
     pool: ModelPool
     deferred: DeferredCalls
-    checking: asyncio.Lock = field(default_factory=asyncio.Lock)
+    checking: FairLock = field(default_factory=FairLock)
 
 
 def _services(job: JobControl, team: Team, shared: Resources) -> JournalledServices:
@@ -73,7 +74,7 @@ async def attempt(
             setting = (index, spec, services, availability, shared.tools, recorder.trail)
             async with job.deadline.running():
                 if pack:
-                    await run_pack(PackReview(pack.members, *setting), shared.checking)
+                    await run_pack(PackReview(pack.members, *setting), shared.checking.turn(job.rank))
                 else:
                     review = Review(json.loads(lease.record), *setting)
                     result = await run_review(review, "part" if is_part(lease.job_id) else "record")

@@ -7,13 +7,16 @@ from contextlib import AbstractContextManager, contextmanager
 from reviewfleet.errors import CannotStart
 from reviewfleet.fleet.runner.deadline import Deadline
 from reviewfleet.fleet.runner.loop import review_loop
+from reviewfleet.sharing import Rank
 from reviewfleet.store.leases import Lease
+from reviewfleet.store.views import batch_of, origin_of
 
 
 class JobControl:
     def __init__(self, lease: Lease, deadline: float) -> None:
         self.lease = lease
-        self.rank = (not lease.urgent, lease.started)
+        self.rank = Rank(not lease.urgent, lease.started, batch_of(lease.job_id), lease.priority)
+        self.source = origin_of(lease.job_id)
         self.deadline = Deadline(deadline)
         self.task: asyncio.Task[object] | None = None
         self.is_stopping = False

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from reviewfleet.fleet.runner.control import JobControl
 from reviewfleet.models.caller import Caller
 from reviewfleet.store import Store
+from reviewfleet.store.presence import Presence
 from reviewfleet.store.profile import Profile
 
 OWNER_LIFETIME = 3  # Leases of silence after which a client's process counts as gone.
@@ -18,6 +19,7 @@ class Identity:
     name: str
     queue: str
     profile: Profile
+    slots: int
     owned: bool = False  # Nobody else serves this queue, and its jobs end with this runner.
 
 
@@ -26,6 +28,10 @@ class Heartbeat:
         self, store: Store, identity: Identity, lease: float, caller: Caller, jobs: Mapping[str, JobControl]
     ) -> None:
         self.hand_back_at = math.inf
+        # A client's jobs end with it, so a broken connection must not be taken for its death.
+        self.presence = Presence(
+            store.connection, identity.queue, identity.name, is_watched=not identity.owned
+        )
         self._store = store
         self._lease = lease
         self._caller = caller
@@ -40,8 +46,8 @@ class Heartbeat:
         if time.monotonic() >= self.hand_back_at:
             self.stop_all()
         leases, lease = self._store.leases, self._lease
+        interrupts = self.presence.beat()
         self._make_room_for_urgent_jobs()
-        interrupts = leases.interrupts()
         if interrupts == self._interrupts and time.monotonic() < self._renew_at:
             return
         jobs = dict(self._jobs)
@@ -56,6 +62,8 @@ class Heartbeat:
 
     def announce(self, *, leaving: bool = False) -> None:
         me, caller = self._identity, self._caller
+        if leaving:
+            self.presence.leave()
         answered, self._announced_at = caller.last_answer > self._announced_at, time.time()
         self._store.registry.announce(
             me.queue,

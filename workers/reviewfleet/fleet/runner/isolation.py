@@ -1,44 +1,106 @@
-"""Running a job with nothing beside it, so that a worker's death can be blamed on that job alone."""
+"""Finding the record that kills workers, by halving.
 
+A job that was on two workers that died is a suspect. A few workers set their other jobs aside, and run suspects
+together. Those that finish are cleared. If the worker dies, they are tried in groups of half the size.
+"""
+
+import logging
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
+from reviewfleet.fleet.runner.control import JobControl
+from reviewfleet.fleet.runner.heartbeat import Identity
+from reviewfleet.store import Store
 
-class ExclusiveLock:
-    """Any number of jobs share it, or one has it alone."""
+log = logging.getLogger(__name__)
 
-    def __init__(self) -> None:
+
+class Trials:
+    def __init__(
+        self,
+        store: Store,
+        me: Identity,
+        instance: str,
+        lease: float,
+        jobs: Mapping[str, JobControl],
+        run: Callable[[str, int], str],
+    ) -> None:
+        self._store, self._me, self._instance, self._lease = store, me, instance, lease
+        self._jobs, self._run = jobs, run
         self._changed = threading.Condition()
-        self._sharing = 0
-        self._cleared = False
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._sharing
+        self._ordinary = 0  # Jobs that have been let in.
+        self._is_closed = False
+        self._is_over = False
+        self._served_from = time.monotonic()
 
     @contextmanager
-    def shared(self) -> Iterator[None]:
-        """Entered before a claim: a job that waits here holds no lease, and another worker can take it."""
+    def admitting(self) -> Iterator[bool]:
+        """Whether an ordinary job may be claimed now."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._cleared)
-            self._sharing += 1
+            is_admitted = not self._is_closed
+            self._ordinary += is_admitted
         try:
-            yield
+            yield is_admitted
         finally:
             with self._changed:
-                self._sharing -= 1
-                if self._cleared:
+                self._ordinary -= is_admitted
+                if self._is_closed and not self._ordinary:
                     self._changed.notify_all()
 
-    @contextmanager
-    def alone(self) -> Iterator[None]:
+    def wait_for_end(self) -> None:
         with self._changed:
-            self._cleared = True
-            self._changed.wait_for(lambda: not self._sharing)
+            self._changed.wait_for(lambda: not self._is_closed)
+
+    def stop(self) -> None:
+        self._is_over = True
+
+    def start(self) -> None:
+        self._served_from = time.monotonic()
+
+    def hold_if_due(self) -> None:
+        leases, queue = self._store.leases, self._me.queue
+        if self._is_over or not leases.count_suspects(queue) or self._must_serve() or self._seat() is None:
+            return
         try:
-            yield
+            self._clear_out()
+            tried = None
+            while not self._is_over and (group := self._seat(self._me.slots)) and group != tried:
+                self._try(tried := group)
         finally:
             with self._changed:
-                self._cleared = False
+                self._is_closed, self._served_from = False, time.monotonic()
                 self._changed.notify_all()
+            leases.leave_trial_seat(queue, self._instance)
+
+    def _must_serve(self) -> bool:
+        """A fleet's only worker takes turns, or one deadly record would stop everything."""
+        is_early = time.monotonic() - self._served_from < self._lease
+        return is_early and bool(self._ordinary) and len(self._store.registry.workers(self._me.queue)) < 2
+
+    def _seat(self, most: int = 0) -> list[str] | None:
+        uptime = time.time() - self._me.profile.started
+        return self._store.leases.take_trial_seat(self._me.queue, self._instance, uptime, self._lease, most)
+
+    def _clear_out(self) -> None:
+        """Ordinary jobs are handed back once their calls in flight are in the journal."""
+        with self._changed:
+            self._is_closed = True
+        while True:
+            for job in list(self._jobs.values()):
+                job.stop(at_once=False)
+            with self._changed:
+                if self._changed.wait_for(lambda: not self._ordinary, self._lease / 10):
+                    return
+            self._seat()
+
+    def _try(self, group: list[str]) -> None:
+        log.warning("running %d suspect jobs apart from the others, because their workers died", len(group))
+        with ThreadPoolExecutor(len(group)) as threads:
+            running = {threads.submit(self._run, job_id, len(group)): job_id for job_id in group}
+            while wait(running, self._lease / 10).not_done:
+                self._seat()
+        for future, job_id in running.items():
+            log.info("suspect %s: %s", job_id, future.exception() or future.result())

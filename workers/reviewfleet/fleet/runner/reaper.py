@@ -8,10 +8,12 @@ from reviewfleet.fleet.queues import OWN_QUEUES
 from reviewfleet.fleet.runner.heartbeat import Identity
 from reviewfleet.store import Store
 from reviewfleet.store.constants import ON_BREAKER, ON_BUDGET, ON_PAUSE, ON_SUBMISSION, ON_WORKER, PAGE
+from reviewfleet.store.views import BatchView
 
 log = logging.getLogger(__name__)
 
 SUBMISSION_LEASES = 30  # How long packs wait for the rest of their records.
+AUDIT = 5.0  # Seconds without progress, after which a batch's jobs are looked for.
 EXPIRY_PAGES = 40  # In one sweep.
 
 
@@ -20,8 +22,8 @@ class Reaper:
         self._identity = identity
         self._store = store
         self._config = config
-        self._last_sweep = time.time()
-        self._quiet_until = 0.0
+        self._audit_at = 0.0
+        self._last_seen: list[BatchView] = []
 
     def start(self) -> None:
         for batch in self._store.jobs.open_batches(self._identity.queue):
@@ -38,18 +40,32 @@ class Reaper:
                 return
 
     def sweep(self) -> None:
-        now, lease = time.time(), self._config.lease
-        if now - self._last_sweep > lease:  # This process was asleep: let it renew its own leases first.
-            self._quiet_until = now + lease / 3
-        self._last_sweep = now
-        if now < self._quiet_until:
-            return
-        if resent := self._store.leases.reap(self._config.lease):
-            log.info("re-sent %d jobs whose worker or message was lost", resent)
+        reaped = self._store.leases.reap(self._config.lease)
+        if reaped.resent:
+            log.info("re-sent %d jobs whose worker or message was lost", reaped.resent)
         for reason in self._store.leases.waits():
             self._wake_if_lifted(reason)
         self.match_expiries()
-        cancel_abandoned(self._store)
+        if not reaped.is_amnesty:
+            cancel_abandoned(self._store)
+        if time.monotonic() >= self._audit_at:
+            self._audit_stalled_batches()
+
+    def _audit_stalled_batches(self) -> None:
+        """A job that Redis has evicted would keep its batch waiting for ever."""
+        leases, interval = self._store.leases, min(AUDIT, self._config.lease)
+        earlier, self._last_seen = self._last_seen, self._store.jobs.open_batches(self._identity.queue)
+        self._audit_at = time.monotonic() + interval
+        for batch in self._last_seen:
+            is_stalled = (
+                batch in earlier and not batch.paused and leases.claim_audit(batch.batch_id, interval)
+            )
+            if is_stalled and leases.audit(batch):
+                log.error(
+                    "%d jobs of batch %s are gone from Redis; does it evict keys?",
+                    batch.unfinished,
+                    batch.batch_id,
+                )
 
     def _wake_if_lifted(self, reason: str) -> None:
         leases, name = self._store.leases, reason.partition(":")[2]

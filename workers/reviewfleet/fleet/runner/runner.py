@@ -14,7 +14,7 @@ from reviewfleet.fleet.runner.attempt import Resources, attempt
 from reviewfleet.fleet.runner.control import JobControl
 from reviewfleet.fleet.runner.heartbeat import Heartbeat, Identity
 from reviewfleet.fleet.runner.indexes import Indexes
-from reviewfleet.fleet.runner.isolation import ExclusiveLock
+from reviewfleet.fleet.runner.isolation import Trials
 from reviewfleet.fleet.runner.loop import run_on_loop
 from reviewfleet.fleet.runner.packs import Pack
 from reviewfleet.fleet.runner.parts import review_in_parts
@@ -34,6 +34,7 @@ from teamgate.batching import Batcher
 log = logging.getLogger(__name__)
 
 HEARTBEAT = 0.2  # Seconds between looks for a cancellation.
+SWEEP = 0.5  # Seconds between looks for a dead worker.
 UNABLE_FOR = 3  # Leases for which a worker leaves a batch to others before it tries again.
 TAKEN_AWAY = "cancelled, or taken over by another worker"
 
@@ -59,34 +60,38 @@ class Runner:
         self._indexes = Indexes(store)
         self._jobs: dict[str, JobControl] = {}
         self._idle = threading.Condition()
-        self._lock = ExclusiveLock()
         self._heartbeat = Heartbeat(store, identity, config.lease, caller, self._jobs)
         self._reaper = Reaper(store, config, identity)
+        self._instance = self._heartbeat.presence.instance
+        self._trials = Trials(store, identity, self._instance, config.lease, self._jobs, self._claim_and_run)
         self._chores = [
             Periodic("heartbeat", min(HEARTBEAT, config.lease / 5), self._heartbeat.beat),
-            Periodic("reaper", config.lease / 10, self._reaper.sweep),
+            Periodic("reaper", min(SWEEP, config.lease / 10), self._reaper.sweep),
             Periodic("rounds", config.lease / 10, RoundSender(store, config, pool, identity).sweep),
-            Periodic("isolation", config.lease / 10, self._run_suspects),
+            Periodic("isolation", config.lease / 10, self._trials.hold_if_due),
         ]
         run_on_loop(self._resources.tools.start()).result()
 
     def start(self) -> None:
         with suppress(StoreUnreachable):  # The heartbeat announces again, and must start whatever happens.
-            self._heartbeat.announce()
+            self._heartbeat.beat()
             self._reaper.start()
+        self._trials.start()
         for chore in self._chores:
             chore.start()
 
     def run(self, job_id: str) -> str:
         """Run the job if it is still to be run, and say what came of it. Raises JobError if it failed."""
-        with self._lock.shared():
-            if self._is_draining:
-                self._store.leases.resend(job_id)
-                return "handed back"
-            return self._claim_and_run(job_id, alone=False)
+        with self._trials.admitting() as is_admitted:
+            if is_admitted and not self._is_draining:
+                return self._claim_and_run(job_id)
+        self._store.leases.resend(job_id)
+        self._trials.wait_for_end()  # Keeping the slot stops Celery from fetching more.
+        return "handed back"
 
     def drain(self, grace: float) -> None:
         """Take no more jobs, and hand back those that are still running after `grace` seconds."""
+        self._trials.stop()
         self._heartbeat.hand_back_at = min(self._heartbeat.hand_back_at, time.monotonic() + grace)
 
     def wait_until_idle(self, timeout: float) -> None:
@@ -111,26 +116,15 @@ class Runner:
     def _is_draining(self) -> bool:
         return self._heartbeat.hand_back_at < math.inf
 
-    def _run_suspects(self) -> None:
-        """Jobs that have lost two leases run alone. Of the busy workers, only one makes room for them."""
-        leases, me = self._store.leases, self._identity
-        if not leases.next_suspect(me.queue):
-            return
-        if self._lock.is_empty or leases.claim_isolation(me.queue, me.name, self._config.lease):
-            with self._lock.alone():
-                while not self._is_draining and (job_id := leases.next_suspect(me.queue)):
-                    leases.claim_isolation(me.queue, me.name, self._config.lease)
-                    with suppress(JobError):
-                        log.info("job %s ran alone: %s", job_id, self._claim_and_run(job_id, alone=True))
-
-    def _claim_and_run(self, job_id: str, *, alone: bool) -> str:
+    def _claim_and_run(self, job_id: str, trial: int = 0) -> str:
         leases, me = self._store.leases, self._identity
         lease = leases.claim(
             job_id,
             worker=me.name,
             queue=me.queue,
             lease=self._config.lease,
-            alone=alone,
+            trial=trial,
+            instance=self._instance,
             setup=me.profile.setup,
         )
         if lease is None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager
 
 from reviewfleet.errors import CannotStart
 from reviewfleet.review.agents.turn import Turn, TurnEnd
@@ -23,8 +24,8 @@ _ROLES: dict[str | None, type[PackRole]] = {
 }
 
 
-async def run_pack(review: PackReview, checking: asyncio.Lock) -> None:
-    """Leaves each record's findings among its candidates. The packs of a process share `checking`."""
+async def run_pack(review: PackReview, checking: AbstractAsyncContextManager[None]) -> None:
+    """Leaves each record's findings among its candidates. `checking` is its turn at the process's checks."""
     manifest, order = review.manifest, FixedOrder(_PackRoute(review))
     async with review.runtime:
         await _together([*map(order.give_turn, manifest.with_role("detect")), _run_checks(review, checking)])
@@ -50,7 +51,7 @@ class _PackRoute(Route):
         return end
 
 
-async def _run_checks(review: PackReview, checking: asyncio.Lock) -> None:
+async def _run_checks(review: PackReview, checking: AbstractAsyncContextManager[None]) -> None:
     # One record at a time in the whole process, so that the loop goes on sending and receiving calls.
     async with checking:
         for member in review.members.values():

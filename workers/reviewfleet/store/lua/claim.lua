@@ -1,8 +1,9 @@
 -- Lease a pending job to a worker. A duplicate message finds nothing to claim.
--- `alone` is '1' when the worker will run nothing beside it, and claims it from among the suspects.
-local id, token, worker, queue, lease, alone, setup = unpack(ARGV)
+-- `trial` is 0, or the number of suspects that the worker runs together, with nothing else beside them.
+local id, token, worker, queue, lease, trial, setup = unpack(ARGV)
 local key, batch = job_key(id), batch_key(batch_of(id))
 go_on_when_full()
+hungry[lane_named(queue, NEW)] = true
 
 -- Start only as many jobs as the budget can finish, since calls in flight are paid for whatever happens.
 local function park_if_over_budget()
@@ -30,20 +31,21 @@ end
 
 if not holds(id, token) then
   local job = call('HMGET', key, 'status', 'parked_on', 'format')
-  local offered = alone == '1' and job[2] == ON_ISOLATION .. queue or alone == '0' and lane_of(id)
+  local offered = trial ~= '0' and job[2] == ON_ISOLATION .. queue or trial == '0' and lane_of(id)
   if job[1] ~= 'pending' or not offered or call('HGET', batch, 'queue') ~= queue then return false end
   if tonumber(job[3]) > FORMAT then return false end  -- left for a newer worker
   pause_if_over_budget(batch_of(id))
   if park_if_paused(id) or park_if_unable() or park_if_over_budget() then return false end
   unlist(id)
   set_status(id, 'running')
-  call('HSET', key, 'token', token, 'worker', worker, 'alone', alone)
+  call('HSET', key, 'token', token, 'worker', worker, 'trial', trial, 'alone', trial == '1' and 1 or 0)
+  take_slot(id)
   call('HSETNX', key, 'started', NOW)
   call('HINCRBY', key, 'attempts', 1)
 end
-local how = call('HMGET', batch, 'spec', 'urgent', 'fresh', 'setup_error', 'model', 'indexed')
+local how = call('HMGET', batch, 'spec', 'urgent', 'fresh', 'setup_error', 'model', 'indexed', 'priority')
 if how[4] then return end_job(id, 'failed', how[4]) end
 call('ZADD', 'rf:leases', NOW + lease, id)
 local job = call('HMGET', key, 'record', 'started', 'part_size', 'parts_sent', 'parts_left', 'urgent', 'trail')
 return {job[1], job[2], how[1], how[5], how[6] or '0', job[6] or how[2], how[3] or '0', job[3] or '0', job[4] and job[5] or '', job[7] or '[]',
-        call('HGETALL', journal_key(id))}
+        how[7] or '1', call('HGETALL', journal_key(id))}

@@ -10,7 +10,7 @@ local function requeue(id, retry)
   if unsuccessful and retry and call('HEXISTS', key, 'record') == 1 then
     count_result(id, -1)
     call('HDEL', key, 'error', 'finished', 'result', 'trail', 'findings', 'dropped', 'partial', 'notes', 'token',
-         'lost', 'strikes', 'faults', 'answered_by', 'possible')
+         'lost', 'strikes', 'company', 'faults', 'answered_by', 'possible')
     if call('HDEL', key, 'texts') == 1 then call('HSET', key, 'format', FORMAT) end  -- Only its result was newer.
     set_status(id, 'pending')
     job[1] = 'pending'

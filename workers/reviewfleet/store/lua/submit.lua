@@ -51,7 +51,7 @@ for at = 7, #ARGV, 5 do
       if fields.growing then call('HSET', job_key(id), 'urgent', urgent) end
       local carrier = ARGV[at + 4]
       if carrier == '' then
-        send(id, ARGV[at], queue, urgent == '1' and URGENT or NEW)
+        add_to_queue(id, ARGV[at], queue, urgent == '1')
       elseif is_pack(carrier) then
         local is_waiting = is_open(call('HGET', job_key(carrier), 'status'))
         join_pack(id, carrier)

@@ -4,9 +4,13 @@ go_on_when_full()
 local woken = 0
 for _, id in ipairs(call('ZRANGE', 'rf:parked:' .. ARGV[1], 0, PAGE - 1)) do
   if woken == tonumber(ARGV[2]) then break end
-  if not park_if_paused(id) then
+  if not is_stored(id) then
+    call('ZREM', 'rf:parked:' .. ARGV[1], id)
+    discard(id)
+  elseif not park_if_paused(id) then
     woken = woken + 1
     enqueue(id)
   end
 end
+if call('EXISTS', 'rf:parked:' .. ARGV[1]) == 0 then call('HDEL', 'rf:waits', ARGV[1]) end
 return woken

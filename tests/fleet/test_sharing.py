@@ -1,0 +1,76 @@
+"""No record or batch holds up the rest."""
+
+import asyncio
+import random
+from collections import Counter
+
+import pytest
+
+from reviewfleet import MetadataReviewerClient
+from reviewfleet.sharing import FairLock, FairQueue, Rank, Ticket
+from reviewfleet.store import Store
+from rig import until
+from scripted import Failure
+from team import RESULT, number_of, play, record
+
+
+def ticket(batch, priority=1, cost=1, is_routine=True):
+    return Ticket(Rank(is_routine, 0, batch, priority), cost, batch)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_turns_follow_priority_and_cost_however_often_they_are_put_back(seed):
+    chance, queue, had = random.Random(seed), FairQueue(), Counter()
+    for _ in range(400):
+        queue.push(ticket("early"))
+    for _ in range(100):
+        queue.pop()  # A batch that comes later owes nothing for these, and is owed nothing.
+    for _ in range(400):
+        queue.push(ticket("eager", priority=2))
+        queue.push(ticket("costly", cost=2))
+    while had.total() < 350:
+        popped, granted = [queue.pop() for _ in range(20)], chance.randrange(3)
+        had.update(each.item for each in popped[:granted])
+        queue.put_back(popped[granted:])
+    assert [had[name] for name in ("costly", "early", "eager")] == pytest.approx([50, 100, 200], abs=3)
+    queue.push(ticket("urgent", is_routine=False))
+    assert queue.pop().item == "urgent"
+
+
+async def test_a_lock_passes_between_batches_and_over_those_who_gave_up():
+    lock, order = FairLock(), []
+
+    async def use(batch):
+        async with lock.turn(ticket(batch).rank):
+            await asyncio.sleep(0)
+            order.append(batch)
+
+    tasks = [asyncio.create_task(use(batch)) for batch in "aaaaaab"]
+    await asyncio.sleep(0)
+    tasks[0].cancel(), tasks[1].cancel()
+    await asyncio.wait(tasks)
+    assert sorted(order) == list("aaaab") and "b" in order[:2]
+
+
+def test_a_small_batch_gets_slots_and_allowance_beside_a_large_one(fleet, model):
+    fleet.configure(
+        models={"default": {"provider": "openai", "model": "scripted", "requests_per_minute": 3000}}
+    )
+    fleet.worker("--concurrency", "16", env={"REVIEWFLEET_MODEL": ""})
+    client = MetadataReviewerClient.connect()
+    large = client.submit_many(map(record, range(200)))
+    until(lambda: model.requests)
+    small = client.submit_many(map(record, range(500, 504)), priority=2)
+    assert [job.wait_sync(60) for job in small] == [RESULT] * 4
+    assert sum(job.status == "done" for job in large) < 20
+
+
+def test_a_record_that_always_draws_a_500_fails_alone(new_client, model, redis_server):
+    model.script = lambda request: Failure(500) if number_of(request) == 666 else play(request)
+    client = new_client()
+    poison = client.submit(record(666))
+    until(lambda: sum(request.status == 500 for request in model.requests) >= 6)  # With no other traffic.
+    assert [job.wait_sync(60) for job in client.submit_many(map(record, range(20)))] == [RESULT] * 20
+    with pytest.raises(RuntimeError, match="500"):
+        poison.wait_sync(60)
+    assert not any(view.transitions for view in Store(redis_server.url).breakers.views())

@@ -1,0 +1,86 @@
+-- Give a page of a batch's jobs the batch's own expiry, or none while it is open. The reaper does the later pages.
+local function match_expiry(batch, first)
+  local total, left = tonumber(call('HGET', batch_key(batch), 'total')) or 0, call('TTL', batch_key(batch))
+  for number = first, math.min(first + PAGE - 1, total) do
+    local ids = parts_of(batch .. '-' .. number)
+    ids[#ids + 1] = batch .. '-' .. number
+    for _, id in ipairs(ids) do
+      for _, key in ipairs({job_key(id), journal_key(id)}) do
+        if left < 0 then call('PERSIST', key) else call('EXPIRE', key, left + 1) end
+      end
+    end
+  end
+  if first + PAGE <= total then call('HSET', 'rf:expiring', batch, first + PAGE) else call('HDEL', 'rf:expiring', batch) end
+end
+
+-- A batch, and what it refers to, expires only while none of its jobs is unfinished.
+local function open_batch(batch)
+  local key = batch_key(batch)
+  local fields = call('HMGET', key, 'spec', 'queue', 'signature')
+  if call('SADD', 'rf:open:' .. fields[2], batch) == 0 then return end
+  call('PERSIST', key)
+  call('PERSIST', index_key(batch))
+  match_expiry(batch, call('HGET', 'rf:expiring', batch) == '1' and PAGE + 1 or 1)  -- 1: it was put off, below
+  call('HDEL', key, 'finished')
+  call('ZREM', 'rf:expiries', batch)
+  call('HINCRBY', 'rf:spec:' .. fields[1], 'open', 1)
+  call('PERSIST', 'rf:spec:' .. fields[1])
+  if fields[3] then call('SET', 'rf:unfinished:' .. fields[3], batch) end
+end
+
+local function close_batch(batch)
+  local key = batch_key(batch)
+  local fields = call('HMGET', key, 'spec', 'queue', 'signature', 'retention', 'total', 'expected')
+  if call('SREM', 'rf:open:' .. fields[2], batch) == 0 then return end
+  local retention, spec = tonumber(fields[4]), 'rf:spec:' .. fields[1]
+  call('HSET', key, 'finished', NOW)
+  call('HDEL', key, 'paused', 'setup_error')
+  call('UNLINK', slots_key(batch))
+  call('EXPIRE', key, retention)
+  call('EXPIRE', index_key(batch), retention)
+  if call('HEXISTS', key, 'growing') == 1 and tonumber(fields[5]) > 20 then
+    call('HSET', 'rf:expiring', batch, 1)  -- It may open again at once, so this is left to the reaper.
+  else
+    match_expiry(batch, 1)
+  end
+  call('ZADD', 'rf:expiries', NOW + retention, batch)
+  local needed_until = math.max(tonumber(call('HGET', spec, 'needed_until')) or 0, math.ceil(NOW + retention))
+  call('HSET', spec, 'needed_until', needed_until)
+  if call('HINCRBY', spec, 'open', -1) <= 0 then call('EXPIREAT', spec, needed_until) end
+  if fields[3] then
+    -- A batch whose submitter stopped half-way can still be picked up.
+    local whole = tonumber(fields[5]) >= tonumber(fields[6])
+    call('EXPIRE', 'rf:unfinished:' .. fields[3], whole and 0 or retention)
+  end
+end
+
+local function set_status(id, status)
+  local key, batch = job_key(id), batch_of(id)
+  local before = call('HGET', key, 'status')
+  call('HSET', key, 'status', status)
+  if is_pack(id) then  -- It is not counted itself. Its records wait and run with it.
+    for _, member in ipairs(is_open(status) and open_among(id, 'members') or {}) do
+      if call('HGET', job_key(member), 'status') ~= status then set_status(member, status) end
+    end
+    return
+  end
+  if is_open(before) then call('HINCRBY', 'rf:totals', before, -1) end  -- finished jobs stay counted
+  call('HINCRBY', 'rf:totals', status, 1)
+  local parent = parent_of(id)
+  if parent then
+    call('HINCRBY', batch_key(batch), 'parts_' .. before, -1)
+    call('HINCRBY', batch_key(batch), 'parts_' .. status, 1)
+    if is_open(before) ~= is_open(status) then
+      call('HINCRBY', job_key(parent), 'parts_left', is_open(status) and 1 or -1)
+    end
+    return
+  end
+  call('HINCRBY', batch_key(batch), before, -1)
+  call('HINCRBY', batch_key(batch), status, 1)
+  if is_open(status) then
+    if not is_open(before) then open_batch(batch) end
+    return
+  end
+  local counts = call('HMGET', batch_key(batch), 'pending', 'running')
+  if (tonumber(counts[1]) or 0) + (tonumber(counts[2]) or 0) == 0 then close_batch(batch) end
+end
