@@ -24,6 +24,7 @@ bench: setup
 	bench/speed
 	bench/cost
 	bench/limits
+	bench/sharing
 	bench/long
 
 lint: setup
