@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 CHARACTERS_PER_TOKEN = 4  # Near enough for estimates.
+MAX_REPLY = 500_000  # Characters of text and tool calls, which is about 125,000 tokens.
+MAX_TOOL_CALLS = 100  # In one reply.
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import heapq
 import re
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _LETTER = r"[^\W\u0e00-\u1dff\u2e80-\U0010ffff]"
 _INSIDE_WORD = re.compile(rf"(?<={_LETTER})(?:{_LETTER}|[\u0300-\u036f])|(?<=\d)[.,]\d|(?<=\d[.,])\d")
 _LONGEST_COMPARED = 20_000  # Comparing is quadratic.
 _LONGEST_SEARCHED = 500_000
+_SHORT_QUOTE = 200
 _PROBE = 40
 _SHORTLIST = 6
 
@@ -47,7 +49,8 @@ def similarity(one: str, other: str) -> float:
 
 def occurrences(text: str, quote: str) -> list[Span]:
     """Where `quote` stands as whole words: letter for letter if it does, or else when folded."""
-    if not quote:
+    # Compiling a pattern is slow, so a long quote must first be known to be there.
+    if not quote or (len(quote) > _SHORT_QUOTE and folded(quote) not in folded(text)):
         return []
     loose = r"\s+".join(map(re.escape, folded(quote).split()))
     # A long quote that starts or ends within a word can't be a chance match, as "anual" in "manual" is.
@@ -71,7 +74,7 @@ def retyped(passage: str, quote: str, suggestion: str) -> str:
         return suggestion
     core = passage.strip()
     own, old, new = (_TOKEN.findall(text) for text in (core, quote.strip(), suggestion.strip()))
-    if len(own) != len(old) or len(old) > _LONGEST_COMPARED:
+    if len(own) != len(old) or max(len(old), len(new)) > _LONGEST_COMPARED:
         return suggestion
     pieces = (
         own[edit.src_start : edit.src_end] if edit.tag == "equal" else new[edit.dest_start : edit.dest_end]
@@ -115,6 +118,7 @@ def likest(text: str, rewrite: str) -> Likeness | None:
     return Likeness(score, span, next(rivals, 0) < score - 5 and _ends_agree(text, span, rewrite))
 
 
+@lru_cache(maxsize=2)  # A reply may have many findings in one text.
 def _edges(text: str) -> tuple[list[int], list[int]]:
     """Where words start and end, with and without the punctuation around them."""
     starts: set[int] = set()

@@ -7,6 +7,8 @@ from typing import Any
 
 from reviewfleet.findings.grades import Untrusted
 
+MAX_PATHS = 100  # That one raw finding may change.
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -32,6 +34,8 @@ def read_proposal(raw: dict[str, Any]) -> Proposal:
         raise Untrusted("it suggests nothing")
     if len(current) > 1 or len(suggested) > 1:
         changes = _changes(current, suggested)
+        if len(changes) > MAX_PATHS:
+            raise Untrusted(f"it changes more than {MAX_PATHS} key paths")
         if len(changes) != 1:
             raise Untrusted(
                 "it changes more than one key path" if changes else "its suggestion changes nothing"
@@ -53,11 +57,10 @@ def split_paths(raw: object) -> list[Any]:
         or max(len(current), len(suggested)) < 2
     ):
         return [raw]
-    parts = [
-        {**raw, "current_metadata": old, "suggested_metadata": new}
-        for old, new in _changes(current, suggested)
-    ]
-    return parts or [raw]
+    changes = _changes(current, suggested)
+    if not 0 < len(changes) <= MAX_PATHS:
+        return [raw]
+    return [{**raw, "current_metadata": old, "suggested_metadata": new} for old, new in changes]
 
 
 def _changes(

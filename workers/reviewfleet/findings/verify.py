@@ -13,6 +13,7 @@ from reviewfleet.findings.proposal import Proposal, read_proposal, same, typed_l
 from reviewfleet.findings.whole_value import NOT_THE_RECORDS, whole_suggestion
 from reviewfleet.records.paths import Steps, format_path, parse_path, resolve, value_at
 
+_LONGEST_ISSUE = 5_000
 _EVERYWHERE = re.compile(
     r"\b(?:(?:both|all|every|each)(?: \w+)? (?:occurrence|instance|place|time)s?|throughout|everywhere)\b",
     re.I,
@@ -30,7 +31,7 @@ def verify(raw: object, record: dict[str, Any]) -> Finding:
     proposal = read_proposal(raw)
     if fix == "unknown":
         proposal = replace(proposal, suggested_path=proposal.path, suggested=proposal.current)
-    finding = _locate(issue.strip(), proposal, record)
+    finding = _locate(shorten(issue.strip(), _LONGEST_ISSUE), proposal, record)
     is_same = same(finding.current, finding.suggested)
     if is_same and fix != "unknown":
         raise Untrusted("its suggestion changes nothing")

@@ -9,6 +9,8 @@ _ELISION = re.compile(r"[\[(](?:\.{3}|…)[\])]|\.{3}(?!\.)|…")
 _CLOSE = 75  # The similarity from which a suggestion is a corrected copy of a passage.
 _FEW_WORDS = 4
 _LONGEST_OVERLAP = 50  # words
+MAX_PIECES = 20  # Each piece of an elided text is searched for in the whole value.
+_MAX_GROWTH = 10_000  # Characters that a repeated correction may add, beyond doubling the value.
 
 NOT_THE_RECORDS = "its current value is not what the record holds"
 _REPEATED = "the text that it quotes occurs more than once in the field, and it doesn't say which to change"
@@ -28,15 +30,23 @@ def whole_suggestion(value: str, quote: str, suggestion: str, *, everywhere: boo
     return _widen_fragment(value, quote, suggestion, everywhere)
 
 
+def count_passages(text: str) -> int:
+    """How many searches of the value a quote or a suggestion can take."""
+    return min(len(_ELISION.findall(text)) + 1, MAX_PIECES)
+
+
 def _widen_fragment(value: str, quote: str, suggestion: str, everywhere: bool) -> str:
     spans = occurrences(value, quote)
     if wider := _wider_passage(value, spans, quote, suggestion):
         return _replace(value, [(wider, suggestion.strip())])
     if len(spans) > 1 and not everywhere:
         raise Untrusted(_REPEATED)
+    if len(spans) > 1 and len(spans) * (len(suggestion) - len(quote)) > len(value) + _MAX_GROWTH:
+        raise Untrusted("its suggestion is too long to put in every place where the quoted text occurs")
     if _repeats_surroundings(value, spans[0], suggestion):
         raise Untrusted("its suggestion may be for the quoted text or for more, and it is not clear which")
-    return _replace(value, [(span, _revise(value[slice(*span)], quote, suggestion)) for span in spans])
+    revised = {old: _revise(old, quote, suggestion) for old in {value[slice(*span)] for span in spans}}
+    return _replace(value, [(span, revised[value[slice(*span)]]) for span in spans])
 
 
 def _wider_passage(value: str, spans: list[Span], quote: str, suggestion: str) -> Span | None:
@@ -158,7 +168,10 @@ def _elides(suggestion: str, text: str) -> bool:
 
 
 def _pieces(text: str) -> list[str]:
-    return [piece.strip() for piece in _ELISION.split(text) if piece.strip()]
+    pieces = [piece.strip() for piece in _ELISION.split(text) if piece.strip()]
+    if len(pieces) > MAX_PIECES:
+        raise Untrusted(f"it quotes or suggests more than {MAX_PIECES} separate passages")
+    return pieces
 
 
 def _replace(text: str, edits: list[tuple[Span, str]]) -> str:

@@ -40,6 +40,7 @@ class Cause(Enum):
     TOO_LONG = Fault.RECORD, "can't take a prompt this long", "Shorten the record, or use a larger model."
     FILTERED = Fault.RECORD, "refused the content", "Review this record with another model."
     OFF_SCHEMA = Fault.RECORD, "wrote a reply that does not fit the schema", "Review this record again."
+    LONG_REPLY = Fault.RECORD, "wrote a reply that is too long", "Set `max_tokens` in the model's `options`."
     REQUEST = Fault.RECORD, "rejected the request", "Check the record and the model's `options`."
     CLIENT = Fault.RECORD, "raised an error", ""
 

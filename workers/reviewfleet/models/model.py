@@ -16,6 +16,8 @@ from reviewfleet.models.endpoints import Endpoint
 from reviewfleet.models.faults import CallFailed, Cause, diagnose, one_line, scrub
 from reviewfleet.models.negotiation import Negotiation
 
+_SCRUBBED = 100_000  # Characters of an error. Only its opening is shown, and a body can be megabytes long.
+
 
 class Model:
     def __init__(self, config: ModelConfig, endpoint: Endpoint, keyring: Keyring, fingerprint: str) -> None:
@@ -57,7 +59,7 @@ class Model:
         await self._endpoint.close()
 
     def _explain(self, failure: CallFailed) -> ModelError:
-        said = one_line(scrub(failure.detail, self._keyring.secrets))
+        said = one_line(scrub(failure.detail[:_SCRUBBED], self._keyring.secrets))
         evidence = ": ".join(filter(None, [f"HTTP {failure.status}" if failure.status else "", said]))
         advice = failure.advice or failure.cause.advice.format(credential=self._keyring.source)
         message = f"{self._place} {failure.cause.summary}" + (f" ({evidence})" if evidence else "")

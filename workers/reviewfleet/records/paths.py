@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 Steps = tuple[str | int, ...]
@@ -138,11 +139,18 @@ def _matches(root: Any, text: str) -> list[Steps]:
             continue
         if steps and text[at] == ".":
             at += 1
-        names = {(text[at : end.start()], end.start()) for end in _KEY_END.finditer(text, at + 1)}
-        if (enclosed := _LOOSE_STEP.match(text, at)) and _KEY_END.match(text, enclosed.end()):
-            names.add((enclosed[enclosed.lastindex or 0], enclosed.end()))
-        for name, end in names:
+        names = _names_at(text, at)
+        for name in names.keys() & node.keys() if isinstance(node, dict) else names:
             step = int(name) if isinstance(node, list) and name.isdecimal() else name
             if _has(node, step):
-                stack.append(((*steps, step), node[step], end))
+                stack += (((*steps, step), node[step], end) for end in names[name])
     return found
+
+
+@lru_cache(maxsize=16)  # One path is tried in each of a record's objects.
+def _names_at(text: str, at: int) -> dict[str, list[int]]:
+    """Each key that may start at `at`, and where it would end."""
+    names = {text[at : end.start()]: [end.start()] for end in _KEY_END.finditer(text, at + 1)}
+    if (enclosed := _LOOSE_STEP.match(text, at)) and _KEY_END.match(text, enclosed.end()):
+        names.setdefault(enclosed[enclosed.lastindex or 0], []).append(enclosed.end())
+    return names

@@ -8,6 +8,7 @@ from reviewfleet.findings.exclusions import Exclusions
 from reviewfleet.findings.finding import Finding, Fix, ranked
 from reviewfleet.findings.fragments import changed_fragment
 from reviewfleet.findings.grades import Untrusted
+from reviewfleet.findings.limits import LEFT_OUT, within_limits
 from reviewfleet.findings.proposal import split_paths
 from reviewfleet.findings.verify import cite_field, verify
 from reviewfleet.review.trail import Trail
@@ -52,7 +53,7 @@ class Candidates:
     def verified(self, author: str, items: list[Any]) -> list[Finding]:
         """The items that can be trusted. The others go into the trail."""
         findings = []
-        for raw in (part for item in items for part in split_paths(item)):
+        for raw in (part for item in limited(author, items, self._record, self._trail) for part in split_paths(item)):
             try:
                 findings.append(replace(verify(raw, self._record), rule=author))
             except Untrusted as reason:
@@ -116,6 +117,14 @@ class Candidates:
         sure = self.entries()
         possible = [each for each in self._possible if not (self.find(each.finding) or self._excluded(each))]
         return [finding.to_json() for finding in ranked(entry.finding for entry in (*sure, *possible))]
+
+
+def limited(author: str, items: list[Any], record: dict[str, Any], trail: Trail) -> list[Any]:
+    """Leaving any of a reply's items out makes the result partial."""
+    kept = within_limits(items, record)
+    if len(kept) < len(items):
+        trail.gap(author, f"{author} {LEFT_OUT}")
+    return kept
 
 
 def annotate(finding: Finding, category: str | None, severity: int | None) -> None:

@@ -29,6 +29,11 @@ class Utterance:
     turn: str
     reply: Completion
 
+    @cached_property
+    def text(self) -> str:
+        """Without its thinking. Every later turn asks for it."""
+        return without_thinking(self.reply.text)
+
 
 @dataclass(frozen=True)
 class Instructions:
@@ -110,5 +115,5 @@ class Review:
     def said(self) -> list[tuple[str, str]]:
         """Who said what so far, without their thinking."""
         return [
-            (utterance.agent.name, without_thinking(utterance.reply.text)) for utterance in self.conversation
+            (utterance.agent.name, utterance.text) for utterance in self.conversation
         ]

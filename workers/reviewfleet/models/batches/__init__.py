@@ -44,5 +44,5 @@ def read_answer(reader: Callable[[Json], Completion], body: Json) -> Completion 
         return reader(body)
     except CallFailed as failure:
         return failure
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return CallFailed(Cause.GARBLED, str(body))

@@ -33,6 +33,7 @@ class ProviderEndpoint(ClientEndpoint):
             headers=address.headers or ({"Authorization": f"Bearer {key}"} if key else {}),
             params=address.query,
             follow_redirects=False,
+            event_hooks={"response": [wire.limit_body]},
             timeout=httpx.Timeout(None, connect=wire.CONNECT_SECONDS),
             # httpx's pool takes quadratic time in its idle connections, so it keeps none.
             limits=httpx.Limits(max_connections=wire.MAX_CONNECTIONS, max_keepalive_connections=0),

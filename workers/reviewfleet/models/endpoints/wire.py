@@ -2,13 +2,14 @@
 
 import json
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import aclosing
 from types import ModuleType
 from typing import Any, TypeVar
 
 import httpx2
 
-from reviewfleet.calls import Completion, ToolCall
+from reviewfleet.calls import MAX_REPLY, MAX_TOOL_CALLS, Completion, ToolCall
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 
@@ -19,6 +20,8 @@ T = TypeVar("T")
 MAX_CONNECTIONS = 100_000
 KEEPALIVE_SECONDS = 4  # Under the 5 s after which many servers hang up, so that no call races with that.
 CONNECT_SECONDS = 20
+MAX_BODY = 8 * 2**20  # Room for the longest reply with every character escaped, and for its reasoning.
+_COMPLETION_PATHS = ("/chat/completions", "/v1/messages", "/api/chat")
 NO_KEY = "none"  # Given no key, an SDK refuses to start, or looks for one that was meant for another server.
 
 
@@ -30,8 +33,28 @@ def connection(sdk: ModuleType, address: ModelUrl) -> Json:
         "timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS),
         "default_headers": address.headers,
         "default_query": address.query,
-        "http_client": sdk.DefaultAioHttpClient(limits=limits, follow_redirects=False),
+        "http_client": sdk.DefaultAioHttpClient(limits=limits, follow_redirects=False, event_hooks={"response": [limit_body]}),
     }
+
+
+async def limit_body(response: Any) -> None:
+    """A hook that hangs up once a completion's body, unpacked, is past the limit. `read` then refuses it.
+
+    It raises nothing, since the SDKs would report that as a broken connection, which is an outage.
+    """
+    whole = response.aiter_bytes
+
+    async def limited(chunk_size: int | None = None) -> AsyncIterator[bytes]:
+        room = MAX_BODY + 1
+        async with aclosing(whole(chunk_size)) as chunks:
+            async for chunk in chunks:
+                yield chunk[:room]
+                if (room := room - len(chunk)) <= 0:
+                    break
+        await response.aclose()
+
+    if response.request.url.path.endswith(_COMPLETION_PATHS):  # A batch's answers may be far larger.
+        response.aiter_bytes = limited
 
 
 def encode(body: Json) -> bytes:
@@ -72,6 +95,10 @@ def completion(
     # Some servers file the whole answer under reasoning. Reasoning that was cut off is only a draft.
     if not ((text or "").strip() or calls or finish == "length"):
         text = reasoning or text
+    if (size := len(text or "") + sum(len(call.name) + len(call.arguments) for call in calls)) > MAX_REPLY:
+        raise CallFailed(Cause.LONG_REPLY, f"{size:,} characters, and the limit is {MAX_REPLY:,}")
+    if len(calls) > MAX_TOOL_CALLS:
+        raise CallFailed(Cause.LONG_REPLY, f"{len(calls):,} tool calls, and the limit is {MAX_TOOL_CALLS}")
     return Completion(
         text=_storable(text or ""),
         tool_calls=list(calls),
@@ -85,6 +112,8 @@ def completion(
 
 
 def read(response: Any, reader: Callable[[Json], T]) -> T:
+    if len(response.content) > MAX_BODY:
+        raise CallFailed(Cause.LONG_REPLY, f"its body is larger than the limit of {MAX_BODY // 2**20} MB")
     try:
         body = json.loads(response.content)
         if body.get("error"):  # A gateway sends its 200 before it knows how the call ends.

@@ -9,7 +9,7 @@ from reviewfleet.review.agents import prompts
 from reviewfleet.review.agents.roles import Converse, read_findings
 from reviewfleet.review.agents.turn import Turn
 from reviewfleet.review.manifest import Agent
-from reviewfleet.review.replies.reading import Unreadable, read_json, without_thinking
+from reviewfleet.review.replies.reading import Unreadable, read_json
 from reviewfleet.review.services import UnusableReply
 from reviewfleet.review.state import Review, Utterance
 
@@ -22,7 +22,7 @@ async def final_answer(review: Review, among: Sequence[Agent]) -> tuple[Utteranc
     said = [
         utterance
         for utterance in theirs
-        if without_thinking(utterance.reply.text).strip(" \n.*`") != "TERMINATE"
+        if utterance.text.strip(" \n.*`") != "TERMINATE"
     ]
     last = (said or theirs)[-1]
     try:

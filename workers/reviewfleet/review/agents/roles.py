@@ -9,7 +9,7 @@ from reviewfleet.findings.grades import Untrusted, read_category, read_severity
 from reviewfleet.findings.verify import verify
 from reviewfleet.records.paths import resolve
 from reviewfleet.review.agents import prompts
-from reviewfleet.review.candidates import Candidate, annotate
+from reviewfleet.review.candidates import Candidate, annotate, limited
 from reviewfleet.review.manifest import Agent, Annotation
 from reviewfleet.review.replies.answers import read_annotations, read_id, read_ruling
 from reviewfleet.review.replies.reading import Unreadable, read_items
@@ -157,8 +157,9 @@ class Annotate(Role):
         given: dict[Candidate, Annotations] = {}
         invalid: dict[Candidate, str] = {}
         new = []
-        for item in items:
-            entry = self._entry_meant(item)
+        by_id = {entry.id: entry for entry in self.candidates.entries()}
+        for item in limited(self.agent.name, items, self.review.record, self.review.trail):
+            entry = self._entry_meant(item, by_id)
             if entry is None:
                 new += [item] if item.keys() & {"suggested_metadata", "suggested"} else []
                 continue
@@ -171,10 +172,9 @@ class Annotate(Role):
                 given[entry] = values
         return given, invalid, new
 
-    def _entry_meant(self, item: dict[str, Any]) -> Candidate | None:
-        entries = self.candidates.entries()
+    def _entry_meant(self, item: dict[str, Any], by_id: dict[int, Candidate]) -> Candidate | None:
         if "id" in item and "suggested_metadata" not in item:
-            return next((entry for entry in entries if entry.id == read_id(item["id"])), None)
+            return by_id.get(read_id(item["id"]) or 0)
         try:
             unannotated = item | {"issue_category": None, "issue_severity": None}
             return self.candidates.find(verify(unannotated, self.review.record))
@@ -183,7 +183,7 @@ class Annotate(Role):
             quoted = item.get("current_metadata")
             path = next(iter(quoted), "") if isinstance(quoted, dict) else item.get("path", "")
             steps = resolve(self.review.record, str(path))
-            at_path = [entry for entry in entries if entry.finding.steps == steps]
+            at_path = [entry for entry in by_id.values() if entry.finding.steps == steps]
             return at_path[0] if len(at_path) == 1 else None
 
 

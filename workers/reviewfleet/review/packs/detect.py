@@ -10,11 +10,13 @@ from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Evidence
 from reviewfleet.findings.fragments import shorten
 from reviewfleet.findings.grades import Untrusted
+from reviewfleet.findings.limits import within_limits
 from reviewfleet.findings.proposal import read_proposal, split_paths
 from reviewfleet.findings.verify import verify
 from reviewfleet.records.paths import format_path, resolve, value_at
 from reviewfleet.review.agents import prompts
 from reviewfleet.review.agents.roles import read_findings
+from reviewfleet.review.candidates import limited
 from reviewfleet.review.packs.prompts import detect_form, show_pack, shown_to
 from reviewfleet.review.packs.role import PackRole
 from reviewfleet.review.packs.state import Member
@@ -24,8 +26,10 @@ Item = dict[str, Any]
 
 _RECORD_NAME, _SHARED_NAME = (
     re.compile(r"\b(r\d{1,3})\b(\.(?=\w))?"),
-    re.compile(r"(?:[Ss]hared text )?§+\d+"),
+    re.compile(r"(?:[Ss]hared text )?(?<!§)§++\d+"),
 )
+_SHARED_MARK = re.compile(r"(?<!§)§++\d+")
+_SPARE = 10_000  # Characters.
 
 
 class Unplaced(Untrusted):
@@ -55,7 +59,11 @@ class PackDetect(PackRole):
             raise ReviewError(f"{self.agent.name}'s reply about {len(self._asked)} records was cut off")
         found: dict[Member, list[Item]] = {member: [] for member in self._asked}
         strays = []
-        for raw in read_findings(self.pack, self.agent, reply, last_try=last_try):
+        items = read_findings(self.pack, self.agent, reply, last_try=last_try)
+        fields = {member.name: member.record for member in self._asked} | self._shown.texts
+        if len(self._asked) > 1 and len(within_limits(items, fields)) < len(items):
+            raise ReviewError(f"{self.agent.name} reported too many findings for {len(self._asked)} records")
+        for raw in limited(self.agent.name, items, fields, self.pack.trail):
             for item in split_paths(raw):
                 try:
                     for member, placed in list(self._place(item)):
@@ -79,9 +87,7 @@ class PackDetect(PackRole):
         proposal = read_proposal(raw)
         quoted = {"current": proposal.current, "suggested": proposal.suggested}
         item = {key: value for key, value in raw.items() if not key.endswith("_metadata")}
-        item |= {
-            key: self._shown.expand(text) if isinstance(text, str) else text for key, text in quoted.items()
-        }
+        item |= {key: self._expand(text) if isinstance(text, str) else text for key, text in quoted.items()}
         if (name := proposal.path.strip()) in self._shown.texts:
             yield from self._spread(item, name)
             return
@@ -92,6 +98,14 @@ class PackDetect(PackRole):
         if member is None or member not in self._asked:
             raise Unplaced(f"the path {proposal.path!r:.100} starts with no record's name, such as r1")
         yield member, self._for(member, item | {"path": path})
+
+    def _expand(self, quote: str) -> str:
+        """A short name stands for a long text, so a reply that repeats one could fill the memory."""
+        texts = self._shown.texts
+        added = sum(len(texts.get(name, "")) for name in _SHARED_MARK.findall(quote))
+        if added > 2 * sum(map(len, texts.values())) + _SPARE:
+            raise Untrusted("it repeats the name of a shared text too often")
+        return self._shown.expand(quote)
 
     def _spread(self, item: Item, name: str) -> Iterator[tuple[Member, Item]]:
         """A slip is in every record that has the text. A conflict is in the one whose other field shows it."""

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from reviewfleet.calls import MAX_REPLY
 from reviewfleet.review.replies.loose_json import CutOff, Malformed, parse
 
 _TAG = r"""<(?P<closing>/?)(?:think|thinking|thought|reasoning)>(?!["']|`(?!``))"""  # Not one that is quoted.
@@ -15,6 +16,9 @@ _MEANT_AS_JSON = re.compile(r"""\[\s*+(?:[\[{"']|//|\Z)|\{\s*+(?:["']|//|\w++\s*
 _STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]|```')
 _LONGEST_PROSE = 100  # Whatever reads as JSON for longer than this was meant as JSON.
 _PASSES = 8  # How many times over a reply may be read, which keeps the time linear.
+# Each of these takes microseconds on the worker's one event loop, so a reply's length alone is too loose a bound.
+MAX_BRACKETS = 5_000  # Those outside any JSON, and those that open it.
+MAX_VALUES = 25_000
 
 
 class Unreadable(ValueError):
@@ -34,6 +38,12 @@ class _Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
         self._allowance = _PASSES * len(text) + 1000
+        self._brackets = self._values = 0
+
+    def _count_value(self) -> None:
+        self._values += 1
+        if self._values > MAX_VALUES:
+            raise Unreadable(f"the reply holds more than {MAX_VALUES:,} JSON values")
 
     def spend(self, characters: int) -> None:
         self._allowance -= characters
@@ -42,8 +52,11 @@ class _Scanner:
 
     def block_at(self, start: int) -> Block | None:
         """None for a bracket that is part of the prose."""
+        self._brackets += 1
+        if self._brackets > MAX_BRACKETS:
+            raise Unreadable(f"the reply has more than {MAX_BRACKETS:,} separate brackets; give one JSON value")
         try:
-            value, end = parse(self.text, start)
+            value, end = parse(self.text, start, self._count_value)
         except Malformed as error:
             self.spend(error.at - start)
             cut_off = isinstance(error, CutOff)
@@ -62,6 +75,7 @@ class _Scanner:
         """Skipping a broken block whole keeps a list inside it from passing for the answer."""
         depth = 0
         for token in _STRUCTURE.finditer(self.text, start):
+            self._count_value()
             if token[0] == "```":
                 return token.start()
             depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
@@ -84,6 +98,8 @@ def find_blocks(text: str) -> list[Block]:
 
 def split_thinking(text: str) -> tuple[str, bool]:
     """The text outside thinking, and whether the thinking came to an end."""
+    if len(text) > MAX_REPLY:  # A journal may hold one from before there was a limit.
+        raise Unreadable(f"the reply is longer than {MAX_REPLY:,} characters")
     if not _ANY_TAG.search(text):
         return text, True
     scanner = _Scanner(text)

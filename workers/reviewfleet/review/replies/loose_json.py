@@ -6,6 +6,7 @@ This parser only ever leaves out what is incomplete.
 
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 from reviewfleet.records.limits import MAX_DEPTH
@@ -33,18 +34,20 @@ class CutOff(Malformed):
         self.salvage: Any = None
 
 
-def parse(text: str, start: int) -> tuple[Any, int]:
-    """The value that starts at `start`, and where it ends. Raises Malformed."""
-    parser = _Parser(text, start)
+def parse(text: str, start: int, count: Callable[[], None]) -> tuple[Any, int]:
+    """The value that starts at `start`, and where it ends. Raises Malformed. Calls `count` for each value."""
+    parser = _Parser(text, start, count)
     return parser.value(0), parser.at
 
 
 class _Parser:
-    def __init__(self, text: str, at: int) -> None:
+    def __init__(self, text: str, at: int, count: Callable[[], None]) -> None:
+        self._count = count
         self.text = text
         self.at = at
 
     def value(self, depth: int) -> Any:
+        self._count()
         first = self._next()
         if first in "\"'":
             return self._string()

@@ -13,7 +13,7 @@ from reviewfleet.errors import InputError
 from reviewfleet.records.formats import LineError
 from reviewfleet.records.formats.strings import quotes_of, unescaped
 from reviewfleet.records.formats.written import Escapes, Written
-from reviewfleet.records.limits import TOO_DEEP
+from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.text import one_line_end
 
@@ -28,6 +28,7 @@ _BASIC = Escapes(
 _LITERAL = Escapes(re.compile(r"\r\n?"), unescaped)
 _FIRST_BREAK = re.compile(r"\r?\n|\r")
 _PLACE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
+_MANY_DOTS = re.compile(rf"^(?:[^.\n]*+\.){{{MAX_DEPTH}}}", re.MULTILINE)
 _HEADER = "\0header"  # In the copy, the key of the offset of a table's header.
 
 
@@ -106,6 +107,7 @@ def _character(escape: str) -> str:
 
 def _parsed(text: str) -> dict[str, Any]:
     text = one_line_end(text)
+    _refuse_deep_keys(text)
     try:
         return tomllib.loads(text)
     except ValueError as error:
@@ -125,6 +127,20 @@ def _parsed(text: str) -> dict[str, Any]:
         elif fault.startswith("\xa0"):
             cause = "replace the no-break space with a plain one"
         raise LineError(line, f"not valid TOML at {where}: {cause}") from None
+
+
+def _refuse_deep_keys(text: str) -> None:
+    """tomllib's time and memory grow with the square of a dotted key's length."""
+    if not _MANY_DOTS.search(text):
+        return
+    dots = 0
+    for token in _TOKEN.finditer(text):
+        if token[0] in ("=", ",", "[", "]", "\n"):
+            dots = 0
+        elif token[0][0] not in "#\"'" and (dots := dots + token[0].count(".")) > MAX_DEPTH:
+            raise LineError(text.count("\n", 0, token.start()) + 1, TOO_DEEP)
+        elif token[0] in ("'", '"'):  # A quote that is never closed, at which tomllib stops too.
+            return
 
 
 def _with_offsets(text: str) -> str:

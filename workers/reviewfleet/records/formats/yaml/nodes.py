@@ -156,19 +156,21 @@ class _Builder:
                 node.children[step] = child
         if opening.flow_style and event.end_mark:
             node.end = event.end_mark.index
-        for source in merged:
-            self._merge(node, source)
+        if merged:
+            self._merge(node, merged)
         values = {step: child.value for step, child in node.children.items()}
         node.value = values if keyed else list(values.values())
 
-    def _merge(self, node: Node, source: Node) -> None:
-        if not isinstance(source.value, dict):
-            self._fault(source, "<< must be followed by a mapping, or an alias of one")
-        node.merged = tuple(dict.fromkeys((*node.merged, source.written, *source.written.merged)))
-        for step, child in source.children.items():
-            if step not in node.children:
-                node.children[step] = child
-                child.shared = True
+    def _merge(self, node: Node, sources: list[Node]) -> None:
+        places = (place for source in sources for place in (source.written, *source.written.merged))
+        node.merged = tuple(dict.fromkeys(places))
+        for source in sources:
+            if not isinstance(source.value, dict):
+                self._fault(source, "<< must be followed by a mapping, or an alias of one")
+            for step, child in source.children.items():
+                if step not in node.children:
+                    node.children[step] = child
+                    child.shared = True
 
     def _fault(self, node: Node, problem: str) -> None:
         self._faults.append(LineError(node.line, problem))
