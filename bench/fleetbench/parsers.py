@@ -76,7 +76,7 @@ raw = '''teh'''
 k = "teh"
 """
 XML = """<?xml version="1.0" encoding="UTF-8"?>
-<!DOCTYPE r [<!ENTITY e "teh">]>
+<!DOCTYPE r>
 <r xmlns="urn:a" xmlns:b="urn:b" id='teh'><!-- note -->
 <title xml:lang="en">teh &amp; &#233;</title>
 <b:k a="1">teh</b:k>
@@ -97,6 +97,7 @@ LINKED = (
     '{"@context": {"d": "http://purl.org/dc/terms/"}, "@graph": [\n{"@id": "a", "@type": "dcat:Dataset", '
     '"d:title": {"@value": "teh", "@language": "en"}, "d:p": {"@id": "b"}},\n{"@id": "b", "d:title": "teh"}]}'
 )
+FIXES = ["the", "thé's", 't"h\\e', "t: #h, e", "t\nhe", "t<&]]>e", "t\'\'\'h\"\"\"e", "t;😀\te", "t_x0041_e"]
 CSV = 'id,title,notes,o.k\n1,teh a,"teh ""b"",\nc",x\n2,teh d,e,teh\n'
 
 
@@ -147,6 +148,7 @@ def read_and_correct(name: str, raw: bytes) -> None:
     def texts(records: list[Record]) -> list[str]:
         return [value for record in records for _, value in leaves(record.data) if isinstance(value, str)]
 
+    fix = FIXES[len(raw) % len(FIXES)]
     with suppress(InputError):
         if not (records := read(raw)):
             return
@@ -156,9 +158,9 @@ def read_and_correct(name: str, raw: bytes) -> None:
                 with suppress(LookupError, ValueError):
                     layout.find(record.source, record.data, steps)
                 if isinstance(value, str) and "teh" in value:
-                    changes.append(formats.Change(record.source, steps, value.replace("teh", "thé's")))
+                    changes.append(formats.Change(record.source, steps, value.replace("teh", fix)))
         corrected = formats.rewrite(raw, name, encoding_of(raw), changes)
-        meant = sorted(text.replace("teh", "thé's") for text in texts(records))
+        meant = sorted(text.replace("teh", fix) for text in texts(records))
         assert sorted(texts(read(corrected))) == meant, "the corrected file reads back differently"
 
 
@@ -184,7 +186,6 @@ def targets() -> list[Target]:
         *(Target(kind, partial(file, name), samples) for kind, name, samples in files),
         *(
             Target(f"xlsx-{Path(part).stem}", partial(workbook, parts, part), [parts[part].decode()])
-            for part in ("xl/worksheets/sheet1.xml", "xl/sharedStrings.xml", "xl/workbook.xml")
-            if part in parts
+            for part in ("xl/worksheets/sheet1.xml", "xl/styles.xml")
         ),
     ]

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from reviewfleet.findings.passages import TYPOGRAPHY
-from reviewfleet.records.text import ungarbled
+from reviewfleet.records.text import shared_ends, ungarbled
 
 _URL = re.compile(r"(?:\bhttps?:/{1,3}(?:www\.)?|\bwww\.)([^\s<>\"')\]]*[^\s<>\"')\].,;])", re.I)
 _BLOCK_TAGS = re.compile(
@@ -37,6 +37,7 @@ _STYLES = (
     (re.compile(r"(\b[Cc]ent|[Mm]et|\b[Ll]it)re(?=s?\b)"), r"\1er"),
     (re.compile(r"(?<=[Pp]rogram)me(?=s?\b)"), ""),
 )
+_MARGIN = 500  # Characters around a difference, which is more than any rule looks at.
 _ACRONYM = re.compile(r"\b[A-Z]{2,8}\b")
 _BETWEEN_WORDS = r"[\s,-]++(?:(?:of|for|and|the|on|in)\s++){0,2}"
 
@@ -97,6 +98,10 @@ TEXT_KINDS = tuple(_RULES)
 def kinds_between(one: str, other: str, allowed: tuple[str, ...]) -> list[str] | None:
     """The fewest of the `allowed` kinds that explain the whole difference; None if they don't."""
     kinds = [kind for kind in _RULES if kind in allowed]
+    # Most differences are real, which their surroundings show without a pass over two long texts.
+    head, tail = (max(shared - _MARGIN, 0) for shared in shared_ends(one, other))
+    if (head or tail) and not _alike(one[head : len(one) - tail], other[head : len(other) - tail], kinds):
+        return None
     if not _alike(one, other, kinds):
         return None
     for kind in tuple(kinds):

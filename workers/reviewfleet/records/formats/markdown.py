@@ -121,7 +121,7 @@ def _changed_lines(page: _Page, text: str, newline: str) -> Iterator[Splice]:
     lines = list(_LINE.finditer(page.text))
     starts = [page.start + line.start() for line in lines] + [page.start + len(page.text)]
     wanted = _LINE.findall(one_line_end(text))
-    for block in Levenshtein.opcodes([one_line_end(line[0]) for line in lines], wanted):
+    for block in Levenshtein.opcodes([one_line_end(line[0]) for line in lines], wanted, score_hint=8):
         if block.tag != "equal":
             new = wanted[block.dest_start : block.dest_end]
             ends = [line[0][len(line[0].rstrip("\r\n")) :] for line in lines[block.src_start : block.src_end]]

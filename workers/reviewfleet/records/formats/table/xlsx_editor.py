@@ -1,6 +1,7 @@
 """New values spliced into a sheet's XML, with every other byte left as it is."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from xml.parsers import expat
@@ -88,14 +89,14 @@ def patched(
     """Each change comes with whether to store it as a number."""
     scan = _Scan(xml, {row: {} for row, _ in changes})
     scan.run()
-    closed = [([bound or 0 for bound in range_boundaries(ref)], merged) for ref, merged in scan.closed]
+    closed = _by_row(scan.closed, sorted(scan.rows))
     pieces, position = [], 0
     for (row, column), (change, number) in sorted(changes.items()):
         cells = scan.rows[row]
         cell = cells.get(column)
         formula = cell is not None and cell.formula
-        for (left, top, right, bottom), merged in closed:
-            if left <= column + 1 <= right and top <= row <= bottom:
+        for left, top, right, merged in closed[row]:
+            if left <= column + 1 <= right:
                 formula |= not merged
                 if merged and (left, top) != (column + 1, row):
                     raise change.refusal("the cell is merged into another; unmerge it first")
@@ -114,6 +115,16 @@ def patched(
         pieces += [xml[position : cell.start], element]
         position = cell.end
     return b"".join(pieces) + xml[position:]
+
+
+def _by_row(ranges: list[tuple[str, bool]], rows: list[int]) -> dict[int, list[tuple[int, int, int, bool]]]:
+    """For each of the sorted `rows`, the left, top and right of the ranges that cross it."""
+    crossing: dict[int, list[tuple[int, int, int, bool]]] = {row: [] for row in rows}
+    for ref, merged in ranges:
+        left, top, right, bottom = (bound or 0 for bound in range_boundaries(ref))
+        for row in rows[bisect_left(rows, top) : bisect_right(rows, bottom)]:
+            crossing[row].append((left, top, right, merged))
+    return crossing
 
 
 def _with_runs(old: str, prefix: str, text: str, shared: Callable[[], list[bytes]]) -> str | None:

@@ -14,14 +14,16 @@ from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 from openpyxl import load_workbook
+from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.reader.excel import ExcelReader
+from openpyxl.worksheet._reader import WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change, whole
 from reviewfleet.records.formats.table.fields import Fields, Place
-from reviewfleet.records.formats.table.header import SAMPLE_ROWS, Header, filled, new_text
+from reviewfleet.records.formats.table.header import SAMPLE_ROWS, Header, new_text
 from reviewfleet.records.formats.table.shape import Shape, shape_of
 from reviewfleet.records.formats.table.xlsx_display import shown
 from reviewfleet.records.formats.table.xlsx_editor import patched, shared_strings
@@ -39,7 +41,7 @@ _NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{1,15})?")
 @dataclass(frozen=True)
 class _Row:
     number: int
-    cells: Sequence[Any]
+    cells: dict[int, Any]  # By column, from 0.
     texts: dict[int, str]
 
 
@@ -154,15 +156,37 @@ def _is_notes(sheet: Any) -> bool:
 
 
 def _all_rows(sheet: Any) -> Iterator[_Row]:
-    sheet.reset_dimensions()  # Some programs declare a size that would cut rows off.
-    rows = sheet.iter_rows()
-    for number in range(1, _LAST_ROW + 1):
-        with warnings.catch_warnings(action="ignore"):
-            cells = next(rows, None)
-        if cells is None:
+    """A long gap has only as many empty rows as it takes to judge a sheet's layout."""
+    last = 0
+    for number, cells in _written_rows(sheet):
+        if number > _LAST_ROW:
             return
-        texts = ("" if cell.value is None else shown(cell.value, cell.number_format) for cell in cells)
-        yield _Row(number, cells, filled(texts))
+        if number > last:
+            yield from (_Row(empty, {}, {}) for empty in range(last + 1, number)[:SAMPLE_ROWS])
+            texts = ((at, shown(cell.value, cell.number_format)) for at, cell in sorted(cells.items()))
+            yield _Row(number, cells, {at: text for at, text in texts if text.strip()})
+            last = number
+
+
+def _written_rows(sheet: Any) -> Iterator[tuple[int, dict[int, Any]]]:
+    """Not `iter_rows`, which makes up every row and cell before a stray one in the sheet's far corner."""
+    book = sheet.parent
+    with sheet._get_source() as source:
+        rows = WorkSheetParser(
+            source,
+            sheet._shared_strings,
+            data_only=True,
+            epoch=book.epoch,
+            date_formats=book._date_formats,
+            timedelta_formats=book._timedelta_formats,
+        ).parse()
+        while True:
+            with warnings.catch_warnings(action="ignore"):
+                row = next(rows, None)
+            if row is None:
+                return
+            given = (cell for cell in row[1] if cell["value"] is not None)
+            yield row[0], {cell["column"] - 1: ReadOnlyCell(sheet, **cell) for cell in given}
 
 
 def _stays_a_number(cell: Any, text: str) -> bool:

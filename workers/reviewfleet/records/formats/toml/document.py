@@ -139,7 +139,7 @@ def _refuse_deep_keys(text: str) -> None:
             dots = 0
         elif token[0][0] not in "#\"'" and (dots := dots + token[0].count(".")) > MAX_DEPTH:
             raise LineError(text.count("\n", 0, token.start()) + 1, TOO_DEEP)
-        elif token[0] in ("'", '"'):  # A quote that is never closed, at which tomllib stops too.
+        elif token[0] in ("'", '"', "\\"):  # An unclosed quote or a stray backslash stops tomllib too.
             return
 
 

@@ -9,7 +9,7 @@ from reviewfleet.records.formats import LineError
 from reviewfleet.records.formats.strings import quotes_of, unescaped
 from reviewfleet.records.formats.triples import RDF, TYPE, Literal, Node, Statement
 from reviewfleet.records.formats.written import Escapes
-from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
+from reviewfleet.records.limits import LONG_NAMESPACE, MAX_DEPTH, MAX_NAMESPACE, TOO_DEEP
 from reviewfleet.records.text import one_line_end
 
 ESCAPES = Escapes(
@@ -26,7 +26,8 @@ _KINDS = {
     ),
     "number": r"[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)[eE][+-]?[0-9]+|[0-9]*+\.[0-9]+|[0-9]+)",
     "blank": rf"_:{_LETTER}(?:\.*+{_LETTER})*+",
-    "name": rf"(?:{_LETTER}(?:\.*+{_LETTER})*+)?:(?:{_IN_NAME}(?:\.*+{_IN_NAME})*+)?",
+    # A prefix is bounded, or each word of a long run would be read to the run's end in search of a colon.
+    "name": rf"(?:{_LETTER}(?:\.*+{_LETTER}){{0,255}}+)?:(?:{_IN_NAME}(?:\.*+{_IN_NAME})*+)?",
     "tag": r"@[A-Za-z]+(?:--?[A-Za-z0-9]+)*",
     "word": r"\w+",
     "mark": r"\^\^|[\s\S]",
@@ -107,7 +108,9 @@ class Parser:
             prefix = self._take().value[:-1]
         if self.next.kind != "iri":
             raise self._unexpected("an address between < and >")
-        iri = self._iri("an address").value
+        address = self._iri("an address")
+        if len(iri := address.value) > MAX_NAMESPACE:
+            raise self._error(address, LONG_NAMESPACE)
         if prefix is None:
             self._base = iri
         else:

@@ -40,6 +40,15 @@ class Text:
         # New characters that another parser would misread are written as references.
         guessed = encoding.mixed and self.file.codec == "cp1252"
         self.repertoire = "ascii" if guessed else declared_in(raw) or self.file.codec
+        self._attributes: dict[Element, dict[str, re.Match[bytes]]] = {}
+
+    def attribute(self, place: Attribute) -> re.Match[bytes]:
+        """Where it is written. A tag is read once, however many of its attributes are asked for."""
+        element = place.element
+        if element not in self._attributes:
+            matches = _ATTRIBUTE.finditer(self.utf8, element.start, _tag_end(self, element.start))
+            self._attributes[element] = {match[1].decode(): match for match in matches}
+        return self._attributes[element][place.name]
 
     def spliced(self, splices: Collection[Splice]) -> bytes:
         edges = sorted({edge for splice in splices for edge in splice[:2]})
@@ -60,13 +69,8 @@ def bounds(text: Text, place: Attribute | Run) -> tuple[int, int]:
     """Where a value is written, in bytes of UTF-8."""
     if isinstance(place, Run):
         return _run_bounds(text, place)
-    match = _attribute_match(text, place)
+    match = text.attribute(place)
     return match.start(2) + 1, match.end(2) - 1
-
-
-def _attribute_match(text: Text, place: Attribute) -> re.Match[bytes]:
-    matches = _ATTRIBUTE.finditer(text.utf8, place.element.start, _tag_end(text, place.element.start))
-    return next(match for match in matches if match[1].decode() == place.name)
 
 
 def _run_bounds(text: Text, run: Run) -> tuple[int, int]:
@@ -78,7 +82,7 @@ def _run_bounds(text: Text, run: Run) -> tuple[int, int]:
 
 
 def _attribute(text: Text, place: Attribute, value: str) -> Splice:
-    element, match = place.element, _attribute_match(text, place)
+    element, match = place.element, text.attribute(place)
     quote = match[2][:1].decode()
     escapes = {**_IN_ATTRIBUTE, quote: _QUOTES[quote]}
     tokens, old = _tokens(match[2][1:-1].decode()), element.attributes[place.name]

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import urljoin
 
+from reviewfleet.records.formats import LineError
 from reviewfleet.records.formats.triples import DCAT, RDF, TYPE, Graph, Literal, Node, Statement, label
 from reviewfleet.records.formats.xml.tree import SPACE, Element
 from reviewfleet.records.formats.xml.values import Assembled, Attribute, Pinned, Run, to_json
+from reviewfleet.records.limits import LONG_NAMESPACE, MAX_NAMESPACE
 from reviewfleet.records.paths import Steps
 
 _NAMING = {"about", "ID", "nodeID", "resource"}
@@ -28,6 +30,8 @@ class _Scope(NamedTuple):
             prefixes = prefixes | declared
         if "xml:base" in given:
             base = self.resolved(given["xml:base"])
+        if max(map(len, (base, *declared.values()))) > MAX_NAMESPACE:
+            raise LineError(element.line, LONG_NAMESPACE)
         if "xml:lang" in given:
             kind = Pinned if element.children else Attribute
             language = kind(element, "xml:lang") if given["xml:lang"] else None
