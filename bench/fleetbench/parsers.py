@@ -97,7 +97,7 @@ LINKED = (
     '{"@context": {"d": "http://purl.org/dc/terms/"}, "@graph": [\n{"@id": "a", "@type": "dcat:Dataset", '
     '"d:title": {"@value": "teh", "@language": "en"}, "d:p": {"@id": "b"}},\n{"@id": "b", "d:title": "teh"}]}'
 )
-FIXES = ["the", "thé's", 't"h\\e', "t: #h, e", "t\nhe", "t<&]]>e", "t\'\'\'h\"\"\"e", "t;😀\te", "t_x0041_e"]
+FIXES = ["the", "thé's", 't"h\\e', "t: #h, e", "t\nhe", "t<&]]>e", "t'''h\"\"\"e", "t;😀\te", "t_x0041_e"]
 CSV = 'id,title,notes,o.k\n1,teh a,"teh ""b"",\nc",x\n2,teh d,e,teh\n'
 
 
@@ -148,7 +148,7 @@ def read_and_correct(name: str, raw: bytes) -> None:
     def texts(records: list[Record]) -> list[str]:
         return [value for record in records for _, value in leaves(record.data) if isinstance(value, str)]
 
-    fix = FIXES[len(raw) % len(FIXES)]
+    fix = FIXES[sum(set(raw)) % len(FIXES)]  # The same however often a fragment is repeated.
     with suppress(InputError):
         if not (records := read(raw)):
             return
@@ -171,7 +171,11 @@ def targets() -> list[Target]:
     with ZipFile(INPUTS / "xlsx-rich-two-sheets.xlsx") as archive:
         parts = {name: archive.read(name).replace(b"populaton", b"teh") for name in archive.namelist()}
     files = [
-        ("json", "a.json", [JSON, f'{{"count": 2, "results": [\n{JSON},\n{JSON}]}}', f"{JSON}\n{JSON}\n", LINKED]),
+        (
+            "json",
+            "a.json",
+            [JSON, f'{{"count": 2, "results": [\n{JSON},\n{JSON}]}}', f"{JSON}\n{JSON}\n", LINKED],
+        ),
         ("yaml", "a.yml", [YAML, "- a: teh\n  b: [teh]\n- a: teh\n---\nc: teh\n"]),
         ("xml", "a.xml", [XML]),
         ("rdf", "a.rdf", [sample("dcat-catalog.rdf")]),

@@ -73,19 +73,21 @@ def test_lines_are_sent_again_or_fail_alone(fleet, model, provider):
         2: [Failure(400, f"prompt is too long for {KEY}")],
         3: [EXPIRE] * 3,
         4: [Failure(400, "temperature is not supported")],
+        5: ["[1] " * 125_001],
     }
     model.script = lambda r: trouble[number_of(r)].pop(0) if trouble.get(number_of(r)) else []
     review = command(fleet, provider, records=5, team=DETECTOR)
     worker = fleet.worker()
     ran = fleet.run(*review)
-    assert [line["status"] for line in ran.lines] == ["done", "failed", "failed", "done", "done"]
+    assert [line["status"] for line in ran.lines] == ["done", "failed", "failed", "done", "failed"]
+    assert "wrote a reply that is too long" in ran.lines[4]["error"]
     assert "can't take a prompt this long" in ran.lines[1]["error"] and KEY not in ran.out
     assert "gave up after 3 rounds" in ran.lines[2]["error"]
     assert [bool(line.schema) for line in model.lines] == [True] * 8 + [False] * 2
     assert sizes(model) == [5, 3, 2] and "wants another `temperature`" in worker.log.read_text()
     assert ["temperature" in line.body for line in model.lines] == [True] * 5 + [False] * 5
     assert calls(fleet.run("retry", ran.lines[0]["batch_id"], "--format", "jsonl")) == [1] * 5
-    assert sizes(model) == [5, 3, 2, 2] and model.is_tidy
+    assert sizes(model) == [5, 3, 2, 3] and model.is_tidy
 
 
 @pytest.mark.parametrize("provider", ["azure", "anthropic"])

@@ -93,6 +93,20 @@ def test_a_finding_that_never_names_its_record_leaves_no_record_clean(new_client
     )
 
 
+def test_a_pack_with_too_many_findings_is_halved_and_a_repeated_name_is_not_expanded(new_client, model):
+    def script(request):
+        if speaker(request) == "primary" and len(packed(request)) == 4:
+            return [finding("r1.unit")] * 101
+        return (
+            [finding("r1.notes", "hole", "§1" * 1_000)] if speaker(request) == "secondary" else play(request)
+        )
+
+    model.script, records = script, catalogue(4, notes=SHARED)
+    jobs = new_client().submit_many(records, TEAM)
+    assert results(jobs) == expected(records) and not any(job.partial for job in jobs)
+    assert sorted(map(len, shown(model))) == [2, 2, 4]
+
+
 def test_findings_that_are_worded_alike_are_judged_apart_and_name_no_pack(new_client, model):
     alike = [finding(f"r{n}.unit") | {"detected_issue": f"r{n} is unlike r1."} for n in (2, 3)]
     model.script = playing(primary=alike, critic={"drop": [{"id": 1}], "keep": [2]})

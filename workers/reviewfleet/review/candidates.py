@@ -53,7 +53,9 @@ class Candidates:
     def verified(self, author: str, items: list[Any]) -> list[Finding]:
         """The items that can be trusted. The others go into the trail."""
         findings = []
-        for raw in (part for item in limited(author, items, self._record, self._trail) for part in split_paths(item)):
+        for raw in (
+            part for item in limited(author, items, self._record, self._trail) for part in split_paths(item)
+        ):
             try:
                 findings.append(replace(verify(raw, self._record), rule=author))
             except Untrusted as reason:

@@ -114,6 +114,4 @@ class Review:
 
     def said(self) -> list[tuple[str, str]]:
         """Who said what so far, without their thinking."""
-        return [
-            (utterance.agent.name, utterance.text) for utterance in self.conversation
-        ]
+        return [(utterance.agent.name, utterance.text) for utterance in self.conversation]

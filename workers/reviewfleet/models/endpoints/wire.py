@@ -33,7 +33,9 @@ def connection(sdk: ModuleType, address: ModelUrl) -> Json:
         "timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS),
         "default_headers": address.headers,
         "default_query": address.query,
-        "http_client": sdk.DefaultAioHttpClient(limits=limits, follow_redirects=False, event_hooks={"response": [limit_body]}),
+        "http_client": sdk.DefaultAioHttpClient(
+            limits=limits, follow_redirects=False, event_hooks={"response": [limit_body]}
+        ),
     }
 
 

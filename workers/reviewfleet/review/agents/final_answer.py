@@ -19,11 +19,7 @@ async def final_answer(review: Review, among: Sequence[Agent]) -> tuple[Utteranc
     theirs = [utterance for utterance in review.conversation if utterance.agent in among]
     if not theirs:
         raise ReviewError("no agent that could review the record took a turn")
-    said = [
-        utterance
-        for utterance in theirs
-        if utterance.text.strip(" \n.*`") != "TERMINATE"
-    ]
+    said = [utterance for utterance in theirs if utterance.text.strip(" \n.*`") != "TERMINATE"]
     last = (said or theirs)[-1]
     try:
         return last, _read(review, last, last_try=False)

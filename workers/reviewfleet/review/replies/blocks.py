@@ -54,7 +54,9 @@ class _Scanner:
         """None for a bracket that is part of the prose."""
         self._brackets += 1
         if self._brackets > MAX_BRACKETS:
-            raise Unreadable(f"the reply has more than {MAX_BRACKETS:,} separate brackets; give one JSON value")
+            raise Unreadable(
+                f"the reply has more than {MAX_BRACKETS:,} separate brackets; give one JSON value"
+            )
         try:
             value, end = parse(self.text, start, self._count_value)
         except Malformed as error:

@@ -36,7 +36,7 @@ class _Table:
         if "\0" in self.text:
             line = self.text.count("\n", 0, self.text.index("\0")) + 1
             raise InputError(f"line {line} holds a NUL character, so the file is damaged or is not text")
-        self.delimiter = delimiter_of(self.text, "\t" if type_of(name) == ".tsv" else ",")
+        self.delimiter = delimiter_of(self.text, _usual(name))
         rest = rows(self.text, self.delimiter)
         first = next((row for row in rest if row.problem or _has_text(row)), None)
         if first is None:
@@ -127,7 +127,17 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
             splices.append((cell.start, cell.end, padding + text))
     for missing in wanted.values():
         raise missing[0].refusal("no row starts on that line")
-    return table.file.spliced(splices)
+    result = table.file.spliced(splices)
+    if (other := delimiter_of(Original(result, encoding).text, _usual(name))) != table.delimiter:
+        raise InputError(
+            f"{name}: after these changes its cells would seem to be separated by {other!r}, and not by "
+            f"{table.delimiter!r}; edit it by hand, or make sep={table.delimiter} its first line"
+        )
+    return result
+
+
+def _usual(name: str) -> str:
+    return "\t" if type_of(name) == ".tsv" else ","
 
 
 def _written(change: Change, old: Cell, written: str, delimiter: str) -> str:
