@@ -19,6 +19,7 @@ _INSIDE_WORD = re.compile(rf"(?<={_LETTER})(?:{_LETTER}|[\u0300-\u036f])|(?<=\d)
 _LONGEST_COMPARED = 20_000  # Comparing is quadratic.
 _LONGEST_SEARCHED = 500_000
 _SHORT_QUOTE = 200
+_UNLIKE = 50  # A lower score counts as 0, which is much quicker to find out.
 _PROBE = 40
 _SHORTLIST = 6
 
@@ -110,7 +111,11 @@ def likest(text: str, rewrite: str) -> Likeness | None:
         _SHORTLIST, ends, key=lambda at: fuzz.ratio(tail, text[max(at - len(tail), 0) : at])
     )
     spans = [Span(start, end) for start in starts for end in ends if 0 < end - start < 3 * len(rewrite) + 10]
-    scored = sorted(((similarity(text[slice(*span)], rewrite), span) for span in spans), reverse=True)
+    plain = folded(rewrite)
+    passages = ((folded(text[slice(*span)][:_LONGEST_COMPARED]), span) for span in spans)
+    scored = sorted(
+        ((fuzz.ratio(passage, plain, score_cutoff=_UNLIKE), span) for passage, span in passages), reverse=True
+    )
     if not scored:
         return None
     score, span = scored[0]
