@@ -9,7 +9,7 @@ from reviewfleet.review.agents import prompts
 from reviewfleet.review.agents.roles import Converse, read_findings
 from reviewfleet.review.agents.turn import Turn
 from reviewfleet.review.manifest import Agent
-from reviewfleet.review.replies.reading import Unreadable, read_json, without_thinking
+from reviewfleet.review.replies.reading import Unreadable, read_json
 from reviewfleet.review.services import UnusableReply
 from reviewfleet.review.state import Review, Utterance
 
@@ -19,11 +19,7 @@ async def final_answer(review: Review, among: Sequence[Agent]) -> tuple[Utteranc
     theirs = [utterance for utterance in review.conversation if utterance.agent in among]
     if not theirs:
         raise ReviewError("no agent that could review the record took a turn")
-    said = [
-        utterance
-        for utterance in theirs
-        if without_thinking(utterance.reply.text).strip(" \n.*`") != "TERMINATE"
-    ]
+    said = [utterance for utterance in theirs if utterance.text.strip(" \n.*`") != "TERMINATE"]
     last = (said or theirs)[-1]
     try:
         return last, _read(review, last, last_try=False)
