@@ -26,7 +26,7 @@ PERMANENT_KEYS = {
     "rf:totals",
     "rf:restart",
 }
-_SETTINGS = ("REVIEWFLEET_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OLLAMA_")
+_SETTINGS = ("REVIEWFLEET_", "OPENAI_", "AZURE_OPENAI_", "ANTHROPIC_", "OLLAMA_", "OTEL_")
 
 
 def pytest_addoption(parser):

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
+from reviewfleet import tracing
 from reviewfleet.api.contract import Health, JobAnswer, Manifests, Problem, ServiceStatus, Submission
 from reviewfleet.api.guards import check_caller, is_editor, read_json_body
 from reviewfleet.api.jobs import BacklogFull, JobService, NoSuchJob
@@ -59,7 +60,8 @@ def build_app(service: JobService, settings: Settings) -> FastAPI:
     async def submit_job(request: Request) -> JobAnswer:
         """Queue one record, ahead of any batches."""
         sent = await read_json_body(request, settings.max_body)
-        return await run_in_threadpool(service.submit, sent, for_editor=is_editor(request, settings))
+        with tracing.continuing(request.headers):
+            return await run_in_threadpool(service.submit, sent, for_editor=is_editor(request, settings))
 
     @jobs.get("/jobs/{job_id}", responses=_problems(404))
     async def read_job(job_id: str) -> JobAnswer:

@@ -17,7 +17,7 @@ from reviewfleet.review.services import Availability, Services
 from reviewfleet.review.spec import Spec
 from reviewfleet.review.tools.builtin import CATALOGUE_TOOLS, BuiltinTools
 from reviewfleet.review.tools.registry import ToolRegistry
-from reviewfleet.review.trail import Trail
+from reviewfleet.review.trail import Step, Trail
 from teamgate import GatedRuntime, ToolGate
 
 
@@ -80,8 +80,14 @@ class Review:
         replayed = self.services.replay(step, prompt)
         if admit and not replayed:
             await admit()
-        reply = replayed or await self.services.complete(step, agent, prompt)
+        reply = replayed or await self._call(step, agent, prompt)
         self.trail.call(agent.name, step, reply, replayed=bool(replayed))
+        return reply
+
+    async def _call(self, step: str, agent: Agent, prompt: Prompt) -> Completion:
+        call = Step("call", agent.name, self.spec.model_of(agent), prompt)
+        with self.trail.during(call):
+            reply = call.result = await self.services.complete(step, agent, prompt)
         return reply
 
     def tools_of(self, agent: Agent) -> list[str]:

@@ -3,8 +3,9 @@
 import json
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
-from typing import Any
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 from reviewfleet.calls import Completion
 from teamgate.policy import Verdict
@@ -15,11 +16,26 @@ Listener = Callable[[Event], None]
 MAX_QUOTE = 1_500
 
 
+@dataclass(slots=True)
+class Step:
+    """Work that takes time. Unlike an event it is not stored, and a replayed call or tool is not one."""
+
+    kind: Literal["turn", "call", "tool"]
+    agent: str
+    name: str = ""  # Of the model or the tool.
+    given: Any = None  # The prompt, or the tool's arguments.
+    result: Any = None  # Once it is done: the completion, or the tool's text and whether it failed.
+
+
+Watcher = Callable[[Step], AbstractContextManager[None]]
+
+
 class Trail:
     def __init__(self, listeners: Iterable[Listener], marked: Iterable[str] = ()) -> None:
         self.marked = set(marked)  # The agents that an earlier attempt left marked as unavailable.
         self._listeners = list(listeners)
         self._notices: set[str] = set()
+        self._watcher: Watcher | None = None
 
     def add(self, event: str, agent: str, **details: Any) -> None:
         self.pass_on({"event": event, "agent": agent, "at": round(time.time(), 3), **details})
@@ -30,6 +46,12 @@ class Trail:
 
     def listen(self, listener: Listener) -> None:
         self._listeners.append(listener)
+
+    def watch(self, watcher: Watcher) -> None:
+        self._watcher = watcher
+
+    def during(self, step: Step) -> AbstractContextManager[None]:
+        return self._watcher(step) if self._watcher else nullcontext()
 
     def recalled(self, agent: str, model: str) -> None:
         """The agent is not asked about something that it has answered before."""

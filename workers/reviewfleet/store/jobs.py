@@ -43,6 +43,7 @@ class NewBatch:
     packs: Sequence[Sequence[int]] = ()  # The records' positions.
     twins: Mapping[int, int] = field(default_factory=dict)  # For a record's position, that of an equal one.
     growing: bool = False  # Jobs are added later too, so `urgent` is said of each job and not of the batch.
+    trace: str = ""  # The context of the submitter's span. A record that is submitted alone carries it too.
     batch_id: str = field(default_factory=lambda: secrets.token_hex(6))
 
 
@@ -64,6 +65,7 @@ class Jobs:
             "expected": str(after + len(records)),
             "signature": batch.signature,
             "rejected": " ".join(batch.rejected) or None,
+            "trace": batch.trace or None,
             "growing": "1" if batch.growing else None,
         }
         if batch.budget:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from reviewfleet import tracing
 from reviewfleet.calls import CHARACTERS_PER_TOKEN
 from reviewfleet.catalogue.index import build_index
 from reviewfleet.digests import digest
@@ -80,6 +81,15 @@ class Submitter:
         return spec.model_copy(update={"house_rules": self._house_rules})
 
     def submit(self, spec: Spec, records: Sequence[Record | BadRecord], options: Options) -> Receipt:
+        with tracing.submitting(len(records)) as traced:
+            receipt = self._submit(spec, records, options, traced.context if traced else "")
+            if traced:
+                traced.accepted(receipt.job_ids)
+        return receipt
+
+    def _submit(
+        self, spec: Spec, records: Sequence[Record | BadRecord], options: Options, trace: str
+    ) -> Receipt:
         workers = self.profile
         profile = workers or Profile()
         batch = NewBatch(
@@ -93,6 +103,7 @@ class Submitter:
             growing=options.growing,
             rejected=[*options.rejected, *options.seen] if spec.manifest.output == "findings" else (),
             budget=_budget(spec, records, workers, options),
+            trace=trace,
         )
         if options.growing:
             with self._adding:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from celery import signals
 from celery.exceptions import SecurityWarning
 
+from reviewfleet import tracing
 from reviewfleet.checks import CHECKS, warm_up
 from reviewfleet.config import Config
 from reviewfleet.errors import ConfigError, JobError, SetupError, StoreError, StoreUnreachable
@@ -117,6 +118,7 @@ def _exit_when_idle(runner: Runner) -> None:
     """Someone is waiting at a terminal, and Celery's own shutdown takes another second."""
     runner.wait_until_idle(SPAWNED_GRACE)
     runner.close()
+    tracing.flush()
     os._exit(0)
 
 

@@ -6,6 +6,7 @@ import logging
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
+from reviewfleet import tracing
 from reviewfleet.catalogue.index import Index
 from reviewfleet.config import Config
 from reviewfleet.digests import digest
@@ -64,6 +65,7 @@ async def attempt(
 ) -> Outcome | PackOutcome | Postponement:
     lease, spec, recorder = job.lease, team.spec, Recorder(job.lease)
     services = _services(job, team, shared)
+    tracing.watch(recorder.trail, shared.pool)
     job.task = asyncio.current_task()
     try:
         job.stop_if_asked()

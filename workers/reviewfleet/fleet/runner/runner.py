@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from functools import lru_cache
 
+from reviewfleet import tracing
 from reviewfleet.config import Config
 from reviewfleet.errors import JobError, ReviewError, SetupError, StoreError, StoreUnreachable
 from reviewfleet.fleet.reuse import review_key
@@ -71,6 +72,7 @@ class Runner:
         run_on_loop(self._resources.tools.start()).result()
 
     def start(self) -> None:
+        tracing.start()
         with suppress(StoreUnreachable):  # The heartbeat announces again, and must start whatever happens.
             self._heartbeat.announce()
             self._reaper.start()
@@ -137,7 +139,7 @@ class Runner:
             return "nothing to claim"
         job = self._jobs[lease.token] = JobControl(lease, self._config.deadline)
         try:
-            outcome = self._review(job)
+            outcome = tracing.run_attempt(self._store, lease, me.name, lambda: self._review(job))
             return outcome if isinstance(outcome, str) else self._settle(lease, outcome)
         finally:
             with self._idle:

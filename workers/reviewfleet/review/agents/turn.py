@@ -24,7 +24,7 @@ from reviewfleet.review.state import Instructions, Utterance
 from reviewfleet.review.tools.builtin import CATALOGUE_TOOLS
 from reviewfleet.review.tools.registry import TRANSFER_PREFIX
 from reviewfleet.review.tools.toolbox import Toolbox, Transfer
-from reviewfleet.review.trail import quote
+from reviewfleet.review.trail import Step, quote
 
 MAX_TOOL_ROUNDS = 6
 
@@ -59,7 +59,8 @@ class Turn:
             self._review.trail.note(self._agent.name, "nothing to judge, so no model call")
             return TurnEnd(spoke=False)
         self._messages = self._opening(task)
-        reply = await (self._answer_or_skip() if self._agent.optional else self._answer())
+        with self._review.trail.during(Step("turn", self._agent.name)):
+            reply = await (self._answer_or_skip() if self._agent.optional else self._answer())
         if reply is None:
             return TurnEnd(spoke=False)
         self._review.conversation.append(Utterance(self._agent, self._name, reply))

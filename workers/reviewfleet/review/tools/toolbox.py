@@ -15,6 +15,7 @@ from reviewfleet.review.manifest import Agent
 from reviewfleet.review.state import Review
 from reviewfleet.review.tools.builtin import BUILTIN_TOOLS
 from reviewfleet.review.tools.registry import TRANSFER_PREFIX
+from reviewfleet.review.trail import Step
 from teamgate import GatedWorkbench
 from teamgate.functions import as_tool
 
@@ -80,10 +81,16 @@ class Toolbox(StaticWorkbench):
             text, failed = self._hand_off(self._targets[name], (arguments or {}).get("instructions"))
         else:
             text, failed = await self._review.services.remember(
-                str(call_id), lambda: self._run_body(name, arguments), about=(name, arguments)
+                str(call_id), lambda: self._run_watched(name, arguments), about=(name, arguments)
             )
             self._review.trail.tool_result(self._agent.name, name, text, failed=failed)
         return ToolResult(name=name, result=[TextResultContent(content=text)], is_error=failed)
+
+    async def _run_watched(self, name: str, arguments: Mapping[str, Any] | None) -> tuple[str, bool]:
+        run = Step("tool", self._agent.name, name, arguments)
+        with self._review.trail.during(run):
+            result = run.result = await self._run_body(name, arguments)
+        return result
 
     async def _run_body(self, name: str, arguments: Mapping[str, Any] | None) -> tuple[str, bool]:
         # Timed here rather than by the gate's workbench, so that a timeout is journalled like any result.

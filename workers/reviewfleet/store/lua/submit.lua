@@ -49,6 +49,7 @@ for at = 7, #ARGV, 5 do
       pending = pending + 1
       call('HSET', job_key(id), 'status', 'pending', 'record', ARGV[at + 2])
       if fields.growing then call('HSET', job_key(id), 'urgent', urgent) end
+      if fields.trace and (fields.growing or fields.expected == '1') then call('HSET', job_key(id), 'trace', fields.trace) end
       local carrier = ARGV[at + 4]
       if carrier == '' then
         send(id, ARGV[at], queue, urgent == '1' and URGENT or NEW)
