@@ -6,7 +6,7 @@ import time
 
 from reviewfleet.errors import ReviewfleetError
 
-from . import peer, reviewing, storing
+from . import peer, reviewing, storing, tracing
 from .stage import Endpoint, Failed, prepare, say
 from .table import Table
 
@@ -17,6 +17,7 @@ PHASES = {
     "submit": storing.submit,
     "scale": storing.scale,
     "redis": storing.redis,
+    "traces": tracing.traces,
 }
 
 

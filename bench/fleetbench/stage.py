@@ -28,7 +28,7 @@ class Failed(Exception):
 def prepare():
     # No run may reach the developer's own fleet or keys, or go through a proxy.
     for name in list(os.environ):
-        if name.startswith(("REVIEWFLEET_", "OPENAI_")) or name.lower().endswith("_proxy"):
+        if name.startswith(("REVIEWFLEET_", "OPENAI_", "OTEL_")) or name.lower().endswith("_proxy"):
             del os.environ[name]
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < 8192:
