@@ -220,7 +220,8 @@ def test_the_services_own_commands_and_health_checks_carry_a_review(local, model
     series = urlopen(f"{site}/metrics").read().decode().splitlines()
     for rule in yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]:
         for name, label in re.findall(r"(reviewfleet_\w+)(?:\{(.*?)\})?", rule["expr"]):
-            assert any(re.match(rf"{name}\b", line) and label in line for line in series), (name, label)
+            selected = re.sub(r'=~"(.*)"', r'="(\1)"', label)
+            assert any(re.match(rf"{name}\b.*{selected}", line) for line in series), (name, label)
 
     server.terminate()
     server.wait()

@@ -15,7 +15,7 @@ groups:
         annotations:
           summary: Flower can't reach Redis.
       - alert: ReviewfleetNoWorkers
-        expr: max(reviewfleet_workers) == 0 and max(reviewfleet_jobs{status="pending"}) > 0
+        expr: max(reviewfleet_workers) == 0 and max(reviewfleet_jobs{status="pending"}) + max(reviewfleet_jobs{status="running"}) > 0
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -36,12 +36,25 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The breaker {{ $labels.name }} has not closed. See `reviewfleet breakers`."
+      - alert: ReviewfleetModelRefused
+        # A rejected key is no outage, so the model's breaker stays closed.
+        expr: max by (name) (reviewfleet_model_refused) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.name }} refuses the workers' key or settings. See `reviewfleet breakers`."
+      - alert: ReviewfleetBatchPaused
+        expr: max by (cause) (reviewfleet_batches_paused{cause=~"setup|budget|silence"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} batches are paused ({{ $labels.cause }}). See `reviewfleet batches`."
       - alert: ReviewfleetJobsParked
         expr: max by (name) (reviewfleet_breaker_parked_jobs) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $value }} jobs are waiting for the breaker {{ $labels.name }}."
+          summary: "{{ $value }} records are waiting for the breaker {{ $labels.name }}."
       - alert: ReviewfleetJobsFailing
         expr: >-
           max(increase(reviewfleet_jobs_finished_total{status="failed"}[15m])) >= 5

@@ -18,7 +18,7 @@ class BreakerOpen(Exception):
     """The call was not made, because its breaker is open or somebody else is probing."""
 
     def __init__(self, name: str, circuit: Circuit) -> None:
-        super().__init__(f"{name} is {'held open' if circuit.held else 'open'}: {circuit.last_error}")
+        super().__init__(f"{name} is {'held open' if circuit.held else 'open'}: {circuit.cause}")
         self.name = name
 
 

@@ -49,14 +49,21 @@ class Circuit(BaseModel):
     failures: int = 0
     sources: tuple[str, ...] = ()
     last_error: str | None = None
+    last_error_at: float | None = None
     wait: float = 0
     probe_at: float = 0  # When open, the next probe's time. When half-open, the end of the prober's turn.
     held: bool = False
+    hold_reason: str | None = None
     transitions: tuple[Transition, ...] = ()
 
     @property
     def is_clean(self) -> bool:
         return self.state == "closed" and not self.failures
+
+    @property
+    def cause(self) -> str | None:
+        """Why it refuses calls. The first release stored a hold's reason as the last error."""
+        return (self.held and self.hold_reason) or self.last_error
 
     def probe_is_due(self, now: float) -> bool:
         return self.state != "closed" and not self.held and now >= self.probe_at
@@ -99,6 +106,7 @@ class Circuit(BaseModel):
             settings,
             reason,
             last_error=error,
+            last_error_at=now,
             sources=sources,
             wait=wait,
             probe_at=now + wait,
@@ -113,12 +121,11 @@ class Circuit(BaseModel):
         )
 
     def hold(self, now: float, settings: BreakerSettings, reason: str) -> Self:
-        return self._run(CircuitBreaker.open, now, settings, reason, held=True, last_error=reason)
+        return self._run(CircuitBreaker.open, now, settings, reason, held=True, hold_reason=reason)
 
     def reset(self, now: float, settings: BreakerSettings) -> Self:
-        return self._run(
-            CircuitBreaker.close, now, settings, "reset by an operator", held=False, sources=(), wait=0
-        )
+        lifted = {"held": False, "hold_reason": None, "sources": (), "wait": 0}
+        return self._run(CircuitBreaker.close, now, settings, "reset by an operator", **lifted)
 
     def _is_stale(self, permit: Permit) -> bool:
         return permit.generation != self.generation

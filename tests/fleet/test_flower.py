@@ -1,138 +1,250 @@
-"""Flower as an operator meets it: a real server, Redis, worker and browser."""
+"""Flower as an operator meets it: a real server, Redis, worker, browser and Prometheus."""
 
+import json
+import os
 import re
 import signal
 import socket
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, build_opener
+import subprocess
 
 import pytest
 
 from browser import open_page
-from reviewfleet import MetadataReviewerClient
+from dashboard import LOGIN, REDIS_PASSWORD, Site, fetch, metrics, start_flower
 from reviewfleet.errors import ConfigError
 from reviewfleet.fleet.dashboard.redaction import redact
 from reviewfleet.fleet.dashboard.settings import check_access
-from reviewfleet.store import Store
-from rig import until
-from scripted import Failure
+from reviewfleet.review.assets import DEFAULT_MANIFEST
+from reviewfleet.store.census import STANDINGS
+from rig import RedisServer, Rig, until
+from scripted import HANG, Failure, ScriptedModel
 from team import play, record
 
-MARKUP = "<img src=x id=injected>"
+MARKUP = '"><img src=x id=injected>'
+MODEL = "[data-breaker^='model:']"
 
 
-def start(rig, *arguments, **options):
-    process = rig.start("flower", "--port", "0", *arguments, **options)
-    line = process.stderr.readline()
-    assert line.startswith("Flower is at http://127.0.0.1:"), line + process.stderr.read()
-    return process, line.split()[-1]
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory, fork_server):
+    user = ("--user", "fleet", "on", f">{REDIS_PASSWORD}", "~*", "&*", "+@all")
+    server = RedisServer(tmp_path_factory.mktemp("redis"), "--appendonly", "yes", *user)
+    with ScriptedModel(play) as model:
+        with pytest.MonkeyPatch.context() as patch:
+            for name in [
+                name for name in os.environ if name.startswith(("REVIEWFLEET_", "OPENAI_", "FLOWER_"))
+            ]:
+                patch.delenv(name)
+            rig = Rig(
+                tmp_path_factory.mktemp("fleet"),
+                fork_server.Popen if fork_server else subprocess.Popen,
+                REVIEWFLEET_REDIS_URL=server.url.replace("//", f"//fleet:{REDIS_PASSWORD}@"),
+                REVIEWFLEET_MODEL="openai:scripted",
+                OPENAI_BASE_URL=model.openai_url,
+                OPENAI_API_KEY="sk-test-0123456789",
+            )
+        try:
+            site = Site(rig, server, model)
+            login = dict(zip(("username", "password"), LOGIN.split(":"), strict=True))
+            with open_page(http_credentials=login) as site.page:
+                site.page.on("dialog", lambda dialog: dialog.accept(MARKUP))
+                yield site
+            site.close()
+        finally:
+            rig.close()
+            server.kill()
 
 
-def get(url):
-    try:
-        with build_opener(ProxyHandler({})).open(url, timeout=30) as reply:
-            return reply.status, reply.read().decode()
-    except HTTPError as error:
-        return error.code, ""
+@pytest.fixture
+def site(shared, clean_environment):
+    shared.tidy()
+    yield shared
+    assert not shared.page.locator("#injected").count()
+    assert REDIS_PASSWORD not in shared.page.content()
 
 
-def metrics(url):
-    status, text = get(f"{url}metrics")
-    assert status == 200
-    return {name: float(value) for name, value in re.findall(r"^reviewfleet_(.*) (\S+)$", text, re.M)}
+def visit(site, path=""):
+    site.page.goto(site.url + path)
+    return site.page
 
 
-def test_an_outage_and_its_jobs_show_without_a_reload(fleet, model, redis_server):
-    password = "hunter2-of-redis"
-    redis_server.client.execute_command("ACL", "SETUSER", "fleet", "on", f">{password}", "~*", "&*", "+@all")
-    fleet.env["REVIEWFLEET_REDIS_URL"] = redis_server.url.replace("//", f"//fleet:{password}@")
-    fleet.configure(breakers={"fail_max": 1, "reset_timeout": 600, "max_reset_timeout": 600})
-    worker = fleet.worker(wait=False)
-    flower, url = start(fleet)
-    client = MetadataReviewerClient.connect()
-    with open_page() as page:
-        fleet.wait_for(worker)
-        page.goto(url)
-        page.get_by_role("link", name=worker.name).wait_for()
-        page.get_by_role("link", name="Breakers").click()
-        row = page.locator("[data-breaker^='model:']")
-        row.locator(".state :text-is('closed')").wait_for()
-
-        model.script = lambda request: Failure(503)
-        job = client.submit(record(idno=MARKUP))
-        row.locator(".parked:text-is('1')").wait_for()
-        assert row.locator(".state").inner_text() == "open"
-        assert row.locator(".failures").inner_text() == "1"
-        assert re.fullmatch(r"in \d+ s", row.locator(".probe").inner_text())
-        assert "503" in row.locator(".error").inner_text()
-        assert "primary" in row.locator(".agents").inner_text()
-        assert "open" in row.locator(".transitions").inner_text()
-        name, figures = row.get_attribute("data-breaker"), metrics(url)
-        assert figures[f'breaker_state{{kind="model",name="{name}",state="open"}}'] == 1
-        assert figures[f'breaker_state{{kind="model",name="{name}",state="closed"}}'] == 0
-        assert figures[f'breaker_parked_jobs{{kind="model",name="{name}"}}'] == 1
-        assert figures['jobs{status="parked"}'] == figures["workers"] == 1
-
-        model.script = play
-        Store(redis_server.url).breakers.shared.reset(name)
-        assert job.wait_sync(60)
-        model.script = lambda request: Failure(400)
-        with pytest.raises(RuntimeError):
-            client.submit(record(2)).wait_sync(60)
-        figures = metrics(url)
-        assert figures['jobs_finished_total{status="done"}'] == 1
-        assert figures['jobs_finished_total{status="failed"}'] == 1
-        assert figures["model_calls_total"] >= 5 and figures['tokens_total{kind="prompt"}'] > 0
-
-        until(lambda: 'type="task-failed"' in get(f"{url}metrics")[1])
-        page.get_by_role("link", name="Tasks").click()
-        page.locator("tr", has_text="REC-2").filter(has_text="FAILURE").wait_for()
-        task = page.locator("tr", has_text=MARKUP).filter(has_text="SUCCESS").first
-        assert not page.locator("#injected").count()
-        task.locator("a[href*='/task/']").click()
-        page.get_by_text(MARKUP).first.wait_for()
-        assert not page.locator("#injected").count()
-    client.close()
-    for path in ("broker", f"worker/{worker.name}", "breakers"):
-        status, text = get(url + path)
-        assert status == 200 and ">Breakers</a>" in text and password not in text
-    flower.terminate()
-    ended = fleet.finish(flower)
-    assert ended.code == 0 and password not in ended.err
+def text(page, selector):
+    return " ".join(page.locator(selector).inner_text().split())
 
 
-def test_the_page_obeys_login_and_prefix_and_never_passes_off_old_news(fleet, redis_server):
-    flower, url = start(fleet, "--url-prefix", "/ops/", env={"FLOWER_BASIC_AUTH": "ada:secret"})
-    assert url.endswith("/ops/")
-    assert get(f"{url}breakers")[0] == get(f"{url}breakers/board")[0] == 401
-    assert get(url.replace("ops/", "breakers"))[0] == 404
-    assert metrics(url)['queue_depth{lane="new",queue="reviewfleet"}'] == metrics(url)["workers"] == 0
-    with open_page(http_credentials={"username": "ada", "password": "secret"}) as page:
-        page.goto(f"{url}broker")
-        page.get_by_role("link", name="Breakers").click()
-        page.get_by_text("No breakers yet").wait_for()
-        Store(redis_server.url).breakers.shared.hold(f'agent:">{MARKUP}@1', f'">{MARKUP}')
-        page.get_by_text("held open", exact=True).wait_for()
-        assert MARKUP in page.locator(".error").inner_text() and not page.locator("#injected").count()
-
-        redis_server.process.send_signal(signal.SIGSTOP)
-        assert metrics(url) == {"up": 0}
-        redis_server.kill()
-        page.get_by_text("can't reach Redis").wait_for()
-        assert not page.locator("[data-breaker]").count()
-        redis_server.start()
-        page.locator(".totals").wait_for()
-        flower.kill()
-        page.get_by_text("Flower isn't answering").wait_for()
+def settled(url, **expected):
+    """Wait until the records stand so."""
+    wanted = {f'records{{status="{name}"}}': expected.get(name, 0) for name in STANDINGS}
+    until(lambda: wanted.items() <= metrics(url).items(), 30)
 
 
-def test_it_serves_the_local_server(local):
-    flower, url = start(local)
-    assert metrics(url)["up"] == 1
-    status, text = get(f"{url}broker")
-    assert status == 200 and "local-" in text
+def cards(page):
+    return {name: number for name in STANDINGS if (number := int(text(page, f"#{name}")))}
+
+
+def test_an_outage_shows_on_every_page_in_records(site):
+    site.model.script = lambda request: Failure(503)
+    large = record(
+        9, notes=[f"Station {number} measures the rain every day of the year." for number in range(150)]
+    )
+    site.client.submit_many([*map(record, range(6)), record(0)], "catalogue.yml", fresh=True)
+    job = site.client.submit(large, fresh=True)
+    settled(site.url, parked=8)
+    assert site.store.registry.totals().counts["parked"] != 8  # It counts parts, and no twins.
+
+    page = visit(site)
+    assert cards(page) == {"parked": 8}
+    assert "0 of 7 done, 7 parked" in text(page, "[data-batch]:has-text('submit_many')")
+    assert "503" in text(page, "[data-batch]:has-text('submit_many') .waits")
+    for path in ("workers", "tasks", "broker", "breakers", f"task/{job.job_id}"):
+        assert "The breaker model:openai:scripted is open." in fetch(site.url + path)[1]
+    visit(site, f"worker/{site.worker.name}").get_by_text("Records parked: 8.").wait_for()
+    assert page.locator("main button:visible").all_inner_texts() == ["Shut Down"]
+    assert not page.locator("#worker-pool-grow, #worker-pool-restart").count()
+    assert REDIS_PASSWORD not in page.content()
+
+    page.get_by_role("link", name="Breakers", exact=True).click()
+    assert (text(page, f"{MODEL} .state"), text(page, f"{MODEL} .parked")) == ("open", "8")
+    assert re.fullmatch(r"in \d+ s", text(page, f"{MODEL} .probe"))
+    assert "primary" in text(page, f"{MODEL} .agents") and "open" in text(page, f"{MODEL} .transitions")
+    agent = "[data-breaker^='agent:primary']:has-text('catalogue.yml')"
+    assert text(page, f"{agent} .state") == "unavailable"
+    assert text(page, f"{agent} .cause") == "model:openai:scripted is open"
+    name, figures = page.locator(MODEL).get_attribute("data-breaker"), metrics(site.url)
+    assert figures[f'breaker_state{{kind="model",name="{name}",state="open"}}'] == 1
+    assert figures[f'breaker_parked_jobs{{kind="model",name="{name}"}}'] == 8
+
+    site.model.script = play
+    page.locator(MODEL).get_by_role("button", name="Reset").click()
+    page.locator(f"{agent} .state :text-is('closed')").wait_for()
+    settled(site.url, done=8)
+    assert cards(visit(site)) == {"done": 8} and not text(page, "#notices")
+    assert re.search(r"[1-9][\d,]* tokens", text(page, "[data-batch]:has-text('submit_many') .spent"))
+
+
+def test_a_hold_needs_the_login_and_this_site_and_keeps_the_last_error(site):
+    site.model.script = lambda request: Failure(503)
+    site.client.submit(record(), fresh=True)
+    settled(site.url, parked=1)
+    page = visit(site, "breakers")
+    form, reset = {"name": page.locator(MODEL).get_attribute("data-breaker")}, f"{site.url}api/breaker/reset"
+    page.locator(MODEL).get_by_role("button", name="Hold").click()
+    page.locator(f"{MODEL} .state :text-is('held open')").wait_for()
+    assert text(page, f"{MODEL} .cause") == MARKUP and "503" in text(page, f"{MODEL} .error")
+
+    assert fetch(reset, form, login=None)[0] == fetch(reset, form, login="ada:sécret")[0] == 401
+    assert fetch(reset, form, **{"Sec-Fetch-Site": "cross-site"})[0] == 403
+    assert fetch(reset, form, Origin="http://other.example")[0] == 403
+    assert fetch(reset)[0] == 405
+    assert fetch(reset, {"name": "model:100%"}) == (404, "There is no breaker model:100%.")
+    said = site.rig.run("breakers", env={"TZ": "IST-5:30", "COLUMNS": "300"}).out
+    assert f"held because: {MARKUP}" in said and re.search(r"last error, at .* \+0530: .*503", said)
+    assert "+0530" in site.rig.run("batches", env={"TZ": "IST-5:30", "COLUMNS": "300"}).out
+
+
+def test_a_failure_shows_its_reason_until_it_is_retried(site):
+    site.model.script = lambda request: Failure(400, "no thanks")
+    job = site.client.submit(record(idno=MARKUP), fresh=True)
+    settled(site.url, failed=1)
+    page = visit(site)
+    page.locator("#failed").click()
+    assert MARKUP in text(page, "[data-job]") and "no thanks" in text(page, "[data-job] .reason")
+    assert job.job_id in fetch(f"{site.url}tasks?state=FAILURE&q=INJECTED")[1]
+    assert job.job_id not in fetch(f"{site.url}tasks?q=another")[1]
+    assert fetch(f"{site.url}tasks?state=lost")[0] == fetch(f"{site.url}tasks?from=x")[0] == 400
+
+    site.model.script = play
+    site.store.jobs.retry([job.job_id])
+    settled(site.url, done=1)
+    assert cards(visit(site)) == {"done": 1}
+    assert metrics(site.url)['jobs_finished_total{status="failed"}'] >= 1  # A counter never falls.
+
+
+def test_a_rejected_key_shows_on_its_model_and_alerts_prometheus(site):
+    site.model.script = lambda request: Failure(401)
+    site.client.submit_many(map(record, range(3)), DEFAULT_MANIFEST, fresh=True)
+    settled(site.url, failed=1, parked=2)
+    page = visit(site, "breakers")
+    assert text(page, f"{MODEL} .state") == "refused"
+    assert "rejected the credential" in text(page, f"{MODEL} .cause")
+    assert "is paused" in text(page, "#notices") and "Last error" not in text(page, MODEL)
+    assert (
+        text(page, f"[data-breaker^='agent:primary']:has-text('{DEFAULT_MANIFEST}') .state") == "unavailable"
+    )
+
+    assert site.query('reviewfleet_records{status="parked"} == 2')
+    assert site.query(f'reviewfleet_agent_available{{manifest="{DEFAULT_MANIFEST}"}} == 0')
+    assert site.query('ALERTS{alertname="ReviewfleetBatchPaused"}')[0]["cause"] == "setup"
+    assert "openai:scripted" in site.query('ALERTS{alertname="ReviewfleetModelRefused"}')[0]["name"]
+
+
+def test_cancel_stops_a_running_job(site):
+    site.model.script = lambda request: HANG
+    first, second = site.client.submit_many(map(record, range(2)), DEFAULT_MANIFEST, fresh=True)
+    settled(site.url, running=2)
+    page = visit(site, f"task/{first.job_id}")
+    page.get_by_role("button", name="Cancel job").click()
+    page.locator(".state :text-is('cancelled')").wait_for()
+    revoke = f"{site.url}api/task/revoke/{second.job_id}~7"
+    assert fetch(revoke, {"terminate": "true"})[0] == 200 and fetch(revoke, {})[0] == 404
+    assert (first.status, second.status) == ("cancelled", "cancelled")
+
+
+def test_the_login_and_the_prefix_cover_every_page(site):
+    for path in (
+        "",
+        "tasks",
+        "task/a-1",
+        "worker/a",
+        "breakers",
+        "breakers/board",
+        "notices",
+        "api/queues/length",
+    ):
+        assert fetch(site.url + path, login=None)[0] == fetch(site.url + path, login="ada:sécret")[0] == 401
+    assert fetch(site.url.replace("ops/", "breakers"))[0] == 404
+    status, home = fetch(site.url.removesuffix("/"))
+    assert status == 200 and "No batches yet" in home
+    assert "data" in json.loads(fetch(f"{site.url}workers?json=1")[1])
+    assert "data-breaker" in fetch(f"{site.url}breakers/board")[1]
+
+
+def test_a_killed_worker_and_a_restarted_redis_leave_nothing_stale(site):
+    site.model.script = lambda request: HANG
+    job = site.client.submit(record(), fresh=True)
+    settled(site.url, running=1)
+    page = visit(site, "tasks")
+    site.worker.kill()
+    site.worker.wait()
+    site.redis.process.send_signal(signal.SIGSTOP)
+    assert metrics(site.url) == {"up": 0}
+    site.redis.kill()
+    page.get_by_text("The fleet's state is unknown").wait_for()
+    assert not page.locator("[data-job]").count()
+
+    site.redis.start()
+    page.get_by_text("its worker stopped answering").wait_for()
+    site.client.submit_many(map(record, range(60)), "checks.yml")
+    assert "No worker is alive" in text(visit(site, "broker"), "#notices")
+    assert text(page, "[data-queue=reviewfleet] .queued") == "61"
+    assert json.loads(fetch(f"{site.url}api/queues/length")[1])["active_queues"][0]["messages"] == 60
+    assert "is not alive" in fetch(f"{site.url}worker/{site.worker.name}")[1]
+    assert visit(site, "tasks").locator("[data-job]").count() == 50
+    page.get_by_role("link", name="Next").click()
+    page.locator(f"[data-job='{job.job_id}']").wait_for()
+    assert page.locator("[data-job]").count() == 11
+
+
+def test_it_lists_the_local_servers_jobs_and_without_a_login_only_shows(shared, local):
+    flower, url = start_flower(local)
+    local.run("review", local.write("one.json", record()), "--manifest", "checks.yml")
+    page = shared.page
+    page.goto(f"{url}tasks")
+    assert "REC-1" in text(page, "[data-job]") and text(page, "[data-job] .state") == "done"
+    status, why = fetch(f"{url}api/breaker/hold", {"name": "any"}, login=None)
+    assert status == 403 and "FLOWER_BASIC_AUTH" in why
     flower.send_signal(signal.SIGINT)
     assert local.finish(flower).code == 0
+    page.get_by_text("Flower isn't answering").wait_for()
 
 
 def test_a_busy_port_is_explained(fleet):

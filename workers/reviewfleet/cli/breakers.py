@@ -1,14 +1,13 @@
 """The `breakers` command."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Annotated
 
 from rich.console import RenderableType
 from rich.text import Text
 from typer import Option
 
-from reviewfleet.cli.console import Format, print_json, print_results, say
+from reviewfleet.cli.console import Format, local_time, print_json, print_results, say
 from reviewfleet.cli.options import FormatOption
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
@@ -17,7 +16,7 @@ from reviewfleet.store.breakers import BreakerView
 from teamgate.documents import unknown
 
 RECENT = 4
-_COLOURS = {"closed": "green", "open": "red", "half-open": "yellow"}
+_COLOURS = {"closed": "green", "half-open": "yellow"}
 
 
 def breakers(
@@ -58,14 +57,18 @@ def _lines(view: BreakerView) -> Iterator[RenderableType]:
     facts = [
         counted(view.failures, "failure") if view.failures else "",
         f"next probe in {view.next_probe_in:.0f} s" if view.next_probe_in is not None else "",
-        f"{counted(view.parked, 'job')} parked" if view.parked else "",
+        f"{counted(view.parked, 'record')} parked" if view.parked else "",
     ]
-    state = Text(f"{'held open' if view.held else view.state:<10}", _COLOURS[view.state])
+    state = Text(f"{view.condition:<12}", _COLOURS.get(view.condition, "red"))
     yield state + plain(view.name, "bold") + plain("  " + ", ".join(filter(None, facts)))
     details = [f"agents: {', '.join(view.agents)}"] if view.agents and view.kind == "model" else []
-    details += [f"last error: {view.last_error}"] if view.last_error else []
+    details += [f"manifest: {view.manifest}"] if view.manifest else []
+    details += [f"held because: {view.hold_reason}"] if view.hold_reason else []
+    details += [f"stopped by: {view.blocked_by}"] if view.blocked_by else []
+    when = f", at {local_time(view.last_error_at, seconds=True)}" if view.last_error_at else ""
+    details += [f"last error{when}: {view.last_error}"] if view.last_error else []
     details += [
-        f"{datetime.fromtimestamp(change['at']):%Y-%m-%d %H:%M:%S} {change['state']}: {change['reason']}"
+        f"{local_time(change['at'], seconds=True)} {change['state']}: {change['reason']}"
         for change in view.transitions[-RECENT:]
     ]
-    yield from (plain(f"{'':<10}{detail}", "dim") for detail in details)
+    yield from (plain(f"{'':<12}{detail}", "dim") for detail in details)

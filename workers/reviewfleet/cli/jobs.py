@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime
 from itertools import islice
 from typing import Annotated
 
@@ -12,7 +11,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from reviewfleet.cli.console import INCOMPLETE, Format, print_json, print_results, say
+from reviewfleet.cli.console import INCOMPLETE, Format, local_time, print_json, print_results, say
 from reviewfleet.cli.options import FormatOption, PossibleOption
 from reviewfleet.config import fleet_url
 from reviewfleet.errors import InputError
@@ -47,7 +46,7 @@ def batches(form: FormatOption = Format.TABLE) -> None:
     for batch in islice(found, TABLE_BATCHES):
         table.add_row(
             batch.batch_id,
-            f"{datetime.fromtimestamp(batch.created):%Y-%m-%d %H:%M}",
+            local_time(batch.created),
             Text(batch.state, _COLOURS.get(batch.state, "")),
             f"{batch.counts[JobStatus.DONE]}/{batch.expected}",
             *(f"{count:,}" for count in (batch.counts[JobStatus.FAILED], batch.findings, batch.usage.tokens)),

@@ -60,7 +60,9 @@ class Workers:
             team = Manifest.model_validate(dict(team) | {"words": (*team.words, *read_words(words))})
         if pack:
             team = team.model_copy(update={"pack": pack})
-        return self.submitter.plan(team, preset=preset, instructions=instructions, model=self.model)
+        return self.submitter.plan(
+            team, preset=preset, instructions=instructions, model=self.model, name=name
+        )
 
     def start(self) -> None:
         if not self.is_fleet:

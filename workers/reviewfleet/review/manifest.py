@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraint
 
 from reviewfleet.checks import CHECKS
 from reviewfleet.config import DEFAULT_MODEL
+from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.exclusions import Exclusions
 from teamgate.documents import Document, DocumentError, Location, unknown
@@ -59,6 +60,10 @@ class Manifest(BaseModel):
     preset: str | None = None
     max_turns: Annotated[PositiveInt, Field(le=200)] | None = None
     pack: Annotated[PositiveInt, Field(le=MAX_PACK)] | None = Field(default=None, exclude_if=not_)
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.model_dump(mode="json"), length=8)
 
     @property
     def agents(self) -> tuple[Agent, ...]:

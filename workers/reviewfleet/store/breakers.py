@@ -1,14 +1,18 @@
 """The fleet's breakers: teamgate's, on this store's connection, with what operators want to know of each."""
 
+import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
+from reviewfleet.errors import StoreError
+from reviewfleet.store.census import Census, take_census
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.constants import ON_BREAKER
 from teamgate.breaker_store import RETENTION
 from teamgate.breakers import SharedBreakers
-from teamgate.circuit import BreakerSettings
+from teamgate.circuit import BreakerSettings, Circuit
 
 
 @dataclass(frozen=True)
@@ -20,15 +24,34 @@ class BreakerView:
     last_error: str | None
     next_probe_in: float | None  # None when closed, held, or being probed.
     agents: list[str]
-    parked: int
+    parked: int  # Records.
     transitions: list[dict[str, Any]]  # Oldest first, each with at, state and reason.
+    last_error_at: float | None
+    hold_reason: str | None
+    manifest: str | None  # The name of an agent's, if its submitter gave it.
+    blocked_by: (
+        str | None
+    )  # What the breaker doesn't count: a model's rejected key, or an agent's open models.
 
     @property
     def kind(self) -> str:
         return self.name.partition(":")[0]
 
+    @property
+    def title(self) -> str:
+        return _title(self.name)
+
+    @property
+    def condition(self) -> str:
+        """Its state as operators are told it. Only "closed" means that work gets through."""
+        if self.held:
+            return "held open"
+        if self.blocked_by and self.kind == "model":
+            return "refused"
+        return "unavailable" if self.blocked_by and self.state == "closed" else self.state
+
     def to_json(self) -> dict[str, Any]:
-        return {"kind": self.kind, **asdict(self)}
+        return {"kind": self.kind, "condition": self.condition, **asdict(self)}
 
 
 class Breakers:
@@ -39,22 +62,45 @@ class Breakers:
     def with_settings(self, settings: BreakerSettings) -> SharedBreakers:
         return SharedBreakers(_PatientClient(self._connection), settings)
 
-    def note_agent(self, name: str, agent: str) -> None:
-        """Remember that `agent` depends on this breaker."""
-        key = f"rf:dependants:{name}"
-        self._connection.request(
-            lambda client: client.pipeline().sadd(key, agent).expire(key, RETENTION).execute()
-        )
+    def note_agent(self, agent: str, own: str, models: list[str]) -> None:
+        """Remember that `agent` depends on its own breaker, and on any one of its models'."""
+
+        def note(client: Any) -> None:
+            pipeline = client.pipeline()
+            for name in (own, *models):
+                pipeline.sadd(f"rf:dependants:{name}", agent).expire(f"rf:dependants:{name}", RETENTION)
+            pipeline.zadd(f"rf:chains:{own}", {" ".join(models): now}).expire(f"rf:chains:{own}", RETENTION)
+            pipeline.execute()
+
+        now = self._connection.now()
+        self._connection.request(note)
+
+    def note_manifest(self, fingerprint: str, name: str) -> None:
+        key, text = f"rf:manifest:{fingerprint}", name.encode(errors="replace")
+        with suppress(StoreError):  # Only for display.
+            self._connection.request(lambda client: client.set(key, text, ex=RETENTION), patience=0)
 
     def claim_wake_up(self, name: str, seconds: float) -> bool:
         """True for one caller in the fleet every `seconds`: the one that wakes a job to probe with."""
         return bool(self._connection.script("once", f"rf:waking:{name}", seconds, ""))
 
-    def views(self) -> list[BreakerView]:
+    def views(self, census: Census | None = None) -> list[BreakerView]:
         """Every breaker, those that aren't closed first, then models before agents."""
+        census = census or take_census(self._connection)
         names = self.shared.names()
         now, circuits = self.shared.read(names)
         details = self._connection.request(partial(_details, names))
+        agents, chains, manifests = (dict(zip(names, details[at::3], strict=True)) for at in range(3))
+        models = {name: each for name, each in zip(names, circuits, strict=True) if name.startswith("model:")}
+
+        def blocker(name: str) -> str | None:
+            if name in models:
+                return _refusal(name, census)
+            # Workers of the first release note no chain, only the agents of each model.
+            known = [chain.split() for chain in chains[name]]
+            guessed = [model for model in models if agents[name] & agents[model]]
+            return _open_models(known or [guessed], models, now, census)
+
         views = [
             BreakerView(
                 name=name,
@@ -67,15 +113,17 @@ class Breakers:
                     if (circuit.state == "open" and not circuit.held) or circuit.probe_is_due(now)
                     else None
                 ),
-                agents=sorted(agents),
-                parked=parked,
+                agents=sorted(agents[name]),
+                parked=census.by_reason[ON_BREAKER + name],
                 transitions=[transition.model_dump() for transition in circuit.transitions],
+                last_error_at=circuit.last_error_at,
+                hold_reason=circuit.cause if circuit.held else None,
+                manifest=manifests[name],
+                blocked_by=blocker(name),
             )
-            for name, circuit, agents, parked in zip(
-                names, circuits, details[::2], details[1::2], strict=True
-            )
+            for name, circuit in zip(names, circuits, strict=True)
         ]
-        return sorted(views, key=lambda view: (view.state == "closed", view.kind != "model"))
+        return sorted(views, key=lambda view: (view.condition == "closed", view.kind != "model"))
 
 
 class _PatientClient:
@@ -92,5 +140,36 @@ class _PatientClient:
 def _details(names: list[str], client: Any) -> Any:
     pipeline = client.pipeline(transaction=False)
     for name in names:
-        pipeline.smembers(f"rf:dependants:{name}").zcard(f"rf:parked:{ON_BREAKER}{name}")
+        pipeline.smembers(f"rf:dependants:{name}").zrevrange(f"rf:chains:{name}", 0, -1)
+        pipeline.get(f"rf:manifest:{name.rpartition('@')[2]}")
     return pipeline.execute()
+
+
+def _title(name: str) -> str:
+    return name.rpartition("@")[0] or name
+
+
+def _refusal(model: str, census: Census) -> str | None:
+    """A rejected key is no outage, so no breaker counts it. It holds up a batch, in words that name the model."""
+    label = re.escape(_title(model).removeprefix("model:"))
+    return next((why for why in census.refusals if re.search(rf"(?<!\S){label}(?![^\s,])", why)), None)
+
+
+def _open_models(
+    chains: list[list[str]], models: dict[str, Circuit], now: float, census: Census
+) -> str | None:
+    """As an agent's guard has it: any one model of its chain that would take a call keeps it available.
+
+    Batches may run one agent on different models. The latest chain counts, and any that records wait for.
+    """
+    for at, chain in enumerate(chains):
+        if not chain or (at and not any(census.by_reason[ON_BREAKER + name] for name in chain)):
+            continue
+        states = {
+            name: "refused" if _refusal(name, census) else "open"
+            for name in chain
+            if name in models and (_refusal(name, census) or not models[name].would_admit(now))
+        }
+        if len(states) == len(chain):
+            return ", ".join(f"{_title(name)} is {state}" for name, state in states.items())
+    return None

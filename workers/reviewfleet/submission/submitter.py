@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from reviewfleet.calls import CHARACTERS_PER_TOKEN
 from reviewfleet.catalogue.index import build_index
@@ -59,6 +60,7 @@ class Submitter:
         self._house_rules = load_house_rules()
         self._growing: dict[str, tuple[str, int]] = {}  # Each batch's id and size.
         self._urgent: list[str] = []
+        self._manifest_names: dict[str, str] = {}  # By fingerprint. A spec holds none.
         self._adding = threading.Lock()
 
     @property
@@ -72,16 +74,21 @@ class Submitter:
         preset: str | None = None,
         instructions: str | None = None,
         model: str | None = None,
+        name: str = "",
     ) -> Spec:
+        """`name` is that of the file which a `Manifest` was read from."""
         profile = self.profile
         if not isinstance(manifest, Manifest):
-            manifest = self.assets.load(manifest or default_manifest(profile, model))
+            manifest = self.assets.load(name := manifest or default_manifest(profile, model))
         spec = plan(profile, manifest, preset=preset, instructions=instructions, model=model)
+        self._manifest_names[spec.manifest.fingerprint] = Path(name).name
         return spec.model_copy(update={"house_rules": self._house_rules})
 
     def submit(self, spec: Spec, records: Sequence[Record | BadRecord], options: Options) -> Receipt:
         workers = self.profile
         profile = workers or Profile()
+        if spec.models and (name := self._manifest_names.get(team := spec.manifest.fingerprint)):
+            self.store.breakers.note_manifest(team, name)
         batch = NewBatch(
             spec=spec.to_json(),
             queue=self.queue,

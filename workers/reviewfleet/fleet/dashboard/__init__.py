@@ -1,1 +1,4 @@
-"""Flower, with a Breakers page and the fleet's metrics. It leans on Flower's internals, hence the pin."""
+"""Flower, with pages and metrics that are read from Redis. It leans on Flower's internals, hence the pin.
+
+Flower's own pages add up Celery's events. Those get lost, and tell of attempts rather than of jobs.
+"""

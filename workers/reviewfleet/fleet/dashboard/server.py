@@ -1,5 +1,6 @@
-"""Starts the real Flower, with our page and metrics added."""
+"""Starts the real Flower, with our pages and metrics added."""
 
+import re
 import signal
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,15 +8,19 @@ from typing import Any
 
 from flower import urls
 from flower.app import Flower
-from tornado.web import url
+from tornado.web import RedirectHandler, url
 
 from reviewfleet.config import fleet_url, load_config
 from reviewfleet.errors import ConfigError
 from reviewfleet.fleet.celery.app import build_app
+from reviewfleet.fleet.dashboard.access import harden_handlers
+from reviewfleet.fleet.dashboard.actions import CancelJob, ChangeBreaker
+from reviewfleet.fleet.dashboard.jobs import JobPage, JobsPage
 from reviewfleet.fleet.dashboard.metrics import FleetMetrics
-from reviewfleet.fleet.dashboard.page import BreakersPage, Templates
+from reviewfleet.fleet.dashboard.pages import Page, QueueLengths, WorkerPage, WorkersPage
+from reviewfleet.fleet.dashboard.reader import Reader
 from reviewfleet.fleet.dashboard.redaction import redact
-from reviewfleet.fleet.dashboard.snapshot import Reader
+from reviewfleet.fleet.dashboard.templating import Templates
 from reviewfleet.fleet.queues import open_store, worker_queue
 from reviewfleet.store.constants import FLEET_QUEUE
 
@@ -24,11 +29,8 @@ def run_flower(options: Any, on_ready: Callable[[str], None]) -> None:
     """Serve until told to stop. `on_ready` is given the address to visit."""
     queue = FLEET_QUEUE if fleet_url() else worker_queue(load_config(None))
     store = open_store()
-    urls.handlers[:0] = [  # The first match wins, and Flower's last one matches everything.
-        url("/breakers", BreakersPage, {"template_name": "breakers.html"}, name="breakers"),
-        url("/breakers/board", BreakersPage, {"template_name": "board.html"}, name="board"),
-        url("/metrics", FleetMetrics),
-    ]
+    harden_handlers()
+    urls.handlers[:] = _routes(urls.handlers)
     try:
         flower = Flower(
             capp=build_app(store.connection.address, queue),
@@ -37,6 +39,9 @@ def run_flower(options: Any, on_ready: Callable[[str], None]) -> None:
             template_loader=Templates(urls.settings["template_path"]),
             **urls.settings,
         )
+        if options.url_prefix:
+            home = {"url": f"/{options.url_prefix}/", "permanent": False}
+            flower.add_handlers(".*", [(re.escape(f"/{options.url_prefix}"), RedirectHandler, home)])
         record = flower.inspector._on_update
         flower.inspector._on_update = lambda worker, method, reply: record(worker, method, redact(reply))
         on_ready(_listen(flower, options))
@@ -46,6 +51,27 @@ def run_flower(options: Any, on_ready: Callable[[str], None]) -> None:
         flower.stop()
     finally:
         store.close()
+
+
+def _routes(flowers: list[Any]) -> list[Any]:
+    """Ours first: the first match wins, and Flower's last one matches everything."""
+    ours = [
+        url("/", WorkersPage, {"board": "overview", "tab": "overview"}, name="main"),
+        url("/workers", WorkersPage, {"board": "workers", "tab": "workers"}, name="workers"),
+        url("/worker/(.+)", WorkerPage, {"board": "workers", "tab": "workers"}, name="worker"),
+        url("/tasks", JobsPage, {"board": "jobs", "tab": "tasks"}, name="tasks"),
+        url("/task/(.+)", JobPage, {"board": "job", "tab": "tasks"}, name="task"),
+        url("/broker", Page, {"board": "broker", "tab": "broker"}, name="broker"),
+        url("/breakers", Page, {"board": "breakers", "tab": "breakers"}, name="breakers"),
+        url("/breakers/board", Page, {"board": "breakers", "bare": True}),
+        url("/notices", Page, {"board": "", "bare": True}, name="notices"),
+        url("/api/breaker/(hold|reset)", ChangeBreaker, name="change"),
+        url("/api/task/revoke/(.+)", CancelJob, name="cancel"),
+        url("/api/queues/length", QueueLengths),
+        url("/metrics", FleetMetrics),
+    ]
+    replaced = {route.name for route in ours if route.name}
+    return [*ours, *(route for route in flowers if getattr(route, "name", None) not in replaced)]
 
 
 def _listen(flower: Any, options: Any) -> str:

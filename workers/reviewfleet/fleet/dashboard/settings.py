@@ -10,13 +10,10 @@ from tornado.options import options
 from reviewfleet.errors import ConfigError
 
 LOOPBACK = "127.0.0.1"
-# Every task has the same name. Its args are the record's label.
-TASK_COLUMNS = "args,uuid,state,result,received,runtime,worker"
 
 
 def configure(**given: Any) -> Any:
     """Set Flower's options, which are global, and return them. An option given as None isn't given."""
-    options.tasks_columns = TASK_COLUMNS
     options.logging = "warning"
     try:
         command.apply_env_options()

@@ -1,67 +1,76 @@
-"""The fleet at one moment, read without holding up Flower's event loop."""
+"""The fleet at one moment."""
 
-import asyncio
-import threading
-from concurrent.futures import Future
 from dataclasses import dataclass
+from itertools import islice
 
-from reviewfleet.errors import StoreError, StoreUnreachable
 from reviewfleet.store import Store
 from reviewfleet.store.breakers import BreakerView
+from reviewfleet.store.census import Census
 from reviewfleet.store.constants import FLEET_QUEUE, LANE_SEPARATOR, lanes_of
+from reviewfleet.store.views import BatchView
 
-PATIENCE = 2.0  # Seconds that a page or a scrape waits for Redis.
+RECENT_BATCHES = 10  # Shown besides those that are unfinished.
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    census: Census
     breakers: list[BreakerView]
-    counts: dict[str, int]
+    batches: list[BatchView]  # Unfinished ones first.
+    counts: dict[str, int]  # The store's running totals.
     depths: dict[tuple[str, str], int]  # By queue and lane.
-    workers: int
+    workers: dict[str, list[str]]  # By queue.
+    limited: dict[str, str | None]  # By queue, the models whose rate limit calls wait for.
 
     def count(self, name: str) -> int:
         return self.counts.get(name, 0)
 
+    @property
+    def alive(self) -> list[str]:
+        return [name for names in self.workers.values() for name in names]
 
-class Reader:
-    """One read at a time, shared by all who ask, so a Redis that hangs ties up a single thread."""
+    def standing(self, batch: BatchView, name: str) -> int:
+        return self.census.by_batch.get(batch.batch_id, {}).get(name, 0)
 
-    def __init__(self, store: Store, queue: str) -> None:
-        self._store = store
-        self._queue = queue
-        self._reading: Future[Snapshot] | None = None
+    def state(self, batch: BatchView) -> str:
+        if batch.state not in ("running", "waiting"):
+            return batch.state
+        return "running" if self.standing(batch, "running") else "waiting"
 
-    async def read(self) -> Snapshot:
-        """Raises StoreError rather than give old news."""
-        if self._reading is None or self._reading.done():
-            self._reading = Future()
-            self._reading.set_running_or_notify_cancel()  # One caller's timeout must not cancel it for all.
-            # Not an executor's thread, which the interpreter would wait for at exit.
-            threading.Thread(target=self._fill, args=(self._reading,), daemon=True).start()
-        try:
-            return await asyncio.wait_for(asyncio.wrap_future(self._reading), PATIENCE)
-        except TimeoutError:
-            address = self._store.connection.address
-            raise StoreUnreachable(f"Redis at {address} did not answer within {PATIENCE:g} s") from None
-
-    def _fill(self, reading: Future[Snapshot]) -> None:
-        try:
-            reading.set_result(_take(self._store, self._queue))
-        except StoreError as error:
-            reading.set_exception(error)
-        except Exception as error:
-            reading.set_exception(StoreError(f"can't make sense of what Redis holds: {error}"))
+    def waits_for(self, batch: BatchView) -> str:
+        if not batch.unfinished:
+            return ""
+        if batch.paused:
+            return batch.paused
+        if not self.workers.get(batch.queue):
+            return "a worker: none is alive on its queue"
+        if batch.waiting_for:
+            return batch.waiting_for
+        if self.limited.get(batch.queue):
+            return f"the rate limit of {self.limited[batch.queue]}"
+        return "a free slot on a worker" if self.standing(batch, "queued") else ""
 
 
-def _take(store: Store, own_queue: str) -> Snapshot:
-    store.connection.check()  # The requests below would wait a minute for a Redis that is down.
+def take_snapshot(store: Store, census: Census, own_queue: str) -> Snapshot:
     totals = store.registry.totals()
-    queues = {FLEET_QUEUE, own_queue, *(key.partition(LANE_SEPARATOR)[0] for key in totals.queued)}
-    depths = {
-        (queue, name): totals.queued.get(lane, 0)
-        for queue in sorted(queues)
-        for name, lane in lanes_of(queue).items()
-    }
-    workers = sum(len(store.registry.workers(queue)) for queue in queues)
-    return Snapshot(store.breakers.views(), totals.counts, depths, workers)
+    recent = [
+        each for each in islice(store.jobs.batches(), RECENT_BATCHES) if each.batch_id not in census.by_batch
+    ]
+    queues = sorted(
+        {FLEET_QUEUE, own_queue}
+        | {key.partition(LANE_SEPARATOR)[0] for key in totals.queued}
+        | {batch.queue for batch in census.open_batches}
+    )
+    return Snapshot(
+        census=census,
+        breakers=store.breakers.views(census),
+        batches=[*census.open_batches, *recent],
+        counts=totals.counts,
+        depths={
+            (queue, name): totals.queued.get(lane, 0)
+            for queue in queues
+            for name, lane in lanes_of(queue).items()
+        },
+        workers={queue: sorted(store.registry.workers(queue)) for queue in queues},
+        limited={queue: store.registry.limited_models(queue) for queue in queues},
+    )

@@ -5,7 +5,6 @@ from contextlib import suppress
 from pydantic import ValidationError
 
 from reviewfleet.calls import breaker_name
-from reviewfleet.digests import digest
 from reviewfleet.errors import SetupError, StoreError
 from reviewfleet.fleet.reuse import review_scope
 from reviewfleet.models.pool import ModelPool
@@ -30,7 +29,7 @@ class Team:
             raise SetupError(f"on the worker: {unknown('tool', name, tools)}")
         self._store = store
         # By content, so that one team's bad prompt can't stop another team's agent of the same name.
-        self._digest = digest(spec.manifest.model_dump(mode="json"), length=8)
+        self._digest = spec.manifest.fingerprint
         self.scope = review_scope(profile, spec)
         self.model = pool.get(spec.main_model).label if agents else ""
         self.introduced: set[str] = set()
@@ -45,9 +44,10 @@ class Team:
     def introduce(self, agent: Agent) -> None:
         """Let operators see which breakers the agent depends on."""
         self.introduced.add(agent.name)
-        for name in self._breakers_of(agent):
-            with suppress(StoreError):  # Only for display, and a full Redis refuses it.
-                self._store.breakers.note_agent(name, agent.name)
+        with suppress(StoreError):  # Only for display, and a full Redis refuses it.
+            self._store.breakers.note_agent(
+                agent.name, self.own_breaker(agent), self.model_breakers[agent.name]
+            )
 
     def _breakers_of(self, agent: Agent) -> list[str]:
         return [self.own_breaker(agent), *self.model_breakers[agent.name]]

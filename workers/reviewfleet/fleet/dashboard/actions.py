@@ -1,0 +1,63 @@
+"""What an operator with a login can do: hold or reset a breaker, and cancel a job."""
+
+from collections.abc import Callable
+
+from flower.api import BaseApiHandler
+from tornado import web
+
+from reviewfleet.errors import StoreError
+from reviewfleet.fleet.dashboard.access import require_operator
+from reviewfleet.fleet.dashboard.jobs import job_of_task
+from reviewfleet.store import Store
+
+HOLD_REASON = "held open by an operator"
+MAX_REASON = 500
+
+
+class _Action(BaseApiHandler):  # type: ignore[misc]
+    """With a login, Flower refuses a POST that a browser sends from another site."""
+
+    def prepare(self) -> None:
+        require_operator(self.application.options)
+
+    async def act(self, action: Callable[[Store], str | None], otherwise: str) -> None:
+        try:
+            message = await self.settings["reader"].ask(action)
+        except StoreError as error:
+            raise web.HTTPError(503, "%s", error) from None
+        if message is None:
+            raise web.HTTPError(404, "%s", otherwise)
+        self.write({"message": message})
+
+
+class ChangeBreaker(_Action):
+    @web.authenticated
+    async def post(self, change: str) -> None:
+        name = self.get_argument("name", required=True, escape=False)
+        reason = self.get_argument("reason", "", escape=False) or HOLD_REASON
+        if len(reason) > MAX_REASON:
+            raise web.HTTPError(400, f"A reason may have at most {MAX_REASON} characters.")
+
+        def apply(store: Store) -> str | None:
+            if name not in store.breakers.shared.names():
+                return None
+            if change == "hold":
+                store.breakers.shared.hold(name, reason)
+                return f"Holding {name} open."
+            store.breakers.shared.reset(name)
+            return f"Closed {name}."
+
+        await self.act(apply, f"There is no breaker {name}.")
+
+
+class CancelJob(_Action):
+    """In place of Celery's revoke, which can't stop a thread, and whose job would be sent again."""
+
+    @web.authenticated
+    async def post(self, task_id: str) -> None:
+        job_id = job_of_task(task_id)
+
+        def cancel(store: Store) -> str | None:
+            return f"Cancelled {job_id}." if store.jobs.cancel([job_id], "cancelled in Flower") else None
+
+        await self.act(cancel, f"There is no unfinished job {job_id}.")

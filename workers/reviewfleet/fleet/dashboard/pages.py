@@ -1,0 +1,88 @@
+"""The pages about the fleet as a whole, and what all our pages share."""
+
+from typing import Any
+
+from flower.api.tasks import GetQueueLengths
+from flower.views import BaseHandler
+from flower.views.workers import WorkersView, WorkerView
+from tornado import web
+
+from reviewfleet.errors import StoreError
+from reviewfleet.fleet.dashboard import display
+from reviewfleet.fleet.dashboard.access import may_act
+from reviewfleet.fleet.dashboard.notices import notices
+from reviewfleet.fleet.dashboard.snapshot import Snapshot
+
+
+class Page(BaseHandler):  # type: ignore[misc]
+    """Shows `board`, a template, in a page that keeps it fresh by asking for it `bare`."""
+
+    def initialize(self, board: str, tab: str = "", bare: bool = False) -> None:
+        self._board, self._tab, self._bare = board, tab, bare
+
+    @web.authenticated
+    async def get(self, *path: str) -> None:
+        fleet, problem, details = None, None, {}
+        try:
+            fleet = await self.settings["reader"].read()
+            details = await self.details(fleet, *path)
+        except StoreError as error:
+            fleet, problem = None, str(error)
+        self.set_header("Cache-Control", "no-store")
+        self.render(
+            "fleet/live.html" if self._bare or self.get_argument("bare") else "fleet/page.html",
+            board=self._board,
+            tab=self._tab,
+            fleet=fleet,
+            problem=problem,
+            notices=notices(fleet) if fleet else [],
+            may_act=may_act(self.application.options),
+            display=display,
+            **{"missing": None} | details,
+        )
+
+    async def details(self, fleet: Snapshot, *path: str) -> dict[str, Any]:
+        """What the board needs besides the snapshot."""
+        return {}
+
+
+class WorkersPage(Page, WorkersView):  # type: ignore[misc]
+    async def get(self, *path: str) -> None:
+        await (WorkersView.get(self) if self.get_argument("json", False, type=bool) else super().get())
+
+
+class WorkerPage(Page, WorkerView):  # type: ignore[misc]
+    """Flower's own page while the worker is alive. It would show a dead one as it last was."""
+
+    @web.authenticated
+    async def get(self, name: str) -> None:
+        try:
+            is_alive = name in (await self.settings["reader"].read()).alive
+        except StoreError:
+            is_alive = False
+        await (
+            WorkerView.get(self, name) if is_alive and not self.get_argument("bare") else super().get(name)
+        )
+
+    async def details(self, fleet: Snapshot, *path: str) -> dict[str, Any]:
+        return {"missing": None if path[0] in fleet.alive else path[0]}
+
+    def render(self, template: str, **values: Any) -> None:
+        # Its controls are for a pool of processes, and for limits that jobs here don't go by.
+        super().render(template, **values | {"read_only": True, "may_act": may_act(self.application.options)})
+
+
+class QueueLengths(GetQueueLengths):  # type: ignore[misc]
+    """The backlog, of which Celery's lists hold only a part."""
+
+    @web.authenticated
+    async def get(self) -> None:
+        try:
+            fleet = await self.settings["reader"].read()
+        except StoreError as error:
+            raise web.HTTPError(503, "%s", error) from None
+        queues = [
+            {"name": queue, "messages": sum(depth for (of, _), depth in fleet.depths.items() if of == queue)}
+            for queue in fleet.workers
+        ]
+        self.write({"active_queues": queues})

@@ -1,0 +1,81 @@
+"""Where every record stands. It counts records, though a job may be a pack of them or a part of one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+from reviewfleet.store.connection import Connection
+from reviewfleet.store.constants import ON_WORKER, PAGE
+from reviewfleet.store.jobs import Jobs
+from reviewfleet.store.views import BatchView, batch_of
+
+STANDINGS = ("running", "queued", "parked", "done", "failed", "cancelled")
+
+
+@dataclass(frozen=True)
+class Census:
+    records: Counter[str]  # Of the batches that are still stored, by standing.
+    open_batches: list[BatchView]  # Newest first.
+    by_batch: dict[str, Counter[str]]  # Each open batch's running, queued and parked records.
+    by_worker: Counter[str]  # Running records.
+    by_reason: Counter[str]  # Parked records. One may wait for any of several breakers.
+    stranded: set[str]  # Stored as running, but their lease has run out. They count as queued.
+    refusals: list[str]  # The faults of set-up that hold batches up, such as a rejected key.
+
+
+def take_census(connection: Connection) -> Census:
+    """Reads a page at a time, so a record that moves meanwhile may be counted where it was."""
+    records, batches = _read_batches(connection)
+    now = connection.now()
+    running: dict[str, str] = {}
+    stranded: set[str] = set()
+    for worker, lease_ends, ids in _records_in(connection, "rf:leases"):
+        if lease_ends > now:
+            running |= dict.fromkeys(ids, worker)
+        else:
+            stranded.update(ids)
+    waits = connection.request(lambda client: client.hgetall("rf:waits"))
+    waiting = {
+        reason: {each for _, _, ids in _records_in(connection, f"rf:parked:{reason}") for each in ids}
+        for reason in waits
+    }
+    by_batch: dict[str, Counter[str]] = defaultdict(Counter)
+    for standing, found in (("running", running), ("parked", set().union(*waiting.values()) - set(running))):
+        for record in found:
+            by_batch[batch_of(record)][standing] += 1
+    by_batch = {batch.batch_id: _divide(batch, by_batch[batch.batch_id]) for batch in batches}
+    for counts in by_batch.values():
+        records.update(counts)
+    refusals = [batch.paused for batch in batches if batch.paused and batch.pause_cause == "setup"]
+    refusals += [why for reason, why in waits.items() if reason.startswith(ON_WORKER)]
+    by_reason = Counter({reason: len(ids) for reason, ids in waiting.items()})
+    return Census(records, batches, by_batch, Counter(running.values()), by_reason, stranded, refusals)
+
+
+def _read_batches(connection: Connection) -> tuple[Counter[str], list[BatchView]]:
+    finished: Counter[str] = Counter()
+    open_ids: list[str] = []
+    for start in count(0, PAGE):
+        size, sums, found = connection.script("census", "batches", start)
+        finished.update(dict(zip(("done", "failed", "cancelled"), sums, strict=True)))
+        open_ids += found
+        if size < PAGE:
+            break
+    batches = map(Jobs(connection).batch, reversed(open_ids))
+    return finished, [batch for batch in batches if batch]
+
+
+def _records_in(connection: Connection, key: str) -> Iterator[tuple[str, float, list[str]]]:
+    start = 0
+    while page := connection.script("census", "records", key, start):
+        yield from ((worker, float(score), ids.split()) for worker, score, ids in page)
+        start += len(page)
+
+
+def _divide(batch: BatchView, seen: Counter[str]) -> Counter[str]:
+    """A paused batch's jobs park only as workers come to them, but none of them will run."""
+    running = min(seen["running"], batch.unfinished)
+    rest = batch.unfinished - running
+    parked = rest if batch.paused else min(seen["parked"], rest)
+    return Counter(running=running, parked=parked, queued=rest - parked)
