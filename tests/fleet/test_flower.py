@@ -123,7 +123,7 @@ def test_an_outage_shows_on_every_page_in_records(site):
 
 def test_a_hold_needs_the_login_and_this_site_and_keeps_the_last_error(site):
     site.model.script = lambda request: Failure(503)
-    site.client.submit(record(), fresh=True)
+    job = site.client.submit(record(), fresh=True)
     settled(site.url, parked=1)
     page = visit(site, "breakers")
     form, reset = {"name": page.locator(MODEL).get_attribute("data-breaker")}, f"{site.url}api/breaker/reset"
@@ -139,6 +139,10 @@ def test_a_hold_needs_the_login_and_this_site_and_keeps_the_last_error(site):
     said = site.rig.run("breakers", env={"TZ": "IST-5:30", "COLUMNS": "300"}).out
     assert f"held because: {MARKUP}" in said and re.search(r"last error, at .* \+0530: .*503", said)
     assert "+0530" in site.rig.run("batches", env={"TZ": "IST-5:30", "COLUMNS": "300"}).out
+
+    site.redis.client.zadd("rf:patience", {job.job_id: 0})  # As when max_wait has passed.
+    settled(site.url, failed=1)
+    assert "gave up after waiting" in fetch(f"{site.url}tasks?state=failed")[1]
 
 
 def test_a_failure_shows_its_reason_until_it_is_retried(site):
@@ -227,6 +231,7 @@ def test_a_killed_worker_and_a_restarted_redis_leave_nothing_stale(site):
     assert "No worker is alive" in text(visit(site, "broker"), "#notices")
     assert text(page, "[data-queue=reviewfleet] .queued") == "61"
     assert json.loads(fetch(f"{site.url}api/queues/length")[1])["active_queues"][0]["messages"] == 60
+    assert f'flower_worker_online{{worker="{site.worker.name}"}} 0.0' in fetch(f"{site.url}metrics")[1]
     assert "is not alive" in fetch(f"{site.url}worker/{site.worker.name}")[1]
     assert visit(site, "tasks").locator("[data-job]").count() == 50
     page.get_by_role("link", name="Next").click()

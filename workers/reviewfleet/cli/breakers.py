@@ -1,13 +1,14 @@
 """The `breakers` command."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Annotated
 
 from rich.console import RenderableType
 from rich.text import Text
 from typer import Option
 
-from reviewfleet.cli.console import Format, local_time, print_json, print_results, say
+from reviewfleet.cli.console import Format, print_json, print_results, say
 from reviewfleet.cli.options import FormatOption
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
@@ -65,10 +66,14 @@ def _lines(view: BreakerView) -> Iterator[RenderableType]:
     details += [f"manifest: {view.manifest}"] if view.manifest else []
     details += [f"held because: {view.hold_reason}"] if view.hold_reason else []
     details += [f"stopped by: {view.blocked_by}"] if view.blocked_by else []
-    when = f", at {local_time(view.last_error_at, seconds=True)}" if view.last_error_at else ""
+    when = f", at {_moment(view.last_error_at)}" if view.last_error_at else ""
     details += [f"last error{when}: {view.last_error}"] if view.last_error else []
     details += [
-        f"{local_time(change['at'], seconds=True)} {change['state']}: {change['reason']}"
+        f"{_moment(change['at'])} {change['state']}: {change['reason']}"
         for change in view.transitions[-RECENT:]
     ]
     yield from (plain(f"{'':<12}{detail}", "dim") for detail in details)
+
+
+def _moment(at: float) -> str:
+    return f"{datetime.fromtimestamp(at).astimezone():%Y-%m-%d %H:%M:%S %z}"

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from enum import StrEnum
 
 from rich.console import Console, RenderableType
@@ -19,12 +18,6 @@ class Format(StrEnum):
     TABLE = "table"
     JSON = "json"
     JSONL = "jsonl"
-
-
-def local_time(at: float, *, seconds: bool = False) -> str:
-    """With its offset from UTC, since a fleet's logs and pages are read in other zones."""
-    when = datetime.fromtimestamp(at).astimezone()
-    return f"{when:%Y-%m-%d %H:%M:%S %z}" if seconds else f"{when:%Y-%m-%d %H:%M %z}"
 
 
 def say(text: str, style: str = "") -> None:

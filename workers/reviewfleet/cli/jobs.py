@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from itertools import islice
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from reviewfleet.cli.console import INCOMPLETE, Format, local_time, print_json, print_results, say
+from reviewfleet.cli.console import INCOMPLETE, Format, print_json, print_results, say
 from reviewfleet.cli.options import FormatOption, PossibleOption
 from reviewfleet.config import fleet_url
 from reviewfleet.errors import InputError
@@ -42,11 +43,12 @@ def batches(form: FormatOption = Format.TABLE) -> None:
     found = (_as_reported(store, batch) for batch in store.jobs.batches())
     if form != Format.TABLE:
         return print_json((batch.to_json() for batch in found), form)
-    table = _table("Batch", "Started", "State", "Done", "Failed", "Findings", "Tokens", "Input")
+    now = datetime.now().astimezone()
+    table = _table("Batch", f"Started ({now:%z})", "State", "Done", "Failed", "Findings", "Tokens", "Input")
     for batch in islice(found, TABLE_BATCHES):
         table.add_row(
             batch.batch_id,
-            local_time(batch.created),
+            f"{datetime.fromtimestamp(batch.created, now.tzinfo):%Y-%m-%d %H:%M}",
             Text(batch.state, _COLOURS.get(batch.state, "")),
             f"{batch.counts[JobStatus.DONE]}/{batch.expected}",
             *(f"{count:,}" for count in (batch.counts[JobStatus.FAILED], batch.findings, batch.usage.tokens)),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from reviewfleet.store.connection import Connection
-from reviewfleet.store.constants import ON_WORKER, PAGE
+from reviewfleet.store.constants import PAGE
 from reviewfleet.store.jobs import Jobs
 from reviewfleet.store.views import BatchView, batch_of
 
@@ -21,7 +21,12 @@ class Census:
     by_worker: Counter[str]  # Running records.
     by_reason: Counter[str]  # Parked records. One may wait for any of several breakers.
     stranded: set[str]  # Stored as running, but their lease has run out. They count as queued.
-    refusals: list[str]  # The faults of set-up that hold batches up, such as a rejected key.
+    size: int  # The batches and records that had to be read.
+
+    @property
+    def refusals(self) -> list[str]:
+        """The faults of set-up that have paused batches, such as a rejected key."""
+        return [each.paused for each in self.open_batches if each.paused and each.pause_cause == "setup"]
 
 
 def take_census(connection: Connection) -> Census:
@@ -35,7 +40,7 @@ def take_census(connection: Connection) -> Census:
             running |= dict.fromkeys(ids, worker)
         else:
             stranded.update(ids)
-    waits = connection.request(lambda client: client.hgetall("rf:waits"))
+    waits = connection.request(lambda client: client.hkeys("rf:waits"))
     waiting = {
         reason: {each for _, _, ids in _records_in(connection, f"rf:parked:{reason}") for each in ids}
         for reason in waits
@@ -47,10 +52,9 @@ def take_census(connection: Connection) -> Census:
     by_batch = {batch.batch_id: _divide(batch, by_batch[batch.batch_id]) for batch in batches}
     for counts in by_batch.values():
         records.update(counts)
-    refusals = [batch.paused for batch in batches if batch.paused and batch.pause_cause == "setup"]
-    refusals += [why for reason, why in waits.items() if reason.startswith(ON_WORKER)]
     by_reason = Counter({reason: len(ids) for reason, ids in waiting.items()})
-    return Census(records, batches, by_batch, Counter(running.values()), by_reason, stranded, refusals)
+    size = connection.request(lambda client: client.zcard("rf:batches")) + len(running) + by_reason.total()
+    return Census(records, batches, by_batch, Counter(running.values()), by_reason, stranded, size)
 
 
 def _read_batches(connection: Connection) -> tuple[Counter[str], list[BatchView]]:

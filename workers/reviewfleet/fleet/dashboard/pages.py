@@ -22,6 +22,9 @@ class Page(BaseHandler):  # type: ignore[misc]
 
     @web.authenticated
     async def get(self, *path: str) -> None:
+        await self.show(*path)
+
+    async def show(self, *path: str) -> None:
         fleet, problem, details = None, None, {}
         try:
             fleet = await self.settings["reader"].read()
@@ -47,8 +50,9 @@ class Page(BaseHandler):  # type: ignore[misc]
 
 
 class WorkersPage(Page, WorkersView):  # type: ignore[misc]
+    @web.authenticated
     async def get(self, *path: str) -> None:
-        await (WorkersView.get(self) if self.get_argument("json", False, type=bool) else super().get())
+        await (WorkersView.get(self) if self.get_argument("json", False, type=bool) else self.show())
 
 
 class WorkerPage(Page, WorkerView):  # type: ignore[misc]
@@ -60,9 +64,7 @@ class WorkerPage(Page, WorkerView):  # type: ignore[misc]
             is_alive = name in (await self.settings["reader"].read()).alive
         except StoreError:
             is_alive = False
-        await (
-            WorkerView.get(self, name) if is_alive and not self.get_argument("bare") else super().get(name)
-        )
+        await (WorkerView.get(self, name) if is_alive and not self.get_argument("bare") else self.show(name))
 
     async def details(self, fleet: Snapshot, *path: str) -> dict[str, Any]:
         return {"missing": None if path[0] in fleet.alive else path[0]}

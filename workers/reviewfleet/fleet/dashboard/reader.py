@@ -16,9 +16,10 @@ Result = TypeVar("Result")
 
 PATIENCE = 2.0  # Seconds that a page or a scrape waits for Redis to show that it is there.
 READ_PATIENCE = 8.0  # And then for what it asks. Prometheus gives a scrape ten in all.
-QUICK_CENSUS = 0.1  # One that takes more seconds than this is kept for a while,
-CENSUS_REST = 10  # namely this many times as long, so that watching a large fleet doesn't slow it.
-MAX_CENSUS_AGE = 30.0
+SMALL_CENSUS = (
+    5_000  # A larger one is kept for a second for each so many, so that watching doesn't slow a fleet.
+)
+MAX_CENSUS_REST = 60.0
 
 
 class Reader:
@@ -30,7 +31,8 @@ class Reader:
         self._checking: Future[None] | None = None
         self._reading: Future[Snapshot] | None = None
         self._census: Census | None = None
-        self._census_until = 0.0
+        self._census_at = 0.0
+        self._counting: Future[Census] | None = None
 
     async def read(self) -> Snapshot:
         """Raises StoreError rather than give old news."""
@@ -50,13 +52,19 @@ class Reader:
         await self._wait(self._checking, PATIENCE)
 
     def _recent_census(self) -> Census:
-        began = time.monotonic()
-        if self._census is None or began >= self._census_until:
-            self._census = take_census(self._store.connection)
-            took = time.monotonic() - began
-            rest = min(CENSUS_REST * took, MAX_CENSUS_AGE) if took > QUICK_CENSUS else 0
-            self._census_until = time.monotonic() + rest
-        return self._census
+        last, age = self._census, time.monotonic() - self._census_at
+        rest = min(last.size // SMALL_CENSUS, MAX_CENSUS_REST) if last else 0
+        if last and age < rest:
+            return last
+        if self._counting is None or self._counting.done():
+            self._counting = _in_thread(self._count)
+        # A very large one takes longer than a scrape may, so the last stands in while it is taken.
+        return last if last and age < 3 * rest else self._counting.result()
+
+    def _count(self) -> Census:
+        census = take_census(self._store.connection)
+        self._census, self._census_at = census, time.monotonic()
+        return census
 
     async def _wait(self, future: Future[Result], seconds: float) -> Result:
         try:

@@ -30,7 +30,7 @@ class Snapshot:
         return [name for names in self.workers.values() for name in names]
 
     def standing(self, batch: BatchView, name: str) -> int:
-        return self.census.by_batch.get(batch.batch_id, {}).get(name, 0)
+        return self.census.by_batch[batch.batch_id][name] if batch.batch_id in self.census.by_batch else 0
 
     def state(self, batch: BatchView) -> str:
         if batch.state not in ("running", "waiting"):
