@@ -21,8 +21,8 @@ LOGIN = "ada:secret"
 REDIS_PASSWORD = "hunter2-of-redis"
 
 
-def start_flower(rig, *arguments, **options):
-    process = rig.start("flower", "--port", "0", *arguments, **options)
+def start_flower(rig):
+    process = rig.start("flower", "--port", "0")
     line = process.stderr.readline()
     assert line.startswith("Flower is at http://127.0.0.1:"), line + process.stderr.read()
     return process, line.split()[-1]
@@ -53,7 +53,18 @@ class Site:
             lease=2, part_size=2000, breakers={"fail_max": 1, "reset_timeout": 600, "max_reset_timeout": 600}
         )
         self.worker = rig.worker(wait=False)
-        self.flower, self.url = start_flower(rig, "--url-prefix", "/ops/", env={"FLOWER_BASIC_AUTH": LOGIN})
+        port = str(free_port())  # Known at once, so that everything starts side by side.
+        self.url = f"http://127.0.0.1:{port}/ops/"
+        with (rig.folder / "flower.log").open("w") as log:
+            rig.start(
+                "flower",
+                "--port",
+                port,
+                "--url-prefix",
+                "/ops/",
+                env={"FLOWER_BASIC_AUTH": LOGIN},
+                stderr=log,
+            )
         self._prometheus = self._start_prometheus()
         self.store = Store(rig.env["REVIEWFLEET_REDIS_URL"])
         self.client = MetadataReviewerClient.connect(rig.env["REVIEWFLEET_REDIS_URL"])
@@ -68,6 +79,7 @@ class Site:
         if self.worker.poll() is not None:
             self.worker = self.rig.worker(wait=False)
         self.rig.wait_for(self.worker)
+        until(self._flower_answers)
 
     def query(self, expression):
         """Wait until Prometheus has series for the expression, and return their labels."""
@@ -85,13 +97,17 @@ class Site:
         self.client.close()
         self.store.close()
 
+    def _flower_answers(self):
+        with suppress(URLError):
+            return fetch(f"{self.url}healthcheck")
+
     def _start_prometheus(self):
         if not shutil.which("prometheus"):
             return None
         address = f"127.0.0.1:{free_port()}"
         target = {"targets": [self.url.split("/")[2]]}
         settings = {
-            "global": {"scrape_interval": "500ms", "evaluation_interval": "250ms"},
+            "global": {"scrape_interval": "1s", "evaluation_interval": "500ms"},
             "rule_files": [str(ROOT / "deploy" / "prometheus" / "alerts.yml")],
             "scrape_configs": [
                 {"job_name": "flower", "metrics_path": "/ops/metrics", "static_configs": [target]}

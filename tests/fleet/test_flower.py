@@ -6,6 +6,7 @@ import re
 import signal
 import socket
 import subprocess
+import time
 
 import pytest
 
@@ -73,8 +74,15 @@ def text(page, selector):
 
 def settled(url, **expected):
     """Wait until the records stand so."""
-    wanted = {f'records{{status="{name}"}}': expected.get(name, 0) for name in STANDINGS}
-    until(lambda: wanted.items() <= metrics(url).items(), 30)
+    until(
+        lambda: time.sleep(0.05) or shown(url) == expected, 30
+    )  # Asking without a rest would slow the worker.
+
+
+def shown(url):
+    """The first page's counts, without the cost of a browser's load."""
+    found = re.findall(r'<p id="(\w+)" class="metric-value[^>]*>(\d+)<', fetch(url)[1])
+    return {name: int(number) for name, number in found if number != "0"}
 
 
 def cards(page):
@@ -84,7 +92,7 @@ def cards(page):
 def test_an_outage_shows_on_every_page_in_records(site):
     site.model.script = lambda request: Failure(503)
     large = record(
-        9, notes=[f"Station {number} measures the rain every day of the year." for number in range(150)]
+        9, notes=[f"Station {number} measures the rain every day of the year." for number in range(50)]
     )
     site.client.submit_many([*map(record, range(6)), record(0)], "catalogue.yml", fresh=True)
     job = site.client.submit(large, fresh=True)
@@ -117,8 +125,8 @@ def test_an_outage_shows_on_every_page_in_records(site):
     page.locator(MODEL).get_by_role("button", name="Reset").click()
     page.locator(f"{agent} .state :text-is('closed')").wait_for()
     settled(site.url, done=8)
-    assert cards(visit(site)) == {"done": 8} and not text(page, "#notices")
-    assert re.search(r"[1-9][\d,]* tokens", text(page, "[data-batch]:has-text('submit_many') .spent"))
+    home = fetch(site.url)[1]
+    assert "alert-danger" not in home and re.search(r">[1-9][\d,]* tokens", home)
 
 
 def test_a_hold_needs_the_login_and_this_site_and_keeps_the_last_error(site):
@@ -136,9 +144,12 @@ def test_a_hold_needs_the_login_and_this_site_and_keeps_the_last_error(site):
     assert fetch(reset, form, Origin="http://other.example")[0] == 403
     assert fetch(reset)[0] == 405
     assert fetch(reset, {"name": "model:100%"}) == (404, "There is no breaker model:100%.")
-    said = site.rig.run("breakers", env={"TZ": "IST-5:30", "COLUMNS": "300"}).out
+    asked = [
+        site.rig.start(name, env={"TZ": "IST-5:30", "COLUMNS": "300"}) for name in ("breakers", "batches")
+    ]
+    said, batches = (site.rig.finish(each).out for each in asked)
     assert f"held because: {MARKUP}" in said and re.search(r"last error, at .* \+0530: .*503", said)
-    assert "+0530" in site.rig.run("batches", env={"TZ": "IST-5:30", "COLUMNS": "300"}).out
+    assert "+0530" in batches
 
     site.redis.client.zadd("rf:patience", {job.job_id: 0})  # As when max_wait has passed.
     settled(site.url, failed=1)
@@ -149,8 +160,7 @@ def test_a_failure_shows_its_reason_until_it_is_retried(site):
     site.model.script = lambda request: Failure(400, "no thanks")
     job = site.client.submit(record(idno=MARKUP), fresh=True)
     settled(site.url, failed=1)
-    page = visit(site)
-    page.locator("#failed").click()
+    page = visit(site, "tasks?state=failed")
     assert MARKUP in text(page, "[data-job]") and "no thanks" in text(page, "[data-job] .reason")
     assert job.job_id in fetch(f"{site.url}tasks?state=FAILURE&q=INJECTED")[1]
     assert job.job_id not in fetch(f"{site.url}tasks?q=another")[1]
@@ -159,7 +169,6 @@ def test_a_failure_shows_its_reason_until_it_is_retried(site):
     site.model.script = play
     site.store.jobs.retry([job.job_id])
     settled(site.url, done=1)
-    assert cards(visit(site)) == {"done": 1}
     assert metrics(site.url)['jobs_finished_total{status="failed"}'] >= 1  # A counter never falls.
 
 
@@ -228,23 +237,24 @@ def test_a_killed_worker_and_a_restarted_redis_leave_nothing_stale(site):
     site.redis.start()
     page.get_by_text("its worker stopped answering").wait_for()
     site.client.submit_many(map(record, range(60)), "checks.yml")
-    assert "No worker is alive" in text(visit(site, "broker"), "#notices")
-    assert text(page, "[data-queue=reviewfleet] .queued") == "61"
+    broker = fetch(f"{site.url}broker")[1]
+    assert "No worker is alive" in broker and 'class="queued text-end">61<' in broker
     assert json.loads(fetch(f"{site.url}api/queues/length")[1])["active_queues"][0]["messages"] == 60
     assert f'flower_worker_online{{worker="{site.worker.name}"}} 0.0' in fetch(f"{site.url}metrics")[1]
     assert "is not alive" in fetch(f"{site.url}worker/{site.worker.name}")[1]
-    assert visit(site, "tasks").locator("[data-job]").count() == 50
-    page.get_by_role("link", name="Next").click()
-    page.locator(f"[data-job='{job.job_id}']").wait_for()
-    assert page.locator("[data-job]").count() == 11
+    first = fetch(f"{site.url}tasks")[1]
+    second = fetch(site.url + re.search(r'href="/ops/(.*)">Next<', first)[1])[1]
+    assert (first.count("data-job="), second.count("data-job=")) == (50, 11) and job.job_id in second
+    assert REDIS_PASSWORD not in broker + (site.rig.folder / "flower.log").read_text()
 
 
 def test_it_lists_the_local_servers_jobs_and_without_a_login_only_shows(shared, local):
+    review = local.start("review", local.write("one.json", record()), "--manifest", "checks.yml")
     flower, url = start_flower(local)
-    local.run("review", local.write("one.json", record()), "--manifest", "checks.yml")
     page = shared.page
     page.goto(f"{url}tasks")
-    assert "REC-1" in text(page, "[data-job]") and text(page, "[data-job] .state") == "done"
+    page.locator("[data-job]:has-text('REC-1') .state :text-is('done')").wait_for()
+    local.finish(review)
     status, why = fetch(f"{url}api/breaker/hold", {"name": "any"}, login=None)
     assert status == 403 and "FLOWER_BASIC_AUTH" in why
     flower.send_signal(signal.SIGINT)
