@@ -43,11 +43,12 @@ def batches(form: FormatOption = Format.TABLE) -> None:
     found = (_as_reported(store, batch) for batch in store.jobs.batches())
     if form != Format.TABLE:
         return print_json((batch.to_json() for batch in found), form)
-    table = _table("Batch", "Started", "State", "Done", "Failed", "Findings", "Tokens", "Input")
+    now = datetime.now().astimezone()
+    table = _table("Batch", f"Started ({now:%z})", "State", "Done", "Failed", "Findings", "Tokens", "Input")
     for batch in islice(found, TABLE_BATCHES):
         table.add_row(
             batch.batch_id,
-            f"{datetime.fromtimestamp(batch.created):%Y-%m-%d %H:%M}",
+            f"{datetime.fromtimestamp(batch.created, now.tzinfo):%Y-%m-%d %H:%M}",
             Text(batch.state, _COLOURS.get(batch.state, "")),
             f"{batch.counts[JobStatus.DONE]}/{batch.expected}",
             *(f"{count:,}" for count in (batch.counts[JobStatus.FAILED], batch.findings, batch.usage.tokens)),
