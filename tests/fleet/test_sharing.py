@@ -19,22 +19,22 @@ def ticket(batch, priority=1, cost=1, is_routine=True):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_turns_follow_priority_and_cost_however_often_they_are_put_back(seed):
+def test_turns_follow_priority_and_cost_however_few_are_granted_at_once(seed):
     chance, queue, had = random.Random(seed), FairQueue(), Counter()
     for _ in range(400):
-        queue.push(ticket("early"))
-    for _ in range(100):
-        queue.pop()  # A batch that comes later owes nothing for these, and is owed nothing.
+        queue.add(ticket("early"))
+    for each in queue.upcoming(100):
+        queue.serve(each)  # A batch that comes later is owed nothing for these.
     for _ in range(400):
-        queue.push(ticket("eager", priority=2))
-        queue.push(ticket("costly", cost=2))
+        queue.add(ticket("eager", priority=2))
+        queue.add(ticket("costly", cost=2))
     while had.total() < 350:
-        popped, granted = [queue.pop() for _ in range(20)], chance.randrange(3)
-        had.update(each.item for each in popped[:granted])
-        queue.put_back(popped[granted:])
+        for each in queue.upcoming(20)[: chance.randrange(4)]:
+            queue.serve(each)
+            had[each.item] += 1
     assert [had[name] for name in ("costly", "early", "eager")] == pytest.approx([50, 100, 200], abs=3)
-    queue.push(ticket("urgent", is_routine=False))
-    assert queue.pop().item == "urgent"
+    queue.add(ticket("urgent", is_routine=False))
+    assert queue.upcoming(1)[0].item == "urgent"
 
 
 async def test_a_lock_passes_between_batches_and_over_those_who_gave_up():

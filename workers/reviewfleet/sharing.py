@@ -1,14 +1,18 @@
 """Taking turns at something scarce in one process, so that each batch gets its share."""
 
 import asyncio
-import heapq
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+import math
+from bisect import insort
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from heapq import merge
+from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 
+HEAD_START = 32  # A batch's first turns at a lock come in a row, so that a small one is done at once.
 REMEMBERED = 1000  # Batches that have nothing waiting.
 
 
@@ -21,58 +25,63 @@ class Rank(NamedTuple):
     priority: int
 
 
-@dataclass(order=True)
+@dataclass(eq=False)
 class Ticket(Generic[Item]):
     rank: Rank
-    cost: float = field(compare=False)
-    item: Item = field(compare=False)
+    cost: float
+    item: Item
 
 
 class FairQueue(Generic[Item]):
-    """The batch that has had least for its priority goes next. One that was idle has saved nothing up."""
+    """The batch that has had least for its priority goes next. One that was idle has saved up `credit` at most."""
 
-    def __init__(self) -> None:
-        self._waiting: dict[str, list[Ticket[Item]]] = {}
+    def __init__(self, credit: float = 0) -> None:
+        self._credit = credit
+        self._waiting: dict[str, list[Ticket[Item]]] = {}  # Each batch's, in order of rank.
         self._had: dict[str, float] = {}
-        self._level = 0.0  # What the waiting batches had at least, at the last turn.
+        self._level = 0.0  # What every waiting batch had had, at the last turn.
 
     def __bool__(self) -> bool:
         return bool(self._waiting)
 
-    def push(self, ticket: Ticket[Item]) -> None:
+    def add(self, ticket: Ticket[Item]) -> None:
         batch = ticket.rank.batch
-        self._had[batch] = max(self._had.get(batch, 0), self._level)
-        heapq.heappush(self._waiting.setdefault(batch, []), ticket)
+        self._had[batch] = max(self._had.get(batch, -math.inf), self._level - self._credit)
+        insort(self._waiting.setdefault(batch, []), ticket, key=lambda each: each.rank)
         if len(self._had) > len(self._waiting) + REMEMBERED:
             self._had = {name: self._had[name] for name in self._waiting}
 
-    def pop(self) -> Ticket[Item]:
-        batch = min(self._waiting, key=lambda name: (self._waiting[name][0].rank.is_routine, self._had[name]))
-        ticket = heapq.heappop(self._waiting[batch])
-        self._level = min(self._had[name] for name in self._waiting)
-        self._had[batch] += ticket.cost / ticket.rank.priority
-        if not self._waiting[batch]:
-            del self._waiting[batch]
-        return ticket
+    def upcoming(self, most: int) -> list[Ticket[Item]]:
+        turns = merge(*map(self._turns, self._waiting), key=lambda turn: turn[:2])
+        return [ticket for _, _, ticket in islice(turns, most)]
 
-    def put_back(self, tickets: list[Ticket[Item]]) -> None:
-        """Undo the last pops."""
-        for ticket in reversed(tickets):
-            batch = ticket.rank.batch
-            self._had[batch] = self._had.get(batch, self._level) - ticket.cost / ticket.rank.priority
-            self._level = min(self._level, self._had[batch])
-            heapq.heappush(self._waiting.setdefault(batch, []), ticket)
+    def serve(self, ticket: Ticket[Item]) -> None:
+        self._level = max(self._level, min(self._had[batch] for batch in self._waiting))
+        self._had[ticket.rank.batch] += ticket.cost / ticket.rank.priority
+        self.withdraw(ticket)
+
+    def withdraw(self, ticket: Ticket[Item]) -> None:
+        with suppress(KeyError, ValueError):
+            self._waiting[ticket.rank.batch].remove(ticket)
+            if not self._waiting[ticket.rank.batch]:
+                del self._waiting[ticket.rank.batch]
+
+    def _turns(self, batch: str) -> Iterator[tuple[bool, float, Ticket[Item]]]:
+        had = self._had[batch]
+        for ticket in self._waiting[batch]:
+            yield ticket.rank.is_routine, had, ticket
+            had += ticket.cost / ticket.rank.priority
 
 
 class FairLock:
     def __init__(self) -> None:
-        self._waiting = FairQueue[asyncio.Future[None]]()
+        self._waiting = FairQueue[asyncio.Future[None]](credit=HEAD_START)
         self._is_held = False
 
     @asynccontextmanager
     async def turn(self, rank: Rank) -> AsyncIterator[None]:
         mine = asyncio.get_running_loop().create_future()
-        self._waiting.push(Ticket(rank, 1, mine))
+        self._waiting.add(Ticket(rank, 1, mine))
         if not self._is_held:
             self._pass_on()
         try:
@@ -85,6 +94,8 @@ class FairLock:
     def _pass_on(self) -> None:
         self._is_held = False
         while self._waiting and not self._is_held:
-            if not (turn := self._waiting.pop().item).done():
+            (ticket,) = self._waiting.upcoming(1)
+            self._waiting.serve(ticket)
+            if not ticket.item.done():
                 self._is_held = True
-                turn.set_result(None)
+                ticket.item.set_result(None)

@@ -66,9 +66,10 @@ class Limiter:
         self, rank: Rank, tokens: int, while_waiting: AbstractContextManager[None]
     ) -> AsyncIterator[Grant]:
         waiting = _Waiting(tokens, asyncio.get_running_loop().create_future())
+        ticket = Ticket(rank, tokens if self._per_second[1] else 1, waiting)
         try:
             with while_waiting:
-                self._waiting.push(Ticket(rank, tokens if self._per_second[1] else 1, waiting))
+                self._waiting.add(ticket)
                 self._wake()
                 turn = await waiting.turn
             yield turn
@@ -76,6 +77,8 @@ class Limiter:
             if waiting.turn.done() and not waiting.turn.cancelled() and not waiting.turn.exception():
                 self._free += 1
                 self._wake()
+            else:
+                self._waiting.withdraw(ticket)
 
     def leaving(self, turn: Grant) -> None:
         """The call goes out now. A busy worker may have taken a while to get to it."""
@@ -95,7 +98,7 @@ class Limiter:
             self._dispatcher = asyncio.create_task(self._dispatch())
 
     async def _dispatch(self) -> None:
-        while tickets := self._next_calls():
+        while tickets := self._waiting.upcoming(min(self._free, ASKED_AT_ONCE)):
             calls = [ticket.item for ticket in tickets]
             owed, late, asked_at = self._owed, self._late, time.monotonic()
             self._owed, self._late = 0, 0.0
@@ -109,24 +112,18 @@ class Limiter:
                     late,
                 )
             except Exception as error:
-                for call in calls:
-                    if not call.turn.done():
-                        call.turn.set_exception(error)
+                for ticket in tickets:
+                    self._waiting.withdraw(ticket)
+                    if not ticket.item.turn.done():
+                        ticket.item.turn.set_exception(error)
                 continue
-            for call in calls[:granted]:
-                if not call.turn.done():
+            for ticket in tickets[:granted]:
+                if not ticket.item.turn.done():
                     self._free -= 1
-                    call.turn.set_result(Grant(epoch, asked_at))
-            self._waiting.put_back(tickets[granted:])
+                    self._waiting.serve(ticket)
+                    ticket.item.turn.set_result(Grant(epoch, asked_at))
             self.is_limiting = granted < len(calls)
             if self.is_limiting:
                 is_urgent = not tickets[granted].rank.is_routine
                 await asyncio.sleep(min(wait, LONGEST_SLEEP) + (0 if is_urgent else HEAD_START))
         self.is_limiting = bool(self._waiting)
-
-    def _next_calls(self) -> list[Ticket[_Waiting]]:
-        tickets: list[Ticket[_Waiting]] = []
-        while self._waiting and len(tickets) < min(self._free, ASKED_AT_ONCE):
-            if not (ticket := self._waiting.pop()).item.turn.done():
-                tickets.append(ticket)
-        return tickets

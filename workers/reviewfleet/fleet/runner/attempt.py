@@ -37,6 +37,7 @@ from teamgate.breakers import SharedBreakers
 
 log = logging.getLogger(__name__)
 
+TURNS_BETWEEN_STARTS = 25
 CANCELLED = "a model client or a tool raised CancelledError, though nobody had cancelled the job"
 
 
@@ -51,6 +52,7 @@ class Resources:
     journal_writer: Batcher[JournalEntry, LeaseState]
     pool: ModelPool
     deferred: DeferredCalls
+    starting: FairLock = field(default_factory=FairLock)
     checking: FairLock = field(default_factory=FairLock)
 
 
@@ -59,6 +61,16 @@ def _services(job: JobControl, team: Team, shared: Resources) -> JournalledServi
     if team.spec.batch_api:
         return DeferringServices(*usual, pool=shared.pool, calls=shared.deferred)
     return JournalledServices(*usual)
+
+
+async def _wait_for_spare_cpu(job: JobControl, starting: FairLock) -> None:
+    """Jobs start one at a time, some turns of the loop apart. Turns are quick unless the loop is overloaded.
+
+    So a worker that is short of CPU keeps its surplus jobs here, where a new batch can pass them.
+    """
+    async with starting.turn(job.rank):
+        for _ in range(TURNS_BETWEEN_STARTS):
+            await asyncio.sleep(0)
 
 
 async def attempt(
@@ -70,6 +82,7 @@ async def attempt(
     job.task = asyncio.current_task()
     try:
         job.stop_if_asked()
+        await _wait_for_spare_cpu(job, shared.starting)
         with closing(
             AgentAvailability(team, shared.breakers, digest(lease.record, length=12))
         ) as availability:
