@@ -46,8 +46,11 @@ def cpu_seconds(*processes):
 
 
 class Endpoint:
+    def __init__(self, module="fleetbench.endpoint"):
+        self.module = module
+
     def __enter__(self):
-        command = [sys.executable, "-m", "fleetbench.endpoint"]
+        command = [sys.executable, "-m", self.module]
         self.process = subprocess.Popen(command, cwd=ROOT / "bench", stdout=subprocess.PIPE)
         port = self.process.stdout.readline()
         if not port:
@@ -80,8 +83,8 @@ class Fleet:
     def connect(self):
         return MetadataReviewerClient.connect(self.redis.url)
 
-    def start_worker(self, concurrency):
-        return self.rig.worker("--concurrency", str(concurrency), wait=False)
+    def start_worker(self, concurrency, env=None):
+        return self.rig.worker("--concurrency", str(concurrency), wait=False, env=env)
 
     def start(self, count, concurrency):
         self.workers = [self.start_worker(concurrency) for _ in range(count)]

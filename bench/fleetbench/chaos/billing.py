@@ -1,0 +1,124 @@
+"""Which calls were paid for twice, and whether a fault of their own worker excuses that.
+
+A call is known by its agent and by each record that it is about, so a repeat shows even in another pack.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from . import records
+
+UNJOURNALLED = 1.5  # The most seconds between an answer and its journal entry, while Redis is up.
+IN_FLIGHT = "in flight when its worker was {}"
+ANSWERED = "answered, and not yet journalled, when its worker was {}"
+THAWED = "sent by a worker as it thawed"
+UPGRADED = "a critic's or annotator's, from the old release's journal"
+FORBIDDEN = {
+    "stalled": "around a stall of Redis",
+    "restarted": "around a restart of Redis",
+    None: "with no cause",
+}
+
+
+@dataclass(eq=False)
+class Call:
+    worker: str
+    agent: str
+    numbers: list[int]
+    tokens: int
+    arrived: float
+    answered: float
+
+
+class Bill:
+    def __init__(self, calls, hits):
+        self.calls = [Call(**call) for call in calls]
+        self._hits, self._by_record = defaultdict(list), defaultdict(list)
+        for hit in hits:
+            self._hits[hit.target].append(hit)
+        for call in self.calls:
+            for number in call.numbers:
+                self._by_record[number].append(call)
+        self.wasted = {}  # For each call that another made needless, why, and that other call.
+        for about in self._by_record.values():
+            self._find_repeats(about)
+
+    @property
+    def causes(self):
+        return Counter(cause for cause, _ in self.wasted.values())
+
+    def repeats(self):
+        for call, (cause, other) in self.wasted.items():
+            if cause in FORBIDDEN.values():
+                yield (
+                    f"{call.agent} was paid twice for REC-{call.numbers[0]}, {cause}: by {call.worker}, and "
+                    f"{other.arrived - call.answered:.1f} s after its answer by {other.worker}"
+                )
+
+    def unasked(self, total):
+        """An empty result is right only if the detectors have read the record."""
+        for number in range(1, total + 1):
+            if (asked := {call.agent for call in self._by_record[number]}) != records.agents_for(number):
+                yield f"the agents that were asked about REC-{number} are {sorted(asked)}"
+
+    def miscounts(self, journalled):
+        """A needless call is in no journal, unless it is the old release's or its pack was then halved."""
+        least = len(self.calls) - len(self.wasted)
+        most = least + sum(
+            cause == UPGRADED or call.numbers != other.numbers for call, (cause, other) in self.wasted.items()
+        )
+        if not least <= journalled <= most:
+            yield f"the fleet counts {journalled:,} calls, and the endpoint from {least:,} to {most:,}"
+
+    def _find_repeats(self, about):
+        standing = {}
+        for call in about:
+            if (earlier := standing.setdefault(call.agent, call)) is call:
+                continue
+            cause = self._excuse(earlier, call, about)
+            if not cause and self._is_thawing(call):
+                self.wasted.setdefault(call, (THAWED, earlier))
+                continue
+            standing[call.agent] = call
+            if cause:
+                self.wasted.setdefault(earlier, (cause, call))
+            else:
+                self.wasted[earlier] = self._blame(earlier, call), call
+
+    def _excuse(self, call, repeat, about):
+        turn = records.TURNS[call.agent]
+        went_on = any(  # Then the call was in the journal.
+            each.worker == call.worker
+            and records.TURNS[each.agent] > turn
+            and call.answered < each.arrived < repeat.arrived
+            for each in about
+        )
+        for hit in () if went_on else self._hits[call.worker]:
+            if hit.start > repeat.arrived or call.arrived > hit.end:
+                continue
+            if call.answered >= hit.start:
+                return IN_FLIGHT.format(hit.how)
+            if self._redis_up(call.answered, hit.start) <= UNJOURNALLED:
+                return ANSWERED.format(hit.how)
+        if turn and call.worker.startswith("old") and repeat.worker.startswith("new"):
+            return UPGRADED
+        return THAWED if self._is_thawing(call) and not went_on else None
+
+    def _is_thawing(self, call):
+        """It can't know yet that it has lost its leases."""
+        return any(
+            hit.how == "frozen" and hit.start <= call.arrived <= hit.end + UNJOURNALLED
+            for hit in self._hits[call.worker]
+        )
+
+    def _redis_up(self, start, end):
+        down = (min(end, hit.end) - max(start, hit.start) for hit in self._hits["redis"])
+        return end - start - sum(seconds for seconds in down if seconds > 0)
+
+    def _blame(self, call, repeat):
+        near = (
+            hit.how
+            for hit in self._hits["redis"]
+            if hit.start <= repeat.arrived and call.arrived <= hit.end + UNJOURNALLED
+        )
+        return FORBIDDEN[next(near, None)]
