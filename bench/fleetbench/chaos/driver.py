@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import time
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from .submitters import Submitters
 from .witness import Witness
 
 PACK = 20
-TICK, LOOK = 0.2, 1  # Seconds between samples, and between the witness's looks.
+TICK, LOOK = 0.1, 1  # Seconds between samples, and between the witness's looks.
 
 
 class Driver:
@@ -73,13 +74,13 @@ class Driver:
             self.faults.stop_worker(leaving)
             self._require(lambda: self.faults.over, "an old worker did not stop")
         self.upgrade = time.monotonic() - began, self._ended - before
+        say(f"  done, with {size - self._ended:,} of the old batch left")
 
     def _take_calm_rate(self):
         """Once the old batch has gone and the first packs have passed through."""
         warm = self.options.old_records + self._in_flight
-        self._require(
-            lambda: self._ended >= warm or not self._has_backlog(), "the first packs did not finish"
-        )
+        while (seen := self._ended) < warm and self._has_backlog():
+            self._require(lambda: self._ended > seen, "no job ended")
         before = self.gauges.reading()
         ran_out = self._wait(lambda: not self._has_backlog(), self.options.calm)
         seconds, ended, *cpu = (b - a for a, b in zip(before, self.gauges.reading(), strict=True))
@@ -94,8 +95,10 @@ class Driver:
         while self._has_backlog(spare=2 * WINDOW * self.calm[0]):
             fault, pause = self.faults.strike()
             self._await_recovery(fault)
-            if fault.recovery == math.inf:
-                return  # More faults would only make a failed run longer.
+            if [each.recovery for each in self.faults.history[-2:]] == [math.inf] * 2:
+                say("no recovery twice in a row, so no more records are submitted")
+                self.options.records = self.submitters.ordered
+                return
             self._wait(lambda: False, pause)
 
     def _await_recovery(self, fault):
@@ -106,13 +109,20 @@ class Driver:
         self._require(lambda: fault.ended < math.inf, "a fault did not end")
         if not self._wait(is_known, self.options.recovery + 2 * WINDOW):
             fault.recovery = math.inf
-        if fault.recovery is not None:
+            say(
+                f"    not back: {self.gauges.latest_rate():.0f} a second, at a load of {os.getloadavg()[0]:.1f}"
+            )
+        elif fault.recovery is not None:
             say(f"    back after {fault.recovery:.1f} s, with {self._ended:,} records done")
 
     def _overlap_faults(self):
         self._require(lambda: self.witness.numbers, "no submitter's records were accepted")
         end, pause = time.monotonic() + self.options.seconds, self.options.pause / 2
-        while not self._wait(lambda: time.monotonic() >= end, pause):
+
+        def is_over():
+            return time.monotonic() >= end and len(self.faults.history) >= len(self.options.faults)
+
+        while not self._wait(is_over, pause):
             _, pause = self.faults.strike()
 
     def _has_backlog(self, spare=0):

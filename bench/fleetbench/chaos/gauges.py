@@ -45,6 +45,9 @@ class Gauges:
                 return self.times[start] - since
         return None
 
+    def latest_rate(self):
+        return self._rate(min(bisect_left(self.times, self.times[-1] - 2 * WINDOW), len(self.times) - 2), -1)
+
     def worker_memory(self):
         """The medians early and late, or None if the run was too short to have both."""
         first, last = self.memory[0][0], self.memory[-1][0]

@@ -37,7 +37,7 @@ def read_options():
     )
     add("--upgrade-from", default=COMMIT, metavar="COMMIT", help="the release that the fleet starts with")
     add("--no-upgrade", action="store_true", help="start with today's workers")
-    add("--old-records", type=int, default=3000, help="the old submitter's batch; at most half of all")
+    add("--old-records", type=int, default=2000, help="the old submitter's batch; at most half of all")
     add("--calm", type=float, default=20, help="seconds without faults, in which the calm rate is taken")
     add("--share", type=float, default=0.8, help="the share of the calm rate that must return after a fault")
     add("--recovery", type=float, default=30, help="seconds in which it must")

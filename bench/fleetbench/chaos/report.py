@@ -30,7 +30,7 @@ def report(driver, bill, refused):
         lines.append(
             f"The upgrade from {options.upgrade_from} took {seconds:.0f} s, in which {ended:,} jobs ended."
         )
-    if memory := driver.gauges.worker_memory():
+    if memory := driver.calm and driver.gauges.worker_memory():
         early, late = memory
         lines.append(
             f"The worker that was never killed held {early / 1e6:.0f} MB early and {late / 1e6:.0f} MB late "

@@ -28,8 +28,14 @@ def _checks(driver, bill):
             *bill.unasked(options.records),
         ],
         "No finished call was billed twice": list(bill.repeats()),
-        "The counts of jobs, batches, fleet and endpoint agree": [*counts, *bill.miscounts(journalled)],
     }
+    if (
+        driver.gauges.ended[-1] >= options.records or not results
+    ):  # A fleet at work has no one moment to compare.
+        checks["The counts of jobs, batches, fleet and endpoint agree"] = [
+            *counts,
+            *bill.miscounts(journalled),
+        ]
     if driver.calm:
         checks["A worker's memory is flat"] = list(_growth(driver))
         checks["Throughput returned after each fault"] = list(_slowness(driver))
@@ -49,7 +55,7 @@ def _slowness(driver):
         yield "the records ran out before any recovery was measured; raise --records"
     for fault in measured:
         if fault.recovery == math.inf:
-            yield f"it was not back {driver.options.recovery:g} s after {fault.kind}, so no more faults followed"
+            yield f"it was not back {driver.options.recovery:g} s after {fault.kind}"
 
 
 def _run(options, running, stack):
