@@ -53,7 +53,14 @@ def test_only_a_fault_of_its_own_worker_excuses_a_repeat(hits, went_on, cause):
     from fleetbench.chaos.faults import Hit
 
     def call(worker, agent, numbers, at):
-        return dict(worker=worker, agent=agent, numbers=numbers, tokens=1, arrived=at, answered=at + 1)
+        return {
+            "worker": worker,
+            "agent": agent,
+            "numbers": numbers,
+            "tokens": 1,
+            "arrived": at,
+            "answered": at + 1,
+        }
 
     later = [call("new1", "critic", [3], 11.1)] if went_on else []
     calls = [call("new1", "primary", [3, 4], 10), *later, call("new2", "primary", [3], 20)]

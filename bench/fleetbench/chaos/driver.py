@@ -38,6 +38,7 @@ class Driver:
         fleet.workers = [self.faults.start_worker(old) for _ in range(options.workers)]
         fleet.rig.wait_for(*fleet.workers)
         began = time.monotonic()
+        self.gauges.sample()
         if old:
             self._upgrade(old)
         self.gauges.followed = fleet.workers[0]
