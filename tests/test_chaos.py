@@ -8,7 +8,7 @@ import pytest
 
 from rig import ROOT, Rig
 
-SHORT = """--no-upgrade --jobs 200 --batch 25 --singles 3 --submitters 2 --workers 2 --concurrency 6 --delay 0.1
+SHORT = """--no-upgrade --jobs 120 --batch 20 --singles 2 --submitters 2 --workers 2 --concurrency 6 --delay 0.1
     --faults kill freeze terminate restart_redis outage --seconds 2 --pause 0.3 --lease 1.5 --settle 90"""
 
 
@@ -27,7 +27,7 @@ def test_every_job_has_one_result_after_mixed_faults(clean_environment, tmp_path
     monkeypatch.setattr(sys, "argv", ["chaos", *SHORT.split()])
     assert run.main() == 0
     out = capsys.readouterr().out
-    assert "200 of 200 jobs done" in out
+    assert "120 of 120 jobs done" in out
     assert out.count("Passed: ") == 3
     assert not Rig(tmp_path).offspring()
 

@@ -36,13 +36,16 @@ class Driver:
         old = None if options.no_upgrade else release.export(options.upgrade_from, self._old_folder)
         fleet.endpoint.control(delay=options.delay)
         fleet.workers = [self.faults.start_worker(old) for _ in range(options.workers)]
+        submitters = [] if old else self._start_submitters()  # They load while the workers do.
         fleet.rig.wait_for(*fleet.workers)
         began = time.monotonic()
         self.gauges.sample()
         if old:
             self._upgrade(old)
+            submitters = self._start_submitters()
+        self._require(lambda: not self.submitters.connecting, "a submitter did not connect")
         self.gauges.followed = fleet.workers[0]
-        self._turns = itertools.cycle([self.submitters.start() for _ in range(options.submitters)])
+        self._turns = itertools.cycle(submitters)
         self._opened = time.monotonic()
         if options.seconds:
             self._overlap_faults()
@@ -57,6 +60,9 @@ class Driver:
     @property
     def _ended(self):
         return self.gauges.ended[-1]
+
+    def _start_submitters(self):
+        return [self.submitters.start() for _ in range(self.options.submitters)]
 
     def _upgrade(self, old):
         say(f"upgrade from {self.options.upgrade_from}")

@@ -29,6 +29,7 @@ def _collect(numbers, jobs):
 
 def main():
     client = reviewfleet.MetadataReviewerClient.connect()
+    _tell(connected=1)
     with ThreadPoolExecutor(1) as collector:
         for line in sys.stdin:
             way, first, count = json.loads(line)

@@ -13,7 +13,7 @@ from fleetbench.stage import Failed
 class Submitters:
     def __init__(self, rig, stack):
         self.rig, self._stack = rig, stack
-        self.ordered = self.collected = 0
+        self.ordered = self.collected = self.connecting = 0
         self.problems = []
         self._outputs, self._unread = {}, {}
 
@@ -27,6 +27,7 @@ class Submitters:
         self._stack.callback(process.stdin.close)
         process.log = output.with_suffix(".log")
         self._outputs[process], self._unread[process] = self._stack.enter_context(output.open()), ""
+        self.connecting += 1
         return process
 
     def order(self, process, way, count):
@@ -38,6 +39,7 @@ class Submitters:
         """The submissions that Redis has accepted since this was last called."""
         found = []
         for news in itertools.chain.from_iterable(map(self._read, self._outputs)):
+            self.connecting -= news.get("connected", 0)
             self.collected += news.get("collected", 0)
             self.problems += [news["problem"]] if "problem" in news else []
             found += [news] if "jobs" in news else []
