@@ -65,7 +65,8 @@ class Bill:
         """A needless call is in no journal, unless it is the old release's or its pack was then halved."""
         least = len(self.calls) - len(self.wasted)
         most = least + sum(
-            cause == UPGRADED or call.numbers != other.numbers for call, (cause, other) in self.wasted.items()
+            _is_upgraded(call, other) or call.numbers != other.numbers
+            for call, (_, other) in self.wasted.items()
         )
         if not least <= journalled <= most:
             yield f"the fleet counts {journalled:,} calls, and the endpoint from {least:,} to {most:,}"
@@ -100,7 +101,7 @@ class Bill:
                 return IN_FLIGHT.format(hit.how)
             if self._redis_up(call.answered, hit.start) <= UNJOURNALLED:
                 return ANSWERED.format(hit.how)
-        if turn and call.worker.startswith("old") and repeat.worker.startswith("new"):
+        if _is_upgraded(call, repeat):
             return UPGRADED
         return THAWED if self._is_thawing(call) and not went_on else None
 
@@ -122,3 +123,8 @@ class Bill:
             if hit.start <= repeat.arrived and call.arrived <= hit.end + UNJOURNALLED
         )
         return FORBIDDEN[next(near, None)]
+
+
+def _is_upgraded(call, repeat):
+    """The old journal doesn't say which candidates a critic or annotator judged, so they are asked again."""
+    return records.TURNS[call.agent] > 0 and call.worker.startswith("old") and repeat.worker.startswith("new")
