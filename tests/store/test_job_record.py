@@ -1,5 +1,6 @@
 """The job record's state machine, on a real Redis."""
 
+import json
 import random
 from collections import Counter
 from itertools import chain
@@ -81,6 +82,15 @@ def test_urgent_jobs_go_first_and_started_ones_before_the_backlog(store):
     order = [take(store).job_id for _ in range(len(job_ids) + 1)]
     assert order[0] == urgent and order.index(job_ids[0]) <= WINDOW + 1
     assert [each for each in order[1:] if each != job_ids[0]] == job_ids[1:]
+
+
+def test_a_message_that_kombu_has_put_back_is_recalled_too(store, redis_server):
+    _, (first,) = submit(store)
+    message = json.loads(redis_server.client.rpop("q:6")) | {"body": {"__type__": "bytes", "__value__": "[]"}}
+    redis_server.client.rpush("q:6", json.dumps(message))
+    _, others = submit(store, 2 * WINDOW)
+    _, (last,) = submit(store)
+    assert {lease.job_id for lease in iter(lambda: take(store), None)} == {first, *others, last}
 
 
 def test_free_slots_go_to_the_batch_that_has_fewest_for_its_priority(store):

@@ -76,3 +76,6 @@ def _remember_connection_parameters() -> None:
 
 
 _remember_connection_parameters()
+# The reaper sends again what was fetched and not run. Kombu would also put back every running job's message
+# when a connection ends, or dump them all into a temporary file if Redis is down.
+transport.Channel.do_restore = False

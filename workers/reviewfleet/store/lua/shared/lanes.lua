@@ -89,8 +89,7 @@ end
 local function recall_messages(lane)
   local count = call('LLEN', lane)
   for _ = 1, count <= WINDOW and count or 0 do  -- A longer list is the first release's.
-    local message = cjson.decode(call('LPOP', lane))
-    local id = cjson.decode(message.body)[1][1]
+    local id = string.match(cjson.decode(call('LPOP', lane)).headers.id, '^[^~]*')  -- Kombu may have recoded the body.
     if call('ZSCORE', 'rf:queued:' .. lane, id) then add_to_backlog(id, lane) end
   end
 end
