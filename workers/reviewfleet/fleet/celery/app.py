@@ -4,11 +4,18 @@ from typing import Any
 from urllib.parse import quote
 
 from celery import Celery
-from kombu import Queue
+from kombu import Connection, Queue
 from kombu.transport import redis as transport
 
 from reviewfleet.store.address import RedisAddress
 from reviewfleet.store.constants import LANE_SEPARATOR, NEW, STARTED, URGENT
+
+
+class _EagerConnection(Connection):  # type: ignore[misc]
+    def ensure_connection(self, *arguments: Any, **options: Any) -> Any:
+        """Kombu's waits grow to 30 seconds, for which a worker would idle after Redis is back."""
+        waits = {"interval_start": 0.5, "interval_step": 0.5, "interval_max": 2}
+        return super().ensure_connection(*arguments, **waits | options)
 
 
 def build_app(address: RedisAddress, queue: str) -> Any:
@@ -47,6 +54,7 @@ def build_app(address: RedisAddress, queue: str) -> Any:
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
     )
+    app.amqp.Connection = _EagerConnection
     return app
 
 

@@ -1,6 +1,5 @@
 """A Celery worker: its threads pool hands each job to the runner."""
 
-import gc
 import logging
 import os
 import signal
@@ -16,6 +15,7 @@ from reviewfleet import tracing
 from reviewfleet.checks import CHECKS, warm_up
 from reviewfleet.config import Config
 from reviewfleet.errors import ConfigError, JobError, SetupError, StoreError, StoreUnreachable
+from reviewfleet.fleet.celery import memory
 from reviewfleet.fleet.celery.app import build_app
 from reviewfleet.fleet.celery.spawned import SPAWNED_GRACE, has_work
 from reviewfleet.fleet.queues import open_store, worker_queue
@@ -37,6 +37,7 @@ def run_worker(
     config: Config, *, concurrency: int, name: str | None = None, spawned_by: int | None = None
 ) -> int:
     """Serve jobs until told to stop; or if `spawned_by` a command, until it has gone and no work is left."""
+    memory.use_one_heap()
     pool = ModelPool(config)
     try:
         built = pool.build_all()
@@ -56,11 +57,7 @@ def run_worker(
         return runner.run(job_id)
 
     def on_ready(**_: object) -> None:
-        # What is loaded by now lives for good, and hundreds of reviews in flight would have it scanned constantly.
-        gc.freeze()
-        gc.set_threshold(20_000, 10, 10)
-        # A finished review is a knot of cycles that has lived long enough to be rarely looked at.
-        Periodic("collector", 4, gc.collect).start()
+        memory.start_collecting()
         runner.start()
         models = ", ".join(f"{name} = {model.label}" for name, model in config.models.items()) or "none"
         log.info("%s is ready for %d reviews at once on %s; models: %s", name, concurrency, queue, models)
@@ -80,6 +77,9 @@ def run_worker(
     # Celery's objection to root is about pickle, which this worker never accepts.
     os.environ.setdefault("C_FORCE_ROOT", "1")
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    warnings.filterwarnings(
+        "ignore", r"\s*In Celery 5.1"
+    )  # Its advice is about a setting that is chosen already.
     _allow_open_files(4 * concurrency + 256)
     warm_up(list(CHECKS))
     worker = app.Worker(
