@@ -9,7 +9,8 @@ import pytest
 from rig import ROOT, Rig
 
 SHORT = """--no-upgrade --jobs 120 --batch 20 --singles 2 --submitters 2 --workers 2 --concurrency 6 --delay 0.1
-    --faults kill freeze terminate restart_redis outage --seconds 2 --pause 0.3 --lease 1.5 --settle 90"""
+    --faults kill freeze terminate restart_redis stall_redis outage
+    --seconds 2 --pause 0.3 --lease 1.5 --settle 90"""
 
 
 @pytest.fixture(autouse=True)
