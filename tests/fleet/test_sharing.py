@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from reviewfleet import MetadataReviewerClient
+from reviewfleet.review.assets import DEFAULT_MANIFEST
 from reviewfleet.sharing import FairLock, FairQueue, Rank, Ticket
 from reviewfleet.store import Store
 from rig import until
@@ -74,3 +75,27 @@ def test_a_record_that_always_draws_a_500_fails_alone(new_client, model, redis_s
     with pytest.raises(RuntimeError, match="500"):
         poison.wait_sync(60)
     assert not any(view.transitions for view in Store(redis_server.url).breakers.views())
+
+
+@pytest.mark.parametrize("manifest", [DEFAULT_MANIFEST, "catalogue.yml"])
+def test_many_records_that_always_draw_a_500_fail_alone(new_client, model, redis_server, manifest):
+    bad = range(600, 624, 3)
+
+    def script(request):
+        return Failure(500) if any(f"REC-{number}" in str(request.body) for number in bad) else play(request)
+
+    model.script = script
+    jobs = new_client().submit_many(map(record, range(600, 624)), manifest)
+    until(lambda: all(job.status in ("done", "failed") for job in jobs), 60)
+    assert [number for number, job in enumerate(jobs, 600) if job.status == "failed"] == list(bad)
+    assert not any(view.transitions for view in Store(redis_server.url).breakers.views())
+
+
+def test_such_a_record_closes_the_breaker_when_it_is_the_probe(fleet, model, redis_server):
+    fleet.configure(breakers={"fail_max": 1, "reset_timeout": 0.2, "max_reset_timeout": 0.2})
+    model.script = lambda request: Failure(500) if number_of(request) == 666 else play(request)
+    fleet.worker()
+    with pytest.raises(RuntimeError, match="500"):
+        MetadataReviewerClient.connect().submit(record(666)).wait_sync(60)
+    (view,) = [view for view in Store(redis_server.url).breakers.views() if view.kind == "model"]
+    assert (view.transitions[0]["state"], view.state) == ("open", "closed")

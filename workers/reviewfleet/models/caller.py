@@ -2,17 +2,18 @@
 
 import asyncio
 import logging
+import math
 import random
 import time
-from contextlib import AbstractContextManager, suppress
-from dataclasses import replace
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import Protocol
-
-from autogen_core.models import SystemMessage, UserMessage
 
 from reviewfleet.calls import CHARACTERS_PER_TOKEN, Completion, Prompt
 from reviewfleet.errors import Fault, ModelError, Unavailable
 from reviewfleet.models.limiter import Limiter, SharedRates
+from reviewfleet.models.liveness import Liveness
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.models.providers import Model
 from reviewfleet.sharing import Rank
@@ -22,9 +23,7 @@ log = logging.getLogger(__name__)
 
 ROUNDS = 8  # Failing this often while the breaker stays closed is the record's own doing.
 LONGEST_BACKOFF = 8
-DOUBTED_AFTER = (
-    3  # Failures of one call with no answer to any other, before the model is tried without the record.
-)
+ROUNDS_BEFORE_HALVING = 3  # For a pack, when the model is answering others.
 SHUN = 30.0  # Seconds that a model with a rejected key is passed over, if there is another.
 REPLY_TOKENS = 200  # A guess, corrected when the call returns.
 
@@ -39,6 +38,10 @@ class Waiter(Protocol):
     def source(self) -> str:
         """Failures that share one count once towards opening a breaker."""
 
+    @property
+    def can_halve(self) -> bool:
+        """Then it is cheaper to give up on a call that keeps failing."""
+
     def held(self) -> AbstractContextManager[None]: ...
 
     def in_flight(self) -> AbstractContextManager[None]: ...
@@ -47,9 +50,21 @@ class Waiter(Protocol):
         """Don't count this time, lost to an outage, against the job's deadline."""
 
 
+class SharedRefusals(Protocol):
+    def note(self, breaker: str, why: str) -> None: ...
+
+    def clear(self, breaker: str) -> None: ...
+
+
 class Caller:
     def __init__(
-        self, pool: ModelPool, breakers: SharedBreakers, rates: SharedRates, *, max_wait: float
+        self,
+        pool: ModelPool,
+        breakers: SharedBreakers,
+        rates: SharedRates,
+        refusals: SharedRefusals,
+        *,
+        max_wait: float,
     ) -> None:
         self.last_answer = 0.0  # When any provider last answered, even with a refusal.
         self._pool = pool
@@ -57,12 +72,15 @@ class Caller:
         self._rates = rates
         self._max_wait = max_wait
         self._limiters: dict[Model, Limiter] = {}
-        self._last_success: dict[str, float] = {}
+        self._liveness: dict[Model, Liveness] = {}
+        self._refusals = refusals
+        self._telling = ThreadPoolExecutor(1, "refusals")  # One thread keeps them in order.
+        self._cleared_at: dict[Model, float] = {}
         self._shunned_until: dict[str, float] = {}
 
     async def complete(self, name: str, prompt: Prompt, job: Waiter) -> Completion:
         """Raises Unavailable if only open breakers stand in the way, and otherwise ModelError."""
-        failed_at = time.monotonic()
+        failed_at = math.inf
         for number in range(ROUNDS):
             errors: list[ModelError] = []
             blocked: list[BreakerOpen] = []
@@ -77,9 +95,6 @@ class Caller:
                 except ModelError as error:
                     if error.fault == Fault.RECORD:
                         raise
-                    is_only_witness = self._last_success.get(model.account, 0) < failed_at
-                    if _is_outage(error) and is_only_witness and number + 1 >= DOUBTED_AFTER:
-                        await self._try_without_record(model, prompt, job)
                     if _is_outage(error) and (refusal := self._breakers.known_refusal(model.breaker)):
                         blocked.append(refusal)
                     else:
@@ -88,7 +103,8 @@ class Caller:
             if blocked and not outages:
                 why = " Also, ".join(map(str, (blocked[0], *errors)))
                 raise Unavailable(why, [refusal.name for refusal in blocked])
-            if not outages or number == ROUNDS - 1:
+            is_alive = any(self._liveness_of(model).last_alive > failed_at for model in self.chain(name))
+            if not outages or number + 1 >= (ROUNDS_BEFORE_HALVING if job.can_halve and is_alive else ROUNDS):
                 break
             failed_at = time.monotonic()
             await asyncio.sleep(random.uniform(0.1, 0.2) * min(2**number, LONGEST_BACKOFF))
@@ -104,34 +120,22 @@ class Caller:
         chain, now = self._pool.chain(name), time.monotonic()
         return [model for model in chain if self._shunned_until.get(model.account, 0) < now] or chain
 
-    async def _try_without_record(self, model: Model, prompt: Prompt, job: Waiter) -> None:
-        """One job can't tell an outage from a record that breaks the provider. If these fail too, the breaker opens."""
-        instructions = [message for message in prompt.messages if isinstance(message, SystemMessage)]
-        empty = replace(prompt, messages=[*instructions, UserMessage(content="{}", source="user")])
-        with suppress(BreakerOpen):
-            for _ in range(ROUNDS):
-                try:
-                    await self._call(model, empty, job, source=None)
-                    return
-                except ModelError as error:
-                    if not _is_outage(error):
-                        return
-                await asyncio.sleep(random.uniform(0.2, 0.4))
-
     async def _call_patiently(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
         """A 429 is waited out, unless the model has given nobody anything else for `max_wait`."""
         began = time.monotonic()
         while True:
             try:
-                return await self._call(model, prompt, job, job.source)
+                completion = await self._call(model, prompt, job)
+                self._clear_refusal(model)
+                return completion
             except ModelError as error:
                 if error.fault == Fault.SETUP:
                     self._shun(model, error)
-                starved = time.monotonic() - max(began, self._last_success.get(model.account, 0))
+                starved = time.monotonic() - max(began, self._liveness_of(model).last_success)
                 if error.fault != Fault.RATE_LIMIT or starved > self._max_wait:
                     raise
 
-    async def _call(self, model: Model, prompt: Prompt, job: Waiter, source: str | None) -> Completion:
+    async def _call(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
         if self._breakers.known_refusal(model.breaker):  # Don't wait for a turn just to be refused.
             now, (circuit,) = await asyncio.to_thread(self._breakers.read, [model.breaker])
             if not circuit.would_admit(now):
@@ -146,10 +150,9 @@ class Caller:
         async with limiter.turn(job.rank, tokens, job.held()) as turn:
             used = 0
             try:
-                async with self._breakers.calling(model.breaker, is_failure=_is_outage, source=source):
-                    with job.in_flight():
-                        limiter.leaving(turn)
-                        completion = await self._ask(model, prompt, job)
+                completion = await self._ask_through_breaker(
+                    model, prompt, job, lambda: limiter.leaving(turn)
+                )
                 used = completion.prompt_tokens + completion.completion_tokens or tokens
                 return completion
             except ModelError as error:
@@ -159,20 +162,50 @@ class Caller:
             finally:
                 limiter.correct(used - tokens)
 
-    async def _ask(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
-        began = time.monotonic()
-        try:
-            completion = await model.complete(prompt)
-        except ModelError as error:
-            if _is_outage(error):
+    async def _ask_through_breaker(
+        self, model: Model, prompt: Prompt, job: Waiter, leaving: Callable[[], None]
+    ) -> Completion:
+        """When failures mount, the breaker goes by a check. So records alone can't open it."""
+        liveness = self._liveness_of(model)
+        source = None if liveness.is_in_doubt else job.source  # Then even one job can open it.
+        async with self._breakers.calling(model.breaker, is_failure=_is_outage, source=source):
+            is_probe = bool(self._breakers.known_refusal(model.breaker))
+            began = time.monotonic()
+            try:
+                with job.in_flight():
+                    leaving()
+                    completion = await model.complete(prompt)
+            except ModelError as error:
+                if not _is_outage(error):
+                    self.last_answer = time.time()
+                    raise
                 job.excuse(time.monotonic() - began)
+                if not liveness.failed(job.source, as_probe=is_probe):
+                    raise
+                with job.held():
+                    if not await liveness.check(prompt):
+                        raise
+                records_fault = error  # The breaker counts a success.
             else:
                 self.last_answer = time.time()
-            raise
-        self.last_answer, self._last_success[model.account] = time.time(), time.monotonic()
-        return completion
+                liveness.succeeded()
+                return completion
+        raise records_fault
+
+    def _liveness_of(self, model: Model) -> Liveness:
+        if model not in self._liveness:
+            self._liveness[model] = Liveness(model)
+        return self._liveness[model]
+
+    def _clear_refusal(self, model: Model) -> None:
+        """At most once a second, and without waiting, since the answer is not in the journal yet."""
+        if time.monotonic() - self._cleared_at.get(model, -math.inf) >= 1:
+            self._cleared_at[model] = time.monotonic()
+            self._telling.submit(self._refusals.clear, model.breaker)
 
     def _shun(self, model: Model, error: ModelError) -> None:
+        self._cleared_at.pop(model, None)
+        self._telling.submit(self._refusals.note, model.breaker, str(error))
         if self._shunned_until.get(model.account, 0) < time.monotonic():
             log.warning("%s", error)
             self._shunned_until[model.account] = time.monotonic() + SHUN

@@ -1,6 +1,5 @@
 """The fleet's breakers: teamgate's, on this store's connection, with what operators want to know of each."""
 
-import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -10,6 +9,7 @@ from reviewfleet.errors import StoreError
 from reviewfleet.store.census import Census, take_census
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.constants import ON_BREAKER
+from reviewfleet.store.refusals import Refusals
 from teamgate.breaker_store import RETENTION
 from teamgate.breakers import SharedBreakers
 from teamgate.circuit import BreakerSettings, Circuit
@@ -57,6 +57,7 @@ class BreakerView:
 class Breakers:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self.refusals = Refusals(connection)
         self.shared = self.with_settings(BreakerSettings())
 
     def with_settings(self, settings: BreakerSettings) -> SharedBreakers:
@@ -93,13 +94,15 @@ class Breakers:
         agents, chains, manifests = (dict(zip(names, details[at::3], strict=True)) for at in range(3))
         models = {name: each for name, each in zip(names, circuits, strict=True) if name.startswith("model:")}
 
+        refusals = self.refusals.current(list(models), census.open_batches, now)
+
         def blocker(name: str) -> str | None:
             if name in models:
-                return _refusal(name, census)
+                return refusals.get(name)
             # Workers of the first release note no chain, only the agents of each model.
             known = [chain.split() for chain in chains[name]]
             guessed = [model for model in models if agents[name] & agents[model]]
-            return _open_models(known or [guessed], models, now, census)
+            return _open_models(known or [guessed], models, refusals, now, census)
 
         views = [
             BreakerView(
@@ -149,14 +152,8 @@ def _title(name: str) -> str:
     return name.rpartition("@")[0] or name
 
 
-def _refusal(model: str, census: Census) -> str | None:
-    """A rejected key is no outage, so no breaker counts it. It holds up a batch, in words that name the model."""
-    label = re.escape(_title(model).removeprefix("model:"))
-    return next((why for why in census.refusals if re.search(rf"(?<!\S){label}(?![^\s,])", why)), None)
-
-
 def _open_models(
-    chains: list[list[str]], models: dict[str, Circuit], now: float, census: Census
+    chains: list[list[str]], models: dict[str, Circuit], refusals: dict[str, str], now: float, census: Census
 ) -> str | None:
     """As an agent's guard has it: any one model of its chain that would take a call keeps it available.
 
@@ -166,9 +163,9 @@ def _open_models(
         if not chain or (at and not any(census.by_reason[ON_BREAKER + name] for name in chain)):
             continue
         states = {
-            name: "refused" if _refusal(name, census) else "open"
+            name: "refused" if name in refusals else "open"
             for name in chain
-            if name in models and (_refusal(name, census) or not models[name].would_admit(now))
+            if name in models and (name in refusals or not models[name].would_admit(now))
         }
         if len(states) == len(chain):
             return ", ".join(f"{_title(name)} is {state}" for name, state in states.items())

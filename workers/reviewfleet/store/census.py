@@ -23,11 +23,6 @@ class Census:
     stranded: set[str]  # Stored as running, but their lease has run out. They count as queued.
     size: int  # The batches and records that had to be read.
 
-    @property
-    def refusals(self) -> list[str]:
-        """The faults of set-up that have paused batches, such as a rejected key."""
-        return [each.paused for each in self.open_batches if each.paused and each.pause_cause == "setup"]
-
 
 def take_census(connection: Connection) -> Census:
     """Reads a page at a time, so a record that moves meanwhile may be counted where it was."""

@@ -79,7 +79,7 @@ async def attempt(
     lease, spec, recorder = job.lease, team.spec, Recorder(job.lease)
     services = _services(job, team, shared)
     tracing.watch(recorder.trail, shared.pool)
-    job.task = asyncio.current_task()
+    job.task, job.can_halve = asyncio.current_task(), bool(pack and len(pack.members) > 1)
     try:
         job.stop_if_asked()
         await _wait_for_spare_cpu(job, shared.starting)

@@ -17,6 +17,7 @@ class JobControl:
         self.lease = lease
         self.rank = Rank(not lease.urgent, lease.started, batch_of(lease.job_id), lease.priority)
         self.source = origin_of(lease.job_id)
+        self.can_halve = False
         self.deadline = Deadline(deadline)
         self.task: asyncio.Task[object] | None = None
         self.is_stopping = False

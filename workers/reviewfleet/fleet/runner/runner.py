@@ -47,7 +47,9 @@ class Runner:
         self._pool = pool
         self._identity = identity
         breakers = store.breakers.with_settings(config.breakers)
-        caller = Caller(pool, breakers, store.rates, max_wait=config.breakers.max_wait)
+        caller = Caller(
+            pool, breakers, store.rates, store.breakers.refusals, max_wait=config.breakers.max_wait
+        )
         self._resources = Resources(
             config,
             caller,

@@ -179,8 +179,10 @@ class Exchange:
                 f"another round is needed for {len(verdicts.again):,} of the calls: {verdicts.why_again}"
             )
         if verdicts.setup_error:
+            self._store.breakers.refusals.note(model.breaker, str(verdicts.setup_error))
             self._clean_up(sent, model)
             raise verdicts.setup_error
+        self._store.breakers.refusals.clear(model.breaker)
 
     def _clean_up(self, sent: Round, model: Model) -> None:
         try:
@@ -203,5 +205,9 @@ class Exchange:
                 with suppress(StoreError):  # Giving up on a request would only leave its outcome unknown.
                     self._turn.renew()
             return future.result()
+        except ModelError as error:
+            if error.fault == Fault.SETUP:
+                self._store.breakers.refusals.note(model.breaker, str(error))
+            raise
         finally:
             future.cancel()

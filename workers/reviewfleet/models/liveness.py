@@ -1,0 +1,68 @@
+"""Telling an outage from records that break the provider, by asking the model about an empty record."""
+
+import asyncio
+import time
+from dataclasses import replace
+
+from autogen_core.models import SystemMessage, UserMessage
+
+from reviewfleet.calls import Prompt
+from reviewfleet.errors import Fault, ModelError
+from reviewfleet.models.providers import Model
+
+UNCHECKED = 2  # Failures in a row that are taken at face value. Most are over by then.
+TIMEOUT = 30.0
+TRUSTED_FOR = 2.0  # Seconds for which an answered check spares others.
+
+
+class Liveness:
+    """What one worker knows of one model."""
+
+    def __init__(self, model: Model) -> None:
+        self.last_success = 0.0  # Of a call about a record.
+        self.last_alive = 0.0  # Of that, or of a check.
+        self._model = model
+        self._failures = 0
+        self._is_down = False  # A check has failed, and nothing was answered since.
+        self._probers: set[str] = set()
+        self._checking = asyncio.Lock()
+        self._checked_until = 0.0
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self._failures >= UNCHECKED
+
+    def succeeded(self) -> None:
+        self._failures, self._is_down = 0, False
+        self._probers.clear()
+        self.last_alive = self.last_success = time.monotonic()
+
+    def failed(self, source: str, *, as_probe: bool) -> bool:
+        """True if that needs a check. In a known outage, a probe does only when its record has failed one before."""
+        is_doubted = (source in self._probers or not self._is_down) if as_probe else self.is_in_doubt
+        self._failures += 1
+        if as_probe:
+            self._probers.add(source)
+        return is_doubted
+
+    async def check(self, prompt: Prompt) -> bool:
+        """Whether the model answers this prompt without its record. Calls that fail together share a check."""
+        failed_at = time.monotonic()
+        async with self._checking:
+            if self._checked_until < failed_at:
+                self._is_down = not await self._answers(prompt)
+                self._checked_until = time.monotonic() + (0 if self._is_down else TRUSTED_FOR)
+        if not self._is_down:
+            self.last_alive = time.monotonic()
+        return not self._is_down
+
+    async def _answers(self, prompt: Prompt) -> bool:
+        instructions = [message for message in prompt.messages if isinstance(message, SystemMessage)]
+        empty = replace(prompt, messages=[*instructions, UserMessage(content="{}", source="user")])
+        try:
+            await asyncio.wait_for(self._model.complete(empty), TIMEOUT)
+        except TimeoutError:
+            return False
+        except ModelError as error:
+            return error.fault == Fault.RECORD
+        return True
