@@ -17,7 +17,7 @@ from reviewfleet.store import Store
 from rig import ROOT, free_port, until
 from team import play
 
-LOGIN = "ada:secret"
+LOGIN = "ada:pässwörd"
 REDIS_PASSWORD = "hunter2-of-redis"
 
 
@@ -75,6 +75,7 @@ class Site:
             self.store.jobs.forget(batch.job_ids())
         for name in self.store.breakers.shared.names():
             self.store.breakers.shared.reset(name)
+            self.store.breakers.refusals.clear(name)
         self.model.script = play
         if self.worker.poll() is not None:
             self.worker = self.rig.worker(wait=False)

@@ -165,6 +165,7 @@ def test_a_failure_shows_its_reason_until_it_is_retried(site):
     assert job.job_id in fetch(f"{site.url}tasks?state=FAILURE&q=INJECTED")[1]
     assert job.job_id not in fetch(f"{site.url}tasks?q=another")[1]
     assert fetch(f"{site.url}tasks?state=lost")[0] == fetch(f"{site.url}tasks?from=x")[0] == 400
+    assert "No jobs match" in fetch(f"{site.url}tasks?state=parked")[1]
 
     site.model.script = play
     site.store.jobs.retry([job.job_id])
@@ -188,6 +189,25 @@ def test_a_rejected_key_shows_on_its_model_and_alerts_prometheus(site):
     assert site.query(f'reviewfleet_agent_available{{manifest="{DEFAULT_MANIFEST}"}} == 0')
     assert site.query('ALERTS{alertname="ReviewfleetBatchPaused"}')[0]["cause"] == "setup"
     assert "openai:scripted" in site.query('ALERTS{alertname="ReviewfleetModelRefused"}')[0]["name"]
+
+
+def test_a_rejected_key_shows_with_no_paused_batch_until_a_call_is_answered(site):
+    site.model.script = lambda request: Failure(401)
+    site.client.submit(record(), fresh=True)
+    settled(site.url, failed=1)
+    until(lambda: "Calls to model:openai:scripted are refused." in fetch(site.url)[1])
+    site.model.script = play
+    site.client.submit(record(), fresh=True)
+    settled(site.url, failed=1, done=1)
+    until(lambda: "are refused" not in fetch(site.url)[1])
+
+
+def test_a_new_worker_with_a_bare_name_is_listed_and_can_be_shut_down(site):
+    worker = site.rig.start("worker", "--name", "w1", stderr=subprocess.DEVNULL)
+    until(lambda: "celery@w1" in fetch(f"{site.url}workers")[1])
+    assert fetch(f"{site.url}api/worker/shutdown/nobody", {})[0] == 404
+    assert fetch(f"{site.url}api/worker/shutdown/celery@w1", {})[0] == 200
+    assert worker.wait(30) == 0
 
 
 def test_cancel_stops_a_running_job(site):
@@ -246,6 +266,8 @@ def test_a_killed_worker_and_a_restarted_redis_leave_nothing_stale(site):
     second = fetch(site.url + re.search(r'href="/ops/(.*)">Next<', first)[1])[1]
     assert (first.count("data-job="), second.count("data-job=")) == (50, 11) and job.job_id in second
     assert REDIS_PASSWORD not in broker + (site.rig.folder / "flower.log").read_text()
+    site.worker = site.rig.worker()
+    assert fetch(f"{site.url}worker/{site.worker.name}")[0] == 200
 
 
 def test_it_lists_the_local_servers_jobs_and_without_a_login_only_shows(shared, local):
@@ -280,7 +302,7 @@ def test_beyond_loopback_needs_a_login(address):
     check_access(address, ["ada:secret"])
 
 
-@pytest.mark.parametrize("login", ["ada", "ada:", ":secret", "ada:sécret"])
+@pytest.mark.parametrize("login", ["ada", "ada:", ":secret", "ada:\udcff"])
 def test_an_unusable_login_is_refused(login):
     with pytest.raises(ConfigError, match="user:password"):
         check_access("127.0.0.1", [login])

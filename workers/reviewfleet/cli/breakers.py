@@ -30,10 +30,10 @@ def breakers(
 ) -> None:
     board = open_store().breakers
     if hold:
-        board.shared.hold(name := _find(hold, board.shared.names()), reason)
+        board.shared.hold(name := _find(hold, board.views()), reason)
         say(f"Holding {name} open. `reviewfleet breakers --reset {name}` lifts the hold.")
     if reset:
-        board.shared.reset(name := _find(reset, board.shared.names()))
+        board.shared.reset(name := _find(reset, board.views()))
         say(f"Closed {name}.")
     views = board.views()
     if form != Format.TABLE:
@@ -44,14 +44,15 @@ def breakers(
         say("No breakers yet. A model's appears when a worker starts, and an agent's at its first turn.")
 
 
-def _find(wanted: str, names: list[str]) -> str:
+def _find(wanted: str, views: list[BreakerView]) -> str:
     """A full name, or a model's or an agent's own name if only one breaker has it."""
-    found = [name for name in names if wanted == name or f":{name.rpartition('@')[0]}".endswith(f":{wanted}")]
+    found = [view for view in views if wanted == view.name or f":{view.title}".endswith(f":{wanted}")]
     if len(found) > 1:
-        raise InputError(f"{wanted!r} could be any of: {', '.join(found)}")
+        choices = (view.name + (f" ({view.manifest})" if view.manifest else "") for view in found)
+        raise InputError(f"{wanted!r} could be any of: {', '.join(choices)}")
     if not found:
-        raise InputError(unknown("breaker", wanted, names))
-    return found[0]
+        raise InputError(unknown("breaker", wanted, [view.name for view in views]))
+    return found[0].name
 
 
 def _lines(view: BreakerView) -> Iterator[RenderableType]:

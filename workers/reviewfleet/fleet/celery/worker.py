@@ -3,13 +3,13 @@
 import logging
 import os
 import signal
-import socket
 import threading
 import warnings
 from contextlib import suppress
 
 from celery import signals
 from celery.exceptions import SecurityWarning
+from celery.utils.nodenames import default_nodename, host_format
 
 from reviewfleet import tracing
 from reviewfleet.checks import CHECKS, warm_up
@@ -48,7 +48,7 @@ def run_worker(
         log.warning("%s", problem)
     for model in built:
         store.breakers.shared.register(model.breaker)
-    name = name or f"worker-{os.getpid()}@{socket.gethostname()}"
+    name = host_format(default_nodename(name or f"worker-{os.getpid()}@%h"))  # As Celery and Flower know it.
     runner = Runner(store, config, pool, Identity(name, queue, Profile.of(config), concurrency))
     app = build_app(store.connection.address, queue)
     app.conf.worker_send_task_events = spawned_by is None

@@ -1,7 +1,10 @@
 """Who may look, and who may act."""
 
+import hmac
+from types import SimpleNamespace
 from typing import Any
 
+from flower import views
 from flower.views import BaseHandler
 from tornado import web
 
@@ -18,13 +21,9 @@ def require_operator(options: Any) -> None:
 
 def harden_handlers() -> None:
     """Every handler of Flower's descends from this class, so it is changed in place."""
-    identify, set_headers = BaseHandler.get_current_user, BaseHandler.set_default_headers
-
-    def get_current_user(self: Any) -> Any:
-        try:
-            return identify(self)
-        except TypeError:  # Flower's comparison raises on a password that isn't ASCII, which no login is.
-            raise web.HTTPError(401) from None
+    set_headers = BaseHandler.set_default_headers
+    # Flower compares logins as text, which raises on anything but ASCII.
+    views.hmac = SimpleNamespace(compare_digest=lambda a, b: hmac.compare_digest(a.encode(), b.encode()))
 
     def set_default_headers(self: Any) -> None:
         set_headers(self)
@@ -33,4 +32,4 @@ def harden_handlers() -> None:
         ):  # Another site could frame a page, and steer clicks to its buttons.
             self.set_header("Content-Security-Policy", "frame-ancestors 'self'")
 
-    BaseHandler.get_current_user, BaseHandler.set_default_headers = get_current_user, set_default_headers
+    BaseHandler.set_default_headers = set_default_headers

@@ -1,4 +1,4 @@
-"""What an operator with a login can do: hold or reset a breaker, and cancel a job."""
+"""What an operator with a login can do: hold or reset a breaker, cancel a job, and shut a worker down."""
 
 from collections.abc import Callable
 
@@ -48,6 +48,26 @@ class ChangeBreaker(_Action):
             return f"Closed {name}."
 
         await self.act(apply, f"There is no breaker {name}.")
+
+
+class ShutDownWorker(_Action):
+    """Flower's own knows only the workers that it has inspected."""
+
+    @web.authenticated
+    async def post(self, name: str) -> None:
+        reader = self.settings["reader"]
+
+        def shut_down(store: Store) -> str | None:
+            if name not in alive:
+                return None
+            self.capp.control.shutdown(destination=[name])
+            return f"Shutting down {name}."
+
+        try:
+            alive = (await reader.read()).alive
+        except StoreError as error:
+            raise web.HTTPError(503, "%s", error) from None
+        await self.act(shut_down, f"No worker {name} is alive.")
 
 
 class CancelJob(_Action):

@@ -38,9 +38,9 @@ def budget(batch: BatchView) -> str:
 def standing(job: JobView, fleet: Snapshot) -> tuple[str, str]:
     """A job's state, and the reason for it or what came of it."""
     if job.status == JobStatus.RUNNING and job.job_id in fleet.census.stranded:
-        return "waiting", "its worker stopped answering, so it waits for another"
+        return "queued", "its worker stopped answering, so it waits for another"
     if job.status == JobStatus.PENDING:
-        return ("waiting", job.waiting_for) if job.waiting_for else ("queued", "")
+        return ("parked", job.waiting_for) if job.waiting_for else ("queued", "")
     if job.status == JobStatus.DONE:
         found = [f"findings: {len(job.result):,}"] if isinstance(job.result, list) else []
         return "partial" if job.partial else "done", "; ".join([*found, *job.notes])

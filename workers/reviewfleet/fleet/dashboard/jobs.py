@@ -15,7 +15,7 @@ from teamgate.documents import unknown
 
 ROWS = 50
 _CELERY_STATES = {"started": "running", "success": "done", "failure": "failed", "revoked": "cancelled"}
-_CELERY_STATES |= {"retry": "pending", "received": "pending"}
+_CELERY_STATES |= {"retry": "pending", "received": "pending", "queued": "pending", "parked": "pending"}
 
 
 def job_of_task(task_id: str) -> str:

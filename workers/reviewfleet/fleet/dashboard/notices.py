@@ -48,7 +48,8 @@ def _unserved_queues(fleet: Snapshot) -> Iterator[Notice]:
 def _stopped_breakers(fleet: Snapshot) -> Iterator[Notice]:
     for view in fleet.breakers:
         if view.state != "closed":
-            headline = f"The breaker {view.title} is {'held open' if view.held else view.state}."
+            owner = f" of {view.manifest}" if view.manifest else ""
+            headline = f"The breaker {view.title}{owner} is {'held open' if view.held else view.state}."
             parked = f"Records parked: {view.parked:,}. " if view.parked else ""
             yield Notice("danger", headline, parked + (view.hold_reason or view.last_error or ""), "breakers")
         elif view.condition == "refused":

@@ -64,7 +64,12 @@ class WorkerPage(Page, WorkerView):  # type: ignore[misc]
             is_alive = name in (await self.settings["reader"].read()).alive
         except StoreError:
             is_alive = False
-        await (WorkerView.get(self, name) if is_alive and not self.get_argument("bare") else self.show(name))
+        if not is_alive or self.get_argument("bare"):
+            return await self.show(name)
+        if "stats" not in self.application.workers.get(name, {}):
+            # Flower asks once, and after a Redis restart that only finds its connections closed.
+            await self.application.update_workers(workername=name)
+        await WorkerView.get(self, name)
 
     async def details(self, fleet: Snapshot, *path: str) -> dict[str, Any]:
         return {"missing": None if path[0] in fleet.alive else path[0]}

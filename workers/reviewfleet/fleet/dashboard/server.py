@@ -14,7 +14,7 @@ from reviewfleet.config import fleet_url, load_config
 from reviewfleet.errors import ConfigError
 from reviewfleet.fleet.celery.app import build_app
 from reviewfleet.fleet.dashboard.access import harden_handlers
-from reviewfleet.fleet.dashboard.actions import CancelJob, ChangeBreaker
+from reviewfleet.fleet.dashboard.actions import CancelJob, ChangeBreaker, ShutDownWorker
 from reviewfleet.fleet.dashboard.jobs import JobPage, JobsPage
 from reviewfleet.fleet.dashboard.metrics import FleetMetrics
 from reviewfleet.fleet.dashboard.pages import Page, QueueLengths, WorkerPage, WorkersPage
@@ -67,6 +67,7 @@ def _routes(flowers: list[Any]) -> list[Any]:
         url("/notices", Page, {"board": "", "bare": True}, name="notices"),
         url("/api/breaker/(hold|reset)", ChangeBreaker, name="change"),
         url("/api/task/revoke/(.+)", CancelJob, name="cancel"),
+        url("/api/worker/shutdown/(.+)", ShutDownWorker),
         url("/api/queues/length", QueueLengths),
         url("/metrics", FleetMetrics),
     ]

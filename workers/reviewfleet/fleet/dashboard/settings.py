@@ -36,10 +36,9 @@ def configure(**given: Any) -> Any:
 def check_access(address: str, logins: list[str], *, oauth: bool = False) -> None:
     for login in logins:
         user, _, password = login.partition(":")
-        # Flower's comparison raises on anything but ASCII, which would lock everyone out.
-        if not (user.strip() and password.strip() and login.isascii()):
+        if not (user.strip() and password.strip() and login.isprintable()):
             raise ConfigError(
-                "--basic-auth and FLOWER_BASIC_AUTH take user:password, in ASCII, neither empty"
+                "--basic-auth and FLOWER_BASIC_AUTH take user:password, printable and neither empty"
             )
     if not (logins or oauth or _is_loopback(address)):
         raise ConfigError(
