@@ -111,6 +111,24 @@ def test_a_batch_has_a_trace_for_each_pack_and_each_large_record(fleet, model, c
     assert len(collector.spans("chat")) == len(model.requests)
 
 
+def test_a_record_that_fails_in_a_pack_is_in_the_packs_trace(fleet, model, collector):
+    model.script = lambda request: Failure(400) if "REC-2" in str(request.body) else play(request)
+    fleet.worker(env=sending_to(collector))
+    assert fleet.run("review", fleet.write("all.jsonl", list(map(record, range(4))))).code == 3
+    records = collector.wait_for("record", 4)
+    outcomes = {span["reviewfleet.job.id"][-1]: span["reviewfleet.outcome"] for span in records}
+    assert outcomes == {"1": "done", "2": "done", "3": "failed", "4": "done"}
+    assert len({span.trace for span in records}) == 1
+    runs = collector.wait_for(ATTEMPT, 5)
+    assert sorted(span["reviewfleet.outcome"] for span in runs) == [
+        "done",
+        "done",
+        "failed",
+        "split",
+        "split",
+    ]
+
+
 def test_a_request_joins_its_callers_trace_and_text_is_sent_when_asked_but_never_a_key(
     fleet, model, collector
 ):

@@ -22,3 +22,11 @@ def read_contexts(connection: Connection, job_id: str) -> tuple[str, str, float]
 def keep_context(connection: Connection, job_id: str, context: str) -> str:
     """Give the job this context, unless it has one by now. Returns the one that holds."""
     return str(connection.script("trace", job_id, context, patience=0))
+
+
+def records_of_pack(connection: Connection, pack_id: str) -> list[str]:
+    """The jobs that a claimed pack is reviewing."""
+    ids: str | None = connection.request(
+        lambda client: client.hget(f"rf:job:{pack_id}", "reviewing"), patience=0
+    )
+    return (ids or "").split()

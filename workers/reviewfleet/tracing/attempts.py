@@ -10,8 +10,8 @@ from reviewfleet.errors import StoreError
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Lease, Outcome, Postponement
 from reviewfleet.store.packs import PackOutcome
-from reviewfleet.store.traces import keep_context, read_contexts
-from reviewfleet.store.views import JobStatus, batch_of
+from reviewfleet.store.traces import keep_context, read_contexts, records_of_pack
+from reviewfleet.store.views import JobStatus, batch_of, is_pack, origin_of
 from reviewfleet.tracing.autogen import autogen_muted
 from reviewfleet.tracing.spans import content, fail, from_stored, harmless, running, to_stored
 
@@ -32,13 +32,18 @@ def trace_attempt(
             ending = review()
         if span.is_recording():
             with harmless():
-                _describe(tracer, span, ending)
+                if is_pack(lease.job_id) and isinstance(ending, Outcome):
+                    _describe_failed_pack(
+                        tracer, span, ending, records_of_pack(store.connection, lease.job_id)
+                    )
+                else:
+                    _describe(tracer, span, ending)
         return ending
 
 
 def _parent(tracer: Tracer, store: Store, lease: Lease) -> Context:
     """A record submitted alone is in its submitter's trace. Any other job starts one, linked to that."""
-    job_id, stored = lease.job_id.partition(".")[0], ""  # A part is in its record's trace.
+    job_id, stored = origin_of(lease.job_id), ""  # Parts and halves stay in the trace that they came from.
     with suppress(StoreError):  # The run then has a trace to itself.
         stored, of_batch, created = read_contexts(store.connection, job_id)
         if not stored:
@@ -59,6 +64,16 @@ def _parent(tracer: Tracer, store: Store, lease: Lease) -> Context:
 
 def _ids(job_id: str) -> dict[str, str]:
     return {"reviewfleet.job.id": job_id, "reviewfleet.batch.id": batch_of(job_id)}
+
+
+def _describe_failed_pack(tracer: Tracer, span: Span, failure: Outcome, records: list[str]) -> None:
+    if failure.halve and len(records) > 1:
+        span.set_attribute("reviewfleet.outcome", "split")
+        return
+    _describe(tracer, span, failure)
+    for job_id in records:
+        with running(tracer.start_span("record", attributes=_ids(job_id))) as record:
+            _describe(tracer, record, failure)
 
 
 def _describe(tracer: Tracer, span: Span, ending: Ending) -> None:
