@@ -153,12 +153,16 @@ def test_a_vanished_job_is_an_error_and_an_evicting_redis_is_unhealthy(fleet, mo
     redis_server.client.delete(*redis_server.client.keys("rf:journal:*"))
 
 
-@pytest.mark.parametrize("options", [("--cluster-enabled", "yes"), ("--rename-command", "EVAL", "")])
+@pytest.mark.parametrize(
+    "options",
+    [("--cluster-enabled", "yes"), *(("--rename-command", name, "") for name in ("EVAL", "EVALSHA"))],
+)
 def test_a_redis_that_cannot_run_the_scripts_is_refused_at_once(tmp_path, options):
     server = RedisServer(tmp_path, *options, "--cluster-port", str(free_port()))
     try:
-        with pytest.raises(StoreError, match="can't run reviewfleet's scripts"):
+        with pytest.raises(StoreError, match="can't run reviewfleet's scripts") as caught:
             Store(server.url)
+        assert "redis.call" not in str(caught.value)
     finally:
         server.kill()
 
@@ -260,6 +264,40 @@ def test_ctrl_c_pauses_the_batch_and_the_same_command_picks_it_up(request, model
         (batch["batch_id"], RESULT)
     ] * 20
     assert sum(call.status == 200 and not call.abandoned for call in model.requests) == 100
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_command_stopped_while_it_submits_pauses_its_batch(fleet, model, redis_server, stop):
+    path = fleet.write("in.jsonl", [record(number) for number in range(3000)])
+    fleet.worker()
+    client, command = redis_server.client, ("review", path, "--pack", "100", "--format", "jsonl")
+    model.script = lambda request: "[]"
+    first = fleet.start(*command)
+    while not client.exists("rf:batches"):  # With no rest, to come between two pages.
+        assert first.poll() is None
+    first.send_signal(stop)
+    stopped = fleet.finish(first)
+    (batch,) = Store(redis_server.url).jobs.batches()
+    assert (stopped.code, batch.state) == (130, "paused") and f"Paused batch {batch.batch_id}" in stopped.err
+    resumed = fleet.run(*command)
+    assert [(line["batch_id"], line["status"]) for line in resumed.lines] == [(batch.batch_id, "done")] * 3000
+
+
+def test_a_fleets_only_worker_serves_new_jobs_between_groups_of_suspects(fleet, model, redis_server):
+    fleet.configure(lease=2)
+    model.script = lambda request: HANG
+    worker, jobs, newcomers = fleet.worker(), submit(4), []
+    until(lambda: len(model.requests) == 4)
+    worker.kill()
+    worker = fleet.worker()
+    until(lambda: len(model.requests) == 8)
+    worker.kill()
+    model.script = held_at("primary", lambda: newcomers)
+    fleet.worker("--concurrency", "1")
+    until(lambda: len(model.requests) > 8)
+    newcomers += MetadataReviewerClient.connect().submit_many([record(50)])
+    assert [job.wait_sync(60) for job in (*newcomers, *jobs)] == [RESULT] * 5
+    assert [number_of(call) for call in model.requests if speaker(call) == "primary"][-1] != 50
 
 
 def test_a_worker_started_while_redis_restarts_waits_for_it(fleet, redis_server):

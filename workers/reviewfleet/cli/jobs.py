@@ -46,13 +46,18 @@ def batches(form: FormatOption = Format.TABLE) -> None:
     now = datetime.now().astimezone()
     table = _table("Batch", f"Started ({now:%z})", "State", "Done", "Failed", "Findings", "Tokens", "Input")
     for batch in islice(found, TABLE_BATCHES):
+        cancelled = batch.counts[JobStatus.CANCELLED]
         table.add_row(
             batch.batch_id,
             f"{datetime.fromtimestamp(batch.created, now.tzinfo):%Y-%m-%d %H:%M}",
             Text(batch.state, _COLOURS.get(batch.state, "")),
             f"{batch.counts[JobStatus.DONE]}/{batch.expected}",
             *(f"{count:,}" for count in (batch.counts[JobStatus.FAILED], batch.findings, batch.usage.tokens)),
-            plain(batch.label + (f"\n{batch.paused}" if batch.paused else "")),
+            plain(
+                "\n".join(
+                    filter(None, [batch.label, batch.paused, f"{cancelled:,} cancelled" if cancelled else ""])
+                )
+            ),
         )
     _print_table(table, "batches", more=next(found, None) is not None)
 

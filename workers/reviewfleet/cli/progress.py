@@ -1,13 +1,10 @@
 """Following a batch until it ends or is paused."""
 
-import signal
 import time
-from contextlib import suppress
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-from typer import Exit
 
-from reviewfleet.cli.console import INTERRUPTED, messages, say
+from reviewfleet.cli.console import messages, say
 from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import StoreError
 from reviewfleet.report.terminal import counted
@@ -21,15 +18,8 @@ MAX_NOTICES = 20
 
 
 def follow(workers: Workers, batch_id: str, patience: float = PATIENCE) -> BatchView:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A command that is stopped must stop spending.
-    try:
+    with workers.pausing_if_stopped(batch_id):
         return _show_progress(workers, batch_id, patience)
-    except KeyboardInterrupt:
-        with suppress(StoreError):
-            if workers.store.jobs.pause(batch_id, "user", "it was interrupted", patience=2):
-                again = f"The same command picks it up, as does `reviewfleet retry {batch_id}`"
-                say(f"Paused batch {batch_id}. {again}.", "yellow")
-        raise Exit(INTERRUPTED) from None
 
 
 def _show_progress(workers: Workers, batch_id: str, patience: float) -> BatchView:

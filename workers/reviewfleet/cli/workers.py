@@ -1,13 +1,19 @@
 """The workers that a command's jobs run on: the fleet's, or one that the command starts."""
 
 import os
-from collections.abc import Sequence
+import signal
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from reviewfleet.cli.console import say
+from typer import Exit
+
+from reviewfleet.cli.console import INTERRUPTED, say
 from reviewfleet.config import fleet_url, load_config
+from reviewfleet.errors import StoreError
 from reviewfleet.fleet.celery.spawned import SpawnedWorker
 from reviewfleet.fleet.queues import CONCURRENCY, open_store, worker_queue
 from reviewfleet.records.record import BadRecord, Record
@@ -22,6 +28,8 @@ from reviewfleet.store.views import JobStatus, batch_of
 from reviewfleet.submission.plan import check_spec, default_manifest
 from reviewfleet.submission.submitter import Options, Submitter
 
+RETURN_WITHIN = 5.0  # Seconds. When Redis has stalled, every worker is late with its heartbeat.
+
 
 class Workers:
     def __init__(
@@ -34,6 +42,8 @@ class Workers:
         self.store, self.queue = open_store(), worker_queue(config) if config else FLEET_QUEUE
         self.submitter = Submitter(self.store, self.queue, assets, Profile.of(config) if config else None)
         self._concurrency = concurrency
+        self._batch_id: str | None = None
+        self._were_alive, self._missed_at = False, 0.0
         self._worker: SpawnedWorker | None = None
         self._options = ["--model", model] if model else []
         self._options += ["--concurrency", str(concurrency)] if concurrency else []
@@ -74,7 +84,26 @@ class Workers:
         if self._worker:
             self._worker.keep_alive()
             return True
-        return bool(self.store.registry.workers(self.queue))
+        are_alive = bool(self.store.registry.workers(self.queue))
+        if self._were_alive and not are_alive:
+            self._missed_at = time.monotonic()
+        self._were_alive = are_alive
+        return are_alive or time.monotonic() < self._missed_at + RETURN_WITHIN
+
+    @contextmanager
+    def pausing_if_stopped(self, batch_id: str | None = None) -> Iterator[None]:
+        """A command that is stopped must stop spending. Without an id, it is the batch being submitted."""
+        self._batch_id = batch_id
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            yield
+        except KeyboardInterrupt:
+            with suppress(StoreError):
+                stored = self._batch_id
+                if stored and self.store.jobs.pause(stored, "user", "it was interrupted", patience=2):
+                    retry = f", as does `reviewfleet retry {batch_id}`" if batch_id else ""
+                    say(f"Paused batch {stored}. The same command picks it up{retry}.", "yellow")
+            raise Exit(INTERRUPTED) from None
 
     def start_batch(self, spec: Spec, records: Sequence[Record | BadRecord], options: Options) -> str:
         """Start a batch, or pick up the unfinished one of the same command. Returns its id."""
@@ -82,9 +111,9 @@ class Workers:
         self.start()
         if self.is_fleet and (eviction := fitness_of(self.store.connection).eviction):
             say(f"Warning: {eviction}.", "yellow")
-        receipt = self.submitter.submit(
-            spec, records, replace(options, urgent=len(records) == 1, resumable=True)
-        )
+        options = replace(options, urgent=len(records) == 1, resumable=True, on_batch=self._note_batch)
+        with self.pausing_if_stopped():
+            receipt = self.submitter.submit(spec, records, options)
         batch_id, with_whom = (
             batch_of(receipt.job_ids[0]),
             f"with {receipt.model}" if receipt.model else "checks only",
@@ -100,6 +129,9 @@ class Workers:
         """About how many reviews can be in flight."""
         workers = len(self.store.registry.workers(self.queue)) if self.is_fleet else 0
         return workers * CONCURRENCY or self._concurrency or CONCURRENCY
+
+    def _note_batch(self, batch_id: str) -> None:
+        self._batch_id = batch_id
 
     def __enter__(self) -> Self:
         return self

@@ -44,14 +44,18 @@ class Connection:
     def _check_scripts(self) -> None:
         def problem(client: Any) -> str | None:
             try:
-                return "it is a Redis Cluster" if client.eval(_PROBE, 0) else None
+                if client.eval(_PROBE, 0):
+                    return "it is a Redis Cluster"
+                client.evalsha(sha1(_PROBE.encode(), usedforsecurity=False).hexdigest(), 0)
             except redis.ResponseError as error:
-                return None if str(error).startswith("BUSY") else f"it answers: {error}"
+                if not (isinstance(error, NoScriptError) or str(error).startswith("BUSY")):
+                    return f"it answers: {str(error).partition(', with args')[0]}"
+            return None
 
         if why := self.request(problem):
             raise StoreError(
                 f"Redis at {self.address} can't run reviewfleet's scripts, which use many keys at once ({why}). "
-                "Use a single Redis or Sentinel that allows EVAL, and not Cluster or ElastiCache Serverless"
+                "Use a single Redis or Sentinel that allows EVAL and EVALSHA, and not Cluster or ElastiCache Serverless"
             )
 
     def request(self, action: Callable[[Any], Result], *, patience: float = PATIENCE) -> Result:

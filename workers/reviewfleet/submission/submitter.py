@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -44,6 +44,7 @@ class Options:
     seen: Sequence[str] = ()  # The marks of the last run's findings.
     catalogue: Sequence[Record] | None = None  # What to build the index from, if not the records themselves.
     packing: Packing | None = None  # If the caller has its own reasons to keep records apart.
+    on_batch: Callable[[str], None] | None = None  # Told the batch's id before its first job is stored.
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,8 @@ class Submitter:
             batch = replace(batch, packs=packing.packs, twins=packing.twins)
         if options.resumable:
             batch, earlier = self._pick_up(batch, records)
+        if options.on_batch:
+            options.on_batch(batch.batch_id)
         return Receipt(self.store.jobs.submit(batch, records), batch.model, earlier)
 
     def _add(self, batch: NewBatch, records: Sequence[Record | BadRecord]) -> list[str]:

@@ -69,6 +69,8 @@ class Trials:
             tried = None
             while not self._is_over and (group := self._seat(self._me.slots)) and group != tried:
                 self._try(tried := group)
+                if self._is_alone():
+                    break
         finally:
             with self._changed:
                 self._is_closed, self._served_from = False, time.monotonic()
@@ -78,7 +80,10 @@ class Trials:
     def _must_serve(self) -> bool:
         """A fleet's only worker takes turns, or one deadly record would stop everything."""
         is_early = time.monotonic() - self._served_from < self._lease
-        return is_early and bool(self._ordinary) and len(self._store.registry.workers(self._me.queue)) < 2
+        return is_early and bool(self._ordinary) and self._is_alone()
+
+    def _is_alone(self) -> bool:
+        return len(self._store.registry.workers(self._me.queue)) < 2
 
     def _seat(self, most: int = 0) -> list[str] | None:
         uptime = time.time() - self._me.profile.started
