@@ -38,6 +38,7 @@ from teamgate.breakers import SharedBreakers
 log = logging.getLogger(__name__)
 
 TURNS_BETWEEN_STARTS = 25
+TURNS_BETWEEN_PACKS = 4  # While packs run, each turn also checks a record, and so is long.
 CANCELLED = "a model client or a tool raised CancelledError, though nobody had cancelled the job"
 
 
@@ -63,13 +64,13 @@ def _services(job: JobControl, team: Team, shared: Resources) -> JournalledServi
     return JournalledServices(*usual)
 
 
-async def _wait_for_spare_cpu(job: JobControl, starting: FairLock) -> None:
+async def _wait_for_spare_cpu(job: JobControl, starting: FairLock, turns: int) -> None:
     """Jobs start one at a time, some turns of the loop apart. Turns are quick unless the loop is overloaded.
 
     So a worker that is short of CPU keeps its surplus jobs here, where a new batch can pass them.
     """
     async with starting.turn(job.rank):
-        for _ in range(TURNS_BETWEEN_STARTS):
+        for _ in range(turns):
             await asyncio.sleep(0)
 
 
@@ -82,7 +83,7 @@ async def attempt(
     job.task, job.can_halve = asyncio.current_task(), bool(pack and len(pack.members) > 1)
     try:
         job.stop_if_asked()
-        await _wait_for_spare_cpu(job, shared.starting)
+        await _wait_for_spare_cpu(job, shared.starting, TURNS_BETWEEN_PACKS if pack else TURNS_BETWEEN_STARTS)
         with closing(
             AgentAvailability(team, shared.breakers, digest(lease.record, length=12))
         ) as availability:
