@@ -26,8 +26,9 @@ def read_options():
     add("--pause", type=float, default=3, help="mean seconds between faults")
     add("--settle", type=float, default=240, help="seconds that jobs then have to finish")
     add("--workers", type=int, default=3, help="worker processes")
-    add("--concurrency", type=int, default=32, help="reviews in flight in each worker")
-    add("--delay", type=float, default=0.2, help="seconds that a call takes")
+    # Slots and calls must set the pace. If the CPU does, throughput follows the machine and hides an idle worker.
+    add("--concurrency", type=int, default=14, help="reviews in flight in each worker")
+    add("--delay", type=float, default=1, help="seconds that a call takes")
     add("--lease", type=float, default=3, help="the workers' lease")
     add(
         "--appendfsync",
@@ -37,7 +38,7 @@ def read_options():
     )
     add("--upgrade-from", default=COMMIT, metavar="COMMIT", help="the release that the fleet starts with")
     add("--no-upgrade", action="store_true", help="start with today's workers")
-    add("--old-records", type=int, default=2000, help="the old submitter's batch; at most half of all")
+    add("--old-records", type=int, default=1000, help="the old submitter's batch; at most half of all")
     add("--calm", type=float, default=20, help="seconds without faults, in which the calm rate is taken")
     add("--share", type=float, default=0.8, help="the share of the calm rate that must return after a fault")
     add("--recovery", type=float, default=30, help="seconds in which it must")
