@@ -10,7 +10,8 @@ from reviewfleet.calls import Prompt
 from reviewfleet.errors import Fault, ModelError
 from reviewfleet.models.providers import Model
 
-UNCHECKED = 2  # Failures in a row that are taken at face value. Most are over by then.
+UNCHECKED = 2  # Failures that are taken at face value. Most are over by then.
+QUIET = 5.0  # Seconds. An answer sooner after a failure ends no doubt, since the breaker may hear of them in any order.
 TIMEOUT = 30.0
 TRUSTED_FOR = 2.0  # Seconds for which an answered check spares others.
 
@@ -22,7 +23,7 @@ class Liveness:
         self.last_success = 0.0  # Of a call about a record.
         self.last_alive = 0.0  # Of that, or of a check.
         self._model = model
-        self._failures = 0
+        self._failures, self._failed_at = 0, 0.0
         self._is_down = False  # A check has failed, and nothing was answered since.
         self._probers: set[str] = set()
         self._checking = asyncio.Lock()
@@ -33,14 +34,16 @@ class Liveness:
         return self._failures >= UNCHECKED
 
     def succeeded(self) -> None:
-        self._failures, self._is_down = 0, False
+        if time.monotonic() - self._failed_at > QUIET:
+            self._failures = 0
+        self._is_down = False
         self._probers.clear()
         self.last_alive = self.last_success = time.monotonic()
 
     def failed(self, source: str, *, as_probe: bool) -> bool:
         """True if that needs a check. In a known outage, a probe does only when its record has failed one before."""
         is_doubted = (source in self._probers or not self._is_down) if as_probe else self.is_in_doubt
-        self._failures += 1
+        self._failures, self._failed_at = self._failures + 1, time.monotonic()
         if as_probe:
             self._probers.add(source)
         return is_doubted
