@@ -5,6 +5,7 @@ import logging
 import math
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -72,7 +73,7 @@ class Caller:
         self._rates = rates
         self._max_wait = max_wait
         self._limiters: dict[Model, Limiter] = {}
-        self._liveness: dict[Model, Liveness] = {}
+        self._liveness: dict[str, Liveness] = defaultdict(Liveness)
         self._refusals = refusals
         self._telling = ThreadPoolExecutor(1, "refusals")  # One thread keeps them in order.
         self._cleared_at: dict[Model, float] = {}
@@ -103,7 +104,7 @@ class Caller:
             if blocked and not outages:
                 why = " Also, ".join(map(str, (blocked[0], *errors)))
                 raise Unavailable(why, [refusal.name for refusal in blocked])
-            is_alive = any(self._liveness_of(model).last_alive > failed_at for model in self.chain(name))
+            is_alive = any(self._liveness[model.account].last_alive > failed_at for model in self.chain(name))
             if not outages or number + 1 >= (ROUNDS_BEFORE_HALVING if job.can_halve and is_alive else ROUNDS):
                 break
             failed_at = time.monotonic()
@@ -131,7 +132,7 @@ class Caller:
             except ModelError as error:
                 if error.fault == Fault.SETUP:
                     self._shun(model, error)
-                starved = time.monotonic() - max(began, self._liveness_of(model).last_success)
+                starved = time.monotonic() - max(began, self._liveness[model.account].last_success)
                 if error.fault != Fault.RATE_LIMIT or starved > self._max_wait:
                     raise
 
@@ -166,7 +167,7 @@ class Caller:
         self, model: Model, prompt: Prompt, job: Waiter, leaving: Callable[[], None]
     ) -> Completion:
         """When failures mount, the breaker goes by a check. So records alone can't open it."""
-        liveness = self._liveness_of(model)
+        liveness = self._liveness[model.account]
         source = None if liveness.is_in_doubt else job.source  # Then even one job can open it.
         async with self._breakers.calling(model.breaker, is_failure=_is_outage, source=source):
             is_probe = bool(self._breakers.known_refusal(model.breaker))
@@ -183,7 +184,7 @@ class Caller:
                 if not liveness.failed(job.source, as_probe=is_probe):
                     raise
                 with job.held():
-                    if not await liveness.check(prompt):
+                    if not await liveness.check(model, prompt):
                         raise
                 records_fault = error  # The breaker counts a success.
             else:
@@ -191,11 +192,6 @@ class Caller:
                 liveness.succeeded()
                 return completion
         raise records_fault
-
-    def _liveness_of(self, model: Model) -> Liveness:
-        if model not in self._liveness:
-            self._liveness[model] = Liveness(model)
-        return self._liveness[model]
 
     def _clear_refusal(self, model: Model) -> None:
         """At most once a second, and without waiting, since the answer is not in the journal yet."""

@@ -17,12 +17,11 @@ TRUSTED_FOR = 2.0  # Seconds for which an answered check spares others.
 
 
 class Liveness:
-    """What one worker knows of one model."""
+    """What one worker knows of one model's account, which is what a breaker stands for."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self) -> None:
         self.last_success = 0.0  # Of a call about a record.
         self.last_alive = 0.0  # Of that, or of a check.
-        self._model = model
         self._failures, self._failed_at = 0, 0.0
         self._is_down = False  # A check has failed, and nothing was answered since.
         self._probers: set[str] = set()
@@ -48,22 +47,22 @@ class Liveness:
             self._probers.add(source)
         return is_doubted
 
-    async def check(self, prompt: Prompt) -> bool:
+    async def check(self, model: Model, prompt: Prompt) -> bool:
         """Whether the model answers this prompt without its record. Calls that fail together share a check."""
         failed_at = time.monotonic()
         async with self._checking:
             if self._checked_until < failed_at:
-                self._is_down = not await self._answers(prompt)
+                self._is_down = not await self._answers(model, prompt)
                 self._checked_until = time.monotonic() + (0 if self._is_down else TRUSTED_FOR)
         if not self._is_down:
             self.last_alive = time.monotonic()
         return not self._is_down
 
-    async def _answers(self, prompt: Prompt) -> bool:
+    async def _answers(self, model: Model, prompt: Prompt) -> bool:
         instructions = [message for message in prompt.messages if isinstance(message, SystemMessage)]
         empty = replace(prompt, messages=[*instructions, UserMessage(content="{}", source="user")])
         try:
-            await asyncio.wait_for(self._model.complete(empty), TIMEOUT)
+            await asyncio.wait_for(model.complete(empty), TIMEOUT)
         except TimeoutError:
             return False
         except ModelError as error:
