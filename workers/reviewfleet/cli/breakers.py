@@ -13,7 +13,7 @@ from reviewfleet.cli.options import FormatOption
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.report.terminal import counted, plain
-from reviewfleet.store.breakers import BreakerView
+from reviewfleet.store.breakers import Breakers, BreakerView
 from teamgate.documents import unknown
 
 RECENT = 4
@@ -30,10 +30,10 @@ def breakers(
 ) -> None:
     board = open_store().breakers
     if hold:
-        board.shared.hold(name := _find(hold, board.views()), reason)
+        board.shared.hold(name := _find(hold, board), reason)
         say(f"Holding {name} open. `reviewfleet breakers --reset {name}` lifts the hold.")
     if reset:
-        board.shared.reset(name := _find(reset, board.views()))
+        board.shared.reset(name := _find(reset, board))
         say(f"Closed {name}.")
     views = board.views()
     if form != Format.TABLE:
@@ -44,15 +44,17 @@ def breakers(
         say("No breakers yet. A model's appears when a worker starts, and an agent's at its first turn.")
 
 
-def _find(wanted: str, views: list[BreakerView]) -> str:
+def _find(wanted: str, board: Breakers) -> str:
     """A full name, or a model's or an agent's own name if only one breaker has it."""
-    found = [view for view in views if wanted == view.name or f":{view.title}".endswith(f":{wanted}")]
-    if len(found) > 1:
-        choices = (view.name + (f" ({view.manifest})" if view.manifest else "") for view in found)
+    names = board.shared.names()
+    found = [name for name in names if wanted == name or f":{name.rpartition('@')[0]}".endswith(f":{wanted}")]
+    if len(found) > 1:  # Only now are views worth it: they count every record in the fleet.
+        views = (view for view in board.views() if view.name in found)
+        choices = (view.name + (f" ({view.manifest})" if view.manifest else "") for view in views)
         raise InputError(f"{wanted!r} could be any of: {', '.join(choices)}")
     if not found:
-        raise InputError(unknown("breaker", wanted, [view.name for view in views]))
-    return found[0].name
+        raise InputError(unknown("breaker", wanted, names))
+    return found[0]
 
 
 def _lines(view: BreakerView) -> Iterator[RenderableType]:
