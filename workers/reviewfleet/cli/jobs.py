@@ -47,17 +47,14 @@ def batches(form: FormatOption = Format.TABLE) -> None:
     table = _table("Batch", f"Started ({now:%z})", "State", "Done", "Failed", "Findings", "Tokens", "Input")
     for batch in islice(found, TABLE_BATCHES):
         cancelled = batch.counts[JobStatus.CANCELLED]
+        remarks = [batch.paused, f"{cancelled:,} cancelled" if cancelled else None]
         table.add_row(
             batch.batch_id,
             f"{datetime.fromtimestamp(batch.created, now.tzinfo):%Y-%m-%d %H:%M}",
             Text(batch.state, _COLOURS.get(batch.state, "")),
             f"{batch.counts[JobStatus.DONE]}/{batch.expected}",
             *(f"{count:,}" for count in (batch.counts[JobStatus.FAILED], batch.findings, batch.usage.tokens)),
-            plain(
-                "\n".join(
-                    filter(None, [batch.label, batch.paused, f"{cancelled:,} cancelled" if cancelled else ""])
-                )
-            ),
+            plain("\n".join(filter(None, [batch.label, *remarks]))),
         )
     _print_table(table, "batches", more=next(found, None) is not None)
 

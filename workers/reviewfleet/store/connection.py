@@ -95,8 +95,8 @@ class Connection:
 
         return self.request(run, patience=patience)
 
-    def now(self) -> float:
-        seconds, microseconds = self.request(lambda client: client.time())
+    def now(self, *, patience: float = PATIENCE) -> float:
+        seconds, microseconds = self.request(lambda client: client.time(), patience=patience)
         return float(seconds + microseconds / 1e6)
 
     def close(self) -> None:

@@ -21,8 +21,7 @@ class Refusals:
 
     def note(self, breaker: str, why: str) -> None:
         def write(client: Any) -> None:
-            seconds, microseconds = client.time()
-            refusal = json.dumps({"format": 1, "at": seconds + microseconds / 1e6, "why": why})
+            refusal = json.dumps({"format": 1, "at": self._connection.now(patience=0), "why": why})
             client.pipeline().hset(_key(breaker), breaker, refusal).expire(_key(breaker), RETENTION).execute()
 
         with suppress(StoreError):

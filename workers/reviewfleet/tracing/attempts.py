@@ -72,8 +72,13 @@ def _describe_failed_pack(tracer: Tracer, span: Span, failure: Outcome, records:
         return
     _describe(tracer, span, failure)
     for job_id in records:
-        with running(tracer.start_span("record", attributes=_ids(job_id))) as record:
-            _describe(tracer, record, failure)
+        _add_record(tracer, job_id, failure)
+
+
+def _add_record(tracer: Tracer, job_id: str, outcome: Outcome) -> None:
+    """So that a search for a record's job finds its pack."""
+    with running(tracer.start_span("record", attributes=_ids(job_id))) as span:
+        _describe(tracer, span, outcome)
 
 
 def _describe(tracer: Tracer, span: Span, ending: Ending) -> None:
@@ -86,9 +91,8 @@ def _describe(tracer: Tracer, span: Span, ending: Ending) -> None:
         span.set_attributes(content({"reviewfleet.reason": ending.waiting_for or ending.fault}))
     elif isinstance(ending, PackOutcome):
         span.set_attributes({"reviewfleet.outcome": "done", "reviewfleet.records": len(ending.records)})
-        for each in ending.records:  # So that a search for a record's job finds its pack.
-            with running(tracer.start_span("record", attributes=_ids(each.job_id))) as record:
-                _describe(tracer, record, each.outcome)
+        for each in ending.records:
+            _add_record(tracer, each.job_id, each.outcome)
     elif ending.status == JobStatus.FAILED:
         span.set_attribute("reviewfleet.outcome", "failed")
         fail(span, "setup" if ending.is_setup_fault else "review", ending.error)

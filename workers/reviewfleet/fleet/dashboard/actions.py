@@ -5,9 +5,9 @@ from collections.abc import Callable
 from flower.api import BaseApiHandler
 from tornado import web
 
-from reviewfleet.errors import StoreError
 from reviewfleet.fleet.dashboard.access import require_operator
 from reviewfleet.fleet.dashboard.jobs import job_of_task
+from reviewfleet.fleet.dashboard.pages import needing_redis
 from reviewfleet.store import Store
 
 HOLD_REASON = "held open by an operator"
@@ -21,10 +21,8 @@ class _Action(BaseApiHandler):  # type: ignore[misc]
         require_operator(self.application.options)
 
     async def act(self, action: Callable[[Store], str | None], otherwise: str) -> None:
-        try:
+        with needing_redis():
             message = await self.settings["reader"].ask(action)
-        except StoreError as error:
-            raise web.HTTPError(503, "%s", error) from None
         if message is None:
             raise web.HTTPError(404, "%s", otherwise)
         self.write({"message": message})
@@ -55,7 +53,8 @@ class ShutDownWorker(_Action):
 
     @web.authenticated
     async def post(self, name: str) -> None:
-        reader = self.settings["reader"]
+        with needing_redis():
+            alive = (await self.settings["reader"].read()).alive
 
         def shut_down(store: Store) -> str | None:
             if name not in alive:
@@ -63,10 +62,6 @@ class ShutDownWorker(_Action):
             self.capp.control.shutdown(destination=[name])
             return f"Shutting down {name}."
 
-        try:
-            alive = (await reader.read()).alive
-        except StoreError as error:
-            raise web.HTTPError(503, "%s", error) from None
         await self.act(shut_down, f"No worker {name} is alive.")
 
 

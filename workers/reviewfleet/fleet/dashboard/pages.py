@@ -1,5 +1,7 @@
 """The pages about the fleet as a whole, and what all our pages share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from flower.api.tasks import GetQueueLengths
@@ -12,6 +14,15 @@ from reviewfleet.fleet.dashboard import display
 from reviewfleet.fleet.dashboard.access import may_act
 from reviewfleet.fleet.dashboard.notices import notices
 from reviewfleet.fleet.dashboard.snapshot import Snapshot
+
+
+@contextmanager
+def needing_redis() -> Iterator[None]:
+    """For the API, which has no page on which to show the error."""
+    try:
+        yield
+    except StoreError as error:
+        raise web.HTTPError(503, "%s", error) from None
 
 
 class Page(BaseHandler):  # type: ignore[misc]
@@ -84,10 +95,8 @@ class QueueLengths(GetQueueLengths):  # type: ignore[misc]
 
     @web.authenticated
     async def get(self) -> None:
-        try:
+        with needing_redis():
             fleet = await self.settings["reader"].read()
-        except StoreError as error:
-            raise web.HTTPError(503, "%s", error) from None
         queues = [
             {"name": queue, "messages": sum(depth for (of, _), depth in fleet.depths.items() if of == queue)}
             for queue in fleet.workers
