@@ -82,11 +82,12 @@ class SharedBreakers:
         name: str,
         *,
         is_failure: Callable[[Exception], bool] = lambda _: True,
-        source: str | None = None,
+        source: str | Callable[[], str | None] | None = None,
     ) -> AsyncIterator[None]:
         """Run the block as one call, or raise BreakerOpen. Calls stay concurrent: no lock is held.
 
-        A cancellation, or an error that `is_failure` rejects, counts neither way.
+        A cancellation, or an error that `is_failure` rejects, counts neither way. Failures that share a
+        `source` count once. If only the call can tell its source, pass a function.
         """
         permit = await self._admit(name)
         renewing = asyncio.create_task(self._keep_turn(name, permit)) if permit.is_probe else None
@@ -101,7 +102,7 @@ class SharedBreakers:
         finally:
             if renewing:
                 renewing.cancel()
-            await self._report(name, permit, succeeded, failure, source)
+            await self._report(name, permit, succeeded, failure, source() if callable(source) else source)
 
     def _read_all(self, requests: list[Sequence[str]]) -> list[None]:
         self.read(list({name for names in requests for name in names}))

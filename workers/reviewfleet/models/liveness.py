@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from autogen_core.models import SystemMessage, UserMessage
@@ -10,9 +11,14 @@ from reviewfleet.calls import Prompt
 from reviewfleet.errors import Fault, ModelError
 from reviewfleet.models.providers import Model
 
-UNCHECKED = 2  # Failures that are taken at face value. Most are over by then.
+UNCHECKED = 2  # Failures that are only tried again. Most are over by then.
+SLOW = (
+    5.0  # Seconds. A call that took longer to fail is checked at once, since trying again would take as long.
+)
 QUIET = 5.0  # Seconds. An answer sooner after a failure ends no doubt, since the breaker may hear of them in any order.
 TIMEOUT = 30.0
+TRIES = 2  # Many failures may share one check, so a single mishap must not decide it.
+DOWN_FOR = 30.0  # Seconds for which a failed check explains failed probes.
 TRUSTED_FOR = 2.0  # Seconds for which an answered check spares others.
 
 
@@ -39,12 +45,14 @@ class Liveness:
         self._probers.clear()
         self.last_alive = self.last_success = time.monotonic()
 
-    def failed(self, source: str, *, as_probe: bool) -> bool:
+    def failed(self, source: str, seconds: float = 0, *, as_probe: bool) -> bool:
         """True if that needs a check. In a known outage, a probe does only when its record has failed one before."""
-        is_doubted = (source in self._probers or not self._is_down) if as_probe else self.is_in_doubt
         self._failures, self._failed_at = self._failures + 1, time.monotonic()
-        if as_probe:
-            self._probers.add(source)
+        if not as_probe:
+            return self._failures > UNCHECKED or seconds > SLOW
+        is_known = self._is_down and self._failed_at < self._checked_until + DOWN_FOR
+        is_doubted = source in self._probers or not is_known
+        self._probers.add(source)
         return is_doubted
 
     async def check(self, model: Model, prompt: Prompt) -> bool:
@@ -61,10 +69,13 @@ class Liveness:
     async def _answers(self, model: Model, prompt: Prompt) -> bool:
         instructions = [message for message in prompt.messages if isinstance(message, SystemMessage)]
         empty = replace(prompt, messages=[*instructions, UserMessage(content="{}", source="user")])
-        try:
-            await asyncio.wait_for(model.complete(empty), TIMEOUT)
-        except TimeoutError:
-            return False
-        except ModelError as error:
-            return error.fault == Fault.RECORD
-        return True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(TIMEOUT, model.config.timeout)):
+                for _ in range(TRIES):
+                    try:
+                        await model.complete(empty)
+                        return True
+                    except ModelError as error:
+                        if error.fault in (Fault.RECORD, Fault.RATE_LIMIT):  # It is there to refuse.
+                            return True
+        return False
