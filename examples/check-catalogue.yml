@@ -7,6 +7,7 @@ on:
     branches: [main]
 
 permissions:
+  actions: read  # In a private repository, upload-sarif needs it to read its own run.
   contents: read
   security-events: write
 

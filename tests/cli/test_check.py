@@ -67,7 +67,7 @@ def test_each_edit_has_its_place_in_every_format(local):
         "artifactLocation": {"uri": "a%2C%20b.json"},
         "region": {"startLine": 4, "startColumn": 40, "endLine": 4, "endColumn": 49},
     }
-    assert len({each["partialFingerprints"]["primaryLocationLineHash"] for each in run["results"]}) == 2
+    assert len({each["partialFingerprints"]["reviewfleet/v1"] for each in run["results"]}) == 2
 
 
 def test_sarif_describes_every_rule():

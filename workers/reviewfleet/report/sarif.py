@@ -16,6 +16,8 @@ from reviewfleet.report.github import repository_path
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _MODULES = {rule.name: f"{check}.{rule.name}" for check, rules in CHECKS.items() for rule in rules}
 _MODULES[SCHEMA_RULE] = SCHEMA_RULE
+# In a message, brackets make a link and braces a placeholder.
+_AS_TEXT = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 
 def sarif_log(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
@@ -29,10 +31,10 @@ def sarif_log(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
                 "ruleId": each.rule,
                 "ruleIndex": rules.index(each.rule),
                 "level": each.level,
-                # Brackets would let a record's text become a link.
-                "message": {"text": text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")},
+                "message": {"text": text.translate(_AS_TEXT)},
                 "locations": [_location(each)],
-                "partialFingerprints": {"primaryLocationLineHash": f"{each.identity}:{seen[each.identity]}"},
+                # Not `primaryLocationLineHash`: GitHub's upload computes that, and warns of any other value.
+                "partialFingerprints": {"reviewfleet/v1": f"{each.identity}:{seen[each.identity]}"},
             }
         )
     driver = {"name": "reviewfleet", "version": version("reviewfleet"), "rules": list(map(describe, rules))}
