@@ -35,7 +35,11 @@ class Curator:
             for name, value in os.environ.items()
             if not name.startswith(("REVIEWFLEET_", "CKAN_"))
         }
-        self._environment = inherited | {"REVIEWFLEET_HOME": str(folder / "home"), "CKAN_API_KEY": token}
+        self._environment = inherited | {
+            "REVIEWFLEET_HOME": str(folder / "home"),
+            "CKAN_API_KEY": token,
+            "CKAN_API_HOST": "127.0.0.1",
+        }
 
     def run(self, *arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
         command = [sys.executable, "-m", "reviewfleet", *arguments]

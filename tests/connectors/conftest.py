@@ -10,7 +10,7 @@ def serve(clean_environment, monkeypatch):
     monkeypatch.setattr(session, "FIRST_WAIT", 0.001)
     for kind in KINDS:
         monkeypatch.setenv(f"{kind.upper()}_API_KEY", KEY)
-        monkeypatch.delenv(f"{kind.upper()}_API_HOST", raising=False)
+        monkeypatch.setenv(f"{kind.upper()}_API_HOST", "127.0.0.1")
     started = []
 
     def start(kind, records=10):

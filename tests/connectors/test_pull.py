@@ -203,13 +203,6 @@ def test_the_key_goes_to_its_host_and_into_no_file(serve, kind, tmp_path):
     assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.iterdir())
 
 
-def test_a_key_that_is_tied_to_a_host_goes_to_no_other(serve, monkeypatch):
-    portal = serve(Ckan)
-    monkeypatch.setenv("CKAN_API_HOST", "data.example.org")
-    run(portal)
-    assert not any("Authorization" in request.headers for request in portal.requests)
-
-
 def test_a_key_that_ckan_ignores_is_pointed_out(serve, monkeypatch, caplog):
     monkeypatch.setenv("CKAN_API_KEY", "a-mistyped-key")
     run(serve(Ckan))

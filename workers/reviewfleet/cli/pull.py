@@ -46,6 +46,8 @@ def pull(
     connector = connect(address, Selection(organisation, query, set_name, schema, since and since.date()))
     key = connector.session.key
     say(f"Pulling {connector.address}" + (f", with the key in {key.variable}." if key.value else "."))
+    if key.is_withheld:
+        say(f"No key is sent, so only what is public is pulled; {key.advice}.", "yellow")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with closing(connector.session), _Bar() as bar:

@@ -47,8 +47,11 @@ def push(
         )
     if undo and (decisions or batch):
         raise InputError("--undo takes all that it needs from the receipt, so name no decisions and no batch")
-    if yes and not connector.session.key.value:
-        raise InputError(f"writing to {connector.url.host} needs its key in {connector.session.key.variable}")
+    key = connector.session.key
+    if yes and not key.value:
+        raise InputError(f"writing to {connector.url.host} needs its key: {key.advice}")
+    if key.is_withheld:
+        say(f"No key is sent, so only what is public can be read; {key.advice}.", "yellow")
     kept = Receipt(connector.address, receipt) if yes else None
     if undo:
         request = Request(undoing(undo, connector.address))

@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 
 from httpx2 import URL
 
-from reviewfleet.connectors.session import Denied, Rejected, Session, key_for
+from reviewfleet.connectors.keys import key_for
+from reviewfleet.connectors.session import Denied, Rejected, Session
 from reviewfleet.errors import InputError, PortalError
 from reviewfleet.records.paths import Steps, value_at
 
@@ -160,9 +161,7 @@ class JsonConnector(Connector):
         return found
 
     def stranger(self) -> PortalError:
-        return PortalError(
-            f"{self.url} does not answer as a {self.kind} server does; check the address and its kind"
-        )
+        return self.session.stranger(f"{self.url} does not answer as a {self.kind} server does")
 
 
 def changed(record: Json, changes: Sequence[FieldChange]) -> Json:

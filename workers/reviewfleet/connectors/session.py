@@ -1,8 +1,6 @@
 """HTTP to one catalogue: waiting, trying again, and keeping its key to its host."""
 
-import ipaddress
 import logging
-import os
 import threading
 import time
 from contextlib import suppress
@@ -13,6 +11,7 @@ from typing import Any
 import httpx2
 from httpx2 import URL
 
+from reviewfleet.connectors.keys import Key, is_loopback
 from reviewfleet.errors import InputError, PortalError
 
 log = logging.getLogger(__name__)
@@ -40,15 +39,6 @@ class Unanswered(PortalError):
 
 
 @dataclass(frozen=True)
-class Key:
-    variable: str
-    value: str = ""
-
-    def __repr__(self) -> str:
-        return self.variable
-
-
-@dataclass(frozen=True)
 class Reply:
     status: int
     body: bytes
@@ -70,23 +60,13 @@ def checked_url(text: str) -> URL:
     raise InputError("after the kind and a +, write an address that starts with https:// or http://")
 
 
-def key_for(kind: str, url: URL) -> Key:
-    variable = f"{kind.upper()}_API_KEY"
-    value, host = (os.environ.get(name, "").strip() for name in (variable, f"{kind.upper()}_API_HOST"))
-    if not value or (host and host.lower() not in (url.host, url.netloc.decode())):
-        return Key(variable)
-    if not (value.isascii() and value.isprintable()):
-        raise InputError(f"{variable} holds a character that no key has; copy it again")
-    if url.scheme == "http" and not _is_loopback(url.host):
-        log.warning("%s is sent unencrypted, since the address starts with http://.", variable)
-    return Key(variable, value)
-
-
 class Session:
     def __init__(self, home: URL, header: str, key: Key) -> None:
         self.key = key
         self._home, self._header = home, header
-        self._client = httpx2.Client(timeout=_TIMEOUT, headers={"User-Agent": "reviewfleet"})
+        # A key may go to loopback unencrypted only because it stays on this machine, so no proxy is used.
+        direct = {f"all://{home.netloc.decode()}": None} if is_loopback(home) else {}
+        self._client = httpx2.Client(timeout=_TIMEOUT, headers={"User-Agent": "reviewfleet"}, mounts=direct)
         self._closed = threading.Event()
         self._not_before = 0.0  # Shared, so that one Retry-After holds back every thread.
         self._strayed: set[str] = set()
@@ -126,8 +106,15 @@ class Session:
     def complaint(self, status: int, cause: str) -> str:
         cause = " ".join(self.without_key(cause).split())[:400]
         said = f"{self._home.host} answered {status}" if status >= 400 else f"{self._home.host} refused"
-        advice = f" (check {self.key.variable})" if self.key.value else f" (set {self.key.variable})"
-        return said + (f": {cause}" if cause else "") + (advice if status in (401, 403) else "")
+        return (
+            said + (f": {cause}" if cause else "") + (f" ({self.key.advice})" if status in (401, 403) else "")
+        )
+
+    def stranger(self, problem: str) -> PortalError:
+        """A closed portal may answer with its login page."""
+        return PortalError(
+            f"{problem}; check the address and its kind. If it needs a login: {self.key.advice}"
+        )
 
     def without_key(self, text: str) -> str:
         """A server may echo the key, in an error or in a link. Hiding a very short one would damage words."""
@@ -172,9 +159,3 @@ def _retry_after(response: httpx2.Response) -> float | None:
             float(value) if value.isdecimal() else parsedate_to_datetime(value).timestamp() - time.time(),
         )
     return None
-
-
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"

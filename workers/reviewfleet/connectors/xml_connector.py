@@ -8,7 +8,7 @@ from httpx2 import URL
 
 from reviewfleet.connectors.connector import Connector
 from reviewfleet.connectors.session import Rejected
-from reviewfleet.errors import InputError, PortalError
+from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.formats.xml.tree import TAG, Element, parse
 
@@ -53,13 +53,13 @@ class XmlConnector(Connector):
             root = parse(utf8)
         except InputError as error:
             reply.raise_for_status()
-            raise PortalError(
+            raise self.session.stranger(
                 f"{self.address} does not answer as a {self.kind} server does: {error}"
             ) from None
         if root.local not in roots:
             reply.raise_for_status()
-            raise PortalError(
-                f"{self.address} answers with <{root.local[:40]}>, not as a {self.kind} server; check the address"
+            raise self.session.stranger(
+                f"{self.address} answers with <{root.local[:40]}>, not as a {self.kind} server"
             )
         return Document(utf8, root, reply.status)
 
