@@ -12,7 +12,7 @@ from reviewfleet.review.agents import prompts
 from reviewfleet.review.candidates import Candidate, annotate, limited
 from reviewfleet.review.manifest import Agent, Annotation
 from reviewfleet.review.replies.answers import read_annotations, read_id, read_ruling
-from reviewfleet.review.replies.reading import Unreadable, read_items
+from reviewfleet.review.replies.reading import Unreadable, opens_with_json, read_items
 from reviewfleet.review.state import Review
 
 Annotations = dict[Annotation, Any]
@@ -129,6 +129,7 @@ class Annotate(Role):
         return prompts.annotate_schema(self._asked)
 
     def accept(self, reply: Completion, *, last_try: bool) -> None:
+        refuse_draft(reply)
         given, invalid, new = self._sort(read_annotations(reply.text))
         missing = [entry for entry in self._entries if entry not in given and entry not in invalid]
         if invalid and not last_try:
@@ -226,7 +227,14 @@ def role_of(review: Review, agent: Agent) -> Role:
     return roles[agent.role](review, agent)
 
 
+def refuse_draft(reply: Completion) -> None:
+    """A reply that was cut off after other words may be all thinking, whose opening mark was in the prompt."""
+    if reply.cut_off and not opens_with_json(reply.text):
+        raise Unreadable("it was cut off")
+
+
 def read_findings(review: Review, agent: Agent, reply: Completion, *, last_try: bool) -> list[Any]:
+    refuse_draft(reply)
     reading = read_items(reply.text)
     items = list(reading.value)
     if items and not any(item.keys() & {"current_metadata", "suggested_metadata", "path"} for item in items):

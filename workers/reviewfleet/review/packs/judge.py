@@ -9,7 +9,7 @@ from reviewfleet.catalogue.siblings import outline
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.grades import Untrusted
 from reviewfleet.review.agents import prompts
-from reviewfleet.review.agents.roles import read_annotation
+from reviewfleet.review.agents.roles import read_annotation, refuse_draft
 from reviewfleet.review.candidates import CHECKS_AUTHOR, Candidate, annotate
 from reviewfleet.review.manifest import Annotation
 from reviewfleet.review.packs.prompts import EXCERPTS, show_openings
@@ -137,6 +137,7 @@ class PackAnnotate(Judge):
         return [self._listing("Findings")]
 
     def _read(self, reply: Completion, *, last_try: bool) -> dict[int, Answer]:
+        refuse_draft(reply)
         answers: dict[int, Answer] = {}
         problem = ""
         for item in read_annotations(reply.text):

@@ -6,12 +6,10 @@ from typing import Any
 
 from reviewfleet.calls import MAX_REPLY
 from reviewfleet.review.replies.loose_json import CutOff, Malformed, parse
+from reviewfleet.review.replies.thinking import ANY_CLOSING, MARK, closing_of
 
-_TAG = r"""<(?P<closing>/?)(?:think|thinking|thought|reasoning)>(?!["']|`(?!``))"""  # Not one that is quoted.
-_ANY_TAG = re.compile(_TAG, re.I)
-_CLOSING_TAG = re.compile(r"</(?:think|thinking|thought|reasoning)>", re.I)
 _OPENER = re.compile(r"[\[{]")
-_TAG_OR_OPENER = re.compile(rf"{_TAG}|[\[{{]", re.I)
+_MARK_OR_OPENER = re.compile(rf"{MARK.pattern}|(?P<bracket>[\[{{])", re.I)
 _MEANT_AS_JSON = re.compile(r"""\[\s*+(?:[\[{"']|//|\Z)|\{\s*+(?:["']|//|\w++\s*+:|\Z)""")
 _STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]|```')
 _LONGEST_PROSE = 100  # Whatever reads as JSON for longer than this was meant as JSON.
@@ -102,21 +100,26 @@ def split_thinking(text: str) -> tuple[str, bool]:
     """The text outside thinking, and whether the thinking came to an end."""
     if len(text) > MAX_REPLY:  # A journal may hold one from before there was a limit.
         raise Unreadable(f"the reply is longer than {MAX_REPLY:,} characters")
-    if not _ANY_TAG.search(text):
+    if not MARK.search(text := text.lstrip()):
         return text, True
     scanner = _Scanner(text)
     kept: list[str] = []
     start = at = 0
-    while mark := _TAG_OR_OPENER.search(text, at):
+    while mark := _MARK_OR_OPENER.search(text, at):
         at = mark.end()
-        if mark["closing"] is None:
+        if mark["bracket"]:
             if block := scanner.block_at(mark.start()):
                 at = _resume(text, block)
-        elif mark["closing"]:  # Some servers put the opening tag in the prompt.
+        elif mark["closing"]:  # Some servers put the opening mark in the prompt.
             kept, start = [], at
-        else:
+        elif mark["token"]:
             kept.append(text[start : mark.start()])
-            closing = _CLOSING_TAG.search(text, at)
+            start = at
+        else:
+            closing, announces = closing_of(mark)
+            kept.append(text[start : mark.start()])
+            if announces:
+                kept.clear()
             if not closing:
                 return "\n".join(kept), False
             start = at = closing.end()
@@ -124,14 +127,18 @@ def split_thinking(text: str) -> tuple[str, bool]:
 
 
 def _resume(text: str, block: Block) -> int:
-    """Where to look for tags next. One in a JSON string is content, but an abandoned draft ends at one."""
+    """Where to look for marks next. One in a JSON string is content, but an abandoned draft ends at one."""
     if block.value is not None and not block.cut_off:
         return block.end
     strings = (token for token in _STRUCTURE.finditer(text, block.start, block.end) if token[0][0] == '"')
     string = next(strings, None)
-    for tag in _CLOSING_TAG.finditer(text, block.start, block.end):
+    for tag in ANY_CLOSING.finditer(text, block.start, block.end):
         while string and string.end() <= tag.start():
             string = next(strings, None)
-        if not string or string.start() > tag.start() or text.startswith(("\n", "\r"), tag.end()):
+        if not string or string.start() > tag.start() or _starts_answer(text, tag.end()):
             return tag.start()
     return block.end
+
+
+def _starts_answer(text: str, at: int) -> bool:
+    return text.startswith(("\n", "\r", '[{"', '{"'), at)

@@ -8,7 +8,15 @@ from typing import Any
 from reviewfleet.review.replies.blocks import Block, Unreadable, find_blocks, split_thinking
 from reviewfleet.review.replies.items import is_item, items_in
 
-__all__ = ["Reading", "Unreadable", "read_items", "read_json", "says_terminate", "without_thinking"]
+__all__ = [
+    "Reading",
+    "Unreadable",
+    "opens_with_json",
+    "read_items",
+    "read_json",
+    "says_terminate",
+    "without_thinking",
+]
 
 _NEAR = 100  # How far around a block to look.
 _STARTS_LINE = re.compile(r"(?:\n|```\w*|<\w+>)[ \t`*]*\Z")
@@ -20,6 +28,8 @@ _ANNOUNCED = re.compile(
 )
 _EMPTY_WITH_REMARK = re.compile(r"\n\[\][\s(/#:.,–—-]*+(?:no|nothing)\b", re.I)
 _SIGN_OFF = re.compile(r"[\s`*.]*+(?:TERMINATE[\s*.]*+)?\Z")
+# After a line of introduction at most.
+_OPENS_WITH_JSON = re.compile(r"(?:[^\n.\[{]{0,100}:\s*+)?(?:```\w*+\s*+|<\w+>\s*+|1\. )?[\[{]")
 _REFUSAL = re.compile(
     r"\b(?:can['’]?t|cannot|could ?n['’o]t|unable to|not able to|won['’]t) "
     r"(?:help|assist|comply|review|access|process|read|complete|fulfil|do (?:that|this))"
@@ -77,6 +87,10 @@ def read_items(text: str) -> Reading:
         return reply.series(singles, lists)
     block = reply.answer(lists, "a JSON array of findings, which is [] if there are none")
     return Reading(block.value, block.cut_off)
+
+
+def opens_with_json(text: str) -> bool:
+    return bool(_OPENS_WITH_JSON.match(without_thinking(text.removeprefix("\ufeff"))))
 
 
 def says_terminate(text: str) -> bool:
