@@ -9,16 +9,17 @@ from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, say
 from reviewfleet.cli.jobs import find_target, report_missing
 from reviewfleet.cli.options import PossibleOption
-from reviewfleet.curation.accepted import accepted, disputed, rejected
-from reviewfleet.curation.apply import Plan, json_patches
-from reviewfleet.curation.corrections import FOLDER, corrections
+from reviewfleet.curation.accepted import accepted, disputed, files_of, rejected
+from reviewfleet.curation.apply import json_patches
+from reviewfleet.curation.corrections import FOLDER, Correction, corrections
 from reviewfleet.curation.decisions import Decision, read_all
 from reviewfleet.curation.importing import is_format_1, read_entries
 from reviewfleet.curation.ledger import NAME, Ledger, project_folder
+from reviewfleet.curation.write_back import WriteBack
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.records.encoding import codec_named
-from reviewfleet.records.writing import write_atomically
+from reviewfleet.records.writing import access_of, write_atomically
 from reviewfleet.report.files import results_of, write_report
 from reviewfleet.report.terminal import counted, json_text
 from reviewfleet.store import Store
@@ -51,7 +52,7 @@ def apply(
         str | None, Option(help="The batch whose findings are fixed. Default: the latest.")
     ] = None,
     output_dir: Annotated[Path, Option(help="Where the corrected copies go.")] = FOLDER,
-    in_place: Annotated[bool, Option("--in-place", help="Replace the originals, atomically.")] = False,
+    in_place: Annotated[bool, Option("--in-place", help="Replace the originals.")] = False,
     patch: Annotated[Path | None, Option(help="Write JSON Patches to this file instead.")] = None,
     root: Annotated[Path, Option(help="The folder that the review was run in.")] = Path(),
     encoding: options.EncodingOption = None,
@@ -61,21 +62,30 @@ def apply(
     if patch and (patch.suffix != ".json" or patch.exists()):
         raise InputError(f"--patch {patch}: give a new file whose name ends in .json")
     given = None if encoding is None else codec_named(encoding)
-    decided = read_decided(decisions or [], batch)
-    plans, patches = [], list[dict[str, Any]]()
-    for each in corrections(decided, None if in_place else output_dir, root, given, decisions or (), patch):
-        plans.append(each.plan)
-        if patch:
-            patches += json_patches(each.plan)
-        elif each.file and each.target and each.content is not None:
-            verb = "Replaced" if each.target.exists() else "Wrote"
-            write_atomically(each.target, each.content)
-            kept = "" if each.file.encoding.is_unicode else f" (in {each.file.encoding.name})"
-            say(f"{verb} {each.target}{kept}: {counted(len(each.plan.fixes), 'field')} corrected.")
+    named = decisions or []
+    decided, jobs = _decided(named, batch)
     if patch:
-        write_atomically(patch, f"{json_text(patches, indent=2)}\n".encode())
+        planned = list(corrections(decided, output_dir, root, given, named, patch))
+        patches = [one for each in planned for one in json_patches(each.plan)]
+        access = access_of((each.original for each in planned if each.original and each.plan.fixes), patch)
+        write_atomically(patch, f"{json_text(patches, indent=2)}\n".encode(), access)
         say(f"Wrote {patch}: patches for {counted(len(patches), 'record')}.")
-    raise Exit(_summarise(plans, "Made patches of" if patch else "Applied"))
+        raise Exit(_summarise(planned, "Made patches of"))
+    # A named file holds only some of the decisions, so what it lacks is not taken back.
+    batch_id = jobs[0]["batch_id"] if jobs and not named else None
+    work = WriteBack(
+        decided,
+        files_of(jobs),
+        batch_id,
+        in_place=in_place,
+        folder=output_dir,
+        root=root,
+        encoding=given,
+        keep=named,
+    )
+    for each in work.write():
+        say(each.text, "yellow" if each.is_warning else "")
+    raise Exit(_summarise(work.corrections, "Applied") or (INCOMPLETE if work.has_failed else 0))
 
 
 def find_batch(store: Store, name: str | None) -> BatchView:
@@ -86,13 +96,17 @@ def find_batch(store: Store, name: str | None) -> BatchView:
 
 
 def read_decided(paths: list[Path], batch: str | None = None) -> list[Decision]:
-    """With no `paths`, the project's decisions. Only files of format 1 need no batch."""
+    return _decided(paths, batch)[0]
+
+
+def _decided(paths: list[Path], batch: str | None) -> tuple[list[Decision], list[dict[str, Any]]]:
+    """With no `paths`, the project's decisions. Also the batch's jobs, which only files of format 1 do without."""
     ledgers = [path for path in paths if not is_format_1(path)]
     decided = read_all([path for path in paths if path not in ledgers])
     if paths and not ledgers:
         if batch:
             raise InputError("--batch is of no use with files of format 1, which hold their own findings")
-        return decided
+        return decided, []
     if not paths and not (project_folder() / NAME).exists():
         raise InputError(
             f"there is no {project_folder() / NAME}; decide with `reviewfleet board`, or name a file"
@@ -106,10 +120,11 @@ def read_decided(paths: list[Path], batch: str | None = None) -> list[Decision]:
     jobs = [job.to_json() for job in results_of(store, found, possible=True)]
     for dispute in disputed(ledger, jobs):
         say(f"Left undecided: {dispute}.", "yellow")
-    return decided + accepted(ledger, jobs) + rejected(ledger, jobs)
+    return decided + accepted(ledger, jobs) + rejected(ledger, jobs), jobs
 
 
-def _summarise(plans: list[Plan], verb: str) -> int:
+def _summarise(planned: list[Correction], verb: str) -> int:
+    plans = [each.plan for each in planned]
     refusals = [refusal for plan in plans for refusal in plan.refusals]
     for decision, why in refusals:
         say(f"Refused: {decision.record}, {decision.path}: {why}", "yellow")

@@ -21,7 +21,7 @@ def decide(
     ],
 ) -> None:
     entries = [entry for path in files for entry in read_entries(path)]
-    with Ledger.changing() as ledger:
+    with Ledger.changing(files) as ledger:
         ledger.add(entries)
     say(f"Read {counted(len(entries), 'decision')} into {project_folder() / NAME}.")
     say_disputes(ledger)

@@ -22,7 +22,7 @@ from reviewfleet.evaluation.siblings import in_packs
 from reviewfleet.evaluation.summary import RATES, compare, summarise
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.records.paths import resolve, value_at
-from reviewfleet.records.writing import write_atomically
+from reviewfleet.records.writing import access_of, write_atomically
 from reviewfleet.report.table import problems
 from reviewfleet.report.terminal import counted, json_text, plain
 from reviewfleet.review.spec import Spec
@@ -70,7 +70,8 @@ def evaluate(
                 workers, spec, chosen, workers.manifest_name(manifest, packed=bool(pack)), asked, patience
             )
     if output:
-        write_atomically(output, f"{run.model_dump_json(indent=2)}\n".encode())
+        access = access_of([path, catalogue] if catalogue else [path], output)
+        write_atomically(output, f"{run.model_dump_json(indent=2)}\n".encode(), access)
     if earlier and not {each.key for each in earlier.scores} & {each.key for each in run.scores}:
         say(f"{baseline} has no case in common with this run, so there is nothing to compare.", "yellow")
         earlier = None
@@ -89,7 +90,8 @@ def cases(
     if output.suffix != ".jsonl" or output.exists():
         raise InputError(f"--output {output}: give a new file whose name ends in .jsonl")
     jobs, made, missing = open_store().jobs, [], 0
-    for (job_id, path), alike in by_field(read_decided(decisions)).items():
+    decided = read_decided(decisions)
+    for (job_id, path), alike in by_field(decided).items():
         record = jobs.record(job_id)
         steps = resolve(record, path) if record else None
         if record and steps and (case := case_from(record, value_at(record, steps), alike)):
@@ -98,7 +100,8 @@ def cases(
             missing += 1
     if not made:
         raise InputError("no case can be made: the decisions' jobs must still be in this Redis")
-    write_atomically(output, "".join(f"{case.model_dump_json()}\n" for case in made).encode())
+    access = access_of((each.source.file for each in decided if each.source), output)
+    write_atomically(output, "".join(f"{case.model_dump_json()}\n" for case in made).encode(), access)
     why = "the job has expired, the field was missing, or its fixes conflict or need a value"
     left_out = f" Left out {counted(missing, 'field')}: {why}."
     say(f"Wrote {output}: {counted(len(made), 'case')}.{left_out if missing else ''}")

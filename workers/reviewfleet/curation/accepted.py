@@ -53,6 +53,10 @@ def disputed(ledger: Ledger, jobs: Sequence[Json]) -> list[str]:
     ]
 
 
+def files_of(jobs: Sequence[Json]) -> list[str]:
+    return list(dict.fromkeys(job["source"]["file"] for job in jobs if job.get("source")))
+
+
 def retyped(label: str, finding: Json) -> Subject:
     """The finding as a whole. Its value is the whole field, typed in place of all the finding's edits."""
     rule = f"retyped {digest([each for each, _ in subjects(label, finding)], length=8)}"

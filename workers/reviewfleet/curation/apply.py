@@ -9,7 +9,7 @@ from typing import Any
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.finder import Finder, Refused
 from reviewfleet.errors import InputError
-from reviewfleet.findings.edits import merge
+from reviewfleet.findings.edits import edits, merge
 from reviewfleet.findings.proposal import same
 from reviewfleet.records import formats
 from reviewfleet.records.encoding import Encoding
@@ -39,6 +39,7 @@ class Fix:
 
     decisions: Sequence[Decision]
     change: Change
+    old: Any = None
     is_new_field: bool = False
 
 
@@ -82,7 +83,7 @@ def plan_unseen(decisions: Sequence[Decision]) -> Plan:
     for (job_id, path), alike in fields.items():
         try:
             change = Change(Source("-", None, (job_id,)), parse_path(path), agreed_value(alike))
-            plan.fixes.append(Fix(alike, change, is_new_field=alike[0].current is None))
+            plan.fixes.append(Fix(alike, change, alike[0].current, is_new_field=alike[0].current is None))
         except Refused as why:
             plan.refusals += ((decision, str(why)) for decision in alike)
     return plan
@@ -113,7 +114,7 @@ def json_patches(plan: Plan) -> list[dict[str, Any]]:
             change.source, {"record": first.record, "source": change.source.to_json(), "patch": []}
         )
         if not fix.is_new_field:
-            entry["patch"].append({"op": "test", "path": pointer, "value": first.current})
+            entry["patch"].append({"op": "test", "path": pointer, "value": fix.old})
         entry["patch"].append(
             {"op": "add" if fix.is_new_field else "replace", "path": pointer, "value": change.value}
         )
@@ -146,12 +147,19 @@ def _fix(record: Record, steps: Steps, decisions: list[Decision]) -> Fix | None:
     now, exists = _current(record, steps)
     if same(now, value) or (not exists and value == ""):
         return None
-    if not same(now, first.current):
+    if not same(now, first.current) and not _is_partly_made(first.current, now, value):
         raise Refused(
             "the value has changed since the review" if exists else "the field is gone since the review"
         )
     assert record.source
-    return Fix(decisions, Change(record.source, steps, value), not exists)
+    return Fix(decisions, Change(record.source, steps, value), now, not exists)
+
+
+def _is_partly_made(reviewed: Any, now: Any, value: Any) -> bool:
+    """Whether all that has changed since the review is some of the accepted edits."""
+    if not all(isinstance(each, str) for each in (reviewed, now, value)):
+        return False
+    return set(edits(reviewed, now)) <= set(edits(reviewed, value))
 
 
 def _current(record: Record, steps: Steps) -> tuple[Any, bool]:

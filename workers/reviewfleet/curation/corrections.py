@@ -1,13 +1,15 @@
-"""The corrected files that decisions give. `apply` and the board both write these."""
+"""The corrected files that decisions give, and where each goes."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reviewfleet.curation.apply import File, Plan, plan_file, plan_unseen, rewrite
+from reviewfleet.curation.apply import File, Fix, Plan, plan_file, plan_unseen, rewrite
+from reviewfleet.curation.as_reviewed import AsReviewed, Made, as_reviewed
 from reviewfleet.curation.decisions import Decision
+from reviewfleet.curation.originals import check_is_whole
+from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.records.compression import packed_like, unpacked
 from reviewfleet.records.encoding import encoding_of
@@ -19,9 +21,13 @@ FOLDER = Path("corrected")
 @dataclass(frozen=True)
 class Correction:
     plan: Plan
-    file: File | None = None
+    original: Path | None = None
     target: Path | None = None
+    file: File | None = None
+    before: AsReviewed | None = None
     content: bytes | None = None  # None if there is nothing to write.
+    made: Sequence[Made] = ()  # All that `content` holds, with what is in the original already.
+    undone: Sequence[Made] = ()  # Written into the original before, and no longer accepted.
 
 
 def corrections(
@@ -31,31 +37,53 @@ def corrections(
     encoding: str | None = None,
     keep: Iterable[Path] = (),
     patch: Path | None = None,
+    files: Iterable[str] = (),
+    batch_id: str | None = None,
 ) -> Iterator[Correction]:
-    """One for each file. With no `folder` the targets are the originals, and with `patch` only plans are made."""
-    by_file: dict[str, list[Decision]] = defaultdict(list)
-    for decision in (each for each in decided if each.decision == "accept"):
-        by_file[decision.source.file if decision.source else "-"].append(decision)
+    """One for each file that was reviewed or decided on.
+
+    With no `folder` the targets are the originals, and with `patch` only plans are made. A `batch_id` says that
+    `decided` is all that stands for that batch, so whatever else an earlier run wrote in place is taken back.
+    """
+    by_file: dict[str, list[Decision]] = {name: [] for name in files}
+    for decision in decided:
+        accepted = by_file.setdefault(decision.source.file if decision.source else "-", [])
+        accepted += [decision] if decision.decision == "accept" else []
     originals = {name: Path(os.path.abspath(root / name)) for name in by_file if name != "-"}  # noqa: PTH100
     targets = _copies(originals, folder) if folder else originals
-    inputs = {
-        path.resolve() for path in {*keep, *(root / each.source.file for each in decided if each.source)}
-    }
-    if folder and inputs & {path.resolve() for path in ([patch] if patch else targets.values())}:
+    inputs = {path.resolve() for path in {*keep, *originals.values()}}
+    written = [patch] if patch else [target for name, target in targets.items() if by_file[name]]
+    if folder and inputs & {path.resolve() for path in written}:
         raise InputError("that would overwrite an input; choose another place, or ask for --in-place")
     for name, accepted in by_file.items():
-        file, plan = _plan(name, originals.get(name), accepted, encoding, needs_file=not patch)
-        if not patch and file and plan.fixes and (content := rewrite(file, plan)) != file.content:
-            yield Correction(plan, file, targets[name], packed_like(file.stored, content))
-        else:
-            yield Correction(plan)
+        if not (original := originals.get(name)):
+            why = "it came from Python or standard input, not a file; use --patch"
+            yield Correction(plan_unseen(accepted) if patch else _refused(accepted, why))
+            continue
+        blank = Correction(Plan(), original, targets[name])
+        may_write = not folder or targets[name].resolve() not in inputs
+        before = as_reviewed(original, batch_id) if batch_id and may_write else None
+        try:
+            if accepted or before:
+                check_is_whole(original)
+                file = reviewed_file(name, original, accepted, encoding, before.stored if before else None)
+                blank = replace(blank, plan=plan_file(file, accepted), file=file)
+        except InputError as error:
+            blank = replace(blank, plan=_refused(accepted, str(error)))
+        yield _rewritten(blank, blank.file, before) if blank.file and not patch else blank
 
 
-def reviewed_file(name: str, path: Path, decisions: Sequence[Decision], given: str | None = None) -> File:
+def reviewed_file(
+    name: str,
+    path: Path,
+    decisions: Sequence[Decision],
+    given: str | None = None,
+    stored: bytes | None = None,
+) -> File:
     """The file as the review read it, unless `given` names another encoding. Raises InputError."""
     sources = [each.source for each in decisions if each.source]
     try:
-        stored = path.read_bytes()
+        stored = path.read_bytes() if stored is None else stored
         content = unpacked(stored)
         encoding = encoding_of(
             content, given or next(filter(None, (each.encoding for each in sources)), None)
@@ -77,22 +105,30 @@ def _fits(file: File, decisions: Sequence[Decision]) -> bool:
     return len(plan_file(file, decisions).refusals) < len(decisions)
 
 
-def _plan(
-    name: str, path: Path | None, accepted: list[Decision], given: str | None, *, needs_file: bool
-) -> tuple[File | None, Plan]:
-    if path is None and not needs_file:
-        return None, plan_unseen(accepted)
-    why = "it came from Python or standard input, not a file; use --patch"
-    try:
-        if path:
-            file = reviewed_file(name, path, accepted, given)
-            return file, plan_file(file, accepted)
-    except InputError as error:
-        why = str(error)
-    return None, Plan(refusals=[(decision, why) for decision in accepted])
+def _refused(accepted: list[Decision], why: str) -> Plan:
+    return Plan(refusals=[(decision, why) for decision in accepted])
+
+
+def _rewritten(blank: Correction, file: File, before: AsReviewed | None) -> Correction:
+    plan, before = blank.plan, before or AsReviewed(file.stored, file.stored, [])
+    text = rewrite(file, plan) if plan.fixes else file.content
+    content = file.stored if text == file.content else packed_like(file.stored, text)
+    made, earlier = [_made(fix) for fix in plan.fixes], set(before.made)
+    plan.already_made += sum(len(fix.decisions) for fix in plan.fixes if _made(fix) in earlier)
+    plan.fixes = [fix for fix in plan.fixes if _made(fix) not in earlier]
+    if content == before.now:
+        return blank
+    fields = {(each.job_id, each.path) for each in made}
+    undone = [each for each in before.made if (each.job_id, each.path) not in fields]
+    return replace(blank, before=before, content=content, made=made, undone=undone)
+
+
+def _made(fix: Fix) -> Made:
+    first = fix.decisions[0]
+    return Made(job_id=first.job_id, record=first.record, path=first.path, value=digest(fix.change.value))
 
 
 def _copies(originals: dict[str, Path], folder: Path) -> dict[str, Path]:
-    """Below `folder`, the files keep their places relative to each other."""
+    """Below `folder`, the files keep their places relative to each other, whichever of them have fixes."""
     common = os.path.commonpath([path.parent for path in originals.values()]) if originals else ""
     return {name: folder / path.relative_to(common) for name, path in originals.items()}

@@ -21,7 +21,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 
 from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import EXCEPT, Subject
-from reviewfleet.records.writing import write_atomically
+from reviewfleet.records.writing import access_of, write_atomically
 from teamgate.documents import DocumentError, read_text
 
 NAME = "reviewfleet.decisions"
@@ -101,13 +101,18 @@ class Ledger:
 
     @classmethod
     @contextmanager
-    def changing(cls) -> Iterator[Self]:
-        """The project's ledger, saved when the block ends. Others who change it wait until then."""
+    def changing(cls, quoted: Iterable[Path | str] = ()) -> Iterator[Self]:
+        """The project's ledger, saved when the block ends. Others who change it wait until then.
+
+        A new file is no more readable than those that it quotes. After that, sharing it is up to its owner.
+        """
+        path = project_folder() / NAME
         folder = os.open(project_folder(), os.O_RDONLY)
         try:
             fcntl.flock(folder, fcntl.LOCK_EX)
             yield (ledger := cls.load())
-            write_atomically(project_folder() / NAME, ledger.to_text().encode(errors="backslashreplace"))
+            access = None if path.exists() else access_of(quoted, path)
+            write_atomically(path, ledger.to_text().encode(errors="backslashreplace"), access)
         finally:
             os.close(folder)
 

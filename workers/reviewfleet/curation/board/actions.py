@@ -1,19 +1,17 @@
 """What the served page may ask for: to save decisions, to see the corrections, and to write them."""
 
 import json
-from hashlib import sha256
 
 from pydantic import BaseModel
 
-from reviewfleet.curation.accepted import accepted, disputed
+from reviewfleet.curation.accepted import accepted, disputed, files_of
 from reviewfleet.curation.apply import Fix
 from reviewfleet.curation.board.data import Json
 from reviewfleet.curation.board.page import entries_of
-from reviewfleet.curation.corrections import FOLDER, corrections
 from reviewfleet.curation.ledger import Entry, Ledger
+from reviewfleet.curation.write_back import WriteBack
 from reviewfleet.errors import InputError
 from reviewfleet.findings.edits import edits
-from reviewfleet.records.writing import write_atomically
 
 _CONTEXT = 40
 
@@ -28,42 +26,43 @@ class Applying(BaseModel):
     seen: str | None = None  # The mark of the preview. Without it nothing is written.
 
 
-def decide(change: Change) -> Json:
-    with Ledger.changing() as ledger:
+def decide(change: Change, jobs: list[Json]) -> Json:
+    with Ledger.changing(files_of(jobs)) as ledger:
         for entry in change.withdraw:
             ledger.withdraw(entry.subject, entry.who)
         ledger.add(change.add)
     return {"entries": entries_of(ledger)}
 
 
-def apply(asked: Applying, jobs: list[Json]) -> Json:
+def apply(asked: Applying, batch_id: str, jobs: list[Json]) -> Json:
     ledger = Ledger.load()
-    planned = list(corrections(accepted(ledger, jobs), None if asked.in_place else FOLDER))
-    files = [
-        (each.target, each.content, each.plan) for each in planned if each.target and each.content is not None
-    ]
-    mark = sha256(
-        repr([(target, sha256(content).digest()) for target, content, _ in files]).encode()
-    ).hexdigest()
+    work = WriteBack(accepted(ledger, jobs), files_of(jobs), batch_id, in_place=asked.in_place)
     if asked.seen is not None:
-        if asked.seen != mark:
+        if asked.seen != work.mark:
             raise InputError(
                 "the decisions or the files have changed since you saw the diff; look at it again"
             )
-        for target, content, _ in files:
-            write_atomically(target, content)
-    refusals = [f"{one.record}, {one.path}: {why}" for each in planned for one, why in each.plan.refusals]
+        return {"reports": [vars(each) for each in work.write()]}
+    refusals = [
+        f"{one.record}, {one.path}: {why}" for each in work.corrections for one, why in each.plan.refusals
+    ]
     return {
-        "mark": mark,
-        "files": [{"name": str(target), "fixes": list(map(_diff, plan.fixes))} for target, _, plan in files],
+        "mark": work.mark,
+        "files": [
+            {"name": str(each.target), "fixes": list(map(_diff, each.plan.fixes))}
+            for each in work.corrections
+            if each.content is not None
+        ],
+        "outdated": len(work.outdated),
+        "foreseen": list(work.foreseen()),
         "left": refusals + disputed(ledger, jobs),
-        "already": sum(each.plan.already_made for each in planned),
+        "already": sum(each.plan.already_made for each in work.corrections),
     }
 
 
 def _diff(fix: Fix) -> Json:
     first = fix.decisions[0]
-    old, new = first.current, fix.change.value
+    old, new = fix.old, fix.change.value
     if isinstance(old, str) and isinstance(new, str):
         changes = [
             [

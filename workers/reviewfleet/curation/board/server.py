@@ -84,8 +84,9 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(length))
         with self.server.writing:
             if action == "decide":
-                return actions.decide(actions.Change.model_validate_json(body))
-            return actions.apply(actions.Applying.model_validate_json(body), self.server.jobs)
+                return actions.decide(actions.Change.model_validate_json(body), self.server.jobs)
+            asked = actions.Applying.model_validate_json(body)
+            return actions.apply(asked, self.server.data["batch"]["batch_id"], self.server.jobs)
 
     def _send(self, status: int, text: str, kind: str = "text/plain") -> None:
         body = text.encode(errors="backslashreplace")

@@ -29,6 +29,7 @@ class SpawnedWorker:
         self._restarts = 0
         self._log = home() / "logs" / f"worker-{os.getpid()}.log"
         self._log.parent.mkdir(exist_ok=True)
+        self._log.parent.chmod(0o700)  # An error may quote a record.
         self._log.write_text("")
         self._start()
 

@@ -1,0 +1,156 @@
+"""Replacing a user's own file. It stays the same file in all but content, and nobody's save is lost."""
+
+import ctypes
+import fcntl
+import os
+import signal
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from reviewfleet.errors import InputError
+from reviewfleet.records.writing import PRIVATE, attributes, drafted, write_atomically
+
+_CHANGED = "another program saved it meanwhile, so it is left as that program wrote it; apply again"
+_OPEN = "another program has it open, and what that saves could be lost; close it, and apply again"
+_WORKING_FOLDER, _EXCHANGE = -100, 2  # AT_FDCWD and RENAME_EXCHANGE.
+
+
+def replace_original(path: Path, old: bytes, new: bytes) -> None:
+    """Raises InputError, and leaves the file alone, unless it still holds `old`."""
+    target = path.resolve()
+    try:
+        if target.read_bytes() == new:  # It was corrected under another of its names.
+            return
+        with drafted(target, new, PRIVATE) as draft:
+            with draft.open("rb") as own:
+                has_leases = _lease(own)  # A network's file system may refuse them all.
+            _check(target, old, has_leases)
+            if target.stat().st_nlink == 1 and _made_like(draft, target):
+                _swap(draft, target, old, new, has_leases)
+            else:
+                _overwrite(target, old, new)
+    except OSError as error:
+        raise InputError(f"can't write it: {error.strerror}") from None
+
+
+def check_is_whole(path: Path) -> None:
+    """Raises InputError if a crash may have left the file half written."""
+    backup = _backup_of(path.resolve())
+    if backup.exists() and backup.read_bytes() != path.read_bytes():
+        raise InputError(
+            f"an earlier `apply` was cut short, and {backup} holds the file as it was; "
+            "copy that over the file, or delete it if the file is right"
+        )
+
+
+def set_aside(path: Path, beside: Path) -> Path:
+    """Gives the file a name that is free."""
+    kept, number = beside.with_name(f"{beside.name}.kept"), 1
+    while os.path.lexists(kept):
+        number += 1
+        kept = beside.with_name(f"{beside.name}.kept-{number}")
+    return path.rename(kept)
+
+
+def _check(path: Path, old: bytes, has_leases: bool) -> None:
+    with path.open("rb") as file:
+        if file.read() != old:
+            raise InputError(_CHANGED)
+        if has_leases and not _lease(file):
+            raise InputError(_OPEN)
+        if file.read(1):
+            raise InputError(_CHANGED)
+
+
+def _lease(file: BinaryIO) -> bool:
+    """Holds up other writers until the file is closed. False if one has it open already."""
+    if sys.platform != "linux":
+        return True
+    try:
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The default signal would end this process.
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK if file.writable() else fcntl.F_RDLCK)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+    return True
+
+
+def _made_like(draft: Path, target: Path) -> bool:
+    """Whether the draft could be given the owner, group, attributes and mode of the file."""
+    if sys.platform != "linux":
+        return False  # Python can't read the attributes there.
+    try:
+        found, wanted, own = target.stat(), attributes(target), attributes(draft)
+        os.chown(draft, found.st_uid, found.st_gid)
+        for name in own.keys() - wanted.keys():
+            os.removexattr(draft, name)
+        for name, value in wanted.items() - own.items():
+            os.setxattr(draft, name, value)
+        draft.chmod(stat.S_IMODE(found.st_mode))
+    except OSError:
+        return False
+    return True
+
+
+def _swap(draft: Path, target: Path, old: bytes, new: bytes, has_leases: bool) -> None:
+    """What is taken out is checked again, since a save can land between any check and a rename."""
+    if not _exchange(draft, target):
+        _check(target, old, has_leases)
+        draft.replace(target)
+        return
+    try:
+        _check(draft, old, has_leases)
+    except BaseException:
+        _exchange(draft, target)
+        if draft.read_bytes() != new:
+            raise InputError(f"{_CHANGED}. A second save is in {set_aside(draft, target)}") from None
+        raise
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """False if the system can't."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    return bool(rename and not rename(_WORKING_FOLDER, bytes(one), _WORKING_FOLDER, bytes(other), _EXCHANGE))
+
+
+def _overwrite(target: Path, old: bytes, new: bytes) -> None:
+    """The only way to keep hard links, or another's ownership. It is not atomic, so a backup comes first."""
+    backup = _backup_of(target)
+    with target.open("r+b", buffering=0) as file:
+        write_atomically(backup, old, PRIVATE)
+        _sync(target.parent)
+        _lease(file)
+        if file.read() != old:
+            backup.unlink()
+            raise InputError(_CHANGED)
+        try:
+            _fill(file, new)
+        except BaseException:  # A full disk, or Ctrl+C.
+            _fill(file, old)
+            backup.unlink()
+            raise
+        backup.unlink()
+        if not os.path.samestat(os.fstat(file.fileno()), target.stat()):
+            _fill(file, old)  # Its other names must not be corrected alone.
+            raise InputError(_CHANGED)
+
+
+def _fill(file: BinaryIO, content: bytes) -> None:
+    file.seek(0)
+    while (done := file.tell()) < len(content):
+        file.write(memoryview(content)[done:])
+    file.truncate()
+    os.fsync(file.fileno())
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    with suppress(OSError):  # Not every file system can.
+        os.fsync(descriptor)
+    os.close(descriptor)
+
+
+def _backup_of(target: Path) -> Path:
+    return target.with_name(f"{target.name}.before-apply")
