@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from reviewfleet.checks import catalogue, consistency, spelling, validity
+from reviewfleet.checks import catalogue, consistency, instructions, spelling, validity
 from reviewfleet.checks.common import iso_codes
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.rule import Context
@@ -18,6 +18,7 @@ CHECKS = {
     "consistency": consistency.RULES,
     "validity": validity.RULES,
     "catalogue": catalogue.RULES,
+    "instructions": instructions.RULES,
 }
 
 
