@@ -1,7 +1,7 @@
 """The commands that close a curator's loop: `report` and `apply`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
@@ -12,9 +12,10 @@ from reviewfleet.cli.options import PossibleOption
 from reviewfleet.curation.accepted import accepted, disputed, files_of, rejected
 from reviewfleet.curation.apply import json_patches
 from reviewfleet.curation.corrections import FOLDER, Correction, corrections
-from reviewfleet.curation.decisions import Decision, read_all
-from reviewfleet.curation.importing import is_format_1, read_entries
+from reviewfleet.curation.decisions import Decision, read_all, read_decisions
+from reviewfleet.curation.importing import is_format_1
 from reviewfleet.curation.ledger import NAME, Ledger, project_folder
+from reviewfleet.curation.merging import contested, merge, rejections_in
 from reviewfleet.curation.write_back import WriteBack
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
@@ -63,7 +64,7 @@ def apply(
         raise InputError(f"--patch {patch}: give a new file whose name ends in .json")
     given = None if encoding is None else codec_named(encoding)
     named = decisions or []
-    decided, jobs = _decided(named, batch)
+    decided, files, batch_id = _decided(named, batch)
     if patch:
         planned = list(corrections(decided, output_dir, root, given, named, patch))
         patches = [one for each in planned for one in json_patches(each.plan)]
@@ -71,11 +72,9 @@ def apply(
         write_atomically(patch, f"{json_text(patches, indent=2)}\n".encode(), access)
         say(f"Wrote {patch}: patches for {counted(len(patches), 'record')}.")
         raise Exit(_summarise(planned, "Made patches of"))
-    # A named file holds only some of the decisions, so what it lacks is not taken back.
-    batch_id = jobs[0]["batch_id"] if jobs and not named else None
     work = WriteBack(
         decided,
-        files_of(jobs),
+        files,
         batch_id,
         in_place=in_place,
         folder=output_dir,
@@ -99,19 +98,30 @@ def read_decided(paths: list[Path], batch: str | None = None) -> list[Decision]:
     return _decided(paths, batch)[0]
 
 
-def _decided(paths: list[Path], batch: str | None) -> tuple[list[Decision], list[dict[str, Any]]]:
-    """With no `paths`, the project's decisions. Also the batch's jobs, which only files of format 1 do without."""
+def _decided(paths: list[Path], batch: str | None) -> tuple[list[Decision], list[str], str | None]:
+    """The decisions, the files that were reviewed, and the batch's id if these are all its decisions.
+
+    With no `paths`, they are the project's. Only files of format 1 need no batch.
+    """
     ledgers = [path for path in paths if not is_format_1(path)]
-    decided = read_all([path for path in paths if path not in ledgers])
+    older = [path for path in paths if path not in ledgers]
+    ledger = Ledger.load()  # It disputes what named files accept, but adds no fix to theirs.
+    named = Ledger(merge(ledger, ledgers)) if paths else None
+    files = [each.source.file for path in older for each in read_decisions(path) if each.source]
+    decided = read_all(older)
+    left = contested(decided, ledger, older)
+    for dispute in left.values():
+        say(f"Left undecided: {dispute}.", "yellow")
+    decided = [each for at, each in enumerate(decided) if at not in left]
     if paths and not ledgers:
         if batch:
             raise InputError("--batch is of no use with files of format 1, which hold their own findings")
-        return decided, []
+        return decided, files, None
     if not paths and not (project_folder() / NAME).exists():
         raise InputError(
             f"there is no {project_folder() / NAME}; decide with `reviewfleet board`, or name a file"
         )
-    ledger = Ledger(entry for path in ledgers for entry in read_entries(path)) if paths else Ledger.load()
+    ledger.add(entry for path in older for entry in rejections_in(path))
     store = open_store()
     found = find_batch(store, batch)
     if report_missing(store, found):
@@ -120,7 +130,8 @@ def _decided(paths: list[Path], batch: str | None) -> tuple[list[Decision], list
     jobs = [job.to_json() for job in results_of(store, found, possible=True)]
     for dispute in disputed(ledger, jobs):
         say(f"Left undecided: {dispute}.", "yellow")
-    return decided + accepted(ledger, jobs) + rejected(ledger, jobs), jobs
+    decided += accepted(ledger, jobs, named) + rejected(ledger, jobs, named)
+    return decided, files + files_of(jobs), None if paths else found.batch_id
 
 
 def _summarise(planned: list[Correction], verb: str) -> int:

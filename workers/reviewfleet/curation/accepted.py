@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 from reviewfleet.curation.decisions import Decision
-from reviewfleet.curation.ledger import Entry, Ledger
+from reviewfleet.curation.grouping import as_rewrite
+from reviewfleet.curation.ledger import Entry, Ledger, Standing
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.edits import Edit, applied, edits
@@ -16,41 +17,48 @@ from reviewfleet.findings.subjects import Subject, subjects
 Json = dict[str, Any]
 
 
-def accepted(ledger: Ledger, jobs: Sequence[Json]) -> list[Decision]:
-    """One for each field, with only its accepted edits made. Fixes that collide stay apart, for `apply` to refuse."""
+def accepted(ledger: Ledger, jobs: Sequence[Json], among: Ledger | None = None) -> list[Decision]:
+    """One for each field, with only its accepted edits made. Fixes that collide stay apart, for `apply` to refuse.
+
+    With `among`, only the edits that it decides are made. The rest of the ledger can still dispute them.
+    """
     return [
         _decision(job, findings[0], "accept", value)
         for job, findings in _fields(jobs)
-        for value in _new_values(ledger, job["record"], findings)
+        for value in _new_values(ledger, among or ledger, job["record"], findings)
     ]
 
 
-def rejected(ledger: Ledger, jobs: Sequence[Json]) -> list[Decision]:
+def rejected(ledger: Ledger, jobs: Sequence[Json], among: Ledger | None = None) -> list[Decision]:
     """The fields that are right as they are, since every edit to them is rejected."""
     return [
         _decision(job, findings[0], "reject", _only(findings[0]["suggested_metadata"]))
         for job, findings in _fields(jobs)
         if all(
-            (entry := ledger.standing(subject).agreed) and entry.decision == "reject"
+            (among or ledger).standing(subject).entries
+            and (entry := ledger.standing(subject).agreed)
+            and entry.decision == "reject"
             for finding in findings
             for subject, _ in subjects(job["record"], finding)
         )
+        and not any(_whole_dispute(ledger, job["record"], finding) for finding in findings)
     ]
 
 
 def disputed(ledger: Ledger, jobs: Sequence[Json]) -> list[str]:
     """A sentence for each edit that waits for colleagues to agree."""
-    every = dict.fromkeys(
-        subject
-        for job in (jobs if ledger.disputes() else ())
-        for finding in job.get("findings") or ()
-        for subject, _ in subjects(job["record"], finding)
-    )
-    return [
-        f"{each.record}, {each.path}: {' and '.join(entry.who for entry in standing.entries)} disagree about {each.wrong!r}"
-        for each in every
-        if (standing := ledger.standing(each)).is_disputed
-    ]
+    sentences = []
+    for job, finding in ((one, each) for one in jobs for each in one.get("findings") or ()):
+        whole = _whole_dispute(ledger, job["record"], finding)
+        standings = (ledger.standing(subject) for subject, _ in subjects(job["record"], finding))
+        sentences += (
+            f"{job['record']}, {next(iter(finding['current_metadata']))}: "
+            f"{' and '.join(sorted(entry.who for entry in each.entries))} disagree about "
+            f"{each.entries[0].wrong!r} ({each.views})"
+            for each in ([whole] if whole else standings)
+            if each.is_disputed
+        )
+    return list(dict.fromkeys(sentences))
 
 
 def files_of(jobs: Sequence[Json]) -> list[str]:
@@ -71,20 +79,35 @@ def _fields(jobs: Sequence[Json]) -> Iterator[tuple[Json, list[Json]]]:
         yield from ((job, findings) for findings in by_path.values())
 
 
+def _whole_dispute(ledger: Ledger, label: str, finding: Json) -> Standing | None:
+    """A disagreement that holds up all of a finding's edits, since it is retyped or rewords a passage."""
+    every = subjects(label, finding)
+    standings = [ledger.standing(subject) for subject, _ in every]
+    if retypings := ledger.standing(retyped(label, finding)).entries:
+        # Someone who accepts a slip everywhere has said nothing about this passage.
+        views = [each for one in standings for each in one.entries if each.path or each.decision == "reject"]
+        standing = Standing(tuple({each.who: each for each in (*views, *retypings)}.values()))
+        return standing if standing.is_disputed else None
+    first = next((each for each in standings if each.is_disputed), None)
+    return first if first and as_rewrite(finding, [edit for _, edit in every if edit]) else None
+
+
 def _acceptance(ledger: Ledger, subject: Subject, finding: Json) -> Entry | None:
     entry = ledger.standing(subject).agreed
     is_certain = finding.get("fix", "exact") == "exact" and finding.get("confidence", "sure") == "sure"
     return entry if entry and entry.decision == "accept" and (entry.record or is_certain) else None
 
 
-def _new_values(ledger: Ledger, label: str, findings: list[Json]) -> list[Any]:
+def _new_values(ledger: Ledger, among: Ledger, label: str, findings: list[Json]) -> list[Any]:
     current = _only(findings[0]["current_metadata"])
     values, changes = [], list[list[Edit]]()
     for finding in findings:
         chosen = []
         whole = retyped(label, finding)
+        if _whole_dispute(ledger, label, finding):
+            continue
         for subject, edit in [(whole, None)] if ledger.standing(whole).entries else subjects(label, finding):
-            if not (entry := _acceptance(ledger, subject, finding)):
+            if not (among.standing(subject).entries and (entry := _acceptance(ledger, subject, finding))):
                 continue
             if edit:
                 right = edit.right if entry.value is None else entry.value

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -89,23 +90,29 @@ def read_decisions(path: Path) -> list[Decision]:
 
 
 def read_all(paths: Sequence[Path]) -> list[Decision]:
-    """Where two files decide the same finding, the later one stands, with a warning if they disagree."""
-    latest: dict[str, tuple[Path, Decision]] = {}
+    """A finding that two files decide differently is left out, with a warning."""
+    views: dict[str, dict[Path, Decision]] = defaultdict(dict)
     for path, decision in ((one, each) for one in paths for each in read_decisions(one)):
         file = decision.source and (decision.source.file, decision.source.line, decision.source.steps)
         fix = (decision.suggested, decision.rule if decision.has_no_fix else None)
-        key = digest(file, decision.record, decision.path, decision.current, fix)
-        other, earlier = latest.get(key, (path, decision))
-        if other != path and (earlier.decision, earlier.new_value) != (decision.decision, decision.new_value):
+        views[digest(file, decision.record, decision.path, decision.current, fix)][path] = decision
+    agreed = []
+    for by_file in views.values():
+        *_, last = by_file.values()
+        if len({_view(each) for each in by_file.values()}) == 1:
+            agreed.append(last)
+        else:
+            sides = "; ".join(f"{path} {_view(each)}" for path, each in by_file.items())
             log.warning(
-                "%s and %s disagree about %s, %s. The later one stands",
-                other,
-                path,
-                decision.record,
-                decision.path,
+                "The files disagree about %s, %s, so it stays open: %s.", last.record, last.path, sides
             )
-        latest[key] = path, decision
-    return [decision for _, decision in latest.values()]
+    return agreed
+
+
+def _view(decision: Decision) -> str:
+    if decision.decision == "reject" or same(decision.new_value, decision.suggested):
+        return f"{decision.decision}s it"
+    return f"accepts it as {decision.new_value!r}"
 
 
 def rejected_marks(decisions: list[Decision]) -> list[str]:

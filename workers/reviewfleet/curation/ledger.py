@@ -63,6 +63,10 @@ class Entry(BaseModel):
     def subject(self) -> Subject:
         return Subject(self.record, self.path, self.wrong, self.right, self.rule)
 
+    @property
+    def view(self) -> tuple[str, str | None]:
+        return self.decision, self.value
+
     def to_line(self) -> str:
         fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"when"})
         return json.dumps(fields | {"when": self.when.isoformat()}, ensure_ascii=False)
@@ -74,12 +78,23 @@ class Standing:
 
     @property
     def is_disputed(self) -> bool:
-        return len({(entry.decision, entry.value) for entry in self.entries}) > 1
+        return len({entry.view for entry in self.entries}) > 1
 
     @property
     def agreed(self) -> Entry | None:
         """While colleagues disagree, the edit is undecided."""
         return self.entries[0] if self.entries and not self.is_disputed else None
+
+    @property
+    def views(self) -> str:
+        is_mixed = len({bool(each.path) for each in self.entries}) > 1
+        return "; ".join(
+            f"{each.who} {each.decision}s it"
+            + ((" here" if each.path else " everywhere") if is_mixed else "")
+            + (f" as {each.value!r}" if each.value else "")
+            + (f" ({each.reason})" if each.reason else "")
+            for each in self.entries
+        )
 
 
 class Ledger:
@@ -126,19 +141,19 @@ class Ledger:
             if entry.who not in by_person or by_person[entry.who].when <= entry.when:
                 by_person[entry.who] = entry
 
-    def withdraw(self, subject: Subject, who: str | None = None) -> None:
-        """One person's decision, or everyone's."""
-        self._entries[subject] = {
-            name: each for name, each in self._entries[subject].items() if who not in (None, name)
-        }
+    def withdraw(self, entry: Entry) -> None:
+        """If that person has decided again since, their new decision stays."""
+        there = self._entries[entry.subject].get(entry.who)
+        if there and (there.view, there.when) == (entry.view, entry.when):
+            del self._entries[entry.subject][entry.who]
 
     def standing(self, subject: Subject) -> Standing:
-        """A decision about this place comes before one about everywhere."""
-        by_person = self._entries.get(subject) or self._entries.get(subject.everywhere) or {}
-        return Standing(tuple(by_person.values()))
+        """A decision about this place is an exception to that person's own about everywhere, and to nobody else's."""
+        here, everywhere = self._entries.get(subject, {}), self._entries.get(subject.everywhere, {})
+        return Standing((*here.values(), *(each for who, each in everywhere.items() if who not in here)))
 
     def disputes(self) -> list[Standing]:
-        standings = (Standing(tuple(by_person.values())) for by_person in self._entries.values())
+        standings = (self.standing(subject) for subject, by_person in self._entries.items() if by_person)
         return [each for each in standings if each.is_disputed]
 
     def rejections(self) -> frozenset[str]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from reviewfleet.curation.accepted import accepted, disputed, files_of
 from reviewfleet.curation.apply import Fix
 from reviewfleet.curation.board.data import Json
-from reviewfleet.curation.board.page import entries_of
+from reviewfleet.curation.board.page import mark_of, state_of
 from reviewfleet.curation.ledger import Entry, Ledger
 from reviewfleet.curation.write_back import WriteBack
 from reviewfleet.errors import InputError
@@ -19,6 +19,7 @@ _CONTEXT = 40
 class Change(BaseModel):
     withdraw: list[Entry] = []
     add: list[Entry] = []
+    seen: str | None = None  # The mark of the decisions that the page knows.
 
 
 class Applying(BaseModel):
@@ -27,11 +28,13 @@ class Applying(BaseModel):
 
 
 def decide(change: Change, jobs: list[Json]) -> Json:
+    """A page that is behind is only brought up to date. It sends its change again, in the light of the news."""
     with Ledger.changing(files_of(jobs)) as ledger:
-        for entry in change.withdraw:
-            ledger.withdraw(entry.subject, entry.who)
-        ledger.add(change.add)
-    return {"entries": entries_of(ledger)}
+        if is_current := change.seen in (None, mark_of(ledger)):
+            for entry in change.withdraw:
+                ledger.withdraw(entry)
+            ledger.add(change.add)
+    return state_of(ledger) | {"saved": is_current}
 
 
 def apply(asked: Applying, batch_id: str, jobs: list[Json]) -> Json:

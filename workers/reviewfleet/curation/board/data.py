@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from reviewfleet.curation.accepted import retyped
-from reviewfleet.curation.board.grouping import as_rewrite, fix_key, is_slip
+from reviewfleet.curation.grouping import as_rewrite, fix_key, is_slip
 from reviewfleet.findings.subjects import record_name, subjects
 
 Json = dict[str, Any]

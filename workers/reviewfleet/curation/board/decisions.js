@@ -1,7 +1,7 @@
 // What Accept, Reject, Reopen and Undo do.
 const done = [];
 const now = () => new Date().toISOString().replace(/\.\d+Z/, "+00:00");
-const mine = (key) => entriesAt(key).filter((each) => each.who === me);
+const mine = (key) => entriesAt(key).filter(isMine);
 
 function entryFor(subject, decision, value, reason = byId("reason").value.trim()) {
   const given = Object.entries(subject).filter(([name, each]) => each || name === "wrong" || (name === "right" && each === ""));
@@ -10,7 +10,7 @@ function entryFor(subject, decision, value, reason = byId("reason").value.trim()
 
 function perform(add, withdraw = []) {
   add = [...new Map(add.map((each) => [keyOf(each) + each.who, each])).values()];
-  const replaced = add.flatMap((entry) => entriesAt(keyOf(entry)).filter((each) => each.who === entry.who));
+  const replaced = add.flatMap((entry) => entriesAt(keyOf(entry)).filter((each) => each.who === entry.who || (entry.who === me && isMine(each))));
   const change = { add, withdraw: distinct([...withdraw, ...replaced]) };
   done.push({ ...change, at: selected });
   commit(change);
@@ -67,15 +67,15 @@ function accept(some, value) {
   if (isGeneral) add.push(entryFor(everywhere(some[0].subject), "accept", value));
   const outdated = isWholeSlip(some) && targets === some ? mine(some[0].anyKey).filter((each) => each.decision === "reject") : [];
   perform(add, [...outdated, ...(value === undefined ? [] : targets.flatMap((place) => mine(place.finding.wholeKey)))]);
-  finish(`Accepted in ${count(recordsIn(targets), "record")}${isGeneral ? ", and wherever it is found later" : ""}.`);
+  finish(`Accepted in ${count(recordsIn(targets), "record")}${isGeneral ? ", and wherever it is found later" : ""}.`, targets);
 }
 
 function reject(some, isGeneral) {
   const targets = targetsOf(some);
-  const own = isGeneral ? targets.filter((place) => entriesAt(place.key).length) : targets;
+  const own = isGeneral ? targets.filter((place) => mine(place.key).length) : targets;
   const subjects = [...own.flatMap((place) => place.subjects), ...(isGeneral ? [everywhere(some[0].subject)] : [])];
   perform(subjects.map((each) => entryFor(each, "reject")), targets.flatMap((place) => mine(place.finding.wholeKey)));
-  finish(isGeneral ? `Rejected everywhere: “${shorten(wrongOf(some[0]))}” stays, in new records too.` : `Rejected in ${count(recordsIn(targets), "record")}.`);
+  finish(isGeneral ? `Rejected everywhere: “${shorten(wrongOf(some[0]))}” stays, in new records too.` : `Rejected in ${count(recordsIn(targets), "record")}.`, some);
 }
 
 function reopen(some, isAll) {
@@ -86,9 +86,21 @@ function reopen(some, isAll) {
   draw();
 }
 
+const isGeneralDispute = (place) => standingOf(place).every((each) => !each.path);
+
+// A dispute about one place is settled only there. Whoever holds otherwise everywhere gets an exception, and keeps the rest.
 function settle(place, kept) {
-  const { who, when, reason, decision, value, ...subject } = kept;
-  perform([entryFor(subject, decision, value, byId("reason").value.trim() || reason)], standingOf(place));
+  const { who, when, reason, decision, value, ...subject } = kept, why = byId("reason").value.trim() || reason;
+  if (isGeneralDispute(place)) perform([entryFor(subject, decision, value, why)], standingOf(place));
+  else {
+    const { wholeKey, whole, places } = place.finding, staysRetyped = keyOf(kept) === wholeKey;
+    const subjects = staysRetyped ? places.flatMap((each) => each.subjects) : place.subjects;
+    const own = (staysRetyped ? [whole] : subjects).map((each) => entryFor(each, decision, value, why));
+    const isAgainst = (each) => each.who !== me && (staysRetyped ? each.decision === "reject" : differ(each, kept));
+    const exceptions = subjects.flatMap((about) => entriesAt(keyOf(everywhere(about))).filter(isAgainst)
+      .map((each) => ({ ...entryFor(staysRetyped ? whole : about, decision, value, `${me || "A colleague"} settled this place for them`), who: each.who })));
+    perform([...own, ...exceptions], [wholeKey, ...subjects.map(keyOf)].flatMap(entriesAt));
+  }
   finish("Settled.");
 }
 
@@ -97,8 +109,9 @@ function clearRemarks() {
   byId("always").checked = false;
 }
 
-function finish(message) {
-  say(message);
+function finish(message, some = []) {
+  const disputed = some.filter((place) => verdictOf(place) === "disputed");
+  say(disputed.length ? make("span", { class: "caution" }, `Your view is recorded. It is disputed in ${count(recordsIn(disputed), "record")}, and stays open there.`) : message);
   clearRemarks();
   advance();
 }

@@ -29,11 +29,11 @@ function drawPlace(place, isOneOfMany) {
 }
 
 function drawStanding(place) {
-  const isDisputed = verdictOf(place) === "disputed";
+  const isDisputed = verdictOf(place) === "disputed", isMixed = standingOf(place).some((each) => !each.path);
   const lines = standingOf(place).map((each) => make("p", {},
-    `${each.who || "You"} ${each.decision}ed this${each.record ? "" : " everywhere"} on ${each.when.slice(0, 10)}`,
+    `${!me && isMine(each) ? "You" : ""}${each.who} ${each.decision}ed this${!each.path ? " everywhere" : isMixed ? " here" : ""} on ${each.when.slice(0, 10)}`,
     each.value !== undefined && `, as “${shorten(each.value, LONG)}”`, each.reason ? `: ${each.reason} ` : ". ",
-    isDisputed && button("Settle it this way", () => settle(place, each), { class: "link" })));
+    isDisputed && button(`Settle it this way ${isGeneralDispute(place) ? "everywhere" : "here"}`, () => settle(place, each), { class: "link" })));
   return lines.length && make("div", { id: "standing", class: isDisputed ? "warning" : "soft" }, isDisputed && make("b", {}, "Colleagues disagree, so this is not applied."), ...lines);
 }
 

@@ -25,7 +25,8 @@ function openEditor(some, place = selected) {
 function keepDraft(text) {
   if (text === undefined) delete drafts[editing.place.key];
   else drafts[editing.place.key] = text;
-  if (!remember(DRAFTS, drafts) && text) fill("invalid", "This browser can't keep your draft, so a reload would lose it.");
+  // Another tab may have drafts of its own.
+  if (!remember(DRAFTS, { ...recall(DRAFTS, {}), [editing.place.key]: text }) && text) fill("invalid", "This browser can't keep your draft, so a reload would lose it.");
 }
 
 // A text box turns every line end into \n. Each line gets back the one that it had.

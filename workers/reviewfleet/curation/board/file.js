@@ -26,9 +26,9 @@ function isEntry(each) {
 }
 
 // Returns what to tell the curator.
-function loadFile(text) {
+function loadFile(text, name) {
   const whole = parsed(text);
-  if (whole?.format === HEADER.format && whole.version === 1 && Array.isArray(whole.decisions)) return loadFormat1(parsed(text, exactNumbers).decisions);
+  if (whole?.format === HEADER.format && whole.version === 1 && Array.isArray(whole.decisions)) return loadFormat1(parsed(text, exactNumbers).decisions, name);
   const entries = [];
   for (const [index, line] of text.split("\n").entries()) {
     if (!line.trim() || /^([<=>|])\1{6}/.test(line)) continue;
@@ -48,8 +48,8 @@ function suggestedOf({ current, places }) {
   return pieces.join("") + current.slice(places.at(-1).end);
 }
 
-// Format 1 decided whole findings, and named nobody.
-function loadFormat1(decisions) {
+// Format 1 decided whole findings, and named nobody. Its file's name stands for them, and colleagues' files often share one.
+function loadFormat1(decisions, name) {
   const isSame = (text, value) => (typeof value === "string" ? text === value : JSON.stringify(parsed(text, exactNumbers)) === JSON.stringify(value));
   const entries = decisions.map((old) => {
     const finding = jobs.filter((job) => job.label === old?.record).flatMap((job) => job.findings).find((each) => each.path === old.path
@@ -61,7 +61,10 @@ function loadFormat1(decisions) {
     }
     return old.decision === "accept" && finding.fix === "unknown" ? [] : finding.places.map((place) => entryFor(place.subject, old.decision, undefined, ""));
   }).filter((each) => each.length);
-  perform(entries.flat());
+  const contradicts = (who) => entries.flat().some((entry) => entriesAt(keyOf(entry)).some((each) => each.who === who && differ(each, entry)));
+  let who = name;
+  for (let n = 2; contradicts(who); n++) who = `${name} (${n})`;
+  perform(entries.flat().map((each) => ({ ...each, who })));
   const skipped = decisions.length - entries.length;
   return `Loaded ${count(entries.length, "decision")}.${skipped ? ` Skipped ${number(skipped)} with no finding on this board, or no value to accept.` : ""}`;
 }

@@ -4,10 +4,19 @@ let me = servedTo ?? recall("name", "");
 let ledger, unsent = [], sending = null, atRisk = false;
 let log = servedTo ? [] : recall(LOG, []);
 
+let saved = data; // The decisions as the server last gave them, and their mark.
+
+// What one name decides in a tab that is behind goes by this name, so that neither decision replaces the other.
+const OTHER_TAB = " (another tab)";
+const isMine = ({ who }) => who === me || who === me + OTHER_TAB;
 const entriesAt = (key) => ledger.get(key) ?? [];
+const differ = (a, b) => a.decision !== b.decision || a.value !== b.value;
+const areDivided = (entries) => entries.some((each) => differ(each, entries[0]));
+const identityOf = (entry) => JSON.stringify([keyOf(entry), entry.who, entry.decision, entry.value, Date.parse(entry.when)]);
+const everyEntry = () => [...ledger.values()].flat();
 
 function enact({ withdraw, add }) {
-  for (const entry of withdraw) ledger.set(keyOf(entry), entriesAt(keyOf(entry)).filter((each) => each.who !== entry.who));
+  for (const entry of withdraw) ledger.set(keyOf(entry), entriesAt(keyOf(entry)).filter((each) => identityOf(each) !== identityOf(entry)));
   for (const entry of add) {
     const there = entriesAt(keyOf(entry));
     if (there.some((each) => each.who === entry.who && Date.parse(each.when) > Date.parse(entry.when))) continue;
@@ -20,6 +29,21 @@ function rebuild(entries, changes) {
   [{ withdraw: [], add: entries }, ...changes].forEach(enact);
 }
 
+// `changes` were made knowing `known`, and `fresh` is what is stored by now.
+function keepApart(changes, known, fresh) {
+  const seen = new Set([...known, ...changes.flatMap((each) => each.withdraw)].map(identityOf)), news = new Map();
+  for (const entry of fresh.filter((each) => each.who === me && !seen.has(identityOf(each)))) {
+    const edit = keyOf(everywhere(entry));
+    (news.get(edit) ?? news.set(edit, []).get(edit)).push(entry);
+  }
+  const clashing = changes.flatMap((each) => each.add).filter((entry) => entry.who === me
+    && news.get(keyOf(everywhere(entry)))?.some((each) => differ(each, entry) && (!each.path || !entry.path || keyOf(each) === keyOf(entry))));
+  for (const entry of clashing) entry.who += OTHER_TAB;
+  return clashing.length > 0;
+}
+
+const warnOfOtherTab = () => warn("That was decided differently in another tab, so it stays open with both decisions. ", button("Show it", () => { warn(); clearFilters("disputed"); }));
+
 async function ask(action, body) {
   const response = await fetch(action, { method: "POST", body: JSON.stringify(body) })
     .catch(() => { throw new Error("`reviewfleet board` does not answer"); });
@@ -29,12 +53,15 @@ async function ask(action, body) {
 
 async function send() {
   try {
+    let hasClashed = false;
     while (unsent.length) {
-      const { entries } = await ask("decide", unsent[0]);
-      unsent.shift();
-      rebuild(entries, unsent); // With what colleagues have decided meanwhile.
+      const answer = await ask("decide", { ...unsent[0], seen: saved.mark });
+      const known = answer.saved ? [...saved.entries, ...unsent.shift().add] : saved.entries;
+      hasClashed = keepApart(unsent, known, answer.entries) || hasClashed;
+      rebuild((saved = answer).entries, unsent); // With what colleagues have decided meanwhile.
     }
-    warn();
+    if (hasClashed) warnOfOtherTab();
+    else warn();
   } catch (error) {
     say("That decision is not saved yet.");
     warn(`Not saved: ${error.message.replace(/\.$/, "")}. Download the decisions before you leave this page. `, button("Try again", flush), " ", button("Download the decisions", saveFile));
@@ -46,11 +73,15 @@ async function send() {
 const flush = () => unsent.length && (sending ??= send());
 
 function commit(change) {
-  enact(change);
   if (servedTo) {
+    enact(change);
     unsent.push(change);
     return flush();
   }
+  const known = everyEntry();
+  if (!atRisk) rebuild(data.entries, (log = recall(LOG, log))); // News of another tab may still be on its way.
+  if (keepApart([change], known, everyEntry())) warnOfOtherTab();
+  enact(change);
   log.push(change);
   atRisk = !remember(LOG, log);
   if (atRisk) warn("This browser can't keep your decisions. Save them to a file before you close or reload the page.");
@@ -58,24 +89,37 @@ function commit(change) {
 
 // The offline page learns who decides only when the file is saved.
 function takeName(name) {
-  for (const { withdraw, add } of [...log, ...done]) for (const entry of [...withdraw, ...add]) entry.who ||= name;
+  if (!atRisk) log = recall(LOG, log);
+  for (const entry of [...log, ...done].flatMap(({ withdraw, add }) => [...withdraw, ...add])) if (isMine(entry)) entry.who = name + entry.who;
   remember("name", me = name);
   remember(LOG, log);
   rebuild(data.entries, log);
 }
 
+// A decision about one place is an exception to that person's own about everywhere, and to nobody else's.
+function viewsOn(subject) {
+  const here = entriesAt(keyOf(subject));
+  return [...here, ...entriesAt(keyOf(everywhere(subject))).filter((each) => !here.some(({ who }) => who === each.who))];
+}
+
 function standingOf(place) {
-  if (isRetyped(place)) return entriesAt(place.finding.wholeKey);
-  if (entriesAt(place.key).length && place.subjects.slice(1).every((each) => entriesAt(keyOf(each)).length)) return entriesAt(place.key);
-  const general = place.subjects.length > 1 ? [] : entriesAt(place.anyKey);
-  const isCertain = place.isExact && place.finding.confidence === "sure";
+  const { finding, subjects } = place;
+  if (isRetyped(place)) {
+    const others = finding.places.flatMap((each) => each.subjects).flatMap(viewsOn).filter((each) => each.path || each.decision === "reject");
+    return [...new Map([...others, ...entriesAt(finding.wholeKey)].map((each) => [each.who, each])).values()];
+  }
+  const views = subjects.map(viewsOn), divided = views.find(areDivided);
+  if (divided) return divided;
+  if (views.every(([first]) => first?.path)) return views[0];
+  const general = subjects.length > 1 ? [] : views[0];
+  const isCertain = place.isExact && finding.confidence === "sure";
   return isCertain || general.some((each) => each.decision === "reject") ? general : [];
 }
 
 function verdictOf(place) {
-  const [first, ...others] = standingOf(place);
-  if (!first) return "open";
-  return others.some((each) => each.decision !== first.decision || each.value !== first.value) ? "disputed" : `${first.decision}ed`;
+  const standing = standingOf(place);
+  if (!standing.length) return "open";
+  return areDivided(standing) ? "disputed" : `${standing[0].decision}ed`;
 }
 
 const isOpen = (place) => ["open", "disputed"].includes(verdictOf(place));

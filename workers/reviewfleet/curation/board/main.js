@@ -144,7 +144,7 @@ byId("value").addEventListener("input", () => keepDraft(byId("value").value));
 byId("editor").addEventListener("close", draw);
 byId("file").addEventListener("change", async ({ target }) => {
   if (!target.files.length) return;
-  say(loadFile(await target.files[0].text()));
+  say(loadFile(await target.files[0].text(), target.files[0].name));
   target.value = "";
   draw();
 });

@@ -6,10 +6,10 @@ from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 from string import Template
-from typing import Any
 
 from reviewfleet.curation.board.data import Json, Records, board_data
 from reviewfleet.curation.ledger import Ledger
+from reviewfleet.digests import digest
 
 _SCRIPTS = (
     "dom",
@@ -44,7 +44,7 @@ def render_page(data: Json, ledger: Ledger, served_to: str | None = None) -> str
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     ) + ("; connect-src 'self'" if served_to else "")
     text = json.dumps(
-        data | {"entries": entries_of(ledger), "servedTo": served_to},
+        data | state_of(ledger) | {"servedTo": served_to},
         ensure_ascii=False,
         separators=(",", ":"),
     )
@@ -52,8 +52,12 @@ def render_page(data: Json, ledger: Ledger, served_to: str | None = None) -> str
     return Template(_read("board.html")).substitute(policy=policy, style=style, script=script, data=text)
 
 
-def entries_of(ledger: Ledger) -> list[Any]:
-    return [json.loads(entry.to_line()) for entry in ledger]
+def state_of(ledger: Ledger) -> Json:
+    return {"entries": [json.loads(entry.to_line()) for entry in ledger], "mark": mark_of(ledger)}
+
+
+def mark_of(ledger: Ledger) -> str:
+    return digest(sorted(entry.to_line() for entry in ledger))
 
 
 def _read(name: str) -> str:

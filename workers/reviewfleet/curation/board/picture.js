@@ -21,7 +21,7 @@ function drawTally() {
   const disputed = tally.disputed ? ` · ${number(tally.disputed)} disputed` : "";
   fill("tally", `Edits: ${number(tally.accepted)} accepted · ${number(tally.rejected)} rejected${disputed} · ${number(tally.open)} to go`);
   Object.assign(byId("progress"), { max: places.length || 1, value: tally.accepted + tally.rejected });
-  fill("saved", servedTo && (unsent.length ? "Not saved yet" : `Saved as ${me}`));
+  fill("saved", servedTo ? (unsent.length ? "Not saved yet" : `Saved as ${me}`) : me && `Deciding as ${me}`);
 }
 
 function drawChart(facet) {
