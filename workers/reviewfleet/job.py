@@ -1,12 +1,15 @@
 """A handle on one submitted review."""
 
 import asyncio
+import logging
 from typing import Any
 
 from reviewfleet.errors import JobError
 from reviewfleet.findings.long_values import whole
 from reviewfleet.store import Store
 from reviewfleet.store.views import UNFINISHED, JobStatus, JobView, batch_of
+
+log = logging.getLogger(__name__)
 
 
 class Job:
@@ -111,7 +114,11 @@ class Job:
             return last  # Anything else can still change, through `retry`.
         view = self._store.jobs.job(self.job_id)
         if view is None and (last is None or last.status in UNFINISHED):
-            view = JobView.missing(self.job_id, "it was removed, or has expired", JobStatus.CANCELLED)
+            view = JobView.missing(
+                self.job_id,
+                "it is gone from Redis: it was removed or evicted, or has expired",
+                JobStatus.CANCELLED,
+            )
         self._last = view or last
         assert self._last
         return self._last
@@ -125,4 +132,6 @@ def _outcome(view: JobView) -> Any:
         raise JobError(f"Job {view.job_id} failed: {view.error}")
     if view.status == JobStatus.CANCELLED:
         raise JobError(f"Job {view.job_id} was cancelled{f': {view.error}' if view.error else '.'}")
+    if view.partial:  # The findings alone would look like those of a whole review.
+        log.warning("Job %s is only partly reviewed: %s", view.job_id, "; ".join(view.notes))
     return whole(view.result)

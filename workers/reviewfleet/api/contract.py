@@ -64,7 +64,7 @@ class JobAnswer(BaseModel):
             job_id=EDITOR_PREFIX + job.job_id if for_editor else job.job_id,
             status=_STATUSES[job.status],
             data=_issues(job) if for_editor else whole(job.result),
-            error=job.error,
+            error=f"Part of the review was skipped: {'; '.join(job.notes)}" if job.partial else job.error,
             partial=job.partial,
             model=", ".join(job.answered_by) or model or None,
             notes=[*job.notes, CHECKS_ONLY] if checks_only else job.notes,
