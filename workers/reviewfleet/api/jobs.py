@@ -7,10 +7,12 @@ from reviewfleet.api.contract import EDITOR_PREFIX, JobAnswer, Submission
 from reviewfleet.errors import InputError, ReviewfleetError
 from reviewfleet.records.record import as_record
 from reviewfleet.review.assets import Assets
-from reviewfleet.store.views import JobStatus, batch_of
+from reviewfleet.store.jobs import GONE
+from reviewfleet.store.views import JobStatus, JobView, batch_of
 from reviewfleet.submission.submitter import Options, Submitter
 
 JOB_ID = re.compile(r"[0-9a-f]{12}-[0-9]+")
+UNKNOWN = "no job has this id; it may have expired, or Redis may have lost it"
 
 
 class BacklogFull(ReviewfleetError):
@@ -79,10 +81,10 @@ class JobService:
         self._store.connection.check()
         batch = self._store.jobs.batch(batch_of(job_id)) if JOB_ID.fullmatch(job_id) else None
         if not (batch and (batch.urgent or batch.growing)):
-            raise NoSuchJob("no job has this id; it may have expired")
+            raise NoSuchJob(UNKNOWN)
 
     def _answer(self, job_id: str, for_editor: bool) -> JobAnswer:
         job, batch = self._store.jobs.job(job_id), self._store.jobs.batch(batch_of(job_id))
-        if not (job and batch):
-            raise NoSuchJob("no job has this id; it may have expired")
-        return JobAnswer.of(job, batch.model, for_editor=for_editor)
+        if not batch or not (job or (job_id in batch.job_ids() and not batch.forgotten)):
+            raise NoSuchJob(UNKNOWN)
+        return JobAnswer.of(job or JobView.missing(job_id, GONE), batch.model, for_editor=for_editor)

@@ -18,12 +18,12 @@ from reviewfleet.config import fleet_url
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.fleet.runner.reaper import cancel_abandoned
+from reviewfleet.report.files import gives_findings, spec_of
 from reviewfleet.report.table import findings_table, json_results
 from reviewfleet.report.terminal import counted, json_text, plain
 from reviewfleet.report.trail import calls_so_far, trail_table
-from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
-from reviewfleet.store.jobs import GONE, UNSENT
+from reviewfleet.store.jobs import GONE, ORPHANED, UNSENT, lost_batch
 from reviewfleet.store.views import BatchView, JobStatus, JobView, batch_of
 
 TABLE_BATCHES = 50
@@ -64,7 +64,7 @@ def jobs(
     form: FormatOption = Format.TABLE,
 ) -> None:
     store = _current_store()
-    wanted = [find_target(store, batch)[0]] if batch else store.jobs.batches()
+    wanted = map(_told_if_lost, [find_target(store, batch)[0]] if batch else store.jobs.batches())
     found = (
         job
         for each in wanted
@@ -91,14 +91,14 @@ def show(
     job = store.jobs.job(job_id)
     if job is None:
         raise InputError(f"{job_id} is a batch; `reviewfleet jobs {job_id}` lists its jobs")
-    manifest = Spec.model_validate_json(store.jobs.spec(batch.spec)).manifest
+    spec = spec_of(store, batch)
     job = job.with_possible() if possible else job
     trail = store.jobs.trail(job_id) or calls_so_far(
-        store.jobs.journal(job_id), [agent.name for agent in manifest.agents]
+        store.jobs.journal(job_id), [agent.name for agent in spec.manifest.agents] if spec else []
     )
     if form != Format.TABLE:
         return print(json_text(job.to_json() | {"trail": trail}, indent=2 if form == Format.JSON else None))
-    results = findings_table([job]) if manifest.output == "findings" else json_results([job])
+    results = findings_table([job]) if gives_findings(store, batch) else json_results([job])
     print_results([*_heading(job), "", trail_table(trail), "", *results])
 
 
@@ -131,7 +131,7 @@ def _cancel_at_provider(store: Store, batch: BatchView) -> None:
 
 def find_target(store: Store, target: str) -> tuple[BatchView, list[str]]:
     """The batch and the jobs that a job's or a batch's id names."""
-    batch = store.jobs.batch(batch_of(target))
+    batch = store.jobs.batch(batch_of(target)) or store.jobs.salvage(batch_of(target))
     if batch and target == batch.batch_id:
         return batch, batch.job_ids()
     if batch and store.jobs.job(target):
@@ -140,10 +140,16 @@ def find_target(store: Store, target: str) -> tuple[BatchView, list[str]]:
 
 
 def report_missing(store: Store, batch: BatchView) -> bool:
-    missing = Counter(job.error for job in store.jobs.results(batch) if job.error in (GONE, UNSENT))
+    missing = Counter(job.error for job in store.jobs.results(batch) if job.error in (GONE, ORPHANED, UNSENT))
     for why, count in missing.items():
         say(f"Error: for {counted(count, 'record')} of batch {batch.batch_id}, {why}.", "red")
-    return bool(missing)
+    return _told_if_lost(batch).lost or bool(missing)
+
+
+def _told_if_lost(batch: BatchView) -> BatchView:
+    if batch.lost:
+        say(f"Error: {lost_batch(batch.batch_id)}. It may have had more records than are left.", "red")
+    return batch
 
 
 def _as_reported(store: Store, batch: BatchView) -> BatchView:

@@ -8,12 +8,13 @@ from pathlib import Path
 from reviewfleet.cli import console
 from reviewfleet.cli.console import Format, say
 from reviewfleet.findings.subjects import without
-from reviewfleet.report.files import write_report
+from reviewfleet.report.files import gives_findings, used_a_model, write_report
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.table import findings_table, json_results, problems
 from reviewfleet.report.terminal import counted
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
+from reviewfleet.store.jobs import lost_batch
 from reviewfleet.store.views import UNFINISHED, BatchView, JobStatus, JobView
 from reviewfleet.submission.plan import HOW_TO_ADD_A_MODEL
 
@@ -35,8 +36,7 @@ def conclude(
     possible: bool = False,
     known: frozenset[str] = frozenset(),
 ) -> int:
-    spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
-    has_findings = spec.manifest.output == "findings"
+    has_findings = gives_findings(store, batch)
     every = [job for job in store.jobs.results(batch) if not only or job.job_id in only]
     sure = [_less(job, known) for job in every] if known and has_findings else every
     jobs = [job.with_possible() for job in sure] if possible else sure
@@ -56,13 +56,15 @@ def conclude(
         say(
             f"Also {counted(count, 'possible finding')}{', shown above' if possible else '; --possible shows them'}."
         )
-    if spec.models:
+    if batch.lost:
+        say(f"Error: {lost_batch(batch.batch_id)}. What it has spent is not known.", "red")
+    elif used_a_model(store, batch, every):
         say(_cost(batch, jobs))
     else:
         profile = store.registry.profile(batch.queue)
         say(NO_AGENTS if profile and profile.models else NO_MODEL, "yellow")
     if output:
-        write_report(store, batch, output, possible=possible)
+        write_report(store, batch, output, possible=possible, read=every)
         say(f"Wrote {output}.")
     if stopper:
         say(f"Error: {stopper}" if batch.pause_cause == "setup" else f"Stopped: {stopper}", "red")
@@ -72,7 +74,7 @@ def conclude(
         )
     if batch.pause_cause == "setup":
         return console.BAD_USAGE
-    return _exit_status(sure, fail_on if has_findings else None)
+    return console.INCOMPLETE if batch.lost else _exit_status(sure, fail_on if has_findings else None)
 
 
 def leave_running(batch_id: str, spec: Spec) -> None:

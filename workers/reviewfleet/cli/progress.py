@@ -1,14 +1,16 @@
 """Following a batch until it ends or is paused."""
 
 import time
+from collections.abc import Iterator
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from reviewfleet.cli.console import messages, say
 from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import StoreError
+from reviewfleet.report.files import spec_of
 from reviewfleet.report.terminal import counted
-from reviewfleet.review.spec import Spec
+from reviewfleet.store.jobs import Jobs, lost_batch
 from reviewfleet.store.views import BatchView, JobStatus
 
 POLL = 0.1
@@ -28,12 +30,12 @@ def _show_progress(workers: Workers, batch_id: str, patience: float) -> BatchVie
     first_answer = FirstAnswer(workers, 0 if _uses_batch_api(workers, batch_id) else patience)
     with Progress(*columns, TextColumn("{task.description}"), console=messages) as progress:
         bar = progress.add_task("")
-        while batch := workers.store.jobs.batch(batch_id):
+        for batch in _states(workers.store.jobs, batch_id):
             progress.update(
                 bar, total=batch.total, completed=batch.total - batch.unfinished, description=_tally(batch)
             )
             if not batch.unfinished or (batch.paused and (first_answer.gave_up or not batch.running)):
-                return batch
+                break
             wait = NO_WORKER if not workers.are_alive() else None if batch.paused else batch.waiting_for
             if not wait and not batch.running and workers.store.leases.is_on_trial(workers.queue):
                 wait = "workers have died, and one is running their jobs apart to find the cause."
@@ -43,16 +45,25 @@ def _show_progress(workers: Workers, batch_id: str, patience: float) -> BatchVie
                 told.add(wait)
                 say(f"Waiting: {wait}", "yellow")
             first_answer.check(batch)
-            time.sleep(POLL)
-    raise StoreError(
-        f"batch {batch_id} is gone from Redis: it was removed or evicted, or Redis restarted without persistence"
-    )
+    return batch
+
+
+def _states(jobs: Jobs, batch_id: str) -> Iterator[BatchView]:
+    """The batch as it is at each look, and if Redis loses it, what is left of it."""
+    last_seen = None
+    while jobs.standings([batch_id])[batch_id] is not None and (batch := jobs.batch(batch_id)):
+        yield (last_seen := batch)
+        time.sleep(POLL)
+    if not (left := jobs.salvage(batch_id, last_seen)):
+        raise StoreError(lost_batch(batch_id))
+    yield left
 
 
 def _uses_batch_api(workers: Workers, batch_id: str) -> bool:
     """Then the first answer may well take a day."""
     batch = workers.store.jobs.batch(batch_id)
-    return batch is not None and Spec.model_validate_json(workers.store.jobs.spec(batch.spec)).batch_api
+    spec = batch and spec_of(workers.store, batch)
+    return bool(spec and spec.batch_api)
 
 
 class FirstAnswer:

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
-from reviewfleet.cli.console import Format, say, say_pages
+from reviewfleet.cli.console import INCOMPLETE, Format, say, say_pages
 from reviewfleet.cli.decide import rejections
 from reviewfleet.cli.dry_run import print_estimate
 from reviewfleet.cli.forecast import print_forecast
@@ -110,7 +110,7 @@ def review(
         )
         spec = spec.model_copy(update={"batch_api": batch_api})
         if output:
-            check_output(output, spec)
+            check_output(output, has_findings=spec.manifest.output == "findings")
         if max_cost:
             check_prices(spec, workers.submitter.profile)
         if dry_run:
@@ -127,7 +127,8 @@ def review(
         )
         batch_id = workers.start_batch(spec, records, asked)
         if detach:
-            return leave_running(batch_id, spec)
+            leave_running(batch_id, spec)
+            raise Exit(INCOMPLETE if workers.was_cut_short else 0)
         batch = follow(workers, batch_id, patience)
         has_findings = spec.manifest.output == "findings"
         jobs = workers.store.jobs.results(batch) if has_findings and (history or baseline) else []

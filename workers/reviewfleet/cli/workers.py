@@ -23,6 +23,7 @@ from reviewfleet.review.manifest import Manifest
 from reviewfleet.review.spec import DEFAULT_PRESET, Spec
 from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.fitness import fitness_of
+from reviewfleet.store.jobs import CutShort
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import JobStatus, batch_of
 from reviewfleet.submission.plan import check_spec, default_manifest
@@ -41,6 +42,7 @@ class Workers:
         assets, config = Assets(assets_dir), None if self.is_fleet else load_config(model)
         self.store, self.queue = open_store(), worker_queue(config) if config else FLEET_QUEUE
         self.submitter = Submitter(self.store, self.queue, assets, Profile.of(config) if config else None)
+        self.was_cut_short = False  # Redis took only part of the batch.
         self._concurrency = concurrency
         self._batch_id: str | None = None
         self._were_alive, self._missed_at = False, 0.0
@@ -113,7 +115,12 @@ class Workers:
             say(f"Warning: {eviction}.", "yellow")
         options = replace(options, urgent=len(records) == 1, resumable=True, on_batch=self._note_batch)
         with self.pausing_if_stopped():
-            receipt = self.submitter.submit(spec, records, options)
+            try:
+                receipt = self.submitter.submit(spec, records, options)
+            except CutShort as error:  # What was accepted is reviewed and paid for, so it must be shown.
+                say(f"Error: {error}.", "red")
+                self.was_cut_short = True
+                return error.batch_id
         batch_id, with_whom = (
             batch_of(receipt.job_ids[0]),
             f"with {receipt.model}" if receipt.model else "checks only",

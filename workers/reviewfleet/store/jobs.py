@@ -1,30 +1,57 @@
 """Jobs and batches, as their submitters and readers see them."""
 
 import json
+import re
 import secrets
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Any
 
 from reviewfleet.digests import content_mark, digest
-from reviewfleet.errors import StoreError
+from reviewfleet.errors import StoreError, StoreUnreachable
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store.connection import PATIENCE, Connection
-from reviewfleet.store.constants import ON_SUBMISSION, PACK_MARK, PAGE
-from reviewfleet.store.views import BatchView, Budget, JobStatus, JobView, PauseCause, batch_of, job_id_of
+from reviewfleet.store.constants import FORMAT, ON_SUBMISSION, PACK_MARK, PAGE
+from reviewfleet.store.profile import Profile
+from reviewfleet.store.views import (
+    UNFINISHED,
+    BatchView,
+    Budget,
+    JobStatus,
+    JobView,
+    PauseCause,
+    batch_of,
+    job_id_of,
+)
 
 _VALUES = 5  # That the script takes for each record.
 PAGE_CHARACTERS = 4_000_000
 
 GONE = "the result is gone from Redis: it expired, or was evicted or removed. Run the review again"
+ORPHANED = "its batch is gone from Redis, so it was not reviewed. Run the review again"
 UNSENT = "no job was stored: Redis was full, or the submitter stopped. Run the review again"
+BATCH_ID = re.compile(r"[0-9a-f]{12}")
+_COUNTS = ("total", *JobStatus, "parts_pending", "parts_running", "parts_done")
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class BatchClosed(StoreError):
     """The batch can take no more jobs."""
+
+
+class CutShort(StoreError):
+    """Redis took only the first of a batch's records."""
+
+    def __init__(self, message: str, batch_id: str = "") -> None:
+        super().__init__(message)
+        self.batch_id = batch_id
+
+
+class SpecGone(StoreError):
+    """Redis has lost a batch's manifest."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +79,10 @@ class Jobs:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._rejections = lru_cache(maxsize=8)(self._read_rejections)
+        self._specs = lru_cache(maxsize=8)(self._read_spec)
+        # What a command has submitted, so that it can report on it whatever Redis loses.
+        self._own: NewBatch | None = None
+        self._own_labels: list[str] = []
 
     def submit(self, batch: NewBatch, records: Sequence[Record | BadRecord], after: int = 0) -> list[str]:
         """Store and queue the records, numbered from `after` + 1. Those that the batch already has are left as they are."""
@@ -76,6 +107,8 @@ class Jobs:
             batch.batch_id,
             to_json({name: value for name, value in fields.items() if value is not None}),
         )
+        if batch.signature:
+            self._own, self._own_labels = batch, [record.label for record in records]
         stored = after
         for page in _record_pages(records, _carriers(batch)):
             try:
@@ -88,16 +121,22 @@ class Jobs:
                     "" if stored else batch.index,
                     *page,
                 ):
-                    raise BatchClosed(f"Redis has lost batch {batch.batch_id}; does it keep its data?")
+                    raise BatchClosed(lost_batch(batch.batch_id))
             except StoreError as error:
                 if stored == after:
                     raise
                 accepted = f"{stored:,} of {len(records):,} records were accepted, as batch {batch.batch_id}"
-                raise type(error)(f"{error}. {accepted}") from None
+                if isinstance(error, StoreUnreachable):
+                    raise StoreUnreachable(f"{error}. {accepted}") from None
+                self._start_packs(batch)
+                raise CutShort(f"{error}. {accepted}", batch.batch_id) from None
             stored += len(page) // _VALUES
+        self._start_packs(batch)
+        return [job_id_of(batch.batch_id, number + 1) for number in range(after, stored)]
+
+    def _start_packs(self, batch: NewBatch) -> None:
         for _ in range(0, len(batch.packs), PAGE):
             self._connection.script("wake", ON_SUBMISSION + batch.batch_id, PAGE)
-        return [job_id_of(batch.batch_id, number + 1) for number in range(after, stored)]
 
     def job(self, job_id: str) -> JobView | None:
         return next(self.jobs([job_id]), None)
@@ -105,19 +144,8 @@ class Jobs:
     def jobs(self, job_ids: Sequence[str]) -> Iterator[JobView]:
         """The jobs that still exist, in the order given."""
         for page in _pages(job_ids):
-            rows = self._connection.request(partial(_read_fields, page, JobView.FIELDS))
-            pauses: dict[str, str | None] = {}
-            for job_id, row in zip(page, rows, strict=True):
-                fields = {
-                    name: value for name, value in zip(JobView.FIELDS, row, strict=True) if value is not None
-                }
-                if fields.get("status") == JobStatus.PENDING:
-                    batch_id = batch_of(job_id)
-                    if batch_id not in pauses:
-                        pauses[batch_id] = self._field(f"rf:batch:{batch_id}", "paused")
-                    if pauses[batch_id]:
-                        fields["waiting_for"] = f"its batch is paused: {pauses[batch_id]}"
-                if fields:
+            for job_id, fields in zip(page, self._read_jobs(page, JobView.FIELDS), strict=True):
+                if "status" in fields:
                     rejections = (
                         self._rejections(batch_of(job_id)) if "has_rejections" in fields else frozenset()
                     )
@@ -129,18 +157,22 @@ class Jobs:
         if len(found) + batch.forgotten >= batch.total:
             jobs = list(found.values())
         else:
-            jobs = [found.get(job_id) or JobView.missing(job_id, GONE) for job_id in batch.job_ids()]
+            numbered = enumerate(batch.job_ids(), 1)
+            jobs = [found.get(job_id) or self._missing(batch, number, GONE) for number, job_id in numbered]
         unsent = range(batch.total + 1, batch.expected + 1) if batch.finished else ()
-        return jobs + [JobView.missing(job_id_of(batch.batch_id, number), UNSENT) for number in unsent]
+        return jobs + [self._missing(batch, number, UNSENT) for number in unsent]
 
     def statuses(self, job_ids: Sequence[str], *, patience: float = PATIENCE) -> list[JobStatus | None]:
         return [
-            JobStatus(status) if status else None
+            JobStatus(fields["status"]) if "status" in fields else None
             for page in _pages(job_ids)
-            for (status,) in self._connection.request(
-                partial(_read_fields, page, ["status"]), patience=patience
-            )
+            for fields in self._read_jobs(page, ["status"], patience)
         ]
+
+    def standings(self, batch_ids: Sequence[str], *, patience: float = PATIENCE) -> dict[str, str | None]:
+        """Why each batch is paused, or "", or None if Redis has lost it. Asking keeps it in the reapers' view."""
+        found = self._connection.script("standing", *batch_ids, patience=patience) if batch_ids else []
+        return dict(zip(batch_ids, found, strict=True))
 
     def trail(self, job_id: str) -> list[dict[str, Any]]:
         trail: list[dict[str, Any]] = json.loads(self._field(f"rf:job:{job_id}", "trail") or "[]")
@@ -155,10 +187,8 @@ class Jobs:
         return {step: json.loads(value) for step, value in steps.items()}
 
     def spec(self, spec_digest: str) -> str:
-        body = self._field(f"rf:spec:{spec_digest}", "body")
-        if body is None:
-            raise StoreError("the job's manifest is gone from Redis; is maxmemory-policy set to noeviction?")
-        return body
+        own = self._own
+        return own.spec if own and digest(own.spec) == spec_digest else self._specs(spec_digest)
 
     def index(self, batch_id: str) -> str:
         stored: str | None = self._connection.request(lambda client: client.get(f"rf:index:{batch_id}"))
@@ -174,8 +204,59 @@ class Jobs:
         """Every batch, newest first."""
         before = "+inf"
         while page := self._connection.request(partial(_batches_before, before)):
-            yield from filter(None, (self.batch(batch_id) for batch_id, _ in page))
+            yield from filter(None, (self.batch(batch_id) or self.salvage(batch_id) for batch_id, _ in page))
             before = f"({page[-1][1]!r}"
+
+    def salvage(self, batch_id: str, last_seen: BatchView | None = None) -> BatchView | None:
+        """Piece together a batch that Redis has lost. None if it has expired, or there is no sign of it."""
+        if not BATCH_ID.fullmatch(batch_id):
+            return None
+        own, now = self._own_batch(batch_id), self._connection.now()
+        created, expiry = self._connection.request(partial(_listing, batch_id))
+        if expiry and expiry < now + 1:
+            return None
+        known = own or last_seen
+        if own:
+            total = len(self._own_labels)
+        elif last_seen:
+            total = last_seen.expected
+        else:
+            total = self._connection.request(partial(_highest_number, batch_id))
+        if not (known or created or total):
+            return None
+        survivors = list(self.jobs([job_id_of(batch_id, number + 1) for number in range(total)]))
+        counts = Counter(job.status.value for job in survivors)
+        counts[JobStatus.FAILED.value] += total - len(survivors)
+        values = {
+            **counts,
+            **(asdict(last_seen.usage) if last_seen else {}),
+            "format": FORMAT,
+            "lost": 1,
+            "queue": "",
+            "urgent": 0,
+            "label": known.label if known else "a batch that Redis has lost",
+            "model": known.model if known else "",
+            "spec": digest(own.spec) if own else last_seen.spec if last_seen else "",
+            "rejected": " ".join(self._rejections(batch_id)),
+            "total": total,
+            "expected": total,
+            "findings": sum(len(job.result) for job in survivors if isinstance(job.result, list)),
+            "created": last_seen.created if last_seen else created or now,
+            "finished": now,
+            "retention": own.retention if own else Profile().retention,
+        }
+        fields = {name: str(value) for name, value in values.items()}
+        self._connection.script("salvage", batch_id, to_json(fields))
+        return BatchView.read(batch_id, fields)
+
+    def audit(self, batch: BatchView) -> int:
+        """Queue again what Redis has lost track of. Returns how many jobs are gone, and now count as failed."""
+        counts = self._connection.request(lambda client: client.hmget(f"rf:batch:{batch.batch_id}", _COUNTS))
+        before = {name: count or "" for name, count in zip(_COUNTS, counts, strict=True)}
+        firsts = range(1, int(before["total"] or 0) + 1, PAGE)
+        pages = [self._connection.script("mend", batch.batch_id, first) for first in firsts]
+        sums = map(sum, zip(*pages, strict=True))
+        return int(self._connection.script("recount", batch.batch_id, to_json(before), *sums)) if pages else 0
 
     def open_batches(self, queue: str) -> list[BatchView]:
         batch_ids = self._connection.request(lambda client: client.smembers(f"rf:open:{queue}"))
@@ -224,7 +305,44 @@ class Jobs:
         """Give a page of jobs their batch's expiry. True if more are waiting for that."""
         return bool(self._connection.script("expire", *filter(None, [batch_id]), patience=0))
 
+    def _read_jobs(
+        self, job_ids: Sequence[str], names: Sequence[str], patience: float = PATIENCE
+    ) -> list[dict[str, str]]:
+        """The fields of each, with what its batch means for it: nothing would ever end a job that has none."""
+        rows = self._connection.request(partial(_read_fields, job_ids, names), patience=patience)
+        jobs = [
+            {name: value for name, value in zip(names, row, strict=True) if value is not None} for row in rows
+        ]
+        unfinished = [
+            (batch_of(job_id), fields)
+            for job_id, fields in zip(job_ids, jobs, strict=True)
+            if fields.get("status") in UNFINISHED
+        ]
+        standings = self.standings(list({batch_id for batch_id, _ in unfinished}), patience=patience)
+        for batch_id, fields in unfinished:
+            if standings[batch_id] is None:
+                fields.pop("waiting_for", None)
+                fields.update(status=JobStatus.FAILED, error=ORPHANED)
+            elif standings[batch_id] and fields["status"] == JobStatus.PENDING:
+                fields["waiting_for"] = f"its batch is paused: {standings[batch_id]}"
+        return jobs
+
+    def _own_batch(self, batch_id: str) -> NewBatch | None:
+        return self._own if self._own and self._own.batch_id == batch_id else None
+
+    def _missing(self, batch: BatchView, number: int, why: str) -> JobView:
+        job = JobView.missing(job_id_of(batch.batch_id, number), why)
+        return replace(job, label=self._own_labels[number - 1]) if self._own_batch(batch.batch_id) else job
+
+    def _read_spec(self, spec_digest: str) -> str:
+        body = self._field(f"rf:spec:{spec_digest}", "body")
+        if body is None:
+            raise SpecGone("the job's manifest is gone from Redis; is maxmemory-policy set to noeviction?")
+        return body
+
     def _read_rejections(self, batch_id: str) -> frozenset[str]:
+        if own := self._own_batch(batch_id):
+            return frozenset(own.rejected)
         return frozenset((self._field(f"rf:batch:{batch_id}", "rejected") or "").split())
 
     def _field(self, key: str, name: str) -> str | None:
@@ -233,6 +351,10 @@ class Jobs:
 
     def _for_pages(self, script: str, job_ids: Sequence[str], *arguments: str) -> int:
         return sum(self._connection.script(script, *arguments, *page) for page in _pages(job_ids))
+
+
+def lost_batch(batch_id: str) -> str:
+    return f"Redis lost batch {batch_id}: it was evicted or removed, or Redis restarted without persistence"
 
 
 def _pages(job_ids: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -274,6 +396,15 @@ def _read_fields(job_ids: Sequence[str], names: Sequence[str], client: Any) -> A
 
 def _batches_before(before: str, client: Any) -> Any:
     return client.zrevrangebyscore("rf:batches", before, "-inf", start=0, num=PAGE, withscores=True)
+
+
+def _listing(batch_id: str, client: Any) -> Any:
+    return client.zscore("rf:batches", batch_id), client.zscore("rf:expiries", batch_id)
+
+
+def _highest_number(batch_id: str, client: Any) -> int:
+    numbers = (key.partition("-")[2] for key in client.scan_iter(f"rf:job:{batch_id}-*", count=10 * PAGE))
+    return max((int(number) for number in numbers if number.isdigit()), default=0)
 
 
 def _reused(keys: Sequence[str], client: Any) -> Any:

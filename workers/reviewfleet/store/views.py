@@ -212,6 +212,7 @@ class BatchView:
     waiting_for: str | None  # What the latest job to park waits for.
     created: float
     finished: float | None
+    lost: bool  # Redis lost it, and this was pieced together from its jobs.
 
     @classmethod
     def read(cls, batch_id: str, fields: Mapping[str, str]) -> "BatchView":
@@ -242,6 +243,7 @@ class BatchView:
             waiting_for=fields.get("waiting_for") if int(fields.get("parked", 0)) else None,
             created=float(fields["created"]),
             finished=float(fields["finished"]) if "finished" in fields else None,
+            lost="lost" in fields,
         )
 
     @property
@@ -251,7 +253,7 @@ class BatchView:
     @property
     def state(self) -> str:
         if not self.unfinished:
-            return "finished" if self.total >= self.expected else "incomplete"
+            return "finished" if self.total >= self.expected and not self.lost else "incomplete"
         return "paused" if self.paused else "running" if self.running else "waiting"
 
     def job_ids(self) -> list[str]:

@@ -4,6 +4,7 @@ go_on_when_full()
 
 local function requeue(id, retry)
   local key, parent = job_key(id), parent_of(id)
+  if not is_stored(id) then return false end
   if parent and not is_open(call('HGET', job_key(parent), 'status')) then return false end
   local job = call('HMGET', key, 'status', 'partial')
   local unsuccessful = job[1] == 'failed' or job[1] == 'cancelled' or job[2] == '1'

@@ -17,7 +17,7 @@ end
 
 local before = call('HMGET', key, 'total', 'created', 'paused', 'queue', 'setup_error')
 local total = tonumber(before[1]) or 0
-if first > total + 1 then return false end  -- Its earlier jobs are gone.
+if first > total + 1 or before[1] and not is_served(batch) then return false end  -- Redis has lost it.
 if fields.growing and total > 0 and first > total then
   if before[3] or before[5] or before[4] ~= fields.queue or NOW - before[2] > GROWS_FOR then return false end
   call('HSET', key, 'expected', fields.expected, 'label', fields.label)
@@ -26,14 +26,13 @@ end
 if not before[1] then
   call('HSET', key, 'format', FORMAT, 'created', NOW, 'total', 0)
   for name, value in pairs(fields) do call('HSET', key, name, value) end
-  call('HSETNX', 'rf:spec:' .. fields.spec, 'body', ARGV[3])
-  if ARGV[6] ~= '' then
-    call('SET', index_key(batch), ARGV[6])
-    call('HSET', key, 'indexed', 1)
-  end
+  if ARGV[6] ~= '' then call('HSET', key, 'indexed', 1) end
   call('ZADD', 'rf:batches', NOW, batch)
 end
-open_batch(batch)
+-- For a batch that is picked up too, since Redis may have evicted them.
+call('HSETNX', 'rf:spec:' .. fields.spec, 'body', ARGV[3])
+if ARGV[6] ~= '' then call('SETNX', index_key(batch), ARGV[6]) end
+open_batch(batch, not before[1])
 
 local queue = call('HGET', key, 'queue')
 local has_rejections = call('HEXISTS', key, 'rejected') == 1

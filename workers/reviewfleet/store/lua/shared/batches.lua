@@ -14,14 +14,14 @@ local function match_expiry(batch, first)
 end
 
 -- A batch, and what it refers to, expires only while none of its jobs is unfinished.
-local function open_batch(batch)
+local function open_batch(batch, is_new)
   local key = batch_key(batch)
   local fields = call('HMGET', key, 'spec', 'queue', 'signature')
-  if call('SADD', 'rf:open:' .. fields[2], batch) == 0 then return end
+  call('SADD', 'rf:open:' .. fields[2], batch)
+  if call('HDEL', key, 'finished') == 0 and not is_new then return end
   call('PERSIST', key)
   call('PERSIST', index_key(batch))
   match_expiry(batch, call('HGET', 'rf:expiring', batch) == '1' and PAGE + 1 or 1)  -- 1: it was put off, below
-  call('HDEL', key, 'finished')
   call('ZREM', 'rf:expiries', batch)
   call('HINCRBY', 'rf:spec:' .. fields[1], 'open', 1)
   call('PERSIST', 'rf:spec:' .. fields[1])
@@ -31,9 +31,9 @@ end
 local function close_batch(batch)
   local key = batch_key(batch)
   local fields = call('HMGET', key, 'spec', 'queue', 'signature', 'retention', 'total', 'expected')
-  if call('SREM', 'rf:open:' .. fields[2], batch) == 0 then return end
+  call('SREM', 'rf:open:' .. fields[2], batch)
+  if call('HSETNX', key, 'finished', NOW) == 0 then return end
   local retention, spec = tonumber(fields[4]), 'rf:spec:' .. fields[1]
-  call('HSET', key, 'finished', NOW)
   call('HDEL', key, 'paused', 'setup_error')
   call('UNLINK', slots_key(batch))
   call('EXPIRE', key, retention)

@@ -42,9 +42,17 @@ local function add_to(id, list, other)
   if not string.find(listed, ' ' .. other .. ' ', 1, true) then call('HSET', job_key(id), list, listed .. other .. ' ') end
 end
 
--- A Redis that evicts keys can take either away at any moment.
+-- A Redis that evicts keys can take a batch or a job away at any moment.
+local function is_served(batch)
+  local queue, lost = unpack(call('HMGET', batch_key(batch), 'queue', 'lost'))
+  return queue ~= false and not lost
+end
+
 local function is_stored(id)
-  return call('HEXISTS', job_key(id), 'label') == 1 and call('HEXISTS', batch_key(batch_of(id)), 'queue') == 1
+  local parent = parent_of(id)
+  if call('HEXISTS', job_key(id), 'label') == 0 then return false end
+  if parent then return is_stored(parent) end
+  return is_served(batch_of(id))
 end
 
 local function holds(id, token)

@@ -55,7 +55,7 @@ end
 local function discard(id)
   unlist(id)
   call('ZREM', 'rf:leases', id)
-  call('UNLINK', job_key(id), journal_key(id))
+  if call('HEXISTS', job_key(id), 'finished') == 0 then call('UNLINK', job_key(id), journal_key(id)) end
 end
 
 -- Send Celery a job's id (task protocol 2). Doing it here makes storing and sending one step.
