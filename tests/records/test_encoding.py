@@ -60,9 +60,9 @@ def test_a_named_encoding_is_used_unless_the_file_is_unicode(name):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_utf_8_and_windows_1252_may_share_a_file(name):
-    raw = FILES[name].format("Côte and R?union teh").encode().replace(b"?", b"\xe9")
-    assert fix(raw, name, "title", "Côte and Réunion the") == raw.replace(b"teh", b"the")
+def test_a_stray_byte_does_not_change_how_utf_8_is_read(name):
+    [entry] = read(FILES[name].format("Côte and R?union").encode().replace(b"?", b"\xe9"), name)
+    assert "line" in entry.error and "save the file as UTF-8" in entry.error
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -77,9 +77,12 @@ def test_bytes_that_do_not_fit_are_refused(name):
     assert "line" in entry.error and "--encoding" in entry.error
 
 
-def test_text_far_into_a_file_decides_its_encoding():
-    raw = ("title\n" + f"{'plain ' * 100}\n" * 1000 + "人口統計の調査結果\n").encode("cp932")
-    assert read(raw, "a.csv")[-1].data == {"title": "人口統計の調査結果"}
+def test_a_guess_is_said_to_be_one_and_shows_its_words(tmp_path, caplog):
+    (path := tmp_path / "a.csv").write_text("id,title\nT1,Tram stops in Łódź\nT2,Wrocław\n", "cp1250")
+    list(read_records([str(path)]))
+    assert "That is a guess, so words such as '£ódŸ', 'Wroc³aw' are in doubt" in caplog.messages[0]
+    assert next(read_records([str(path)], "cp1250")).data["title"] == "Tram stops in Łódź"
+    assert caplog.messages[1] == f"{path} is not Unicode, and is read as cp1250."
 
 
 def test_a_line_in_another_encoding_spoils_no_other():
@@ -104,5 +107,8 @@ def test_a_folder_of_old_files_gets_a_few_warnings(tmp_path, caplog):
     (tmp_path / "z.yml").write_text("title: Население", "cp1251")
     assert len(list(read_records([str(tmp_path)]))) == 22
     *_, more, last = caplog.messages
-    assert (len(caplog.messages), more) == (5, "More files are read as cp1252.")
+    assert (len(caplog.messages), more) == (
+        5,
+        "More files are read as cp1252, and their encoding is in doubt too.",
+    )
     assert "z.yml is not Unicode, and is read as cp1251" in last

@@ -57,7 +57,6 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for
     [
         (BOMB, "aliases repeat"),
         ("a: 1\nb: !!python/name:len x", "line 2: the tag"),
-        ("a: 1\na: 2", "line 2: the key 'a' is given twice"),
         ("a: 1\nb: c: d", "line 2: not valid YAML"),
         ("a: 1\nb: \x01", "line 2: not valid YAML"),
         ("a: &a [*a]", "line 1: the alias"),
@@ -67,7 +66,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for
         ("a:\n\tb: 1", "line 2: not valid YAML: indent with spaces"),
         ("a: 1\nb:\xa0x\nc: 2", "line 2: not valid YAML: replace the no-break space"),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_bad_yaml_says_where_and_why(text, error):
     assert error in read(text.encode(), "a.yml")[0].error

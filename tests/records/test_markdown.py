@@ -69,7 +69,7 @@ def test_the_text_never_takes_a_key_of_the_front_matter():
         (b"# Read me\n\n---\na: b\n---\n", "page.md: it has no front matter"),
         (b"---\na: b\n", "never closed"),
         (b"---\n- a\n---\n", "one set of fields"),
-        (b"---\na: b\na: c\n---\n", "page.md, line 3: the key 'a' is given twice"),
+        (b"---\na: b\nc: !x d\n---\n", "page.md, line 3: the tag '!x' is not supported"),
     ],
 )
 def test_a_page_that_is_no_record_says_why(raw, error):

@@ -68,7 +68,7 @@ def test_a_bad_line_is_named_and_the_rest_goes_on(read):
         "in.jsonl, line 1: not valid JSON: expecting value at column 8",
         "b",
         "in.jsonl, line 3: a record must be a JSON object, not a list",
-        "in.jsonl, line 4: k is given twice; remove one, since only one could be reviewed",
+        "in.jsonl, line 4",
         "in.jsonl, line 5",
         "in.jsonl, line 6: not valid JSON: it ends in the middle of a value",
     ]

@@ -26,7 +26,6 @@ def nested(levels):
         ({"a": {"b": {1, 2}}}, "a.b is of type set"),
         ({"a": float("inf")}, "a is infinite"),
         ({"a": "\ud83d"}, "a holds half of a Unicode character"),
-        ('{"a": {"b": 1, "b": 2}}', "a.b is given twice"),
         (nested(MAX_DEPTH + 1), "100 levels"),
         pytest.param("[" * 100_000, "100 levels", id="brackets"),
     ],

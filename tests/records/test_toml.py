@@ -120,7 +120,7 @@ def test_refuses_a_new_structure(steps, value):
         (b"# Nothing.\n", "it is empty"),
         (b"datasets = []", "no datasets"),
         (b"a = 1\nb = text\n", "line 2: not valid TOML at column 5: invalid value (text needs quotes"),
-        (b"a = 1\na = 2\n", "line 2: not valid TOML at column 6: this key is given twice"),
+        (b"a = 1\na.b = 2\n", "line 2: not valid TOML at column 8: this key is given twice"),
         (b'a = """x\n', "line 1: not valid TOML at its end"),
         (b"```toml\na = 1\n```", "remove the Markdown code fence"),
         ("a =\xa01".encode(), "no-break space"),

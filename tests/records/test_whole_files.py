@@ -351,5 +351,5 @@ def test_a_listed_record_keeps_its_lines_and_its_faults(name):
     assert text.splitlines()[at.line - 1][at.column - 1 : at.end_column - 1] == "Typo1."
     assert record.source.line == at.line - 2
     records, (error,) = read(save(name, text.replace("Typo1.</title>", "Typo1.")))
-    assert not records
+    assert [record.label for record in records] == ["d0"]
     assert f"<title> from line {at.line} is still open" in error

@@ -73,6 +73,10 @@ def test_reads_however_it_was_saved(raw):
     assert rewrite(raw, []) == raw
 
 
+def texts(data):
+    return {steps: text for steps, text in leaves(data).items() if steps[-1] != "#joined"}
+
+
 def test_a_harvest_holds_several_records():
     found = [(entry.label, entry.source.line, entry.source.steps[-1]) for entry in entries(HARVEST)]
     assert found == [("oai:1", 3, 1), ("10.1/b", 4, 2)]
@@ -135,16 +139,18 @@ def test_rewriting_changes_exactly_the_given_values(raw):
     bits = [*"<>&\"'] \t\r\né€数😀\x85", "]]>", "&amp;", "<!--"]
     for _ in range(40):
         (record,) = entries(raw)
-        expected = leaves(record.data)
+        expected = texts(record.data)
         changes = []
         for steps in rng.sample(list(expected), 4):
             old = expected[steps]
             start, end = sorted(rng.choices(range(len(old) + 1), k=2))
             new = (old[:start] + "".join(rng.choices(bits, k=3)) + old[end:]).strip(" \t\r\n") or "x"
-            expected[steps] = rng.choice(["", "", " "]) + new
+            expected[steps] = (
+                (" " if old[:1] == " " else rng.choice(["", "", " "])) + new + " " * old.endswith(" ")
+            )
             changes.append(Change(record.source, steps, expected[steps]))
         raw = rewrite(raw, changes)
-        assert leaves(entries(raw)[0].data) == expected
+        assert texts(entries(raw)[0].data) == expected
 
 
 def test_real_files(corpus):
@@ -155,7 +161,7 @@ def test_real_files(corpus):
         assert "a.xml" not in record.label
         if len(raw) > 2**20:  # Smaller codebooks have the same markup.
             continue
-        expected = leaves(record.data)
+        expected = texts(record.data)
         edits = {steps: f"{text}<é>" for steps, text in list(expected.items())[::50]}
         result = rewrite(raw, [Change(record.source, *edit) for edit in edits.items()])
-        assert leaves(entries(result)[0].data) == expected | edits
+        assert texts(entries(result)[0].data) == expected | edits

@@ -3,17 +3,20 @@
 import io
 import logging
 import os
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from string import ascii_letters
 from typing import Any, cast
 
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
 from reviewfleet.records.compression import unpacking
-from reviewfleet.records.encoding import LOOK_AHEAD, codec_named, encoding_of
+from reviewfleet.records.encoding import ADVICE, LOOK_AHEAD, Encoding, codec_named, encoding_of
 from reviewfleet.records.formats import MARKDOWN, MODULES, type_of
 from reviewfleet.records.formats.pages import Page, unfinished
 from reviewfleet.records.formats.server_errors import web_page
@@ -24,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 _FILES_NAMED = 3  # In one warning, or for each encoding.
 _TYPES_NAMED = 8
+_WORDS_SHOWN = 3
+_NOT_ASCII = re.compile(r"[^\x00-\x7f](?:\w|[^\x00-\x7f]){0,20}")
 _HEAD = 16384  # Enough to see whether a file opens with front matter, or is a web page.
 
 
@@ -163,14 +168,13 @@ def _read(name: str, given: str | None, seen: Counter[str], two_columns: str | N
         file: Any = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
         with file, io.BufferedReader(cast(io.RawIOBase, unpacking(file)), LOOK_AHEAD) as stream:
             encoding = replace(encoding_of(head := stream.peek(), given), two_columns=two_columns)
-            head = head[:_HEAD]
             if type_of(name) not in MARKDOWN and (
-                problem := web_page(head.decode(encoding.codec, "replace"))
+                problem := web_page(head[:_HEAD].decode(encoding.name, "replace"))
             ):
                 raise InputError(problem)
             if not encoding.is_unicode:
                 seen[encoding.name] += 1
-                _warn(Source(shown), encoding.name, seen[encoding.name])
+                _warn(Source(shown), encoding, head, seen[encoding.name])
             for entry in formats.read(stream, shown, encoding):
                 yield (
                     replace(entry, source=replace(entry.source, encoding=given, two_columns=two_columns))
@@ -181,8 +185,26 @@ def _read(name: str, given: str | None, seen: Counter[str], two_columns: str | N
         yield bad_record(Source(shown), getattr(error, "strerror", None) or str(error))
 
 
-def _warn(source: Source, encoding: str, count: int) -> None:
-    if count <= _FILES_NAMED:
-        logger.warning("%s is not Unicode, and is read as %s (--encoding sets another).", source, encoding)
-    elif count == _FILES_NAMED + 1:
-        logger.warning("More files are read as %s.", encoding)
+def _warn(source: Source, encoding: Encoding, head: bytes, count: int) -> None:
+    if count > _FILES_NAMED + 1:
+        return
+    if count > _FILES_NAMED:
+        doubt = ", and their encoding is in doubt too" if encoding.is_guess else ""
+        logger.warning("More files are read as %s%s.", encoding.name, doubt)
+    elif encoding.is_guess:
+        logger.warning(
+            "%s is not Unicode, and is read as %s. That is a guess, so words such as %s are in doubt. "
+            "If they look wrong, %s.",
+            *(source, encoding.name, _words_in_doubt(head.decode(encoding.name, "replace")), ADVICE),
+        )
+    else:
+        logger.warning("%s is not Unicode, and is read as %s.", source, encoding.name)
+
+
+def _words_in_doubt(text: str) -> str:
+    words: dict[str, None] = {}
+    for found in islice(_NOT_ASCII.finditer(text), 100):
+        before = text[max(found.start() - 20, 0) : found.start()]
+        if before[-1:].isascii():
+            words[before[len(before.rstrip(ascii_letters)) :] + found[0]] = None
+    return ", ".join(map(repr, islice(words, _WORDS_SHOWN)))

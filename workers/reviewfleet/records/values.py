@@ -12,6 +12,7 @@ from uuid import UUID
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import ADVICE, UNDECODED
 from reviewfleet.records.limits import MAX_DEPTH, MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE
+from reviewfleet.records.marks import distinct_keys
 from reviewfleet.records.paths import format_path
 
 _KINDS = {
@@ -32,28 +33,18 @@ _PLAIN_TYPES: list[tuple[Any, Any]] = [
 _MAX_INTEGER_BITS = 14_000  # Python refuses to print much longer integers.
 
 
-class _RepeatedKey:
-    """Stands in for an object with a repeated key, so that the error can name its path."""
-
-    def __init__(self, key: str) -> None:
-        self.key = key
-
-
 class _BadValue(Exception):
     def __init__(self, problem: str, *steps: str | int) -> None:
         self.problem = problem
         self.steps = list(steps)  # Innermost first, filled in on the way out: a good record pays nothing.
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any] | _RepeatedKey:
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
-    if len(fields) < len(pairs):
-        seen = set()
-        for key, _ in pairs:
-            if key in seen:
-                return _RepeatedKey(key)
-            seen.add(key)
-    return fields
+    if len(fields) == len(pairs):
+        return fields
+    keys, values = zip(*pairs, strict=True)
+    return dict(zip(distinct_keys(keys), values, strict=True))
 
 
 DECODER = json.JSONDecoder(object_pairs_hook=_object)
@@ -71,15 +62,18 @@ def json_problem(error: ValueError | RecursionError) -> str:
         return "not valid JSON: remove the Markdown code fence (```)"
     if error.doc.startswith(("//", "/*", "#"), error.pos):
         return "not valid JSON: remove the comment"
-    if error.doc[error.pos] in "]}" and error.doc[max(error.pos - 200, 0) : error.pos].rstrip().endswith(","):
-        return f"not valid JSON: remove the comma before the {error.doc[error.pos]!r} at column {error.colno}"
+    char = error.doc[error.pos]
+    if char in "]}" and error.doc[max(error.pos - 200, 0) : error.pos].rstrip().endswith(","):
+        return f"not valid JSON: remove the comma before the {char!r} at column {error.colno}"
+    if char < " " and char not in "\t\r\n":
+        return f"not valid JSON: remove the control character U+{ord(char):04X} at column {error.colno}"
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     return f"not valid JSON: {cause[0].lower()}{cause[1:]} at column {error.colno}"
 
 
 def plain_record(value: object) -> dict[str, Any]:
     """A copy of `value` that holds only JSON values. Raises InputError."""
-    if not isinstance(value, dict | Mapping | _RepeatedKey):
+    if not isinstance(value, dict | Mapping):
         kind = _KINDS.get(type(value), f"a value of type {type(value).__name__}")
         raise InputError(f"a record must be a JSON object, not {kind}")
     try:
@@ -151,9 +145,6 @@ def _size(text: str) -> int:
 
 def _convert(value: Any) -> Any:
     """The JSON value that an object from Python, NumPy or pandas plainly stands for."""
-    if isinstance(value, _RepeatedKey):
-        key = value.key.encode(errors="backslashreplace").decode()
-        raise _BadValue("is given twice; remove one, since only one could be reviewed", key)
     name = type(value).__name__
     if name in ("NAType", "NaTType"):
         return None

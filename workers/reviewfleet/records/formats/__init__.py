@@ -10,13 +10,14 @@ from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import ADVICE, Encoding
 from reviewfleet.records.formats.written import SheetCell, Written
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
-from reviewfleet.records.paths import Steps, format_path
+from reviewfleet.records.marks import is_overridden
+from reviewfleet.records.paths import Steps, format_path, leaves
 from reviewfleet.records.record import Entries, Source, bad_record
 
 MARKDOWN = (".md", ".markdown")
 MODULES = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson", ".jsonld"), "json.files"),
-    **dict.fromkeys((".yml", ".yaml"), "yaml.files"),
+    **dict.fromkeys((".yml", ".yaml", ".cff"), "yaml.files"),
     **dict.fromkeys((".csv", ".tsv"), "table.csv_files"),
     ".xlsx": "table.xlsx_files",
     ".xml": "xml.files",
@@ -76,6 +77,9 @@ def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
 
 def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
     """The file with the changes made and nothing else touched. Raises InputError if one can't be made."""
+    for change in changes:
+        if any(is_overridden(step) for steps, _ in leaves(change.value) for step in steps):
+            raise change.refusal("it holds a key that is given twice; remove one by hand first")
     try:
         return _format_of(name).rewrite(original, name, encoding, changes) if changes else original
     except UnicodeError:

@@ -46,7 +46,7 @@ class _Page:
 
 
 def has_front_matter(head: bytes, encoding: Encoding) -> bool:
-    return bool(_OPENING.match(head.decode(encoding.codec, "replace").removeprefix(MARK)))
+    return bool(_OPENING.match(head.decode(encoding.name, "replace").removeprefix(MARK)))
 
 
 def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
@@ -111,6 +111,8 @@ def _yaml(text: str) -> Node:
     for document in (front, *others):
         if isinstance(document, LineError):
             raise document
+        for fault in document.faults:
+            raise LineError(fault.line, fault.problem)
     if others or not isinstance(front, Node) or not isinstance(front.value, dict | None):
         raise InputError("its front matter must be one set of fields, written as `key: value`")
     return front

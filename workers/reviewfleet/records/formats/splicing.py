@@ -34,11 +34,10 @@ class Original:
 
     def __init__(self, raw: bytes, encoding: Encoding) -> None:
         self.encoding = encoding
-        mark = MARK.encode(encoding.codec, "ignore")
+        mark = MARK.encode(encoding.name, "ignore")
         self._mark, self._body = (mark, raw[len(mark) :]) if raw.startswith(mark) else (b"", raw)
-        self._stored = self._body.decode(encoding.codec, "surrogateescape")
-        self.text = encoding.mended(self._stored)  # Mending keeps every offset.
-        self.codec = encoding.codec if self._mark or self.text == self._stored else "cp1252"  # For new text.
+        self._stored = encoding.decode(self._body)
+        self.text = self._stored  # A reader may put masks over its faults, which keep every offset.
         end = _LINE_END.search(self.text)
         self.newline = end[0] if end else "\n"
 
@@ -51,7 +50,7 @@ class Original:
 
     def holds(self, text: str) -> bool:
         """Whether `text` can be written without escapes."""
-        return self.encoding.decode(text.encode(self.codec, "replace")) == text
+        return self.encoding.decode(text.encode(self.encoding.name, "replace")) == text
 
     def spliced(self, splices: Iterable[Splice]) -> bytes:
         """Unchanged text is copied, not encoded again: Shift-JIS has two spellings of some characters."""
@@ -61,17 +60,17 @@ class Original:
                 raise InputError("two changes are to the same value")
             for left, right, new in differences(self.text[start:end], text):
                 kept = self._size(at, start + left)
-                pieces += [self._body[byte : byte + kept], new.encode(self.codec, "replace")]
-                expected += [self.text[at : start + left], new]
+                pieces += [self._body[byte : byte + kept], new.encode(self.encoding.name, "replace")]
+                expected += [self._stored[at : start + left], new]
                 at, byte = start + right, byte + kept + self._size(start + left, start + right)
             last = end
         body = b"".join([*pieces, self._body[byte:]])
-        if self.encoding.decode(body) != "".join([*expected, self.text[at:]]):
-            raise InputError(f"{self.codec} can't hold the new value; save the file as UTF-8")
+        if self.encoding.decode(body) != "".join([*expected, self._stored[at:]]):
+            raise InputError(f"{self.encoding.name} can't hold the new value; save the file as UTF-8")
         return self._mark + body
 
     def _size(self, start: int, end: int) -> int:
-        return len(self._stored[start:end].encode(self.encoding.codec, "surrogateescape"))
+        return len(self._stored[start:end].encode(self.encoding.name, "surrogateescape"))
 
 
 def differences(old: str, new: str) -> list[Splice]:

@@ -1,73 +1,17 @@
-"""Find values in JSON text, and write new ones in the style of their neighbours."""
+"""Write new values into JSON text, in the style of their neighbours."""
 
 import json
 import re
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from reviewfleet.errors import InputError
+from reviewfleet.records.formats.json.positions import ESCAPES, Positions
 from reviewfleet.records.formats.splicing import Original, Splice, assignments, indent_at, respelled
-from reviewfleet.records.formats.written import Escapes, Written
 from reviewfleet.records.paths import Steps
+from reviewfleet.records.values import DECODER
 
-_SCANNER = json.JSONDecoder()
-_GAP = re.compile(r"[ \t\r\n,:]*")
-_ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.")
-_ESCAPES = Escapes(_ESCAPE, lambda escape: json.loads(f'"{escape}"'))
 _WIDE_ESCAPE = re.compile(r"(?<!\\)\\u(?!00[0-7])")
-
-
-class _Member(NamedTuple):
-    key_start: int
-    key_end: int
-    start: int
-    end: int
-
-
-class Positions:
-    """Where values start in valid JSON. Each container is scanned once, and only if asked for."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self._members: dict[int, dict[str | int, _Member]] = {}
-
-    def find(self, at: int, steps: Steps) -> int | None:
-        for step in steps:
-            member = self.members(at).get(step)
-            if member is None:
-                return None
-            at = member.start
-        return at
-
-    def written(self, at: int, steps: Steps) -> Written:
-        """The value at `steps`, or the last on the way to it. A list or an object is only its opening."""
-        end = at + 1
-        for step in steps:
-            if (member := self.members(at).get(step)) is None:
-                break
-            at, end = member.start, member.end
-        if self.text[at] == '"':
-            return Written(at + 1, end - 1, _ESCAPES)
-        return Written(at, at + 1 if self.text[at] in "[{" else end)
-
-    def members(self, at: int) -> dict[str | int, _Member]:
-        if at not in self._members:
-            self._members[at] = dict(self._scan(at)) if self.text[at] in "[{" else {}
-        return self._members[at]
-
-    def _scan(self, opening: int) -> Iterator[tuple[str | int, _Member]]:
-        at, index = self._skip(opening + 1), 0
-        while self.text[at] not in "]}":
-            key, key_end = _SCANNER.raw_decode(self.text, at) if self.text[opening] == "{" else (index, at)
-            start = self._skip(key_end)
-            end = _SCANNER.raw_decode(self.text, start)[1]
-            yield key, _Member(at, key_end, start, end)
-            at, index = self._skip(end), index + 1
-
-    def _skip(self, at: int) -> int:
-        gap = _GAP.match(self.text, at)
-        return gap.end() if gap else at
 
 
 class JsonEditor:
@@ -84,7 +28,7 @@ class JsonEditor:
         if at is None:
             self._add(self._positions.find(record, steps[:-1]), steps[-1], value)
             return
-        old, end = _SCANNER.raw_decode(self._text, at)
+        old, end = DECODER.raw_decode(self._text, at)
         for below, new in assignments((), old, value):
             if below:
                 self.put(at, below, new)
@@ -130,11 +74,11 @@ class JsonEditor:
         escape = escape or not self._original.holds(json.dumps(value, ensure_ascii=False))
         if isinstance(value, str):
             spelling = {"/": "\\/"} if self._escapes_slashes else {}
-            spelling |= {json.loads(f'"{found}"'): found for found in _ESCAPE.findall(old)}
+            spelling |= {json.loads(f'"{found}"'): found for found in ESCAPES.pattern.findall(old)}
             for char in set(value) - spelling.keys():
                 spelling[char] = json.dumps(char, ensure_ascii=escape)[1:-1]
             inside = old[1:-1] if old.startswith('"') else ""
-            return '"' + respelled(inside, _ESCAPES, value, spelling.__getitem__) + '"'
+            return '"' + respelled(inside, ESCAPES, value, spelling.__getitem__) + '"'
         members = list(self._positions.members(start).values()) if old else []
         inner = indent_at(self._text, members[0].key_start) if members else None
         outer = indent_at(self._text, end - 1) if members else None

@@ -5,15 +5,16 @@ import itertools
 import json
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any, BinaryIO, NamedTuple, TextIO
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import MARK, Encoding
 from reviewfleet.records.formats import Change, LineError
 from reviewfleet.records.formats.envelopes import EMPTY, Contents, contents
+from reviewfleet.records.formats.faults import MAX_FAULTS, Fault
 from reviewfleet.records.formats.graphs import Links, folded
-from reviewfleet.records.formats.json.editor import JsonEditor, Positions
+from reviewfleet.records.formats.json.editor import JsonEditor
+from reviewfleet.records.formats.json.positions import Positions, broken_end
 from reviewfleet.records.formats.splicing import Original, checked
 from reviewfleet.records.formats.written import Written
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, TOO_LARGE
@@ -24,9 +25,8 @@ from reviewfleet.records.values import DECODER, json_problem
 
 _PADDING = " \t\r\n\ufeff\x1a"  # Joined files have a BOM in the middle; old Windows tools end with Ctrl-Z.
 _SPACE = re.compile(f"[{_PADDING}]*")
-_STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{},]')
-_NEXT_RECORD = re.compile(r",\s*\{")
-_MAX_BROKEN_ITEMS = 100  # Each costs a pass over the file, to count its lines.
+_NEXT_VALUE = re.compile(r"\n\}(?=\s*\n\{)")
+_NEXT_RECORD = re.compile(r"\s*(?:,?\s*\{|,?\s*\]\s*\Z)")
 
 
 class _Start(NamedTuple):
@@ -43,12 +43,13 @@ class _Start(NamedTuple):
         return self.offset, steps
 
 
+Entry = Record | BadRecord
 Starts = dict[tuple[int | None, Steps], list[_Start]]
 
 
 def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
-    with io.TextIOWrapper(stream, encoding.codec, "surrogateescape") as text:
-        lines = map(encoding.mended, _pieces(text))
+    with io.TextIOWrapper(stream, encoding.name, "surrogateescape") as text:
+        lines = _pieces(text)
         head: list[str] = []
         by_line = _is_json_lines(lines, head)
         pieces = itertools.chain(head, lines)
@@ -182,13 +183,42 @@ class _Document:
             try:
                 value, end = DECODER.raw_decode(self.text, self.at)
             except (ValueError, RecursionError) as error:
-                yield self._unreadable(source, error)
-                return
-            yield from self._datasets(contents(value), source)
+                end = yield from self._salvaged(source, error)
+            else:
+                yield from self._datasets(contents(value), source)
             self.at = end
 
-    def _datasets(self, found: Contents, source: Source) -> Entries:
+    def _salvaged(self, source: Source, error: ValueError | RecursionError) -> Generator[Entry, None, int]:
+        """The entries of a broken object, which may be a catalogue with sound datasets. Returns its end."""
         top, positions = self.at, Positions(self.text)
+        try:
+            found = contents(positions.outline(top)) if self._next() == "{" else Contents([])
+        except (ValueError, RecursionError):
+            found = Contents([])
+        if not found.records or not all(isinstance(steps and steps[-1], int) for steps, _ in found.records):
+            yield self._unreadable(source, error)
+            return self._next_value()
+        failed, is_reported = 0, False
+        for entry in self._datasets(found, source, positions):
+            if entry.source and entry.source.steps:
+                try:
+                    DECODER.raw_decode(self.text, self.start)
+                except (ValueError, RecursionError) as own:
+                    failed, is_reported = failed + 1, is_reported or own.args == error.args
+                    entry = self._unreadable(entry.source, own, is_last=failed > MAX_FAULTS)
+            yield entry
+        if not is_reported:
+            yield self._unreadable(source, error)
+        return positions.end(top)
+
+    def _next_value(self) -> int:
+        """After a broken object, where the next one starts if they are printed one after another."""
+        self._broken += 1
+        following = _NEXT_VALUE.search(self.text, self.at) if self._broken <= MAX_FAULTS else None
+        return following.end() if following else len(self.text)
+
+    def _datasets(self, found: Contents, source: Source, positions: Positions | None = None) -> Entries:
+        top, positions = self.at, positions or Positions(self.text)
         for steps, item, links in _records(found):
             self.at = self.start = positions.find(top, steps) or top
             self.nodes = {place: positions.find(top, node) or top for place, node in links.items()}
@@ -197,7 +227,7 @@ class _Document:
         if fault := found.fault(source):
             yield fault
 
-    def _items(self) -> Generator[Record | BadRecord, None, bool]:
+    def _items(self) -> Generator[Entry, None, bool]:
         """The entries of a list. Returns whether its end was reached."""
         self.at += 1
         index = 0
@@ -207,6 +237,8 @@ class _Document:
             index += 1
             if self._next() == ",":
                 self.at += 1
+            elif self._next() == "{":
+                yield bad_record(self._source(()), "not valid JSON: add a comma before this record")
             elif self._next() not in ("]", ""):
                 problem = "not valid JSON: expecting ',' or ']'; nothing after it could be read"
                 yield bad_record(self._source(()), problem)
@@ -217,14 +249,14 @@ class _Document:
         self.at += 1
         return True
 
-    def _item(self, steps: Steps) -> Generator[Record | BadRecord, None, bool]:
+    def _item(self, steps: Steps) -> Generator[Entry, None, bool]:
         """Returns whether the item's end was found."""
         source, self.start = self._source(steps), self.at
         try:
             value, end = DECODER.raw_decode(self.text, self.at)
         except (ValueError, RecursionError) as error:
-            entry, ended = self._unreadable(source, error), self._skip_item()
-            yield entry if ended else replace(entry, error=f"{entry.error}; nothing after it could be read")
+            ended = self._skip_item()
+            yield self._unreadable(source, error, is_last=not ended)
             return ended
         found = contents(value)
         if found.error or found.paging.total is not None:  # A script kept its server's answers in a list.
@@ -234,22 +266,17 @@ class _Document:
         self.at = end
         return True
 
-    def _unreadable(self, source: Source, error: ValueError | RecursionError) -> BadRecord:
-        fault = Source(self.file, getattr(error, "lineno", source.line), source.steps)
-        return BadRecord(str(source), source, f"{fault}: {json_problem(error)}")
+    def _unreadable(
+        self, source: Source, error: ValueError | RecursionError, is_last: bool = False
+    ) -> BadRecord:
+        problem = json_problem(error) + ("; nothing after it could be read" if is_last else "")
+        return Fault(self.at, getattr(error, "lineno", self._line), problem).of(source)
 
     def _skip_item(self) -> bool:
-        """Move past a broken item, if its brackets still show where it ends."""
+        """Move past a broken item, if it is clear where it ends."""
         self._broken += 1
-        if self._broken > _MAX_BROKEN_ITEMS:
-            return False
-        depth = 0
-        for token in _STRUCTURE.finditer(self.text, self.at):
-            if depth == 0 and token[0] in (",", "]", "}"):
-                self.at = token.start()
-                return bool(_NEXT_RECORD.match(self.text, self.at)) or self.text[self.at :].strip() == "]"
-            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
-        return False
+        self.at = broken_end(self.text, self.at) if self._broken <= MAX_FAULTS else len(self.text)
+        return bool(_NEXT_RECORD.match(self.text, self.at))
 
     def _next(self) -> str:
         """The next character that isn't space, without taking it."""

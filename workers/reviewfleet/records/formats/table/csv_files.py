@@ -33,9 +33,6 @@ class _Table:
         self.text = self.file.text
         if raw.startswith(WORKBOOKS):
             raise InputError("this is not text; if it is a workbook, save it as .xlsx or as CSV")
-        if "\0" in self.text:
-            line = self.text.count("\n", 0, self.text.index("\0")) + 1
-            raise InputError(f"line {line} holds a NUL character, so the file is damaged or is not text")
         self.delimiter = delimiter_of(self.text, _usual(name))
         rest = rows(self.text, self.delimiter)
         first = next((row for row in rest if row.problem or _has_text(row)), None)

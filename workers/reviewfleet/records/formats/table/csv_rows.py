@@ -58,7 +58,7 @@ def rows(text: str, delimiter: str) -> Iterator[Row]:
     position, line = (declared.end(), 2) if declared else (0, 1)
     while position < len(text):
         cells: list[Cell] = []
-        problem = None
+        start, problem = position, None
         while cell := _cell(text, position, delimiter, plain):
             cells.append(cell)
             position = cell.end
@@ -71,6 +71,8 @@ def rows(text: str, delimiter: str) -> Iterator[Row]:
             )
         end = _LINE_END.search(text, position)
         assert end
+        if text.find("\0", start, position) >= 0:
+            problem = "this row holds a NUL character (U+0000), so it is damaged or is not text"
         yield Row(line, cells, problem)
         position = end.end()
         line += 1 + sum(_line_ends(cell.text) for cell in cells if cell.quoted)

@@ -11,9 +11,11 @@ from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats import LineError
+from reviewfleet.records.formats.splicing import Splice, replaced
 from reviewfleet.records.formats.strings import quotes_of, unescaped
 from reviewfleet.records.formats.written import Escapes, Written
 from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
+from reviewfleet.records.marks import distinct_keys
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.text import one_line_end
 
@@ -38,8 +40,12 @@ class Document:
     def __init__(self, text: str) -> None:
         self.text = text
         try:
-            value = _parsed(text)
-            self._offsets = _parsed(_with_offsets(text))
+            try:
+                value, keys = _parsed(text), {}
+            except LineError:
+                keys = _overridden_keys(text)
+                value = _parsed(replaced(text, sorted(keys.values())))
+            self._offsets = _parsed(_with_offsets(text, keys))
             self.value: dict[str, Any] = self._plain(value, self._offsets)
         except RecursionError:
             raise InputError(TOO_DEEP) from None
@@ -126,6 +132,8 @@ def _parsed(text: str) -> dict[str, Any]:
             cause = "remove the Markdown code fence (```)"
         elif fault.startswith("\xa0"):
             cause = "replace the no-break space with a plain one"
+        elif "" < fault[:1] < " " and fault[0] != "\t":
+            cause = f"remove the control character U+{ord(fault[0]):04X}"
         raise LineError(line, f"not valid TOML at {where}: {cause}") from None
 
 
@@ -143,8 +151,36 @@ def _refuse_deep_keys(text: str) -> None:
             return
 
 
-def _with_offsets(text: str) -> str:
-    """`text` is valid TOML."""
+def _overridden_keys(text: str) -> dict[int, Splice]:
+    """By offset, a new name for each key that a later line of its table gives again."""
+    tables: list[list[re.Match[str]]] = [[]]
+    depth, line = 0, list[re.Match[str]]()
+    for token in _TOKEN.finditer(text):
+        if token[0] in "\r\n" and not depth:
+            line = []
+            continue
+        if token[0] == "[" and not line:
+            tables.append([])
+        elif token[0] == "=" and len(line) == 1:
+            tables[-1].append(line[0])
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        line.append(token)
+    renamed = {}
+    for keys in tables:
+        names = [key[0].strip("\"'") for key in keys]
+        for key, name, distinct in zip(keys, names, distinct_keys(names), strict=True):
+            if distinct != name:
+                quote, is_bare = key[0][0], key[0] == name
+                path, dot, last = distinct.rpartition(".")
+                renamed[key.start()] = (
+                    *key.span(),
+                    f'{path}{dot}"{last}"' if is_bare else quote + distinct + quote,
+                )
+    return renamed
+
+
+def _with_offsets(text: str, keys: dict[int, Splice]) -> str:
+    """`text` is valid TOML, once those `keys` are renamed."""
     brackets: list[str] = []
     pieces, previous, header = [], "", None
     for token in _TOKEN.finditer(text + "\n"):
@@ -152,7 +188,9 @@ def _with_offsets(text: str) -> str:
         is_value = previous == "=" or brackets[-1:] == ["["]
         if raw[0] == "#":
             continue
-        if raw in "\r\n":
+        if token.start() in keys:
+            piece = keys[token.start()][2]
+        elif raw in "\r\n":
             piece = "\n" if header is None else f'\n"\\u0000header" = {header}\n'
             header = None
         elif raw in "[{" and is_value:

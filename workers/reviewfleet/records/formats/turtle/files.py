@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
-from reviewfleet.records.formats import Change, whole
+from reviewfleet.records.formats import Change, LineError, whole
 from reviewfleet.records.formats.envelopes import EMPTY
 from reviewfleet.records.formats.splicing import Original, Splice, assignments, checked, respelled
 from reviewfleet.records.formats.strings import escaped, quotes_of
@@ -19,7 +19,7 @@ from reviewfleet.records.formats.turtle.parser import ESCAPES, Parser, Term
 from reviewfleet.records.formats.written import Lines, Written
 from reviewfleet.records.limits import MAX_RECORD_BYTES
 from reviewfleet.records.paths import Steps
-from reviewfleet.records.record import Entries, Source, record_at
+from reviewfleet.records.record import Entries, Source, bad_record, record_at
 
 _NEW_STRUCTURE = "only texts and addresses can be changed in Turtle, not statements added or removed"
 _NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
@@ -28,20 +28,22 @@ _TAG = re.compile(r"[A-Za-z]+(?:-[A-Za-z0-9]+)*")
 
 def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
     file = Original(whole(stream), encoding)
-    graph = _graph(file)
+    graph, errors = _parsed(file)
     if not (records := graph.records()):
         raise InputError(EMPTY)
     lines = Lines(file.text)
     for index, (start, fields) in enumerate(records):
         entry = record_at(Source(name, lines.at(start), (index,)), _to_json(fields))
         yield replace(entry, label=label(fields, _to_json) or entry.label)
+    yield from (bad_record(Source(name, error.line), str(error)) for error in errors)
     if page := graph.page(Source(name), _to_json):
         yield page
 
 
 def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
     file = Original(original, encoding)
-    tree = [record.fields for record in _graph(file).records()]
+    graph, errors = _parsed(file)
+    tree = [record.fields for record in graph.records()]
     splices: set[Splice] = set()
     for change in changes:
         try:
@@ -57,14 +59,20 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
         except InputError as error:
             raise change.refusal(error) from None
     result = file.spliced(splices)
-    _graph(Original(result, encoding))  # Never hand back a file that can't be read.
+    if len(_parsed(Original(result, encoding))[1]) > len(errors):
+        raise InputError(f"{name}: these changes would break a statement; edit it by hand")
     return result
 
 
-def _graph(file: Original) -> Graph:
+def _parsed(file: Original) -> tuple[Graph, list[LineError]]:
+    """A broken statement is left out if there are datasets to read without it."""
     if len(file.text) > MAX_RECORD_BYTES:
         raise InputError(f"a Turtle file can't be larger than {MAX_RECORD_BYTES // 2**20} MB; split it")
-    return Graph(Parser(file.intact()).nodes(), lambda term: term._replace(pinned=True))
+    nodes, errors = Parser(file.text).nodes()
+    graph = Graph(nodes, lambda term: term._replace(pinned=True))
+    if errors and not graph.datasets:
+        raise errors[0]
+    return graph, errors
 
 
 def _to_json(node: Any) -> Any:
@@ -118,7 +126,7 @@ class Layout:
         file = Original(original, encoding)
         self.text = file.text
         self._records: dict[Steps, Description] = {
-            (at,): each for at, each in enumerate(_graph(file).records())
+            (at,): each for at, each in enumerate(_parsed(file)[0].records())
         }
 
     def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:

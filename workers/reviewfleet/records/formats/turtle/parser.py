@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from reviewfleet.records.formats import LineError
+from reviewfleet.records.formats.faults import MAX_FAULTS
 from reviewfleet.records.formats.strings import quotes_of, unescaped
 from reviewfleet.records.formats.triples import RDF, TYPE, Literal, Node, Statement
 from reviewfleet.records.formats.written import Escapes
@@ -38,6 +39,7 @@ _TOKEN = re.compile(
     + "|".join(f"(?P<{kind}>{form})" for kind, form in _KINDS.items())
     + ")"
 )
+_NEXT_STATEMENT = re.compile(r"[\s\"'>\]]\.[ \t]*[\r\n]\s*(?<=[\r\n])(?=[<\[#@]|[\w-]*:)")
 
 
 class Term(NamedTuple):
@@ -58,23 +60,39 @@ class Parser:
         self.next = Term("", "", 0, 0)
         self._take()
 
-    def nodes(self) -> list[Node]:
-        nodes = []
+    def nodes(self) -> tuple[list[Node], list[LineError]]:
+        """The subject of each sound statement, and what is wrong with the others."""
+        nodes: list[Node] = []
+        errors = []
         while self.next.kind != "end":
-            if self.next.value in ("@prefix", "@base") or self.next.value.lower() in ("prefix", "base"):
-                self._directive()
-                continue
-            start, bracketed = self.next.start, self.next.value == "["
-            if self.next.kind not in ("iri", "name", "blank") and self.next.value not in ("[", "("):
-                raise self._unexpected("a subject")
-            subject = self.value(0)
-            if not isinstance(subject, Node):
-                subject = Node(start, start, None, [Statement(f"{RDF}first", "rdf:first", subject)])
-            if not (bracketed and self.next.value == "."):
-                self._properties(subject, 0)
-            self._expect(".", "a comma, a semicolon or a full stop")
-            nodes.append(subject)
-        return nodes
+            start = self.next.start
+            try:
+                nodes += self._statement()
+            except LineError as error:
+                errors.append(error)
+                following = _NEXT_STATEMENT.search(self._text, start)
+                if not following or len(errors) > MAX_FAULTS:
+                    if following:
+                        errors[-1] = LineError(error.line, f"{error}; nothing after it could be read")
+                    break
+                self.next = Term("", "", following.end(), following.end())
+                self._take()
+        return nodes, errors
+
+    def _statement(self) -> list[Node]:
+        if self.next.value in ("@prefix", "@base") or self.next.value.lower() in ("prefix", "base"):
+            self._directive()
+            return []
+        start, bracketed = self.next.start, self.next.value == "["
+        if self.next.kind not in ("iri", "name", "blank") and self.next.value not in ("[", "("):
+            raise self._unexpected("a subject")
+        subject = self.value(0)
+        if not isinstance(subject, Node):
+            subject = Node(start, start, None, [Statement(f"{RDF}first", "rdf:first", subject)])
+        if not (bracketed and self.next.value == "."):
+            self._properties(subject, 0)
+        self._expect(".", "a comma, a semicolon or a full stop")
+        return [subject]
 
     def value(self, depth: int) -> Literal | Node | list[Any]:
         token = self.next

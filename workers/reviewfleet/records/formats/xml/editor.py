@@ -9,10 +9,10 @@ from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding, declared_in
 from reviewfleet.records.formats.splicing import Original, Splice, differences
 from reviewfleet.records.formats.triples import SHARED
-from reviewfleet.records.formats.xml.tree import TAG, Element
+from reviewfleet.records.formats.xml.salvage import salvaged
+from reviewfleet.records.formats.xml.tree import FORBIDDEN, TAG, Element
 from reviewfleet.records.formats.xml.values import Attribute, Pinned, Run
 
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ATTRIBUTE = re.compile(rb"""\s([^\s=]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
 _TOKEN = re.compile(r"<!--.*?-->|<\?.*?\?>|<!\[CDATA\[(.*?)\]\]>|&[^;]+;|\r\n|.", re.DOTALL)
 _CHARACTER = re.compile(r"\r\n|.", re.DOTALL)
@@ -32,14 +32,13 @@ class _Token:
 
 
 class Text:
-    """An XML file's text as UTF-8, in which the parser counts its offsets."""
+    """An XML file's text as UTF-8, in which the parser counts its offsets, and its tree."""
 
     def __init__(self, raw: bytes, encoding: Encoding) -> None:
         self.file = Original(raw, encoding)
-        self.utf8 = self.file.intact().encode()
+        self.utf8, self.root, self.faults = salvaged(self.file)
         # New characters that another parser would misread are written as references.
-        guessed = encoding.mixed and self.file.codec == "cp1252"
-        self.repertoire = "ascii" if guessed else declared_in(raw) or self.file.codec
+        self.repertoire = "ascii" if encoding.is_guess else declared_in(raw) or encoding.name
         self._attributes: dict[Element, dict[str, re.Match[bytes]]] = {}
 
     def attribute(self, place: Attribute) -> re.Match[bytes]:
@@ -60,7 +59,7 @@ class Text:
 def splice(text: Text, place: Attribute | Run, value: str) -> Splice:
     if isinstance(place, Pinned):
         raise InputError(SHARED)
-    if bad := _FORBIDDEN.search(value):
+    if bad := FORBIDDEN.search(value):
         raise InputError(f"XML can't hold the character U+{ord(bad[0]):04X}")
     return _attribute(text, place, value) if isinstance(place, Attribute) else _run(text, place, value)
 
@@ -96,6 +95,9 @@ def _attribute(text: Text, place: Attribute, value: str) -> Splice:
 
 def _run(text: Text, run: Run, value: str) -> Splice:
     element, number = run
+    old, (to_before, to_after) = element.texts[number], run.joins(value)
+    if (to_before and old[:1].isspace()) or (to_after and old[-1:].isspace()):
+        raise InputError("it would join two words that a tag stands between; keep the space beside the tag")
     start, end = _run_bounds(text, run)
     if not number and text.utf8[start - 2 : start] == b"/>":
         return start - 2, start, f">{_edited(text, '', run, value)}</{element.name}>"
@@ -106,9 +108,15 @@ def _edited(text: Text, raw: str, run: Run, value: str) -> str:
     tokens = _tokens(raw)
     characters = [index for index, token in enumerate(tokens) if not token.markup]
     start, end = run.bounds()
-    old = run.value()
-    if start == end or value != value.strip(" \t"):  # Layout would swallow spaces at the value's ends.
-        start, old = 0, run.element.texts[run.number]
+    # Layout would swallow new spaces beside it. Elsewhere it stays: next to a tag, it parts two words.
+    whole = run.element.texts[run.number]
+    if start == end:
+        start, end = 0, len(whole)
+    start, end = (
+        0 if value.startswith((" ", "\t")) else start,
+        len(whole) if value.endswith((" ", "\t")) else end,
+    )
+    old = whole[start:end]
     added: dict[int, list[_Token]] = {}  # Before the token of this number.
     for first, last, new in differences(old, value):
         removed = characters[start + first : start + last]

@@ -11,11 +11,13 @@ from typing import Any, BinaryIO
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change, whole
+from reviewfleet.records.formats.faults import Fault, outside_records
 from reviewfleet.records.formats.splicing import Splice
 from reviewfleet.records.formats.written import Escapes, Written
 from reviewfleet.records.formats.xml.editor import Text, bounds, splice
 from reviewfleet.records.formats.xml.records import Found, label_of, page_of, record_finder, records_in
-from reviewfleet.records.formats.xml.tree import SPACE, Element, parse
+from reviewfleet.records.formats.xml.salvage import faults_in
+from reviewfleet.records.formats.xml.tree import SPACE, Element
 from reviewfleet.records.formats.xml.values import Attribute, Run, record_shape, shape, to_json
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import BadRecord, Entries, Record, Source, bad_record, record_at
@@ -28,11 +30,14 @@ _NEW_STRUCTURE = "only text and attribute values can be changed in XML, not elem
 
 
 def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
-    root = parse(Text(whole(stream), encoding).utf8)
-    empty = True
+    text = Text(whole(stream), encoding)
+    root, unseen, empty = text.root, set(text.faults), True
     for found in records_in(root):
         empty = False
-        yield _record(found, name)
+        own = sorted(faults_in(found.element)) if text.faults else []
+        unseen.difference_update(own)
+        yield _record(found, name, own)
+    yield from outside_records(unseen, name)
     all_deleted = root.find("*", "record") or root.find("record") or root.find("header")
     if page := page_of(root, Source(name, root.line)):
         yield page
@@ -42,7 +47,7 @@ def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
 
 def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
     text = Text(original, encoding)
-    find = record_finder(parse(text.utf8))
+    find = record_finder(text.root)
     places = _Places()
     splices: dict[Attribute | Run, Splice] = {}
     for change in changes:
@@ -56,12 +61,15 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
         except InputError as error:
             raise change.refusal(error) from None
     result = text.spliced(splices.values())
-    parse(Text(result, encoding).utf8)  # Never hand back a file that can't be read.
+    if len(Text(result, encoding).faults) > len(text.faults):
+        raise InputError(f"{name}: these changes would break its XML; edit it by hand")
     return result
 
 
-def _record(found: Found, name: str) -> Record | BadRecord:
+def _record(found: Found, name: str, faults: list[Fault]) -> Record | BadRecord:
     source = Source(name, found.element.line, found.steps)
+    if faults:
+        return faults[0].of(source)
     if found.problem:
         return bad_record(source, found.problem)
     record = record_at(source, to_json(record_shape(found.element)))
@@ -111,7 +119,7 @@ class Layout:
     def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
         self._xml = Text(original, encoding)
         self.text, utf8 = self._xml.file.text, self._xml.utf8
-        self._record = record_finder(parse(utf8))
+        self._record = record_finder(self._xml.root)
         self._shape, self._record_shape, self._written = cache(shape), cache(record_shape), cache(self._find)
         self._before = [0, *accumulate(self._count(at, at + _BLOCK) for at in range(0, len(utf8), _BLOCK))]
 

@@ -63,7 +63,7 @@ def graph_of(root: Element) -> Graph | None:
     """None unless the document is RDF."""
     scope = _Scope(_USUAL).within(root)
     if scope.iri(root.name) == f"{RDF}RDF":
-        tops = [_node(child, scope.within(child)) for child in root.children]
+        tops = [_node(child, scope.within(child)) for child in root.children if not child.is_masked]
         tops.append(Node(root, root, statements=_stray_text(root, scope)))
     elif scope.iri(root.name).startswith((DCAT, RDF)):
         tops = [_node(root, scope)]
@@ -127,7 +127,7 @@ def _values(element: Element, scope: _Scope) -> list[Literal | Node | list[Node]
         node = _named(element, scope, ("about", "resource", "nodeID"))
         node.statements += _properties(element, scope)
         return [node]
-    nodes = [_node(child, scope.within(child)) for child in element.children]
+    nodes = [_node(child, scope.within(child)) for child in element.children if not child.is_masked]
     if kind == "Collection":
         return [nodes]
     return [*nodes] or [Literal(Run(element, 0), None if "datatype" in syntax else scope.language)]

@@ -136,7 +136,8 @@ def _is_collection(root: Element) -> bool:
         root.local not in _RECORDS
         and bool(root.children)
         and all(
-            (child.local in _RECORDS and child.children) or _is_harvested(child) for child in root.children
+            (child.local in _RECORDS and child.children) or _is_harvested(child) or child.is_masked
+            for child in root.children
         )
     )
 

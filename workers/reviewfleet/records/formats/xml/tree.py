@@ -1,15 +1,21 @@
 """A safe parse of XML into elements that know where they are in the text."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from xml.parsers import expat
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats import LineError
+from reviewfleet.records.formats.faults import Fault
 from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
 
 TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 SPACE = " \t\r\n"
+FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+STRAY = "a stray character (write & as &amp; and < as &lt;)"
+UNDEFINED = "an undefined entity (write the character itself)"
 
 _ENTITY = re.compile(rb"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]*);")
 _ADDRESS = re.compile(r"(?:https?|urn):[^\s&<]+")
@@ -18,9 +24,15 @@ _LISTS = (["OAI-PMH", "ListRecords"], ["GetRecordsResponse", "SearchResults"])
 _ADVICE = {
     "no element found": "it ends before its elements are closed",
     "junk after document element": "something follows the root element; keep one document in each file",
-    "not well-formed (invalid token)": "a stray character (write & as &amp; and < as &lt;)",
-    "undefined entity": "an undefined entity (write the character itself)",
+    "not well-formed (invalid token)": STRAY,
+    "undefined entity": UNDEFINED,
 }
+
+
+class NotWellFormed(LineError):
+    """With the elements that were open there."""
+
+    open: Sequence["Element"] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -33,17 +45,23 @@ class Element:
     children: list["Element"]
     texts: list[str]  # Before each child, and after the last.
     unbuilt: bytes | None = None  # The document, if the children are left for `built`.
+    faults: Sequence[Fault] = ()  # Those masked in its own tags and text. If it is unbuilt, all inside it.
 
     @property
     def local(self) -> str:
         return local_name(self.name)
+
+    @property
+    def is_masked(self) -> bool:
+        """It was broken, and has been emptied."""
+        return bool(self.faults) and not self.children and not self.texts[0].strip(SPACE)
 
     def built(self) -> "Element":
         """A member of a server's list, with all that is inside it."""
         if self.unbuilt is None:
             return self
         body = self.unbuilt[self.start : self.unbuilt.index(b">", self.end) + 1]
-        return _Builder(self.unbuilt, self.start, self.line - 1).build(body)
+        return _Builder(self.unbuilt, self.start, self.line - 1, self.faults).build(body)
 
     def find(self, *path: str) -> list["Element"]:
         """The descendants along a path of local names, in which * is any name."""
@@ -61,17 +79,24 @@ def local_name(name: str) -> str:
     return name.rpartition(":")[2] or name
 
 
-def parse(utf8: bytes) -> Element:
+def forbidden(char: str) -> str:
+    kind = "control character" if char < " " else "character"
+    return f"XML can't hold the {kind} U+{ord(char):04X}; remove it"
+
+
+def parse(utf8: bytes, faults: Sequence[Fault] = (), lines_above: int = 0) -> Element:
     """The root element. No entity is expanded and nothing is fetched. Raises InputError."""
     body = utf8.lstrip()  # Pasted XML often has a blank line above its declaration.
     if not body:
         raise InputError("the file is empty")
     skipped = len(utf8) - len(body)
-    return _Builder(utf8, skipped, utf8.count(b"\n", 0, skipped)).build(body)
+    return _Builder(utf8, skipped, lines_above + utf8.count(b"\n", 0, skipped), faults).build(body)
 
 
 class _Builder:
-    def __init__(self, utf8: bytes, skipped: int, skipped_lines: int) -> None:
+    def __init__(self, utf8: bytes, skipped: int, skipped_lines: int, faults: Sequence[Fault]) -> None:
+        self.faults = faults  # In order, and at offsets of `utf8`.
+        self.placed = 0  # So many of them have their element.
         self.utf8 = utf8
         self.skipped = skipped
         self.skipped_lines = skipped_lines
@@ -95,11 +120,15 @@ class _Builder:
             self.parser.Parse(body, True)
         except expat.ExpatError as error:
             cause = expat.ErrorString(error.code)
-            problem = f"not valid XML at column {error.offset + 1}: {_ADVICE.get(cause, cause)}"
+            char = body[self.parser.ErrorByteIndex :][:1].decode(errors="ignore")
+            advice = forbidden(char) if char.strip(SPACE) and char < " " else _ADVICE.get(cause, cause)
+            problem = f"not valid XML at column {error.offset + 1}: {advice}"
             if cause == "mismatched tag":
                 name, line = self.hidden[-1] if self.hidden else (self.open[-1].name, self.open[-1].line)
                 problem += f"; <{name}> from line {line} is still open"
-            raise LineError(error.lineno + self.skipped_lines, problem) from None
+            failure = NotWellFormed(error.lineno + self.skipped_lines, problem)
+            failure.open = self.open[1:]
+            raise failure from None
         finally:
             del self.parser  # Its handlers refer back here, which would keep the tree alive.
         return self.open[0].children[0]
@@ -131,6 +160,10 @@ class _Builder:
         element = self.open[-1]
         element.texts.append("".join(self.pending))
         self.pending.clear()
+        if self.faults:
+            passed = bisect_left(self.faults, (self.parser.CurrentByteIndex + self.skipped,))
+            if passed > self.placed:
+                element.faults, self.placed = [*element.faults, *self.faults[self.placed : passed]], passed
         return element
 
     def line(self) -> int:

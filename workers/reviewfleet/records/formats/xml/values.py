@@ -1,12 +1,14 @@
 """An element as compact JSON. Reading and rewriting share `shape`, so their paths can't differ."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from reviewfleet.records.formats.xml.tree import SPACE, Element, local_name
+from reviewfleet.records.marks import JOINED
 
+_SIDES = {(True, False): "before", (False, True): "after", (True, True): "both"}
 _PLUMBING = ("xmlns", "xsi:schemaLocation", "xsi:noNamespaceSchemaLocation")
 
 
@@ -48,6 +50,19 @@ class Run(NamedTuple):
         start, end = self.bounds()
         return self.element.texts[self.number][start:end]
 
+    def joins(self, value: str | None = None) -> tuple[bool, bool]:
+        """Whether a word runs on into the element before, and into the one after; or would, with that value."""
+        children, text = self.element.children, self.element.texts[self.number]
+        if value is not None:
+            start, end = self.bounds()
+            text = text[:start] + value + text[end:]
+        return (
+            self.number > 0 and text[:1].isalpha() and children[self.number - 1].text()[-1:].isalpha(),
+            self.number < len(children)
+            and text[-1:].isalpha()
+            and children[self.number].text()[:1].isalpha(),
+        )
+
 
 def shape(element: Element) -> Run | dict[str, Any]:
     """One level of the element's JSON, with an Attribute, a Run or an Element for each value."""
@@ -64,16 +79,22 @@ def shape(element: Element) -> Run | dict[str, Any]:
         return fields
     keys = _keys({child.name for child in element.children})
     if any(text.strip(SPACE) for text in element.texts):
-        content = fields["#content"] = []
-        for number in range(len(element.texts)):
-            if (run := Run(element, number)).value():
-                content.append(run)
-            content.extend({keys[child.name]: child} for child in element.children[number : number + 1])
-        return fields
+        return fields | {"#content": list(_content(element, keys))}
     groups: dict[str, list[Element]] = {}
     for child in element.children:
         groups.setdefault(keys[child.name], []).append(child)
     return fields | {key: group if len(group) > 1 else group[0] for key, group in groups.items()}
+
+
+def _content(element: Element, keys: dict[str, str]) -> Iterator[Run | dict[str, Any]]:
+    runs = [Run(element, number) for number in range(len(element.texts))]
+    joins = [run.joins() for run in runs]
+    for at, run in enumerate(runs):
+        if run.value():
+            yield run
+        for child in element.children[at : at + 1]:
+            sides = _SIDES.get((joins[at][1], joins[at + 1][0]))
+            yield {keys[child.name]: child} | ({JOINED: sides} if sides else {})
 
 
 def record_shape(element: Element) -> dict[str, Any]:

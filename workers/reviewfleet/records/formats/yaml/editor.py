@@ -211,7 +211,8 @@ class YamlEditor:
         if not self._original.holds(text):
             return False
         found = list(documents(f"k: [{text}]" if flow else f"{' ' * column}k: {text}"))
-        return [getattr(node, "value", None) for node in found] == [{"k": [value] if flow else value}]
+        values = [node.value if isinstance(node, Node) and not node.faults else None for node in found]
+        return values == [{"k": [value] if flow else value}]
 
     def _line_end(self, at: int) -> int:
         rest = _REST_OF_LINE.match(self._text, at)

@@ -5,24 +5,25 @@ from typing import Any, BinaryIO
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
-from reviewfleet.records.formats import Change, LineError, whole
+from reviewfleet.records.formats import Change, whole
 from reviewfleet.records.formats.envelopes import EMPTY, contents, datasets
+from reviewfleet.records.formats.faults import outside_records, within
 from reviewfleet.records.formats.splicing import Original, checked
 from reviewfleet.records.formats.written import Written
 from reviewfleet.records.formats.yaml.editor import YamlEditor
-from reviewfleet.records.formats.yaml.nodes import Node, documents
+from reviewfleet.records.formats.yaml.nodes import Node
+from reviewfleet.records.formats.yaml.salvage import salvaged
 from reviewfleet.records.formats.yaml.scalars import written
 from reviewfleet.records.limits import MAX_RECORD_BYTES
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, bad_record, record_at
-from reviewfleet.records.text import one_line_end
 
 
 def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
-    text = one_line_end(Original(whole(stream), encoding).intact())
-    if len(text) > MAX_RECORD_BYTES:
+    file = Original(whole(stream), encoding)
+    if len(file.text) > MAX_RECORD_BYTES:
         raise InputError(f"a YAML file can't be larger than {MAX_RECORD_BYTES // 2**20} MB; split it")
-    entries = _entries(text, name)
+    entries = _entries(file, name)
     yield next(entries, None) or bad_record(Source(name), EMPTY)
     yield from entries
 
@@ -49,20 +50,24 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
     return result
 
 
-def _entries(text: str, name: str) -> Entries:
-    for top in documents(text):
-        if isinstance(top, LineError):
-            yield bad_record(Source(name, top.line), str(top))
-        elif top.value is not None:
-            records = _records(top)
-            if fault := contents(top.value).fault(Source(name, top.line)):
-                yield fault
-            for steps, node in records:
-                yield record_at(Source(name, node.line, steps), node.value)
+def _entries(file: Original, name: str) -> Entries:
+    tops, faults = salvaged(file)
+    unseen = set(faults)
+    for top in tops:
+        if top.value is None:
+            continue
+        if page := contents(top.value).fault(Source(name, top.line)):
+            yield page
+        for steps, node in _records(top):
+            source = Source(name, node.line, steps)
+            own = within(faults, node.start, node.end + (node.value is None))
+            unseen.difference_update(own)
+            yield own[0].of(source) if own else record_at(source, node.value)
+    yield from outside_records(unseen, name)
 
 
 def _tops(file: Original) -> list[Node]:
-    return [top for top in documents(file.intact()) if isinstance(top, Node)]
+    return salvaged(file)[0]
 
 
 def _records(top: Node) -> list[tuple[Steps, Node]]:

@@ -8,9 +8,11 @@ from typing import Any
 import yaml
 
 from reviewfleet.records.formats import LineError
+from reviewfleet.records.formats.faults import Fault
 from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
+from reviewfleet.records.marks import distinct_keys
 
-_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 _CORE = "tag:yaml.org,2002:"
@@ -38,6 +40,7 @@ class Node:
     parent: "Node | None" = None  # The collection in which it is written.
     target: "Node | None" = None  # What an alias refers to.
     merged: tuple["Node", ...] = ()  # The mappings that its merge key brings in, at any remove.
+    faults: tuple[Fault, ...] = ()  # Of a whole document: what is wrong in it, though it could be parsed.
 
     @property
     def written(self) -> "Node":
@@ -54,24 +57,27 @@ def documents(text: str) -> Iterator[Node | LineError]:
     except LineError as error:
         yield error
     except yaml.MarkedYAMLError as error:
-        yield _syntax_error(text, error)
+        yield syntax_error(text, error)
     except yaml.reader.ReaderError as error:
         char = chr(error.character) if isinstance(error.character, int) else error.character
         line = text.count("\n", 0, max(text.find(char), 0)) + 1
-        yield LineError(line, f"not valid YAML: remove the control character {char!a}")
+        yield LineError(line, f"not valid YAML: remove the control character U+{ord(char):04X}")
 
 
-def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> LineError:
+def syntax_error(text: str, error: yaml.MarkedYAMLError, above: int = 0) -> LineError:
+    """`above` is the number of the file's lines before `text`."""
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     # The parser often notices a slip only on the line after it.
     nearby = list(enumerate(text.split("\n", line)[:line], 1))[-2:]
     for number, content in reversed(nearby):
         for slip, advice in _SLIPS:
             if slip.match(content):
-                return LineError(number, f"not valid YAML: {advice}")
-    context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
+                return LineError(above + number, f"not valid YAML: {advice}")
+    context = (
+        f" {error.context} from line {above + error.context_mark.line + 1}" if error.context_mark else ""
+    )
     hint = "; quote a value that holds ': '" if "mapping values" in str(error.problem) else ""
-    return LineError(line, f"not valid YAML: {error.problem}{context}{hint}")
+    return LineError(above + line, f"not valid YAML: {error.problem}{context}{hint}")
 
 
 def typed(text: str) -> Any:
@@ -84,16 +90,17 @@ def typed(text: str) -> Any:
 
 class _Builder:
     def __init__(self, text: str) -> None:
-        self.events: Iterator[Any] = yaml.parse(text, Loader=_PARSER)
+        self.events: Iterator[Any] = yaml.parse(text, Loader=PARSER)
         self._text = text
         self._room = _FREE_REPEATS + 10 * len(text)
         self._anchors: dict[str, Node] = {}
-        self._faults: list[LineError] = []
+        self._faults: list[Fault] = []
 
-    def document(self) -> Node | LineError:
+    def document(self) -> Node:
         self._anchors, self._faults = {}, []
         node = self._node(next(self.events), 0)
-        return self._faults[0] if self._faults else node
+        node.faults = tuple(self._faults)
+        return node
 
     def _node(self, event: Any, depth: int) -> Node:
         node = Node(None, event.start_mark.line + 1, event.start_mark.index, event.end_mark.index)
@@ -137,23 +144,24 @@ class _Builder:
         if not keyed and node.start < node.end and self._text[node.end - 1] == "-":
             node.column -= 1  # A list that is not indented under its key opens after its first dash.
         merged: list[Node] = []
+        members: list[tuple[str, Node]] = []
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
             child = self._node(event, depth + 1)
-            step: str | int = len(node.children)
+            step = ""
             if keyed:
                 key, child = child, self._node(next(self.events), depth + 1)
                 step = str(getattr(event, "value", key.value if isinstance(key.value, str) else ""))
                 node.weight += key.weight
                 if isinstance(key.value, dict | list):
                     self._fault(key, "a key must be text; quote a value that starts with {{")
-                elif step in node.children:
-                    self._fault(key, f"the key {step!r} is given twice; remove one")
             node.weight += child.weight
             node.end, child.parent = child.end, node
             if step == "<<" and not key.style:
                 merged += child.children.values() if isinstance(child.value, list) else [child]
             else:
-                node.children[step] = child
+                members.append((step, child))
+        steps = distinct_keys([step for step, _ in members]) if keyed else range(len(members))
+        node.children = {step: child for step, (_, child) in zip(steps, members, strict=True)}
         if opening.flow_style and event.end_mark:
             node.end = event.end_mark.index
         if merged:
@@ -173,4 +181,4 @@ class _Builder:
                     child.shared = True
 
     def _fault(self, node: Node, problem: str) -> None:
-        self._faults.append(LineError(node.line, problem))
+        self._faults.append(Fault(node.start, node.line, problem))
