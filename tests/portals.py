@@ -1,12 +1,17 @@
-"""Scripted catalogue servers on loopback. CKAN and pycsw have the habits that the real ones showed."""
+"""Scripted catalogue servers on loopback.
+
+CKAN, NADA and pycsw have the habits that the real ones showed. Dataverse and GeoNetwork follow their source code.
+"""
 
 import copy
 import json
 import re
 import threading
 from dataclasses import dataclass
+from functools import reduce
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+from types import MappingProxyType
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import jsonpatch
@@ -89,7 +94,7 @@ class Portal:
 
 
 class Ckan(Portal):
-    kind = "ckan"
+    kind, organisations = "ckan", ({"name": "north"},)
 
     @staticmethod
     def record(n, text="Fine"):
@@ -116,12 +121,15 @@ class Ckan(Portal):
 
     def answer(self, request):
         action, query = request.path.removeprefix("/api/3/action/"), request.query
+        is_user = request.headers.get("Authorization") == KEY
         if action == "package_search":
             wanted = re.search(r'organization:"(\w+)"', query.get("fq", ""))
             rows = [
                 row
                 for _, row in sorted(self.records.items())
-                if not wanted or row["organization"]["name"] == wanted[1]
+                if (not wanted or row["organization"]["name"] == wanted[1])
+                and (not row.get("private") or (is_user and query.get("include_private") == "true"))
+                and (row.get("state") != "draft" or (is_user and query.get("include_drafts") == "true"))
             ]
             page = self.slice(query["start"], rows)
             if "fl" in query:
@@ -132,10 +140,9 @@ class Ckan(Portal):
                 ]
             return 200, {"success": True, "result": {"count": len(rows), "results": page}}
         if action == "organization_list_for_user":
-            return 200, {
-                "success": True,
-                "result": [{}] if request.headers.get("Authorization") == KEY else [],
-            }
+            return 200, {"success": True, "result": self.organisations if is_user else []}
+        if action == "am_following_dataset":
+            return (200, {"success": True, "result": False}) if is_user else (403, {"success": False})
         if action == "package_show" and query["id"] in self.records:
             return 200, {"success": True, "result": self.records[query["id"]]}
         if action == "package_revise":
@@ -166,7 +173,29 @@ class Ckan(Portal):
 
 
 class Nada(Portal):
+    """`resources`, `tags` and `data_files` are tables beside the records, by their `id`."""
+
     kind, key_header = "nada", "X-API-KEY"
+    titles = MappingProxyType(
+        {
+            "survey": ("study_desc", "title_statement"),
+            "document": ("document_description", "title_statement"),
+            "table": ("table_description", "title_statement"),
+            "script": ("project_desc", "title_statement"),
+            "visualization": ("visualization_description", "title_statement"),
+            "timeseries": ("series_description",),
+            "video": ("video_description",),
+            "image": ("image_description",),
+            "geospatial": ("description",),
+        }
+    )
+
+    def __init__(self, records=()):
+        super().__init__(records)
+        studies = {each["id"]: each["metadata"] for each in self.records.values()}
+        self.resources = {n: [{"resource_id": 1, "title": "Report", "subtitle": "Part one"}] for n in studies}
+        self.tags = {n: [each["tag"] for each in metadata.get("tags", [])] for n, metadata in studies.items()}
+        self.data_files = {n: [] for n in studies}
 
     @staticmethod
     def record(n, text="Fine"):
@@ -194,20 +223,70 @@ class Nada(Portal):
                 "rows": [{key: row[key] for key in ("idno", "changed")} for row in rows],
             }
             return 200, {"result": result} if rows else {"found": 0, "rows": []}
-        if not (record := self.records.get(unquote(request.path.rpartition("/")[2]))):
+        idno = unquote(request.path.removesuffix("/data_files").rpartition("/")[2])
+        if not (record := self.records.get(idno)):
             return 400, {"status": "failed", "message": "IDNO-NOT-FOUND"}
-        if request.path.startswith("/api/datasets/update/survey/"):
-            _merge(record["metadata"], request.body)
-            self.touch(record)
+        if request.path.endswith("/data_files"):
+            return 200, {
+                "datafiles": {name: {"file_name": name} for name in self.data_files[record["id"]]} or False
+            }
+        if request.path.startswith("/api/datasets/options/"):
+            self._add_tags(record, request.body["tags"])
+        if request.path.startswith(f"/api/datasets/update/{record['type']}/"):
+            self._update(record, copy.deepcopy(request.body))
         return 200, {"status": "success", "dataset": record}
 
-
-def _merge(into, given):
-    for key, value in given.items():
-        if isinstance(value, dict):
-            _merge(into.setdefault(key, {}), value)
+    def _update(self, record, given):
+        kind, number = record["type"], record["id"]
+        *above, last = {
+            **dict.fromkeys(["document", "table", "video"], ("resources",)),
+            "geospatial": ("description", "distributionInfo", "transferOptions", "onLine"),
+        }.get(kind, (None,))
+        if given.pop("merge_options", None) != "replace":
+            stored = copy.deepcopy(record["metadata"])
+            if last:
+                holder = reduce(lambda part, key: part.setdefault(key, {}), above, stored)
+                holder[last] = [{"title": each["title"]} for each in self.resources[number]]
+            given = _merged(stored, given, is_plain=kind in ("script", "visualization"))
+        if resources := _part(given, above).pop(last, None):
+            self.resources[number] = [each | {"resource_id": next(self._clock)} for each in resources]
+        record["metadata"], title = given, _part(given, self.titles[kind])
+        if kind == "image":
+            self.tags[number] = []
         else:
-            into[key] = value
+            self._add_tags(record, [each["tag"] for each in given.get("tags", [])])
+        if kind == "geospatial":
+            features = _part(given, ["description", "feature_catalogue"]).get("featureType", [])
+            self.data_files[number] = [each["typeName"] for each in features]
+        if kind in ("survey", "script") and "doi" in record:
+            dois = (each["identifier"] for each in title.get("identifiers", []) if each["type"] == "DOI")
+            record["doi"] = next(dois, None)
+        del self.records[record["idno"]]
+        record["idno"] = title.get("idno", record["idno"])
+        self.records[record["idno"]] = record
+        self.touch(record)
+
+    def _add_tags(self, record, tags):
+        self.tags[record["id"]] = list(dict.fromkeys([*self.tags[record["id"]], *tags]))
+        if tags:
+            record["metadata"]["tags"] = [{"tag": tag} for tag in self.tags[record["id"]]]
+
+
+def _part(metadata, keys):
+    return reduce(lambda part, key: part.get(key, {}), keys, metadata)
+
+
+def _merged(stored, given, is_plain):
+    """A plain merge keeps nulls, and goes through lists by position. No merge empties a list."""
+    if isinstance(given, list) and isinstance(stored, list) and (is_plain or not given):
+        return [*given, *stored[len(given) :]]
+    if isinstance(given, list):
+        return [_merged(None, each, is_plain) for each in given]
+    if not isinstance(given, dict):
+        return given
+    stored = stored if isinstance(stored, dict) else {}
+    both = stored | {key: _merged(stored.get(key), value, is_plain) for key, value in given.items()}
+    return {key: value for key, value in both.items() if is_plain or value is not None}
 
 
 class Editor(Nada):
@@ -237,6 +316,7 @@ class Editor(Nada):
 
 class Dataverse(Portal):
     kind, key_header = "dataverse", "X-Dataverse-key"
+    misreads_times = False  # As versions 6.8 to 6.10.1 do outside UTC.
 
     @staticmethod
     def record(n, text="Fine"):
@@ -280,14 +360,29 @@ class Dataverse(Portal):
             }
         record = self.records[request.query["persistentId"]]
         if request.path.endswith("/editMetadata"):
-            if request.query["sourceLastUpdateTime"] != record["latestVersion"]["lastUpdateTime"]:
+            time = request.query.get("sourceLastUpdateTime")
+            if time and (self.misreads_times or time != record["latestVersion"]["lastUpdateTime"]):
                 return 400, {"status": "ERROR", "message": "The version is outdated."}
             assert request.query["replace"] == "true"
             given = {field["typeName"]: field["value"] for field in request.body["fields"]}
             for field in record["latestVersion"]["metadataBlocks"]["citation"]["fields"]:
-                field["value"] = given.get(field["typeName"], field["value"])
+                if field["typeName"] in given:
+                    field["value"] = self._replaced(field["value"], given[field["typeName"]])
             self.touch(record)
         return 200, {"status": "OK", "data": record}
+
+    @staticmethod
+    def _replaced(old, new):
+        if isinstance(old, dict):  # A compound field that is not repeatable is never emptied first.
+            texts = ["; ".join(part["value"] for part in each.values()) for each in (old, new)]
+            return old if texts[1] in texts[0] else [old, new]
+        if not isinstance(new, list):
+            return new
+        kept = []
+        for value in new:
+            if isinstance(value, dict) or value not in "; ".join(kept):
+                kept.append(value)
+        return kept
 
 
 class Oai(Portal):
@@ -381,3 +476,20 @@ class Csw(Oai):
         text = "" if brief else f"<dc:description>{row['text']}</dc:description>"
         stamp = f"<dc:modified>{row['stamp']}</dc:modified>"
         return f"<csw:Record><dc:identifier>{row['id']}</dc:identifier>{stamp}{text}</csw:Record>"
+
+
+class GeoNetwork(Csw):
+    """Its two limits are small here, and tests lower the product's to match."""
+
+    window, highest_count = 12, None
+    past_the_window = (
+        200,
+        "<ExceptionReport><Exception>Result window is too large</Exception></ExceptionReport>",
+    )
+
+    def answer(self, request):
+        if int(request.query.get("startPosition", 1)) - 1 + self.page_size > self.window:
+            return self.past_the_window
+        status, text = super().answer(request)
+        total = min(len(self.records), self.highest_count or len(self.records))
+        return status, re.sub(r'Matched="\d+"', f'Matched="{total}"', text)

@@ -1,5 +1,6 @@
 """A portal's key goes only to the host that the user tied it to."""
 
+import signal
 from contextlib import closing
 from pathlib import Path
 
@@ -7,11 +8,12 @@ import pytest
 from httpx2 import URL
 
 from portals import KEY, Ckan, Csw, Dataverse, Editor, Nada, Oai
+from reviewfleet.cli import pull as pull_command
+from reviewfleet.cli import push as push_command
 from reviewfleet.connectors import connect
 from reviewfleet.connectors.keys import key_for
 from reviewfleet.connectors.pull import pull
 from reviewfleet.errors import InputError, PortalError
-from rig import Rig
 
 EVERY = [Ckan, Nada, Editor, Dataverse, Oai, Csw]
 
@@ -111,12 +113,11 @@ def test_a_key_for_loopback_does_not_pass_through_a_proxy(serve, monkeypatch):
     assert pulled(portal) == 2 and saw_key(portal) and not proxy.requests
 
 
-def test_the_commands_say_that_a_key_is_held_back(serve, monkeypatch, tmp_path, popen):
+def test_the_commands_say_that_a_key_is_held_back(serve, monkeypatch, capsys):
     portal = serve(Ckan, 2)
     monkeypatch.setenv("CKAN_API_HOST", "data.example.org")
-    with closing(Rig(tmp_path, popen)) as rig:
-        done = rig.run("pull", portal.address, "--output", "all.jsonl")
-        assert done.code == 0 and f"CKAN_API_HOST={portal.url}" in done.err
-        done = rig.run("push", "--undo", "one.receipt", "--to", portal.address, "--yes")
-        assert done.code == 2 and f"CKAN_API_HOST={portal.url}" in done.err
-    assert not saw_key(portal)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    pull_command.pull(portal.address, Path("all.jsonl"))
+    assert f"CKAN_API_HOST={portal.url}" in capsys.readouterr().err and not saw_key(portal)
+    with pytest.raises(InputError, match=f"needs its key.*CKAN_API_HOST={portal.url}"):
+        push_command.push(portal.address, yes=True, undo=Path("one.receipt"))

@@ -203,12 +203,6 @@ def test_the_key_goes_to_its_host_and_into_no_file(serve, kind, tmp_path):
     assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.iterdir())
 
 
-def test_a_key_that_ckan_ignores_is_pointed_out(serve, monkeypatch, caplog):
-    monkeypatch.setenv("CKAN_API_KEY", "a-mistyped-key")
-    run(serve(Ckan))
-    assert "Only public datasets" in caplog.text
-
-
 def test_a_filter_is_sent_or_refused_and_never_dropped(serve):
     portal = serve(Ckan)
     assert run(portal, organisation="north").written == 5

@@ -1,5 +1,6 @@
 """The `push` command."""
 
+import shlex
 import signal
 from contextlib import closing
 from pathlib import Path
@@ -135,6 +136,7 @@ def _summarise(connector: JsonConnector, outcomes: list[Outcome], receipt: Recei
     if receipt and receipt.writes:
         if others["already so"]:
             say("What an earlier push changed is in that push's own receipt.")
-        say(f"To undo this: reviewfleet push --undo {receipt.path} --to {connector.address} --yes")
+        undoing_it = ["reviewfleet", "push", "--undo", str(receipt.path), "--to", connector.address, "--yes"]
+        say(f"To undo this: {shlex.join(undoing_it)}")
         if fields and connector.afterword:
             say(connector.afterword)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from types import MappingProxyType
 
 from reviewfleet.connectors.connector import (
@@ -16,7 +15,7 @@ from reviewfleet.connectors.connector import (
     line_of,
     page_at,
 )
-from reviewfleet.connectors.session import Rejected
+from reviewfleet.connectors.session import Denied, Rejected
 from reviewfleet.errors import PortalError
 from reviewfleet.records.paths import Steps
 
@@ -50,8 +49,6 @@ class Ckan(JsonConnector):
 
     def page(self, cursor: Cursor, *, brief: bool) -> Page:
         start, chosen = int(cursor or 0), self.selection
-        if self.session.key.value and not cursor:
-            self._doubt_key()
         terms = [
             f"+{field}:{_quoted(value)}"
             for field, value in (("organization", chosen.organisation), ("groups", chosen.set))
@@ -61,12 +58,14 @@ class Ckan(JsonConnector):
         params = {"start": start, "rows": 1000, "q": chosen.query, "fq": " ".join(terms) or None}
         params["sort"] = "id asc"  # The default order shifts with every edit.
         params["fl"] = "id,metadata_modified" if brief else None
-        params["include_private"] = "true" if self.session.key.value else None
+        params["include_private"] = params["include_drafts"] = "true" if self.session.key.value else None
         answer = self.call("GET", f"{_ACTION}package_search", params)
         entries = [
             Listed(self.part(row, str, "id"), _stamp(row), None if brief and len(row) <= 2 else line_of(row))
             for row in self.part(answer, list, "result", "results")
         ]
+        if self.session.key.value and not (cursor or self.session.strayed):
+            self._doubt_key(entries)
         return page_at(start, entries, self.part(answer, int, "result", "count"))
 
     def id_of(self, record: Json) -> str | None:
@@ -111,16 +110,26 @@ class Ckan(JsonConnector):
             body.setdefault(f"update{place}", {})[last] = "" if change.new is None else change.new
         self.call("POST", f"{_ACTION}package_revise", body=body)
 
-    def _doubt_key(self) -> None:
-        """CKAN takes a wrong key for no key, and leaves the private datasets out."""
-        with suppress(PortalError):
-            if (
-                self.call("GET", f"{_ACTION}organization_list_for_user", {"permission": "read"}).get("result")
-                == []
-            ):
-                log.warning(
-                    "The key is unknown to the server, or in no organisation. Only public datasets are pulled."
-                )
+    def _doubt_key(self, entries: Sequence[Listed]) -> None:
+        """CKAN takes a wrong or expired key for no key, and leaves the private datasets out."""
+        try:
+            answer = self.call("GET", f"{_ACTION}organization_list_for_user", {"permission": "read"})
+        except PortalError:
+            return
+        if answer.get("result") != []:
+            return
+        try:  # Any user may ask this, and no visitor.
+            for entry in entries[:1]:
+                self.call("GET", f"{_ACTION}am_following_dataset", {"id": entry.id})
+        except Rejected as refusal:
+            if refusal.status == 403:
+                raise Denied(
+                    f"{self.url.host} takes the key for no key, and would leave out private datasets and drafts;"
+                    f" {self.session.key.advice}, or unset it to pull only what is public"
+                ) from None
+        log.warning(
+            "The key belongs to no organisation. Only public datasets and its user's drafts are pulled."
+        )
 
 
 def _stamp(row: Json) -> str | None:

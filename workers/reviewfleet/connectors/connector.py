@@ -3,7 +3,7 @@
 import copy
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any, ClassVar
@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from httpx2 import URL
 
 from reviewfleet.connectors.keys import key_for
-from reviewfleet.connectors.session import Denied, Rejected, Session
+from reviewfleet.connectors.session import Session, refusal
 from reviewfleet.errors import InputError, PortalError
 from reviewfleet.records.paths import Steps, value_at
 
@@ -45,6 +45,7 @@ class Page:
     entries: Sequence[Listed]
     total: int | None
     next: Cursor  # None on the last page.
+    shortfall: str | None = None  # Why the listing ends here, if there may be more.
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class JsonConnector(Connector):
     suffixes = (".jsonl", ".ndjson")
     content: ClassVar[Steps] = ()  # The part of a record that is its metadata.
     identities: ClassVar[Mapping[str, str]] = {}  # For a list's name, the key that tells its items apart.
+    settings: ClassVar[tuple[str, ...]] = ()  # Keys beside the metadata that no write should alter.
     bookkeeping: ClassVar[frozenset[str]] = frozenset()  # Keys that the server changes with any write.
     proof: ClassVar[tuple[str, ...]] = ()  # Keys that show a record to be the reviewed one, if its id can't.
     afterword: ClassVar[str] = ""
@@ -117,6 +119,10 @@ class JsonConnector(Connector):
         if change.steps[: len(self.content)] != self.content or change.steps == self.content:
             return "the server keeps this field itself"
         return None
+
+    def hazards(self, record: Json, changes: Sequence[FieldChange]) -> Iterator[tuple[Steps, str]]:
+        """The parts of this record where the server would harm something else to make these changes, and why."""
+        return iter(())
 
     def is_copy(self, steps: Steps) -> bool:
         """Whether the server may make this field from another, so that one fix mends both."""
@@ -144,8 +150,7 @@ class JsonConnector(Connector):
             or answer.get("success") is False
             or answer.get("status") in ("failed", "ERROR")
         ):
-            error = Denied if reply.status == 401 else Rejected
-            raise error(self.session.complaint(reply.status, _cause(answer)))
+            raise refusal(reply.status, self.session.complaint(reply.status, _cause(answer)))
         return answer
 
     def part(self, answer: Any, kind: type, *steps: str) -> Any:
@@ -169,6 +174,11 @@ def changed(record: Json, changes: Sequence[FieldChange]) -> Json:
     for change in changes:
         value_at(record, change.steps[:-1])[change.steps[-1]] = "" if change.new is None else change.new
     return record
+
+
+def overlap(one: Steps, other: Steps) -> bool:
+    """Whether the paths are the same, or one is inside the other."""
+    return one[: len(other)] == other[: len(one)]
 
 
 def line_of(record: Json) -> str:

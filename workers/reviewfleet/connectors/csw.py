@@ -4,7 +4,7 @@ import re
 from xml.sax.saxutils import escape
 
 from reviewfleet.connectors.connector import Cursor, Listed, Page
-from reviewfleet.connectors.session import Rejected
+from reviewfleet.connectors.session import Rejected, Unanswered
 from reviewfleet.connectors.xml_connector import DECLARATION, Document, XmlConnector, count_in, text_at
 from reviewfleet.digests import digest
 from reviewfleet.errors import PortalError
@@ -16,6 +16,10 @@ _FILTER = (  # CQL is shorter, but has no quoting that servers agree on.
     "<PropertyName>csw:AnyText</PropertyName><Literal>%{}%</Literal></PropertyIsLike></Filter>"
 )
 _SCHEMAS = {"dc": _CSW, "iso": "http://www.isotc211.org/2005/gmd"}
+_PAGE = 100
+_WINDOW = 15_000  # GeoNetwork 4 lists no further, unless its site raised the limit.
+_CAPPED_COUNT = 10_000  # Its early versions count no further.
+_ADVICE = "pull it in parts with --query, or by OAI-PMH"
 
 
 class Csw(XmlConnector):
@@ -42,12 +46,19 @@ class Csw(XmlConnector):
             "typeNames": "csw:Record",
             "resultType": "results",
             "startPosition": str(start),
-            "maxRecords": "100",
+            "maxRecords": str(_PAGE),
         }
         if self.selection.query:
             params |= {"constraintLanguage": "FILTER", "constraint_language_version": "1.1.0"}
             params["constraint"] = _FILTER.format(escape(re.sub(r"[%_!]", r"!\g<0>", self.selection.query)))
-        document = self._ask("GetRecords", params | {"elementSetName": "summary" if brief else "full"})
+        try:
+            document = self._ask("GetRecords", params | {"elementSetName": "summary" if brief else "full"})
+        except (Rejected, Unanswered) as error:
+            # A site may have another limit. Only at the usual one is a failure taken for a refusal.
+            is_at_window = start - 1 <= _WINDOW < start - 1 + _PAGE
+            if not cursor or not (is_at_window or isinstance(error, Rejected)):
+                raise
+            return Page([], None, None, f"it lists no further than record {start - 1:,} ({error}); {_ADVICE}")
         results = next(iter(document.root.find("SearchResults")), None)
         if results is None or (total := count_in(results, "numberOfRecordsMatched")) is None:
             raise PortalError(f"{self.address} answered GetRecords with no count of its results")
@@ -56,7 +67,10 @@ class Csw(XmlConnector):
         ]
         following = count_in(results, "nextRecord")
         following = start + len(entries) if following is None else following
-        return Page(entries, total, following if start < following <= total else None)
+        if start < following <= total:
+            return Page(entries, total, following)
+        doubt = f"the server counts exactly {total:,} records, where some stop counting; {_ADVICE}"
+        return Page(entries, total, None, doubt if total == _CAPPED_COUNT else None)
 
     def fetch(self, record_id: str) -> str:
         document = self._ask("GetRecordById", {"id": record_id, "elementSetName": "full"})

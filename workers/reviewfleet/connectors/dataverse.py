@@ -1,7 +1,8 @@
 """Dataverse's search and native APIs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from types import MappingProxyType
+from typing import Any
 
 from reviewfleet.connectors.connector import (
     Cursor,
@@ -13,7 +14,8 @@ from reviewfleet.connectors.connector import (
     changed,
     page_at,
 )
-from reviewfleet.records.paths import value_at
+from reviewfleet.connectors.session import Rejected
+from reviewfleet.records.paths import Steps, value_at
 
 _DATASET = "api/datasets/:persistentId/"
 _FIELD = 5  # The steps to one field: latestVersion.metadataBlocks.BLOCK.fields[N]
@@ -66,13 +68,41 @@ class Dataverse(JsonConnector):
             return "only the values of the metadata blocks can be pushed; change it on the portal"
         return None
 
+    def hazards(self, record: Json, changes: Sequence[FieldChange]) -> Iterator[tuple[Steps, str]]:
+        for steps, field in _fields(record, changes).items():
+            if why := _why_not_replaced(field["value"]):
+                yield steps, f"{why}; change it on the portal"
+
     def update(self, record: Json, changes: Sequence[FieldChange]) -> None:
-        """A field is replaced whole. Before version 6.8 the server ignores the precondition."""
-        wanted = changed(record, changes)
-        fields = [
-            value_at(wanted, steps) for steps in dict.fromkeys(change.steps[:_FIELD] for change in changes)
-        ]
-        params = {"persistentId": self.id_of(record), "replace": "true"}
-        params["sourceLastUpdateTime"] = record["latestVersion"].get("lastUpdateTime")
+        """A field is sent whole. Before version 6.8 the server ignores the precondition."""
+        fields = _fields(record, changes).values()
         body = {"fields": [{key: field[key] for key in ("typeName", "value")} for field in fields]}
-        self.call("PUT", f"{_DATASET}editMetadata", params, body)
+        record_id, version = str(self.id_of(record)), record["latestVersion"]
+        path, params = f"{_DATASET}editMetadata", {"persistentId": record_id, "replace": "true"}
+        try:
+            self.call("PUT", path, params | {"sourceLastUpdateTime": version.get("lastUpdateTime")}, body)
+        except Rejected as refusal:
+            # Versions 6.8 to 6.10.1 read their own time as local, so outside UTC it never matches.
+            if refusal.status != 400 or self.read(record_id).get("latestVersion") != version:
+                raise
+            self.call("PUT", path, params, body)
+
+
+def _fields(record: Json, changes: Sequence[FieldChange]) -> dict[Steps, Json]:
+    """The fields that the changes are in, as they should be afterwards."""
+    wanted = changed(record, changes)
+    return {change.steps[:_FIELD]: value_at(wanted, change.steps[:_FIELD]) for change in changes}
+
+
+def _why_not_replaced(value: Any) -> str | None:
+    if isinstance(value, dict):
+        return "Dataverse would keep this field's old value, and add the new one to it"
+    for position, item in enumerate(value if isinstance(value, list) else ()):
+        earlier = value[:position]
+        if isinstance(item, str) and item in "; ".join(map(str, earlier)):
+            return (
+                f"Dataverse would drop {item!r} from this field, since its earlier values contain that text"
+            )
+        if item in earlier:
+            return "Dataverse may merge two entries of this field that would be the same"
+    return None

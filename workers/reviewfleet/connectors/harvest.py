@@ -120,11 +120,19 @@ class Harvest:
             "SELECT id, problem FROM records WHERE sweep = ? AND problem NOT NULL", [sweep]
         ).fetchall()
 
-    def write(self, connector: Connector, state: State, first_sweep: int, target: Path) -> int:
-        """Replace `target`, atomically, with the records seen since `first_sweep`. Returns their number."""
+    def unseen(self, state: State) -> list[Listed]:
+        """The records that this pull listed before, but not in this sweep."""
+        rows = self._db.execute(
+            "SELECT id, stamp, NULL, version FROM records WHERE sweep >= :first_sweep AND sweep < :sweep",
+            asdict(state),
+        )
+        return [Listed(*row) for row in rows]
+
+    def write(self, connector: Connector, state: State, target: Path) -> int:
+        """Replace `target`, atomically, with the records of the last sweep. Returns their number."""
         self._db.commit()
         self._db.execute(
-            "DELETE FROM records WHERE sweep < ? OR problem NOT NULL OR text = ''", [first_sweep]
+            "DELETE FROM records WHERE sweep < ? OR problem NOT NULL OR text = ''", [state.sweep]
         )
         if ids := [
             row[0] for row in self._db.execute("SELECT id FROM records GROUP BY id ORDER BY min(rowid)")

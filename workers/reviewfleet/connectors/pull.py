@@ -1,6 +1,5 @@
 """A whole catalogue into one file, or no file and the reason."""
 
-import logging
 import sqlite3
 import time
 from collections.abc import Callable
@@ -15,8 +14,6 @@ from reviewfleet.connectors.harvest import Harvest, State
 from reviewfleet.connectors.session import Rejected, Unanswered
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError, PortalError
-
-log = logging.getLogger(__name__)
 
 SWEEPS = 3
 FETCHERS = 4
@@ -76,7 +73,7 @@ class _Pull:
 
     def run(self, keep_short: bool) -> Pulled:
         try:
-            first_sweep, shortfall = self._gather()
+            shortfall = self._gather()
         except PortalError as error:
             self.harvest.save(self.state)
             raise (Unfinished(str(error)) if self.harvest.count() else error) from None
@@ -85,7 +82,7 @@ class _Pull:
             self._begin()
             raise Unfinished(f"{shortfall}. With --keep-short, the others go to {_short_name(target).name}")
         target = _short_name(target) if shortfall else target
-        written = self.harvest.write(self.connector, state, first_sweep, target)
+        written = self.harvest.write(self.connector, state, target)
         if target != self.harvest.output or not written:
             self._begin()
         return Pulled(target, written, self.fetched, state.total, shortfall)
@@ -109,8 +106,8 @@ class _Pull:
         )
         self.harvest.save(self.state)
 
-    def _gather(self) -> tuple[int, str | None]:
-        """The first sweep whose records count, and what is missing.
+    def _gather(self) -> str | None:
+        """What is missing, if anything is.
 
         Records that come or go move the others between pages, even if the total stays. So a listing of several
         pages is trusted only once another has found all of its records again.
@@ -118,37 +115,33 @@ class _Pull:
         while True:
             is_last = self.state.sweep - self.state.first_sweep + 1 >= SWEEPS
             try:
-                self._sweep()
+                cut = self._sweep()
             except ListingExpired:
                 if is_last:
                     raise
                 self._next_sweep(is_brief=self.state.is_brief)
                 continue
-            state, problems = self.state, self.harvest.problems(self.state.sweep)
-            total = state.total or 0
+            state = self.state
             seen = self.harvest.count(state.sweep)
-            is_whole = not problems and not state.has_moved and seen >= total
+            is_whole = not (self._shortfall(cut) or state.has_moved)
             is_confirmed = state.sweep > state.first_sweep and seen == self.harvest.count(state.sweep - 1)
-            if is_whole and (
-                is_confirmed or is_last or not (state.cursor and self.connector.pages_by_position)
-            ):
-                return state.sweep, None
+            if is_whole and (is_confirmed or not (state.cursor and self.connector.pages_by_position)):
+                return None
             if is_last:
-                if state.has_moved:
-                    log.warning(
-                        "The catalogue kept changing, so the file may hold deleted records. --update drops them."
-                    )
-                return state.first_sweep, _shortfall(total, self.harvest.count(state.first_sweep), problems)
+                self._recover()
+                return self._shortfall(cut)
             self._next_sweep(is_brief=True)
 
-    def _sweep(self) -> None:
+    def _sweep(self) -> str | None:
+        """List the catalogue. Returns why the server may have more, if its connector knows."""
         state, cursors = self.state, set()
         done = self.harvest.count(state.sweep)
         while True:
             page = self.connector.page(state.cursor, brief=state.is_brief)
             if page.total is not None:
                 state.has_moved |= state.total not in (None, page.total)
-                state.total = page.total
+                if page.entries or state.total is None:  # A search that fails may say that nothing matches.
+                    state.total = page.total
             known = self.harvest.count(state.sweep)
             self._take(page, done)
             done = self.harvest.count(state.sweep)
@@ -156,10 +149,28 @@ class _Pull:
             if page.next is None or (page.next in cursors and done == known):
                 if page.next is not None and state.total is None:
                     raise PortalError("the server gives the same page again and again")
-                return
+                return page.shortfall
             cursors.add(page.next)
             state.cursor = page.next
             self.harvest.save(state)
+
+    def _recover(self) -> None:
+        """Ask for each record that the last sweep missed, so that no deleted one makes up the count."""
+        for entry in self.harvest.unseen(self.state):
+            with suppress(Rejected):
+                found = replace(entry, text=self.connector.fetch(entry.id))
+                self._take(Page([found], None, None), self.harvest.count(self.state.sweep))
+
+    def _shortfall(self, cut: str | None) -> str | None:
+        total, listed = self.state.total or 0, self.harvest.count(self.state.sweep)
+        causes = (
+            [f"the server counts {total:,} records, but listed only {listed:,}"] if listed < total else []
+        )
+        causes += [cut] if cut else []
+        if problems := self.harvest.problems(self.state.sweep):
+            some = "; ".join(f"{record_id}: {problem}" for record_id, problem in problems[:3])
+            causes.append(f"{len(problems):,} of the listed records could not be fetched ({some})")
+        return ", and ".join(causes) or None
 
     def _take(self, page: Page, done: int) -> None:
         wanted, since = [], self.connector.selection.since
@@ -207,14 +218,6 @@ def _short_name(output: Path) -> Path:
     """A short file never takes the place of a whole one, and says what it is."""
     stem, _, suffixes = output.name.partition(".")
     return output.with_name(f"{stem}.short.{suffixes}")
-
-
-def _shortfall(total: int, listed: int, problems: list[tuple[str, str]]) -> str | None:
-    causes = [f"the server counts {total:,} records, but listed only {listed:,}"] if listed < total else []
-    if problems:
-        some = "; ".join(f"{record_id}: {problem}" for record_id, problem in problems[:3])
-        causes.append(f"{len(problems):,} of the listed records could not be fetched ({some})")
-    return ", and ".join(causes) or None
 
 
 def _day(stamp: object) -> date | None:

@@ -29,6 +29,10 @@ _FAILED = (408, 500, 502, 504)
 class Rejected(PortalError):
     """The server refused one request. Others may succeed."""
 
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
 
 class Denied(PortalError):
     """The server wants a key, or another one."""
@@ -48,7 +52,11 @@ class Reply:
         """For a reply that is not in the server's own protocol."""
         if self.status >= 400:
             advice = "; check the address and its kind" if self.status in (400, 404) else ""
-            raise (Denied if self.status == 401 else Rejected)(self.complaint + advice)
+            raise refusal(self.status, self.complaint + advice)
+
+
+def refusal(status: int, complaint: str) -> Denied | Rejected:
+    return Denied(complaint) if status == 401 else Rejected(complaint, status)
 
 
 def checked_url(text: str) -> URL:
@@ -69,7 +77,7 @@ class Session:
         self._client = httpx2.Client(timeout=_TIMEOUT, headers={"User-Agent": "reviewfleet"}, mounts=direct)
         self._closed = threading.Event()
         self._not_before = 0.0  # Shared, so that one Retry-After holds back every thread.
-        self._strayed: set[str] = set()
+        self.strayed: set[str] = set()  # The hosts that it was sent on to without its key.
 
     def close(self) -> None:
         self._closed.set()
@@ -132,9 +140,13 @@ class Session:
                 raise PortalError(
                     f"the server sends writes on to {url.scheme}://{url.netloc.decode()}; name that address"
                 )
-            if self.key.value and not self._is_home(url) and url.host not in self._strayed:
-                self._strayed.add(url.host)
-                log.warning("The server redirects to %s, which is not sent the key.", url.netloc.decode())
+            if self.key.value and not self._is_home(url) and url.host not in self.strayed:
+                self.strayed.add(url.host)
+                log.warning(
+                    "The server redirects to %s, which is not sent the key, and so gives only what is public."
+                    " To use the key there, name that address, and tie the key to it.",
+                    f"{url.scheme}://{url.netloc.decode()}",
+                )
         raise PortalError(f"{self._home.host} redirects more than {MAX_REDIRECTS} times")
 
     def _is_home(self, url: URL) -> bool:

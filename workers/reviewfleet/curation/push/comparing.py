@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector, changed
+from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector, changed, overlap
 from reviewfleet.curation.finder import Refused
 from reviewfleet.curation.push.wanted import (
     CHANGED,
@@ -31,7 +31,8 @@ class Comparison:
         return [change for _, change in self.to_make]
 
 
-def compare(fixes: RecordFixes, record: Json) -> Comparison:
+def compare(connector: JsonConnector, fixes: RecordFixes, record: Json) -> Comparison:
+    """An undo passes through here too, so this is where a harmful write is refused."""
     comparison = Comparison()
     for wanted in fixes.fields:
         try:
@@ -42,11 +43,18 @@ def compare(fixes: RecordFixes, record: Json) -> Comparison:
             if alike(now, wanted.new):
                 comparison.already_made.append(wanted)
             elif alike(now, wanted.old):
-                comparison.to_make.append((wanted, FieldChange(steps, now, wanted.new)))
+                change = FieldChange(steps, now, wanted.new)
+                if why_fixed := connector.why_fixed(change):
+                    raise Refused(why_fixed)
+                comparison.to_make.append((wanted, change))
             else:
                 raise Refused(CHANGED)
         except Refused as why:
             comparison.refusals.append(Refusal(fixes.record, wanted.path, str(why)))
+    for place, harm in list(connector.hazards(record, comparison.changes)) if comparison.to_make else ():
+        for wanted, change in [each for each in comparison.to_make if overlap(each[1].steps, place)]:
+            comparison.to_make.remove((wanted, change))
+            comparison.refusals.append(Refusal(fixes.record, wanted.path, harm))
     return comparison
 
 
@@ -54,6 +62,7 @@ def side_effects(connector: JsonConnector, before: Json, changes: Sequence[Field
     """The values that a write lost or altered without being asked to, by their paths."""
     expected, found = (
         dict(_values(connector, value_or_none(record, connector.content), connector.content))
+        | {(key,): record.get(key) for key in connector.settings}
         for record in (changed(before, changes), after)
     )
     asked = [change.new for change in changes]

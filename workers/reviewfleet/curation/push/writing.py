@@ -26,7 +26,7 @@ def push_record(connector: JsonConnector, fixes: RecordFixes, receipt: Receipt |
         record = connector.read(fixes.id)
     except Rejected as refusal:
         return Outcome(refusals=[Refusal(fixes.record, each.path, str(refusal)) for each in fixes.fields])
-    first = now = compare(fixes, record)
+    first = now = compare(connector, fixes, record)
     if receipt is None or not first.to_make:
         return Outcome([wanted for wanted, _ in first.to_make], len(first.already_made), first.refusals)
     for _ in range(ATTEMPTS):
@@ -38,7 +38,7 @@ def push_record(connector: JsonConnector, fixes: RecordFixes, receipt: Receipt |
             raise PortalError(
                 f"the fixes to {fixes.record} were sent, but can't be confirmed: {refusal}"
             ) from None
-        now = compare(fixes, record)
+        now = compare(connector, fixes, record)
         # A refusal is worth another try only if someone else's edit caused it.
         if error is None or not now.to_make or (isinstance(error, Rejected) and record == before):
             break
