@@ -2,6 +2,9 @@
 
 They are installed into .cache/portals, or the folder in REAL_SERVERS_CACHE. That needs libmagic, and one of
 micromamba, mamba and conda. `start` prints the addresses and a CKAN token, and keeps them in servers.json there.
+
+NADA is tried too if NADA_DIR names a folder that holds your own copy of it. A scratch copy of that folder is run on
+MySQL and the system's PHP, which Debian packages as php8.2-cli, php8.2-mysql, php8.2-xml and php8.2-mbstring.
 """
 
 import argparse
@@ -13,7 +16,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from portals import ckan_site, pycsw_site
+from portals import ckan_site, nada_proof, nada_site, pycsw_site
 from portals.install import install
 from portals.processes import Processes, SetupError
 from portals.proof import Failed, prove
@@ -41,15 +44,20 @@ def main() -> int:
         if arguments.command == "stop":
             stop(cache)
         else:
-            install(cache)
+            nada = nada_site.given()
+            install(cache, with_mysql=bool(nada))
         if arguments.command == "start":
-            print(start(cache, arguments.datasets, arguments.records))
+            print(start(cache, arguments.datasets, arguments.records, nada))
         if arguments.command == "prove":
-            servers = json.loads(start(cache, DATASETS, RECORDS))
+            servers = json.loads(start(cache, DATASETS, RECORDS, nada))
             try:
                 prove(servers)
+                if nada:
+                    nada_proof.prove(servers)
             finally:
                 stop(cache)
+        if arguments.command in ("start", "prove") and not nada:
+            print("NADA was NOT tried. Set NADA_DIR to a folder that holds it.", file=sys.stderr)
     except (SetupError, Failed) as error:
         print(error, file=sys.stderr)
         return 1
@@ -58,7 +66,7 @@ def main() -> int:
     return 0
 
 
-def start(cache: Path, datasets: int, records: int) -> str:
+def start(cache: Path, datasets: int, records: int, nada: Path | None) -> str:
     link = cache / "running"
     if link.is_symlink():
         raise SetupError("The servers were started already. Run `scripts/real-servers stop` first.")
@@ -76,6 +84,7 @@ def start(cache: Path, datasets: int, records: int) -> str:
             "oai": f"{csw}?mode=oaipmh",
             "logs": str(data),
         }
+        servers |= nada_site.start(cache, processes, nada) if nada else {}
         text = json.dumps({"version": 1} | servers, indent=2)
         (cache / "servers.json").write_text(text + "\n")
     except BaseException:

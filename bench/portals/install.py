@@ -11,12 +11,14 @@ from portals.processes import SetupError, run
 CKAN = "ckan==2.12.0"
 PYCSW = "pycsw==2.6.2"
 SOLR = "apache-solr=9.10"
+MYSQL = "mysql-server=8"
 
 
-def install(cache: Path) -> None:
+def install(cache: Path, *, with_mysql: bool) -> None:
     if not find_library("magic"):
         raise SetupError("CKAN needs libmagic. Install it first: Debian and Ubuntu call it libmagic1.")
     steps = [("services", SOLR, _services), ("ckan", CKAN, _ckan), ("pycsw", PYCSW, _pycsw)]
+    steps += [("mysql", MYSQL, _mysql)] if with_mysql else []
     for name, version, step in steps:
         marker = cache / name / "installed"
         if not marker.exists() or marker.read_text() != version:
@@ -31,13 +33,19 @@ def site_packages(venv: Path) -> Path:
 
 
 def _services(prefix: Path) -> None:
+    _conda(prefix, SOLR, "postgresql", "redis-server")
+
+
+def _mysql(prefix: Path) -> None:
+    _conda(prefix, MYSQL, "mysql-client=8")
+
+
+def _conda(prefix: Path, *packages: str) -> None:
     conda = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
     if not conda:
-        raise SetupError(
-            "Solr, PostgreSQL and Redis come from conda-forge. Install micromamba, mamba or conda first."
-        )
+        raise SetupError("The databases come from conda-forge. Install micromamba, mamba or conda first.")
     channel = ["--override-channels", "--channel", "conda-forge"]
-    run(conda, "create", "--quiet", "--yes", "--prefix", prefix, *channel, SOLR, "postgresql", "redis-server")
+    run(conda, "create", "--quiet", "--yes", "--prefix", prefix, *channel, *packages)
 
 
 def _ckan(venv: Path) -> None:

@@ -22,7 +22,7 @@ class SetupError(Exception):
 
 def environment(**extra: str) -> dict[str, str]:
     """Leave out the caller's settings, which could point a server at a real database."""
-    foreign = ("CKAN_", "PG", "PYCSW_", "SOLR_", "ZK_", "PYTHON")
+    foreign = ("CKAN_", "PG", "PYCSW_", "SOLR_", "ZK_", "PYTHON", "MYSQL", "PHP", "CI_ENV")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
     return kept | {"no_proxy": "127.0.0.1"} | extra
 

@@ -13,6 +13,13 @@ from xml.etree import ElementTree
 from portals.ckan_site import call
 
 WRONG, RIGHT = "populaton", "population"
+DRAFT = {
+    "name": "unfinished",
+    "title": "An unfinished dataset",
+    "notes": f"It covers the whole {WRONG} of the city.",
+    "owner_org": "health",
+    "state": "draft",
+}
 Datasets = dict[str, dict[str, Any]]
 
 
@@ -22,34 +29,44 @@ class Failed(Exception):
 
 def prove(servers: dict[str, str]) -> None:
     with tempfile.TemporaryDirectory() as name:
-        curator = Curator(Path(name), servers["ckan_token"])
+        curator = Curator(Path(name), "ckan", servers["ckan"], servers["ckan_token"])
         _ckan(curator, servers["ckan"], servers["ckan_token"])
         _pycsw(curator, servers)
 
 
 class Curator:
-    def __init__(self, folder: Path, token: str) -> None:
+    def __init__(self, folder: Path, kind: str, url: str, token: str) -> None:
         self.folder = folder
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("REVIEWFLEET_", "CKAN_"))
+            if not name.startswith(("REVIEWFLEET_", "CKAN_", "NADA_", "OAI_", "CSW_"))
         }
-        self._environment = inherited | {
-            "REVIEWFLEET_HOME": str(folder / "home"),
-            "CKAN_API_KEY": token,
-            "CKAN_API_HOST": "127.0.0.1",
-        }
+        key = {f"{kind.upper()}_API_KEY": token, f"{kind.upper()}_API_HOST": url}
+        self._environment = inherited | key | {"REVIEWFLEET_HOME": str(folder / "home")}
 
-    def run(self, *arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
-        command = [sys.executable, "-m", "reviewfleet", *arguments]
-        done = subprocess.run(command, cwd=self.folder, env=self._environment, capture_output=True, text=True)
+    def run(self, *arguments: str, status: int = 0, **settings: str) -> subprocess.CompletedProcess[str]:
+        command, env = [sys.executable, "-m", "reviewfleet", *arguments], self._environment | settings
+        done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True)
         print(
             f"$ reviewfleet {' '.join(arguments)}", *done.stderr.splitlines()[-2:], sep="\n    ", flush=True
         )
         if done.returncode != status:
             raise Failed(f"it exited with {done.returncode}, not {status}:\n{done.stderr}")
         return done
+
+    def accept(self, name: str) -> None:
+        """Review the file, and accept each finding about the planted typo."""
+        reviewed = self.run("review", name, "--format", "jsonl", "--possible").stdout
+        acceptance = {"decision": "accept", "wrong": WRONG, "right": RIGHT, "who": "proof"}
+        decisions = [
+            json.dumps(acceptance | {"record": job["record"], "path": path})
+            for job in map(json.loads, reviewed.splitlines())
+            for finding in job["findings"]
+            for path in finding["current_metadata"]
+            if WRONG in str(finding["edits"])
+        ]
+        (self.folder / "reviewfleet.decisions").write_text("\n".join(decisions))
 
     def records(self, name: str) -> Datasets:
         return _comparable([json.loads(line) for line in (self.folder / name).read_bytes().splitlines()])
@@ -62,38 +79,41 @@ def _ckan(curator: Curator, url: str, token: str) -> None:
         """From the database, and not from the search index that `pull` reads."""
         return _comparable([ask("package_show", {"id": each}) for each in ids])
 
+    draft = ask("package_create", DRAFT)["id"]
     curator.run("pull", address, "--output", "all.jsonl")
     ids = list(curator.records("all.jsonl"))
-    total = ask("package_search", {"rows": 0, "include_private": True})["count"]
+    total = ask("package_search", {"rows": 0, "include_private": True})["count"] + 1
     before = on_server()
-    _expect(
-        f"all {total:,} datasets are pulled as they are",
-        len(ids) == total and curator.records("all.jsonl") == before,
+    expect(
+        f"all {total:,} datasets, with a draft among them, are pulled as they are",
+        len(ids) == total and draft in ids and curator.records("all.jsonl") == before,
     )
     curator.run("pull", address, "--output", "some.jsonl", "--organisation", "health")
     owned = {key: each for key, each in before.items() if each["organization"]["name"] == "health"}
-    _expect(f"an organisation's {len(owned)} are pulled alone", curator.records("some.jsonl") == owned)
+    expect(f"an organisation's {len(owned)} are pulled alone", curator.records("some.jsonl") == owned)
 
-    reviewed = curator.run("review", "all.jsonl", "--format", "jsonl", "--possible").stdout
-    acceptance = {"decision": "accept", "wrong": WRONG, "right": RIGHT, "who": "proof"}
-    decisions = [
-        json.dumps(acceptance | {"record": job["record"], "path": path})
-        for job in map(json.loads, reviewed.splitlines())
-        for finding in job["findings"]
-        for path in finding["current_metadata"]
-        if WRONG in str(finding["edits"])
-    ]
-    (curator.folder / "reviewfleet.decisions").write_text("\n".join(decisions))
+    curator.run("pull", address, "--output", "public.jsonl", CKAN_API_HOST="")
+    public = {key: each for key, each in before.items() if not each["private"] and key != draft}
+    expect(
+        f"a key that is tied to no host gives the {len(public):,} public ones",
+        curator.records("public.jsonl") == public,
+    )
+    refused = curator.run("pull", address, "--output", "none.jsonl", status=2, CKAN_API_KEY="mistyped")
+    expect("a wrong key is not taken for none", "check CKAN_API_KEY" in refused.stderr)
+
+    curator.accept("all.jsonl")
     edited = next(
-        key for key, each in before.items() if WRONG in each["notes"] and WRONG not in each["title"]
+        key
+        for key, each in before.items()
+        if WRONG in each["notes"] and WRONG not in each["title"] and key != draft
     )
     before[edited]["notes"] += " Edited since the review."
     ask("package_revise", {"match": {"id": edited}, "update": {"notes": before[edited]["notes"]}})
     curator.run("push", "--to", address, status=3)
-    _expect("without --yes nothing changes", on_server() == before)
+    expect("without --yes nothing changes", on_server() == before)
 
     pushed = curator.run("push", "--to", address, "--yes", "--receipt", "first.receipt", status=3)
-    _expect(
+    expect(
         "the edited dataset is refused",
         f"{before[edited]['title']}, notes: the value has changed" in pushed.stderr,
     )
@@ -101,17 +121,21 @@ def _ckan(curator: Curator, url: str, token: str) -> None:
     after = on_server()
     wrong = [each["name"] for key, each in after.items() if each != wanted[key]]
     fixed = sum(after[key] != before[key] for key in before)
-    _expect(
+    expect(
         f"{fixed} datasets have their fixes, and nothing else differs", bool(fixed) and not wrong, wrong[:5]
     )
+    expect(
+        "the draft has its fix, and is still a draft",
+        RIGHT in after[draft]["notes"] and after[draft]["state"] == "draft",
+    )
     again = curator.run("push", "--to", address, "--yes", status=3)
-    _expect("a second push writes nothing", "Changed 0 fields" in again.stderr and on_server() == after)
+    expect("a second push writes nothing", "Changed 0 fields" in again.stderr and on_server() == after)
 
     updated = curator.run("pull", address, "--output", "all.jsonl", "--update")
     is_lean = f", {fixed + 1:,} of them" in updated.stderr
-    _expect("an update fetches only what changed", is_lean and curator.records("all.jsonl") == after)
+    expect("an update fetches only what changed", is_lean and curator.records("all.jsonl") == after)
     curator.run("push", "--undo", "first.receipt", "--to", address, "--yes")
-    _expect("undoing restores every dataset", on_server() == before)
+    expect("undoing restores every dataset", on_server() == before)
 
 
 def _pycsw(curator: Curator, servers: dict[str, str]) -> None:
@@ -125,19 +149,19 @@ def _pycsw(curator: Curator, servers: dict[str, str]) -> None:
         return sum(WRONG in json.dumps(json.loads(line)["findings"]) for line in lines)
 
     every = pull("csw")
-    _expect(f"both protocols give the same {len(every)} records", len(every) > 100 and pull("oai") == every)
-    _expect("their reviews find the same typos", 0 < typos("csw") == typos("oai"))
+    expect(f"both protocols give the same {len(every)} records", len(every) > 100 and pull("oai") == every)
+    expect("their reviews find the same typos", 0 < typos("csw") == typos("oai"))
     updated = curator.run("pull", f"csw+{servers['csw']}", "--output", "csw.xml", "--update")
-    _expect("an update by CSW fetches nothing", ", 0 of them" in updated.stderr)
-    _expect("an update by OAI-PMH keeps every record", pull("oai", "--update") == every and typos("oai") > 0)
+    expect("an update by CSW fetches nothing", ", 0 of them" in updated.stderr)
+    expect("an update by OAI-PMH keeps every record", pull("oai", "--update") == every and typos("oai") > 0)
     recent = pull("csw", "--since", "2024-06-01")
-    _expect(
+    expect(
         "both give the same recent records",
         set() < recent < every and pull("oai", "--since", "2024-06-01") == recent,
     )
-    _expect("a query narrows the pull", set() < pull("csw", "--query", "air quality") < every)
+    expect("a query narrows the pull", set() < pull("csw", "--query", "air quality") < every)
     curator.run("pull", f"csw+{servers['csw']}", "--output", "csw.xml", "--schema", "iso")
-    _expect("ISO records are reviewed too", typos("csw") > 0)
+    expect("ISO records are reviewed too", typos("csw") > 0)
 
 
 def _comparable(datasets: list[dict[str, Any]]) -> Datasets:
@@ -156,7 +180,7 @@ def _corrected(dataset: dict[str, Any]) -> dict[str, Any]:
     return dict(corrected, tags=dataset["tags"] if RIGHT in dataset["tags"] else sorted(corrected["tags"]))
 
 
-def _expect(claim: str, holds: bool, detail: object = "") -> None:
+def expect(claim: str, holds: bool, detail: object = "") -> None:
     if not holds:
         raise Failed(f"it is not true that {claim}. {detail}")
     print(f"OK: {claim}.", flush=True)

@@ -1,4 +1,4 @@
-"""What CKAN stands on: PostgreSQL, Solr and Redis."""
+"""What the portals stand on: PostgreSQL, Solr and Redis for CKAN, and MySQL for NADA."""
 
 import os
 import pwd
@@ -50,6 +50,20 @@ def start_postgres(cache: Path, processes: Processes) -> str:
     url = f"postgresql://ckan:{password}@127.0.0.1:{port}/postgres"
     processes.wait("postgres", lambda: run(programs / "pg_isready", "--dbname", url))
     return url
+
+
+def start_mysql(cache: Path, processes: Processes) -> tuple[int, str]:
+    """Return its port and root's password. It has one empty database, `nada`."""
+    home, port, password = processes.data / "mysql", free_port(), secrets.token_hex(16)
+    first = processes.data / "mysql.sql"
+    first.write_text(f"ALTER USER root@localhost IDENTIFIED BY '{password}';\nCREATE DATABASE nada;\n")
+    server = [cache / "mysql/bin/mysqld", "--no-defaults", f"--datadir={home}", "--skip-log-bin"]
+    server += ["--user=root"] if os.geteuid() == 0 else []
+    run(*server, "--initialize-insecure", f"--init-file={first}")
+    settings = ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={home}/socket", "--mysqlx=OFF"]
+    processes.start("mysql", *server, *settings, "--innodb-flush-log-at-trx-commit=0")
+    processes.wait("mysql", lambda: socket.create_connection(("127.0.0.1", port)).close())
+    return port, password
 
 
 def start_redis(cache: Path, processes: Processes) -> str:
