@@ -71,7 +71,7 @@ agents_manifest:
 
 checks: [spelling, consistency, catalogue]
 
-# Take a name out of a copy of this file, and that thing is reported.
+# Take a name out of a copy of this file, and that thing is reported. These fields are not sent to the model.
 exclusions:
   kinds: [capitalisation, whitespace, style, formatting, abbreviations, codes, missing_fields, structure, url_structure]
   fields: [proj_idno, version_statement, prod_date, version_date, changed, changed_by, contacts,

@@ -95,7 +95,9 @@ EXCLUDED = {
 def test_an_exclusion_holds_until_it_is_taken_out_of_the_manifest(review, model, name):
     model.script = playing(primary=[EXCLUDED[name]])
     job = review(record(proj_idno="P-1"))
-    assert job.result == [] and [agent for agent, _ in dropped(job)] == ["critic"]
+    # A field that was not sent can't have been quoted.
+    by = "primary" if name == "proj_idno" else "critic"
+    assert job.result == [] and [agent for agent, _ in dropped(job)] == [by]
     assert not asked(model, "critic")
 
     manifest = yaml.safe_load((bundled_folder() / DEFAULT_MANIFEST).read_text())
@@ -108,7 +110,7 @@ def test_an_exclusion_holds_until_it_is_taken_out_of_the_manifest(review, model,
 
 def test_an_excluded_finding_after_the_critic_gets_severity_one(review, model):
     category = {"issue_category": "Typo / Language"}
-    model.script = playing(categorizer=[finding(**category), EXCLUDED["proj_idno"] | category])
+    model.script = playing(categorizer=[finding(**category), EXCLUDED["capitalisation"] | category])
     assert [found["issue_severity"] for found in review(record(proj_idno="P-1")).result] == [4, 1]
 
 

@@ -1,12 +1,13 @@
 """A short outline of each record, by which its look-alikes are found."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel
 from rapidfuzz import fuzz, process
 
-from reviewfleet.records.paths import format_path, leaves
+from reviewfleet.records.paths import Steps, format_path, leaves, parse_path
 from reviewfleet.records.record import Record
 
 MAX_RECORDS = 4_000
@@ -20,12 +21,24 @@ class SiblingIndex(BaseModel):
         if len(self.outlines) < MAX_RECORDS:
             self.outlines.append(outline(record.data))
 
-    def like(self, record: dict[str, Any], count: int) -> list[dict[str, str]]:
+    def like(
+        self, record: dict[str, Any], count: int, is_withheld: Callable[[Steps], bool] = lambda steps: False
+    ) -> list[dict[str, str]]:
+        """`record` may lack the withheld fields, and so does each outline that is returned."""
+
+        def shown(text: str) -> dict[str, str]:
+            return {
+                path: each for path, each in json.loads(text).items() if not is_withheld(parse_path(path))
+            }
+
         own = outline(record)
-        nearest = process.extract(
-            own, [each for each in self.outlines if each != own], scorer=fuzz.ratio, limit=count
-        )
-        return [json.loads(text) for text, _, _ in nearest]
+        fields = shown(own).items()
+        others = [each for each in self.outlines if each != own]
+        nearest = [
+            shown(text) for text, _, _ in process.extract(own, others, scorer=fuzz.ratio, limit=count + 1)
+        ]
+        # Its own outline in the index had to make room for the withheld fields, and so may be shorter.
+        return [each for each in nearest if not each.items() <= fields][:count]
 
 
 def outline(record: dict[str, Any]) -> str:

@@ -6,15 +6,14 @@ from typing import Any
 from reviewfleet.catalogue.index import build_index
 from reviewfleet.cli.console import Format, say, say_pages
 from reviewfleet.cli.workers import Workers
-from reviewfleet.fleet.reuse import review_key, review_scope
 from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.terminal import counted, json_text
 from reviewfleet.review.spec import Spec
-from reviewfleet.store.jobs import to_json
 from reviewfleet.store.profile import Profile
 from reviewfleet.submission.estimate import SECONDS_PER_CALL
+from reviewfleet.submission.packing import plan_packing
 from reviewfleet.submission.quote import Quote, quote
 
 
@@ -71,9 +70,9 @@ def print_estimate(
 
 def not_stored(workers: Workers, spec: Spec, records: Sequence[Record]) -> list[Record]:
     """The records that no stored review answers."""
-    scope = review_scope(workers.submitter.profile or Profile(), spec)
-    stored = workers.store.jobs.reusable([review_key(scope, to_json(record.data)) for record in records])
-    return [record for record, found in zip(records, stored, strict=True) if not found]
+    profile = workers.submitter.profile or Profile()
+    unchanged = plan_packing(spec, records, profile, twins=False, store=workers.store).unchanged
+    return [record for at, record in enumerate(records) if at not in unchanged]
 
 
 def _to_json(cost: Quote) -> dict[str, Any]:

@@ -11,7 +11,9 @@ from reviewfleet.findings.grades import Untrusted
 from reviewfleet.findings.limits import LEFT_OUT, within_limits
 from reviewfleet.findings.proposal import split_paths
 from reviewfleet.findings.verify import cite_field, verify
+from reviewfleet.records.paths import value_at
 from reviewfleet.review.trail import Trail
+from reviewfleet.review.withheld import is_shown
 
 CHECKS_AUTHOR = "checks"
 
@@ -23,7 +25,11 @@ class Candidate:
     is_wanted: bool = (
         False  # Its rule was asked for by name or by the catalogue, so no excluded kind hides it.
     )
+    is_unsent: bool = (
+        False  # It holds something that no model may be sent, so it stands as its check made it.
+    )
     id: int = 0
+    seconded_by: set[str] = field(default_factory=set)  # Those who found it too.
     seen_by: set[str] = field(default_factory=set)
 
     def brief(self) -> dict[str, Any]:
@@ -38,14 +44,21 @@ class Candidate:
 
 class Candidates:
     def __init__(
-        self, record: dict[str, Any], exclusions: Exclusions, authors: list[str], trail: Trail
+        self,
+        record: dict[str, Any],
+        exclusions: Exclusions,
+        authors: list[str],
+        trail: Trail,
+        shown: dict[str, Any] | None = None,
     ) -> None:
+        """`shown` is the record as the agents see it, and all that their findings can quote."""
         self._record = record
+        self._shown = record if shown is None else shown
         self._exclusions = exclusions
         self._rank = {author: index for index, author in enumerate([CHECKS_AUTHOR, *authors])}
         self._trail = trail
         self._entries: dict[tuple[str, str], Candidate] = {}
-        self._possible: list[Candidate] = []  # No agent is paid to read these.
+        self._unread: list[Candidate] = []  # No agent reads these: they are only possible, or not to be sent.
         self._arrivals: list[Candidate] = []
         self._last_id = 0
         self._reasons: dict[Candidate, str | None] = {}
@@ -54,20 +67,27 @@ class Candidates:
         """The items that can be trusted. The others go into the trail."""
         findings = []
         for raw in (
-            part for item in limited(author, items, self._record, self._trail) for part in split_paths(item)
+            part for item in limited(author, items, self._shown, self._trail) for part in split_paths(item)
         ):
             try:
-                findings.append(replace(verify(raw, self._record), rule=author))
+                finding = verify(raw, self._shown)
+                if finding.missing and not is_shown(finding.steps, self._record, self._shown):
+                    raise Untrusted("the field is there, but is not sent to models")
+                findings.append(replace(finding, rule=author))
             except Untrusted as reason:
                 self._trail.drop(author, raw, str(reason))
         return findings
 
     def add(self, author: str, findings: list[Finding], seen_by: frozenset[str] = frozenset()) -> None:
-        self._arrivals += (Candidate(finding, author, seen_by=set(seen_by)) for finding in findings)
+        self.add_checked([Candidate(finding, author, seen_by=set(seen_by)) for finding in findings])
 
     def add_checked(self, found: list[Candidate]) -> None:
         for entry in found:
-            (self._arrivals if entry.finding.confidence == "sure" else self._possible).append(entry)
+            is_sure = entry.finding.confidence == "sure"
+            if is_sure and entry.is_unsent and (reason := self._excluded(entry)):
+                self._trail.drop(entry.author, entry.brief(), reason)
+            else:
+                (self._arrivals if is_sure and not entry.is_unsent else self._unread).append(entry)
 
     def entries(self) -> list[Candidate]:
         # Numbered in manifest order, not as they arrived: a replayed answer by id must mean the same findings.
@@ -76,6 +96,7 @@ class Candidates:
             if first is entry:
                 entry.id = self._last_id = self._last_id + 1
             else:
+                first.seconded_by.add(entry.author)
                 if entry.author != CHECKS_AUTHOR:
                     annotate(first.finding, entry.finding.category, entry.finding.severity)
                 first.finding.evidence = tuple(dict.fromkeys(first.finding.evidence + entry.finding.evidence))
@@ -92,7 +113,7 @@ class Candidates:
 
     def doubt(self, entry: Candidate, by: str, fix: Fix, conflicts_with: object) -> None:
         entry.finding.doubt_fix(fix)
-        cite_field(entry.finding, self._record, conflicts_with)
+        cite_field(entry.finding, self._shown, conflicts_with)
         self._trail.note(
             by, f"kept {entry.finding.path}, but its fix is {'a guess' if fix == 'guess' else fix}"
         )
@@ -116,9 +137,20 @@ class Candidates:
         return self._reasons[entry]
 
     def result(self) -> list[dict[str, Any]]:
-        sure = self.entries()
-        possible = [each for each in self._possible if not (self.find(each.finding) or self._excluded(each))]
-        return [finding.to_json() for finding in ranked(entry.finding for entry in (*sure, *possible))]
+        found = self.entries()
+        said = set(self._entries)
+        for entry in sorted(self._unread, key=lambda entry: self._rank[entry.author]):
+            if _identity(entry.finding) not in said and not self._excluded(entry):
+                found.append(entry)
+                said.update([] if entry.author == CHECKS_AUTHOR else [_identity(entry.finding)])
+        return [finding.to_json() for finding in ranked(map(self._for_record, found))]
+
+    def _for_record(self, entry: Candidate) -> Finding:
+        """An agent's new value for a list or an object lacks what it was not shown, and would erase that."""
+        finding = entry.finding
+        if entry.author == CHECKS_AUTHOR or is_shown(finding.steps, self._record, self._shown):
+            return finding
+        return replace(finding, current=value_at(self._record, finding.steps), fix="unknown")
 
 
 def limited(author: str, items: list[Any], record: dict[str, Any], trail: Trail) -> list[Any]:

@@ -11,6 +11,7 @@ from reviewfleet.config import DEFAULT_MODEL
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.exclusions import Exclusions
+from reviewfleet.review.withheld import Withheld, withheld
 from teamgate.documents import Document, DocumentError, Location, unknown
 
 log = logging.getLogger(__name__)
@@ -72,6 +73,10 @@ class Manifest(BaseModel):
     @property
     def has_roles(self) -> bool:
         return not self.agents or any(agent.role for agent in self.agents)
+
+    @property
+    def withheld(self) -> Withheld:
+        return withheld(self.exclusions.fields, tuple(agent.system_message for agent in self.agents))
 
     def with_role(self, role: RoleName) -> list[Agent]:
         return [agent for agent in self.agents if agent.role == role]

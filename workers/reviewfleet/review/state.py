@@ -54,7 +54,8 @@ class Review:
         registry: ToolRegistry,
         trail: Trail,
     ) -> None:
-        self.record = record
+        self.record = record  # For the checks. Whatever reaches a model comes from `shown`.
+        self.shown = spec.manifest.withheld.shown(record)
         self.index = index
         self.spec = spec
         self.manifest = spec.manifest
@@ -65,7 +66,7 @@ class Review:
         # One runtime for each review: teams that share one leak, and slow each other down.
         self.runtime = GatedRuntime(ToolGate(registry.policy, on_verdict=trail.verdict))
         names = [agent.name for agent in self.manifest.agents]
-        self.candidates = Candidates(record, self.manifest.exclusions, names, trail)
+        self.candidates = Candidates(record, self.manifest.exclusions, names, trail, self.shown)
         self.conversation: list[Utterance] = []
         self.was_searched = False  # Some agent has answered with findings, or said that there are none.
         self.skipped: set[str] = set()
@@ -73,10 +74,10 @@ class Review:
 
     @cached_property
     def record_json(self) -> str:
-        return compact(self.record)
+        return compact(self.shown)
 
     def builtin_tools(self) -> BuiltinTools:
-        return BuiltinTools(self.record, self.spec.known_words, self.index)
+        return BuiltinTools(self.shown, self.spec.known_words, self.index, self.manifest.withheld)
 
     async def ask(
         self, step: str, agent: Agent, prompt: Prompt, admit: Callable[[], Awaitable[None]] | None = None

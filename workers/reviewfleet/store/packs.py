@@ -1,15 +1,20 @@
 """Packs. Each is a job of its own, which its batch doesn't count, and which ends the jobs of its records."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from reviewfleet.store.connection import Connection
+from reviewfleet.store.constants import PAGE
 from reviewfleet.store.jobs import to_json
 from reviewfleet.store.leases import Lease, Outcome, ascii_json
 
 _ANSWERS = "pack:answers/1"  # The step of a record's journal. It ends in its format.
+# Among a record's answers: the records beside which a pack found nothing. The first answers were stored without it.
+_COMPANY = "company"
+_MARK = 12  # The characters of a review key that stand for it there.
 
 
 class PackedRecord(NamedTuple):
@@ -34,6 +39,13 @@ class PackOutcome:
     records: Sequence[RecordOutcome]
 
 
+def with_company(answers: dict[str, Any], review_keys: Iterable[str], *, was_asked: bool) -> dict[str, Any]:
+    if _COMPANY in answers and not was_asked:
+        return answers
+    marks = {*answers.get(_COMPANY, "").split(), *(key[:_MARK] for key in review_keys)}
+    return answers | {_COMPANY: " ".join(sorted(marks))}
+
+
 class Packs:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -48,6 +60,38 @@ class Packs:
         pairs = (part for pair in review_keys.items() for part in pair)
         rows = self._connection.script("pack_recall", _ANSWERS, int(lease.fresh), *pairs)
         return [(job_id, json.loads(answers or "{}")) for job_id, answers in rows]
+
+    def doubtful(self, review_keys: Collection[str], key_of: Callable[[str], str]) -> set[str]:
+        """Those whose last pack found nothing, and had a record that is not among them. It may have hushed the model.
+
+        `key_of` gives the review key of a record's JSON.
+        """
+        present, doubtful = {key[:_MARK] for key in review_keys}, set[str]()
+        first_company = cache(partial(self._first_company, key_of))
+        keys = list(review_keys)
+        for page in (keys[start : start + PAGE] for start in range(0, len(keys), PAGE)):
+            for key, pack, answers in self._connection.script("pack_last", _ANSWERS, *page):
+                company = json.loads(answers).get(_COMPANY)
+                if not present.issuperset(first_company(pack) if company is None else company.split()):
+                    doubtful.add(key)
+        return doubtful
+
+    def forget(self, review_keys: Collection[str]) -> None:
+        """The next review of these records starts from nothing."""
+        if review_keys:
+            self._connection.request(
+                lambda client: client.unlink(*(f"rf:reuse:{key}" for key in review_keys))
+            )
+
+    def _first_company(self, key_of: Callable[[str], str], pack: str) -> list[str]:
+        """For answers that don't name their company, it is read from the pack itself."""
+        members = self._connection.script("pack_reviewed", _ANSWERS, pack)
+        said = (each for _, answers in members for each in json.loads(answers).values())
+        if any(
+            isinstance(each, dict) and isinstance(each["answer"], list) and each["answer"] for each in said
+        ):
+            return []
+        return [key_of(record)[:_MARK] for record, _ in members]
 
     def finish(self, lease: Lease, outcome: PackOutcome) -> bool:
         values: list[str | int] = []

@@ -1,14 +1,17 @@
 """Which of a batch's records need no review of their own: twins take another's, and packs share one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from reviewfleet.catalogue.packs import plan_packs
 from reviewfleet.config import PART_SIZE
 from reviewfleet.fleet.reuse import review_key, review_scope
 from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.review.checking import orders_in
 from reviewfleet.review.manifest import MAX_PACK
 from reviewfleet.review.spec import Spec
+from reviewfleet.store import Store
 from reviewfleet.store.constants import PAGE
 from reviewfleet.store.jobs import Jobs, to_json
 from reviewfleet.store.profile import Profile
@@ -24,6 +27,7 @@ class Packing:
 
     twins: dict[int, int] = field(default_factory=dict)
     unchanged: set[int] = field(default_factory=set)  # Their last review is still stored.
+    doubtful: set[str] = field(default_factory=set)  # The review keys of those whose stored answers won't do.
     packs: list[list[int]] = field(default_factory=list)
     alone: list[int] = field(default_factory=list)
 
@@ -35,13 +39,14 @@ def plan_packing(
     jobs: Jobs | None = None,
     *,
     twins: bool = True,
+    store: Store | None = None,
 ) -> Packing:
-    """With `jobs`, unchanged records are packed apart, so that the others fill their calls."""
+    """With a `store`, unchanged records are packed apart, so that the others fill their calls."""
     packing, scope = Packing(), review_scope(profile, spec)
     firsts: dict[tuple[str, int], int] = {}
     repeats: dict[str, int] = {}
     keys: dict[int, str] = {}
-    packed: list[int] = []
+    packed: dict[int, Record] = {}  # As models see them.
     for at, record in enumerate(records):
         if isinstance(record, Record):
             key = review_key(scope, text := to_json(record.data))
@@ -51,18 +56,22 @@ def plan_packing(
                 packing.twins[at] = first
             else:
                 keys[at] = key
-                (packed if spec.is_packed and len(text) <= profile.part_size else packing.alone).append(at)
-    if jobs:
-        packing.unchanged = {
-            at for at, is_stored in zip(keys, jobs.reusable(list(keys.values())), strict=True) if is_stored
-        }
-    own = {at: record for at, record in enumerate(records) if isinstance(record, Record)}
+                fits = spec.is_packed and len(text) <= profile.part_size
+                if fits and not orders_in(shown := spec.manifest.withheld.shown(record.data), spec):
+                    packed[at] = replace(record, data=shown)
+                else:
+                    packing.alone.append(at)
+    if store:
+        packing.doubtful = store.packs.doubtful({keys[at] for at in packed}, partial(review_key, scope))
+    if jobs := jobs or (store and store.jobs):
+        stored = zip(keys, jobs.reusable(list(keys.values())), strict=True)
+        packing.unchanged = {at for at, is_stored in stored if is_stored and keys[at] not in packing.doubtful}
     most = spec.manifest.pack or MAX_PACK
     packing.packs += plan_packs(
-        own, (at for at in packed if at not in packing.unchanged), most=most, size=pack_size(spec, profile)
+        packed, (at for at in packed if at not in packing.unchanged), most=most, size=pack_size(spec, profile)
     )
     unchanged = [at for at in packed if at in packing.unchanged]
-    packing.packs += plan_packs(own, unchanged, most=most, size=pack_size(spec, profile))
+    packing.packs += plan_packs(packed, unchanged, most=most, size=pack_size(spec, profile))
     return packing
 
 

@@ -159,7 +159,7 @@ class Annotate(Role):
         invalid: dict[Candidate, str] = {}
         new = []
         by_id = {entry.id: entry for entry in self.candidates.entries()}
-        for item in limited(self.agent.name, items, self.review.record, self.review.trail):
+        for item in limited(self.agent.name, items, self.review.shown, self.review.trail):
             entry = self._entry_meant(item, by_id)
             if entry is None:
                 new += [item] if item.keys() & {"suggested_metadata", "suggested"} else []
@@ -178,12 +178,12 @@ class Annotate(Role):
             return by_id.get(read_id(item["id"]) or 0)
         try:
             unannotated = item | {"issue_category": None, "issue_severity": None}
-            return self.candidates.find(verify(unannotated, self.review.record))
+            return self.candidates.find(verify(unannotated, self.review.shown))
         except Untrusted:
             # It saw only fragments, so it may misquote a finding that its path still identifies.
             quoted = item.get("current_metadata")
             path = next(iter(quoted), "") if isinstance(quoted, dict) else item.get("path", "")
-            steps = resolve(self.review.record, str(path))
+            steps = resolve(self.review.shown, str(path))
             at_path = [entry for entry in by_id.values() if entry.finding.steps == steps]
             return at_path[0] if len(at_path) == 1 else None
 

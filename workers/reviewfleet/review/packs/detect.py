@@ -13,23 +13,24 @@ from reviewfleet.findings.grades import Untrusted
 from reviewfleet.findings.limits import within_limits
 from reviewfleet.findings.proposal import read_proposal, split_paths
 from reviewfleet.findings.verify import verify
-from reviewfleet.records.paths import format_path, resolve, value_at
+from reviewfleet.records.labels import own_label
+from reviewfleet.records.paths import format_path, leaves, resolve, value_at
 from reviewfleet.review.agents import prompts
 from reviewfleet.review.agents.roles import read_findings
 from reviewfleet.review.candidates import limited
 from reviewfleet.review.packs.prompts import detect_form, show_pack, shown_to
 from reviewfleet.review.packs.role import PackRole
+from reviewfleet.review.packs.slips import Verdict, judge
 from reviewfleet.review.packs.state import Member
 from reviewfleet.review.replies.reading import Unreadable
 
 Item = dict[str, Any]
 
-_RECORD_NAME, _SHARED_NAME = (
-    re.compile(r"\b(r\d{1,3})\b(\.(?=\w))?"),
-    re.compile(r"(?:[Ss]hared text )?(?<!§)§++\d+"),
-)
+_RECORD_NAME = re.compile(r"\b(r\d{1,3})\b(\.(?=\w))?")
 _SHARED_MARK = re.compile(r"(?<!§)§++\d+")
+_SHARED_NAME = re.compile(rf"(?:[Ss]hared text )?({_SHARED_MARK.pattern})")
 _SPARE = 10_000  # Characters.
+_MAY_BE_RIGHT = "Other records have the same text, and the model didn't say for which of them it is wrong."
 
 
 class Unplaced(Untrusted):
@@ -48,7 +49,7 @@ class PackDetect(PackRole):
         if not self._asked:
             return None
         self.ask_about(self._asked)
-        self._shown = shown_to(self.agent, {member.name: member.record for member in self._asked})
+        self._shown = shown_to(self.agent, {member.name: member.shown for member in self._asked})
         return [*self.form, show_pack(self._shown)]
 
     def schema(self) -> dict[str, Any]:
@@ -60,7 +61,7 @@ class PackDetect(PackRole):
         found: dict[Member, list[Item]] = {member: [] for member in self._asked}
         strays = []
         items = read_findings(self.pack, self.agent, reply, last_try=last_try)
-        fields = {member.name: member.record for member in self._asked} | self._shown.texts
+        fields = {member.name: member.shown for member in self._asked} | self._shown.texts
         if len(self._asked) > 1 and len(within_limits(items, fields)) < len(items):
             raise ReviewError(f"{self.agent.name} reported too many findings for {len(self._asked)} records")
         for raw in limited(self.agent.name, items, fields, self.pack.trail):
@@ -115,42 +116,60 @@ class PackDetect(PackRole):
         if not places or (not only and other not in (None, "", "null")):
             raise Unplaced(f"a conflict with {name} needs the path of its record's field, such as r1.a")
         mended = verify(item | {"path": "text"}, {"text": text}).suggested
+        holders = {str(owner): self.pack.members[str(owner)].shown for owner, *_ in places}
+        verdicts = (
+            judge(text, mended, holders) if len(holders) > 1 else dict.fromkeys(holders, Verdict("sure"))
+        )
         for owner, *steps in places:
-            member = self.pack.members[str(owner)]
-            # The whole passage places the error even if its words stand elsewhere in the value too.
-            is_whole = value_at(member.record, tuple(steps)).count(text) == 1
-            quote = {"current": text, "suggested": mended} if is_whole else {}
-            yield (
-                member,
-                self._for(member, item | quote | {"path": format_path(tuple(steps))}, is_shared=not only),
-            )
+            if verdict := verdicts.get(str(owner)):
+                member = self.pack.members[str(owner)]
+                # The whole passage places the error even if its words stand elsewhere in the value too.
+                is_whole = value_at(member.shown, tuple(steps)).count(text) == 1
+                quote = {"current": text, "suggested": mended} if is_whole else {}
+                placed = self._for(member, item | quote | {"path": format_path(tuple(steps))})
+                yield member, _judged(placed, verdict)
 
-    def _for(self, member: Member, item: Item, *, is_shared: bool = False) -> Item:
+    def _for(self, member: Member, item: Item) -> Item:
         """The finding in terms that mean something outside the pack."""
-
-        def named(found: re.Match[str]) -> str:
-            if (other := self.pack.members.get(found[1])) is None:
-                return found[0]
-            if found[2]:  # A path follows.
-                return "" if other is member else f"{other.label}'s "
-            return "this record" if other is member else other.label
-
         issue = item.get("detected_issue")
-        if isinstance(issue, str):
-            issue = _SHARED_NAME.sub("the shared text", _RECORD_NAME.sub(named, issue))
         return (
             item
-            | {"detected_issue": issue, "is_shared": is_shared}
+            | {"detected_issue": self._reworded(issue, member, item) if isinstance(issue, str) else issue}
+            | {"is_shared": False, "confidence": "sure"}
             | self._conflict(member, item.get("conflicts_with"))
         )
+
+    def _reworded(self, issue: str, member: Member, item: Item) -> str:
+        """Without the pack's names. One that the records in question have as text may be a quotation, and stays."""
+        names = [found[1] for found in _RECORD_NAME.finditer(f"{issue} {item.get('conflicts_with')}")]
+        cited = [
+            each for name in dict.fromkeys([member.name, *names]) if (each := self.pack.members.get(name))
+        ]
+        written = [item.get("suggested"), *(each.shown for each in cited)] if names else []
+        texts = (str(each) for steps, value in leaves(written) for each in (*steps, value))
+        literal = {found[1] for text in texts for found in _RECORD_NAME.finditer(text.lower())}
+
+        def named(found: re.Match[str]) -> str:
+            if found[1] in literal or (other := self.pack.members.get(found[1])) is None:
+                return found[0]
+            # The issue goes on to other agents, so a label from a withheld field or a file's name won't do.
+            label = own_label(other.shown) or "another record"
+            if found[2]:  # A path follows.
+                return "" if other is member else f"{label}'s "
+            return "this record" if other is member else label
+
+        issue = _SHARED_NAME.sub(
+            lambda name: "the shared text" if name[1] in self._shown.texts else name[0], issue
+        )
+        return _RECORD_NAME.sub(named, issue)
 
     def _conflict(self, member: Member, path: object) -> Item:
         other, inner = self.pack.locate(path)
         if other is None or other is member:
             return {"conflicts_with": path and inner, "sibling": None}
-        steps = resolve(other.record, inner)
+        steps = resolve(other.shown, inner)
         said = (
-            f"Another record's {format_path(steps)} says: {shorten(str(value_at(other.record, steps)))}"
+            f"Another record's {format_path(steps)} says: {shorten(str(value_at(other.shown, steps)))}"
             if steps
             else None
         )
@@ -158,8 +177,20 @@ class PackDetect(PackRole):
 
     def _add(self, member: Member, items: list[Item]) -> None:
         for item in items:
+            if item["is_shared"] and "confidence" not in item:  # An earlier release took it for a slip.
+                verdicts = judge(str(item["current"]), item["suggested"], {member.name: member.shown})
+                item = _judged(item, verdicts[member.name])
             cited = (Evidence(item["sibling"][0], records=(item["sibling"][1],)),) if item["sibling"] else ()
             for each in member.candidates.verified(self.agent.name, [item]):
                 finding = replace(each, evidence=each.evidence + cited)
+                if item.get("confidence") == "possible":
+                    finding.confidence = "possible"
+                    finding.doubt_fix("guess")
+                    finding.evidence += (Evidence(_MAY_BE_RIGHT),)
                 member.candidates.add(self.agent.name, [finding])
                 member.shared_slips += [finding] if item["is_shared"] else []
+
+
+def _judged(item: Item, verdict: Verdict) -> Item:
+    shown_by = {"conflicts_with": verdict.shown_by} if verdict.shown_by else {}
+    return item | shown_by | {"is_shared": verdict.is_slip, "confidence": verdict.confidence}

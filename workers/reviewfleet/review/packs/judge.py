@@ -92,7 +92,7 @@ class PackFilter(Judge):
         members = dict.fromkeys(
             member for member, entry, _ in firsts.values() if entry.author != CHECKS_AUTHOR
         )
-        openings = show_openings({member.name: outline(member.record) for member in members})
+        openings = show_openings({member.name: outline(member.shown) for member in members})
         return [openings, self._listing("Candidates") + self.aside]
 
     def _read(self, reply: Completion, *, last_try: bool) -> dict[int, Answer]:

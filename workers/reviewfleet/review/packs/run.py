@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 
-from reviewfleet.errors import CannotStart
+from reviewfleet.errors import CannotStart, ReviewError
 from reviewfleet.review.agents.turn import Turn, TurnEnd
-from reviewfleet.review.checking import check_record
+from reviewfleet.review.checking import check_record, orders_in
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.packs.detect import PackDetect
 from reviewfleet.review.packs.judge import PackAnnotate, PackFilter
@@ -27,6 +27,10 @@ _ROLES: dict[str | None, type[PackRole]] = {
 async def run_pack(review: PackReview, checking: AbstractAsyncContextManager[None]) -> None:
     """Leaves each record's findings among its candidates. `checking` is its turn at the process's checks."""
     manifest, order = review.manifest, FixedOrder(_PackRoute(review))
+    if len(review.members) > 1 and any(
+        orders_in(each.shown, review.spec) for each in review.members.values()
+    ):
+        raise ReviewError("one of its records addresses the reviewer")  # An earlier release planned it.
     async with review.runtime:
         await _together([*map(order.give_turn, manifest.with_role("detect")), _run_checks(review, checking)])
         for agent in manifest.with_role("filter"):
@@ -34,6 +38,12 @@ async def run_pack(review: PackReview, checking: AbstractAsyncContextManager[Non
         for member in review.members.values():
             member.candidates.remove_excluded()
         await _together(map(order.give_turn, manifest.with_role("annotate")))
+    detectors = manifest.with_role("detect")
+    readers = {agent.name for agent in [each for each in detectors if not each.reads] or detectors}
+    for member in review.members.values():
+        member.has_finding = any(
+            readers & {each.author, *each.seconded_by} for each in member.candidates.entries()
+        )
 
 
 class _PackRoute(Route):

@@ -32,6 +32,8 @@ class Member:
     answers: dict[str, Any]  # What agents have said of it, by what they were asked. A later review reuses it.
     name: str = ""  # In prompts.
     was_asked: bool = False
+    has_finding: bool = False  # A detector that read all its text found something that stood.
+    shown: dict[str, Any] = field(init=False)  # The record as models see it.
     shared_slips: list[Finding] = field(default_factory=list)  # Its findings in text that siblings have too.
     candidates: Candidates = field(init=False)
 
@@ -52,8 +54,11 @@ class PackReview(Review):
         authors = [agent.name for agent in spec.manifest.agents]
         for name, member in self.members.items():
             member.name = name
-            member.candidates = Candidates(member.record, spec.manifest.exclusions, authors, member.trail)
-        records = {name: member.record for name, member in self.members.items()}
+            member.shown = spec.manifest.withheld.shown(member.record)
+            member.candidates = Candidates(
+                member.record, spec.manifest.exclusions, authors, member.trail, member.shown
+            )
+        records = {name: member.shown for name, member in self.members.items()}
         super().__init__(records, index, spec, services, availability, registry, trail)
         self.asked: dict[str, list[Member]] = {}  # The records in each agent's turn.
         self.noted: set[str] = set()  # The agents whose turn did not go as asked.
@@ -90,10 +95,11 @@ class PackReview(Review):
 
 class _PackTools(BuiltinTools):
     def __init__(self, review: PackReview) -> None:
-        super().__init__(review.record, review.spec.known_words, review.index)
+        super().__init__(review.shown, review.spec.known_words, review.index, review.manifest.withheld)
         self._locate = review.locate
 
     def catalogue_values(self, path: str) -> dict[str, Any]:
         """How often the catalogue's records fill a field, and its usual values."""
         member, inner = self._locate(path)
-        return BuiltinTools(member.record if member else {}, index=self._index).catalogue_values(inner)
+        tools = BuiltinTools(member.shown if member else {}, index=self._index, withheld=self._withheld)
+        return tools.catalogue_values(inner)

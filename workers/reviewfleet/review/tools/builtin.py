@@ -4,9 +4,11 @@ import re
 from itertools import islice
 from typing import Any
 
+from reviewfleet.catalogue.cells import field_name
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import iso_codes, misspellings
 from reviewfleet.records.paths import format_path, leaves, parse_path, resolve, value_at
+from reviewfleet.review.withheld import Withheld
 
 CATALOGUE_TOOLS = ("catalogue_values", "catalogue_siblings", "catalogue_word")
 BUILTIN_TOOLS = ("read_field", "find_text", "lookup_code", "spellcheck", *CATALOGUE_TOOLS)
@@ -17,8 +19,14 @@ CONTEXT = 60
 
 class BuiltinTools:
     def __init__(
-        self, record: dict[str, Any], words: frozenset[str] = frozenset(), index: Index | None = None
+        self,
+        record: dict[str, Any],
+        words: frozenset[str] = frozenset(),
+        index: Index | None = None,
+        withheld: Withheld | None = None,
     ) -> None:
+        """`record` is as models are shown it. The index has every field, so `withheld` applies to that."""
+        self._withheld = withheld or Withheld(())
         self._index = index or Index()
         self._words = words
         self._record = record
@@ -59,11 +67,18 @@ class BuiltinTools:
 
     def catalogue_values(self, path: str) -> dict[str, Any]:
         """How often the catalogue's records fill a field, and its usual values."""
-        return self._index.fields.describe(resolve(self._record, path) or parse_path(path))
+        steps = resolve(self._record, path) or parse_path(path)
+        described = self._index.fields.describe(steps)
+        # One field of the index stands for several paths, such as those that differ in a number.
+        field = self._index.fields.by_name.get(field_name(steps))
+        paths = (steps, (field_name(steps),), tuple(field.steps) if field else ())
+        if any(map(self._withheld.may_cover, paths)):
+            del described["usual_values"]
+        return described
 
     def catalogue_siblings(self) -> dict[str, Any]:
         """The opening fields of the records most like this one."""
-        return {"records": self._index.siblings.like(self._record, MAX_SIBLINGS)}
+        return {"records": self._index.siblings.like(self._record, MAX_SIBLINGS, self._withheld.may_cover)}
 
     def catalogue_word(self, word: str) -> dict[str, Any]:
         """How many different texts of the catalogue use a word."""

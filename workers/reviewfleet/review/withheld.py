@@ -1,0 +1,113 @@
+"""The fields that no model is sent: those that a manifest excludes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from reviewfleet.records.parts import CONTEXT_KEY
+from reviewfleet.records.paths import Steps, is_under, parse_path, value_at
+
+# Two names stand for the same thing in other dialects too. Each pattern reads a key as lower-case words.
+_DIALECTS = {
+    "contacts": re.compile(
+        r"\b(?:pointof)?(?:contact(?! (?:tracing|rate|hour|time|matri))|kontakt|contato|ansprech)"
+        r"|\b(?:e ?mail|electronic mail|mbox|courriel|vcard|cntinfo|maintainer|individual name)"
+        r"|^(?:\w+ ){0,2}(?:(?:tele)?phone|telefon|tel|fax)(?: numbers?| no| \d+)?$"
+        r"|^(?:(?:has|postal|street|mailing|schema|sdo|gmd|cit) )?address$"
+        r"|^(?:responsible party|access authority)$"
+    ),
+    "changed_by": re.compile(r"\b(?:(?:changed|created|modified|updated|edited) ?by|depositor)\b"),
+}
+_LONGEST_NAME = 4  # Words. A longer key is more likely a variable's name.
+_SEGMENT = re.compile(r"[^./#\[\]]+")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_NAMING_KEYS = ("key", "typeName", "name")  # Beside "value", they hold a key that is written as data.
+
+_LISTED = re.compile(r"^(.*\bfields:)[ \t]*\n((?:[ \t]*[-*] [\w.]+[ \t]*(?:\n|\Z))+)", re.M | re.I)
+_EXCLUDING = re.compile(r"exclu(?:de|sion)|do not report", re.I)
+
+
+class Withheld:
+    def __init__(self, fields: Iterable[str]) -> None:
+        self._fields = tuple(dict.fromkeys(field.casefold() for field in fields))
+        self._dialects = [_DIALECTS[field] for field in self._fields if field in _DIALECTS]
+        self._covers = lru_cache(maxsize=4096)(self._covers_keys)
+
+    def __bool__(self) -> bool:
+        return bool(self._fields)
+
+    def covers(self, steps: Steps) -> bool:
+        return self._covers(tuple(step for step in steps if isinstance(step, str)))
+
+    def may_cover(self, steps: Steps) -> bool:
+        """For a value that is seen without its record, where the key that names it may be out of sight."""
+        is_listed_value = steps[-1:] == ("value",) and any(isinstance(step, int) for step in steps)
+        return bool(self) and (is_listed_value or self.covers(steps))
+
+    def shown(self, record: dict[str, Any]) -> dict[str, Any]:
+        """The record as a model may see it. Only keys go, so every path that is left means what it did."""
+        if not self:
+            return record
+        shown: dict[str, Any] = self._without(record, ())
+        if isinstance(context := record.get(CONTEXT_KEY), dict):
+            shown[CONTEXT_KEY] = {path: text for path, text in context.items() if not self._covers_path(path)}
+        return shown
+
+    def _without(self, value: Any, keys: tuple[str, ...]) -> Any:
+        if isinstance(value, list):
+            return [self._without(each, keys) if isinstance(each, dict | list) else each for each in value]
+        kept = {
+            key: self._without(each, (*keys, key)) if isinstance(each, dict | list) else each
+            for key, each in value.items()
+            if not self._covers((*keys, key))
+        }
+        if keys and "value" in kept:
+            names = (name for key in _NAMING_KEYS if isinstance(name := value.get(key), str))
+            if any(self._covers((*keys, name[:200])) for name in names):
+                del kept["value"]
+        return kept
+
+    def _covers_path(self, path: str) -> bool:
+        try:
+            return self.may_cover(parse_path(path))
+        except ValueError:
+            return True
+
+    def _covers_keys(self, keys: tuple[str, ...]) -> bool:
+        if any(is_under(keys, field) for field in self._fields):
+            return True
+        return any(each.search(name) for name in _names(keys) for each in self._dialects)
+
+
+def is_shown(steps: Steps, record: dict[str, Any], shown: dict[str, Any]) -> bool:
+    """Whether a model sees all that the record has there."""
+    return shown is record or _at(record, steps) == _at(shown, steps)
+
+
+@lru_cache(maxsize=32)
+def withheld(fields: tuple[str, ...], system_messages: tuple[str, ...]) -> Withheld:
+    """ai4data's manifests have no key for their exclusions, and list the fields in a system message."""
+    listed = (
+        name
+        for message in system_messages
+        for heading, items in _LISTED.findall(message)
+        if _EXCLUDING.search(heading)
+        for name in items.split()[1::2]
+    )
+    return Withheld([*fields, *listed])
+
+
+def _names(keys: tuple[str, ...]) -> Iterator[str]:
+    """A key may be an IRI, or a whole path in a table's header."""
+    for key in keys:
+        for segment in _SEGMENT.findall(key):
+            if len(words := _WORD.findall(segment)) <= _LONGEST_NAME:
+                yield " ".join(words).lower()
+
+
+def _at(record: dict[str, Any], steps: Steps) -> list[Any]:
+    try:
+        return [value_at(record, steps)]
+    except KeyError:
+        return []
