@@ -32,26 +32,31 @@ def curator(clean_environment, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with open_page() as page:
-        yield page.context.browser
+def tabs():
+    """Two that share one browser's storage."""
+    errors = []
+    with open_page() as page, page.context.browser.new_context(viewport=page.viewport_size) as context:
+        context.set_default_timeout(15_000)
+        context.on("weberror", lambda error: errors.append(error.error))
+        context.add_init_script(
+            "addEventListener('storage', (it) => window.isDeaf && it.stopImmediatePropagation())"
+        )
+        yield context.new_page(), context.new_page()
+    assert not errors
 
 
 @pytest.fixture
-def tab(browser):
-    """Opens tabs that share one browser's storage."""
-    errors = []
+def tab(tabs):
+    used = []
 
     def tab(url):
-        page = context.new_page()
-        page.on("pageerror", lambda error: errors.append(error))
+        used.append(page := tabs[len(used)])
         page.goto(url)
         return page
 
-    with browser.new_context(viewport={"width": 1440, "height": 800}) as context:
-        context.set_default_timeout(15_000)
-        yield tab
-    assert not errors
+    yield tab
+    for page in used:
+        page.evaluate("localStorage.clear()")
 
 
 @pytest.fixture
@@ -159,9 +164,8 @@ def test_undo_in_one_tab_leaves_anothers_later_decision(tab, serve):
 
 
 def test_offline_tabs_lose_nothing_even_before_they_hear_of_each_other(tab):
-    first, second = tab(url := offline(JOBS)), tab("about:blank")
-    second.add_init_script("addEventListener('storage', (event) => event.stopImmediatePropagation())")
-    second.goto(url)
+    first, second = tab(url := offline(JOBS)), tab(url)
+    second.evaluate("window.isDeaf = true")
     press(first, "a")
     second.wait_for_function("() => localStorage.length > 0")
     press(second, "Shift+R")

@@ -166,13 +166,13 @@ def test_the_commands_keep_a_private_catalogue_private(local):
 
     Path(FILES[0]).write_text('{"id": "A", "note": "Local goverment"}\n')
     Path(FILES[0]).chmod(0o600)
-    local.run("review", "data")
+    local.run("review", "data", "--output", "report.html")
     decide("accept")
     for command in (["apply"], ["apply", "--patch", "patch.json"], ["apply", "--in-place"]):
         assert local.run(*command).code == 0
     written = [COPY, Path("corrected", NAME), Path("patch.json"), Path("reviewfleet.decisions")]
-    written += (local.home / "originals").iterdir()
-    assert [stat.S_IMODE(each.stat().st_mode) for each in written] == [0o600] * 5
+    written += [Path("report.html"), *(local.home / "originals").iterdir()]
+    assert [stat.S_IMODE(each.stat().st_mode) for each in written] == [0o600] * 6
 
     decide("reject")
     with Path(FILES[0]).open("a"):

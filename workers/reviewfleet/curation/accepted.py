@@ -47,7 +47,7 @@ def rejected(ledger: Ledger, jobs: Sequence[Json], among: Ledger | None = None) 
 
 def disputed(ledger: Ledger, jobs: Sequence[Json]) -> list[str]:
     """A sentence for each edit that waits for colleagues to agree."""
-    sentences = []
+    sentences: list[str] = []
     for job, finding in ((one, each) for one in jobs for each in one.get("findings") or ()):
         whole = _whole_dispute(ledger, job["record"], finding)
         standings = (ledger.standing(subject) for subject, _ in subjects(job["record"], finding))

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from reviewfleet.config import home
 from reviewfleet.curation.copies import mark
 from reviewfleet.digests import digest
+from reviewfleet.errors import InputError
 from reviewfleet.records.writing import PRIVATE, write_atomically
 
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -50,7 +51,8 @@ def as_reviewed(path: Path, batch_id: str) -> AsReviewed | None:
 
 def remember(path: Path, batch_id: str, before: AsReviewed, content: bytes, made: list[Made]) -> None:
     header = _Header(batch_id=batch_id, written={mark(before.now): before.made, mark(content): made})
-    write_atomically(_place_of(path), f"{header.model_dump_json()}\n".encode() + before.stored, PRIVATE)
+    with suppress(InputError):  # The fixes can still be made, though not taken back.
+        write_atomically(_place_of(path), f"{header.model_dump_json()}\n".encode() + before.stored, PRIVATE)
 
 
 def forget_old() -> None:

@@ -123,7 +123,9 @@ class Copies:
             return path.unlink(missing_ok=True)
         originals = (self.folder / each.original for each in self._copies.values())
         text = _List(copies=self._copies).model_dump_json(indent=1)
-        write_atomically(path, f"{text}\n".encode(), access_of(filter(Path.exists, originals), path))
+        write_atomically(
+            path, f"{text}\n".encode(), access_of([each for each in originals if each.exists()], path)
+        )
 
 
 def mark(content: bytes) -> str:

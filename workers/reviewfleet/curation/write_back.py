@@ -66,7 +66,7 @@ class WriteBack:
             )
         for copy, (original, content) in self._coming.items():
             if self._copies.is_in_the_way(copy, original, content):
-                yield f"{copy} is not as `apply` left it, so it will be kept under another name."
+                yield f"{copy} was edited, or is some other file, so it will be kept under another name."
         for copy, original in self.outdated.items():
             is_kept = self._is_needed(original) or not self._copies.is_own(copy, original)
             yield f"{copy} is out of date, and will be {'kept under another name' if is_kept else 'removed'}."
@@ -98,7 +98,7 @@ class WriteBack:
             replace_original(each.original, each.before.now, each.content)
         elif kept := self._copies.write(each.target, each.original, each.content):
             yield Report(
-                f"{each.target} was not as `apply` left it, so it is kept as {kept}.", is_warning=True
+                f"{each.target} was edited, or is some other file, so it is kept as {kept}.", is_warning=True
             )
         encoding = (
             f" (in {each.file.encoding.name})" if each.file and not each.file.encoding.is_unicode else ""

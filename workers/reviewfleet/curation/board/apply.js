@@ -35,7 +35,7 @@ async function write() {
     const [warnings, others] = [true, false].map((kind) => reports.filter((each) => each.is_warning === kind).map((each) => each.text));
     say(others.length > 2 ? `Changed ${count(others.length, "file")}.` : others.join(" "));
     if (!warnings.length) return byId("applying").close();
-    fill("applying-title", "Applied, but please read this");
+    fill("applying-title", "Please read this before you go on");
     fill("preview", ...warnings.map((each) => make("p", { class: "warning" }, each)), ...paged(others, (each) => make("p", {}, each), 20), button("Show the diff again", preview));
     fill("leave", "Close");
   } catch (error) {
