@@ -31,14 +31,15 @@ UNFINISHED = frozenset({JobStatus.PENDING, JobStatus.RUNNING})
 
 @dataclass(frozen=True)
 class Usage:
-    """`journal.lua` takes these counts in this order."""
-
     calls: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cached_tokens: int = 0  # They are among the prompt's.
     priced_calls: int = 0
     nanodollars: int = 0  # What the priced calls cost.
+    # Only of a batch: what may have been billed besides, as when a call timed out.
+    unconfirmed_tokens: int = 0
+    unconfirmed_nanodollars: int = 0
 
     @classmethod
     def read(cls, fields: Mapping[str, str]) -> "Usage":
@@ -272,6 +273,7 @@ class BatchView:
             "jobs": {status.value: count for status, count in self.counts.items()},
             "findings": self.findings,
             "usage": self.usage.to_json(),
+            "unconfirmed_tokens": self.usage.unconfirmed_tokens,
             "created": self.created,
             "finished": self.finished,
         }
