@@ -8,6 +8,8 @@ from flower import views
 from flower.views import BaseHandler
 from tornado import web
 
+from reviewfleet.fleet.dashboard.settings import is_loopback
+
 
 def may_act(options: Any) -> bool:
     return bool(options.basic_auth or options.auth) and not options.read_only
@@ -32,4 +34,13 @@ def harden_handlers() -> None:
         ):  # Another site could frame a page, and steer clicks to its buttons.
             self.set_header("Content-Security-Policy", "frame-ancestors 'self'")
 
+    def prepare(self: Any) -> None:
+        """A web page can point its own name at this machine, and would then read pages that have no login."""
+        options = self.application.options
+        is_open = not (options.basic_auth or options.auth or options.unix_socket)
+        if is_open and not is_loopback(self.request.host_name.strip("[]")):
+            self.set_status(403)
+            self.finish("Without a login (FLOWER_BASIC_AUTH), Flower answers only as localhost.")
+
     BaseHandler.set_default_headers = set_default_headers
+    BaseHandler.prepare = prepare

@@ -40,14 +40,14 @@ def check_access(address: str, logins: list[str], *, oauth: bool = False) -> Non
             raise ConfigError(
                 "--basic-auth and FLOWER_BASIC_AUTH take user:password, printable and neither empty"
             )
-    if not (logins or oauth or _is_loopback(address)):
+    if not (logins or oauth or is_loopback(address)):
         raise ConfigError(
             f"Flower won't listen on {address} without a login, because it shows records' labels and errors; "
             "set FLOWER_BASIC_AUTH=user:password, or leave the address out"
         )
 
 
-def _is_loopback(address: str) -> bool:
+def is_loopback(address: str) -> bool:
     try:
         return ipaddress.ip_address(address).is_loopback
     except ValueError:
