@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 from reviewfleet.api.issues import as_issues, partial_review
 from reviewfleet.errors import InputError
 from reviewfleet.findings.long_values import whole
+from reviewfleet.records.marks import repeated_keys
 from reviewfleet.records.values import DECODER, json_problem
 from reviewfleet.store.views import JobStatus, JobView
 
@@ -38,6 +39,8 @@ class Submission(BaseModel):
             raise InputError("the body is not UTF-8") from None
         except (ValueError, RecursionError) as error:
             raise InputError(f"the body: {json_problem(error)}") from None
+        for repeated in repeated_keys(data) if isinstance(data, dict) else ():
+            raise InputError(f"the body gives {repeated[:40]!r} twice")
         try:
             return cls.model_validate(data)
         except ValidationError as error:
