@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 
 from reviewfleet.checks import misspellings, run_checks
 from reviewfleet.checks.english import word_lists
-from reviewfleet.checks.spelling import misspelt_word
 from reviewfleet.records.paths import leaves
 
 CATALOGUE = Path(__file__).parents[2] / "examples" / "catalogue.jsonl"
@@ -184,12 +183,6 @@ def test_findings_quote_the_record_and_add_only_letters_and_spaces(record):
 def test_a_typo_is_found_in_long_hostile_text(unit):
     finding, *_ = run_checks(["spelling"], {"text": "the goverment " + unit * (300_000 // len(unit))})
     assert finding.suggested.startswith("the government ")
-
-
-@pytest.mark.parametrize("limit", ["MAX_LOOKED_UP", "MAX_WEIGHED"])
-def test_the_work_on_one_record_is_bounded(monkeypatch, limit):
-    monkeypatch.setattr(misspelt_word, limit, 2)
-    assert len(check({"notes": ["the goverment", "the intervew", "the denominater"]})) == 2
 
 
 def test_threads_share_one_copy_of_the_lists(monkeypatch):

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from reviewfleet.catalogue.cells import Cell, cells
 from reviewfleet.catalogue.index import Index
+from reviewfleet.checks.common.protected import sparing_links_and_code
 from reviewfleet.findings.finding import Finding
 
 
@@ -23,6 +24,12 @@ class Context:
         return last[1]
 
 
-class Rule(NamedTuple):
+@dataclass(frozen=True)
+class Rule:
     name: str  # Stable: users write it in their configuration.
-    find: Callable[[dict[str, Any], Context], Iterable[Finding]]
+    search: Callable[[dict[str, Any], Context], Iterable[Finding]]
+    may_change_links: bool = False
+
+    def find(self, record: dict[str, Any], context: Context) -> Iterable[Finding]:
+        found = self.search(record, context)
+        return found if self.may_change_links else map(sparing_links_and_code, found)

@@ -14,9 +14,9 @@ from reviewfleet.checks.rule import Rule
 
 RULES = (
     Rule("rare_variant", rare_variant.find),
-    Rule("link_without_scheme", link_without_scheme.find),
-    Rule("broken_markdown_link", broken_markdown_link.find),
-    Rule("misplaced_value", misplaced_value.find),
+    Rule("link_without_scheme", link_without_scheme.find, may_change_links=True),
+    Rule("broken_markdown_link", broken_markdown_link.find, may_change_links=True),
+    Rule("misplaced_value", misplaced_value.find, may_change_links=True),
     Rule("odd_shape", odd_shape.find),
     Rule("field_disagreement", field_disagreement.find),
     Rule("shared_value", shared_value.find),

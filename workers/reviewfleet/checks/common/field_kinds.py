@@ -2,7 +2,8 @@
 
 import re
 
-from reviewfleet.checks.common.keys import last_keys
+from reviewfleet.checks.common.keys import key_words, last_keys
+from reviewfleet.checks.english.code import has_grammar
 from reviewfleet.records.paths import Steps
 
 _PEOPLE = re.compile(
@@ -14,6 +15,22 @@ _ALWAYS_NAMES = re.compile(r"columns?|cols?|enums?|enumerations?|headers|keys|co
 _PARTS = re.compile(
     r"(?:column|col|field|variable|var|attribute|attr|parameter|dimension|feature)s?|properties"
 )
+# Keys whose value, if it is one word, names a column or is one of its values.
+_REFERS = re.compile(
+    r"sort|by|[xyz]|axis|index|default|values|choices|options|levels|codes|allowed|examples?|samples?|facets?"
+    r"|measures?|metrics?|ref|target|alias(?:es)?"
+)
+_LISTS_VALUES = re.compile(
+    r"(?:accepted|allowed|valid|possible|permitted|permissible|distinct|unique|missing|coded?|enum) values?"
+)
+_SHOWS_DATA = re.compile(r"(?:sample|example|preview|first|top) (?:row|record|data|value)s?|rows")
+_CODED_ITEMS = re.compile(r"categor(?:y|ies)|catgry|codes?|options|choices|levels|values|enums?")
+_ALWAYS_CODE = re.compile(r"sql|sparql|cypher|graphql|regexp?|xpath|jsonpath|jq|jinja|cmd|expr|hook|css")
+_OFTEN_CODE = re.compile(
+    r"query|queries|where|filters?|conditions?|expressions?|formula|commands?|scripts?|code|snippet|pattern"
+    r"|template|select|clause|predicate|check|constraint|calculation|transform|run|args|syntax"
+)
+_CODE_SIGN = re.compile(r"[=<>*|\\^$]|\w[(_\[]|\w\.[a-z]| [-+/] | --?[a-z]|(?i:\bnull\b)")
 
 
 def names_people(steps: Steps) -> bool:
@@ -31,12 +48,42 @@ def is_code(steps: Steps, text: str) -> bool:
     return text.islower() and " " not in text and not _CODES.isdisjoint(key) and not is_tag(steps)
 
 
+def holds_code(steps: Steps, text: str) -> bool:
+    """Whether the whole field is a query, a formula or a program. A `filter` may also be told in words."""
+    last = last_keys(steps)[1][-1:]
+    if not last or _ALWAYS_CODE.fullmatch(last[0]):
+        return bool(last) and not (text[:1].isupper() and has_grammar(text) and not _CODE_SIGN.search(text))
+    if not _OFTEN_CODE.fullmatch(last[0]):
+        return False
+    is_sentence = text[:1].isupper() and has_grammar(text)
+    return not is_sentence and (bool(_CODE_SIGN.search(text)) or (text.islower() and not has_grammar(text)))
+
+
 def names_data(steps: Steps, text: str) -> bool:
     """Whether programs find a column, a key or an allowed value by `text`, so that a change breaks them."""
     parent, key = last_keys(steps)
     *owner, last = (*parent, *key) if key else ("",)
+    if _is_data(steps, text, parent, key):
+        return True
     if last in ("name", "names", "id") and owner:
         return _PARTS.fullmatch(owner[-1]) is not None
     if last == "key" or _PARTS.fullmatch(last):
         return " " not in text or _ALWAYS_NAMES.fullmatch(last) is not None
     return _ALWAYS_NAMES.fullmatch(last) is not None and (len(key) == 1 or " " not in text)
+
+
+def _is_data(steps: Steps, text: str, parent: tuple[str, ...], key: tuple[str, ...]) -> bool:
+    """Whether it is a value of the data itself, or says which column to use."""
+    above = [" ".join(key_words(step)) for step in steps[-6:] if isinstance(step, str)]
+    if not key or any(map(_SHOWS_DATA.fullmatch, above)):
+        return bool(key)
+    if _LISTS_VALUES.fullmatch(" ".join(parent if key == ("values",) else key)):
+        return True
+    if key == ("values",) and any(_PARTS.fullmatch(each.rpartition(" ")[2]) for each in above):
+        return True
+    if key in (("value",), ("code",)) and _CODED_ITEMS.fullmatch(" ".join(parent)):
+        return not has_grammar(text)
+    is_one_word = " " not in text and text.islower() and not is_tag(steps)
+    return is_one_word and (
+        _REFERS.fullmatch(key[-1]) is not None or parent in (("example",), ("examples",), ("sample",))
+    )

@@ -8,11 +8,16 @@ from functools import cached_property
 from typing import Any
 
 from reviewfleet.catalogue.words import WORD
-from reviewfleet.checks.english import languages
+from reviewfleet.checks.common.caching import cached_by_text
+from reviewfleet.checks.common.field_kinds import holds_code
+from reviewfleet.checks.common.keys import objects
+from reviewfleet.checks.common.protected import Stretches
+from reviewfleet.checks.english import languages, markup
+from reviewfleet.checks.english.code import code_spans
 from reviewfleet.checks.english.languages import Language
-from reviewfleet.checks.english.prose import GRAMMAR, without_markup
+from reviewfleet.checks.english.prose import GRAMMAR
 from reviewfleet.findings.edits import Edit
-from reviewfleet.records.paths import Steps, value_at
+from reviewfleet.records.paths import Steps, leaves, value_at
 
 _JSON_START = re.compile(r"\s*[\[{]")
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"(\s*+:)?')
@@ -32,8 +37,32 @@ class Passage:
         return (*self.steps, *self.inner)
 
     @cached_property
+    def _reading(self) -> markup.Reading:
+        return _read(self.text)
+
+    @property
     def prose(self) -> str:
-        return without_markup(self.text)
+        """The text as a reader sees it, without code. Each word starts where it does in `text`."""
+        return self._reading.prose
+
+    @property
+    def split_words(self) -> str:
+        """Those that have markup inside, and so are not to be found in `text`."""
+        return " ".join("".join(each.text for each in letters) for letters in self._reading.split.values())
+
+    def pieces(self, start: int) -> list[str]:
+        """If the word of `prose` that starts here has markup inside, the stretches between."""
+        letters = self._reading.split.get(start)
+        return list(markup.pieces(letters)) if letters else []
+
+    def is_as_written(self, start: int, end: int) -> bool:
+        return self.text[start:end] == self.prose[start:end]
+
+    def respell(self, start: int, end: int, right: str) -> Edit:
+        """The edit that replaces a word of `prose`, and keeps any markup inside it."""
+        if letters := self._reading.split.get(start):
+            return self.edit(letters[0].start, letters[-1].end, markup.respelt(self.text, letters, right))
+        return self.edit(start, end, right)
 
     def edit(self, start: int, end: int, right: str) -> Edit:
         """The edit to the field that replaces `text[start:end]`."""
@@ -48,16 +77,39 @@ class Passage:
         return [each.start() for _, each in zip(range(len(self.text) + 1), characters, strict=False)]
 
 
+@cached_by_text
+def _read(text: str) -> markup.Reading:
+    prose, split = markup.read(text)
+    # Blanked markup would pass for indentation, so code is looked for in the text as it is written.
+    return markup.Reading(Stretches(code_spans(text)).blanked(prose), split)
+
+
 def passages(record: dict[str, Any]) -> Iterator[Passage]:
-    """In the record's order, without those that it declares to be in another language."""
+    """In the record's order, without code and those that it declares to be in another language."""
+    return (passage for passage, may_be_english in every_passage(record) if may_be_english)
+
+
+def every_passage(record: dict[str, Any]) -> Iterator[tuple[Passage, bool]]:
+    """Each text that is not code, and whether it may be English, going by what the record declares."""
     for steps, value, language in _strings(record, "english"):
         if held := _held_json(value):
             document, offsets = held
-            for inner, text, own in _strings(document, language):
-                if _may_be_english(text, own):
-                    yield Passage(steps, value, text, inner, value_at(offsets, inner))
-        elif _may_be_english(value, language):
-            yield Passage(steps, value, value)
+            found = [
+                (Passage(steps, value, text, inner, value_at(offsets, inner)), own)
+                for inner, text, own in _strings(document, language)
+            ]
+        else:
+            found = [(Passage(steps, value, value), language)]
+        for passage, own in found:
+            if not holds_code(passage.keys, passage.text):
+                yield passage, _may_be_english(passage.text, own)
+
+
+def own_keys(record: dict[str, Any]) -> set[str]:
+    """Those of the record's objects, and of any JSON that it holds in a string."""
+    held = (_held_json(value) for _, value in leaves(record) if isinstance(value, str))
+    documents = [record, *(each[0] for each in held if each)]
+    return {key for document in documents for _, node in objects(document) for key in node}
 
 
 def _strings(root: Any, language: Language) -> Iterator[tuple[Steps, str, Language]]:

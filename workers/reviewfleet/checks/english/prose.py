@@ -1,4 +1,4 @@
-"""Telling running text from markup, addresses and identifiers. Every pattern here takes linear time."""
+"""Telling running text from addresses and identifiers. Every pattern here takes linear time."""
 
 import re
 from dataclasses import dataclass
@@ -10,12 +10,6 @@ SMALL_WORDS = GRAMMAR | frozenset(
     re.findall(r"\w+", "a an as in on be it not has have was were their these than all per who been also its")
 )
 
-_MARKUP = re.compile(
-    r"```.*?```|`[^`\n]*+`"  # Markdown code
-    r"|<(?:code|pre|script|style)\b[^<>]*+>[^<]*+|<[A-Za-z/!?%<][^<>]*+>"  # HTML and template tags
-    r"|\{[^{}]*+\}|\]\([^()\s]*+\)|&#?\w++;",  # placeholders, link targets, entities
-    re.DOTALL,
-)
 _GAP = re.compile(r"[\s—–]")
 _PLAIN = re.compile(
     r"""[(\["'“‘«*_]*+(?:\d++-)?[^\W\d_]++(?:[-'’,;(][^\W\d_]++)*+(?:/[^\W\d_]++(?:-[^\W\d_]++)*+)?"""
@@ -37,11 +31,6 @@ class Surroundings:
     cut_short: bool
     ends_long_text: bool  # With no full stop, as when a label is cut to fit a column.
     quoted: bool  # Or alone in brackets, as a name or an abbreviation is.
-
-
-def without_markup(text: str) -> str:
-    """`text` with its markup blanked out and every position kept."""
-    return _MARKUP.sub(lambda markup: " " * len(markup[0]), text)
 
 
 def is_plain(token: str) -> bool:

@@ -6,7 +6,7 @@ from reviewfleet.checks.spelling import misspelt_word, mistyped_scheme, repeated
 RULES = (
     Rule("misspelt_word", misspelt_word.find),
     Rule("repeated_words", repeated_words.find),
-    Rule("mistyped_scheme", mistyped_scheme.find),
+    Rule("mistyped_scheme", mistyped_scheme.find, may_change_links=True),
 )
 
 

@@ -9,8 +9,10 @@ from typing import Any
 
 from reviewfleet.catalogue.words import LONGEST_WORD, WORD, WordIndex
 from reviewfleet.checks.common import field_kinds
+from reviewfleet.checks.common.protected import Stretches
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
-from reviewfleet.checks.common.texts import Passage, passages
+from reviewfleet.checks.common.texts import Passage, own_keys, passages
+from reviewfleet.checks.english.broken_words import broken_words
 from reviewfleet.checks.english.prose import Surroundings, surroundings
 from reviewfleet.checks.english.typo_candidates import (
     SHORTEST,
@@ -26,11 +28,6 @@ from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.records.text import shared_ends
 
-# Correcting a word costs a thousand times more than reading it, so a hostile record gets only so much:
-# this many different words looked up, and this many uses of them weighed in context.
-MAX_LOOKED_UP = 4_000
-MAX_WEIGHED = 20_000
-
 # Not acronyms, and not camelCase identifiers.
 _CHECKED_CASE = re.compile(r"[a-z]+|[A-Z][a-z][A-Za-z]*|[A-Z]{2}[a-z]{3,}")
 _FEW = 50  # Up to this many words are quicker to search for than to pick out of all.
@@ -38,14 +35,15 @@ _USUAL_VALUE = 3  # Records that hold a word as a whole value, for it to be a co
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
-    texts, names = [], set()
+    texts, names = [], own_keys(record)
     for passage in passages(record):
         if field_kinds.names_data(passage.keys, passage.text):
             names.add(passage.text)
         elif not field_kinds.is_code(passage.keys, passage.text):
             texts.append(passage)
-    reader = _Reader(Vocabulary([each.text for each in texts], context.words, context.index.words), names)
-    return findings(each for passage in texts for each in reader.typos(passage))
+    written = [text for each in texts for text in (each.text, each.split_words) if text]
+    reader = _Reader(Vocabulary(written, context.words, context.index.words), names)
+    return findings(each for passage in texts if passage.text not in names for each in reader.typos(passage))
 
 
 class _Reader:
@@ -54,7 +52,6 @@ class _Reader:
     def __init__(self, vocabulary: Vocabulary, names: set[str]) -> None:
         self._vocabulary, self._names = vocabulary, names
         self._candidates: dict[str, list[Candidate]] = {}
-        self._weighed = 0
         known = lexicon().frequency
         # An uncommon word that the record repeats is one of its subjects.
         self._suspects = vocabulary.terms.union(
@@ -68,25 +65,30 @@ class _Reader:
 
     def typos(self, passage: Passage) -> Iterator[Replacement]:
         prose = passage.prose
+        broken = list(broken_words(prose))
+        for start, end, whole, is_sure in broken:
+            if whole and passage.is_as_written(start, end):
+                yield _joined(passage, start, end, whole, is_sure)
+        fragments = Stretches(each[:2] for each in broken)
         suspects = {word for found in words_of(prose) for word in self._suspects.intersection(found)}
         if not suspects:
             return
         people = field_kinds.names_people(passage.keys)
         for match in _occurrences(suspects, prose):
             word = match[0]
-            if not _CHECKED_CASE.fullmatch(word):
+            if not _CHECKED_CASE.fullmatch(word) or fragments.touch(*match.span()):
                 continue
-            if self._weighed >= MAX_WEIGHED:
-                return
-            # Listed words are many and cheap to look up, so they leave the budget to the unlisted.
+            pieces = passage.pieces(match.start())
+            if len(pieces) > 1 and all(
+                len(each) > 1 and each.lower() in lexicon().frequency for each in pieces
+            ):
+                continue  # Two words, which a style sheet may set apart.
             listed = word.lower() in lexicon().frequency
-            options = candidates(word, self._vocabulary) if listed else self._candidates.get(word)
+            options = candidates(word, self._vocabulary) if listed else None
             if (listed and not options) or not (around := surroundings(prose, *match.span())):
                 continue
-            if word in self._names and (around.quoted or word == passage.text):
+            if word in self._names and around.quoted:
                 continue
-            if options != []:  # Which is known to need no weighing.
-                self._weighed += 1
             rejoined = _rejoined(passage, match, around)
             if rejoined and rejoined.confidence == "sure":
                 yield rejoined
@@ -96,9 +98,9 @@ class _Reader:
                     yield rejoined or self._replacement(passage, match, found)
 
     def _look_up(self, word: str) -> list[Candidate]:
-        if word not in self._candidates and len(self._candidates) < MAX_LOOKED_UP:
+        if word not in self._candidates:
             self._candidates[word] = candidates(word, self._vocabulary)
-        return self._candidates.get(word, [])
+        return self._candidates[word]
 
     def _is_coded(self, passage: Passage, meant: str) -> bool:
         """A value of one word is a code if it is run together, or if it is what other records say."""
@@ -119,7 +121,7 @@ class _Reader:
         rival = f" or '{_cased_like(word, found.rival)}'" if found.rival else ""
         return Replacement(
             passage,
-            passage.edit(*match.span(), meant),
+            passage.respell(*match.span(), meant),
             f"'{word}' {'is' if sure else 'may be'} a misspelling of '{meant}'{rival}.",
             "sure" if sure else "possible",
             guess=found.rival is not None,
@@ -148,6 +150,8 @@ def _rejoined(passage: Passage, match: re.Match[str], around: Surroundings) -> R
         (around.after, word + around.after, (start, end + 1 + len(around.after))),
     ):
         if other and whole[1:].islower() and frequency.get(whole.lower(), 0) >= COMMON:
+            if not passage.is_as_written(*span):
+                continue
             broken = passage.text[slice(*span)]
             # A hyphen may be a matter of style, and a neighbour that is a word may be meant.
             sure = (
@@ -156,9 +160,14 @@ def _rejoined(passage: Passage, match: re.Match[str], around: Surroundings) -> R
                 and word.lower() not in frequency
                 and frequency.get(other.lower(), 0) < COMMON
             )
-            fault = f"{quoted(broken)} {'is' if sure else 'may be'} a misspelling of '{whole}'."
-            return Replacement(passage, passage.edit(*span, whole), fault, "sure" if sure else "possible")
+            return _joined(passage, *span, whole, sure)
     return None
+
+
+def _joined(passage: Passage, start: int, end: int, whole: str, is_sure: bool) -> Replacement:
+    broken = " ".join(passage.text[start:end].split())
+    fault = f"{quoted(broken)} {'is' if is_sure else 'may be'} a misspelling of '{whole}'."
+    return Replacement(passage, passage.edit(start, end, whole), fault, "sure" if is_sure else "possible")
 
 
 def _evidence(word: str, meant: str, catalogue: WordIndex) -> tuple[Evidence, ...]:

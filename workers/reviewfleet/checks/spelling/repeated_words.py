@@ -3,14 +3,17 @@
 Example: "in the the spring" for "in the spring".
 """
 
+import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from reviewfleet.checks.common.caching import cached_by_text
 from reviewfleet.checks.common.field_kinds import names_data
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
 from reviewfleet.checks.common.texts import Passage, passages
+from reviewfleet.checks.english import typing_errors
 from reviewfleet.checks.english.prose import is_plain
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.rule import Context
@@ -20,8 +23,14 @@ _LONGEST_PHRASE = 60
 _CLOSERS = ".,;:!?)"
 _INNER_SEPARATOR = re.compile(r"[,;>|/] ")
 # A verb may keep its preposition before another: "the goods were paid for for years".
-_STRANDED = re.compile(r"(?:ed|paid) (for|on|in) \1$")
+_STRANDED = re.compile(
+    r"(?:(?:ed|paid) (for|on|in)|(?:log|sign|opt|check|turn|switch)(?:s|ing)? (in|on)) (?:\1|\2)$"
+)
 _WRAPPED = re.compile(r"(?<=[a-z,] )(the|of|and|to|an?|is|are|with|by|from) ?\r?\n *\1(?= )")
+_BEFORE, _AFTER = re.compile(r"([a-z]*) ?$"), re.compile(r" ?([a-z]*)")
+_SHORT_WORD = 5.3  # How common a word must be for a hand to type it by habit.
+_UNLISTED = 2.0  # How much rarer than the lists allow a pair that they lack is taken to be.
+_IN_DOUBT = -1.3  # A reading that is a twentieth as likely as the plain one is a rival.
 _JOINERS = frozenset(["and", "by", "after", "upon", "to", "on"])
 _MEANT_TWICE = frozenset(
     re.findall(
@@ -49,11 +58,45 @@ def _repeats(passage: Passage) -> Iterator[Replacement]:
             continue
         # Items of a list overlap by chance, as in "very old, fairly old, fairly new".
         sure = not _INNER_SEPARATOR.search(once) or twice[len(once) - 1] == "."
-        sure = sure and not _STRANDED.search(passage.text, max(start - 5, 0), start + len(twice))
-        edit = passage.edit(start, start + len(twice), once)
-        yield Replacement(
-            passage, edit, f"{quoted(twice)} repeats {quoted(once)}.", "sure" if sure else "possible"
-        )
+        sure = sure and not _STRANDED.search(passage.text, max(start - 10, 0), start + len(twice))
+        end, fault = start + len(twice), f"{quoted(twice)} repeats {quoted(once)}."
+        lead, rival = _rival(passage.prose, start, end) if once.isalpha() else (-math.inf, "")
+        if lead > _IN_DOUBT:
+            fault = f"{quoted(twice)} repeats {quoted(once)}, or is a slip for {quoted(rival)}."
+        edit = passage.edit(start, end, rival if lead > 0 else once)
+        yield Replacement(passage, edit, fault, "sure" if sure else "possible", guess=lead > _IN_DOUBT)
+
+
+def _rival(prose: str, start: int, end: int) -> tuple[float, str]:
+    """One of the two may be a slip for another word, as in "if if doubt".
+
+    Returns the likeliest such reading, after how much likelier it is than the word said once (log10).
+    """
+    first, gap, second = re.split(r"(\s+)", prose[start:end])
+    before = _BEFORE.search(prose[max(start - 30, 0) : start].lower())
+    after = _AFTER.match(prose[end : end + 30].lower())
+    assert before and after
+    word, words = first.lower(), lexicon()
+    plain, readings = _fluency(before[1], word, after[1]), [(-math.inf, "")]
+    for other in words.frequency.keys() & {*typing_errors.one_edit_away(word), word[-2:]} - {word}:
+        if words.frequency[other] >= _SHORT_WORD and (len(other) > 1 or other == "a"):
+            cased = other.capitalize() if first.istitle() else other
+            for pair, written in (
+                ((word, other), first + gap + other),
+                ((other, word), cased + gap + second),
+            ):
+                if words.pair(*pair):
+                    readings.append((_fluency(before[1], *pair, after[1]) - plain, written))
+    return max(readings)
+
+
+def _fluency(*run: str) -> float:
+    """The chance of these words in a row (log10)."""
+    words = lexicon()
+    listed = [word for word in run if word in words.frequency]
+    alone = sum(words.frequency[word] - 9 for word in listed)
+    pairs = [pair for pair in pairwise(run) if set(pair) <= set(listed)]
+    return alone + sum(words.lift(*pair) - (0 if words.pair(*pair) else _UNLISTED) for pair in pairs)
 
 
 def _doubled(prose: str) -> Iterator[tuple[int, str, str]]:

@@ -24,6 +24,6 @@ def _in_each_text(
 RULES = (
     Rule("garbled_text", partial(_in_each_text, garbled_text.find)),
     Rule("placeholder", partial(_in_each_text, placeholder.find)),
-    Rule("malformed_url", partial(_in_each_text, malformed_url.find)),
+    Rule("malformed_url", partial(_in_each_text, malformed_url.find), may_change_links=True),
     Rule("unknown_code", partial(_in_each_text, unknown_code.find)),
 )

@@ -1,0 +1,72 @@
+"""The stretches of a text that programs read, so that a fix of its wording would break them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import replace
+
+from reviewfleet.checks.common.field_kinds import holds_code
+from reviewfleet.checks.english.code import Span, code_spans
+from reviewfleet.checks.english.markup import verbatim_spans
+from reviewfleet.findings.edits import applied, edits
+from reviewfleet.findings.finding import Finding
+from reviewfleet.records.paths import Steps
+from reviewfleet.records.text import shared_ends
+
+_LINK = re.compile(
+    r"""(?:(?<![\w+.-])[a-z][a-z0-9+.-]{1,30}://|\b(?:www\.|mailto:|urn:|doi:|10\.\d{4,9}/))[^\s"<>\\]++"""
+    r"""|(?<=\]\()[^()\s]++(?=\))|(?:(?<=href=["'])|(?<=src=["']))[^"'<>]++"""
+    r"|(?<![\w./-])(?:(?:[\w-]++\.)++[a-z]{2,}+|\.{0,2})/[\w.~%-]++[/.?][^\s\"<>\\]++",
+    re.IGNORECASE,
+)
+
+
+def link_spans(text: str) -> list[Span]:
+    return [each.span() for each in _LINK.finditer(text)]
+
+
+class Stretches:
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self.spans: list[Span] = []
+        for start, end in sorted(spans):
+            if self.spans and start <= self.spans[-1][1]:
+                start, last = self.spans.pop()
+                end = max(end, last)
+            self.spans.append((start, end))
+
+    def touch(self, start: int, end: int) -> bool:
+        """Whether a change from `start` to `end` alters one of them."""
+        at = bisect_right(self.spans, start, key=lambda span: span[1])
+        return at < len(self.spans) and self.spans[at][0] < end
+
+    def blanked(self, text: str) -> str:
+        pieces, at = [], 0
+        for start, end in self.spans:
+            pieces += [text[at:start], " " * (end - start)]
+            at = end
+        return "".join([*pieces, text[at:]])
+
+
+def sparing_links_and_code(finding: Finding) -> Finding:
+    """The finding without its edits inside links and code. If it has no others, it is possible, with no fix."""
+    text = finding.current
+    if finding.fix == "unknown" or not (isinstance(text, str) and isinstance(finding.suggested, str)):
+        return finding
+    code = [] if finding.edits else _code_in(finding.steps, text)  # The spelling rules read no code.
+    protected, kept = Stretches([*link_spans(text), *code]), []
+    changes = finding.edits or (edits(text, finding.suggested) if protected.spans else ())
+    for edit in changes:
+        head, tail = shared_ends(edit.wrong, edit.right)
+        if not protected.touch(edit.start + head, edit.end - tail):
+            kept.append(edit)
+    if len(kept) == len(changes):
+        return finding
+    if kept and finding.edits:  # Only edits that the rule listed stand each on its own.
+        return replace(finding, suggested=applied(text, kept), edits=tuple(kept))
+    return replace(finding, fix="unknown", confidence="possible")
+
+
+def _code_in(steps: Steps, text: str) -> list[Span]:
+    if holds_code(steps, text) and " " in text:
+        return [(0, len(text))]
+    return [*verbatim_spans(text), *code_spans(text)]
