@@ -2,23 +2,29 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import combinations, islice, permutations
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import combinations, permutations
+from operator import eq
+from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
 from reviewfleet.catalogue.cells import Row, field_name
+from reviewfleet.catalogue.deriving import Deriving
 from reviewfleet.catalogue.fields import FieldStats, words
 from reviewfleet.catalogue.quantities import LONGEST, statements
 from reviewfleet.catalogue.shapes import says_something
 
 SAMPLE = 1_000  # Of each sort of object.
-MAX_SORTS = 20
-MAX_FIELDS = 60  # Of one object, since fields are compared in pairs.
-MAX_AGREEMENTS = 300  # Of each sort.
+GROUP = 100  # Fields are compared in pairs, so those of a wider object are compared in groups of this many.
 LONGEST_SHORT = 300
+LEAST_COMPARED = 5
+_SPARSE = 100  # A field that the sample has less often brings this many objects of its own.
+_WITNESSES = 8  # A field that agrees with this many others needs no more to show a wrong value.
 _ENOUGH = 20
+
+T = TypeVar("T")
+Column = dict[int, str]  # A field's texts, by the number of their object in the sample.
 
 
 class Agreement(NamedTuple):
@@ -36,57 +42,78 @@ class Partners(NamedTuple):
     second: str
 
 
-class AgreementIndex(BaseModel):
+class AgreementIndex(Deriving, BaseModel):
     repeats: list[Agreement] = []  # The second field holds the first's value.
     mentions: list[Agreement] = []  # If the second holds one of the first's usual values, it is the first's.
     quantities: list[Agreement] = []  # How often two fields that state a year, scale or unit state the same.
     years: list[Agreement] = []  # The same for any year, on which most fields have no reason to agree.
     partners: list[Partners] = []
+    # For a field in `years`: the words that usually stand before its year, and after it, if it has such a habit.
+    year_wording: dict[str, tuple[list[str], list[str]]] = {}
+    groups: dict[str, int] = {}  # The group of each field that is not in the first.
 
 
 class AgreementCounter:
     def __init__(self) -> None:
         self._samples: defaultdict[str, list[Row]] = defaultdict(list)
+        self._firsts: defaultdict[str, list[Row]] = defaultdict(
+            list
+        )  # The first objects that fill each field.
         self._seen = Counter[str]()
         self._chance = random.Random(0)
 
     def add(self, rows: list[Row]) -> None:
         for row in rows:
-            sort = field_name(next(iter(row.values())).steps[:-1])
+            sort = _sort(row)
             self._seen[sort] += 1
             if len(sample := self._samples[sort]) < SAMPLE:
                 sample.append(row)
             elif (at := self._chance.randrange(self._seen[sort])) < SAMPLE:
                 sample[at] = row
+            for name in row:
+                if len(firsts := self._firsts[name]) < _SPARSE:
+                    firsts.append(row)
 
     def result(self, fields: dict[str, FieldStats]) -> AgreementIndex:
-        sample = [
-            dict(islice(((name, cell) for name, cell in row.items() if name in fields), MAX_FIELDS))
-            for sort, _ in self._seen.most_common(MAX_SORTS)
-            for row in self._samples[sort]
-        ]
-        repeats, mentions = [], []
-        for first, second, pairs in _short_pairs(sample):
-            if not fields[first].is_coded:
-                repeats.append(Agreement(first, second, *_repeats(fields[first], pairs)))
-            elif not fields[second].is_coded:
-                mentions.append(Agreement(first, second, *_mentions(fields[first], list(pairs))))
-        return AgreementIndex(
-            repeats=_strong(repeats),
-            mentions=_strong(mentions),
-            quantities=_quantities(sample, years=False),
-            years=_strong(_quantities(sample, years=True)),
-            partners=list(islice(_partners(sample, fields), MAX_AGREEMENTS)),
-        )
+        index, repeats, mentions = AgreementIndex(), [], []
+        for columns in self._columns(fields):
+            names = list(columns)
+            index.groups |= {name: at // GROUP for at, name in enumerate(names) if at >= GROUP}
+            for start in range(0, len(names), GROUP):
+                group = {name: columns[name] for name in names[start : start + GROUP]}
+                for first, second, pairs in _short_pairs(group, fields):
+                    if fields[first].is_coded:
+                        mentions.append(Agreement(first, second, *_mentions(fields[first], list(pairs))))
+                    else:
+                        repeats.append(Agreement(first, second, *_repeats(fields[first], pairs)))
+                index.quantities += _quantities(group, years=False)
+                index.partners += _partners(group, fields)
+                years = _strong(_quantities(group, years=True))
+                index.years += years
+                dated = dict.fromkeys(name for pair in years for name in (pair.first, pair.second))
+                index.year_wording |= {name: _year_wording(group[name]) for name in dated}
+        index.repeats, index.mentions = _strong(repeats), _strong(mentions)
+        return index
+
+    def _columns(self, fields: dict[str, FieldStats]) -> Iterator[dict[str, Column]]:
+        """For each sort of object, the fields that are filled often enough to learn from."""
+        samples = {sort: {id(row): row for row in sample} for sort, sample in self._samples.items()}
+        uses = Counter(name for sample in self._samples.values() for row in sample for name in row)
+        for name, firsts in self._firsts.items():
+            if uses[name] < len(firsts):
+                samples[_sort(firsts[0])] |= {id(row): row for row in firsts}
+        for sample in samples.values():
+            columns: defaultdict[str, Column] = defaultdict(dict)
+            for at, row in enumerate(sample.values()):
+                for name, cell in row.items():
+                    columns[name][at] = cell.text
+            yield {
+                name: own for name, own in columns.items() if name in fields and len(own) >= LEAST_COMPARED
+            }
 
 
-def comparable(row: Row) -> Iterator[tuple[str, str, str]]:
-    """Each two fields, in the order of their names, and a topic on which both say something."""
-    stating = [name for name, cell in row.items() if len(cell.text) <= LONGEST and statements(cell.text)]
-    for first, second in combinations(sorted(stating[:MAX_FIELDS]), 2):
-        for topic in statements(row[first].text):
-            if topic in statements(row[second].text):
-                yield first, second, topic
+def _sort(row: Row) -> str:
+    return field_name(next(iter(row.values())).steps[:-1])
 
 
 def spaced(parts: list[str]) -> str:
@@ -94,45 +121,91 @@ def spaced(parts: list[str]) -> str:
     return f" {' '.join(parts)} "
 
 
-def named_values(field: FieldStats) -> dict[str, str]:
+def names_a_value(text: str, field: FieldStats) -> bool:
+    """Whether `text`, which is `spaced`, holds one of the field's usual values."""
+    named, parts = field.derived(_named_values), text.split()
+    return any(
+        spaced(parts[at : at + length]) in named
+        for at, word in enumerate(parts)
+        for length in field.derived(_lengths).get(word, ())
+    )
+
+
+def _named_values(field: FieldStats) -> set[str]:
     """The usual values that another field could name, by their words."""
-    return {spaced(words(text)): text for text in reversed(list(field.usual)[:30]) if len(text) > 3}
+    return {spaced(words(text)) for text in field.usual if len(text) > 3}
 
 
-def _short_pairs(sample: list[Row]) -> Iterator[tuple[str, str, Iterator[tuple[str, str]]]]:
-    """Each two fields that often hold short texts side by side, with those texts."""
-    columns: defaultdict[str, dict[int, str]] = defaultdict(dict)
-    for at, row in enumerate(sample):
-        for name, cell in row.items():
-            if len(cell.text) <= LONGEST_SHORT and says_something(cell.text):
-                columns[name][at] = spaced(words(cell.text))
-    common = {name: column for name, column in columns.items() if len(column) >= _ENOUGH}
-    for (first, ours), (second, theirs) in permutations(common.items(), 2):
-        if len(both := sorted(ours.keys() & theirs.keys())) >= _ENOUGH:
-            yield first, second, zip(map(ours.__getitem__, both), map(theirs.__getitem__, both), strict=True)
+def _lengths(field: FieldStats) -> dict[str, set[int]]:
+    """How many words the usual values have that open with each word."""
+    lengths = defaultdict(set)
+    for parts in filter(None, map(str.split, field.derived(_named_values))):
+        lengths[parts[0]].add(len(parts))
+    return lengths
 
 
-def _quantities(sample: list[Row], *, years: bool) -> list[Agreement]:
+def _side_by_side(ours: dict[int, T], theirs: dict[int, T]) -> tuple[Iterable[T], Iterable[T]]:
+    both = ours.keys() if ours.keys() == theirs.keys() else sorted(ours.keys() & theirs.keys())
+    return map(ours.__getitem__, both), map(theirs.__getitem__, both)
+
+
+def _short_pairs(
+    group: dict[str, Column], fields: dict[str, FieldStats]
+) -> Iterator[tuple[str, str, Iterator[tuple[str, str]]]]:
+    """Each two fields that often hold short texts, of which the second is free, with those texts."""
+    short = {
+        name: {
+            at: spaced(words(text))
+            for at, text in column.items()
+            if len(text) <= LONGEST_SHORT and says_something(text)
+        }
+        for name, column in group.items()
+    }
+    coded = {name for name in group if fields[name].is_coded}
+    for first, second in permutations([name for name in short if len(short[name]) >= _ENOUGH], 2):
+        if not (first in coded and second in coded):
+            yield first, second, zip(*_side_by_side(short[first], short[second]), strict=True)
+
+
+def _quantities(group: dict[str, Column], *, years: bool) -> list[Agreement]:
+    topics: defaultdict[str, defaultdict[str, Column]] = defaultdict(lambda: defaultdict(dict))
+    for name in sorted(group):
+        for at, text in group[name].items():
+            for topic, stated in statements(text).items() if len(text) <= LONGEST else ():
+                if (topic == "year") == years:
+                    topics[topic][name][at] = stated.value
     compared, agreed = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-    for row in sample:
-        for first, second, topic in comparable(row):
-            if (topic == "year") != years:
-                continue
-            compared[first, second] += 1
-            agreed[first, second] += (
-                len({statements(row[name].text)[topic].value for name in (first, second)}) == 1
-            )
-    return [Agreement(*pair, agreed[pair], count) for pair, count in compared.most_common(MAX_AGREEMENTS)]
+    for columns in topics.values():
+        for first, second in combinations(columns, 2):
+            same = list(map(eq, *_side_by_side(columns[first], columns[second])))
+            compared[first, second] += len(same)
+            agreed[first, second] += sum(same)
+    return [
+        Agreement(*pair, agreed[pair], count) for pair, count in compared.items() if count >= LEAST_COMPARED
+    ]
 
 
-def _partners(sample: list[Row], fields: dict[str, FieldStats]) -> Iterator[Partners]:
-    coded = {name for name, field in fields.items() if field.is_coded and field.distinct > 1}
-    together: defaultdict[tuple[str, str], Counter[tuple[str, str]]] = defaultdict(Counter)
-    for row in sample:
-        names = sorted(name for name in coded & row.keys() if len(row[name].text) <= LONGEST_SHORT)
-        for first, second in combinations(names, 2):
-            together[first, second][row[first].text, row[second].text] += 1
-    for (first, second), counts in together.items():
+def _year_wording(column: Column) -> tuple[list[str], list[str]]:
+    dated = [text for text in column.values() if len(text) <= LONGEST and "year" in statements(text)]
+    before, after = zip(*(statements(text)["year"].neighbours(text) for text in dated), strict=True)
+    return _habit(before), _habit(after)
+
+
+def _habit(used: Iterable[str]) -> list[str]:
+    counts = Counter(used)
+    usual = [word for word, count in counts.items() if count >= LEAST_COMPARED]
+    return usual if sum(map(counts.__getitem__, usual)) >= 0.7 * counts.total() else []
+
+
+def _partners(group: dict[str, Column], fields: dict[str, FieldStats]) -> list[Partners]:
+    coded = {
+        name: {at: text for at, text in group[name].items() if len(text) <= LONGEST_SHORT}
+        for name in sorted(group)
+        if fields[name].is_coded and fields[name].distinct > 1
+    }
+    found = {}
+    for first, second in combinations(coded, 2):
+        counts = Counter(zip(*_side_by_side(coded[first], coded[second]), strict=True))
         ours, theirs = Counter[str](), Counter[str]()
         for (one, other), count in counts.items():
             ours[one] += count
@@ -142,9 +215,9 @@ def _partners(sample: list[Row], fields: dict[str, FieldStats]) -> Iterator[Part
             for pair, count in counts.items()
             if count >= max(5, 0.9 * ours[pair[0]], 0.9 * theirs[pair[1]])
         ]
-        agreement = Agreement(first, second, sum(map(counts.__getitem__, close)), counts.total())
-        if len(close) > 1 and _strong([agreement]):
-            yield from (Partners(agreement, *pair) for pair in close)
+        if len(close) > 1:
+            found[Agreement(first, second, sum(map(counts.__getitem__, close)), counts.total())] = close
+    return [Partners(agreement, *pair) for agreement in _strong(list(found)) for pair in found[agreement]]
 
 
 def _repeats(field: FieldStats, pairs: Iterator[tuple[str, str]]) -> tuple[int, int]:
@@ -160,14 +233,19 @@ def _repeats(field: FieldStats, pairs: Iterator[tuple[str, str]]) -> tuple[int, 
 
 
 def _mentions(field: FieldStats, pairs: list[tuple[str, str]]) -> tuple[int, int]:
-    named = field.derived(named_values)
+    named = field.derived(_named_values)
     agreeing = [own for own, other in pairs if own in other and own in named]
     if len(agreeing) < _ENOUGH or len(set(agreeing)) < 2:
         return 0, 0
-    others = sum(own not in other and any(each in other for each in named) for own, other in pairs)
+    others = sum(own not in other and names_a_value(other, field) for own, other in pairs)
     return len(agreeing), len(agreeing) + others
 
 
 def _strong(found: list[Agreement]) -> list[Agreement]:
     strong = [each for each in found if each.agreed >= max(_ENOUGH, 0.9 * each.compared)]
-    return sorted(strong, key=lambda each: -each.agreed)[:MAX_AGREEMENTS]
+    kept, witnesses = [], Counter[str]()
+    for each in sorted(strong, key=lambda each: -each.agreed):
+        if min(witnesses[each.first], witnesses[each.second]) < _WITNESSES:
+            kept.append(each)
+            witnesses.update((each.first, each.second))
+    return kept

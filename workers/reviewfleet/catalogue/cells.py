@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from reviewfleet.digests import digest
 from reviewfleet.records.paths import Steps, leaves
 
 _NUMBERED = re.compile(r"(?<=[^\W\d_])[_ -]?\d{1,2}$")
@@ -23,7 +24,7 @@ Row = dict[str, Cell]  # Cells that describe one thing, by field.
 
 def field_name(steps: Steps) -> str:
     """The key path with its list numbers and numbered suffixes folded: `files[2].link_1` is `files.link`."""
-    return ".".join([_split(step[:_LONGEST_KEY])[0] for step in steps if isinstance(step, str)])
+    return ".".join([_split(step)[0] for step in steps if isinstance(step, str)])
 
 
 def cells(record: dict[str, Any]) -> list[Cell]:
@@ -39,11 +40,13 @@ def rows(filled: list[Cell]) -> list[Row]:
     found: defaultdict[tuple[Steps, str], Row] = defaultdict(dict)
     for cell in filled:
         if isinstance(key := cell.steps[-1], str) and isinstance(cell.value, str):
-            found[cell.steps[:-1], _split(key[:_LONGEST_KEY])[1]][cell.field] = cell
+            found[cell.steps[:-1], _split(key)[1]][cell.field] = cell
     return [row for row in found.values() if len(row) > 1]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65_536)
 def _split(key: str) -> tuple[str, str]:
+    if len(key) > _LONGEST_KEY:  # Such as the questions of a survey, which may differ only at the end.
+        return f"{key[:_LONGEST_KEY]}…{digest(key, length=8)}", ""
     number = _NUMBERED.search(key)
     return (key[: number.start()], number[0]) if number else (key, "")

@@ -1,23 +1,24 @@
 """The fields of a catalogue: how often each is filled, its usual values, and their shapes."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, TypeVar, cast
+from itertools import accumulate, islice, starmap
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from reviewfleet.catalogue.cells import Cell, field_name
+from reviewfleet.catalogue.deriving import Deriving
 from reviewfleet.catalogue.shapes import kind, mask, separators
 from reviewfleet.digests import digest
 from reviewfleet.records.paths import Steps
 
-MAX_FIELDS = 500
-MAX_USUAL, LONGEST_USUAL = 300, 300
-MAX_BYTES = 1_000_000  # For the usual values of all fields, and as much again for the shared ones.
+LONGEST_USUAL = 300
+# Each worker holds the index. This much is for the usual values of all fields, and as much again for the shared ones.
+MAX_BYTES = 32_000_000
 MAX_SHARERS = 10  # A value that more records have is meant to be shared.
-MAX_SHAPES = 30
 LEAST_VALUES = 20  # Fewer show no habit.
 CODED_USES = 8  # How often, on average, each value of a list is used.
 MOST, NEARLY_ALL = 0.7, 0.9
@@ -30,7 +31,7 @@ class Sharer(BaseModel):
     name: str  # The value of the record's most title-like field.
 
 
-class FieldStats(BaseModel):
+class FieldStats(Deriving, BaseModel):
     steps: list[str | int] = []  # Where the field first stood.
     records: int = 0  # That fill it.
     objects: int = 0  # That fill it: more than `records` when the field is in a list's items.
@@ -62,21 +63,12 @@ class FieldStats(BaseModel):
     def own_words(self, text: str) -> list[str]:
         return [word for word in words(text) if word not in self.fixed_words]
 
-    def derived(self, derive: Callable[["FieldStats"], T]) -> T:
-        """What a rule derives from these figures, worked out once."""
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        return cast(T, self._derived[derive])
 
-    @cached_property
-    def _derived(self) -> dict[object, object]:
-        return {}
-
-
-class FieldIndex(BaseModel):
+class FieldIndex(Deriving, BaseModel):
     by_name: dict[str, FieldStats] = {}
     objects: dict[str, int] = {}  # How many there are under each name. The records' is "".
     title: str = ""  # The field that names the records in words, if one does.
+    cut: list[str] = []  # The fields whose usual or shared values did not all fit.
 
     def describe(self, steps: Steps) -> dict[str, Any]:
         field = self.by_name.get(field_name(steps), FieldStats())
@@ -84,7 +76,7 @@ class FieldIndex(BaseModel):
             "records": self.objects.get("", 0),
             "records_with_field": field.records,
             "different_values": field.distinct,
-            "usual_values": dict(list(field.usual.items())[:12]),
+            "usual_values": dict(islice(field.usual.items(), 12)),
             "kinds_of_value": field.kinds,
         }
 
@@ -108,20 +100,25 @@ class FieldCounter:
         self._objects.update(map(field_name, {steps for steps, _ in places} | {()}))
 
     def result(self) -> FieldIndex:
-        names = [name for name, count in self._records.most_common(MAX_FIELDS) if count > 1]
-        room = MAX_BYTES // max(len(names), 10)
-        fields = {name: self._stats(name, room) for name in names}
+        names = [name for name, count in self._records.most_common() if count > 1]
+        fields = {name: self._stats(name) for name in names}
         title = next((name for name, field in fields.items() if self._is_title(field)), "")
         titles = {each: text for text, holders in self._holders[title].items() for each in holders}
-        for name, field in fields.items():
-            if field.is_mostly_unique:
-                field.shared = self._shared(name, titles, room)
+        usual = {name: field.usual for name, field in fields.items()}
+        shared = {
+            name: self._shared(name, titles) for name, field in fields.items() if field.is_mostly_unique
+        }
+        cut = _fit(usual, lambda text, _: len(text.encode(errors="replace")) + 10)
+        cut += _fit(shared, lambda _, sharers: sum(len(each.label) + len(each.name) + 40 for each in sharers))
+        for name, own in shared.items():
+            fields[name].shared = own
         owners = {"", *(field_name(owner(self._first[name])) for name in names)}
-        return FieldIndex(by_name=fields, objects={name: self._objects[name] for name in owners}, title=title)
+        objects = {name: self._objects[name] for name in owners}
+        return FieldIndex(by_name=fields, objects=objects, title=title, cut=list(dict.fromkeys(cut)))
 
-    def _stats(self, name: str, room: int) -> FieldStats:
+    def _stats(self, name: str) -> FieldStats:
         counts = Counter({text: len(holders) for text, holders in self._holders[name].items()})
-        kinds, patterns, masks, usual = Counter[str](), Counter[str](), Counter[str](), {}
+        kinds, patterns, masks = Counter[str](), Counter[str](), Counter[str]()
         for text, count in counts.items():
             kinds[found := kind(text)] += count
             if found == "word":
@@ -129,9 +126,6 @@ class FieldCounter:
             if found in ("word", "date"):
                 masks[mask(text)] += 1
         repeated = {text: count for text, count in counts.items() if count > 1 and len(text) <= LONGEST_USUAL}
-        for text, count in Counter(repeated).most_common(MAX_USUAL):
-            if (room := room - len(text.encode()) - 10) > 0:
-                usual[text] = count
         sample = list(counts)[:: len(counts) // 200 + 1]
         used = Counter(
             word for text in sample for word in dict.fromkeys(words(text[:LONGEST_USUAL])) if word.isalpha()
@@ -142,10 +136,10 @@ class FieldCounter:
             objects=self._filled[name],
             values=counts.total(),
             distinct=len(counts),
-            usual=usual,
+            usual=dict(Counter(repeated).most_common()),
             kinds=dict(kinds.most_common()),
-            patterns=dict(patterns.most_common(MAX_SHAPES)),
-            masks=dict(masks.most_common(MAX_SHAPES)),
+            patterns=_habits(patterns),
+            masks=_habits(masks),
             fixed_words=[word for word, count in used.most_common(10) if count > max(MOST * len(sample), 2)],
         )
 
@@ -154,14 +148,33 @@ class FieldCounter:
         is_unique = field.distinct >= NEARLY_ALL * field.values
         return is_everywhere and is_unique and field.kinds.get("phrase", 0) >= MOST * field.values
 
-    def _shared(self, name: str, titles: dict[int, str], room: int) -> dict[str, list[Sharer]]:
-        shared = {}
-        for text, holders in self._holders[name].items():
-            if 1 < len(holders) <= MAX_SHARERS and room > 0:
-                sharers = [Sharer(label=self._labels[at], name=titles.get(at, "")[:200]) for at in holders]
-                shared[digest(text, length=16)] = sharers
-                room -= sum(len(each.label) + len(each.name) + 40 for each in sharers)
-        return shared
+    def _shared(self, name: str, titles: dict[int, str]) -> dict[str, list[Sharer]]:
+        return {
+            digest(text, length=16): [
+                Sharer(label=self._labels[at], name=titles.get(at, "")[:200]) for at in holders
+            ]
+            for text, holders in self._holders[name].items()
+            if 1 < len(holders) <= MAX_SHARERS
+        }
+
+
+def _habits(shapes: Counter[str]) -> dict[str, int]:
+    """The rules take a shape that one or two values have for a slip, listed or not."""
+    return {shape: count for shape, count in shapes.most_common() if count > 2}
+
+
+def _fit(tables: dict[str, dict[str, T]], size: Callable[[str, T], int]) -> list[str]:
+    """Cuts the ends off the largest tables until all fit in MAX_BYTES. Returns the names of those."""
+    sizes = {name: [*accumulate(starmap(size, table.items()), initial=0)] for name, table in tables.items()}
+    room, cut = MAX_BYTES, []
+    for at, name in enumerate(sorted(sizes, key=lambda name: sizes[name][-1])):
+        kept = bisect_right(sizes[name], room // (len(sizes) - at)) - 1
+        room -= sizes[name][kept]
+        if kept < len(tables[name]):
+            cut.append(name)
+            while len(tables[name]) > kept:
+                tables[name].popitem()
+    return cut
 
 
 def owner(steps: Steps) -> Steps:

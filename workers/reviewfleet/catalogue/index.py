@@ -13,7 +13,7 @@ from reviewfleet.records.record import Record
 
 
 class Index(BaseModel):
-    """Bounded in size, however large the catalogue. A lone record's is empty."""
+    """It grows with the number of fields, but its values and words are bounded. A lone record's is empty."""
 
     format: int = 1
     records: int = 0

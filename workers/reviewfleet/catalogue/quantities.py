@@ -48,6 +48,7 @@ _CUES = {
     "year": ("19", "20"),
     "period": ("daily", "weekly", "monthly", "quarterly", "annual"),
 }
+_WORD = re.compile(r"[^\W\d_]+")
 _IN_FIGURES = {"hundred": "100", "thousand": "1000", "100k": "100000", "million": "1000000"}
 
 
@@ -56,8 +57,15 @@ class Statement(NamedTuple):
     written: str
     value: str
 
+    def neighbours(self, text: str) -> tuple[str, str]:
+        """The words before and after it, in lower case. One is empty at that end of the text."""
+        end = self.start + len(self.written)
+        before = _WORD.findall(text[max(self.start - 40, 0) : self.start].lower())
+        after = _WORD.findall(text[end : end + 40].lower())
+        return "".join(before[-1:]), "".join(after[:1])
 
-@lru_cache(maxsize=2048)
+
+@lru_cache(maxsize=16_384)
 def statements(text: str) -> dict[str, Statement]:
     """By topic. A topic on which the text says two things is left out. `text` is at most LONGEST."""
     found, lower = {}, text.lower()

@@ -3,11 +3,11 @@
 Example: the number "4.2" beside the link ".../table-4-3.pdf", where other links repeat their record's number.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.catalogue.agreements import LONGEST_SHORT, Agreement, Partners, named_values, spaced
+from reviewfleet.catalogue.agreements import LONGEST_SHORT, Agreement, AgreementIndex, names_a_value, spaced
 from reviewfleet.catalogue.cells import Row, rows
 from reviewfleet.catalogue.fields import FieldStats, words
 from reviewfleet.catalogue.index import Index
@@ -29,7 +29,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             for name, cell in row.items()
             if len(cell.text) <= LONGEST_SHORT and says_something(cell.text)
         }
-        broken = [*_broken(short, context.index), *_mismatched(short, agreements.partners)]
+        broken = dict.fromkeys([*_broken(short, context.index), *_mismatched(short, agreements)])
         by_field = defaultdict(list)
         for pair in broken:
             by_field[pair.second].append(pair)
@@ -37,36 +37,59 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
         # One wrong value breaks all of its agreements, so the field with the most is the odd one out.
         for name in sorted(by_field, key=lambda name: -len(by_field[name])):
             if pairs := [pair for pair in by_field[name] if pair in broken]:
-                broken = [pair for pair in broken if pair not in pairs]
+                for pair in pairs:
+                    del broken[pair]
                 yield _finding(row, name, max(pairs, key=lambda pair: pair.agreed / pair.compared))
 
 
 def _broken(row: Row, index: Index) -> Iterator[Agreement]:
-    for pair in index.agreements.repeats:
-        if pair.first in row and pair.second in row:
-            first, second = (index.fields.by_name[name] for name in pair[:2])
-            ours, theirs = (row[name].text for name in pair[:2])
-            if not (_is_particular(ours, first) and _is_particular(theirs, second)):
-                continue
-            if not (_holds(theirs, ours, first) or _holds(ours, theirs, second)):
-                yield pair
-    for pair in index.agreements.mentions:
-        if pair.first in row and pair.second in row:
-            own_text, text = (spaced(words(row[name].text)) for name in pair[:2])
-            if own_text not in text and any(
-                each in text for each in index.fields.by_name[pair.first].derived(named_values)
-            ):
-                yield pair
+    fields, (repeats, mentions) = index.fields.by_name, index.agreements.derived(_by_first)
+    for pair in _among(row, repeats):
+        first, second = fields[pair.first], fields[pair.second]
+        ours, theirs = row[pair.first].text, row[pair.second].text
+        if ours == theirs or not (_is_particular(ours, first) and _is_particular(theirs, second)):
+            continue
+        if not (_holds(theirs, ours, first) or _holds(ours, theirs, second)):
+            yield pair
+    for pair in _among(row, mentions):
+        own_text, text = (spaced(words(row[name].text)) for name in pair[:2])
+        if own_text not in text and names_a_value(text, fields[pair.first]):
+            yield pair
 
 
-def _mismatched(row: Row, partners: list[Partners]) -> Iterator[Agreement]:
+def _among(row: Row, pairs: dict[str, list[Agreement]]) -> list[Agreement]:
+    """The strongest first."""
+    found = [pair for name in row for pair in pairs.get(name, ()) if pair.second in row]
+    return sorted(found, key=lambda pair: -pair.agreed)
+
+
+def _by_first(agreements: AgreementIndex) -> list[dict[str, list[Agreement]]]:
+    tables: list[dict[str, list[Agreement]]] = [{}, {}]
+    for table, pairs in zip(tables, (agreements.repeats, agreements.mentions), strict=True):
+        for pair in pairs:
+            table.setdefault(pair.first, []).append(pair)
+    return tables
+
+
+def _mismatched(row: Row, agreements: AgreementIndex) -> list[Agreement]:
     """Each value has a usual partner, and it is not the other."""
-    firsts, seconds = set[Agreement](), set[Agreement]()
-    for each in partners:
-        first, second = (row[name].text if name in row else None for name in each.fields[:2])
-        if (first == each.first) != (second == each.second):
-            (firsts if first == each.first else seconds).add(each.fields)
-    yield from sorted(firsts & seconds)
+    partners = agreements.derived(_partners)
+    sides = Counter(
+        pair
+        for name, cell in row.items()
+        for pair, other, usual in partners.get((name, cell.text), ())
+        if other in row and row[other].text != usual
+    )
+    return sorted(pair for pair, count in sides.items() if count == 2)
+
+
+def _partners(agreements: AgreementIndex) -> dict[tuple[str, str], list[tuple[Agreement, str, str]]]:
+    """For a field and its value: each other field with the value that goes with it."""
+    found = defaultdict(list)
+    for pair, first, second in agreements.partners:
+        found[pair.first, first].append((pair, pair.second, second))
+        found[pair.second, second].append((pair, pair.first, first))
+    return found
 
 
 def _is_particular(text: str, field: FieldStats) -> bool:

@@ -3,14 +3,17 @@
 Example: "Ministry of Works" as a topic, where 30 records have it as their publisher.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from reviewfleet.catalogue.cells import Cell, rows
-from reviewfleet.catalogue.fields import FieldStats
+from reviewfleet.catalogue.fields import FieldIndex, FieldStats
 from reviewfleet.checks.common.counts import known_cells, other_field, quoted, sure_if
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
+
+_MOST_HOMES = 50  # A value that is usual in more fields belongs to none of them.
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
@@ -18,7 +21,9 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     strays = {
         cell.steps: (cell, home)
         for cell, field in known_cells(record, context)
-        if field.is_coded and field.count(cell.text) <= 2 and (home := _home(cell, field, fields))
+        if field.is_coded
+        and field.count(cell.text) <= 2
+        and (home := _home(cell, field, context.index.fields))
     }
     for row in rows(context.cells(record)) if strays else ():
         moved = [strays[cell.steps] for cell in row.values() if cell.steps in strays]
@@ -29,12 +34,23 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 yield _displaced(there, cell, fields)
 
 
-def _home(cell: Cell, field: FieldStats, fields: dict[str, FieldStats]) -> str | None:
+def _home(cell: Cell, field: FieldStats, index: FieldIndex) -> str | None:
     """The field where the value is usual, if that has no other value in common with this one."""
-    for name, other in fields.items():
-        if other.count(cell.text) >= 5 and other.usual.keys() & field.usual.keys() <= {cell.text}:
+    homes = index.derived(_homes).get(cell.text, [])
+    for name in homes if len(homes) <= _MOST_HOMES else ():
+        if index.by_name[name].usual.keys() & field.usual.keys() <= {cell.text}:
             return name
     return None
+
+
+def _homes(index: FieldIndex) -> dict[str, list[str]]:
+    """The fields in which each value is usual."""
+    homes = defaultdict(list)
+    for name, field in index.by_name.items():
+        for text, count in field.usual.items():
+            if count >= 5:
+                homes[text].append(name)
+    return homes
 
 
 def _stray(cell: Cell, home: str, fields: dict[str, FieldStats]) -> Finding:

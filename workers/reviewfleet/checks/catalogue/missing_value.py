@@ -5,6 +5,7 @@ Example: no licence, where 998 of 1,000 records have one.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from reviewfleet.catalogue.cells import Cell, field_name
@@ -19,7 +20,7 @@ _LEAST_OBJECTS = 40
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     index = context.index.fields
-    if not (expected := _expected(index)):
+    if not (expected := index.derived(_expected)):
         return
     filled: defaultdict[Steps, list[Cell]] = defaultdict(list)
     for cell in context.cells(record):
@@ -27,11 +28,13 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     for steps, own in filled.items():
         usual, present = expected.get(field_name(steps), []), {cell.field for cell in own}
         lacking = [name for name in usual if name not in present]
+        is_apart: dict[int, bool] = {}
         # An object that lacks most of them is of another sort, and not comparable.
         for name in lacking if len(lacking) * 2 <= len(usual) + 1 else ():
             without = index.objects[field_name(steps)] - index.by_name[name].objects
-            is_apart = any(_marks_a_sort(cell, index, without) for cell in own)
-            if not is_apart and (finding := _missing(value_at(record, steps), steps, name, index)):
+            if without not in is_apart:
+                is_apart[without] = any(_marks_a_sort(cell, index, without) for cell in own)
+            if not is_apart[without] and (finding := _missing(value_at(record, steps), steps, name, index)):
                 yield finding
 
 
@@ -65,7 +68,8 @@ def _missing(node: dict[str, Any], steps: Steps, name: str, index: FieldIndex) -
         return None  # It is filled, in another form.
     things = "such entries" if steps else "records"
     evidence = [Evidence(f"{field.objects:,} of {total:,} {things} fill it.")]
-    evidence += [records_say(count, text) for text, count in field.usual.items() if count * 2 > field.values]
+    commonest = islice(field.usual.items(), 1)
+    evidence += [records_say(count, text) for text, count in commonest if count * 2 > field.values]
     return Finding(
         "The field is empty, though nearly all records fill it.",
         (*steps, key),

@@ -4,6 +4,7 @@ Example: "Bi-weekly" where 200 records say "Biweekly", or the tag "housng" where
 """
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -18,14 +19,12 @@ from reviewfleet.checks.common.counts import (
     records_say,
     sure_if,
 )
-from reviewfleet.checks.english.word_forms import regional_twins
+from reviewfleet.checks.common.field_kinds import names_data
+from reviewfleet.checks.common.variants import TOKEN, folded, same_word
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding, Fix
 
-# Punctuation beside a digit, and signs such as % and +, carry meaning.
-_IDLE = re.compile(r"(?<!\d)[-–_.,;:/](?!\d)|(?<!\d)\s|\s(?!\d)|[()'’\"]|\.$")
-_WORD = re.compile(r"[^\W_]+|[^\w\s().,;:'’-]")
 _ACRONYM = re.compile(r" ?\([A-Z][A-Za-z-]*[A-Z]\)$")
 _LIST_SEPARATOR = re.compile("[,;] ")
 _LEAST_USES, _SURE_USES = 3, 5
@@ -53,7 +52,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 cell.value.replace(text, found.usual, 1),
                 "Inconsistency / Conflict",
                 2,
-                confidence=sure_if(found.is_sure),
+                confidence=sure_if(found.is_sure and not names_data(cell.steps, cell.text)),
                 fix=found.fix,
                 evidence=tuple(
                     records_say(field.count(each), each)
@@ -81,7 +80,7 @@ def _variant(text: str, field: FieldStats) -> Variant | None:
 
 def _respelt(text: str, field: FieldStats) -> Variant | None:
     """The same letters, with other capitals, spaces or punctuation."""
-    usual = field.derived(_spellings).get(_folded(text), text)
+    usual = field.derived(_spellings).get(folded(text), text)
     if usual == text:
         return None
     if field.count(usual) < _RARER * field.count(text):
@@ -89,15 +88,19 @@ def _respelt(text: str, field: FieldStats) -> Variant | None:
     if _may_be_another_unit(text, usual):
         return Variant(usual, "guess", False)
     # In free text, capitals and a last full stop are matters of taste, and so is a sentence's punctuation.
-    ours, theirs = (_WORD.findall(each.lower()) for each in (text, usual))
+    ours, theirs = (TOKEN.findall(each.lower()) for each in (text, usual))
     is_taste = text.lower().rstrip("./)") == usual.lower().rstrip("./)") or (ours == theirs and len(ours) > 5)
-    is_listed = field.is_coded or (sum(field.usual.values()) >= _MOSTLY_USUAL * field.values and not is_taste)
+    is_listed = field.is_coded or (field.derived(_repeated) >= _MOSTLY_USUAL * field.values and not is_taste)
     return Variant(usual, "exact", is_listed and field.count(usual) >= _SURE_USES)
+
+
+def _repeated(field: FieldStats) -> int:
+    return sum(field.usual.values())
 
 
 def _may_be_another_unit(text: str, usual: str) -> bool:
     """In a symbol, such as mW or Mb, a capital changes the meaning."""
-    changed = set(_WORD.findall(text)) ^ set(_WORD.findall(usual))
+    changed = set(TOKEN.findall(text)) ^ set(TOKEN.findall(usual))
     return any(
         len(word) <= 3 and lexicon().frequency.get(word.lower(), 0) < 5.5
         for word in changed
@@ -109,9 +112,15 @@ def _reworded(text: str, field: FieldStats) -> Variant | None:
     """The same but for one word's form, a slip, or an acronym."""
     if next(iter(field.usual.values())) < _RARER * field.count(text):
         return None
-    spellings = field.derived(_spellings)
-    near = process.extract(_folded(text), spellings.keys(), scorer=OSA.distance, score_cutoff=12, limit=10)
-    for usual in sorted((spellings[folded] for folded, _, _ in near), key=field.count, reverse=True):
+    spellings, alike = field.derived(_spellings), field.derived(_by_outline)
+    near = [
+        spellings[each]
+        for outline in _outlines(text)
+        for each, _, _ in process.extract(
+            folded(text), alike.get(outline, []), scorer=OSA.distance, score_cutoff=12, limit=10
+        )
+    ]
+    for usual in sorted(near, key=field.count, reverse=True):
         if field.count(usual) >= _RARER * field.count(text) and (fix := _same_meaning(text, usual, field)):
             return Variant(
                 usual, fix, fix == "exact" or (fix == "guess" and field.count(usual) >= _SURE_USES)
@@ -119,37 +128,51 @@ def _reworded(text: str, field: FieldStats) -> Variant | None:
     return None
 
 
+def _outlines(text: str) -> list[tuple[str, ...]]:
+    """Two values that differ only in the form of one word have one of these in common."""
+    words = _words(text)
+    return [(*words[:at], word[0], *words[at + 1 :]) for at, word in enumerate(words)]
+
+
+def _by_outline(field: FieldStats) -> dict[tuple[str, ...], list[str]]:
+    """So that a value is compared with a few of the usual ones, however many there are."""
+    found = defaultdict(list)
+    for key, text in field.derived(_spellings).items():
+        own = " ".join(word for word in _words(text) if word not in field.fixed_words)
+        for outline in dict.fromkeys(_outlines(text) + _outlines(own)[:1]):
+            found[outline].append(key)
+    return found
+
+
+def _words(text: str) -> list[str]:
+    return TOKEN.findall(_ACRONYM.sub("", text).lower())
+
+
 def _spellings(field: FieldStats) -> dict[str, str]:
     """The best way to write each usual value, by its folded form."""
     common = [text for text, count in field.usual.items() if count >= _LEAST_USES and says_something(text)]
-    best: dict[str, str] = {}
+    alike = defaultdict(list)
     for text in common:
-        first = best.setdefault(_folded(text), text)
-        if (
-            text != first
-            and field.count(first) < _RARER * field.count(text)
-            and _fits_better(text, first, common)
-        ):
-            best[_folded(text)] = text
+        alike[folded(text)].append(text)
+    styles, best = _styles(common), {}
+    for key, texts in alike.items():
+        # How the field's other values use capitals settles a close vote.
+        close = [text for text in texts if field.count(texts[0]) < _RARER * field.count(text)]
+        others = styles - _styles(texts)
+        best[key] = max(close, key=lambda text: others[_capitals(text)])
     return best
 
 
-def _fits_better(text: str, rival: str, values: list[str]) -> bool:
-    """Whether the field's other values use capitals as `text` does. It settles a close vote."""
-    styles = [_capitals(each) for each in values if " " in each and _folded(each) != _folded(text)]
-    return styles.count(_capitals(text)) > styles.count(_capitals(rival))
+def _styles(values: list[str]) -> Counter[tuple[bool, bool]]:
+    return Counter(_capitals(each) for each in values if " " in each)
 
 
 def _capitals(text: str) -> tuple[bool, bool]:
     return text[0].isupper(), text.split()[-1][0].isupper()
 
 
-def _folded(text: str) -> str:
-    return _IDLE.sub("", text.casefold().replace(" & ", " and "))
-
-
 def _same_meaning(text: str, usual: str, field: FieldStats) -> Fix | None:
-    ours, theirs = (_WORD.findall(_ACRONYM.sub("", each).lower()) for each in (text, usual))
+    ours, theirs = _words(text), _words(usual)
     acronyms = {found[0].strip() for each in (text, usual) if (found := _ACRONYM.search(each))}
     if ours == theirs:
         return "guess" if len(acronyms) == 1 and acronyms.pop()[1] == usual[0] else None
@@ -158,19 +181,4 @@ def _same_meaning(text: str, usual: str, field: FieldStats) -> Fix | None:
     if len(ours) != len(theirs) or len(acronyms) > 1:
         return None
     differing = [pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]]
-    return _same_word(*differing[0]) if len(differing) == 1 else None
-
-
-def _same_word(word: str, usual: str) -> Fix | None:
-    if min(len(word), len(usual)) < 4 or not (word + usual).isalpha():
-        return None
-    listed = lexicon().frequency
-    shorter, longer = sorted((word, usual), key=len)
-    if longer.removeprefix(shorter) in ("s", "es", "ly") and shorter in listed:
-        return "guess"
-    if usual in regional_twins(word) or word in regional_twins(usual):
-        # A name has one right spelling, and it need not be this catalogue's commoner one.
-        return "guess" if lexicon().in_the_wild(usual) > lexicon().in_the_wild(word) else "unknown"
-    # Two words that are a letter apart are two words, and so are two names that no list has.
-    is_slip = word not in listed and usual in listed and OSA.distance(word, usual) <= 1 + (len(usual) > 8)
-    return "exact" if is_slip and word[0] == usual[0] else None  # A slip is seldom in the first letter.
+    return same_word(*differing[0]) if len(differing) == 1 else None

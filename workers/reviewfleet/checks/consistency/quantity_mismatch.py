@@ -3,49 +3,110 @@
 Example: the name "Rents (2015 = 100)" with the definition "An index, 2010 = 100".
 """
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from reviewfleet.catalogue.agreements import Agreement, comparable
-from reviewfleet.catalogue.cells import Cell, Row, rows
+from reviewfleet.catalogue.agreements import LEAST_COMPARED, Agreement, AgreementIndex
+from reviewfleet.catalogue.cells import Cell, rows
 from reviewfleet.catalogue.quantities import LONGEST, statements
 from reviewfleet.checks.common.counts import other_field, replaced, sure_if
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 
 _LONGEST_LABEL = 150
-_ENOUGH = 5
+# A year beside one of these is part of a name, or dates something other than the data.
+_OTHER_YEAR = re.compile(
+    r"act|law|regulations?|directive|order|decree|rules|convention|treaty|agenda|iso|sic|standard|classification"
+    r"|since|until|revised|updated|published|released|accessed|retrieved|founded|established|copyright|al"
+    r"|uploads?|archive"
+)
+_DATED_FOLDER = re.compile(r"/\d{4}[/-]\d\d/")
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     agreements = context.index.agreements
-    usual = {pair[:2]: pair for pair in agreements.quantities if pair.compared >= _ENOUGH}
-    years = {pair[:2]: pair for pair in agreements.years}
     for row in rows(context.cells(record)):
-        reported = set()
-        for first, second, topic in comparable(row):
-            pair = (years if topic == "year" else usual).get((first, second))
-            should_agree = pair.agreed >= pair.compared / 2 if pair else topic != "year"
-            both = [cell for name, cell in row.items() if name in (first, second)]
-            differ = len({_value(cell, topic) for cell in both}) > 1
-            if differ and should_agree and any(map(_is_label, both)) and topic not in reported:
-                reported.add(topic)
-                # A label is blamed before a longer text. Of two, the one that fewer fields support, or the later.
-                right, wrong = sorted(both, key=lambda cell: (_is_label(cell), -_votes(row, cell, topic)))
-                yield _finding(wrong, right, topic, pair)
+        stating: defaultdict[tuple[str, int], list[Cell]] = defaultdict(list)
+        for name, cell in row.items():
+            for topic in statements(cell.text) if len(cell.text) <= LONGEST else ():
+                stating[topic, agreements.groups.get(name, 0)].append(cell)
+        for (topic, _), cells in stating.items():
+            if conflict := next(_conflicts(cells, topic, agreements), None):
+                yield _judged(cells, topic, *conflict, agreements)
+
+
+def _conflicts(
+    cells: list[Cell], topic: str, agreements: AgreementIndex
+) -> Iterator[tuple[list[Cell], Agreement | None]]:
+    """Each two that differ though they should agree, with what the catalogue knows of their fields."""
+    values = {cell.field: _value(cell, topic) for cell in cells}
+    if len(set(values.values())) == 1:
+        return
+    places = {cell.field: at for at, cell in enumerate(cells)}
+    labels = {cell.field for cell in cells if _is_label(cell)}
+    known = agreements.derived(_years if topic == "year" else _quantities)
+    names, label_names = sorted(values), sorted(labels)
+    for first in names:
+        usual = known.get(first, {})
+        for second in usual if topic == "year" else names if first in labels else label_names:
+            if second <= first or values.get(second, values[first]) == values[first]:
+                continue
+            pair = usual.get(second)
+            if (first in labels or second in labels) and (not pair or pair.agreed >= pair.compared / 2):
+                yield [cells[at] for at in sorted((places[first], places[second]))], pair
+
+
+def _years(agreements: AgreementIndex) -> dict[str, dict[str, Agreement]]:
+    return _by_fields(agreements.years)
+
+
+def _quantities(agreements: AgreementIndex) -> dict[str, dict[str, Agreement]]:
+    return _by_fields([pair for pair in agreements.quantities if pair.compared >= LEAST_COMPARED])
+
+
+def _by_fields(pairs: list[Agreement]) -> dict[str, dict[str, Agreement]]:
+    found: defaultdict[str, dict[str, Agreement]] = defaultdict(dict)
+    for pair in sorted(pairs):
+        found[pair.first][pair.second] = pair
+    return found
+
+
+def _judged(
+    cells: list[Cell], topic: str, both: list[Cell], pair: Agreement | None, agreements: AgreementIndex
+) -> Finding:
+    # A label is blamed before a longer text. Of two, the one that fewer fields support, or the later.
+    right, wrong = sorted(both, key=lambda cell: (_is_label(cell), -_votes(cells, cell, topic)))
+    finding = _finding(wrong, right, topic, pair)
+    if topic == "year" and any(_may_date_another_thing(cell, agreements) for cell in both):
+        return replace(finding, confidence="possible", fix="unknown")
+    return finding
+
+
+def _may_date_another_thing(cell: Cell, agreements: AgreementIndex) -> bool:
+    """Two fields agree on a year only where each words it as usual. That of "Premises Act 2003" is a law's."""
+    year = statements(cell.text)["year"]
+    if _DATED_FOLDER.match(cell.text, max(year.start - 1, 0)):
+        return True
+    habits = agreements.year_wording.get(cell.field, ([], []))
+    return any(
+        word not in usual if usual else _OTHER_YEAR.fullmatch(word)
+        for word, usual in zip(year.neighbours(cell.text), habits, strict=True)
+    )
 
 
 def _is_label(cell: Cell) -> bool:
     return len(cell.text) <= _LONGEST_LABEL and ". " not in cell.text
 
 
-def _value(cell: Cell, topic: str) -> str | None:
-    stated = statements(cell.text).get(topic) if len(cell.text) <= LONGEST else None
-    return stated and stated.value
+def _value(cell: Cell, topic: str) -> str:
+    return statements(cell.text)[topic].value
 
 
-def _votes(row: Row, cell: Cell, topic: str) -> int:
-    return len({other.text for other in row.values() if _value(other, topic) == _value(cell, topic)})
+def _votes(cells: list[Cell], cell: Cell, topic: str) -> int:
+    return len({other.text for other in cells if _value(other, topic) == _value(cell, topic)})
 
 
 def _finding(wrong: Cell, right: Cell, topic: str, pair: Agreement | None) -> Finding:
