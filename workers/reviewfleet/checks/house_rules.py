@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from reviewfleet.checks import CHECKS
 from reviewfleet.checks.rule import Rule
 from reviewfleet.findings.finding import Finding
-from reviewfleet.records.paths import is_under
+from reviewfleet.records.paths import Steps, is_under
 from teamgate.documents import unknown
 
 SCHEMA_RULE = "schema_violation"
@@ -54,7 +54,10 @@ class HouseRules(BaseModel):
         ]
 
     def allows(self, check: str, finding: Finding) -> bool:
-        choice = self.rules.get(finding.rule, self.rules.get(check, FieldChoice()))
-        if choice is None or any(is_under(finding.steps, field) for field in choice.except_):
+        return self.covers(check, finding.rule, finding.steps)
+
+    def covers(self, check: str, rule: str, steps: Steps) -> bool:
+        choice = self.rules.get(rule, self.rules.get(check, FieldChoice()))
+        if choice is None or any(is_under(steps, field) for field in choice.except_):
             return False
-        return not choice.only or any(is_under(finding.steps, field) for field in choice.only)
+        return not choice.only or any(is_under(steps, field) for field in choice.only)

@@ -5,15 +5,15 @@ Example: "Anual" where the schema allows only "Annual" and "Monthly".
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
-from jsonschema.validators import validator_for
-from referencing import Registry
+from jsonschema import ValidationError
 from referencing.exceptions import Unresolvable
 
+from reviewfleet.checks.common.protected import link_spans
+from reviewfleet.checks.common.variants import TOKEN, folded, same_word
+from reviewfleet.checks.schemas import Schema, validator
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import Steps
@@ -22,12 +22,9 @@ MAX_ERRORS = 1_000
 _LONGEST_ISSUE = 300
 
 
-def find(record: dict[str, Any], schema: dict[str, Any]) -> Iterator[Finding]:
-    kind = validator_for(schema, default=Draft202012Validator)
-    # With an empty registry, a $ref can't make a worker fetch anything.
-    validator = kind(schema, format_checker=kind.FORMAT_CHECKER, registry=Registry())
+def find(record: dict[str, Any], schema: Schema) -> Iterator[Finding]:
     try:
-        errors = list(islice(validator.iter_errors(record), MAX_ERRORS + 1))
+        errors = list(islice(validator(schema).iter_errors(record), MAX_ERRORS + 1))
     except Unresolvable as error:
         raise ReviewError(
             f"the schema refers to {error.ref}, which is not inside it; copy that part in"
@@ -60,9 +57,22 @@ def _findings(error: ValidationError) -> Iterator[Finding]:
             if error.validator == "enum"
             else []
         )
-        near = get_close_matches(value[:100], allowed, n=1) if isinstance(value, str) else []
+        near = [each for each in allowed if isinstance(value, str) and _is_variant(value, each)]
         problem = error.message.replace(repr(value), "the value", 1)[:_LONGEST_ISSUE]
-        yield _finding(f"Against the schema: {problem}.", steps, value, guess=near[0] if near else None)
+        yield _finding(
+            f"Against the schema: {problem}.", steps, value, guess=near[0] if len(near) == 1 else None
+        )
+
+
+def _is_variant(value: str, allowed: str) -> bool:
+    """Whether it is the same value, written another way. One that only looks alike, as WFS and WMS do, is not."""
+    if len(value) > 2 * len(allowed) + 10 or link_spans(value):
+        return False
+    if folded(value) == folded(allowed):
+        return True
+    ours, theirs = TOKEN.findall(value.lower()), TOKEN.findall(allowed.lower())
+    differing = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+    return len(ours) == len(theirs) and len(differing) == 1 and same_word(*differing[0]) is not None
 
 
 def _finding(

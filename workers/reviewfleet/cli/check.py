@@ -13,6 +13,7 @@ from reviewfleet.catalogue.index import Index, build_index
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.cli import console, options
 from reviewfleet.cli.console import say
+from reviewfleet.cli.unchecked import say_unchecked
 from reviewfleet.config import load_config
 from reviewfleet.curation.baseline import passing, read_baseline, write_baseline
 from reviewfleet.curation.ledger import NAME, Ledger
@@ -94,6 +95,7 @@ def check(
 
     _locate(results, encoding, two_columns)
     _print(results, form, fail_on)
+    say_unchecked(spec, reported, index)
     say(_summary(results, entries, possible=possible))
     if disputes := len(ledger.disputes()):
         say(

@@ -14,21 +14,24 @@ from teamgate.documents import Document, DocumentError, read_text
 def load_house_rules() -> HouseRules | None:
     path = config_path()
     try:
-        return _read(Document.read(path), path.parent) if path else None
+        return _read(Document.read(path), path) if path else None
     except DocumentError as error:
         raise ConfigError(str(error)) from None
 
 
-def _read(document: Document, folder: Path) -> HouseRules | None:
+def _read(document: Document, path: Path) -> HouseRules | None:
     settings = document.data if isinstance(document.data, dict) else {}
+    folder = path.parent
     given = {key: settings[key] for key in HOUSE_RULE_KEYS if settings.get(key) is not None}
     if isinstance(given.get("words"), str):
         given["words"] = read_words(folder / given["words"])
     if isinstance(given.get("schema"), str):
-        given["schema"] = _read_schema(folder / given["schema"])
+        given["schema"] = _read_schema(path := folder / given["schema"])
     rules = document.validate(HouseRules, given)
     if rules.json_schema:
         from jsonschema import Draft202012Validator, SchemaError, validators  # Slow to load.
+
+        from reviewfleet.checks.schemas import bundle
 
         try:
             validators.validator_for(rules.json_schema, default=Draft202012Validator).check_schema(
@@ -38,6 +41,7 @@ def _read(document: Document, folder: Path) -> HouseRules | None:
             raise document.error(
                 ("schema",), f"not a JSON Schema, at {error.json_path}: {error.message}"
             ) from None
+        bundle(rules.json_schema, path, _read_schema)
     return rules if given else None
 
 

@@ -1,0 +1,102 @@
+"""What the checks pass over, so that no finding is not taken for no error."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from reviewfleet.catalogue.agreements import GROUP
+from reviewfleet.catalogue.cells import field_name
+from reviewfleet.catalogue.index import Index
+from reviewfleet.checks.common import field_kinds
+from reviewfleet.checks.common.keys import last_keys
+from reviewfleet.checks.common.texts import Passage, every_passage
+from reviewfleet.checks.english.foreign_text import language_of, plain_words
+from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.records.paths import Steps, format_path
+from reviewfleet.records.record import Record
+
+_NAMED = 5
+_NAMES = re.compile(
+    r"publisher|organi[sz]ation|affiliation|institution|agency|funder|provider|owner|managed|address"
+    r"|(?:citation|reference|publication|source)s?"
+)
+
+
+def unchecked(records: Iterable[Record], index: Index, house: HouseRules, checks: Sequence[str]) -> list[str]:
+    """A message for each kind of thing that the chosen rules could not check in these records."""
+    rules = {rule.name: check for check, rule in house.choose(checks)}
+    messages = [*_languages(records, house)] if "misspelt_word" in rules else []
+    if index.fields.cut and "catalogue" in rules.values():
+        messages.append(
+            f"The index has no room for all the repeated values of {_listed(index.fields.cut)}. Variants and"
+            " copies of the values that it left out were not looked for. Check the catalogue in parts."
+        )
+    if index.agreements.groups and rules.keys() & {"field_disagreement", "quantity_mismatch"}:
+        starts = {group: name for name, group in reversed(index.agreements.groups.items())}
+        messages.append(
+            f"Fields are compared with each other in groups of {GROUP}, so disagreements between fields of"
+            f" different groups were not checked. New groups start at {_listed([*reversed(starts.values())])}."
+        )
+    if house.json_schema:
+        from reviewfleet.checks.schemas import ignored  # Slow to load.
+
+        if names := ignored(house.json_schema):
+            messages.append(f"These parts of the schema are not checked: {', '.join(names)}.")
+    return messages
+
+
+def _languages(records: Iterable[Record], house: HouseRules) -> Iterator[str]:
+    found, count, is_certain = [], 0, False
+    for record in records:
+        count += 1
+        foreign = [each for each in _foreign(record) if house.covers("spelling", "misspelt_word", each[0])]
+        if foreign:
+            found.append((record.label, [steps for steps, _ in foreign]))
+            is_certain |= any(is_plain for _, is_plain in foreign)
+    # A few foreign titles in an English catalogue are names.
+    if is_certain or len(found) * 2 > count:
+        fields = Counter(field_name(steps) for _, own in found for steps in own)
+        label, (first, *_) = found[0]
+        texts = "1 text" if fields.total() == 1 else f"{fields.total():,} texts"
+        yield (
+            f"Spelling was not checked in {texts} of {len(found):,} record{'s' * (len(found) > 1)}: only English"
+            " is checked, and these are declared or seem to be in another language, wholly or in part. They are in"
+            f" {_listed([name for name, _ in fields.most_common()])}. The first is {label}: {format_path(first)}."
+        )
+
+
+def _foreign(record: Record) -> list[tuple[Steps, bool]]:
+    """Each field that is not in English, and whether that is certain."""
+    found, has_english = [], False
+    for passage, may_be_english in every_passage(record.data):
+        keys, text = passage.keys, passage.text
+        if field_kinds.names_data(keys, text) or field_kinds.is_code(keys, text):
+            continue
+        if not may_be_english:
+            words = plain_words(passage.prose)
+            if len(words) > 1 or (words and language_of(passage.prose) == "perhaps") or _is_title(passage):
+                found.append((passage.steps, True))
+        elif (" " in text or not text.isascii()) and not _is_name(passage):
+            verdict = language_of(passage.prose)
+            has_english |= verdict == "english" and len(text.split()) > 4
+            if verdict == "foreign" or (verdict == "perhaps" and _is_title(passage)):
+                found.append((passage.steps, verdict == "foreign"))
+    is_foreign = not has_english or any(is_plain for _, is_plain in found)
+    return found if is_foreign else []
+
+
+def _is_name(passage: Passage) -> bool:
+    """The name of a body or of a cited work keeps its language in an English record."""
+    above = {word for step in passage.keys[-5:] for word in last_keys((step,))[1]}
+    return field_kinds.names_people(passage.keys) or any(map(_NAMES.fullmatch, above))
+
+
+def _is_title(passage: Passage) -> bool:
+    words = {word for key in last_keys(passage.keys) for word in key}
+    is_told = not words.isdisjoint(["title", "titel", "titre", "description", "abstract", "notes", "summary"])
+    return is_told and bool(plain_words(passage.prose)) and len(passage.text) > 3
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(f"'{name}'" for name in names[:_NAMED]) + more
