@@ -1,27 +1,19 @@
 """A portal's key goes only to the host that the user tied it to."""
 
 import signal
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 from httpx2 import URL
 
+from connectors.pulling import run
 from portals import KEY, Ckan, Csw, Dataverse, Editor, Nada, Oai
 from reviewfleet.cli import pull as pull_command
 from reviewfleet.cli import push as push_command
-from reviewfleet.connectors import connect
 from reviewfleet.connectors.keys import key_for
-from reviewfleet.connectors.pull import pull
 from reviewfleet.errors import InputError, PortalError
 
 EVERY = [Ckan, Nada, Editor, Dataverse, Oai, Csw]
-
-
-def pulled(portal):
-    connector, output = connect(portal.address), Path("out.xml" if isinstance(portal, Oai) else "out.jsonl")
-    with closing(connector.session):
-        return pull(connector, output, lambda *_: None, update=False, keep_short=False).written
 
 
 def saw_key(portal):
@@ -84,14 +76,14 @@ def test_a_setting_that_is_no_host_is_refused_and_not_repeated(monkeypatch, host
 def test_a_public_pull_needs_no_key_and_a_closed_one_says_what_to_set(serve, monkeypatch, kind):
     portal, variable = serve(kind, 2), f"{kind.kind.upper()}_API_HOST"
     monkeypatch.delenv(variable)
-    assert pulled(portal) == 2
+    assert run(portal).written == 2
     for reply in [(401, ""), (403, {"status": False}), (200, "<html><p>Log in</p></html>")]:
         portal.hook = lambda request, reply=reply: None if request.headers[kind.key_header] == KEY else reply
         with pytest.raises(PortalError, match=f"set {variable}={portal.url}"):
-            pulled(portal)
+            run(portal)
     assert not saw_key(portal)
     monkeypatch.setenv(variable, f"{portal.url}/")
-    assert pulled(portal) == 2
+    assert run(portal).written == 2
 
 
 def test_another_server_cannot_borrow_the_key_by_redirecting_to_its_host(serve, monkeypatch):
@@ -102,7 +94,7 @@ def test_another_server_cannot_borrow_the_key_by_redirecting_to_its_host(serve, 
         "",
         {"Location": str(URL(tied.url + request.path, params=request.query))},
     )
-    assert pulled(named) == 2 and not saw_key(named) and not saw_key(tied)
+    assert run(named).written == 2 and not saw_key(named) and not saw_key(tied)
 
 
 def test_a_key_for_loopback_does_not_pass_through_a_proxy(serve, monkeypatch):
@@ -110,7 +102,7 @@ def test_a_key_for_loopback_does_not_pass_through_a_proxy(serve, monkeypatch):
     monkeypatch.setenv("http_proxy", proxy.url)
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
-    assert pulled(portal) == 2 and saw_key(portal) and not proxy.requests
+    assert run(portal).written == 2 and saw_key(portal) and not proxy.requests
 
 
 def test_the_commands_say_that_a_key_is_held_back(serve, monkeypatch, capsys):

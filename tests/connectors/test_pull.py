@@ -3,34 +3,21 @@
 import gzip
 import json
 import random
-from contextlib import closing
 from datetime import date
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from connectors.pulling import output_of, run
 from portals import KEY, Ckan, Csw, Dataverse, Editor, Nada, Oai, PycswOai
 from reviewfleet.connectors import connect, session
-from reviewfleet.connectors.connector import Selection
 from reviewfleet.connectors.pull import Unfinished, pull
 from reviewfleet.errors import InputError, PortalError
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import Record
 
 EVERY = [Ckan, Nada, Editor, Dataverse, Oai, PycswOai, Csw]
-
-
-def output_of(portal):
-    return Path("out.xml" if isinstance(portal, Oai) else "out.jsonl")
-
-
-def run(portal, output=None, update=False, keep_short=False, **selection):
-    connector = connect(portal.address, Selection(**selection))
-    with closing(connector.session):
-        return pull(
-            connector, output or output_of(portal), lambda *_: None, update=update, keep_short=keep_short
-        )
 
 
 def lines(path="out.jsonl"):

@@ -91,7 +91,7 @@ def test_a_push_is_shown_made_once_and_undone(serve, kind):
     assert case.push().already_made == 1 and len(case.portal.writes) == 1 and not case.receipt.path.exists()
     assert len(case.push(undo=receipt).made) == 1 and case.differences() == []
     assert case.push(undo=receipt).already_made == 1
-    assert KEY not in receipt.read_text()
+    assert KEY not in receipt.read_text() and receipt.stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize("kind", WRITABLE)

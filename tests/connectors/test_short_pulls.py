@@ -1,27 +1,21 @@
 """A pull that is short never counts as whole."""
 
 import json
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from connectors.pulling import run
 from portals import Ckan, Editor, GeoNetwork, Nada
-from reviewfleet.connectors import connect, csw
-from reviewfleet.connectors.pull import Unfinished, pull
+from reviewfleet.connectors import csw
+from reviewfleet.connectors.pull import Unfinished
 from reviewfleet.errors import PortalError
-
-
-def run(portal, output="out.jsonl", update=False, keep_short=False):
-    connector = connect(portal.address)
-    with closing(connector.session):
-        return pull(connector, Path(output), lambda *_: None, update=update, keep_short=keep_short)
 
 
 @pytest.fixture
 def small_limits(monkeypatch):
     for name, value in {"_PAGE": 4, "_WINDOW": 12, "_CAPPED_COUNT": 8}.items():
-        monkeypatch.setattr(csw, name, value, raising=False)
+        monkeypatch.setattr(csw, name, value)
 
 
 def test_ckans_drafts_come_with_a_key_and_an_expired_key_drops_nothing(serve, monkeypatch, caplog):
@@ -43,19 +37,19 @@ def test_a_listing_that_ends_at_geonetworks_window_is_short(serve, small_limits,
     portal = serve(GeoNetwork, 14)
     portal.past_the_window = reply
     with pytest.raises(Unfinished, match=r"counts 14 records, but listed only 12.*--query.*--keep-short"):
-        run(portal, "out.xml")
-    pulled = run(portal, "out.xml", keep_short=True)
+        run(portal)
+    pulled = run(portal, keep_short=True)
     assert (pulled.file.name, pulled.written) == ("out.short.xml", 12) and not Path("out.xml").exists()
     portal.window = 100
-    assert run(portal, "out.xml").written == 14
+    assert run(portal).written == 14
 
 
 def test_a_count_at_geonetworks_cap_is_doubted(serve, small_limits):
     portal = serve(GeoNetwork, 10)
     portal.highest_count = 8
     with pytest.raises(Unfinished, match="counts exactly 8 records"):
-        run(portal, "out.xml")
-    assert run(portal, "out.xml", keep_short=True).shortfall and not Path("out.xml").exists()
+        run(portal)
+    assert run(portal, keep_short=True).shortfall and not Path("out.xml").exists()
 
 
 def test_a_search_that_fails_as_no_matches_does_not_lower_the_count(serve):

@@ -18,6 +18,7 @@ from zlib import error as BadGzip
 
 from reviewfleet.connectors.connector import Connector, Cursor, Listed
 from reviewfleet.errors import InputError
+from reviewfleet.records.writing import PRIVATE, access_of, create
 
 VERSION = 1
 _TABLES = f"""
@@ -51,6 +52,9 @@ class Harvest:
         self.output = output = output.resolve()
         self.path = output.with_name(f".{output.name}.pull")
         output.parent.mkdir(parents=True, exist_ok=True)
+        self.path.touch(0o600)  # It holds the records, which may be closed ones.
+        with suppress(OSError):  # An earlier release left it open to all.
+            self.path.chmod(0o600)
         self._lock = self.path.open("ab")
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -138,7 +142,12 @@ class Harvest:
             row[0] for row in self._db.execute("SELECT id FROM records GROUP BY id ORDER BY min(rowid)")
         ]:
             draft = self.path.with_name(f"{self.path.name}.part")
-            with draft.open("wb") as raw:
+            draft.unlink(missing_ok=True)
+            if self.output.exists():
+                access = access_of([self.output], target)
+            else:
+                access = PRIVATE if connector.session.key.value else None
+            with create(draft, access) as raw:
                 with ExitStack() as stack:
                     self._zipped(stack, raw).writelines(self._placed(ids, *connector.frame(len(ids))))
                 raw.flush()

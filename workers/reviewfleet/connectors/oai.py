@@ -49,6 +49,8 @@ class Oai(XmlConnector):
         if not (lists := document.root.find(verb)):
             raise PortalError(f"{self.address} answered {verb} with neither a list nor an error")
         listing, tokens = lists[0], lists[0].find("resumptionToken")
+        if tokens and tokens[0].faults:
+            raise PortalError(f"{self.address} gives a resumption token that is not valid XML")
         members = [each.built() for each in listing.children if each.local in ("record", "header")]
         if brief and listing.find(
             "record"

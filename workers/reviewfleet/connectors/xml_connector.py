@@ -9,8 +9,10 @@ from httpx2 import URL
 from reviewfleet.connectors.connector import Connector
 from reviewfleet.connectors.session import Rejected
 from reviewfleet.errors import InputError
-from reviewfleet.records.encoding import encoding_of
-from reviewfleet.records.formats.xml.tree import TAG, Element, parse
+from reviewfleet.records.encoding import UNDECODED, Encoding, encoding_of
+from reviewfleet.records.formats.splicing import Original
+from reviewfleet.records.formats.xml.salvage import salvaged
+from reviewfleet.records.formats.xml.tree import TAG, Element
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
@@ -20,6 +22,7 @@ class Document:
     utf8: bytes
     root: Element
     status: int
+    unmasked: str | None  # If `utf8` has masks over bad characters.
 
     def cut(self, element: Element, parent: Element) -> str:
         """The element as it is written, with the namespaces that the root and its parent declare for it."""
@@ -32,8 +35,11 @@ class Document:
         opening = TAG.match(self.utf8, element.start)
         last = opening if opening and opening[0].endswith(b"/>") else TAG.match(self.utf8, element.end)
         assert last
-        rest = self.utf8[element.start : last.end()].decode()[1 + len(element.name) :]
-        return f"<{element.name}{namespaces}{rest}"
+        text = self.utf8[element.start : last.end()].decode()
+        if self.unmasked:  # The fault stays in its record, where a review names it.
+            start = len(self.utf8[: element.start].decode())
+            text = self.unmasked[start : start + len(text)]
+        return f"<{element.name}{namespaces}{text[1 + len(element.name) :]}"
 
 
 class XmlConnector(Connector):
@@ -49,8 +55,9 @@ class XmlConnector(Connector):
     def get(self, params: dict[str, Any], *roots: str) -> Document:
         reply = self.session.request("GET", self.url, params)
         try:
-            utf8 = encoding_of(reply.body).decode(reply.body).removeprefix("\ufeff").encode(errors="replace")
-            root = parse(utf8)
+            decoded = encoding_of(reply.body).decode(reply.body).removeprefix("\ufeff")
+            text = UNDECODED.sub("\ufffd", decoded)
+            utf8, root, faults = salvaged(Original(text.encode(), Encoding()))
         except InputError as error:
             reply.raise_for_status()
             raise self.session.stranger(
@@ -61,7 +68,7 @@ class XmlConnector(Connector):
             raise self.session.stranger(
                 f"{self.address} answers with <{root.local[:40]}>, not as a {self.kind} server"
             )
-        return Document(utf8, root, reply.status)
+        return Document(utf8, root, reply.status, text if faults else None)
 
     def refusal(self, document: Document, code: str, error: Element) -> Rejected:
         return Rejected(self.session.complaint(document.status, f"{code}: {error.text()}"))

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from reviewfleet.curation.ledger import project_folder, who_decides
 from reviewfleet.curation.push.wanted import RecordFixes
 from reviewfleet.errors import InputError
+from reviewfleet.records.writing import PRIVATE, create
 from teamgate.documents import DocumentError, read_text
 
 FORMAT, VERSION = "reviewfleet-receipt", 1
@@ -50,9 +51,9 @@ class Receipt:
 
     def _add(self, line: dict[str, Any]) -> None:
         try:
-            with self.path.open(
-                "a" if self.is_started else "x", encoding="utf-8", errors="backslashreplace"
-            ) as file:
+            if not self.is_started:  # It quotes records, which may be closed ones.
+                create(self.path, PRIVATE).close()
+            with self.path.open("a", encoding="utf-8", errors="backslashreplace") as file:
                 for each in [line] if self.is_started else [self._header, line]:
                     file.write(json.dumps(each, ensure_ascii=False) + "\n")
                 file.flush()
