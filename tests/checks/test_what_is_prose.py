@@ -87,6 +87,13 @@ def test_a_typo_in_or_beside_markup_is_fixed_and_the_markup_stays(text, right):
     assert fixed(text) == right
 
 
+def test_an_xml_element_ends_no_word(tmp_path):
+    path = tmp_path / "tides.xml"
+    path.write_text("<r><p>Each <b>O</b>bservation of the <i>boundarie</i>s by the local goverment</p></r>")
+    [record] = read_records([str(path)])
+    assert edits(record.data) == [("goverment", "government")]
+
+
 def test_inline_markup_anywhere_changes_no_fix():
     chance = random.Random(1)
     marks = ["<b>", "</b>", '</span><span class="a">', "<wbr>", "&shy;", "<!-- x -->"]

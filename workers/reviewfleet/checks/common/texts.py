@@ -17,6 +17,7 @@ from reviewfleet.checks.english.code import code_spans
 from reviewfleet.checks.english.languages import Language
 from reviewfleet.checks.english.prose import GRAMMAR
 from reviewfleet.findings.edits import Edit
+from reviewfleet.records.marks import cut_ends
 from reviewfleet.records.paths import Steps, leaves, value_at
 
 _JSON_START = re.compile(r"\s*[\[{]")
@@ -31,6 +32,10 @@ class Passage:
     text: str
     inner: Steps = ()  # If the field holds JSON: the path within it,
     offset: int | None = None  # and where the text starts in `value`.
+    cut: tuple[bool, bool] = (
+        False,
+        False,
+    )  # Whether its first and last words go on in another field, as in XML.
 
     @property
     def keys(self) -> Steps:
@@ -38,7 +43,12 @@ class Passage:
 
     @cached_property
     def _reading(self) -> markup.Reading:
-        return _read(self.text)
+        prose, split = _read(self.text)
+        if self.cut[0]:
+            prose = re.sub(r"^\S+", lambda word: " " * len(word[0]), prose)
+        if self.cut[1] and prose[-1:].strip():
+            prose = prose[: -len(prose.rsplit(maxsplit=1)[-1])].ljust(len(prose))
+        return markup.Reading(prose, split)
 
     @property
     def prose(self) -> str:
@@ -99,7 +109,7 @@ def every_passage(record: dict[str, Any]) -> Iterator[tuple[Passage, bool]]:
                 for inner, text, own in _strings(document, language)
             ]
         else:
-            found = [(Passage(steps, value, value), language)]
+            found = [(Passage(steps, value, value, cut=cut_ends(record, steps)), language)]
         for passage, own in found:
             if not holds_code(passage.keys, passage.text):
                 yield passage, _may_be_english(passage.text, own)
