@@ -16,6 +16,7 @@ from reviewfleet.cli.forecast import print_forecast
 from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.overview import add_run
 from reviewfleet.cli.progress import PATIENCE, follow
+from reviewfleet.cli.unchecked import say_unchecked_in_batch
 from reviewfleet.cli.workers import Workers
 from reviewfleet.curation.baseline import passing, read_baseline, write_baseline
 from reviewfleet.curation.history import History
@@ -126,6 +127,7 @@ def review(
             catalogue=catalogue if drawn else None,
         )
         batch_id = workers.start_batch(spec, records, asked)
+        say_unchecked_in_batch(spec, records, lambda: workers.store.jobs.index(batch_id))
         if detach:
             leave_running(batch_id, spec)
             raise Exit(INCOMPLETE if workers.was_cut_short else 0)
@@ -147,7 +149,7 @@ def review(
         )
         if history and len(jobs) == len(records) and not (limit or sample or batch.unfinished):
             add_run(history, jobs, records, frozenset(rejected))
-        if drawn:
+        if drawn and batch.state != "incomplete":  # What Redis took or kept is no random sample.
             print_forecast(workers, spec, batch, drawn, catalogue)
         raise Exit(status)
 
