@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Final, Literal, Self
 
 from aiohttp import web
@@ -27,6 +27,8 @@ class Reply:
     tool_calls: Sequence[tuple[str, Json | str]] = ()
     finish: Literal["stop", "length", "content_filter"] = "stop"
     reasoning: str | None = None
+    thinking: int = 0  # Tokens that are billed as output and never shown.
+    ignores_limit: bool = False
     signature: str | None = None  # Signs the reasoning behind its tool calls, as Gemini or Anthropic does.
 
 
@@ -47,10 +49,16 @@ class Request:
     arrived: float
     status: int | None = None
     abandoned: bool = False
+    billed: tuple[int, int] = (0, 0)  # Tokens read and written.
 
     @property
     def model(self) -> str:
         return str(self.body.get("model", ""))
+
+    @property
+    def most_tokens(self) -> int | None:
+        limits = (self.body.get("max_completion_tokens"), self.body.get("max_tokens"))
+        return limits[0] or limits[1] or self.body.get("options", {}).get("num_predict")
 
     @property
     def key(self) -> str | None:
@@ -244,7 +252,13 @@ def _response(request: Request, answer: Any) -> web.StreamResponse:
     if not isinstance(answer, Reply):
         answer = Reply(answer if isinstance(answer, str) else json.dumps(answer))
     read = (len(request.system) + len(request.text)) // 4 + 1
-    written = (len(answer.text) + sum(len(str(call)) for call in answer.tool_calls)) // 4 + 1
+    written = (
+        answer.thinking + (len(answer.text) + sum(len(str(call)) for call in answer.tool_calls)) // 4 + 1
+    )
+    if (most := request.most_tokens) and written > most and not answer.ignores_limit:
+        text = answer.text[: 4 * max(most - answer.thinking, 0)]
+        answer, written = replace(answer, text=text, tool_calls=(), signature=None, finish="length"), most
+    request.billed = (read, written)
     write = {"anthropic": _anthropic, "ollama": _ollama}.get(request.protocol, _openai)
     return web.json_response(write(request, answer, read, written))
 

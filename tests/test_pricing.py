@@ -6,10 +6,9 @@ import sys
 import pytest
 from genai_prices import Usage, calc_price
 
-from reviewfleet.calls import Completion
 from reviewfleet.config import Config, ModelConfig, Price, load_config
 from reviewfleet.errors import ConfigError
-from reviewfleet.pricing import DOLLAR, FREE, cost_of_call, dollars, price_of
+from reviewfleet.pricing import DOLLAR, FREE, Tokens, cost_of_call, dollars, price_of
 
 pytestmark = pytest.mark.usefixtures("clean_environment")
 
@@ -20,17 +19,17 @@ def configured(model="gpt-4o", provider="openai", **settings):
     return ModelConfig(provider=provider, model=model, **settings)
 
 
-def call(model, prompt_tokens=1000, **more):
-    return Completion(model=model.label, prompt_tokens=prompt_tokens, completion_tokens=100, **more)
+def cost(model, prompt_tokens=1000, batched=False, **cache):
+    return cost_of_call(Tokens(prompt_tokens, 100, **cache), price_of(model, prompt_tokens), batched=batched)
 
 
 def test_each_kind_of_token_has_its_rate_and_a_batched_call_costs_half():
     model = configured(price=Price(input=2, cached_input=0.2, cache_write=2.5, output=10))
     cached = {"cached_tokens": 600, "cache_write_tokens": 300}
-    assert cost_of_call(call(model, **cached), [model]) == 200_000 + 120_000 + 750_000 + 1_000_000
-    assert cost_of_call(call(model, **cached, batched=True), [model]) == 1_035_000
+    assert cost(model, **cached) == 200_000 + 120_000 + 750_000 + 1_000_000
+    assert cost(model, **cached, batched=True) == 1_035_000
     plain = configured(price=Price(input=2, output=10))
-    assert cost_of_call(call(plain, **cached), [plain]) == 3_000_000
+    assert cost(plain, **cached) == 3_000_000
 
 
 @pytest.mark.parametrize("prompt_tokens", [1000, 200_000, 200_001])
@@ -39,8 +38,8 @@ def test_list_prices_come_to_what_the_library_says(name, prompt_tokens):
     provider, name = name.split(":")
     model = configured(name, provider)
     used = Usage(input_tokens=prompt_tokens, cache_read_tokens=600, cache_write_tokens=300, output_tokens=100)
-    cost = cost_of_call(call(model, prompt_tokens, cached_tokens=600, cache_write_tokens=300), [model])
-    assert cost == calc_price(used, name, provider_id=provider).total_price * DOLLAR
+    ours = cost(model, prompt_tokens, cached_tokens=600, cache_write_tokens=300)
+    assert ours == calc_price(used, name, provider_id=provider).total_price * DOLLAR
 
 
 @pytest.mark.parametrize(
@@ -65,16 +64,8 @@ def test_an_identified_deployment_has_a_price_and_ollama_has_no_bill():
     assert price_of(configured(provider="ollama")) == FREE
 
 
-def test_a_fallback_with_the_same_label_is_priced_as_itself():
-    first, second = (configured(price=Price(input=rate, output=0)) for rate in (1, 3))
-    fallen = call(first, fallback_for=first.label)
-    assert cost_of_call(call(first), [first, second]) == 1_000_000
-    assert cost_of_call(fallen, [first, second]) == 3_000_000
-    assert cost_of_call(fallen, [first, second, first]) is None
-
-
 def test_a_call_whose_tokens_were_not_counted_is_not_free():
-    assert cost_of_call(Completion(model="openai:gpt-4o"), [configured()]) is None
+    assert cost(configured(), 0) is None
 
 
 @pytest.mark.parametrize("price", ["{input: 1}", "{input: -1, output: 1}", "{input: .nan, output: 1}", "3"])

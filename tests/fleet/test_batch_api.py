@@ -1,14 +1,16 @@
 """Reviews through the providers' batch interfaces: real SDKs, real workers and a scripted provider."""
 
 import json
+import os
 import signal
 from collections import Counter
 
 import pytest
+from aiohttp import web
 
 from reviewfleet.store import Store
 from rig import until
-from scripted import HANG, Failure
+from scripted import HANG, Failure, Reply
 from scripted_batches import EXPIRE, Batch, ScriptedBatches
 from team import ORDER, RESULT, bare, number_of, play, record, routing, speaker
 
@@ -73,7 +75,7 @@ def test_lines_are_sent_again_or_fail_alone(fleet, model, provider):
         2: [Failure(400, f"prompt is too long for {KEY}")],
         3: [EXPIRE] * 3,
         4: [Failure(400, "temperature is not supported")],
-        5: ["[1] " * 125_001],
+        5: [Reply("[1] " * 125_001, ignores_limit=True)],
     }
     model.script = lambda r: trouble[number_of(r)].pop(0) if trouble.get(number_of(r)) else []
     review = command(fleet, provider, records=5, team=DETECTOR)
@@ -86,7 +88,7 @@ def test_lines_are_sent_again_or_fail_alone(fleet, model, provider):
     assert [bool(line.schema) for line in model.lines] == [True] * 8 + [False] * 2
     assert sizes(model) == [5, 3, 2] and "wants another `temperature`" in worker.log.read_text()
     assert ["temperature" in line.body for line in model.lines] == [True] * 5 + [False] * 5
-    assert calls(fleet.run("retry", ran.lines[0]["batch_id"], "--format", "jsonl")) == [1] * 5
+    assert calls(fleet.run("retry", ran.lines[0]["batch_id"], "--format", "jsonl")) == [1, 1, 1, 1, 2]
     assert sizes(model) == [5, 3, 2, 3] and model.is_tidy
 
 
@@ -232,3 +234,51 @@ def test_a_model_without_a_batch_interface_is_refused_before_anything_is_stored(
     ran = local.run(*command(local, "ollama"))
     assert ran.code == 2 and "ollama:scripted has no batch interface" in ran.err
     assert local.run("batches", "--format", "jsonl").lines == []
+
+
+def test_a_budget_bounds_a_rounds_replies_and_counts_those_that_are_refused(fleet, model, redis_server):
+    review = command(fleet, records=8, team=DETECTOR)
+    model.script = lambda request: Reply(
+        "[]",
+        thinking=9000 if number_of(request) == 2 else 300,
+        finish="stop" if number_of(request) > 1 else "content_filter",
+    )
+    fleet.worker()
+    ran = fleet.run(*review, "--max-tokens", "22000")
+    billed = sum(sum(line.billed) for line in model.lines)
+    assert 13_000 < billed == next(Store(redis_server.url).jobs.batches()).usage.tokens <= 22_000
+    assert [line["status"] for line in ran.lines[:2]] == ["failed", "done"] and not ran.lines[1]["partial"]
+    assert [number_of(line) for line in model.lines].count(2) == 2
+
+
+def test_a_queue_that_is_full_at_once_halves_the_round(fleet, model):
+    review, model.script = command(fleet, "azure", records=4, team=ONE_AGENT), lambda _: []
+
+    def limit(batch):
+        if len(batch.requests) > 2:
+            model.batches.remove(batch)
+            return web.json_response({"errors": {"data": [{"code": "token_limit_exceeded"}]}}, status=400)
+        return None
+
+    model.accepted = limit
+    fleet.worker()
+    assert calls(fleet.run(*review)) == [1] * 4 and sizes(model) == [2, 2] and model.is_tidy
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_round_that_redis_forgot_is_not_sent_again(fleet, model, redis_server, provider):
+    review, model.script, model.held = command(fleet, provider, team=ONE_AGENT), lambda _: [], True
+    (log,) = redis_server._folder.rglob("*incr.aof")
+    before_the_round = []
+    model.before = lambda kind: before_the_round.append(log.stat().st_size)
+    worker, running = fleet.worker(), fleet.start(*review)
+    until(lambda: model.batches)
+    worker.kill()
+    redis_server.kill()
+    os.truncate(log, before_the_round[0])
+    redis_server.start()
+    assert not redis_server.client.keys("rf:rounds:*")
+    fleet.worker()
+    until(lambda: redis_server.client.keys("rf:rounds:*"))
+    model.held = False
+    assert calls(fleet.finish(running)) == [1] * 3 and sizes(model) == [3] and model.is_tidy

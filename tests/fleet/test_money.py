@@ -44,7 +44,7 @@ def test_a_budget_in_money_pauses_the_batch_until_it_is_raised(priced, model):
 
     paused = priced.run("review", *SINGLY, path, "--max-cost", "0.01", *JSONL)
     assert paused.code == 3 and "budget of $0.01; raise --max-cost" in paused.err
-    assert 0.01 <= sum(line["usage"]["cost"] for line in paused.lines) < 0.013
+    assert 0.006 <= sum(line["usage"]["cost"] for line in paused.lines) <= 0.01
     batch_id = paused.lines[0]["batch_id"]
     assert "budget of $0.01;" in priced.run("retry", batch_id, "--max-tokens", "1000000").err
     assert "budget of $0.02;" in priced.run("retry", batch_id, "--max-cost", "$0.02").err

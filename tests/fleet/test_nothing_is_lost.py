@@ -64,7 +64,11 @@ def test_a_worker_frozen_past_its_lease_cannot_write(fleet, model):
     frozen.terminate()
     frozen.wait(60)
     again = MetadataReviewerClient.connect().get_job(job.job_id)
-    assert (again.result, again.usage["calls"]) == (RESULT, 5)
+    assert again.result == RESULT
+    assert again.usage["calls"] in (
+        5,
+        6,
+    )  # The stale answer is counted if it is read before the job is stopped.
 
 
 def test_a_review_far_longer_than_a_lease_runs_once(fleet, model, redis_server):

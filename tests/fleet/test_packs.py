@@ -306,7 +306,7 @@ def test_review_packs_several_records_within_the_cap_the_context_and_the_budget(
     assert [job["findings"] for job in review("--pack", "5").lines] == expected(records)
     assert sorted(map(len, shown(model))) == [2, 5, 5]
     local.configure(models={"small": {"provider": "openai", "model": "small", "context_tokens": 4200}})
-    stopped = review("--max-tokens", "4000")
+    stopped = review("--max-tokens", "6000")
     assert "budget" in stopped.err and len(shown(model)) <= 2
     assert {len(pack) for pack in shown(model)} == {3}
 

@@ -107,7 +107,7 @@ def test_a_dry_run_brackets_the_cost_and_a_budget_pauses_the_batch(fleet, model)
     paused = fleet.run("review", *SINGLY, path, "--max-tokens", "10000", *JSONL)
     spent = sum(line["usage"]["prompt_tokens"] + line["usage"]["completion_tokens"] for line in paused.lines)
     assert paused.code == 3 and "budget of 10000 tokens" in paused.err
-    assert 10_000 <= spent < 11_000
+    assert 8_000 <= spent <= 10_000
 
     finished = fleet.run("review", *SINGLY, path, "--max-tokens", "1000000", *JSONL)
     assert finished.code == 0 and "200 calls" in finished.err and len(model.requests) == 200

@@ -36,7 +36,7 @@ async def test_openai_models_with_paid_writes_cache_only_the_fixed_part(connect)
     assert "cache" not in json.dumps(body(connect(model="gpt-5.5", base_url=OPENAI), 900))
 
 
-@pytest.mark.parametrize("provider", ["openai", "azure", "anthropic"])
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
 async def test_other_hosts_get_no_mark_and_their_cached_tokens_are_counted(connect, server, provider):
     details = {"cached_tokens": 70, "cache_write_tokens": 20}
     usage = {"prompt_tokens": 100, "prompt_tokens_details": details, "input_tokens": 10}

@@ -177,8 +177,15 @@ def test_a_review_returns_a_signature_that_came_with_a_handoff(review, model):
         (Reply(reasoning="[1]"), "[1]", False),
         (Reply("[2]", reasoning="[1]"), "[2]", False),
         (Reply(reasoning="Perhaps [], but", finish="length"), "", True),
+        (Reply(reasoning="At first sight:\n[]\nBut the unit is wrong."), "", False),
     ],
-    ids=["cut off", "only in reasoning", "beside reasoning", "cut off while reasoning"],
+    ids=[
+        "cut off",
+        "only in reasoning",
+        "beside reasoning",
+        "cut off while reasoning",
+        "a draft in reasoning",
+    ],
 )
 async def test_the_answer_is_found(provider, server, connect, prompt, reply, text, cut_off):
     server.script = lambda request: reply

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,17 @@ if TYPE_CHECKING:
 CHARACTERS_PER_TOKEN = 4  # Near enough for estimates.
 MAX_REPLY = 500_000  # Characters of text and tool calls, which is about 125,000 tokens.
 MAX_TOOL_CALLS = 100  # In one reply.
+SHORT_REPLY = 200  # Tokens. A call that has less room than this for its reply is not worth making.
+
+# A few letters of a word, or any other character. Letters in codes and base64 make shorter tokens.
+_TOKEN = re.compile(r" ?[A-Z]?[a-z]{1,5}(?![A-Z0-9])| ?[A-Z]{2}(?![a-z0-9])|.", re.DOTALL)
+_MESSAGE_TOKENS = 10  # What a server puts around each message.
+_TOOL_TOKENS = 350  # Its own instructions on calling tools.
+
+
+def most_tokens(text: str) -> int:
+    """On the high side for any model's tokenizer, since a budget sets this much aside."""
+    return _TOKEN.subn("", text)[1] + (len(text.encode(errors="replace")) - len(text)) // 2
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,15 @@ class Prompt:
     schema: Mapping[str, Any] | None = None  # A strict JSON Schema, for servers that take one.
     tools_are_optional: bool = False  # A model that takes none may be asked without them.
     aside: str = ""  # Text in the messages, such as counts, whose change doesn't call for a new answer.
+
+    def most_tokens(self) -> int:
+        texts = [
+            f"{message.content}{getattr(message, 'thought', None) or ''}{getattr(message, 'signed', '')}"
+            for message in self.messages
+        ]
+        texts += [json.dumps(part, separators=(",", ":")) for part in (*self.tools, self.schema) if part]
+        around = _MESSAGE_TOKENS * len(self.messages) + (_TOOL_TOKENS if self.tools else 0)
+        return around + sum(map(most_tokens, texts))
 
     def for_model(self, fingerprint: str) -> Prompt:
         """Without the reasoning that other models signed, which this one would reject."""

@@ -67,6 +67,10 @@ class Deferred(CannotStart):
     """A call waits for its round at a provider's batch interface."""
 
 
+class OverBudget(CannotStart):
+    """What is left of the batch's budget can't pay for a call."""
+
+
 class Unavailable(CannotStart):
     """An agent can't take its turn until one of these breakers closes."""
 

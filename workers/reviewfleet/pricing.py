@@ -32,8 +32,12 @@ class Tokens:
     cached_tokens: int = 0
     cache_write_tokens: int = 0
 
+    @classmethod
+    def of(cls, call: Completion) -> "Tokens":
+        return cls(call.prompt_tokens, call.completion_tokens, call.cached_tokens, call.cache_write_tokens)
 
-def cost_of(used: Tokens | Completion, price: Price, *, batched: bool) -> int:
+
+def cost_of(used: Tokens, price: Price, *, batched: bool) -> int:
     plain = max(0, used.prompt_tokens - used.cached_tokens - used.cache_write_tokens)
     microdollars = (
         plain * price.input
@@ -44,14 +48,11 @@ def cost_of(used: Tokens | Completion, price: Price, *, batched: bool) -> int:
     return round(microdollars * (500 if batched else 1000))
 
 
-def cost_of_call(completion: Completion, chain: list[ModelConfig]) -> int | None:
-    """None if it is unknown. `chain` is the model that was asked for, and then its fallbacks."""
-    asked = chain[1:] if completion.fallback_for else chain[:1]
-    prices = {price_of(model, completion.prompt_tokens) for model in asked if model.label == completion.model}
-    price = prices.pop() if len(prices) == 1 else None  # Two fallbacks may share a label and not a price.
-    if price is None or not (completion.prompt_tokens or price == FREE):  # Some servers count no tokens.
+def cost_of_call(used: Tokens, price: Price | None, *, batched: bool) -> int | None:
+    """None if it is unknown."""
+    if price is None or not (used.prompt_tokens or price == FREE):  # Some servers count no tokens.
         return None
-    return cost_of(completion, price, batched=completion.batched)
+    return cost_of(used, price, batched=batched)
 
 
 def price_of(model: ModelConfig, prompt_tokens: int = 0) -> Price | None:

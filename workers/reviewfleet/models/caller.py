@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from reviewfleet.calls import CHARACTERS_PER_TOKEN, Completion, Prompt
+from reviewfleet.calls import CHARACTERS_PER_TOKEN, SHORT_REPLY, Completion, Prompt
 from reviewfleet.errors import Fault, ModelError, Unavailable
 from reviewfleet.models.limiter import Limiter, SharedRates
 from reviewfleet.models.liveness import Liveness
@@ -26,7 +26,6 @@ ROUNDS = 8  # Failing this often while the breaker stays closed is the record's 
 LONGEST_BACKOFF = 8
 ROUNDS_BEFORE_HALVING = 3  # For a pack, when the model is answering others.
 SHUN = 30.0  # Seconds that a model with a rejected key is passed over, if there is another.
-REPLY_TOKENS = 200  # A guess, corrected when the call returns.
 
 
 class Waiter(Protocol):
@@ -37,7 +36,7 @@ class Waiter(Protocol):
 
     @property
     def source(self) -> str:
-        """Failures that share one count once towards opening a breaker."""
+        """The same for all calls about the same records."""
 
     @property
     def can_halve(self) -> bool:
@@ -145,7 +144,7 @@ class Caller:
             self._limiters[model] = Limiter(model, self._rates)
         limiter = self._limiters[model]
         tokens = (
-            REPLY_TOKENS
+            SHORT_REPLY  # A guess, corrected when the call returns.
             + sum(len(str(message.content)) for message in prompt.messages) // CHARACTERS_PER_TOKEN
         )
         async with limiter.turn(job.rank, tokens, job.held()) as turn:
@@ -166,10 +165,10 @@ class Caller:
     async def _ask_through_breaker(
         self, model: Model, prompt: Prompt, job: Waiter, leaving: Callable[[], None]
     ) -> Completion:
-        """When failures mount, the breaker goes by a check. So records alone can't open it."""
+        """A failure counts if a check fails too. The others count as one, so records alone can't open it."""
         liveness = self._liveness[model.account]
-        source = None if liveness.is_in_doubt else job.source  # Then even one job can open it.
-        async with self._breakers.calling(model.breaker, is_failure=_is_outage, source=source):
+        source: str | None = "unchecked"
+        async with self._breakers.calling(model.breaker, is_failure=_is_outage, source=lambda: source):
             is_probe = bool(self._breakers.known_refusal(model.breaker))
             began = time.monotonic()
             try:
@@ -180,11 +179,12 @@ class Caller:
                 if not _is_outage(error):
                     self.last_answer = time.time()
                     raise
-                job.excuse(time.monotonic() - began)
-                if not liveness.failed(job.source, as_probe=is_probe):
+                job.excuse(seconds := time.monotonic() - began)
+                if not liveness.failed(job.source, seconds, as_probe=is_probe):
                     raise
                 with job.held():
                     if not await liveness.check(model, prompt):
+                        source = None
                         raise
                 records_fault = error  # The breaker counts a success.
             else:

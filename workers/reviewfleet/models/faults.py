@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+import socket
 import ssl
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -14,6 +15,8 @@ from enum import Enum
 from urllib.parse import quote
 
 from reviewfleet.errors import Fault
+from reviewfleet.models.usage import tokens_in
+from reviewfleet.pricing import Tokens
 
 
 class Cause(Enum):
@@ -41,6 +44,7 @@ class Cause(Enum):
     FILTERED = Fault.RECORD, "refused the content", "Review this record with another model."
     OFF_SCHEMA = Fault.RECORD, "wrote a reply that does not fit the schema", "Review this record again."
     LONG_REPLY = Fault.RECORD, "wrote a reply that is too long", "Set `max_tokens` in the model's `options`."
+    CUT_OFF = Fault.RECORD, "had no room to finish its reply", "Raise `max_tokens` in the model's `options`."
     REQUEST = Fault.RECORD, "rejected the request", "Check the record and the model's `options`."
     CLIENT = Fault.RECORD, "raised an error", ""
 
@@ -59,18 +63,39 @@ class CallFailed(Exception):
     status: int | None = None
     retry_after: float | None = None
     advice: str = ""
+    billed: Tokens | None = None  # If the provider said.
+    was_sent: bool = True
+
+    @property
+    def may_be_billed(self) -> bool:
+        """Whether the model may have written a reply, which never came or came with no count."""
+        if self.cause is Cause.GARBLED:
+            return self.detail.lstrip().startswith("{")  # A proxy's page is no model's work.
+        is_lost = self.cause in _LOST_REPLIES or self.status in _GATEWAY_TIMEOUTS
+        return self.was_sent and (is_lost or (self.cause is Cause.FILTERED and self.status in (None, 200)))
 
     def mentions(self, *words: str) -> bool:
         opening = self.detail[:_TELLING].lower()
         return any(word in opening for word in words)
 
 
+_LOST_REPLIES = (
+    Cause.TIMEOUT,
+    Cause.CONNECTION,
+    Cause.OFF_SCHEMA,
+    Cause.LONG_REPLY,
+    Cause.CUT_OFF,
+    Cause.CLIENT,
+)
+_GATEWAY_TIMEOUTS = (504, 524)
 # Servers disagree on statuses, so their words decide first. Some go on to echo the prompt, and a record
 # may say anything: hence whole phrases, looked for only in the opening.
 _TELLING = 400
 _PHRASES = {
     Cause.QUOTA: r"insufficient_quota|billing_(hard_limit|not_active|error)|credit balance is too low"
-    r"|specified api usage limits",
+    r"|specified (workspace )?api usage limits|enforced_spend_limit_reached|_spend_limit_exceeded"
+    r"|organization_usage_limit_exceeded|credit_balance_exhausted",
+    Cause.CUT_OFF: r"max_tokens or model output limit was reached",
     Cause.TOO_LONG: r"context_length_exceeded|maximum context length|prompt is too long|request.too.large"
     r"|exceeds? (the )?(available )?context (length|size|window)|longer than the context length",
     Cause.FILTERED: r"content_filter|content_policy_violation|content management policy"
@@ -99,6 +124,7 @@ _STATUSES = {
 _NETWORK_ERROR = re.compile(
     r"Connect|Timeout|Transport|Network|Payload|ServiceRe(quest|sponse)|DecodingError"
 )
+_NEVER_CONNECTED = re.compile(r"ClientConnector|ConnectionTimeoutError|Proxy")  # aiohttp's names.
 _LOOKS_SECRET = re.compile(
     r"\bsk-[\w*.-]{6,}|\beyJ[\w.-]{20,}|(?<=Bearer )[\w.~+/=-]{12,}|(?<=://)[^/\s@]+(?=@)"
 )
@@ -122,7 +148,8 @@ def diagnose(error: Exception) -> CallFailed:
         if any(_NETWORK_ERROR.search(kind.__name__) for kind in type(link).__mro__):
             # The aiohttp transport calls every broken connection a timeout; the root says what it was.
             cause = Cause.TIMEOUT if isinstance(chain[-1], TimeoutError) else Cause.CONNECTION
-            return CallFailed(cause, str(chain[-1]) or str(error) or type(error).__name__)
+            detail = str(chain[-1]) or str(error) or type(error).__name__
+            return CallFailed(cause, detail, was_sent=not any(map(_never_connected, chain)))
     if any(type(link).__module__.startswith("aiohttp.") for link in chain):  # The peer doesn't speak HTTP.
         return CallFailed(Cause.GARBLED, str(chain[-1]))
     return CallFailed(Cause.CLIENT, f"{type(error).__name__}: {error}")
@@ -133,7 +160,7 @@ def from_response(status: int, body: object, headers: Mapping[str, str]) -> Call
     if status == 200 and re.match(r"[45]\d\d ", codes):  # The real status is in the body.
         status = int(codes[:3])
     cause = _cause(status, f"{codes} {message[:_TELLING]}".lower())
-    return CallFailed(cause, message, status, retry_after(headers))
+    return CallFailed(cause, message, status, retry_after(headers), billed=tokens_in(body))
 
 
 def read_error(body: object) -> tuple[str, str]:
@@ -151,6 +178,8 @@ def read_error(body: object) -> tuple[str, str]:
         return str(body), ""
     message = body.get("message", body.get("detail", body)) or body.get("code") or ""
     details = list(body["metadata"]) if isinstance(body.get("metadata"), dict) else []  # Names only.
+    if isinstance(body.get("details"), dict):  # Anthropic tells a monthly cap from a rate limit only here.
+        details.append(body["details"].get("error_code"))
     return str(message), f"{body.get('code')} {body.get('type')} {details}"
 
 
@@ -196,6 +225,12 @@ def _cause(status: int, words: str) -> Cause:
         if re.search(phrases, words):
             return cause
     return _STATUSES.get(status, Cause.REQUEST)
+
+
+def _never_connected(error: BaseException) -> bool:
+    return isinstance(error, ConnectionRefusedError | socket.gaierror) or any(
+        _NEVER_CONNECTED.match(kind.__name__) for kind in type(error).__mro__
+    )
 
 
 def _chain(error: BaseException) -> list[BaseException]:

@@ -11,7 +11,7 @@ from typing import Any
 from reviewfleet.calls import Completion
 from reviewfleet.digests import digest
 
-Write = Callable[[str, str, Completion | None], Awaitable[None]]
+Write = Callable[[str, str, bool], Awaitable[None]]
 
 FORMAT_1 = "1"  # It stood where the digest stands now, and says nothing of what a step was about.
 
@@ -28,9 +28,9 @@ class Journal:
         return json.loads(stored) if stored else None
 
     async def keep(self, step: str, about: object, value: Any) -> None:
-        key, cost = _key(step, about), value if isinstance(value, Completion) else None
+        key, is_call = _key(step, about), isinstance(value, Completion)
         await self._write(
-            key, cost.model_dump_json(exclude_defaults=True) if cost else json.dumps(value), cost
+            key, value.model_dump_json(exclude_defaults=True) if is_call else json.dumps(value), is_call
         )
         self._steps[key] = ""  # Only its name is needed from here on.
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 from functools import cached_property
 
@@ -10,10 +9,11 @@ from reviewfleet.calls import Completion, Prompt, breaker_name
 from reviewfleet.config import ModelConfig
 from reviewfleet.digests import digest
 from reviewfleet.errors import Fault, ModelError
+from reviewfleet.models.batches import QueueFull
 from reviewfleet.models.batches.interface import BatchInterface
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import Endpoint
-from reviewfleet.models.faults import CallFailed, Cause, diagnose, one_line, scrub
+from reviewfleet.models.faults import CallFailed, Cause, one_line, scrub
 from reviewfleet.models.negotiation import Negotiation
 
 _SCRUBBED = 100_000  # Characters of an error. Only its opening is shown, and a body can be megabytes long.
@@ -32,15 +32,12 @@ class Model:
         self._negotiation = Negotiation(endpoint, config)
 
     async def complete(self, prompt: Prompt) -> Completion:
-        """Raises only ModelError. Cancelling the task aborts the request."""
+        """Raises only ModelError, and whatever the meter does. Cancelling the task aborts the request."""
         started = time.monotonic()
-        limit = asyncio.timeout(self.config.timeout)
         try:
-            async with limit:
-                completion = await self._negotiation.send(prompt.for_model(self.fingerprint))
-        except Exception as error:
-            late = CallFailed(Cause.TIMEOUT, f"waited {self.config.timeout:g} s")
-            explained = self._explain(late if limit.expired() else diagnose(error))
+            completion = await self._negotiation.send(prompt.for_model(self.fingerprint))
+        except CallFailed as failure:
+            explained = self._explain(failure)
         else:
             completion.model = self.label
             completion.signed_by = self.fingerprint if completion.signed else ""
@@ -53,7 +50,13 @@ class Model:
     def batches(self) -> BatchInterface:
         if (provider := getattr(self._endpoint, "batches", None)) is None:
             raise ModelError(f"{self.label} has no batch interface: leave out --batch-api", Fault.SETUP)
-        return BatchInterface(provider, self.config, self._negotiation, self._explain)
+        return BatchInterface(
+            provider,
+            self.config,
+            self._negotiation,
+            self._explain,
+            self._endpoint.reply_limit.within(self.config.options),
+        )
 
     async def close(self) -> None:
         await self._endpoint.close()
@@ -63,4 +66,5 @@ class Model:
         evidence = ": ".join(filter(None, [f"HTTP {failure.status}" if failure.status else "", said]))
         advice = failure.advice or failure.cause.advice.format(credential=self._keyring.source)
         message = f"{self._place} {failure.cause.summary}" + (f" ({evidence})" if evidence else "")
-        return ModelError(f"{message}. {advice}".rstrip(), failure.cause.fault, failure.retry_after)
+        kind = QueueFull if failure.cause is Cause.QUEUE_FULL else ModelError
+        return kind(f"{message}. {advice}".rstrip(), failure.cause.fault, failure.retry_after)

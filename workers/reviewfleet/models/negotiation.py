@@ -1,5 +1,6 @@
 """Learns by trying whether a server takes a schema, and which options it wants, since no server says."""
 
+import asyncio
 import math
 import time
 from dataclasses import replace
@@ -9,9 +10,11 @@ from reviewfleet.calls import Completion, Prompt
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.endpoints import Endpoint
 from reviewfleet.models.faults import CallFailed, Cause, diagnose
+from reviewfleet.models.metering import ReplyLimit, Request, meter
 
 _TOOL_WORDS = ("tool", "function")
 _SCHEMA_WORDS = ("schema", "response_format", "output_config", "grammar", "structured")
+_OPTIONAL_WORDS = ("cach", "unrecognized request argument", "unknown parameter")
 # A 500 that doesn't name the schema may have been the last moment of an outage.
 _DOUBT_SECONDS = 300
 
@@ -21,10 +24,13 @@ class Negotiation:
 
     def __init__(self, endpoint: Endpoint, config: ModelConfig) -> None:
         self._endpoint = endpoint
+        self._config = config
         self._forced = config.structured_output
         self._configured = config.options
         options = ({"temperature": 0} if endpoint.negotiates else {}) | config.options
         self._options = {False: options, True: options}  # For calls without tools, and with.
+        self._optional = {key: value for key, value in endpoint.optional.items() if key not in options}
+        self._limit = endpoint.reply_limit.within(options)
         self._schema_worked = False
         self._takes_tools = True
         self._no_schema_until = -math.inf
@@ -57,27 +63,50 @@ class Negotiation:
 
     async def _send(self, prompt: Prompt) -> Completion:
         prompt, options = self.first_try(prompt)
-        refusal = None
-        while True:  # At most five rounds: each repeat makes one of four changes.
-            try:
-                completion = await self._endpoint.send(prompt, options)
+        optional, limit, refusal = self._optional, self._limit, None
+        lasting: ReplyLimit | None = None
+        while True:  # A repeat makes a change that is never undone, or has more room for its reply.
+            request = await self._request(prompt, optional | options, limit)
+            outcome, room = request.outcome, request.room
+            assert outcome is not None
+            if room and limit.cut_short(outcome, room):
+                continue  # The meter gives the next request more room, or stops the job.
+            if isinstance(outcome, Completion):
                 break
-            except Exception as error:
-                failure = diagnose(error)
-            if (changed := options | self.changes(failure, bool(prompt.tools), options)) != options:
+            failure = outcome
+            if room and (lower := limit.after(failure, room)):
+                limit, lasting = lower, lasting if failure.cause is Cause.TOO_LONG else lower
+            elif (changed := options | self.changes(failure, bool(prompt.tools), options)) != options:
                 options = changed
+            elif optional and _may_be_refusal(failure) and failure.mentions(*_OPTIONAL_WORDS):
+                optional = {}
             elif prompt.schema is not None and failure.cause is Cause.OFF_SCHEMA and not self._forced:
                 prompt = replace(prompt, schema=None)  # It is about one reply, so nothing is remembered.
             elif prompt.schema is not None and self._suspects_schema(failure):
                 prompt, refusal = replace(prompt, schema=None), failure
             else:
                 raise failure
+        self._limit, self._optional = lasting or self._limit, optional and self._optional
         self._options[bool(prompt.tools)] = options
         self._schema_worked |= prompt.schema is not None
         if refusal is not None:
             certain = refusal.cause is Cause.REQUEST or refusal.mentions(*_SCHEMA_WORDS)
             self._no_schema_until = math.inf if certain else time.monotonic() + _DOUBT_SECONDS
-        return completion
+        return outcome
+
+    async def _request(self, prompt: Prompt, options: dict[str, Any], limit: ReplyLimit) -> Request:
+        """The one place where a direct call leaves. A wait for the budget is no part of its `timeout`."""
+        async with meter.get().request(self._config, prompt, limit) as request:
+            bounded = options | limit.options(request.room) if request.room else options
+            timeout = asyncio.timeout(self._config.timeout)
+            try:
+                async with timeout:
+                    request.outcome = await self._endpoint.send(prompt, bounded)
+            except Exception as error:
+                failure = diagnose(error)
+                late = CallFailed(Cause.TIMEOUT, f"waited {self._config.timeout:g} s")
+                request.outcome = late if timeout.expired() else failure
+        return request
 
     def changes(self, failure: CallFailed, has_tools: bool, options: dict[str, Any]) -> dict[str, Any]:
         """The options that a refusal asks for. A configured value is never overruled."""

@@ -6,6 +6,14 @@ from reviewfleet.store.views import Usage
 
 
 def tokens_and_price(usage: Usage) -> str:
+    if not usage.unconfirmed_tokens:
+        return _confirmed(usage)
+    price = f" ({dollars(usage.unconfirmed_nanodollars)})" if usage.unconfirmed_nanodollars else ""
+    more = f"{usage.unconfirmed_tokens:,} more tokens{price}"
+    return f"{_confirmed(usage)}, and perhaps {more} for requests that the provider gave no count of"
+
+
+def _confirmed(usage: Usage) -> str:
     tokens = (
         f"{usage.prompt_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.completion_tokens:,} out"
     )

@@ -27,6 +27,7 @@ ON_BREAKER, ON_PAUSE, ON_BUDGET, ON_WORKER, ON_ISOLATION = (
     "alone:",
 )
 ON_PROVIDER = "provider:"
+ON_RAISE = "raise:"  # Its next call costs more than the budget has left, though other jobs' may not.
 
 ON_SUBMISSION = "submission:"
 PACK_MARK = "-p"  # A pack's id is its batch's, this, and a number.

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, field_validator
 
@@ -35,8 +35,9 @@ class Call(Versioned):
     model: str  # Its name in the workers' configuration.
     fingerprint: str
     size: int  # Of its body.
-    tokens: int  # An estimate,
-    nanodollars: int = 0  # and so is this.
+    tokens: int  # Of its prompt, at most.
+    room: int = 0  # The tokens that a budget lets its reply have in this round, or 0 for no limit.
+    most_room: int = 0  # With more, the model's context can't hold this prompt.
     tries: int = 0
     changes: dict[str, Any] = {}  # To its body, for this call alone.
 
@@ -51,6 +52,9 @@ class Round(Versioned):
     calls: dict[str, Call]  # As they were when it was sent.
     changes: dict[str, dict[str, Any]]  # See Lessons.
     began: float
+    number: int = 0  # Among its batch's rounds.
+    since: float = 0  # A copy that Redis has forgotten was sent after this.
+    reply_option: str = ""  # The field that carries each call's room.
     provider_id: str = ""
     missed_at: float = 0  # When it was first looked for in vain.
     is_settled: bool = False  # All that is left is to delete its files.
@@ -61,12 +65,20 @@ class Lessons(Versioned):
 
     changes: dict[str, dict[str, Any]] = {}  # To bodies with tools, and to those without.
     most_calls: int | None = None
+    reply_limit: dict[str, Any] = {}  # How it differs from the model's usual one.
 
 
 class Answer(Versioned):
     completion: dict[str, Any] | None = None
     error: str = ""
     fault: str = ""
+    is_counted: bool = False  # When its round was collected. An earlier release left that to its job.
+
+
+class NextRound(NamedTuple):
+    number: int
+    since: float  # When the one before it began.
+    has_restarted: bool  # Redis has, since then. So it may have lost a round.
 
 
 class TurnLost(StoreError):
@@ -158,6 +170,17 @@ class SendersTurn:
     def renew(self) -> None:
         self._write("renew")
 
+    def next_round(self) -> NextRound:
+        number, since, has_restarted = self._write("next_round")
+        return NextRound(int(number), float(since), bool(has_restarted))
+
+    def begin(self, sent: Round) -> None:
+        self._write("round", sent.name, sent.model_dump_json(), str(sent.number + 1), str(sent.began))
+
+    def withdraw(self, sent: Round) -> None:
+        """The provider refused it, so the next round takes its number."""
+        self._write("round", sent.name, "", str(sent.number), str(sent.since))
+
     def save(self, sent: Round) -> None:
         self._write("round", sent.name, sent.model_dump_json())
 
@@ -183,11 +206,13 @@ class SendersTurn:
         for start in range(0, len(pairs), PAGE):
             self._write(action, *chain.from_iterable(pairs[start : start + PAGE]))
 
-    def _write(self, action: str, *values: str) -> None:
-        if not self._connection.script(
+    def _write(self, action: str, *values: str) -> Any:
+        result = self._connection.script(
             "deferred", action, self.batch_id, self._holder, self._seconds, *values
-        ):
+        )
+        if not result:
             raise TurnLost(f"this worker lost its turn at the rounds of batch {self.batch_id}")
+        return result
 
 
 def _read_fields(key: str, names: Sequence[str], client: Any) -> Any:

@@ -3,14 +3,14 @@
 import json
 import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from reviewfleet.store.connection import Connection
-from reviewfleet.store.constants import ON_ISOLATION, PAGE, lanes_of
+from reviewfleet.store.constants import ON_ISOLATION, lanes_of
 from reviewfleet.store.jobs import to_json
 from reviewfleet.store.results import compact
-from reviewfleet.store.views import BatchView, JobStatus, Usage
+from reviewfleet.store.views import JobStatus
 
 LeaseState = Literal["held", "paused", "lost"]
 
@@ -31,6 +31,7 @@ class Lease:
     trail: list[dict[str, Any]]  # As its last attempt left it.
     priority: int
     journal: dict[str, str]
+    has_budget: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class JournalEntry:
     lease: Lease
     step: str
     value: str
-    usage: Usage
+    is_call: bool
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,7 @@ class Leases:
             trail,
             priority,
             steps,
+            has_budget,
         ) = claimed
         journal = dict(zip(steps[::2], steps[1::2], strict=True))
         return Lease(
@@ -141,6 +143,7 @@ class Leases:
             json.loads(trail),
             int(priority),
             journal,
+            bool(has_budget),
         )
 
     def reuse(self, lease: Lease, key: str) -> dict[str, str]:
@@ -176,7 +179,7 @@ class Leases:
 
     def journal(self, entries: Sequence[JournalEntry]) -> list[LeaseState]:
         rows = (
-            (each.lease.job_id, each.lease.token, each.step, each.value, *astuple(each.usage))
+            (each.lease.job_id, each.lease.token, each.step, each.value, int(bool(each.is_call)))
             for each in entries
         )
         return list(self._connection.script("journal", *(value for row in rows for value in row)))
@@ -210,15 +213,6 @@ class Leases:
 
     def claim_audit(self, batch_id: str, seconds: float) -> bool:
         return bool(self._connection.script("once", f"rf:auditing:{batch_id}", seconds, ""))
-
-    def audit(self, batch: BatchView) -> bool:
-        """Queue again what Redis has lost track of. True if all that was unfinished is gone, and is now failed."""
-        if any(
-            self._connection.script("audit", batch.batch_id, first)
-            for first in range(1, batch.total + 1, PAGE)
-        ):
-            return False
-        return bool(self._connection.script("write_off", batch.batch_id, batch.total, batch.unfinished))
 
     def waits(self) -> dict[str, str]:
         """What parked jobs wait for: each reason, and how it is told to people."""

@@ -1,12 +1,25 @@
 """A batch's limits on tokens and money."""
 
-from reviewfleet.errors import ConfigError
+import math
+from collections.abc import Sequence
+
+from reviewfleet.calls import Prompt
+from reviewfleet.config import Price
+from reviewfleet.errors import ConfigError, InputError
+from reviewfleet.fleet.budget import Quote, rounded_up
+from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.pricing import Tokens, cost_of
+from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.review.spec import Spec
+from reviewfleet.store.jobs import to_json
+from reviewfleet.store.ledger import Standing
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import Budget
+from reviewfleet.submission.estimate import opening_prompts
+from reviewfleet.submission.packing import Packing
 
 MIN_JOB_TOKENS = 1000
+MARGIN = 1.1  # On what one call is said to need, so that a budget of that much does pay for it.
 
 
 def make_budget(
@@ -20,6 +33,49 @@ def make_budget(
     prices = filter(None, map((profile or Profile()).price, spec.models))
     job_cost = max((cost_of(job, price, batched=spec.batch_api) for price in prices), default=0)
     return Budget(max_tokens or 0, job_tokens, max_cost, job_cost)
+
+
+def check_one_call(
+    budget: Budget, spec: Spec, records: Sequence[Record | BadRecord], packing: Packing, profile: Profile
+) -> None:
+    """Refuse a budget that can't pay for an agent to read even the smallest job that is to be paid for."""
+    own = {
+        at: each
+        for at, each in enumerate(records)
+        if isinstance(each, Record) and at not in packing.unchanged
+    }
+    jobs = [(pack, True) for pack in packing.packs] + [([at], False) for at in packing.alone]
+    jobs = [job for job in jobs if job[0][0] in own]
+    if not jobs:
+        return
+    smallest, is_pack = min(jobs, key=lambda job: sum(len(to_json(own[at].data)) for at in job[0]))
+    needs = [
+        _least_for(prompt, profile.price(model), batched=spec.batch_api)
+        for model, prompt in opening_prompts(
+            spec, [own[at] for at in smallest], profile.part_size, is_pack=is_pack
+        )
+    ]
+    tokens, cost = map(max, zip((0, 0), *needs, strict=True))
+    hint = (
+        f" It reads a pack of {len(smallest)} records; a lower --pack needs less."
+        if len(smallest) > 1
+        else ""
+    )
+    if 0 < budget.max_tokens < tokens:
+        raise InputError(
+            f"--max-tokens {budget.max_tokens} is too small for one call, which needs up to "
+            f"{math.ceil(MARGIN * tokens / 100) * 100:,} tokens.{hint} --dry-run estimates the whole review"
+        )
+    if 0 < budget.max_cost < cost:
+        raise InputError(
+            f"--max-cost is too small for one call, which needs up to {rounded_up(round(MARGIN * cost))}.{hint} "
+            "--dry-run estimates the whole review"
+        )
+
+
+def _least_for(prompt: Prompt, price: Price | None, *, batched: bool) -> tuple[int, int]:
+    quote = Quote(prompt.most_tokens(), ReplyLimit(""), lambda _: price, batched)
+    return quote.at_most(Standing(), quote.least_room(Standing()))
 
 
 def check_prices(spec: Spec, profile: Profile | None) -> None:

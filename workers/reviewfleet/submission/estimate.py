@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from reviewfleet.calls import CHARACTERS_PER_TOKEN
+from reviewfleet.calls import CHARACTERS_PER_TOKEN, Prompt
 from reviewfleet.catalogue.index import Index
 from reviewfleet.pricing import Tokens
 from reviewfleet.records.record import Record
@@ -55,7 +55,7 @@ def estimate(
 
     def checked(at: int) -> int:
         found = check_record(records[at].data, spec, index, "record") if index else []
-        return sum(each.finding.confidence == "sure" for each in found)
+        return sum(each.finding.confidence == "sure" and not each.is_unsent for each in found)
 
     packing = plan_packing(spec, records, profile)
     calls: list[tuple[float, _Call]] = []
@@ -67,8 +67,9 @@ def estimate(
         size, found = len(to_json(records[at].data)), checked(at)
         parts = 1 if size <= profile.part_size else math.ceil(size / (PART_FILL * profile.part_size))
         jobs += weight * parts
+        shown = len(to_json(spec.manifest.withheld.shown(records[at].data)))
         for part in range(parts):
-            own = _calls(spec, size / parts, (found + part) // parts, int(findings))
+            own = _calls(spec, shown / parts, (found + part) // parts, int(findings))
             calls += ((weight, call) for call in own)
     return _total(calls, jobs, profile.model(spec.main_model), slots)
 
@@ -94,7 +95,7 @@ def _calls(spec: Spec, size: float, checked: int, found: int) -> Iterator[_Call]
 
 
 def _pack_calls(spec: Spec, records: list[Record], checked: int, found: int) -> Iterator[_Call]:
-    named = {f"r{number}": record.data for number, record in enumerate(records, 1)}
+    named = _named(spec, records)
     for agent in spec.manifest.agents:
         model, fixed = spec.model_of(agent), len(agent.system_message) + len(spec.instructions or "")
         if agent.role == "detect":
@@ -104,6 +105,35 @@ def _pack_calls(spec: Spec, records: list[Record], checked: int, found: int) -> 
             context = len(EXCERPTS) + found * OPENING if agent.role == "filter" else 0
             read = fixed + len(_form(spec, agent)) + context + candidates * CANDIDATE
             yield _Call(model, read, EMPTY_REPLY + candidates * VERDICT)
+
+
+def opening_prompts(
+    spec: Spec, records: Sequence[Record], part_size: int, *, is_pack: bool
+) -> Iterator[tuple[str, Prompt]]:
+    """Near enough what each agent that reads the records is sent, and the name of its model."""
+    # These take a while to import, and only a budget needs them.
+    from autogen_core.models import SystemMessage, UserMessage
+
+    from reviewfleet.review.tools.builtin import BUILTIN_TOOLS, BuiltinTools
+    from teamgate.functions import as_tool
+
+    named = _named(spec, records)
+    for agent in (each for each in spec.manifest.agents if each.role in ("detect", None)):
+        if is_pack:
+            task = [*detect_form(spec.manifest, agent), show_pack(shown_to(agent, named))]
+        else:
+            task = [_form(spec, agent), prompts.show_record(to_json(named["r1"])[:part_size])]
+        user = UserMessage(content="\n\n".join([*task, spec.instructions or ""]), source="user")
+        tools = [
+            as_tool(getattr(BuiltinTools({}), name)).schema for name in agent.tools if name in BUILTIN_TOOLS
+        ]
+        schema = prompts.detect_schema(agent.gives) if agent.role else None
+        yield spec.model_of(agent), Prompt([SystemMessage(content=agent.system_message), user], tools, schema)
+
+
+def _named(spec: Spec, records: Sequence[Record]) -> dict[str, dict[str, Any]]:
+    shown = spec.manifest.withheld.shown
+    return {f"r{number}": shown(record.data) for number, record in enumerate(records, 1)}
 
 
 def _form(spec: Spec, agent: Agent) -> str:

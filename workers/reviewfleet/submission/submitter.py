@@ -8,7 +8,6 @@ from pathlib import Path
 
 from reviewfleet import tracing
 from reviewfleet.calls import CHARACTERS_PER_TOKEN
-from reviewfleet.catalogue.index import build_index
 from reviewfleet.digests import digest
 from reviewfleet.findings.subjects import SEEN
 from reviewfleet.records.record import BadRecord, Record
@@ -19,8 +18,9 @@ from reviewfleet.store import Store
 from reviewfleet.store.jobs import BatchClosed, NewBatch, to_json
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import UNFINISHED, BatchView, Budget, JobStatus
-from reviewfleet.submission.budget import make_budget
+from reviewfleet.submission.budget import check_one_call, make_budget
 from reviewfleet.submission.house_rules import load_house_rules
+from reviewfleet.submission.indexing import batch_index
 from reviewfleet.submission.packing import Packing, plan_packing
 from reviewfleet.submission.plan import default_manifest, model_label, plan
 from reviewfleet.submission.quote import quote
@@ -120,12 +120,16 @@ class Submitter:
             with self._adding:
                 return Receipt(self._add(batch, records), batch.model)
         own = (record for record in records if isinstance(record, Record))
-        index = build_index(own if options.catalogue is None else options.catalogue)
+        index = batch_index(spec, own if options.catalogue is None else options.catalogue)
         batch, earlier = replace(batch, index=index.model_dump_json() if index.records else ""), None
         if spec.models:
+            looks_back = (spec.is_packed or batch.budget) and not options.fresh
             packing = options.packing or plan_packing(
-                spec, records, profile, self.store.jobs if spec.is_packed and not options.fresh else None
+                spec, records, profile, store=self.store if looks_back else None
             )
+            if batch.budget:
+                check_one_call(batch.budget, spec, records, packing, profile)
+            self.store.packs.forget(packing.doubtful)
             batch = replace(batch, packs=packing.packs, twins=packing.twins)
         if options.resumable:
             batch, earlier = self._pick_up(batch, records)

@@ -10,13 +10,23 @@ from reviewfleet import tracing
 from reviewfleet.catalogue.index import Index
 from reviewfleet.config import Config
 from reviewfleet.digests import digest
-from reviewfleet.errors import CannotStart, Deferred, Fault, ModelError, ReviewError, StoreError, Unavailable
+from reviewfleet.errors import (
+    CannotStart,
+    Deferred,
+    Fault,
+    ModelError,
+    OverBudget,
+    ReviewError,
+    StoreError,
+    Unavailable,
+)
 from reviewfleet.fleet.runner.availability import AgentAvailability
 from reviewfleet.fleet.runner.control import JobControl
 from reviewfleet.fleet.runner.packs import Pack
 from reviewfleet.fleet.runner.recorder import Recorder
 from reviewfleet.fleet.runner.rounds.services import DeferringServices
 from reviewfleet.fleet.runner.services import JournalledServices
+from reviewfleet.fleet.runner.spending import Spending
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
@@ -27,7 +37,7 @@ from reviewfleet.review.services import UnusableReply
 from reviewfleet.review.state import Review
 from reviewfleet.review.tools.registry import ToolRegistry
 from reviewfleet.sharing import FairLock
-from reviewfleet.store.constants import ON_BREAKER, ON_PROVIDER
+from reviewfleet.store.constants import ON_BREAKER, ON_PROVIDER, ON_RAISE
 from reviewfleet.store.deferred import DeferredCalls
 from reviewfleet.store.leases import JournalEntry, LeaseState, Outcome, Postponement
 from reviewfleet.store.packs import PackOutcome
@@ -53,12 +63,13 @@ class Resources:
     journal_writer: Batcher[JournalEntry, LeaseState]
     pool: ModelPool
     deferred: DeferredCalls
+    spending: Spending
     starting: FairLock = field(default_factory=FairLock)
     checking: FairLock = field(default_factory=FairLock)
 
 
 def _services(job: JobControl, team: Team, shared: Resources) -> JournalledServices:
-    usual = (job, team.spec, shared.caller, shared.journal_writer)
+    usual = (job, team.spec, shared.caller, shared.journal_writer, shared.spending)
     if team.spec.batch_api:
         return DeferringServices(*usual, pool=shared.pool, calls=shared.deferred)
     return JournalledServices(*usual)
@@ -99,6 +110,8 @@ async def attempt(
         return Postponement(reasons, str(wait), shared.config.breakers.max_wait, trail=recorder.events)
     except Deferred as wait:
         return Postponement([ON_PROVIDER + batch_of(lease.job_id)], str(wait), trail=recorder.events)
+    except OverBudget as wait:
+        return Postponement([ON_RAISE + batch_of(lease.job_id)], str(wait), trail=recorder.events)
     except (CannotStart, asyncio.CancelledError, StoreError) as error:
         fault = job.fault if job.is_stopping else str(error) if isinstance(error, StoreError) else CANCELLED
         return Postponement(fault=fault, trail=recorder.events)

@@ -7,13 +7,23 @@ from reviewfleet.config import Config
 from reviewfleet.fleet.queues import OWN_QUEUES
 from reviewfleet.fleet.runner.heartbeat import Identity
 from reviewfleet.store import Store
-from reviewfleet.store.constants import ON_BREAKER, ON_BUDGET, ON_PAUSE, ON_SUBMISSION, ON_WORKER, PAGE
+from reviewfleet.store.constants import (
+    ON_BREAKER,
+    ON_BUDGET,
+    ON_PAUSE,
+    ON_RAISE,
+    ON_SUBMISSION,
+    ON_WORKER,
+    PAGE,
+)
 from reviewfleet.store.views import BatchView
 
 log = logging.getLogger(__name__)
 
 SUBMISSION_LEASES = 30  # How long packs wait for the rest of their records.
 AUDIT = 5.0  # Seconds without progress, after which a batch's jobs are looked for.
+AUDITED = 5_000  # Jobs in that time. A larger batch is looked through less often.
+MOST_TOO_DEAR = 20  # Jobs that a budget can't pay for, after which no cheaper one is looked for.
 EXPIRY_PAGES = 40  # In one sweep.
 
 
@@ -43,8 +53,10 @@ class Reaper:
         reaped = self._store.leases.reap(self._config.lease)
         if reaped.resent:
             log.info("re-sent %d jobs whose worker or message was lost", reaped.resent)
-        for reason in self._store.leases.waits():
+        for reason, waiting_for in self._store.leases.waits().items():
             self._wake_if_lifted(reason)
+            if reason.startswith(ON_RAISE):
+                self._pause_if_spent(reason, waiting_for)
         self.match_expiries()
         if not reaped.is_amnesty:
             cancel_abandoned(self._store)
@@ -57,14 +69,12 @@ class Reaper:
         earlier, self._last_seen = self._last_seen, self._store.jobs.open_batches(self._identity.queue)
         self._audit_at = time.monotonic() + interval
         for batch in self._last_seen:
-            is_stalled = (
-                batch in earlier and not batch.paused and leases.claim_audit(batch.batch_id, interval)
-            )
-            if is_stalled and leases.audit(batch):
+            # One that grows may never stand still, and a paused one is waited for while it has running jobs.
+            is_due = (batch in earlier or batch.growing) and (batch.running or not batch.paused)
+            is_mine = is_due and leases.claim_audit(batch.batch_id, interval * max(1, batch.total / AUDITED))
+            if is_mine and (gone := self._store.jobs.audit(batch)):
                 log.error(
-                    "%d jobs of batch %s are gone from Redis; does it evict keys?",
-                    batch.unfinished,
-                    batch.batch_id,
+                    "%d jobs of batch %s are gone from Redis; does it evict keys?", gone, batch.batch_id
                 )
 
     def _wake_if_lifted(self, reason: str) -> None:
@@ -84,6 +94,15 @@ class Reaper:
             leases.wake(reason, 1)
         elif batch and reason.startswith(ON_WORKER) and batch.queue == self._identity.queue:
             leases.wake(reason, 0 if leases.is_unable(name, self._identity.profile.setup) else PAGE)
+
+    def _pause_if_spent(self, reason: str, why: str) -> None:
+        """Jobs that are too dear for what is left wait, while the budget buys the others."""
+        store, batch = self._store, self._store.jobs.batch(reason.partition(":")[2])
+        if not batch or batch.paused:
+            return
+        is_over = store.leases.count_parked(reason) >= MOST_TOO_DEAR or not store.deferred.is_busy(batch)
+        if is_over and store.leases.count_parked(reason):  # Unless the budget has just been raised.
+            store.jobs.pause(batch.batch_id, "budget", why)
 
     def _wake_all(self, reason: str) -> None:
         for _ in range(0, self._store.leases.count_parked(reason), PAGE):

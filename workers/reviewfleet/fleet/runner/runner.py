@@ -22,6 +22,7 @@ from reviewfleet.fleet.runner.parts import review_in_parts
 from reviewfleet.fleet.runner.periodic import Periodic
 from reviewfleet.fleet.runner.reaper import Reaper
 from reviewfleet.fleet.runner.rounds.sender import RoundSender
+from reviewfleet.fleet.runner.spending import Spending
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
@@ -58,6 +59,7 @@ class Runner:
             Batcher(store.leases.journal),
             pool,
             store.deferred,
+            Spending(store),
         )
         self._team = lru_cache(maxsize=64)(lambda spec: Team(spec, store, pool, identity.profile))
         self._indexes = Indexes(store)

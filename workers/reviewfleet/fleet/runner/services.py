@@ -6,19 +6,24 @@ from typing import Any
 from reviewfleet.calls import Completion, Prompt
 from reviewfleet.errors import StoreError
 from reviewfleet.fleet.runner.control import JobControl
+from reviewfleet.fleet.runner.spending import JobMeter, Spending
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.journal import Journal
-from reviewfleet.pricing import cost_of_call
+from reviewfleet.models.metering import meter
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.spec import Spec
 from reviewfleet.store.leases import JournalEntry, LeaseState
-from reviewfleet.store.views import Usage
 from teamgate.batching import Batcher
 
 
 class JournalledServices:
     def __init__(
-        self, job: JobControl, spec: Spec, caller: Caller, writer: Batcher[JournalEntry, LeaseState]
+        self,
+        job: JobControl,
+        spec: Spec,
+        caller: Caller,
+        writer: Batcher[JournalEntry, LeaseState],
+        spending: Spending,
     ) -> None:
         judges = [agent.name for agent in spec.manifest.agents if agent.role in ("filter", "annotate")]
         self.journal = Journal(job.lease.journal, self._write, judges=judges)
@@ -27,15 +32,19 @@ class JournalledServices:
         self._caller = caller
         self._writer = writer
         self._unwritten: dict[str, Any] = {}
-        self._asked: dict[str, str] = {}  # The model that each step's call was for.
+        self._spending = spending
+        self._meter = JobMeter(job, spending)
 
     def replay(self, step: str, prompt: Prompt) -> Completion | None:
         stored = self.journal.recall(step, _wording(prompt)) if self._job.lease.journal else None
         return None if stored is None else Completion.model_validate(stored)
 
     async def complete(self, step: str, agent: Agent, prompt: Prompt) -> Completion:
-        self._asked[step] = self._spec.model_of(agent)
-        completion = await self._caller.complete(self._spec.model_of(agent), prompt, self._job)
+        earlier = meter.set(self._meter)
+        try:
+            completion = await self._caller.complete(self._spec.model_of(agent), prompt, self._job)
+        finally:
+            meter.reset(earlier)
         while self._unwritten:
             name, value = self._unwritten.popitem()
             await self.journal.keep(name, None, value)
@@ -58,21 +67,15 @@ class JournalledServices:
     def remember_with_next_call(self, step: str, value: Any) -> None:
         self._unwritten[step] = value
 
-    async def _write(self, step: str, value: str, cost: Completion | None) -> None:
-        job, usage = self._job, self._usage(step, cost) if cost else Usage()
+    async def _write(self, step: str, value: str, is_call: bool) -> None:
+        job = self._job
         try:
             with job.protected():  # A call is safe only once it is written down.
-                state = await self._writer.submit(JournalEntry(job.lease, step, value, usage))
+                state = await self._writer.submit(JournalEntry(job.lease, step, value, is_call))
         except StoreError as error:
             job.is_stopping, job.fault = True, str(error)  # In a tool call the error itself goes no further.
             raise
         job.is_stopping |= state != "held"
-
-    def _usage(self, key: str, call: Completion) -> Usage:
-        chain = self._caller.chain(self._asked[key.partition(":")[2]])
-        cost = cost_of_call(call, [model.config for model in chain])
-        tokens = (call.prompt_tokens, call.completion_tokens, call.cached_tokens)
-        return Usage(1, *tokens, priced_calls=int(cost is not None), nanodollars=cost or 0)
 
 
 def _wording(prompt: Prompt) -> list[str]:

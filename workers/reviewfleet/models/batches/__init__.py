@@ -4,14 +4,20 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from reviewfleet.calls import Completion, Prompt
+from reviewfleet.errors import ModelError
 from reviewfleet.models.endpoints.wire import Json
 from reviewfleet.models.faults import CallFailed, Cause
+from reviewfleet.models.usage import tokens_in
 
 Answers = dict[str, Completion | CallFailed]  # By custom id. A line that was never run may be missing.
 
 
 class Undecided(Exception):
     """A batch at the provider may be the one that is looked for, and only its end will tell."""
+
+
+class QueueFull(ModelError):
+    """The provider has no room for so many batched tokens."""
 
 
 class Batches(Protocol):
@@ -26,8 +32,8 @@ class Batches(Protocol):
     async def submit(self, name: str, bodies: Mapping[str, bytes]) -> str:
         """Returns the provider's id."""
 
-    async def find(self, name: str, lines: int, since: float) -> str | None:
-        """The id of a batch that may have been accepted. None if it was not. Can raise Undecided."""
+    async def find(self, name: str, lines: int, since: float, until: float) -> str | None:
+        """The id of a batch that may have been accepted between two times. Can raise Undecided."""
 
     async def answers(self, batch_id: str, custom_ids: Sequence[str]) -> Answers | None:
         """None until the batch has ended."""
@@ -43,6 +49,7 @@ def read_answer(reader: Callable[[Json], Completion], body: Json) -> Completion 
     try:
         return reader(body)
     except CallFailed as failure:
+        failure.billed = tokens_in(body)
         return failure
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return CallFailed(Cause.GARBLED, str(body))
+        return CallFailed(Cause.GARBLED, str(body), billed=tokens_in(body))

@@ -50,12 +50,12 @@ class AnthropicBatches:
         response = await self._sdk.post(_PATH, cast_to=httpx2.Response, content=b'{"requests":[%b]}' % lines)
         return str(response.json()["id"])
 
-    async def find(self, name: str, lines: int, since: float) -> str | None:
+    async def find(self, name: str, lines: int, since: float, until: float) -> str | None:
         undecided = False
         async for batch in self._sdk.messages.batches.list(limit=100):  # The newest come first.
             if batch.created_at.timestamp() < since - _CLOCK_SKEW:
                 break
-            if batch.created_at.timestamp() > since + _LATEST:
+            if batch.created_at.timestamp() > until + _LATEST:
                 continue
             counts = batch.request_counts
             if (

@@ -11,6 +11,7 @@ from reviewfleet.errors import ModelError
 from reviewfleet.models.batches import Batches, Undecided
 from reviewfleet.models.endpoints import wire
 from reviewfleet.models.faults import CallFailed, Cause, diagnose
+from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.models.negotiation import Negotiation
 
 T = TypeVar("T")
@@ -25,16 +26,19 @@ class BatchInterface:
         config: ModelConfig,
         negotiation: Negotiation,
         explain: Callable[[CallFailed], ModelError],
+        reply_limit: ReplyLimit,
     ) -> None:
         self.provider = provider
         self.explain = explain
+        self.reply_limit = reply_limit
         self._config = config
         self._negotiation = negotiation
 
     def body(self, prompt: Prompt) -> str:
-        if prompt.tools_are_optional:  # Each use of one would take another round.
-            prompt = replace(prompt, tools=())
-        return wire.encode(self.provider.body(*self._negotiation.first_try(prompt))).decode()
+        return wire.encode(self.provider.body(*self._negotiation.first_try(_as_batched(prompt)))).decode()
+
+    def most_tokens(self, prompt: Prompt) -> int:
+        return _as_batched(prompt).most_tokens()
 
     def changes(self, failure: CallFailed, body: wire.Json) -> wire.Json:
         """The fields with which a refused body is worth sending again. None stands for leaving one out."""
@@ -60,3 +64,8 @@ class BatchInterface:
         elif failure.status in (404, 405) or failure.cause.fault == Cause.REQUEST.fault:
             failure.cause = Cause.BATCH
         raise self.explain(failure)  # Outside the handler: the SDK's error holds the request's headers.
+
+
+def _as_batched(prompt: Prompt) -> Prompt:
+    """Without the tools that it can do without, since each use of one would take another round."""
+    return replace(prompt, tools=()) if prompt.tools_are_optional else prompt

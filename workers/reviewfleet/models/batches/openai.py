@@ -12,9 +12,10 @@ from openai.types import BatchError
 from reviewfleet.calls import Completion, Prompt
 from reviewfleet.models.batches import Answers, read_answer
 from reviewfleet.models.endpoints.wire import Json
-from reviewfleet.models.faults import Cause, from_response
+from reviewfleet.models.faults import CallFailed, Cause, from_response
 
 _ENDED = ("completed", "failed", "expired", "cancelled")
+_QUEUE_FULL = "token_limit_exceeded"
 
 
 class OpenAIBatches:
@@ -42,15 +43,20 @@ class OpenAIBatches:
         while str(file.status) in ("pending", "running"):  # Azure reads a file before it can be used.
             await asyncio.sleep(1)
             file = await self._sdk.files.retrieve(file.id)
-        batch = await self._sdk.batches.create(
-            input_file_id=file.id,
-            endpoint=self._path,
-            completion_window="24h",
-            metadata={"reviewfleet": name},
-        )
+        try:
+            batch = await self._sdk.batches.create(
+                input_file_id=file.id,
+                endpoint=self._path,
+                completion_window="24h",
+                metadata={"reviewfleet": name},
+            )
+        except openai.BadRequestError as error:
+            if _QUEUE_FULL in error.response.text:  # Some of Azure's regions say so at once.
+                raise CallFailed(Cause.QUEUE_FULL, _QUEUE_FULL, error.status_code) from None
+            raise
         return batch.id
 
-    async def find(self, name: str, lines: int, since: float) -> str | None:
+    async def find(self, name: str, lines: int, since: float, until: float) -> str | None:
         if uploads := await self._uploads(name):  # By its file, since not every server keeps metadata.
             async for batch in self._sdk.batches.list(limit=100):
                 if batch.input_file_id in uploads:
@@ -107,7 +113,7 @@ def _refusals(errors: Sequence[BatchError], custom_ids: Sequence[str]) -> Answer
     answers: Answers = {}
     for error in errors:
         failure = from_response(400, {"code": error.code, "message": error.message}, {})
-        if error.code == "token_limit_exceeded":
+        if error.code == _QUEUE_FULL:
             failure.cause = Cause.QUEUE_FULL
         elif error.line and 0 < error.line <= len(custom_ids):
             answers[custom_ids[error.line - 1]] = failure

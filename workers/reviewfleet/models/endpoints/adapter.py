@@ -1,7 +1,9 @@
 """Any AutoGen ChatCompletionClient as an endpoint: one of autogen-ext's, or one that the caller made."""
 
 import logging
+from collections.abc import Mapping
 from contextvars import ContextVar
+from typing import Any
 
 from autogen_core import CancellationToken
 from autogen_core.models import ChatCompletionClient, ModelInfo
@@ -10,6 +12,8 @@ from reviewfleet.calls import Completion, Prompt
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.endpoints import wire
 from reviewfleet.models.faults import CallFailed, Cause
+from reviewfleet.models.metering import ReplyLimit
+from reviewfleet.pricing import Tokens
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +33,8 @@ left_out: ContextVar[wire.Json] = ContextVar("left_out")
 class ClientEndpoint:
     negotiates = False  # Its owner chose its settings, and an unknown client may reject any others.
     takes_schema_with_tools = True
+    reply_limit = ReplyLimit("max_tokens")
+    optional: Mapping[str, Any] = {}
 
     def __init__(self, client: ChatCompletionClient, config: ModelConfig) -> None:
         self._client = client
@@ -55,20 +61,22 @@ class ClientEndpoint:
                 advice = "AutoGen's client needs anthropic<1. Use from_anthropic, or the provider anthropic."
                 raise CallFailed(Cause.UNABLE, str(error), advice=advice) from None
             raise
-        reply: wire.Json = {"finish": result.finish_reason, "text": result.thought}
+        reply: wire.Json = {"finish": result.finish_reason, "text": result.thought, "tokens": None}
         if isinstance(result.content, str):
             reply |= {"text": result.content, "reasoning": result.thought}
         else:
             reply["calls"] = [wire.tool_call(call.id, call.name, call.arguments) for call in result.content]
-        tokens = (result.usage.prompt_tokens, result.usage.completion_tokens)
-        return wire.completion(tokens=tokens, **reply | left_out.get())
+        if result.usage.prompt_tokens or result.usage.completion_tokens:
+            reply["tokens"] = Tokens(result.usage.prompt_tokens, result.usage.completion_tokens)
+        return wire.completion(**reply | left_out.get())
 
     async def close(self) -> None:
         """The client is its owner's to close."""
 
     def _create_args(self, prompt: Prompt, options: wire.Json) -> wire.Json:
+        options = wire.without_nulls(options)
         if prompt.schema is None:
-            return dict(options)
+            return options
         # Not `json_output`, which takes only a pydantic class and reads a reply that was cut off as an error.
         form = {"name": "reply", "strict": True, "schema": dict(prompt.schema)}
         return {**options, "response_format": {"type": "json_schema", "json_schema": form}}

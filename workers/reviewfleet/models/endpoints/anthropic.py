@@ -1,6 +1,7 @@
 """Anthropic's messages. autogen-ext's client can't call the current SDK, and has no structured output."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import anthropic
 import httpx2
@@ -13,19 +14,22 @@ from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import caching, wire
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause
+from reviewfleet.models.metering import ReplyLimit
+from reviewfleet.models.usage import tokens_in
 
 _MAX_TOKENS = 8192  # The protocol has no default.
 _FINISHES = {"max_tokens": "length", "model_context_window_exceeded": "length"}
-_PROMPT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 class ProviderEndpoint:
     negotiates = True
     takes_schema_with_tools = True
+    optional: Mapping[str, Any] = {}
 
     def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
         self._model = config.model
         self._host = address.host
+        self.reply_limit = ReplyLimit("max_tokens", most=config.options.get("max_tokens") or _MAX_TOKENS)
         credentials = keyring.credentials
         self._client = anthropic.AsyncAnthropic(
             base_url=address.url,
@@ -96,7 +100,7 @@ def _blocks(prompt: Prompt) -> Iterator[tuple[str, wire.Json]]:
 
 
 def _completion(body: wire.Json) -> Completion:
-    blocks, stop, usage = body["content"], body.get("stop_reason") or "", body.get("usage") or {}
+    blocks, stop = body["content"], body.get("stop_reason") or ""
     if stop == "refusal":
         raise CallFailed(Cause.FILTERED, "the model declined to answer")
     if stop == "schema_enforcement_failed":
@@ -104,8 +108,7 @@ def _completion(body: wire.Json) -> Completion:
     return wire.completion(
         text="".join(block["text"] for block in blocks if block["type"] == "text"),
         finish=_FINISHES.get(stop),
-        tokens=(sum(usage.get(key) or 0 for key in _PROMPT_TOKENS), usage.get("output_tokens")),
-        cached=(usage.get("cache_read_input_tokens"), usage.get("cache_creation_input_tokens")),
+        tokens=tokens_in(body),
         reasoning="".join(block["thinking"] for block in blocks if block["type"] == "thinking"),
         calls=[wire.tool_call(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"],
         # All the blocks, because the place of each thinking block among the others must not change.

@@ -4,6 +4,7 @@ import json
 import re
 
 from reviewfleet.calls import CHARACTERS_PER_TOKEN
+from reviewfleet.config import ModelConfig
 from reviewfleet.models.endpoints.wire import Json
 
 MIN_TOKENS = 1024  # No model caches less. One that needs more ignores the mark, and charges nothing for it.
@@ -19,8 +20,7 @@ def for_anthropic(body: Json, host: str) -> Json:
 
 def for_openai(body: Json, host: str) -> Json:
     """Left alone, a model with paid writes would write every record to the cache, and never read it."""
-    version = host == "api.openai.com" and re.match(r"gpt-(\d+)(?:\.(\d+))?", body["model"])
-    if not version or (int(version[1]), int(version[2] or 0)) < _PAID_WRITES_FROM:
+    if host != "api.openai.com" or not _has_paid_writes(body["model"]):
         return body
     if "prompt_cache_options" in body:  # The operator has decided.
         return body
@@ -29,6 +29,20 @@ def for_openai(body: Json, host: str) -> Json:
         block = {"type": "text", "text": first["content"], "prompt_cache_breakpoint": {"mode": "explicit"}}
         first = first | {"content": [block]}
     return body | {"messages": [first, *rest], "prompt_cache_options": {"mode": "explicit"}}
+
+
+def for_azure(config: ModelConfig) -> Json:
+    """The option that turns paid writes off. Only trying tells whether a deployment takes it."""
+    # With no `deployment`, the model's name is whatever its owner called the deployment.
+    if config.deployment and _has_paid_writes(str(config.model)) is False:
+        return {}
+    return {"prompt_cache_options": {"mode": "explicit"}}
+
+
+def _has_paid_writes(model: str) -> bool | None:
+    """None if the name doesn't tell."""
+    version = re.match(r"gpt-(\d)(?:\.(\d+))?", model)  # Azure writes 3.5 as 35.
+    return (int(version[1]), int(version[2] or 0)) >= _PAID_WRITES_FROM if version else None
 
 
 def _is_long(system: str, body: Json) -> bool:

@@ -15,6 +15,8 @@ from reviewfleet.models.endpoints import wire
 from reviewfleet.models.endpoints.adapter import ANY_MODEL, ClientEndpoint, left_out
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
+from reviewfleet.models.metering import ReplyLimit
+from reviewfleet.models.usage import tokens_in
 
 _BESIDE_OPTIONS = ("think", "keep_alive")
 _SMALLEST_WINDOW = 16_384
@@ -25,6 +27,7 @@ _WINDOW_ADVICE = "Shorten the record, or raise `num_ctx` in the model's `options
 class ProviderEndpoint(ClientEndpoint):
     negotiates = True
     takes_schema_with_tools = False
+    reply_limit = ReplyLimit("num_predict")
 
     def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
         key = keyring.credentials.api_key or keyring.credentials.token
@@ -38,6 +41,9 @@ class ProviderEndpoint(ClientEndpoint):
             # httpx's pool takes quadratic time in its idle connections, so it keeps none.
             limits=httpx.Limits(max_connections=wire.MAX_CONNECTIONS, max_keepalive_connections=0),
         )
+        # Not each call's own `num_predict`: a budget changes that, and a new window reloads the model.
+        configured = config.options | config.options.get("options", {})
+        self._sdk.reply_tokens = max(int(configured.get("num_predict") or 0), _REPLY_TOKENS)
         super().__init__(
             _Client(self._sdk, create_args={"model": config.model}, model_info=ANY_MODEL), config
         )
@@ -47,7 +53,8 @@ class ProviderEndpoint(ClientEndpoint):
 
     def _create_args(self, prompt: Prompt, options: wire.Json) -> wire.Json:
         options = dict(options)
-        options |= options.pop("options", {})  # Nested, as the SDK takes them, works too.
+        nested = options.pop("options", {})  # As the SDK takes them, they work too.
+        options |= nested | {key: options[key] for key in ("num_predict",) if key in options}
         beside = {key: options.pop(key) for key in _BESIDE_OPTIONS if key in options}
         return {**beside, "options": wire.without_nulls(options), "format": prompt.schema}
 
@@ -68,9 +75,11 @@ class _Client(BaseOllamaChatCompletionClient):
 
 
 class _Sdk(ollama.AsyncClient):
+    reply_tokens: int
+
     async def chat(self, *, messages: Any, **body: Any) -> Any:  # type: ignore[override]
         body["messages"] = [message.model_dump(exclude_none=True) for message in messages]
-        window = _window([body["messages"], body["tools"]], body.setdefault("options", {}))
+        window = _window([body["messages"], body["tools"]], body.setdefault("options", {}), self.reply_tokens)
         body["options"]["num_ctx"] = window
         # By default Ollama drops what doesn't fit and answers 200. The SDK's `chat` can't turn that off.
         content = wire.encode({**body, "truncate": False, "shift": False})
@@ -79,7 +88,8 @@ class _Sdk(ollama.AsyncClient):
             raise from_response(response.status_code, response.text, response.headers)
         reply = wire.read(response, lambda fields: ollama.ChatResponse(**fields | {"model": body["model"]}))
         if (reply.prompt_eval_count or 0) >= window:  # Servers before 0.12.6 ignore `truncate`.
-            raise CallFailed(Cause.TOO_LONG, f"it filled all {window} tokens", advice=_WINDOW_ADVICE)
+            filled, billed = f"it filled all {window} tokens", tokens_in(dict(reply))
+            raise CallFailed(Cause.TOO_LONG, filled, advice=_WINDOW_ADVICE, billed=billed)
         # autogen-ext misses a reply that was cut off, drops reasoning, and gives all calls one id.
         left_out.get().update(
             finish="length" if reply.done is False else reply.done_reason,
@@ -100,7 +110,7 @@ def _parsable(message: Any) -> Any:
     return message.model_copy(update={"content": calls})
 
 
-def _window(prompt: object, options: wire.Json) -> int:
+def _window(prompt: object, options: wire.Json, reply_tokens: int) -> int:
     size = len(str(prompt).encode(errors="replace"))
     if "num_ctx" in options:
         window = int(options["num_ctx"])
@@ -108,5 +118,5 @@ def _window(prompt: object, options: wire.Json) -> int:
             raise CallFailed(Cause.TOO_LONG, f"num_ctx is {window}", advice=_WINDOW_ADVICE)
         return window
     # Two bytes a token is cautious. Each new size reloads the model, so sizes are few and far apart.
-    needed = size // 2 + max(int(options.get("num_predict", 0)), _REPLY_TOKENS)
+    needed = size // 2 + reply_tokens
     return max(_SMALLEST_WINDOW, 1 << (needed - 1).bit_length())

@@ -1,6 +1,7 @@
 """autogen-ext's OpenAI client, for OpenAI itself, Azure OpenAI, and every compatible server."""
 
 import os
+from dataclasses import asdict
 from typing import Any
 
 import httpx2
@@ -17,6 +18,9 @@ from reviewfleet.models.endpoints import caching, wire
 from reviewfleet.models.endpoints.adapter import ANY_MODEL, ClientEndpoint, left_out
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
+from reviewfleet.models.metering import ReplyLimit
+from reviewfleet.models.usage import tokens_in
+from reviewfleet.pricing import Tokens
 
 _AZURE_API_VERSION = "2024-10-21"  # The first stable one with structured output.
 _ENVELOPE = {"id": "", "created": 0, "model": "", "object": "chat.completion"}
@@ -36,6 +40,9 @@ class ProviderEndpoint(ClientEndpoint):
         client._resolved_model = None  # Or it warns whenever a server answers under another name.
         super().__init__(client, config)
         self.takes_schema_with_tools = config.provider == "azure" or address.host == "api.openai.com"
+        if address.host == "api.openai.com":  # Its reasoning models refuse the old name.
+            self.reply_limit = ReplyLimit("max_completion_tokens")
+        self.optional = caching.for_azure(config) if config.provider == "azure" else {}
         self.batches = OpenAIBatches(sdk, self._body, _completion, is_azure=config.provider == "azure")
         self._model, self._host, self._convert = model, address.host, client._process_create_args
 
@@ -80,11 +87,9 @@ def _request_body(model: Any, messages: Any, tools: Any, extra: wire.Json, host:
 def _completion(body: wire.Json) -> Completion:
     """A reply that did not come through autogen-ext's client."""
     left_out.set({})
-    reply = _regular(body).model_dump()
-    message, usage = reply["choices"][0]["message"], reply["usage"]
+    message = _regular(body).model_dump()["choices"][0]["message"]
     calls = [wire.tool_call(call["id"], **call["function"]) for call in message["tool_calls"]]
-    tokens = (usage["prompt_tokens"], usage["completion_tokens"])
-    return wire.completion(message["content"], tokens=tokens, calls=calls, **left_out.get())
+    return wire.completion(message["content"], calls=calls, **left_out.get())
 
 
 def _sdk(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> openai.AsyncOpenAI:
@@ -107,11 +112,15 @@ def _sdk(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> openai.Asy
 
 def _regular(body: wire.Json) -> ChatCompletion:
     """autogen-ext reads only replies as regular as OpenAI's, and takes a refusal for an empty answer."""
-    choice, usage, lost = body["choices"][0], body.get("usage") or {}, left_out.get()
+    choice, lost = body["choices"][0], left_out.get()
+    lost["tokens"] = tokens_in(body)
+    used = lost["tokens"] or Tokens()
     finish = lost["finish"] = choice.get("finish_reason")
     if finish == "error":
         raise from_response(200, choice.get("error") or "the reply ended in an error", {})
-    message = {} if finish == "content_filter" else choice["message"]
+    if finish == "length":  # Thinking may have taken all the room.
+        choice = choice | {"message": choice.get("message") or {}}
+    message = {} if wire.is_filtered(finish) else choice["message"]
     if message.get("refusal"):
         raise CallFailed(Cause.FILTERED, str(message["refusal"]))
     text, calls = message.get("content") or "", message.get("tool_calls") or []
@@ -120,12 +129,10 @@ def _regular(body: wire.Json) -> ChatCompletion:
     for call in calls:
         whole = wire.tool_call(call.get("id"), call["function"]["name"], call["function"].get("arguments"))
         call |= {"id": whole.id, "type": "function", "function": whole.model_dump(exclude={"id"})}
-    details = usage.get("prompt_tokens_details") or {}
-    lost["cached"] = (details.get("cached_tokens"), details.get("cache_write_tokens"))
     lost["reasoning"] = message.get("reasoning_content") or message.get("reasoning")
     if any(part.get(key) for part in (message, *calls) for key in _SIGNATURES):
         lost["signed"] = {key: message[key] for key in ("tool_calls", *_SIGNATURES) if message.get(key)}
     message = {"role": "assistant", "content": text, "tool_calls": calls}
     choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
-    tokens = {key: usage.get(key) or 0 for key in ("prompt_tokens", "completion_tokens", "total_tokens")}
-    return ChatCompletion.model_validate(_ENVELOPE | {"choices": [choice], "usage": tokens})
+    usage = asdict(used) | {"total_tokens": used.prompt_tokens + used.completion_tokens}
+    return ChatCompletion.model_validate(_ENVELOPE | {"choices": [choice], "usage": usage})

@@ -4,6 +4,7 @@ import json
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing
+from dataclasses import asdict
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -12,6 +13,8 @@ import httpx2
 from reviewfleet.calls import MAX_REPLY, MAX_TOOL_CALLS, Completion, ToolCall
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
+from reviewfleet.models.usage import tokens_in
+from reviewfleet.pricing import Tokens
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -86,43 +89,59 @@ def tool_call(call_id: str | None, name: str, arguments: object) -> ToolCall:
 def completion(
     text: str | None,
     finish: str | None,
-    tokens: tuple[int | None, int | None],
+    tokens: Tokens | None,
     reasoning: str | None = None,
     calls: Sequence[ToolCall] = (),
     signed: Json | None = None,
-    cached: tuple[int | None, int | None] = (0, 0),  # Tokens read from the cache, and written to it.
 ) -> Completion:
-    if finish == "content_filter":
-        raise CallFailed(Cause.FILTERED, "its content filter stopped the reply")
-    # Some servers file the whole answer under reasoning. Reasoning that was cut off is only a draft.
-    if not ((text or "").strip() or calls or finish == "length"):
-        text = reasoning or text
+    if is_filtered(finish):
+        raise CallFailed(Cause.FILTERED, "its content filter stopped the reply", billed=tokens)
+    # Some servers file the whole answer under reasoning. JSON among other words, or cut off, is only a draft.
+    if not ((text or "").strip() or calls or finish == "length") and _is_json(reasoning or ""):
+        text = reasoning
     if (size := len(text or "") + sum(len(call.name) + len(call.arguments) for call in calls)) > MAX_REPLY:
-        raise CallFailed(Cause.LONG_REPLY, f"{size:,} characters, and the limit is {MAX_REPLY:,}")
+        raise CallFailed(
+            Cause.LONG_REPLY, f"{size:,} characters, and the limit is {MAX_REPLY:,}", billed=tokens
+        )
     if len(calls) > MAX_TOOL_CALLS:
-        raise CallFailed(Cause.LONG_REPLY, f"{len(calls):,} tool calls, and the limit is {MAX_TOOL_CALLS}")
+        raise CallFailed(
+            Cause.LONG_REPLY, f"{len(calls):,} tool calls, and the limit is {MAX_TOOL_CALLS}", billed=tokens
+        )
     return Completion(
         text=_storable(text or ""),
         tool_calls=list(calls),
         signed=json.dumps(signed) if signed and calls else "",
         cut_off=finish == "length",
-        prompt_tokens=tokens[0] or 0,
-        completion_tokens=tokens[1] or 0,
-        cached_tokens=cached[0] or 0,
-        cache_write_tokens=cached[1] or 0,
+        **asdict(tokens or Tokens()),
     )
+
+
+def is_filtered(finish: object) -> bool:
+    return str(finish).startswith("content_filter")  # Gemini adds its reason.
 
 
 def read(response: Any, reader: Callable[[Json], T]) -> T:
     if len(response.content) > MAX_BODY:
         raise CallFailed(Cause.LONG_REPLY, f"its body is larger than the limit of {MAX_BODY // 2**20} MB")
+    body = None
     try:
         body = json.loads(response.content)
         if body.get("error"):  # A gateway sends its 200 before it knows how the call ends.
             raise from_response(200, body, response.headers)
         return reader(body)
+    except CallFailed as failure:
+        failure.billed = tokens_in(body)
+        raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise CallFailed(Cause.GARBLED, response.text or "an empty body") from None
+        raise CallFailed(Cause.GARBLED, response.text or "an empty body", billed=tokens_in(body)) from None
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text.strip().removeprefix("```json").strip("`"))
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _storable(text: str) -> str:

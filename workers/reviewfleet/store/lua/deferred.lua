@@ -57,7 +57,15 @@ call('PEXPIRE', turn, math.ceil(ARGV[4] * 1000))
 
 if action == 'note' then
   tell_batch(ARGV[5], ARGV[6])
-elseif action == 'round' then
+elseif action == 'next_round' then
+  local fields = call('HMGET', batch_key(batch), 'next_round', 'last_round_at', 'created', 'redis_run')
+  return {fields[1] or 0, fields[2] or fields[3] or 0, fields[4] ~= redis_run() and 1 or 0}
+elseif action == 'round' then  -- Its name and fields, then perhaps the next one's number, and when the last began.
+  if ARGV[7] then
+    tell_batch('next_round', ARGV[7])
+    tell_batch('last_round_at', ARGV[8])
+    tell_batch('redis_run', redis_run())
+  end
   if ARGV[6] == '' then call('HDEL', rounds, ARGV[5]) else call('HSET', rounds, ARGV[5], ARGV[6]) end
 elseif action == 'keep' then  -- Pairs of a call and its new fields.
   for at = 5, #ARGV, 2 do

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reviewfleet.config import load_config
 from reviewfleet.errors import ConfigError, ModelError
 from reviewfleet.fleet.runner.loop import run_on_loop
-from reviewfleet.fleet.runner.rounds.exchange import wanted
+from reviewfleet.fleet.runner.rounds.exchange import find, wanted
 from reviewfleet.models.batches import Undecided
 from reviewfleet.models.providers import build_model
 from reviewfleet.store import Store
@@ -33,7 +33,7 @@ async def _cancel(sent: Round) -> str:
     ask, provider = model.batches.ask, model.batches.provider
     try:
         if not sent.provider_id:
-            found = await ask(provider.find(sent.name, len(sent.calls), sent.began))
+            found = await ask(find(sent, model))
             sent.provider_id = found or ""
         if not sent.provider_id:
             return "the provider does not list it yet."

@@ -1,7 +1,7 @@
 """One worker's turn at one batch: collect the rounds that are out, or else send the next."""
 
 import logging
-import secrets
+import time
 from collections.abc import Awaitable, Mapping
 from concurrent.futures import wait
 from contextlib import suppress
@@ -10,17 +10,18 @@ from itertools import islice
 from typing import TypeVar
 
 from reviewfleet.calls import Completion
+from reviewfleet.digests import digest
 from reviewfleet.errors import Fault, ModelError, StoreError
 from reviewfleet.fleet.runner.loop import run_on_loop
-from reviewfleet.fleet.runner.rounds.gathering import in_job_order, split, tokens_left, within_budget
-from reviewfleet.fleet.runner.rounds.verdicts import as_sent, judge
-from reviewfleet.models.batches import Answers, Undecided
+from reviewfleet.fleet.runner.rounds.gathering import in_job_order, limit_of, quote_of, split, within_budget
+from reviewfleet.fleet.runner.rounds.verdicts import as_sent, charges, halve, judge
+from reviewfleet.models.batches import Answers, QueueFull, Undecided
 from reviewfleet.models.endpoints import wire
 from reviewfleet.models.model import Model
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.store import Store
 from reviewfleet.store.deferred import Call, Round, SendersTurn, TurnLost
-from reviewfleet.store.views import UNFINISHED
+from reviewfleet.store.views import UNFINISHED, Budget
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ T = TypeVar("T")
 
 # In leases.
 GATHER_FOR = 30  # After the last call came, a round goes without the jobs that are still queued or running.
+KEPT_AFTER = 0.25  # By default that is twice the second in which Redis writes to its disk.
 SEARCH_FOR = 6  # A batch that the provider doesn't list for this long was never accepted.
 
 
@@ -35,6 +37,10 @@ def wanted(store: Store, calls: Mapping[str, Call]) -> dict[str, Call]:
     """The calls whose jobs are unfinished."""
     statuses = store.jobs.statuses([call.job_id for call in calls.values()])
     return {name: calls[name] for name, status in zip(calls, statuses, strict=True) if status in UNFINISHED}
+
+
+def find(sent: Round, model: Model) -> Awaitable[str | None]:
+    return model.batches.provider.find(sent.name, len(sent.calls), sent.since or sent.began, sent.began)
 
 
 class Exchange:
@@ -66,7 +72,7 @@ class Exchange:
         if not batch or batch.paused or store.deferred.is_gathering(batch, GATHER_FOR * self._lease):
             return
         if (batch.budget.max_tokens or batch.budget.max_cost) and store.deferred.is_busy(batch):
-            return  # Answers that are not counted yet would make the budget look larger.
+            return  # Jobs that have started must get their next calls in first.
         stored = store.deferred.calls(self._batch_id)
         calls = {  # One that was written for another model is dropped, and its job writes it again.
             name: call
@@ -74,16 +80,26 @@ class Exchange:
             if call.fingerprint == self._pool.get(call.model).fingerprint
         }
         self._turn.settle(dict.fromkeys(stored.keys() - calls.keys()))
-        batch = store.jobs.batch(self._batch_id)  # Its last jobs may have counted their answers since.
+        batch = store.jobs.batch(self._batch_id)  # It may have been paused since.
         if not (calls and batch) or batch.paused:
             return
-        to_finish = partial(store.deferred.tokens_to_finish, per_record=batch.budget.job_tokens)
-        for flag, left in tokens_left(batch.budget, batch.usage, calls).items():
-            if not (calls := within_budget(calls, left, to_finish)):
-                why = f"what is left of its budget buys no further round; raise {flag} to go on"
-                store.jobs.pause(self._batch_id, "budget", why)
+        if batch.budget.max_tokens or batch.budget.max_cost:
+            calls = self._within_budget(calls, batch.budget)
         for name in dict.fromkeys(call.model for call in calls.values()):
             self._send(name, {key: call for key, call in calls.items() if call.model == name})
+
+    def _within_budget(self, calls: Mapping[str, Call], budget: Budget) -> dict[str, Call]:
+        """Nothing need be reserved in Redis: no other round is out, and only this worker can send one."""
+        store, batch_id = self._store, self._batch_id
+        models = {name: self._pool.get(name) for name in {call.model for call in calls.values()}}
+        standings = {name: store.ledger.standing(batch_id, each.fingerprint) for name, each in models.items()}
+        lessons = {name: store.deferred.lessons(batch_id, each.fingerprint) for name, each in models.items()}
+        quotes = {key: quote_of(call, models[call.model], lessons[call.model]) for key, call in calls.items()}
+        to_finish = partial(store.deferred.tokens_to_finish, per_record=budget.job_tokens)
+        if not (admitted := within_budget(calls, quotes, standings, to_finish)):
+            first = next(iter(calls))
+            store.jobs.pause(batch_id, "budget", quotes[first].why_not(standings[calls[first].model]))
+        return admitted
 
     def _send(self, model_name: str, calls: Mapping[str, Call]) -> None:
         model = self._pool.get(model_name)
@@ -94,29 +110,58 @@ class Exchange:
         for part in split(
             dict(islice(calls.items(), lessons.most_calls)), provider.most_lines, provider.most_bytes
         ):
+            following = self._turn.next_round()
             sent = Round(
-                name=secrets.token_hex(8),
+                name=digest(self._batch_id, following.number, length=16),
+                number=following.number,
+                since=following.since,
                 model=model_name,
                 label=model.label,
                 fingerprint=model.fingerprint,
                 calls=part,
                 changes=lessons.changes,
+                reply_option=limit_of(model, lessons).option,
                 began=self._store.connection.now(),
             )
-            bodies = {}
-            for name, body in zip(part, self._store.deferred.bodies(self._batch_id, list(part)), strict=True):
-                bodies[sent.name + name] = wire.encode(as_sent(sent, name, body))
-                if len(bodies) % 1000 == 0:
-                    self._turn.renew()
-            self._turn.save(sent)
+            if self._was_sent(sent, model, following.has_restarted):
+                continue
             try:
-                self._note_id(sent, model, self._ask(model, provider.submit(sent.name, bodies)))
-            except ModelError as error:
-                if error.fault != Fault.OUTAGE:  # It said no. After an outage, only a search can tell.
-                    with suppress(ModelError):
-                        self._ask(model, provider.delete(sent.name, ""))
-                    self._turn.remove(sent)
-                raise
+                self._submit(sent, model)
+            except QueueFull:
+                if len(part) == 1:
+                    raise
+                why = halve(sent, lessons)
+                self._turn.learn(sent.fingerprint, lessons)
+                return self._tell(why)
+
+    def _was_sent(self, sent: Round, model: Model, has_restarted: bool) -> bool:
+        """Redis may have lost the write that stored this round. Then the provider has one of the same name."""
+        try:
+            found = self._ask(model, find(sent, model))
+        except Undecided:
+            if has_restarted:  # Otherwise the batch that looks like it is someone else's.
+                self._turn.begin(sent)
+            return has_restarted
+        if found:
+            self._turn.begin(sent)
+            self._note_id(sent, model, found)
+        return bool(found)
+
+    def _submit(self, sent: Round, model: Model) -> None:
+        provider, names, bodies = model.batches.provider, list(sent.calls), {}
+        for name, body in zip(names, self._store.deferred.bodies(self._batch_id, names), strict=True):
+            bodies[sent.name + name] = wire.encode(as_sent(sent, name, body))
+            if len(bodies) % 1000 == 0:
+                self._turn.renew()
+        self._turn.begin(sent)
+        try:
+            self._note_id(sent, model, self._ask(model, provider.submit(sent.name, bodies)))
+        except ModelError as error:
+            if error.fault != Fault.OUTAGE:  # It said no. After an outage, only a search can tell.
+                with suppress(ModelError):
+                    self._ask(model, provider.delete(sent.name, ""))
+                self._turn.withdraw(sent)
+            raise
 
     def _note_id(self, sent: Round, model: Model, provider_id: str) -> None:
         sent.provider_id = provider_id
@@ -152,7 +197,7 @@ class Exchange:
     def _search(self, sent: Round, model: Model) -> None:
         """Whoever sent the round never learnt whether the provider took it."""
         try:
-            found = self._ask(model, model.batches.provider.find(sent.name, len(sent.calls), sent.began))
+            found = self._ask(model, find(sent, model))
         except Undecided:
             return self._tell(f"{sent.label} has a batch that may be this round; its end will tell.")
         if found:
@@ -169,11 +214,14 @@ class Exchange:
         ]
         bodies = dict(zip(failed, deferred.bodies(self._batch_id, failed), strict=True))
         verdicts = judge(sent, answers, bodies, model, deferred.lessons(self._batch_id, sent.fingerprint))
+        ledger = self._store.ledger
+        ledger.post(list(charges(sent, answers, model, ledger.standing(self._batch_id, sent.fingerprint))))
         self._turn.learn(sent.fingerprint, verdicts.lessons)
         self._turn.keep(verdicts.again)
         self._turn.settle(verdicts.answers)
         sent.is_settled = True
         self._turn.save(sent)
+        self._wait_until_kept(sent)
         if verdicts.again and wanted(self._store, verdicts.again):
             self._tell(
                 f"another round is needed for {len(verdicts.again):,} of the calls: {verdicts.why_again}"
@@ -183,6 +231,12 @@ class Exchange:
             self._clean_up(sent, model)
             raise verdicts.setup_error
         self._store.breakers.refusals.clear(model.breaker)
+
+    def _wait_until_kept(self, sent: Round) -> None:
+        """The provider's answers are deleted next, so Redis must be past losing its own copy of them."""
+        time.sleep(KEPT_AFTER * self._lease)
+        if sent not in self._store.deferred.rounds(self._batch_id):
+            raise TurnLost(f"Redis has lost the answers of round {sent.name}, so they are collected again")
 
     def _clean_up(self, sent: Round, model: Model) -> None:
         try:

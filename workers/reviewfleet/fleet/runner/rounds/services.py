@@ -3,15 +3,15 @@
 import asyncio
 from typing import Any
 
-from reviewfleet.calls import CHARACTERS_PER_TOKEN, Completion, Prompt
+from reviewfleet.calls import Completion, Prompt
 from reviewfleet.digests import digest
 from reviewfleet.errors import Deferred, Fault, ModelError
+from reviewfleet.fleet.runner.rounds.gathering import quote_of
 from reviewfleet.fleet.runner.services import JournalledServices, _wording
-from reviewfleet.models.caller import REPLY_TOKENS
 from reviewfleet.models.pool import ModelPool
-from reviewfleet.pricing import Tokens, cost_of, price_of
 from reviewfleet.review.manifest import Agent
-from reviewfleet.store.deferred import Call, DeferredCalls
+from reviewfleet.store.deferred import Call, DeferredCalls, Lessons
+from reviewfleet.store.ledger import Charge, Standing
 
 
 class DeferringServices(JournalledServices):
@@ -24,21 +24,17 @@ class DeferringServices(JournalledServices):
         """Raises Deferred until the answer has come."""
         self._job.stop_if_asked()
         lease, model_name = self._job.lease, self._spec.model_of(agent)
-        self._asked[step] = model_name
         model = self._pool.get(model_name)
         body = model.batches.body(prompt.for_model(model.fingerprint))
         while self._unwritten:  # The run that takes the answer must come to this very prompt.
             earlier, value = self._unwritten.popitem()
             await self.journal.keep(earlier, None, value)
-        guess = Tokens(len(body) // CHARACTERS_PER_TOKEN, REPLY_TOKENS)
-        price = price_of(model.config, guess.prompt_tokens)
         call = Call(
             job_id=lease.job_id,
             model=model_name,
             fingerprint=model.fingerprint,
             size=len(body),
-            tokens=guess.prompt_tokens + guess.completion_tokens,
-            nanodollars=cost_of(guess, price, batched=True) if price else 0,
+            tokens=model.batches.most_tokens(prompt),
         )
         name = digest(lease.job_id, step, model.fingerprint, _wording(prompt), length=24)
         answer = await asyncio.to_thread(self._calls.ask, lease, name, call, body)
@@ -47,5 +43,8 @@ class DeferringServices(JournalledServices):
         if answer.completion is None:
             raise ModelError(answer.error, Fault(answer.fault))
         completion = Completion.model_validate(answer.completion)
+        if not answer.is_counted:
+            usage = quote_of(call, model, Lessons()).usage(Standing(), 0, completion)
+            await self._spending.charge(Charge(lease.job_id, model.fingerprint, usage))
         await self.journal.keep(step, _wording(prompt), completion)
         return completion

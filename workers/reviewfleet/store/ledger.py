@@ -1,0 +1,88 @@
+"""What a batch's requests to providers have cost, and what its budget has set aside for those that are out."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reviewfleet.store.connection import Connection
+from reviewfleet.store.constants import PAGE
+from reviewfleet.store.views import Usage
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A batch's budget, and what it has learnt of one model. A limit of 0 is none. Costs are nanodollars."""
+
+    max_tokens: int = 0
+    max_cost: int = 0
+    tokens: int = 0  # Spent, or perhaps spent,
+    cost: int = 0  # and so is this.
+    longest_reply: int = 0
+    density: float = 1  # How many times their estimate the model has counted prompts, at worst.
+
+    @property
+    def has_budget(self) -> bool:
+        return bool(self.max_tokens or self.max_cost)
+
+
+@dataclass(frozen=True)
+class Read:
+    """Its result is a Standing."""
+
+    job: str  # Or the batch.
+    model: str  # Its fingerprint.
+
+
+@dataclass(frozen=True)
+class Reserve:
+    """Its result is "reserved", "full" for now, or "stopped" if the lease is lost or the batch is paused."""
+
+    job: str
+    token: str
+    request: str
+    tokens: int
+    nanodollars: int
+
+
+@dataclass(frozen=True)
+class Charge:
+    """Its result is whether the batch has a budget. It is counted once, if each source's numbers rise."""
+
+    job: str
+    model: str
+    usage: Usage
+    request: str = ""  # The reservation that it takes the place of.
+    reply_tokens: int = 0
+    density: float = 0
+    source: str = ""
+    number: int = 0
+
+
+Entry = Read | Reserve | Charge
+
+
+class Ledger:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def post(self, entries: Sequence[Entry]) -> list[Any]:
+        results = []
+        for start in range(0, len(entries), PAGE):
+            results += self._connection.script("ledger", *map(_to_json, entries[start : start + PAGE]))
+        return [
+            _standing(*result) if isinstance(entry, Read) else result
+            for entry, result in zip(entries, results, strict=True)
+        ]
+
+    def standing(self, batch_id: str, fingerprint: str) -> Standing:
+        standing: Standing = self.post([Read(batch_id, fingerprint)])[0]
+        return standing
+
+
+def _standing(max_tokens: str, max_cost: str, tokens: int, cost: int, longest: str, density: str) -> Standing:
+    return Standing(int(max_tokens), int(max_cost), tokens, cost, int(longest), float(density))
+
+
+def _to_json(entry: Entry) -> str:
+    return json.dumps(vars(entry) | {"action": type(entry).__name__.lower()}, default=vars)

@@ -1,0 +1,77 @@
+-- Reserve what requests to providers may cost, and count what they did. ARGV: entries (JSON), taken in order.
+-- Returns each one's result.
+local RESERVED_FOR = 86400  -- Longer than any request, so that only what a dead worker left expires.
+go_on_when_full()
+
+local actions = {}
+
+local function lesson_names(model) return 'longest:' .. model, 'density:' .. model end
+
+function actions.read(entry, batch)
+  local limits = call('HMGET', batch_key(batch), 'max_tokens', 'max_cost', lesson_names(entry.model))
+  local tokens, cost = spent_by(batch)
+  return {limits[1] or 0, limits[2] or 0, tokens, cost, limits[3] or 0, limits[4] or '1'}
+end
+
+-- A request that is alone may reserve all that is left. Together they get half, which leaves
+-- a margin for wrong estimates, and something to go on with if their worker dies.
+local function has_room(batch, entry)
+  local limits = call('HMGET', batch_key(batch), 'max_tokens', 'max_cost')
+  local held = call('HMGET', reserved_key(batch), 'tokens', 'nanodollars')
+  local spent, wanted = {spent_by(batch)}, {entry.tokens, entry.nanodollars}
+  for at = 1, 2 do
+    if limits[at] and (held[at] or 0) + wanted[at] > (limits[at] - spent[at]) / (held[1] and 2 or 1) then return false end
+  end
+  return true
+end
+
+local checked = {}  -- the batches whose reservations this script has looked through
+
+function actions.reserve(entry, batch)
+  local key = reserved_key(batch)
+  if call('HEXISTS', key, entry.request) == 1 then return 'reserved' end
+  if not holds(entry.job, entry.token) or call('HEXISTS', batch_key(batch), 'paused') == 1 then return 'stopped' end
+  if not has_room(batch, entry) then
+    if not checked[batch] then write_off_reservations(batch) end
+    checked[batch] = true
+    return 'full'
+  end
+  local held = {job = entry.job, token = entry.token, tokens = entry.tokens, nanodollars = entry.nanodollars}
+  call('HSET', key, entry.request, cjson.encode(held))
+  add_count(key, 'tokens', entry.tokens)
+  add_count(key, 'nanodollars', entry.nanodollars)
+  call('EXPIRE', key, RESERVED_FOR)
+  return 'reserved'
+end
+
+local function raise(key, name, value)
+  if value > (tonumber(call('HGET', key, name)) or 0) then call('HSET', key, name, value) end
+end
+
+-- No lease is needed: a call is billed whatever has become of its job. Each source numbers its charges.
+function actions.charge(entry, batch)
+  local key, counted = batch_key(batch), 'charged:' .. entry.source
+  if call('EXISTS', key) == 0 then return 0 end
+  if entry.number <= (tonumber(call('HGET', key, counted)) or 0) then return has_budget(batch) end
+  call('HSET', key, counted, entry.number)
+  local is_written_off = entry.request ~= '' and not unreserve(batch, entry.request)
+  if not is_written_off then add_unconfirmed(batch, entry.usage.unconfirmed_tokens, entry.usage.unconfirmed_nanodollars) end
+  local parent = parent_of(entry.job)
+  for _, owner in ipairs({key, 'rf:totals', job_key(entry.job), parent and job_key(parent)}) do
+    if owner == 'rf:totals' or call('EXISTS', owner) == 1 then
+      for _, name in ipairs({unpack(USAGE, 1, 6)}) do add_count(owner, name, entry.usage[name]) end
+    end
+  end
+  local longest, density = lesson_names(entry.model)
+  raise(key, longest, entry.reply_tokens)
+  if entry.density > 1 then raise(key, density, entry.density) end
+  if call('HEXISTS', key, 'finished') == 0 then pause_if_over_budget(batch) end
+  return has_budget(batch)
+end
+
+local results = {}
+for at, text in ipairs(ARGV) do
+  local entry = cjson.decode(text)
+  results[at] = actions[entry.action](entry, batch_of(entry.job))
+end
+return results
