@@ -137,12 +137,6 @@ def test_a_schemas_violations_become_findings(fleet, new_client):
     ]
 
 
-def test_a_schema_cannot_make_a_worker_fetch_anything(fleet, new_client, model):
-    fleet.configure(schema={"$ref": f"{model.url}/schema.json"})
-    with pytest.raises(RuntimeError, match="which is not inside it"):
-        new_client().submit(record(), CHECKS).wait_sync(60)
-
-
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

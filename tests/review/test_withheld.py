@@ -8,6 +8,7 @@ from reviewfleet.records.parts import split
 from reviewfleet.review.assets import Assets
 from reviewfleet.review.manifest import parse_manifest
 from scripted import Reply
+from scripted_batches import ScriptedBatches
 from team import ORDER, RESULT, bare, finding, play, playing, record, routing, speaker
 
 PRIVATE = "Quillfeather"
@@ -20,6 +21,7 @@ def personal(number=1, **fields):
     people = {
         "contacts": [{"name": f"Ada {PRIVATE}", "role": f"Head of the goverment office of {PRIVATE} county"}],
         "changed_by": f"{PRIVATE} {number}",
+        "harvested": str({"email": PRIVATE}),
         "maintainer": f"The goverment office of {PRIVATE}",
         "extras": [{"key": "contact-email", "value": f"{PRIVATE}@example.org"}],
     }
@@ -45,6 +47,7 @@ def of_agents(result):
             "author_email": PRIVATE,
             "extras": [{"value": PRIVATE, "key": "contact-name"}],
         },
+        {"extras": [{"key": "harvested", "value": json.dumps({"contactPoint": {"fn": PRIVATE}})}]},
         {"contactPoint": {"fn": PRIVATE}, "http://www.w3.org/ns/dcat#contactPoint": PRIVATE},
         {"dct:publisher": {"foaf:mbox": PRIVATE, "foaf:phone": PRIVATE, "vcard:hasTelephone": PRIVATE}},
         {"gmd:pointOfContact": PRIVATE, "party": {"individualName": PRIVATE, "contactInfo": PRIVATE}},
@@ -53,7 +56,18 @@ def of_agents(result):
         {"creator": {"electronicMailAddress": PRIVATE}, "ptcontac": {"cntinfo": PRIVATE}},
         dict.fromkeys(("Contact Name", "E-mail", "Phone number", "Changed By", "contacts[0].name"), PRIVATE),
     ],
-    ids=["nada", "ckan", "dcat", "rdf", "iso", "dataverse", "schema.org", "eml and fgdc", "table"],
+    ids=[
+        "nada",
+        "ckan",
+        "json in a string",
+        "dcat",
+        "rdf",
+        "iso",
+        "dataverse",
+        "schema.org",
+        "eml and fgdc",
+        "table",
+    ],
 )
 def test_contact_details_are_known_in_the_usual_dialects(private):
     assert PRIVATE not in json.dumps(WITHHELD.shown(private))
@@ -88,7 +102,15 @@ def test_no_agent_or_chooser_is_sent_them_and_the_checks_still_read_them(review,
 
 @pytest.mark.parametrize(("team", "name"), [("catalogue.yml", "r1."), ("own.yml", "")])
 def test_no_tool_or_evidence_gives_them_away(fleet, new_client, model, team, name):
-    paths = ("contacts", "contacts[0].name", "changed_by", "maintainer", "extras", "extras[0].value")
+    paths = (
+        "contacts",
+        "contacts[0].name",
+        "changed_by",
+        "maintainer",
+        "extras",
+        "extras[0].value",
+        "harvested",
+    )
     calls = [
         *((tool, {"path": name + path}) for tool in ("read_field", "catalogue_values") for path in paths),
         ("catalogue_values", {"path": f"{name}contacts_1.name"}),
@@ -153,3 +175,15 @@ def test_eval_sends_none(local, model):
     assert local.run("eval", local.write("cases.jsonl", [case]), "--model", "openai:x").code == 0
     assert "critic" in map(speaker, model.requests)
     assert_nothing_private(model)
+
+
+def test_no_line_of_a_batch_interface_has_them_even_for_a_record_in_parts(local):
+    local.configure(lease=0.4, part_size=2_000)
+    path = local.write("in.jsonl", [personal(1), personal(2, notes="It rains. " * 300)])
+    with ScriptedBatches(lambda request: []) as provider:
+        ran = local.run(
+            *("review", path, "--model", "openai:x", "--batch-api", "--manifest", "typo_agent_manifest.yml"),
+            env={"OPENAI_BASE_URL": provider.openai_url},
+        )
+    assert ran.code == 0 and len(provider.lines) > 2
+    assert not any(PRIVATE in json.dumps(line.body) for line in provider.lines)

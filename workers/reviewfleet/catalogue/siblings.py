@@ -22,13 +22,15 @@ class SiblingIndex(BaseModel):
             self.outlines.append(outline(record.data))
 
     def like(
-        self, record: dict[str, Any], count: int, is_withheld: Callable[[Steps], bool] = lambda steps: False
+        self, record: dict[str, Any], count: int, is_withheld: Callable[[Steps, str], bool]
     ) -> list[dict[str, str]]:
         """`record` may lack the withheld fields, and so does each outline that is returned."""
 
         def shown(text: str) -> dict[str, str]:
             return {
-                path: each for path, each in json.loads(text).items() if not is_withheld(parse_path(path))
+                path: each
+                for path, each in json.loads(text).items()
+                if not is_withheld(parse_path(path), each)
             }
 
         own = outline(record)

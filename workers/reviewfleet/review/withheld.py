@@ -22,6 +22,7 @@ _DIALECTS = {
 _LONGEST_NAME = 4  # Words. A longer key is more likely a variable's name.
 _SEGMENT = re.compile(r"[^./#\[\]]+")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_QUOTED_KEY = re.compile(r"""["']([^"'\n]{1,200})["'] ?:""")
 _NAMING_KEYS = ("key", "typeName", "name")  # Beside "value", they hold a key that is written as data.
 
 _LISTED = re.compile(r"^(.*\bfields:)[ \t]*\n((?:[ \t]*[-*] [\w.]+[ \t]*(?:\n|\Z))+)", re.M | re.I)
@@ -40,10 +41,10 @@ class Withheld:
     def covers(self, steps: Steps) -> bool:
         return self._covers(tuple(step for step in steps if isinstance(step, str)))
 
-    def may_cover(self, steps: Steps) -> bool:
+    def may_cover(self, steps: Steps, text: str = "") -> bool:
         """For a value that is seen without its record, where the key that names it may be out of sight."""
         is_listed_value = steps[-1:] == ("value",) and any(isinstance(step, int) for step in steps)
-        return bool(self) and (is_listed_value or self.covers(steps))
+        return bool(self) and (is_listed_value or self.covers(steps) or self._holds_some(text, ()))
 
     def shown(self, record: dict[str, Any]) -> dict[str, Any]:
         """The record as a model may see it. Only keys go, so every path that is left means what it did."""
@@ -51,7 +52,9 @@ class Withheld:
             return record
         shown: dict[str, Any] = self._without(record, ())
         if isinstance(context := record.get(CONTEXT_KEY), dict):
-            shown[CONTEXT_KEY] = {path: text for path, text in context.items() if not self._covers_path(path)}
+            shown[CONTEXT_KEY] = {
+                path: text for path, text in context.items() if not self._covers_path(path, text)
+            }
         return shown
 
     def _without(self, value: Any, keys: tuple[str, ...]) -> Any:
@@ -60,7 +63,7 @@ class Withheld:
         kept = {
             key: self._without(each, (*keys, key)) if isinstance(each, dict | list) else each
             for key, each in value.items()
-            if not self._covers((*keys, key))
+            if not (self._covers((*keys, key)) or self._holds_some(each, (*keys, key)))
         }
         if keys and "value" in kept:
             names = (name for key in _NAMING_KEYS if isinstance(name := value.get(key), str))
@@ -68,9 +71,14 @@ class Withheld:
                 del kept["value"]
         return kept
 
-    def _covers_path(self, path: str) -> bool:
+    def _holds_some(self, value: Any, keys: tuple[str, ...]) -> bool:
+        """Portals keep whole objects in a string. With a part cut out, it would no longer be the record's text."""
+        is_object = isinstance(value, str) and value.startswith(("{", "["))
+        return is_object and any(self._covers((*keys, key)) for key in _QUOTED_KEY.findall(value))
+
+    def _covers_path(self, path: str, text: str) -> bool:
         try:
-            return self.may_cover(parse_path(path))
+            return self.may_cover(parse_path(path), text)
         except ValueError:
             return True
 

@@ -72,7 +72,8 @@ class BuiltinTools:
         # One field of the index stands for several paths, such as those that differ in a number.
         field = self._index.fields.by_name.get(field_name(steps))
         paths = (steps, (field_name(steps),), tuple(field.steps) if field else ())
-        if any(map(self._withheld.may_cover, paths)):
+        may_cover = self._withheld.may_cover
+        if any(map(may_cover, paths)) or any(may_cover(steps, text) for text in described["usual_values"]):
             del described["usual_values"]
         return described
 
