@@ -19,7 +19,7 @@ def test_its_decisions_make_the_same_corrections(release, local):
 def test_its_decisions_load_in_the_board_and_are_saved_whole(release):
     stored, decided = (json.loads((release / name).read_text()) for name in ("stored.json", "decisions.json"))
     (batch,) = (batch for batch in stored["batches"] if batch["batch_id"] == decided["batch_id"])
-    jobs = [job for job in stored["jobs"] if job["batch_id"] == decided["batch_id"]]
+    jobs = [job | {"key": job["job_id"]} for job in stored["jobs"] if job["batch_id"] == decided["batch_id"]]
     (release / "board.html").write_text(render_board(batch, jobs), encoding="utf-8")
     with open_page() as page:
         page.goto((release / "board.html").as_uri())

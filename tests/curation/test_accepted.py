@@ -10,12 +10,12 @@ from reviewfleet.curation.ledger import Entry, Ledger
 from reviewfleet.findings.finding import Finding
 
 TEXT = "Teh anual rate"
-HERE = {"record": "A", "path": "note"}
+HERE = {"record": "A", "key": "id:A", "path": "note"}
 
 
 def jobs(*suggested, **more):
     findings = [Finding("Wrong.", ("note",), TEXT, each, **more).to_json() for each in suggested]
-    return [{"job_id": "b-1", "record": "A", "source": None, "findings": findings}]
+    return [{"job_id": "b-1", "record": "A", "key": "id:A", "source": None, "findings": findings}]
 
 
 def entry(wrong, right, decision="accept", who="curator", **more):

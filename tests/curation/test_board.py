@@ -11,7 +11,9 @@ from reviewfleet.curation.board import render_board
 from reviewfleet.curation.board.data import board_data
 from reviewfleet.curation.board.server import BoardServer
 from reviewfleet.curation.ledger import Entry, Ledger
+from reviewfleet.curation.roster import Roster
 from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.records.record import Record
 
 BATCH = {"batch_id": "b1", "label": "Catalogue", "model": None}
 
@@ -22,8 +24,18 @@ def finding(current, suggested, path="note", rule="misspelt_word", issue="Wrong.
 
 def job(number, *findings, **fields):
     source = {"file": "in.jsonl", "line": number, "steps": []}
-    known = {"job_id": f"b1-{number}", "record": f"R{number}", "source": source, "status": "done"}
+    known = {
+        "job_id": f"b1-{number}",
+        "record": f"R{number}",
+        "key": f"id:R{number}",
+        "source": source,
+        "status": "done",
+    }
     return known | {"findings": list(findings)} | fields
+
+
+def roster_of(jobs):
+    return Roster(Record({}, each["record"], key=each["key"]) for each in jobs)
 
 
 def records_of(jobs):
@@ -60,7 +72,7 @@ def server(clean_environment, monkeypatch, tmp_path):
     jobs = [job(1, finding("Teh anual rate", "The annual rate"))]
     records = records_of(jobs)
     (tmp_path / "in.jsonl").write_text(json.dumps(records["b1-1"]) + "\n")
-    with BoardServer(0, board_data(BATCH, jobs, records.get), jobs) as server:
+    with BoardServer(0, board_data(BATCH, jobs, records.get), jobs, roster_of(jobs)) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         yield server
         server.shutdown()

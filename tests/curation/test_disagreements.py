@@ -10,9 +10,9 @@ import pytest
 from typer import Exit
 
 from browser import open_page
-from curation.test_board import BATCH, finding, job, press, records_of, save
+from curation.test_board import BATCH, finding, job, press, records_of, roster_of, save
 from reviewfleet.cli.apply import apply
-from reviewfleet.curation.accepted import accepted, disputed
+from reviewfleet.curation.accepted import accepted, disputed, retyped
 from reviewfleet.curation.board import render_board
 from reviewfleet.curation.board.data import board_data
 from reviewfleet.curation.board.server import BoardServer
@@ -68,7 +68,7 @@ def serve():
             ledger.add(entries)
         records = records_of(jobs)
         Path("in.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in records.values()))
-        servers.append(BoardServer(0, board_data(BATCH, jobs, records.get), jobs))
+        servers.append(BoardServer(0, board_data(BATCH, jobs, records.get), jobs, roster_of(jobs)))
         threading.Thread(target=servers[-1].serve_forever, args=(0.02,)).start()
         return servers[-1].url
 
@@ -84,7 +84,7 @@ def offline(jobs, *entries):
 
 
 def said(who, decision, record="", **more):
-    place = {"record": record, "path": "note"} if record else {}
+    place = {"record": record, "key": f"id:{record}", "path": "note"} if record else {}
     return Entry(**SLIP | place | more, who=who, decision=decision)
 
 
@@ -102,10 +102,18 @@ def test_here_overrides_only_ones_own_everywhere():
     assert fixed(Ledger([said("Ana", "accept"), said("Ana", "reject", "R1")])) == ["R2"]
     assert fixed(Ledger([said("Ben", "reject"), said("Ana", "accept", "R1")])) == []
     ledger = Ledger([said("Ben", "accept"), said("Ana", "reject", "R1", reason="A name")])
-    assert fixed(ledger) == ["R2"] and without("R1", JOBS[0]["findings"][0], ledger.rejections())
+    assert fixed(ledger) == ["R2"] and without("id:R1", JOBS[0]["findings"][0], ledger.rejections())
     assert disputed(ledger, JOBS) == [
         "R1, note: Ana and Ben disagree about 'anual' (Ana rejects it here (A name); Ben accepts it everywhere)"
     ]
+
+
+@pytest.mark.parametrize("record", ["R1", ""])
+def test_a_rejection_does_not_hide_a_field_that_a_colleague_has_retyped(record):
+    (found,) = JOBS[0]["findings"]
+    anew = Entry(**retyped(JOBS[0], found)._asdict(), decision="accept", value="Yearly", who="Ben")
+    assert not without("id:R1", found, Ledger([said("Ana", "reject", record)]).rejections())
+    assert without("id:R1", found, Ledger([said("Ana", "reject", record), anew]).rejections())
 
 
 def test_the_page_and_apply_agree_on_what_stands(tab):

@@ -21,7 +21,7 @@ def left(*entries, label="A"):
 
 def test_a_rejected_word_hides_no_other_and_a_place_comes_before_everywhere():
     here, only_other, both = (
-        {"record": "A", "path": "note"},
+        {"record": "A", "key": "A", "path": "note"},
         "The goverment and the environment",
         "The government and the environment",
     )
@@ -62,7 +62,7 @@ def test_two_branches_merge_in_git_and_even_a_conflict_loses_nothing(clean_envir
     [
         ("{oops", "line 1: not valid JSON"),
         ('\n{"decision": "no"}', "line 2: decision"),
-        ('{"format": "reviewfleet-decisions", "version": 3}', "upgrade"),
+        ('{"format": "reviewfleet-decisions", "version": 4}', "upgrade"),
     ],
 )
 def test_a_bad_file_is_named_and_never_overwritten(clean_environment, tmp_path, text, message):

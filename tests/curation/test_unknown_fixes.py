@@ -3,11 +3,13 @@ import json
 import pytest
 
 from reviewfleet.curation.apply import File, json_patches, plan_file, plan_unseen, rewrite
-from reviewfleet.curation.decisions import Decision, read_all, rejected_marks
+from reviewfleet.curation.decisions import Decision, read_all
+from reviewfleet.curation.rejections import rejected_marks
 from reviewfleet.evaluation.decided import case_from
 from reviewfleet.findings.edits import is_rejected
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.encoding import Encoding
+from reviewfleet.records.record import Record
 
 TEXT = "Teh rate in 2010"
 FILE = File(json.dumps({"id": "A", "note": TEXT}).encode(), "in.json", Encoding())
@@ -19,13 +21,17 @@ def decision(verdict="accept", **more):
     )
 
 
+def marks_of(rejection):
+    return frozenset(rejected_marks([rejection], [Record({}, "A", key="A")])[0])
+
+
 def unknown(rule="years", path="note", current=TEXT):
     return Finding("Wrong.", (path,), current, None, rule=rule, fix="unknown").to_json()
 
 
 @pytest.mark.parametrize("value", [TEXT, None, [1]])
 def test_a_rejection_hides_only_its_own_finding(value):
-    rejected = frozenset(rejected_marks([decision("reject", rule="years", current=value, suggested=value)]))
+    rejected = marks_of(decision("reject", rule="years", current=value, suggested=value))
     assert is_rejected("A", unknown(current=value), rejected)
     assert not is_rejected("B", unknown(current=value), rejected)
     others = [unknown("links", current=value), unknown(path="title", current=value), unknown(current="New")]
@@ -33,8 +39,8 @@ def test_a_rejection_hides_only_its_own_finding(value):
 
 
 def test_a_rejection_need_not_name_the_rule_but_must_be_of_no_fix():
-    assert is_rejected("A", unknown(), frozenset(rejected_marks([decision("reject")])))
-    assert not is_rejected("A", unknown(), frozenset(rejected_marks([decision("reject", suggested="The")])))
+    assert is_rejected("A", unknown(), marks_of(decision("reject")))
+    assert not is_rejected("A", unknown(), marks_of(decision("reject", suggested="The")))
 
 
 def test_two_rules_findings_about_one_value_are_decided_apart(tmp_path):

@@ -19,6 +19,7 @@ from reviewfleet.review.assets import Assets
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.constants import FLEET_QUEUE
+from reviewfleet.store.origins import origin_here
 from reviewfleet.store.views import UNFINISHED, JobStatus
 from reviewfleet.submission.submitter import MAX_PRIORITY, Options, Submitter
 from teamgate.documents import Document, DocumentError, unknown
@@ -114,7 +115,7 @@ class MetadataReviewerClient:
     ) -> Job:
         """Queue one record, ahead of any batches unless it is one of a flood. Raises InputError if it can't be reviewed."""
         record = as_record(metadata)
-        options = Options(record.label, fresh=fresh, urgent=True, growing=True)
+        options = Options(record.label, origin_here(), fresh=fresh, urgent=True, growing=True)
         return self._submit([record], self._plan(manifest_file, team_preset, instructions, model), options)[0]
 
     async def submit_async(
@@ -149,7 +150,10 @@ class MetadataReviewerClient:
             raise InputError(f"priority must be a whole number from 1 to {MAX_PRIORITY}, not {priority!r}")
         checked = [_checked(metadata, index) for index, metadata in enumerate(records)]
         options = Options(
-            checked[0].label if len(checked) == 1 else "submit_many", fresh=fresh, priority=priority
+            checked[0].label if len(checked) == 1 else "submit_many",
+            origin_here(),
+            fresh=fresh,
+            priority=priority,
         )
         return self._submit(checked, self._plan(manifest_file, team_preset, instructions, model), options)
 

@@ -10,6 +10,10 @@ def digest(*parts: object, length: int = 32) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:length]
 
 
+def record_mark(record: object) -> str:
+    return content_mark(json.dumps(record, ensure_ascii=False, separators=(",", ":")))
+
+
 def content_mark(record_json: str) -> str:
     """A short name for a record, from its compact JSON."""
     return digest(record_json, length=12)

@@ -11,11 +11,13 @@ from reviewfleet.cli.jobs import find_target, report_missing
 from reviewfleet.cli.options import PossibleOption
 from reviewfleet.curation.accepted import accepted, disputed, files_of, rejected
 from reviewfleet.curation.apply import json_patches
-from reviewfleet.curation.corrections import FOLDER, Correction, corrections
+from reviewfleet.curation.corrections import Correction, corrections
 from reviewfleet.curation.decisions import Decision, read_all, read_decisions
 from reviewfleet.curation.importing import is_format_1
-from reviewfleet.curation.ledger import NAME, Ledger, project_folder
+from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.curation.merging import contested, merge, rejections_in
+from reviewfleet.curation.project import COPIES, project_folder
+from reviewfleet.curation.roster import Roster
 from reviewfleet.curation.write_back import WriteBack
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
@@ -24,12 +26,13 @@ from reviewfleet.records.writing import access_of, write_atomically
 from reviewfleet.report.files import results_of, write_report
 from reviewfleet.report.terminal import counted, json_text
 from reviewfleet.store import Store
+from reviewfleet.store.origins import latest_batch
 from reviewfleet.store.views import BatchView
 
 
 def report(
     output: Annotated[Path, Option(help="A .html, .xlsx, .csv, .json or .jsonl file.")],
-    batch: Annotated[str | None, Argument(help="Default: the latest batch.")] = None,
+    batch: Annotated[str | None, Argument(help="Default: this folder's latest batch.")] = None,
     possible: PossibleOption = False,
 ) -> None:
     store = open_store()
@@ -50,9 +53,9 @@ def apply(
         list[Path] | None, Argument(metavar="[DECISIONS]...", help=f"Default: the project's {NAME}.")
     ] = None,
     batch: Annotated[
-        str | None, Option(help="The batch whose findings are fixed. Default: the latest.")
+        str | None, Option(help="The batch whose findings are fixed. Default: this folder's latest.")
     ] = None,
-    output_dir: Annotated[Path, Option(help="Where the corrected copies go.")] = FOLDER,
+    output_dir: Annotated[Path, Option(help="Where the corrected copies go.")] = COPIES,
     in_place: Annotated[bool, Option("--in-place", help="Replace the originals.")] = False,
     patch: Annotated[Path | None, Option(help="Write JSON Patches to this file instead.")] = None,
     root: Annotated[Path, Option(help="The folder that the review was run in.")] = Path(),
@@ -64,7 +67,7 @@ def apply(
         raise InputError(f"--patch {patch}: give a new file whose name ends in .json")
     given = None if encoding is None else codec_named(encoding)
     named = decisions or []
-    decided, files, batch_id = _decided(named, batch)
+    decided, files, batch_id = _decided(named, batch, root)
     if patch:
         planned = list(corrections(decided, output_dir, root, given, named, patch))
         patches = [one for each in planned for one in json_patches(each.plan)]
@@ -87,18 +90,26 @@ def apply(
     raise Exit(_summarise(work.corrections, "Applied") or (INCOMPLETE if work.has_failed else 0))
 
 
-def find_batch(store: Store, name: str | None) -> BatchView:
-    found = find_target(store, name)[0] if name else next(store.jobs.batches(), None)
-    if found is None:
-        raise InputError("there is no batch yet; run `reviewfleet review` first")
-    return found
+def find_batch(store: Store, name: str | None, root: Path = Path()) -> BatchView:
+    if name:
+        return find_target(store, name)[0]
+    if found := latest_batch(store.jobs, root) or (
+        root == Path() and latest_batch(store.jobs, project_folder())
+    ):
+        return found
+    others = ", or name one that `reviewfleet batches` lists" if next(store.jobs.batches(), None) else ""
+    raise InputError(
+        f"there is no batch yet for {root.resolve()}; run `reviewfleet review` there first{others}"
+    )
 
 
-def read_decided(paths: list[Path], batch: str | None = None) -> list[Decision]:
-    return _decided(paths, batch)[0]
+def read_decided(paths: list[Path], batch: str | None = None, root: Path = Path()) -> list[Decision]:
+    return _decided(paths, batch, root)[0]
 
 
-def _decided(paths: list[Path], batch: str | None) -> tuple[list[Decision], list[str], str | None]:
+def _decided(
+    paths: list[Path], batch: str | None, root: Path
+) -> tuple[list[Decision], list[str], str | None]:
     """The decisions, the files that were reviewed, and the batch's id if these are all its decisions.
 
     With no `paths`, they are the project's. Only files of format 1 need no batch.
@@ -123,11 +134,13 @@ def _decided(paths: list[Path], batch: str | None) -> tuple[list[Decision], list
         )
     ledger.add(entry for path in older for entry in rejections_in(path))
     store = open_store()
-    found = find_batch(store, batch)
+    found = find_batch(store, batch, root)
     if report_missing(store, found):
         raise Exit(INCOMPLETE)
     say(f"Using the findings of batch {found.batch_id} ({found.label}).")
-    jobs = [job.to_json() for job in results_of(store, found, possible=True)]
+    results = results_of(store, found, possible=True)
+    jobs, roster = [job.to_json() for job in results], Roster(results)
+    ledger, named = ledger.place(roster), named and named.place(roster)
     for dispute in disputed(ledger, jobs):
         say(f"Left undecided: {dispute}.", "yellow")
     decided += accepted(ledger, jobs, named) + rejected(ledger, jobs, named)

@@ -1,6 +1,5 @@
 """The `check` command: the checks alone, in this process, for hooks and CI."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from itertools import groupby
@@ -12,15 +11,20 @@ from typer import Argument, Exit, Option
 from reviewfleet.catalogue.index import Index, build_index
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.cli import console, options
+from reviewfleet.cli.baseline import known_marks
 from reviewfleet.cli.console import say
+from reviewfleet.cli.decide import say_unconfirmed
 from reviewfleet.cli.unchecked import say_unchecked
 from reviewfleet.config import load_config
-from reviewfleet.curation.baseline import passing, read_baseline, write_baseline
+from reviewfleet.curation.baseline import read_baseline
 from reviewfleet.curation.ledger import NAME, Ledger
+from reviewfleet.curation.project import project_folder
+from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError
-from reviewfleet.findings.subjects import Subject, without
+from reviewfleet.findings.subjects import without
 from reviewfleet.records import changes
 from reviewfleet.records.formats.pages import Page
+from reviewfleet.records.keys import with_keys
 from reviewfleet.records.locations import Locator
 from reviewfleet.records.reading import read_records, record_files
 from reviewfleet.records.record import BadRecord, Record
@@ -71,22 +75,22 @@ def check(
         raise InputError("--update-baseline needs --baseline FILE, to know which file to write")
     paths = paths or []
     spec, part_size, ledger = _spec(manifest, words), load_config().part_size, Ledger.load()
-    known = read_baseline(baseline) if baseline and not update_baseline else Counter[Subject]()
+    known = read_baseline(baseline) if baseline and not update_baseline else []
     entries, reported = _read(paths, catalogue or [], encoding, two_columns, baseline)
     if changed_since is not None and paths:
         reported = changes.changed_since(changed_since, paths, reported, encoding, two_columns)
     index = build_index(each for each in entries if isinstance(each, Record)) if reported else Index()
 
+    roster = Roster(entries)
+    ledger.place(roster)
     results, rejections = [Checked(entry) for entry in reported], ledger.rejections()
     for result in results:
         if isinstance(result.record, Record):
             result.shown = run_checks_only(result.record.data, spec, index, part_size)
             result.rejected = _leave_out(result, rejections)
-    found = [(result.record.label, result.sure) for result in results if isinstance(result.record, Record)]
-    if baseline and update_baseline:
-        known = write_baseline(baseline, found, keep_others=not found or len(found) < len(entries))
-        say(f"Wrote {baseline}, with {counted(known.total(), 'known edit')}.")
-    passed = passing(known, found)
+    found = {result.record.key: result.sure for result in results if isinstance(result.record, Record)}
+    is_whole = bool(found) and len(found) == len(entries)
+    passed = known_marks(baseline if update_baseline else None, known, roster, found, is_whole=is_whole)
     for result in results:
         result.known = _leave_out(result, passed)
         doubtful = [each for each in result.shown if each["confidence"] != "sure"]
@@ -97,6 +101,7 @@ def check(
     _print(results, form, fail_on)
     say_unchecked(spec, reported, index)
     say(_summary(results, entries, possible=possible))
+    say_unconfirmed(ledger, found)
     if disputes := len(ledger.disputes()):
         say(
             f"Colleagues disagree on {counted(disputes, 'edit')} in {NAME}; those count as undecided.",
@@ -134,6 +139,7 @@ def _read(
     if baseline:
         files.pop(baseline.resolve(), None)
     entries = list(read_records(list(files.values()), encoding, two_columns)) if named else []
+    entries = with_keys(entries, project_folder())
     context = {file for path, file in files.items() if path not in named}
     pages = [entry for entry in entries if isinstance(entry, Page) and _file(entry) in context]
     console.say_pages(pages, "The context has")
@@ -150,7 +156,7 @@ def _leave_out(result: Checked, marks: frozenset[str]) -> int:
     if not marks:
         return 0
     before = len(result.sure)
-    left = (without(result.record.label, finding, marks) for finding in result.shown)
+    left = (without(result.record.key, finding, marks) for finding in result.shown)
     result.shown = [finding for finding in left if finding]
     return before - len(result.sure)
 

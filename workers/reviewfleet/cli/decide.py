@@ -7,10 +7,16 @@ from typing import Annotated
 from typer import Argument
 
 from reviewfleet.cli.console import say
-from reviewfleet.curation.decisions import read_all, rejected_marks
+from reviewfleet.curation.accepted import unconfirmed
+from reviewfleet.curation.baseline import Found
+from reviewfleet.curation.decisions import read_all
 from reviewfleet.curation.importing import is_format_1
-from reviewfleet.curation.ledger import NAME, Ledger, project_folder
+from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.curation.merging import merge
+from reviewfleet.curation.project import project_folder
+from reviewfleet.curation.rejections import rejected_marks
+from reviewfleet.curation.roster import Roster
+from reviewfleet.records.record import Record
 from reviewfleet.report.terminal import counted
 
 MAX_DISPUTES = 10
@@ -27,12 +33,29 @@ def decide(
     say_disputes(ledger)
 
 
-def rejections(files: Sequence[Path]) -> list[str]:
-    """The marks of what the project's decisions, and those of `files`, reject."""
+def rejections(files: Sequence[Path], records: Sequence[Record], roster: Roster) -> tuple[Ledger, list[str]]:
+    """The project's decisions with those of `files`, and the marks of what they reject."""
     ledger, older = Ledger.load(), [path for path in files if is_format_1(path)]
     merge(ledger, [path for path in files if path not in older])
-    say_disputes(ledger)
-    return sorted({*ledger.rejections(), *rejected_marks(read_all(older))})
+    say_disputes(ledger.place(roster))
+    marks, vague = rejected_marks(read_all(older), records)
+    for each in vague[:MAX_DISPUTES]:
+        say(
+            f"{each.record}, {each.path}: a rejection fits several records. Confirm it by deciding again.",
+            "yellow",
+        )
+    return ledger, sorted({*ledger.rejections(), *marks})
+
+
+def say_unconfirmed(ledger: Ledger, found: Found) -> None:
+    sentences = unconfirmed(ledger, found)
+    for sentence in sentences[:MAX_DISPUTES]:
+        say(f"{sentence}.", "yellow")
+    if len(sentences) > MAX_DISPUTES:
+        say(
+            f"{len(sentences) - MAX_DISPUTES:,} more decisions need confirming. The board shows them.",
+            "yellow",
+        )
 
 
 def say_disputes(ledger: Ledger) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from reviewfleet.cli import console
 from reviewfleet.cli.console import Format, say
 from reviewfleet.findings.subjects import without
-from reviewfleet.report.files import gives_findings, used_a_model, write_report
+from reviewfleet.report.files import gives_findings, used_a_model, with_record_keys, write_report
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.table import findings_table, json_results, problems
 from reviewfleet.report.terminal import counted
@@ -37,7 +37,8 @@ def conclude(
     known: frozenset[str] = frozenset(),
 ) -> int:
     has_findings = gives_findings(store, batch)
-    every = [job for job in store.jobs.results(batch) if not only or job.job_id in only]
+    every = with_record_keys(store, store.jobs.results(batch))
+    every = [job for job in every if not only or job.job_id in only]
     sure = [_less(job, known) for job in every] if known and has_findings else every
     jobs = [job.with_possible() for job in sure] if possible else sure
     if form == Format.TABLE:
@@ -85,7 +86,7 @@ def leave_running(batch_id: str, spec: Spec) -> None:
 
 
 def _less(job: JobView, known: frozenset[str]) -> JobView:
-    left = (without(job.label, finding, known) for finding in job.result or ())
+    left = (without(job.key, finding, known) for finding in job.result or ())
     return replace(job, result=list(filter(None, left))) if job.result else job
 
 

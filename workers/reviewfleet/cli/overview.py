@@ -1,5 +1,6 @@
 """The `overview` command, and how a review adds to a catalogue's history."""
 
+import os
 from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -7,10 +8,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from reviewfleet.cli.console import say
-from reviewfleet.curation.history import History, Reviewed
+from reviewfleet.curation.fates import WORDS, Reviewed
+from reviewfleet.curation.history import History
 from reviewfleet.errors import InputError
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.records.writing import write_atomically
+from reviewfleet.records.writing import access_of, write_atomically
 from reviewfleet.report.overview import render_overview
 from reviewfleet.store.views import JobStatus, JobView
 
@@ -26,7 +28,8 @@ def overview(
         raise InputError(
             f"{' '.join(paths)} has no history yet; `reviewfleet review {' '.join(paths)}` starts it"
         )
-    write_atomically(output, render_overview(history).encode(errors="replace"))
+    access = access_of([*paths, *filter(os.path.exists, history.files.values())], output)
+    write_atomically(output, render_overview(history).encode(errors="replace"), access)
     say(f"Wrote {output}.")
 
 
@@ -37,12 +40,7 @@ def add_run(
     rejections: Container[str],
 ) -> None:
     reviewed = [
-        Reviewed(
-            job.label,
-            record.data if isinstance(record, Record) else {},
-            job.result if job.status == JobStatus.DONE else None,
-            job.rejected,
-        )
+        Reviewed(record, job.result if job.status == JobStatus.DONE else None, job.rejected, job.partial)
         for job, record in zip(jobs, records, strict=True)
     ]
     try:
@@ -51,4 +49,7 @@ def add_run(
         return say(f"This run is not in the catalogue's history: {error}", "yellow")
     if len(history.runs) > 1:
         since = f"{history.runs[-2].when:%Y-%m-%d}"
-        say(f"Since the run of {since}: {run.new:,} new, {run.open - run.new:,} known, {run.fixed:,} fixed.")
+        others = "".join(f"; {count:,} {WORDS[fate]}" for fate, count in run.unfixed.items())
+        say(
+            f"Since the run of {since}: {run.new:,} new, {run.open - run.new:,} known, {run.fixed:,} fixed{others}."
+        )

@@ -28,7 +28,7 @@ def push(
     ] = None,
     yes: Annotated[bool, Option("--yes", help="Make the changes. Without it, they are only shown.")] = False,
     batch: Annotated[
-        str | None, Option(help="The batch whose findings are fixed. Default: the latest.")
+        str | None, Option(help="The batch whose findings are fixed. Default: this folder's latest.")
     ] = None,
     root: Annotated[Path, Option(help="The folder that the review was run in.")] = Path(),
     receipt: Annotated[
@@ -57,7 +57,7 @@ def push(
     if undo:
         request = Request(undoing(undo, connector.address))
     else:
-        request = request_of(read_decided(decisions or [], batch), connector, root)
+        request = request_of(read_decided(decisions or [], batch, root), connector, root)
     if not (undo or request.records or request.refusals):
         say(
             "No accepted fix is about this batch's findings. Accept some on the board, or name another --batch.",

@@ -1,6 +1,5 @@
 """The `review` command."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
+from reviewfleet.cli.baseline import known_marks
 from reviewfleet.cli.console import INCOMPLETE, Format, say, say_pages
-from reviewfleet.cli.decide import rejections
+from reviewfleet.cli.decide import rejections, say_unconfirmed
 from reviewfleet.cli.dry_run import print_estimate
 from reviewfleet.cli.forecast import print_forecast
 from reviewfleet.cli.outcome import conclude, leave_running
@@ -18,16 +18,19 @@ from reviewfleet.cli.overview import add_run
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.unchecked import say_unchecked_in_batch
 from reviewfleet.cli.workers import Workers
-from reviewfleet.curation.baseline import passing, read_baseline, write_baseline
+from reviewfleet.curation.baseline import read_baseline
 from reviewfleet.curation.history import History
+from reviewfleet.curation.project import project_folder
+from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError
-from reviewfleet.findings.subjects import Subject
 from reviewfleet.records.formats import MODULES, type_of
 from reviewfleet.records.formats.pages import Page
+from reviewfleet.records.keys import with_keys
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.files import check_output
 from reviewfleet.report.terminal import counted
+from reviewfleet.store.origins import origin_here
 from reviewfleet.submission.budget import check_prices
 from reviewfleet.submission.sample import draw
 from reviewfleet.submission.submitter import MAX_PRIORITY, Options
@@ -88,11 +91,14 @@ def review(
         raise InputError("--update-baseline needs --baseline FILE")
     if baseline and (detach or (update_baseline and (limit or sample))):
         raise InputError("--baseline can't go with --detach, nor --update-baseline with --limit or --sample")
-    known = read_baseline(baseline) if baseline and not update_baseline else Counter[Subject]()
-    rejected = rejections(decisions or ())
+    known = read_baseline(baseline) if baseline and not update_baseline else []
     history = None if "-" in paths else History.of(paths)
     read = _read(paths, limit, encoding, two_columns)
     catalogue = [record for record in read if isinstance(record, Record)]
+    roster = Roster(catalogue)
+    ledger, rejected = rejections(decisions or (), catalogue, roster)
+    if history:
+        history.follow(roster, catalogue)
     drawn = draw(catalogue, sample) if sample else []
     records: Sequence[Record | BadRecord] = drawn or read
     left_out = [record for record in read if isinstance(record, BadRecord)] if drawn else []
@@ -118,6 +124,7 @@ def review(
             return print_estimate(workers, spec, records, fresh=fresh, form=form)
         asked = Options(
             " ".join(paths),
+            origin_here(),
             fresh=fresh,
             max_tokens=max_tokens,
             max_cost=max_cost,
@@ -133,11 +140,13 @@ def review(
             raise Exit(INCOMPLETE if workers.was_cut_short else 0)
         batch = follow(workers, batch_id, patience)
         has_findings = spec.manifest.output == "findings"
-        jobs = workers.store.jobs.results(batch) if has_findings and (history or baseline) else []
-        done = [(job.label, job.result) for job in jobs if job.result is not None]
-        if baseline and update_baseline and done:
-            known = write_baseline(baseline, done, keep_others=len(done) < len(jobs))
-            say(f"Wrote {baseline}, with {counted(known.total(), 'known edit')}.")
+        jobs = workers.store.jobs.results(batch) if has_findings else []
+        pairs = zip(records, jobs, strict=False)
+        done = {job.key or record.key: job.result for record, job in pairs if job.result is not None}
+        is_whole = len(done) == len(jobs) and not any(job.partial for job in jobs)
+        marks = known_marks(
+            baseline if update_baseline and done else None, known, roster, done, is_whole=is_whole
+        )
         status = conclude(
             workers.store,
             batch,
@@ -145,8 +154,9 @@ def review(
             output=output,
             fail_on=fail_on,
             possible=possible,
-            known=passing(known, done),
+            known=marks,
         )
+        say_unconfirmed(ledger, done)
         if history and len(jobs) == len(records) and not (limit or sample or batch.unfinished):
             add_run(history, jobs, records, frozenset(rejected))
         if drawn and batch.state != "incomplete":  # What Redis took or kept is no random sample.
@@ -157,7 +167,9 @@ def review(
 def _read(
     paths: list[str], limit: int | None, encoding: str | None, two_columns: str | None
 ) -> list[Record | BadRecord]:
-    records = list(islice(read_records(paths, encoding, two_columns), limit))
+    # One more shows whether the last one is alone in its file.
+    entries = list(islice(read_records(paths, encoding, two_columns), limit and limit + 1))
+    records = with_keys(entries, project_folder())[:limit]
     errors = [record.error for record in records if isinstance(record, BadRecord)]
     if len(errors) == len(records):
         more = f" (and {len(errors) - 1:,} more)" if len(errors) > 1 else ""

@@ -1,18 +1,19 @@
 """From decisions on single edits to the new value of each field."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.grouping import as_rewrite
-from reviewfleet.curation.ledger import Entry, Ledger, Standing
+from reviewfleet.curation.ledger import RETYPED, Entry, Ledger, Standing
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.edits import Edit, applied, edits
 from reviewfleet.findings.subjects import Subject, subjects
+from reviewfleet.records.labels import record_name
 
 Json = dict[str, Any]
 
@@ -22,10 +23,11 @@ def accepted(ledger: Ledger, jobs: Sequence[Json], among: Ledger | None = None) 
 
     With `among`, only the edits that it decides are made. The rest of the ledger can still dispute them.
     """
+    names = Counter(map(_name, jobs))
     return [
-        _decision(job, findings[0], "accept", value)
+        _decision(job, findings[0], "accept", value, has_namesakes=names[_name(job)] > 1)
         for job, findings in _fields(jobs)
-        for value in _new_values(ledger, among or ledger, job["record"], findings)
+        for value in _new_values(ledger, among or ledger, job, findings)
     ]
 
 
@@ -39,18 +41,18 @@ def rejected(ledger: Ledger, jobs: Sequence[Json], among: Ledger | None = None) 
             and (entry := ledger.standing(subject).agreed)
             and entry.decision == "reject"
             for finding in findings
-            for subject, _ in subjects(job["record"], finding)
+            for subject, _ in subjects(job["key"], finding)
         )
-        and not any(_whole_dispute(ledger, job["record"], finding) for finding in findings)
+        and not any(_whole_dispute(ledger, job, finding) for finding in findings)
     ]
 
 
 def disputed(ledger: Ledger, jobs: Sequence[Json]) -> list[str]:
-    """A sentence for each edit that waits for colleagues to agree."""
+    """A sentence for each edit that waits for colleagues to agree, or for someone to confirm it."""
     sentences: list[str] = []
     for job, finding in ((one, each) for one in jobs for each in one.get("findings") or ()):
-        whole = _whole_dispute(ledger, job["record"], finding)
-        standings = (ledger.standing(subject) for subject, _ in subjects(job["record"], finding))
+        whole = _whole_dispute(ledger, job, finding)
+        standings = (ledger.standing(subject) for subject, _ in subjects(job["key"], finding))
         sentences += (
             f"{job['record']}, {next(iter(finding['current_metadata']))}: "
             f"{' and '.join(sorted(entry.who for entry in each.entries))} disagree about "
@@ -58,17 +60,38 @@ def disputed(ledger: Ledger, jobs: Sequence[Json]) -> list[str]:
             for each in ([whole] if whole else standings)
             if each.is_disputed
         )
-    return list(dict.fromkeys(sentences))
+    return [
+        *dict.fromkeys(sentences),
+        *unconfirmed(ledger, {job["key"]: job["findings"] or () for job in jobs}),
+    ]
+
+
+def unconfirmed(ledger: Ledger, found: Mapping[str, Iterable[Json]]) -> list[str]:
+    """A sentence for each decision that keeps some of these findings open. They are given by their record's key."""
+    if not any(entry.path and not entry.key for entry in ledger):
+        return []
+    waiting = Counter(
+        entry
+        for key, findings in found.items()
+        for finding in findings
+        for subject, _ in subjects(key, finding)
+        for entry in ledger.unconfirmed(subject)
+    )
+    return [
+        f"{each.record}, {each.path}: {each.who} {each.decision}ed the fix to {each.wrong!r}, but several records go"
+        f" by that name. Confirm it by deciding again, in the {count:,} where it is open"
+        for each, count in waiting.items()
+    ]
 
 
 def files_of(jobs: Sequence[Json]) -> list[str]:
     return list(dict.fromkeys(job["source"]["file"] for job in jobs if job.get("source")))
 
 
-def retyped(label: str, finding: Json) -> Subject:
+def retyped(job: Json, finding: Json) -> Subject:
     """The finding as a whole. Its value is the whole field, typed in place of all the finding's edits."""
-    rule = f"retyped {digest([each for each, _ in subjects(label, finding)], length=8)}"
-    return subjects(label, finding | {"fix": "unknown", "rule": rule})[0][0]
+    rule = f"{RETYPED}{digest([each for each, _ in subjects(record_name(job['record']), finding)], length=8)}"
+    return subjects(job["key"], finding | {"fix": "unknown", "rule": rule})[0][0]
 
 
 def _fields(jobs: Sequence[Json]) -> Iterator[tuple[Json, list[Json]]]:
@@ -79,11 +102,11 @@ def _fields(jobs: Sequence[Json]) -> Iterator[tuple[Json, list[Json]]]:
         yield from ((job, findings) for findings in by_path.values())
 
 
-def _whole_dispute(ledger: Ledger, label: str, finding: Json) -> Standing | None:
+def _whole_dispute(ledger: Ledger, job: Json, finding: Json) -> Standing | None:
     """A disagreement that holds up all of a finding's edits, since it is retyped or rewords a passage."""
-    every = subjects(label, finding)
+    every = subjects(job["key"], finding)
     standings = [ledger.standing(subject) for subject, _ in every]
-    if retypings := ledger.standing(retyped(label, finding)).entries:
+    if retypings := ledger.standing(retyped(job, finding)).entries:
         # Someone who accepts a slip everywhere has said nothing about this passage.
         views = [each for one in standings for each in one.entries if each.path or each.decision == "reject"]
         standing = Standing(tuple({each.who: each for each in (*views, *retypings)}.values()))
@@ -95,18 +118,20 @@ def _whole_dispute(ledger: Ledger, label: str, finding: Json) -> Standing | None
 def _acceptance(ledger: Ledger, subject: Subject, finding: Json) -> Entry | None:
     entry = ledger.standing(subject).agreed
     is_certain = finding.get("fix", "exact") == "exact" and finding.get("confidence", "sure") == "sure"
-    return entry if entry and entry.decision == "accept" and (entry.record or is_certain) else None
+    return entry if entry and entry.decision == "accept" and (entry.path or is_certain) else None
 
 
-def _new_values(ledger: Ledger, among: Ledger, label: str, findings: list[Json]) -> list[Any]:
+def _new_values(ledger: Ledger, among: Ledger, job: Json, findings: list[Json]) -> list[Any]:
     current = _only(findings[0]["current_metadata"])
     values, changes = [], list[list[Edit]]()
     for finding in findings:
         chosen = []
-        whole = retyped(label, finding)
-        if _whole_dispute(ledger, label, finding):
+        whole = retyped(job, finding)
+        if _whole_dispute(ledger, job, finding):
             continue
-        for subject, edit in [(whole, None)] if ledger.standing(whole).entries else subjects(label, finding):
+        for subject, edit in (
+            [(whole, None)] if ledger.standing(whole).entries else subjects(job["key"], finding)
+        ):
             if not (among.standing(subject).entries and (entry := _acceptance(ledger, subject, finding))):
                 continue
             if edit:
@@ -136,13 +161,18 @@ def _typed(entry: Entry, current: Any) -> Any:
         ) from None
 
 
-def _decision(job: Json, finding: Json, verdict: str, value: Any) -> Decision:
+def _decision(job: Json, finding: Json, verdict: str, value: Any, *, has_namesakes: bool = False) -> Decision:
     ((path, current),) = finding["current_metadata"].items()
     return Decision.model_validate(
-        {key: job[key] for key in ("job_id", "record", "source")}
+        {key: job[key] for key in ("job_id", "record", "key", "source")}
         | {key: finding.get(key) for key in ("issue_category", "rule")}
         | {"path": path, "current": current, "suggested": value, "decision": verdict}
+        | {"has_namesakes": has_namesakes}
     )
+
+
+def _name(job: Json) -> tuple[str, str | None]:
+    return job["record"], (job.get("source") or {}).get("file")
 
 
 def _only(metadata: Json) -> Any:

@@ -1,73 +1,127 @@
 """Findings that are known, and may pass for now without being rejected."""
 
 import json
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
 
 from reviewfleet.curation.ledger import GIT_MARKERS
+from reviewfleet.curation.roster import Identity, Roster
 from reviewfleet.errors import InputError
-from reviewfleet.findings.subjects import Subject, record_name, subjects
-from reviewfleet.records.writing import write_atomically
+from reviewfleet.findings.subjects import Subject, subjects
+from reviewfleet.records.writing import access_of, write_atomically
 from teamgate.documents import DocumentError, read_text
 
-HEADER = {"format": "reviewfleet-baseline", "version": 1}
+FORMAT, VERSION = "reviewfleet-baseline", 2
+
+Found = Mapping[str, list[dict[str, Any]]]  # The findings of each record that was reviewed, by its key.
 
 
-Found = Iterable[tuple[str, list[dict[str, Any]]]]  # Each record's label and findings.
+class Known(BaseModel):
+    """One edit in one field."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    record: str
+    key: str = ""  # Version 1 had only the label.
+    path: str
+    wrong: str
+    right: str | None
+    rule: str = ""
+    times: int = 1
+    traits: str = ""
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.key, self.record, self.traits)
+
+    @property
+    def edit(self) -> Subject:
+        return Subject("", self.path, self.wrong, self.right, self.rule)
 
 
-def read_baseline(path: Path) -> Counter[Subject]:
-    """How often each edit was found."""
+class Passing(NamedTuple):
+    marks: frozenset[str] = frozenset()  # As `findings.subjects.without` takes them.
+    unconfirmed: int = 0  # Entries that let a finding pass although they fit several records.
+
+
+def read_baseline(path: Path) -> list[Known]:
     if not path.exists():
         raise InputError(f"--baseline {path}: there is no such file; add --update-baseline to write it")
     try:
         lines = read_text(path).split("\n")
     except DocumentError as error:
         raise InputError(str(error)) from None
-    known, has_header = Counter[Subject](), False
+    known, version = [], None
     for number, line in enumerate(lines, 1):
         if not line.strip() or line.startswith(GIT_MARKERS):
             continue
         try:
-            if (entry := json.loads(line)) == HEADER:
-                has_header = True
+            if (entry := json.loads(line)).get("format") == FORMAT:
+                version = entry["version"]
             else:
-                times = int(entry.pop("times", 1))
-                known |= Counter({Subject(**entry): times})
-        except (ValueError, TypeError, AttributeError, RecursionError):
-            raise InputError(f"{path}, line {number}: not an entry of a baseline of format 1") from None
-    if known and not has_header:
+                known.append(Known.model_validate(entry))
+        except (ValueError, KeyError, AttributeError, RecursionError):
+            raise InputError(f"{path}, line {number}: not an entry of a baseline") from None
+        if version not in (None, 1, VERSION):
+            raise InputError(f"{path} is a baseline of format version {version}; upgrade reviewfleet")
+    if known and not version:
         raise InputError(f"{path} is not a baseline, as --update-baseline writes")
     return known
 
 
-def passing(known: Counter[Subject], found: Found) -> frozenset[str]:
-    """The marks that `findings.subjects.without` takes. If an edit is found more often than it was, one is new."""
-    return (
-        frozenset(subject.key for subject, times in _counted(found).items() if times <= known[subject])
-        if known
-        else frozenset()
-    )
+def passing(known: list[Known], roster: Roster, found: Found) -> Passing:
+    """If an edit is found more often than it was, one is new."""
+    if not known:
+        return Passing()
+    now, marks, unconfirmed = defaultdict[Subject, dict[str, int]](dict), set[str](), 0
+    for subject, times in _counted(found).items():
+        now[subject._replace(key="")][subject.key] = times
+    for entries, keys in _placed(known, roster):
+        for entry in entries:
+            counts = now[entry.edit]
+            if (own := counts.keys() & keys) and sum(counts[key] for key in own) <= entry.times:
+                marks.update(entry.edit._replace(key=key).mark for key in own)
+                unconfirmed += len(keys) > 1
+    return Passing(frozenset(marks), unconfirmed)
 
 
-def write_baseline(path: Path, found: Found, *, keep_others: bool = False) -> Counter[Subject]:
+def write_baseline(path: Path, roster: Roster, found: Found, *, keep_others: bool = False) -> list[Known]:
     """The entries of records that are not in `found` stay if `keep_others`."""
-    records = list(found)
-    known, reviewed = _counted(records), {record_name(label) for label, _ in records}
-    for subject, times in read_baseline(path).items() if path.exists() else ():
-        if keep_others and subject.record not in reviewed:
-            known[subject] = times
-    entries = (
-        subject._asdict() | ({"times": times} if times > 1 else {}) for subject, times in known.items()
+    known = [
+        Known(**subject._asdict(), record=record.label, traits=record.traits, times=times)
+        for subject, times in _counted(found).items()
+        for record in [roster.by_key[subject.key]]
+    ]
+    earlier = read_baseline(path) if path.exists() else []  # What is no baseline is not overwritten.
+    for entries, keys in _placed(earlier, roster) if keep_others else ():
+        if not (keys and keys <= found.keys()):
+            known += entries
+    lines = {json.dumps(each.model_dump(exclude_defaults=True), ensure_ascii=False) for each in known}
+    text = "".join(
+        f"{line}\n" for line in (json.dumps({"format": FORMAT, "version": VERSION}), *sorted(lines))
     )
-    lines = [json.dumps(HEADER), *sorted(json.dumps(each, ensure_ascii=False) for each in entries)]
-    write_atomically(path, "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace"))
+    write_atomically(
+        path, text.encode(errors="backslashreplace"), None if path.exists() else access_of(roster.files, path)
+    )
     return known
+
+
+def _placed(known: Iterable[Known], roster: Roster) -> Iterator[tuple[list[Known], set[str]]]:
+    """The entries of each record, with the keys of the records that it may be."""
+    by_record = defaultdict(list)
+    for entry in known:
+        by_record[entry.identity].append(entry)
+    successors = roster.successors(by_record)
+    for stored, entries in by_record.items():
+        records = [successors[stored.key]] if stored.key in successors else roster.fitting(stored)
+        yield entries, {record.key for record in records}
 
 
 def _counted(found: Found) -> Counter[Subject]:
     return Counter(
-        subject for label, findings in found for each in findings for subject, _ in subjects(label, each)
+        subject for key, findings in found.items() for each in findings for subject, _ in subjects(key, each)
     )

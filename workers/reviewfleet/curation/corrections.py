@@ -15,8 +15,6 @@ from reviewfleet.records.compression import packed_like, unpacked
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.formats import MODULES, type_of
 
-FOLDER = Path("corrected")
-
 
 @dataclass(frozen=True)
 class Correction:

@@ -11,7 +11,6 @@ from pydantic import BaseModel, ValidationError, field_validator
 
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
-from reviewfleet.findings.edits import marks
 from reviewfleet.findings.proposal import same
 from reviewfleet.records.paths import parse_path
 from teamgate.documents import DocumentError, read_text
@@ -33,6 +32,8 @@ class Place(BaseModel):
 class Decision(BaseModel):
     job_id: str = ""
     record: str
+    key: str = ""
+    has_namesakes: bool = False  # Other records of its file had its label.
     source: Place | None = None
     path: str
     current: Any
@@ -113,24 +114,6 @@ def _view(decision: Decision) -> str:
     if decision.decision == "reject" or same(decision.new_value, decision.suggested):
         return f"{decision.decision}s it"
     return f"accepts it as {decision.new_value!r}"
-
-
-def rejected_marks(decisions: list[Decision]) -> list[str]:
-    # A record that is labelled by its title has a new label once a fix to that title is applied.
-    renamed = {
-        each.record: str(each.new_value)
-        for each in decisions
-        if each.decision == "accept" and each.current == each.record and not each.needs_value
-    }
-    return sorted(
-        {
-            mark
-            for each in decisions
-            if each.decision == "reject"
-            for label in (each.record, renamed.get(each.record, each.record))
-            for mark in marks(label, each.path, each.current, each.suggested, each.rule)
-        }
-    )
 
 
 def _decision(entry: object, place: str) -> Decision:

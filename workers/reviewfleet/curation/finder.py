@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from reviewfleet.curation.decisions import Decision
-from reviewfleet.digests import content_mark
+from reviewfleet.digests import record_mark
+from reviewfleet.records.keys import ID, TWIN, id_keys, is_by_content, split_key
 from reviewfleet.records.paths import Steps, parse_path, value_at
 from reviewfleet.records.record import Record
-from reviewfleet.store.jobs import to_json
 
 
 class Refused(Exception):
@@ -18,18 +18,21 @@ class Refused(Exception):
 
 
 class Finder:
-    """By content first, then by a name that only it has. A place alone proves nothing: rows get sorted."""
+    """By content first, then by what its key says. A place alone proves nothing: rows get sorted."""
 
     def __init__(self, records: Sequence[Record], decisions: Sequence[Decision]) -> None:
+        self._by_id: dict[str, list[Record]] = defaultdict(list)
         self._by_label: dict[str, list[Record]] = defaultdict(list)
         self._by_content: dict[str | None, list[Record]] = defaultdict(list)
         self._by_place: dict[tuple[int | None, Steps] | None, Record] = {}
         for record in records:
-            self._by_content[content_mark(to_json(record.data))].append(record)
+            self._by_content[record_mark(record.data)].append(record)
             if record.source:
                 self._by_place[record.source.line, record.source.steps] = record
             if record.label != str(record.source):
                 self._by_label[record.label].append(record)
+            for key in id_keys(record):
+                self._by_id[key].append(record)
         self._decided: dict[tuple[int | None, Steps] | None, list[Decision]] = defaultdict(list)
         for decision in decisions:
             self._decided[_place(decision)].append(decision)
@@ -37,17 +40,29 @@ class Finder:
     def find(self, decision: Decision) -> Record:
         there = self._by_place.get(_place(decision))
         content = decision.source.content if decision.source else None
-        unchanged, named = self._by_content.get(content, []), self._by_label.get(decision.record, [])
+        unchanged, named = self._by_content.get(content, []), self._named(decision)
+        own = split_key(decision.key)[1]
+        if own.startswith(ID) and len(named) == 1:
+            return named[0]
         if there and any(record is there for record in unchanged):
             return there
-        for candidates in (unchanged, named):
+        # Of identical records, the one that is left may be the one that nobody chose.
+        is_twin = is_by_content(decision.key) and TWIN in own
+        if len(unchanged) == 1 and decision.key and not is_twin:
+            return unchanged[0]
+        if there and record_mark(self._before_fixes(there, decision)) == content:
+            return there
+        for candidates in () if is_twin else (unchanged, named):
             if len(candidates) == 1:
                 return candidates[0]
-        if there and content_mark(to_json(self._before_fixes(there, decision))) == content:
-            return there
         if unchanged or named:
             raise Refused("several records could be this one; review the file again")
         raise Refused("the record has changed or is gone since the review; review the file again")
+
+    def _named(self, decision: Decision) -> list[Record]:
+        if (own := split_key(decision.key)[1]).startswith(ID):
+            return self._by_id.get(own, [])
+        return [] if decision.has_namesakes else self._by_label.get(decision.record, [])
 
     def _before_fixes(self, record: Record, decision: Decision) -> dict[str, Any]:
         """The record with its decided fields put back, in case an earlier `apply` has corrected it."""

@@ -1,37 +1,28 @@
 """A catalogue's runs, kept in the state folder so that they outlive Redis's retention."""
 
-from collections import Counter
-from collections.abc import Container, Sequence
+import os
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
 from reviewfleet.catalogue.cells import cells, field_name
 from reviewfleet.config import home
+from reviewfleet.curation.fates import Fate, Open, Reviewed, fate_of, value_digest
+from reviewfleet.curation.roster import Identity, Roster, identity
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
-from reviewfleet.findings.subjects import SEEN, Subject, is_marked, record_name, subjects
-from reviewfleet.records.paths import parse_path, value_at
-from reviewfleet.records.writing import write_atomically
+from reviewfleet.findings.subjects import SEEN, Subject
+from reviewfleet.records.formats.pages import Page
+from reviewfleet.records.paths import parse_path
+from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.records.writing import PRIVATE, write_atomically
 
 MAX_FIELDS = 200
-
-
-class Reviewed(NamedTuple):
-    label: str
-    data: dict[str, Any]
-    findings: list[dict[str, Any]] | None  # None if its review failed.
-    rejected: int
-
-
-class Open(BaseModel):
-    """A finding that a run reported."""
-
-    subjects: list[Subject]
-    value: str  # The digest of its field's value.
 
 
 class Run(BaseModel):
@@ -44,16 +35,19 @@ class Run(BaseModel):
     new: int
     fixed: int
     rejected: int
+    unfixed: dict[Fate, int] = {}  # The earlier findings that it did not report, for other reasons.
 
 
 class History(BaseModel):
     format: Literal["reviewfleet-history"] = "reviewfleet-history"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     paths: list[str]
     runs: list[Run] = []
     # The rest is of the last run.
     open: list[Open] = []
-    fixed: list[Subject] = []
+    records: dict[str, Identity] = {}  # Those of `open`, by key. Version 1 has labels in place of keys.
+    files: dict[str, str] = {}  # Where each of those was.
+    fixed: list[Subject] = []  # With labels in place of keys, to be shown.
     by_rule: dict[str, int] = {}
     by_field: dict[str, int] = {}
     filled: dict[str, int] = {}
@@ -75,39 +69,56 @@ class History(BaseModel):
     def file(self) -> Path:
         return home() / "history" / f"{digest(self.paths, length=16)}.json"
 
+    def follow(self, roster: Roster, records: Sequence[Record]) -> None:
+        """Gives each open finding the key that its record has now. Call it before the others."""
+        by_key = {record.key: Reviewed(record, None) for record in records}
+        successors = roster.successors(self.records.values())
+        former = {fit.key: key for key, each in self.records.items() for fit in roster.fitting(each)}
+
+        @cache
+        def by_value(stored: Identity, path: str) -> dict[str, list[str]]:
+            keys = defaultdict(list)
+            for fit in roster.fitting(stored):
+                keys[by_key[fit.key].value(path)].append(fit.key)
+            return keys
+
+        earlier = Counter[tuple[Subject, str]]()
+        for finding in self.open:
+            first = finding.subjects[0]
+            stored = self.records.get(first.key) or Identity("", first.key)
+            if (now := successors.get(first.key)) and former.setdefault(now.key, first.key) == first.key:
+                key = now.key
+            elif len(fits := roster.fitting(stored)) == 1:
+                key = fits[0].key
+            else:  # Of namesakes, it is about the next one that still has its value.
+                same, at = by_value(stored, first.path).get(finding.value, []), earlier[first, finding.value]
+                key = same[at] if at < len(same) else first.key
+                earlier[first, finding.value] += 1
+            finding.subjects = [each._replace(key=key) for each in finding.subjects]
+
     def marks(self) -> list[str]:
-        return (
-            [SEEN, *sorted({SEEN + each.key for found in self.open for each in found.subjects})]
-            if self.runs
-            else []
-        )
+        seen = {SEEN + each.mark for found in self.open for each in found.subjects}
+        return [SEEN, *sorted(seen)] if self.runs else []
 
     def add_run(self, batch_id: str, records: Sequence[Reviewed], rejections: Container[str]) -> Run:
-        found = [
-            (
-                each,
-                finding,
-                Open(
-                    subjects=(own := [pair[0] for pair in subjects(each.label, finding)]),
-                    value=_value(each.data, own[0].path),
-                ),
-            )
-            for each in records
-            for finding in each.findings or ()
-        ]
+        found = [each for record in records for each in record.reported()]
         before = {subject for each in self.open for subject in each.subjects}
-        gone = _no_longer_found(
-            self.open, Counter(subject for _, _, each in found for subject in each.subjects)
-        )
-        waiting, self.fixed = _fates(gone, records, rejections)
-        self.open = [*(each for _, _, each in found), *waiting]
-        self.by_rule = dict(Counter(finding.get("rule") or "(none)" for _, finding, _ in found).most_common())
-        fields = Counter(field_name(parse_path(each.subjects[0].path)) for _, _, each in found)
-        self.by_field = dict(fields.most_common(MAX_FIELDS))
-        filled = Counter(
-            name for each in records for name in dict.fromkeys(cell.field for cell in cells(each.data))
-        )
-        self.filled = dict(filled.most_common(MAX_FIELDS))
+        lacking = _no_longer_found(self.open, Counter(subject for each in found for subject in each.subjects))
+        fates = list(self._fates(lacking, records, rejections))
+        news = Counter(fate for each, fate in fates if fate != each.fate or fate == Fate.UNREVIEWED)
+        self._note_records(records)
+        self.fixed = [self._labelled(each.subjects[0]) for each, fate in fates if fate == Fate.FIXED]
+        # Whatever is still in the catalogue is known when a later run reports it again.
+        waiting = [
+            each.model_copy(update={"fate": fate})
+            for each, fate in fates
+            if fate not in (Fate.FIXED, Fate.GONE)
+        ]
+        self.open = [*found, *waiting]
+        keys = {each.subjects[0].key for each in self.open}
+        self.records = {key: each for key, each in self.records.items() if key in keys}
+        self.files = {key: file for key, file in self.files.items() if key in keys}
+        self._count(records, found)
         run = Run(
             when=datetime.now(UTC),
             batch_id=batch_id,
@@ -115,13 +126,54 @@ class History(BaseModel):
             unreviewed=sum(each.findings is None for each in records),
             affected=sum(bool(each.findings) for each in records),
             open=len(found),
-            new=sum(not before.issuperset(each.subjects) for _, _, each in found),
+            new=sum(not before.issuperset(each.subjects) for each in found),
             fixed=len(self.fixed),
             rejected=sum(each.rejected for each in records),
+            unfixed={fate: count for fate, count in news.items() if fate not in (Fate.FIXED, Fate.REJECTED)},
         )
         self.runs.append(run)
-        write_atomically(self.file, self.model_dump_json().encode())
+        self.version = 2
+        write_atomically(self.file, self.model_dump_json().encode(), PRIVATE)
         return run
+
+    def _fates(
+        self, lacking: list[Open], records: Sequence[Reviewed], rejections: Container[str]
+    ) -> Iterator[tuple[Open, Fate]]:
+        by_key = {each.record.key: each for each in records}
+        bad = [each.record for each in records if isinstance(each.record, BadRecord)]
+        unreadable, lacks_pages = set(map(_file, bad)), any(isinstance(each, Page) for each in bad)
+        is_needed = any(each.mended and each.subjects[0].key not in by_key for each in lacking)
+        contents = {value_digest(each.data) for each in records if is_needed}
+        for finding in lacking:
+            key = finding.subjects[0].key
+            if key in by_key:
+                yield finding, fate_of(finding, by_key[key], rejections)
+            elif finding.mended in contents:
+                yield finding, Fate.FIXED
+            elif lacks_pages or (self.files[key] in unreadable if key in self.files else unreadable):
+                yield finding, Fate.UNREVIEWED
+            else:
+                yield finding, Fate.GONE
+
+    def _note_records(self, records: Sequence[Reviewed]) -> None:
+        for record in (each.record for each in records if isinstance(each.record, Record)):
+            self.records[record.key], self.files[record.key] = identity(record), _file(record)
+
+    def _labelled(self, subject: Subject) -> Subject:
+        return (
+            subject._replace(key=self.records[subject.key].label) if subject.key in self.records else subject
+        )
+
+    def _count(self, records: Sequence[Reviewed], found: list[Open]) -> None:
+        rules = Counter(
+            finding.get("rule") or "(none)" for each in records for finding in each.findings or ()
+        )
+        fields = Counter(field_name(parse_path(each.subjects[0].path)) for each in found)
+        filled = Counter(
+            name for each in records for name in dict.fromkeys(cell.field for cell in cells(each.data))
+        )
+        self.by_rule = dict(rules.most_common())
+        self.by_field, self.filled = (dict(each.most_common(MAX_FIELDS)) for each in (fields, filled))
 
 
 def _no_longer_found(before: list[Open], now: Counter[Subject]) -> list[Open]:
@@ -132,44 +184,9 @@ def _no_longer_found(before: list[Open], now: Counter[Subject]) -> list[Open]:
         for subject in each.subjects:
             now[subject] -= 1
             lacking += [subject] if now[subject] < 0 else []
-        gone += [Open(subjects=lacking, value=each.value)] if lacking else []
+        gone += [each.model_copy(update={"subjects": lacking})] if lacking else []
     return gone
 
 
-def _fates(
-    gone: list[Open], records: Sequence[Reviewed], rejections: Container[str]
-) -> tuple[list[Open], list[Subject]]:
-    """A finding is fixed only if its field has changed. One that a run merely passed over is still known."""
-    by_name: dict[str, list[Reviewed]] = {}
-    for record in records:
-        by_name.setdefault(record_name(record.label), []).append(record)
-    waiting, fixed = [], []
-    for each in gone:
-        first = each.subjects[0]
-        own = by_name.get(first.record, [])
-        # Records may share a name. One that was reported again doesn't show that this one was passed over.
-        unchanged = (record for record in own if _value(record.data, first.path) == each.value)
-        if any(record.findings is None for record in own) or any(
-            not _has(record, first) for record in unchanged
-        ):
-            waiting.append(each)
-        elif not all(is_marked(subject, rejections) for subject in each.subjects):
-            fixed.append(first)
-    return waiting, fixed
-
-
-def _has(record: Reviewed, subject: Subject) -> bool:
-    return any(subject == own for each in record.findings or () for own, _ in subjects(record.label, each))
-
-
-def _value(record: dict[str, Any], path: str) -> str:
-    try:
-        value = value_at(record, parse_path(path))
-    except KeyError:
-        return ""
-    return _of_text(value) if isinstance(value, str) else digest(value, length=12)
-
-
-@lru_cache(maxsize=64)  # A long text can have thousands of findings.
-def _of_text(text: str) -> str:
-    return digest(text, length=12)
+def _file(record: Record | BadRecord) -> str:
+    return os.path.abspath(record.file)  # noqa: PTH100

@@ -6,27 +6,35 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel
 
 from reviewfleet.curation.decisions import Decision, read_decisions
-from reviewfleet.curation.ledger import HEADER, Entry, Ledger, who_decides
+from reviewfleet.curation.ledger import Entry, Ledger, who_decides
+from reviewfleet.curation.roster import Identity
 from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import Subject, subjects
+from reviewfleet.records.labels import record_name
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord
 from teamgate.documents import DocumentError, read_text
 
 SPREADSHEETS = (".xlsx", ".csv")
-_SUBJECTS = TypeAdapter(list[Subject])
 _VERDICTS: dict[str, Literal["accept", "reject"]] = {"accept": "accept", "reject": "reject"}
+
+
+class About(BaseModel):
+    """The column `about` of a report. The first releases wrote only the edits, with a label for the key."""
+
+    record: Identity
+    edits: list[Subject]
 
 
 def is_format_1(path: Path) -> bool:
     if path.suffix.lower() in (*SPREADSHEETS, ".decisions"):
         return False
     try:
-        return bool(json.loads(read_text(path).lstrip().partition("\n")[0]) != HEADER)
-    except (DocumentError, ValueError, RecursionError):
+        return bool(json.loads(read_text(path).lstrip().partition("\n")[0]).get("version", 1) == 1)
+    except (DocumentError, ValueError, AttributeError, RecursionError):
         return True  # Its reader says what is wrong with it.
 
 
@@ -52,14 +60,15 @@ def _from_format_1(decision: Decision, who: str, when: datetime) -> Iterator[Ent
         "current_metadata": {decision.path: decision.current},
         "suggested_metadata": {decision.path: decision.suggested},
     }
-    found = [subject for subject, _ in subjects(decision.record, values | {"rule": decision.rule})]
+    found = [subject for subject, _ in subjects(decision.key, values | {"rule": decision.rule})]
+    said: dict[str, Any] = {"record": record_name(decision.record), "who": who, "when": when}
     if decision.decision == "accept" and "value" in decision.model_fields_set:
         if isinstance(decision.current, str) and not decision.has_no_fix:
             raise InputError(f"{who}: {decision.record} has a whole field retyped; give this file to `apply`")
         typed = decision.value if isinstance(decision.current, str) else json.dumps(decision.value)
-        yield Entry(decision="accept", value=typed, who=who, when=when, **found[0]._asdict())
+        yield Entry(decision="accept", value=typed, **said, **found[0]._asdict())
     else:
-        yield from (Entry(decision=decision.decision, who=who, when=when, **each._asdict()) for each in found)
+        yield from (Entry(decision=decision.decision, **said, **each._asdict()) for each in found)
 
 
 def _from_rows(path: Path) -> Iterator[Entry]:
@@ -80,19 +89,24 @@ def _from_rows(path: Path) -> Iterator[Entry]:
             raise InputError(
                 f"{row.source}: {cells['decision']!r} is not accept or reject, with or without everywhere"
             )
-        about = _about(cells["about"], str(row.source))
+        record, about = _about(cells["about"], str(row.source))
         if cells["instead"] and len(about) > 1:
             raise InputError(
                 f"{row.source}: `instead` stands for one edit, and this row has {len(about)}; decide it on the board"
             )
         for subject in about:
-            yield Entry(
+            entry = Entry(
                 decision=_VERDICTS[verdict],
                 value=(verdict == "accept" and cells["instead"]) or None,
                 who=cells["who"] or who,
                 when=_saved(path),
                 reason=cells["reason"],
-                **(subject.everywhere if scope == "everywhere" else subject)._asdict(),
+                **subject.everywhere._asdict(),
+            )
+            yield (
+                entry
+                if scope == "everywhere"
+                else entry.model_copy(update={"path": subject.path}).about(record)
             )
     if not has_columns:
         raise InputError(
@@ -100,10 +114,14 @@ def _from_rows(path: Path) -> Iterator[Entry]:
         )
 
 
-def _about(text: str, place: str) -> list[Subject]:
+def _about(text: str, place: str) -> tuple[Identity, list[Subject]]:
     try:
-        return list(dict.fromkeys(_SUBJECTS.validate_python(json.loads(text))))
-    except ValueError:
+        cell = json.loads(text)
+        about = About.model_validate(
+            {"record": ["", cell[0][0]], "edits": cell} if isinstance(cell, list) else cell
+        )
+        return about.record, list(dict.fromkeys(about.edits))
+    except (ValueError, LookupError, TypeError):
         raise InputError(f"{place}: its `about` is empty or was changed, so it names no finding") from None
 
 

@@ -19,19 +19,18 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
+from reviewfleet.curation.project import project_folder
+from reviewfleet.curation.roster import Identity, Roster
 from reviewfleet.errors import InputError
-from reviewfleet.findings.subjects import EXCEPT, Subject
+from reviewfleet.findings.subjects import EXCEPT, Subject, is_cut
 from reviewfleet.records.writing import access_of, write_atomically
 from teamgate.documents import DocumentError, read_text
 
 NAME = "reviewfleet.decisions"
-HEADER = {"format": "reviewfleet-decisions", "version": 2}
+HEADER = {"format": "reviewfleet-decisions", "version": 3}
+BY_LABEL = "label:"  # In place of a key, which decisions of version 2 lack.
+RETYPED = "retyped "  # It opens the `rule` of a decision that replaces all of a finding's edits.
 GIT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
-
-
-def project_folder() -> Path:
-    """That of the configuration file, if one is named. Otherwise the working folder."""
-    return Path(os.environ.get("REVIEWFLEET_CONFIG") or NAME).parent
 
 
 def who_decides() -> str:
@@ -51,17 +50,27 @@ class Entry(BaseModel):
     decision: Literal["accept", "reject"]
     wrong: str
     right: str | None = None
-    record: str = ""  # With `path`, left out for a decision that holds everywhere.
+    record: str = ""  # Its label. With `key` and `path`, left out for a decision that holds everywhere.
+    key: str = ""
     path: str = ""
     rule: str = ""
     value: str | None = None  # What the curator typed in place of `right`. JSON, if the field is not text.
     who: str
     when: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     reason: str = ""
+    traits: str = ""
 
     @property
     def subject(self) -> Subject:
-        return Subject(self.record, self.path, self.wrong, self.right, self.rule)
+        key = self.key or (self.record and BY_LABEL + self.record)
+        return Subject(key, self.path, self.wrong, self.right, self.rule)
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.key, self.record, self.traits)
+
+    def about(self, record: Identity) -> Self:
+        return self.model_copy(update={"key": record.key, "record": record.label, "traits": record.traits})
 
     @property
     def view(self) -> tuple[str, str | None]:
@@ -100,6 +109,7 @@ class Standing:
 class Ledger:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self._entries: defaultdict[Subject, dict[str, Entry]] = defaultdict(dict)
+        self._records: dict[str, Identity] = {}
         self.add(entries)
 
     @classmethod
@@ -141,6 +151,22 @@ class Ledger:
             if entry.who not in by_person or by_person[entry.who].when <= entry.when:
                 by_person[entry.who] = entry
 
+    def place(self, roster: Roster) -> Self:
+        """Gives each decision the key that its record has in this run. One that fits several is left with none."""
+        entries, self._records = list(self), roster.by_key
+        successors = roster.successors(each.identity for each in entries)
+        # A record that has changed may need another fix. So only a rejection follows it, if nobody disputes that.
+        accepted = {each.subject for each in entries if each.decision == "accept"}
+        self._entries.clear()
+        for entry in entries:
+            fits = roster.fitting(entry.identity) if entry.path else []
+            if entry.key in successors and entry.subject not in accepted:
+                fits = [successors[entry.key]]
+            self.add(
+                [entry.about(fits[0] if len(fits) == 1 else Identity("", entry.record)) if fits else entry]
+            )
+        return self
+
     def withdraw(self, entry: Entry) -> None:
         """If that person has decided again since, their new decision stays."""
         there = self._entries[entry.subject].get(entry.who)
@@ -150,7 +176,17 @@ class Ledger:
     def standing(self, subject: Subject) -> Standing:
         """A decision about this place is an exception to that person's own about everywhere, and to nobody else's."""
         here, everywhere = self._entries.get(subject, {}), self._entries.get(subject.everywhere, {})
+        if self.unconfirmed(subject):
+            return Standing()
         return Standing((*here.values(), *(each for who, each in everywhere.items() if who not in here)))
+
+    def unconfirmed(self, subject: Subject) -> list[Entry]:
+        """Decisions that may be about this record, or about another of its name. They keep the edit open."""
+        if self._entries.get(subject) or not (record := self._records.get(subject.key)):
+            return []
+        general = {each.view for each in self._entries.get(subject.everywhere, {}).values()}
+        vague = self._entries.get(subject._replace(key=BY_LABEL + record.label), {})
+        return [each for each in vague.values() if general != {each.view}]
 
     def disputes(self) -> list[Standing]:
         standings = (self.standing(subject) for subject, by_person in self._entries.items() if by_person)
@@ -162,13 +198,23 @@ class Ledger:
         for subject in filter(self._entries.get, self._entries):
             agreed = self.standing(subject).agreed
             if agreed and agreed.decision == "reject":
-                marks.add(subject.key)
-            elif subject.record and subject.everywhere in self._entries:
-                marks.add(EXCEPT + subject.key)
-        return frozenset(marks)
+                marks.add(subject.mark)
+            elif subject.key and subject.everywhere in self._entries:
+                marks.add(EXCEPT + subject.mark)
+        return frozenset(marks - (spared := set(self._retyped())) | {EXCEPT + mark for mark in spared})
+
+    def _retyped(self) -> Iterator[str]:
+        """The marks of rejected edits in fields that somebody else has typed anew. That is a disagreement too."""
+        retypings = [each for each in self if each.rule.startswith(RETYPED)]
+        for rejection in (each for each in (self if retypings else ()) if each.decision == "reject"):
+            for each in retypings:
+                there = rejection.subject._replace(key=each.subject.key, path=each.path)
+                is_inside = rejection.wrong in each.wrong or (rejection.path and is_cut(each.wrong))
+                if each.who != rejection.who and rejection.subject in (there, there.everywhere) and is_inside:
+                    yield there.mark
 
     def to_text(self) -> str:
-        entries = sorted(self, key=lambda entry: (entry.subject.key, entry.who))
+        entries = sorted(self, key=lambda entry: (entry.subject.mark, entry.who))
         return "".join(f"{line}\n" for line in (json.dumps(HEADER), *map(Entry.to_line, entries)))
 
 
@@ -180,9 +226,9 @@ def _entries(lines: list[str], path: Path) -> Iterator[Entry]:
             fields = json.loads(line)
             if not (isinstance(fields, dict) and "format" in fields):
                 yield Entry.model_validate(fields)
-            elif fields != HEADER:
+            elif fields not in (HEADER, HEADER | {"version": 2}):
                 raise InputError(
-                    f"{path} has format version {fields.get('version')}, not 2; upgrade reviewfleet"
+                    f"{path} has format version {fields.get('version')}, not 3; upgrade reviewfleet"
                 )
         except ValidationError as invalid:
             first = invalid.errors()[0]

@@ -11,7 +11,8 @@ from reviewfleet.curation.decisions import Decision, read_decisions
 from reviewfleet.curation.importing import SPREADSHEETS, is_format_1, read_entries
 from reviewfleet.curation.ledger import Entry, Ledger, Standing, who_decides
 from reviewfleet.digests import digest
-from reviewfleet.findings.subjects import Subject, record_name, subjects
+from reviewfleet.findings.subjects import Subject, subjects
+from reviewfleet.records.labels import record_name
 from reviewfleet.records.writing import PRIVATE, write_atomically
 
 
@@ -56,7 +57,7 @@ def rejections_in(path: Path) -> list[Entry]:
     """Those of a file of format 1."""
     rejected = (each for each in read_decisions(path) if each.decision == "reject")
     return [
-        Entry(decision="reject", who=str(path), **edit._asdict())
+        Entry(decision="reject", who=str(path), record=record_name(each.record), **edit._asdict())
         for each in rejected
         for edit in _edits_of(each)
     ]
@@ -68,7 +69,7 @@ def _edits_of(decision: Decision) -> list[Subject]:
         "suggested_metadata": {decision.path: decision.suggested},
         "rule": decision.rule,
     }
-    return [subject for subject, _ in subjects(decision.record, finding)]
+    return [subject for subject, _ in subjects(decision.key, finding)]
 
 
 def _is_against(entry: Entry, decision: Decision) -> bool:

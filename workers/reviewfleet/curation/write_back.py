@@ -7,9 +7,10 @@ from pathlib import Path
 
 from reviewfleet.curation.as_reviewed import forget_old, remember
 from reviewfleet.curation.copies import Copies, holds, mark
-from reviewfleet.curation.corrections import FOLDER, Correction, corrections
+from reviewfleet.curation.corrections import Correction, corrections
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.originals import replace_original
+from reviewfleet.curation.project import COPIES
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 
@@ -30,7 +31,7 @@ class WriteBack:
         batch_id: str | None,
         *,
         in_place: bool,
-        folder: Path = FOLDER,
+        folder: Path = COPIES,
         root: Path = Path(),
         encoding: str | None = None,
         keep: Sequence[Path] = (),

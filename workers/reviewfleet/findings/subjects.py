@@ -9,16 +9,15 @@ from reviewfleet.digests import digest
 from reviewfleet.findings.edits import LONG, Edit, applied, edits, text_edits
 from reviewfleet.findings.long_values import Suggestion
 
-EXCEPT = "!"  # Before a key: this place is spared by a mark that holds everywhere.
-SEEN = "seen:"  # Before a key: the last run reported it. Alone: there was a last run.
-_PLACE = re.compile(r"(?:.*/)?([^/]*), line \d+(?:, item .*)?")
+EXCEPT = "!"  # Before a mark: this place is spared by a mark that holds everywhere.
+SEEN = "seen:"  # Before a mark: the last run reported it. Alone: there was a last run.
 _LONGEST = 200  # A longer value is known by its start and its digest.
 
 
 class Subject(NamedTuple):
     """It outlives a review, and changes to the other words of its field."""
 
-    record: str  # With `path`, empty for the same edit everywhere.
+    key: str  # The record's. With `path`, empty for the same edit everywhere.
     path: str
     wrong: str
     right: str | None  # None if no fix is known. Then the rule tells two findings about one value apart.
@@ -26,42 +25,36 @@ class Subject(NamedTuple):
 
     @property
     def everywhere(self) -> "Subject":
-        return self._replace(record="", path="")
+        return self._replace(key="", path="")
 
     @property
-    def key(self) -> str:
+    def mark(self) -> str:
         return digest("subject", *self, length=16)
 
 
-def record_name(label: str) -> str:
-    """A record with no name of its own goes by its file's, wherever in the file or the folders it now is."""
-    return place[1] if (place := _PLACE.fullmatch(label)) else label
-
-
-def subjects(label: str, finding: dict[str, Any]) -> list[tuple[Subject, Edit | None]]:
+def subjects(key: str, finding: dict[str, Any]) -> list[tuple[Subject, Edit | None]]:
     """One for each edit, in order. A finding that changes no text has one, with no edit."""
     ((path, current),) = finding["current_metadata"].items()
-    record = record_name(label)
     is_unknown = finding.get("fix") == "unknown"
     if not is_unknown and (changes := text_edits(finding)):  # Reading the suggestion would copy a long text.
-        return [(Subject(record, path, _short(edit.wrong), _short(edit.right)), edit) for edit in changes]
+        return [(Subject(key, path, _short(edit.wrong), _short(edit.right)), edit) for edit in changes]
     suggested = finding["suggested_metadata"][path]
     if is_unknown or json.dumps(current) == json.dumps(suggested):
-        return [(Subject(record, path, _short(current), None, finding.get("rule") or ""), None)]
+        return [(Subject(key, path, _short(current), None, finding.get("rule") or ""), None)]
     if not (isinstance(current, str) and isinstance(suggested, str)):
-        return [(Subject(record, path, _short(current), _short(suggested)), None)]
+        return [(Subject(key, path, _short(current), _short(suggested)), None)]
     changes = edits(current, suggested)
-    return [(Subject(record, path, _short(edit.wrong), _short(edit.right)), edit) for edit in sorted(changes)]
+    return [(Subject(key, path, _short(edit.wrong), _short(edit.right)), edit) for edit in sorted(changes)]
 
 
-def is_marked(subject: Subject, keys: Container[str]) -> bool:
-    return subject.key in keys or (subject.everywhere.key in keys and EXCEPT + subject.key not in keys)
+def is_marked(subject: Subject, marks: Container[str]) -> bool:
+    return subject.mark in marks or (subject.everywhere.mark in marks and EXCEPT + subject.mark not in marks)
 
 
-def without(label: str, finding: dict[str, Any], keys: Container[str]) -> dict[str, Any] | None:
-    """The finding less the edits that `keys` name, here or everywhere. None if nothing is left."""
-    every = subjects(label, finding)
-    left = [edit for subject, edit in every if not is_marked(subject, keys)]
+def without(key: str, finding: dict[str, Any], marks: Container[str]) -> dict[str, Any] | None:
+    """The finding less the edits that `marks` name, here or everywhere. None if nothing is left."""
+    every = subjects(key, finding)
+    left = [edit for subject, edit in every if not is_marked(subject, marks)]
     if len(left) == len(every) or not left:
         return finding if left else None
     ((path, current),) = finding["current_metadata"].items()
@@ -82,11 +75,15 @@ def without(label: str, finding: dict[str, Any], keys: Container[str]) -> dict[s
     }
 
 
-def with_state(label: str, finding: dict[str, Any], keys: Container[str]) -> dict[str, Any]:
-    if SEEN not in keys:
+def with_state(key: str, finding: dict[str, Any], marks: Container[str]) -> dict[str, Any]:
+    if SEEN not in marks:
         return finding
-    is_known = all(SEEN + subject.key in keys for subject, _ in subjects(label, finding))
+    is_known = all(SEEN + subject.mark in marks for subject, _ in subjects(key, finding))
     return finding | {"state": "known" if is_known else "new"}
+
+
+def is_cut(words: str) -> bool:
+    return len(words) > _LONGEST
 
 
 def _short(value: Any) -> str:

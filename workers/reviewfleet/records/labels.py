@@ -1,15 +1,15 @@
-"""What to call a record: its own identifier or title."""
+"""What a record calls itself: its identifiers, and its title."""
 
 import re
 from functools import lru_cache
 from typing import Any
 
 # Best first. Keys are compared without case, separators or a namespace prefix.
-_NAMES = (
+_IDS = (
     *("idno", "identifier", "id", "doi", "persistentid", "datasetpersistentid", "fileidentifier", "uuid"),
     *("datasetid", "recordid", "seriesid", "seriescode", "indicatorid", "indicatorcode"),
-    *("title", "name", "datasetname", "datasettitle", "seriesname", "indicatorname", "label"),
 )
+_NAMES = (*_IDS, "title", "name", "datasetname", "datasettitle", "seriesname", "indicatorname", "label")
 _RANKS = {name: rank for rank, name in enumerate(_NAMES)}
 # Objects that describe something else, so their identifier is not the record's.
 _OTHERS = re.compile(
@@ -17,6 +17,7 @@ _OTHERS = re.compile(
     "|context|catalog|spatial|coverage|language|^source|^docdesc$|^docdscr$|^metadatainformation$"
 )
 _UUID = re.compile(r"(urn:uuid:)?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_PLACE = re.compile(r"(?:.*/)?([^/]*), line \d+(?:, item .*)?")
 _LEVELS = 4
 _LONGEST = 120
 
@@ -44,6 +45,32 @@ def own_label(data: dict[str, Any]) -> str | None:
             return (label.isdigit() and (_dataverse_title(data) or _project_title(data))) or label
         level = below
     return opaque
+
+
+def record_name(label: str) -> str:
+    """A record with no name of its own goes by its file's, wherever in the file or the folders it now is."""
+    return place[1] if (place := _PLACE.fullmatch(label)) else label
+
+
+def own_ids(data: dict[str, Any]) -> list[str]:
+    """Best first. A UUID leads, since nobody corrects one. Below the record's name, ids are other things'."""
+    if persistent := _dataverse_id(data):
+        return [persistent]
+    level = [data]
+    for _ in range(_LEVELS):
+        fields = [(*_meaning(key[:_LONGEST]), value) for node in level for key, value in node.items()]
+        ids = [(rank, text) for rank, _, value in fields if rank < len(_IDS) and (text := _sole_text(value))]
+        if ids or any(rank < len(_NAMES) for rank, _, _ in fields):
+            return [text for _, text in sorted(ids, key=lambda each: (not _UUID.fullmatch(each[1]), each[0]))]
+        level = [value for _, own, value in fields if own and isinstance(value, dict)]
+    return []
+
+
+def _sole_text(value: Any) -> str:
+    """XML wraps an identifier in an element of its own, or gives it attributes."""
+    while isinstance(value, dict) and ("#text" in value or len(value) == 1):
+        value = value.get("#text", next(iter(value.values())))
+    return str(value).strip() if type(value) in (str, int) else ""
 
 
 def _dataverse_id(data: dict[str, Any]) -> str | None:

@@ -11,6 +11,7 @@ from reviewfleet.records.paths import Steps, format_path
 from reviewfleet.records.values import DECODER, json_problem, plain_record
 
 UNTITLED = "untitled record"
+NO_FILE = "-"
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,15 @@ class Source:
 @dataclass(frozen=True)
 class Record:
     data: dict[str, Any]
-    label: str
+    label: str  # For people. Records may share one.
     source: Source | None = None
+    portal_id: str | None = None  # What the server's envelope around it calls it.
+    key: str = ""  # With `traits`, set by `keys.with_keys` once the others of its run are known.
+    traits: str = ""
+
+    @property
+    def file(self) -> str:
+        return self.source.file if self.source else NO_FILE
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,11 @@ class BadRecord:
     label: str
     source: Source | None
     error: str
+    key = traits = ""  # Nothing says which record it was.
+
+    @property
+    def file(self) -> str:
+        return self.source.file if self.source else NO_FILE
 
 
 Entries = Iterator[Record | BadRecord]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from reviewfleet.digests import digest
-from reviewfleet.findings.subjects import record_name
+from reviewfleet.records.labels import record_name
 from reviewfleet.records.locations import Location, Locator
 from reviewfleet.records.paths import parse_path
 from reviewfleet.records.record import BadRecord, Record
@@ -57,6 +57,7 @@ class Checked:
             findings.append(finding | {"edits": edits, "location": places[0]})
         return {
             "record": record.label,
+            "key": record.key or None,
             "source": record.source and record.source.to_json(),
             "status": "done" if isinstance(record, Record) else "failed",
             "findings": findings if isinstance(record, Record) else None,
@@ -93,7 +94,7 @@ def diagnostics(results: Iterable[Checked], fail_on: int) -> Iterator[Diagnostic
         own = [
             diagnostic
             for finding, locations in zip(result.shown, result.locations, strict=True)
-            for diagnostic in _of_finding(record.label, finding, locations, fail_on)
+            for diagnostic in _of_finding(record, finding, locations, fail_on)
         ]
         yield from sorted(own, key=lambda each: (each.location.line, each.location.column))
 
@@ -111,7 +112,7 @@ def text_line(diagnostic: Diagnostic) -> str:
 
 
 def _of_finding(
-    label: str, finding: dict[str, Any], locations: list[Location], fail_on: int
+    record: Record | BadRecord, finding: dict[str, Any], locations: list[Location], fail_on: int
 ) -> Iterator[Diagnostic]:
     (path,), issue, edits = finding["current_metadata"], finding["detected_issue"], finding["edits"]
     level = level_of(finding, fail_on)
@@ -124,9 +125,9 @@ def _of_finding(
             said = sentences.get(edit["wrong"], "" if issue.startswith("'") else issue)
             shown_by = [line for line in evidence if f"'{edit['wrong']}'" in line]
         parts = [_clip(said, _LONGEST_MESSAGE), _advice(edit, finding["fix"], said), *shown_by[:2]]
-        message = f"{' '.join(filter(None, parts))} ({label}: {path})"
+        message = f"{' '.join(filter(None, parts))} ({record.label}: {path})"
         words = (edit["wrong"], edit["right"]) if edit else ()
-        identity = digest(record_name(label), path, finding["rule"], *words, length=16)
+        identity = digest(record_name(record.label), path, finding["rule"], *words, length=16)
         yield Diagnostic(location, finding["rule"], level, message, identity)
 
 

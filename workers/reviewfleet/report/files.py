@@ -2,11 +2,16 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from reviewfleet.curation.board import render_board
 from reviewfleet.curation.ledger import Ledger
+from reviewfleet.curation.project import project_folder
+from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError
+from reviewfleet.records.keys import with_keys
+from reviewfleet.records.record import BadRecord, Record, Source
 from reviewfleet.records.writing import access_of, write_atomically
 from reviewfleet.report.sheets import to_csv, to_xlsx
 from reviewfleet.report.terminal import json_text
@@ -56,7 +61,29 @@ def used_a_model(store: Store, batch: BatchView, jobs: list[JobView]) -> bool:
 def results_of(store: Store, batch: BatchView, *, possible: bool) -> list[JobView]:
     if not gives_findings(store, batch):
         raise InputError(f"the team of batch {batch.batch_id} gives its own JSON, not findings")
-    return [job.with_possible() if possible else job for job in store.jobs.results(batch)]
+    return [
+        job.with_possible() if possible else job for job in with_record_keys(store, store.jobs.results(batch))
+    ]
+
+
+def with_record_keys(store: Store, jobs: list[JobView]) -> list[JobView]:
+    """Only `review` stores keys. Those of other batches are worked out from their records."""
+    if any(job.key for job in jobs):
+        return jobs
+    records = [
+        Record(data, job.label, Source(job.file))
+        if (data := store.jobs.record(job.job_id))
+        else BadRecord(job.label, Source(job.file), "")
+        for job in jobs
+    ]
+    return [
+        replace(
+            job,
+            key=each.key,
+            source=job.source | {"traits": each.traits} if job.source and each.traits else job.source,
+        )
+        for job, each in zip(jobs, with_keys(records, project_folder()), strict=True)
+    ]
 
 
 def write_report(
@@ -64,13 +91,16 @@ def write_report(
 ) -> None:
     """`read` has its results, if they have been read already."""
     check_output(path, has_findings=gives_findings(store, batch))
-    jobs = [job.with_possible() if possible else job for job in read or store.jobs.results(batch)]
+    jobs = with_record_keys(store, read or store.jobs.results(batch))
+    jobs = [job.with_possible() if possible else job for job in jobs]
     # Whoever is handed only the report must not take the checks for a full review.
     caveat = "" if used_a_model(store, batch, jobs) else "model-free checks only"
     heading = batch.to_json() | ({"label": f"{batch.label} ({caveat})"} if caveat else {})
     rows = [job.to_json() for job in jobs]
     renderers: dict[str, Callable[[], bytes]] = {
-        ".html": lambda: render_board(heading, rows, store.jobs.record, Ledger.load()).encode(),
+        ".html": lambda: render_board(
+            heading, rows, store.jobs.record, Ledger.load().place(Roster(jobs))
+        ).encode(),
         ".xlsx": lambda: to_xlsx(jobs, caveat),
         ".csv": lambda: to_csv(jobs),
         ".json": lambda: f"{json_text(rows, indent=2)}\n".encode(),

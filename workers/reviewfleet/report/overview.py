@@ -5,6 +5,7 @@ from html import escape
 from itertools import accumulate
 from pathlib import Path
 
+from reviewfleet.curation.fates import WORDS
 from reviewfleet.curation.history import History, Run
 
 MAX_BARS, MAX_FIXED, MAX_RUNS = 25, 50, 60
@@ -32,10 +33,11 @@ def render_overview(history: History) -> str:
         "fixed since the last run": last.fixed,
         "rejected": last.rejected,
     } | ({"records not reviewed": last.unreviewed} if last.unreviewed else {})
+    tiles |= {f"earlier findings {WORDS[fate]}": count for fate, count in last.unfixed.items()}
     shown = "".join(
         f'<div class="tile"><b>{count:,}</b><span>{title}</span></div>' for title, count in tiles.items()
     )
-    fixed = [(each.record, each.path, each.wrong) for each in history.fixed[:MAX_FIXED]]
+    fixed = [(each.key, each.path, each.wrong) for each in history.fixed[:MAX_FIXED]]
     runs = [
         (f"{run.when:%Y-%m-%d %H:%M}", run.records, run.open, run.new, run.fixed, run.rejected)
         for run in history.runs

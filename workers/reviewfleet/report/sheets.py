@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from reviewfleet.curation.roster import identity
 from reviewfleet.findings.long_values import starts
 from reviewfleet.findings.subjects import subjects
 from reviewfleet.report.evidence import evidence_lines
@@ -139,7 +140,9 @@ def _finding_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
                 *place,
                 *_grounds(finding),
                 *[None] * 4,
-                json.dumps([subject for subject, _ in subjects(job.label, finding)]),
+                json.dumps(
+                    {"record": identity(job), "edits": [each for each, _ in subjects(job.key, finding)]}
+                ),
             ]
 
 

@@ -70,6 +70,7 @@ class NewBatch:
     index: str = ""
     packs: Sequence[Sequence[int]] = ()  # The records' positions.
     twins: Mapping[int, int] = field(default_factory=dict)  # For a record's position, that of an equal one.
+    origin: str = ""  # The machine and folder of the project that it belongs to.
     growing: bool = False  # Jobs are added later too, so `urgent` is said of each job and not of the batch.
     trace: str = ""  # The context of the submitter's span. A record that is submitted alone carries it too.
     batch_id: str = field(default_factory=lambda: secrets.token_hex(6))
@@ -99,6 +100,7 @@ class Jobs:
             "signature": batch.signature,
             "rejected": " ".join(batch.rejected) or None,
             "trace": batch.trace or None,
+            "origin": batch.origin or None,
             "growing": "1" if batch.growing else None,
         }
         if batch.budget:
@@ -235,6 +237,7 @@ class Jobs:
             "queue": "",
             "urgent": 0,
             "label": known.label if known else "a batch that Redis has lost",
+            "origin": known.origin if known else "",
             "model": known.model if known else "",
             "spec": digest(own.spec) if own else last_seen.spec if last_seen else "",
             "rejected": " ".join(self._rejections(batch_id)),
@@ -378,6 +381,8 @@ def _record_pages(records: Iterable[Record | BadRecord], carriers: Mapping[int, 
         body, error = (to_json(record.data), "") if isinstance(record, Record) else ("", record.error)
         # `content` lets `apply` tell a record from its look-alikes after rows have moved.
         source = record.source and record.source.to_json() | {"content": content_mark(body)}
+        if source and record.key:
+            source |= {"key": record.key} | ({"traits": record.traits} if record.traits else {})
         page += (record.label, to_json(source), body, error, carriers.get(at, ""))
         characters += len(body)
         if len(page) == _VALUES * PAGE or characters > PAGE_CHARACTERS:

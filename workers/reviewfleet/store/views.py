@@ -10,6 +10,8 @@ from reviewfleet.errors import StoreError
 from reviewfleet.findings.edits import is_rejected
 from reviewfleet.findings.subjects import SEEN, with_state, without
 from reviewfleet.pricing import DOLLAR
+from reviewfleet.records.labels import record_name
+from reviewfleet.records.record import NO_FILE
 from reviewfleet.store.constants import FORMAT, PACK_MARK
 from reviewfleet.store.results import COMPACT_FORMAT, read_findings
 
@@ -92,6 +94,7 @@ class JobView:
 
     job_id: str
     label: str
+    key: str  # Empty unless `review` gave its record one.
     status: JobStatus
     source: dict[str, Any] | None
     result: Any
@@ -122,17 +125,20 @@ class JobView:
     ) -> "JobView":
         _check_format(f"job {job_id}", fields, COMPACT_FORMAT if "texts" in fields else FORMAT)
         found, possible = read_findings(fields)
+        source = json.loads(fields["source"])
+        key = source.pop("key", "") if source else ""
         kept = found
         if found and rejections:
-            kept = _marked(fields["label"], found, rejections)
+            kept = _marked(key, fields["label"], found, rejections)
         timed = "started" in fields and "finished" in fields
         return cls(
             job_id=job_id,
             label=fields["label"],
+            key=key,
             status=JobStatus(fields["status"]),
-            source=json.loads(fields["source"]),
+            source=source,
             result=kept,
-            possible=_marked(fields["label"], possible, rejections) if rejections else possible,
+            possible=_marked(key, fields["label"], possible, rejections) if rejections else possible,
             rejected=0 if kept is found else len(found) - len(kept),
             error=fields.get("error"),
             waiting_for=fields.get("waiting_for"),
@@ -158,6 +164,14 @@ class JobView:
         return batch_of(self.job_id)
 
     @property
+    def file(self) -> str:
+        return self.source["file"] if self.source else NO_FILE
+
+    @property
+    def traits(self) -> str:
+        return str((self.source or {}).get("traits", ""))
+
+    @property
     def can_retry(self) -> bool:
         unreadable = self.status == JobStatus.FAILED and not self.attempts
         return not unreadable and (self.status != JobStatus.DONE or self.partial)
@@ -170,6 +184,7 @@ class JobView:
             "job_id": self.job_id,
             "batch_id": self.batch_id,
             "record": self.label,
+            "key": self.key or None,
             "source": self.source,
             "status": self.status.value,
             "partial": self.partial,
@@ -190,6 +205,7 @@ class JobView:
 class BatchView:
     batch_id: str
     label: str
+    origin: str
     spec: str
     queue: str
     model: str
@@ -221,6 +237,7 @@ class BatchView:
         return cls(
             batch_id=batch_id,
             label=fields["label"],
+            origin=fields.get("origin", ""),
             spec=fields["spec"],
             queue=fields["queue"],
             model=fields["model"],
@@ -300,10 +317,13 @@ def is_pack(job_id: str) -> bool:
     return PACK_MARK in job_id
 
 
-def _marked(label: str, findings: list[dict[str, Any]], marks: frozenset[str]) -> list[dict[str, Any]]:
+def _marked(
+    key: str, label: str, findings: list[dict[str, Any]], marks: frozenset[str]
+) -> list[dict[str, Any]]:
     """Less their rejected edits, and each with its state since the last run."""
-    kept = (without(label, each, marks) for each in findings if not is_rejected(label, each, marks))
-    return [with_state(label, each, marks) for each in kept if each]
+    name = key or record_name(label)  # A batch that was stored with no keys has marks by label.
+    kept = (without(name, each, marks) for each in findings if not is_rejected(key or label, each, marks))
+    return [with_state(name, each, marks) for each in kept if each]
 
 
 def _check_format(what: str, fields: Mapping[str, str], newest: int = FORMAT) -> None:

@@ -16,6 +16,7 @@ from reviewfleet.review.manifest import Manifest
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import BatchClosed, NewBatch, to_json
+from reviewfleet.store.origins import folder_of
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import UNFINISHED, BatchView, Budget, JobStatus
 from reviewfleet.submission.budget import check_one_call, make_budget
@@ -33,6 +34,7 @@ MAX_GROWING = 100  # Batches that one client keeps adding to.
 @dataclass(frozen=True)
 class Options:
     label: str
+    origin: str = ""  # Where it is a project's own batch, and may be its latest.
     fresh: bool = False
     urgent: bool = False
     priority: int | None = None
@@ -114,6 +116,7 @@ class Submitter:
             growing=options.growing,
             rejected=[*options.rejected, *options.seen] if spec.manifest.output == "findings" else (),
             budget=_budget(spec, records, workers, options),
+            origin=options.origin,
             trace=trace,
         )
         if options.growing:
@@ -143,7 +146,7 @@ class Submitter:
         self._urgent = [job_id for job_id, status in statuses if status in UNFINISHED]
         batch = replace(batch, urgent=batch.urgent and len(self._urgent) < MAX_URGENT)
         key = digest(
-            os.getpid(), batch.spec, batch.model, batch.fresh
+            os.getpid(), batch.origin, batch.spec, batch.model, batch.fresh
         )  # A forked child must not repeat our numbers.
         batch_id, size = self._growing.pop(key, (batch.batch_id, 0))
         label = f"{batch.label} and {size:,} before it" if size else batch.label
@@ -164,8 +167,11 @@ class Submitter:
         contents = [digest(record.data if isinstance(record, Record) else record.error) for record in records]
         rejected = [mark for mark in batch.rejected if not mark.startswith(SEEN)]
         # No key or URL is in it: fixing those must not start the batch over.
-        signature = digest(batch.spec, batch.model, batch.fresh, rejected, contents)
-        earlier = jobs.unfinished_batch(signature)
+        work = digest(batch.spec, batch.model, batch.fresh, rejected, contents)
+        # Equal records in other files are another batch, or its fixes would go to the wrong files.
+        files = sorted(set(map(os.path.abspath, {record.file for record in records})))
+        signature = digest(work, folder_of(batch.origin), files)
+        earlier = jobs.unfinished_batch(signature) or jobs.unfinished_batch(work)  # As releases stored it.
         if not (earlier and (earlier.paused or earlier.queue == self.queue)):
             return replace(batch, signature=signature), None
         if earlier.paused or batch.budget:  # Only watching a running batch leaves its budget alone.

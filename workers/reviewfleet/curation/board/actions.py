@@ -9,6 +9,7 @@ from reviewfleet.curation.apply import Fix
 from reviewfleet.curation.board.data import Json
 from reviewfleet.curation.board.page import mark_of, state_of
 from reviewfleet.curation.ledger import Entry, Ledger
+from reviewfleet.curation.roster import Roster
 from reviewfleet.curation.write_back import WriteBack
 from reviewfleet.errors import InputError
 from reviewfleet.findings.edits import edits
@@ -27,18 +28,18 @@ class Applying(BaseModel):
     seen: str | None = None  # The mark of the preview. Without it nothing is written.
 
 
-def decide(change: Change, jobs: list[Json]) -> Json:
+def decide(change: Change, jobs: list[Json], roster: Roster) -> Json:
     """A page that is behind is only brought up to date. It sends its change again, in the light of the news."""
     with Ledger.changing(files_of(jobs)) as ledger:
-        if is_current := change.seen in (None, mark_of(ledger)):
+        if is_current := change.seen in (None, mark_of(ledger.place(roster))):
             for entry in change.withdraw:
                 ledger.withdraw(entry)
             ledger.add(change.add)
     return state_of(ledger) | {"saved": is_current}
 
 
-def apply(asked: Applying, batch_id: str, jobs: list[Json]) -> Json:
-    ledger = Ledger.load()
+def apply(asked: Applying, batch_id: str, jobs: list[Json], roster: Roster) -> Json:
+    ledger = Ledger.load().place(roster)
     work = WriteBack(accepted(ledger, jobs), files_of(jobs), batch_id, in_place=asked.in_place)
     if asked.seen is not None:
         if asked.seen != work.mark:

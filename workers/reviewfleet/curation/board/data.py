@@ -6,7 +6,8 @@ from typing import Any
 
 from reviewfleet.curation.accepted import retyped
 from reviewfleet.curation.grouping import as_rewrite, fix_key, is_slip
-from reviewfleet.findings.subjects import record_name, subjects
+from reviewfleet.findings.subjects import subjects
+from reviewfleet.records.labels import record_name
 
 Json = dict[str, Any]
 Records = Callable[[str], Json | None]  # By job id.
@@ -36,9 +37,10 @@ def board_data(batch: Json, jobs: list[Json], records: Records) -> Json:
             [
                 *(texts[each] for each in (label, record_name(label), job["status"], source.get("file"))),
                 source.get("line"),
+                [job["key"], source.get("traits")] if findings else [],
                 {key: job[key] for key in _JOB_KEYS if job.get(key)},
                 _tree(record, texts) if record else None,
-                [_finding(label, finding, texts, fixes) for finding in findings],
+                [_finding(job, finding, texts, fixes) for finding in findings],
             ]
         )
     heading = {key: batch.get(key) for key in ("batch_id", "label", "model")}
@@ -53,10 +55,10 @@ def _tree(value: Any, texts: _Numbers) -> Any:
     return text if len(text := _text(value)) < _SHORT else texts[text]
 
 
-def _finding(label: str, finding: Json, texts: _Numbers, fixes: _Numbers) -> list[Any]:
+def _finding(job: Json, finding: Json, texts: _Numbers, fixes: _Numbers) -> list[Any]:
     """model.js reads these in the same order."""
     ((path, current),) = finding["current_metadata"].items()
-    whole = retyped(label, finding)
+    whole = retyped(job, finding)
     words = (
         *(path, _text(current), whole.wrong, whole.rule, finding["detected_issue"]),
         *(finding.get(key) for key in ("issue_category", "rule", "state")),
@@ -71,13 +73,13 @@ def _finding(label: str, finding: Json, texts: _Numbers, fixes: _Numbers) -> lis
         int(isinstance(current, str)),
         finding.get("issue_severity") or 0,
         evidence,
-        list(_edits(label, finding, texts, fixes)),
+        list(_edits(job, finding, texts, fixes)),
     ]
 
 
-def _edits(label: str, finding: Json, texts: _Numbers, fixes: _Numbers) -> Iterator[list[Any]]:
+def _edits(job: Json, finding: Json, texts: _Numbers, fixes: _Numbers) -> Iterator[list[Any]]:
     ((path, current),) = finding["current_metadata"].items()
-    every = subjects(label, finding)
+    every = subjects(job["key"], finding)
     parts = [([subject], edit) for subject, edit in every]
     if rewrite := as_rewrite(finding, [edit for _, edit in every if edit]):
         parts = [([subject for subject, _ in every], rewrite)]

@@ -54,6 +54,8 @@ function drawFix(row) {
   fill("detail",
     make("div", { class: "places" }, ...paged(row.places, (place) => drawPlace(place, row.places.length > 1), Math.max(20, row.places.indexOf(selected) + 5))),
     drawStanding(selected),
+    ...unconfirmedOn(selected.subject).map((each) => make("p", { class: "warning" },
+      `${each.who} ${each.decision}ed this on ${each.when.slice(0, 10)}${each.reason ? ` (${each.reason})` : ""}, but several records go by the name ${each.record}. Confirm it by deciding again.`)),
     rival && make("p", { class: "warning" }, "This conflicts with an accepted fix: ", ...headline(rival, 60)),
     (selected.right !== null || finding.issue.length > 180) && make("p", {}, about(finding.issue.split(/(?<=\.) (?=')/)).join(" ")),
     ...paged(about(finding.evidence.map((each) => each.text)), (text) => make("p", { class: "soft evidence" }, `Evidence: ${text}`), 5),

@@ -1,6 +1,6 @@
 // Saving and loading decisions as a file.
-const HEADER = { format: "reviewfleet-decisions", version: 2 };
-const ENTRY_KEYS = ["decision", "wrong", "right", "record", "path", "rule", "value", "who", "reason", "when"];
+const HEADER = { format: "reviewfleet-decisions", version: 3 };
+const ENTRY_KEYS = ["decision", "wrong", "right", "record", "key", "traits", "path", "rule", "value", "who", "reason", "when"];
 
 function saveFile() {
   if (!me) return byId("naming").showModal();
@@ -34,8 +34,8 @@ function loadFile(text, name) {
     if (!line.trim() || /^([<=>|])\1{6}/.test(line)) continue;
     const each = parsed(line);
     if (each?.format === HEADER.format) {
-      if (each.version !== HEADER.version) return `That file has format version ${each.version}, which this board can't read.`;
-    } else if (isEntry(each)) entries.push({ ...each, value: each.value ?? undefined });
+      if (![2, HEADER.version].includes(each.version)) return `That file has format version ${each.version}, which this board can't read.`;
+    } else if (isEntry(each)) entries.push(withKey({ ...each, value: each.value ?? undefined }));
     else return `Nothing was loaded: line ${index + 1} of that file is not a decision.`;
   }
   entries.sort((a, b) => Date.parse(a.when) - Date.parse(b.when));
@@ -52,7 +52,9 @@ function suggestedOf({ current, places }) {
 function loadFormat1(decisions, name) {
   const isSame = (text, value) => (typeof value === "string" ? text === value : JSON.stringify(parsed(text, exactNumbers)) === JSON.stringify(value));
   const entries = decisions.map((old) => {
-    const finding = jobs.filter((job) => job.label === old?.record).flatMap((job) => job.findings).find((each) => each.path === old.path
+    const named = jobs.filter((job) => job.label === old?.record);
+    const own = named.length > 1 ? named.filter((job) => job.file === old.source?.file && job.line === (old.source.line ?? null)) : named;
+    const finding = own.length === 1 && own[0].findings.find((each) => each.path === old.path
       && isSame(each.current, old.current) && isSame(suggestedOf(each), old.suggested) && (each.fix !== "unknown" || !old.rule || old.rule === each.rule));
     if (!finding || !["accept", "reject"].includes(old.decision)) return [];
     if (old.decision === "accept" && "value" in old) {

@@ -16,8 +16,8 @@ const identityOf = (entry) => JSON.stringify([keyOf(entry), entry.who, entry.dec
 const everyEntry = () => [...ledger.values()].flat();
 
 function enact({ withdraw, add }) {
-  for (const entry of withdraw) ledger.set(keyOf(entry), entriesAt(keyOf(entry)).filter((each) => identityOf(each) !== identityOf(entry)));
-  for (const entry of add) {
+  for (const entry of withdraw.map(withKey)) ledger.set(keyOf(entry), entriesAt(keyOf(entry)).filter((each) => identityOf(each) !== identityOf(entry)));
+  for (const entry of add.map(withKey)) {
     const there = entriesAt(keyOf(entry));
     if (there.some((each) => each.who === entry.who && Date.parse(each.when) > Date.parse(entry.when))) continue;
     ledger.set(keyOf(entry), [...there.filter((each) => each.who !== entry.who), entry]);
@@ -96,8 +96,16 @@ function takeName(name) {
   rebuild(data.entries, log);
 }
 
+// Decisions that may be about this record, or about another of its name. They keep the edit open.
+function unconfirmedOn(subject) {
+  if (entriesAt(keyOf(subject)).length) return [];
+  const general = entriesAt(keyOf(everywhere(subject)));
+  return entriesAt(keyOf({ ...subject, key: "" })).filter((entry) => !general.length || general.some((each) => differ(each, entry)));
+}
+
 // A decision about one place is an exception to that person's own about everywhere, and to nobody else's.
 function viewsOn(subject) {
+  if (unconfirmedOn(subject).length) return [];
   const here = entriesAt(keyOf(subject));
   return [...here, ...entriesAt(keyOf(everywhere(subject))).filter((each) => !here.some(({ who }) => who === each.who))];
 }

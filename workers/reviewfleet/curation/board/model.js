@@ -2,7 +2,7 @@
 const data = JSON.parse(byId("data").textContent);
 const { batch, texts, servedTo } = data;
 const SEVERITIES = ["Unrated", "Trivial", "Low", "Moderate", "High", "Critical"];
-const keyOf = (each) => JSON.stringify([each.record ?? "", each.path ?? "", each.wrong, each.right ?? null, each.rule ?? ""]);
+const keyOf = (each) => JSON.stringify([each.key || (each.record ? `label:${each.record}` : ""), each.path ?? "", each.wrong, each.right ?? null, each.rule ?? ""]);
 const everywhere = ({ wrong, right, rule }) => ({ wrong, right, rule });
 const isIncomplete = (job) => job.state !== "reviewed" && job.state !== "clean";
 const distinct = (items) => [...new Set(items)];
@@ -30,11 +30,11 @@ function readFinding(job, [words, isText, severity, cited, edits]) {
   const [path, current, short, retyped, issue, category, rule, state, confidence, fix] = words.map((n) => texts[n]);
   const evidence = cited.map((each) => each.map((n) => texts[n])).map(([text, path, ...records]) => ({ text, path, records }));
   const field = path.replace(/("(?:[^"\\]|\\.)*")|\[\d+\]/g, (_, quoted) => quoted ?? "[]");
-  const whole = { record: job.name, path, wrong: short, rule: retyped };
+  const whole = { ...job.identity, path, wrong: short, rule: retyped };
   const finding = { job, path, current, isText, issue, rule, state, confidence, fix, evidence, whole, wholeKey: keyOf(whole), severity, field, category: category ?? "Uncategorised" };
   finding.places = edits.map(([group, isSlip, pairs, proposed, start, end]) => {
     // Only a reworded passage has several subjects.
-    const subjects = pairs.map(([wrong, right]) => ({ record: job.name, path, wrong: texts[wrong], right: texts[right], rule: texts[right] === null ? rule ?? "" : "" }));
+    const subjects = pairs.map(([wrong, right]) => ({ ...job.identity, path, wrong: texts[wrong], right: texts[right], rule: texts[right] === null ? rule ?? "" : "" }));
     const [subject] = subjects;
     const place = { finding, job, subject, subjects, key: keyOf(subject), anyKey: keyOf(everywhere(subject)), right: texts[proposed], isWhole: start === undefined, start: start ?? 0, end: end ?? current.length };
     place.isExact = fix === "exact" && place.right !== null;
@@ -47,8 +47,9 @@ function readFinding(job, [words, isText, severity, cited, edits]) {
   return finding;
 }
 
-const jobs = data.jobs.map(([label, name, status, file, line, more, tree, findings]) => {
+const jobs = data.jobs.map(([label, name, status, file, line, [key, traits], more, tree, findings]) => {
   const job = { ...more, label: texts[label], name: texts[name], file: texts[file], line, fields: fieldsOf(tree), byPath: new Map() };
+  job.identity = { record: job.name, key, traits: traits ?? undefined };
   job.title = titleOf(job.fields, job.label);
   job.findings = findings.map((each) => readFinding(job, each));
   job.places = job.findings.flatMap((each) => each.places);
@@ -57,6 +58,10 @@ const jobs = data.jobs.map(([label, name, status, file, line, more, tree, findin
   return job;
 });
 const jobsByLabel = new Map(jobs.map((job) => [job.label, job]));
+const soleByName = new Map();
+for (const job of jobs) soleByName.set(job.name, soleByName.has(job.name) ? null : job);
+// A decision of version 2 has only a label. It is about the record that alone has that.
+const withKey = (entry) => (entry.key || !soleByName.get(entry.record) ? entry : Object.assign(entry, soleByName.get(entry.record).identity));
 const wrongOf = (place) => place.finding.current.slice(place.start, place.end);
 const recordsIn = (some) => distinct(some.map((place) => place.job)).length;
 const worstOf = (some) => some.reduce((worst, place) => Math.max(worst, place.finding.severity), 0);

@@ -12,6 +12,7 @@ from reviewfleet.curation.board import actions
 from reviewfleet.curation.board.data import Json
 from reviewfleet.curation.board.page import render_page
 from reviewfleet.curation.ledger import Ledger, who_decides
+from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError, ReviewfleetError
 
 _LARGEST_REQUEST = 64 * 2**20
@@ -26,14 +27,14 @@ _HEADERS = {
 
 
 class BoardServer(ThreadingHTTPServer):
-    def __init__(self, port: int, data: Json, jobs: list[Json]) -> None:
+    def __init__(self, port: int, data: Json, jobs: list[Json], roster: Roster) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise InputError(
                 f"can't listen on port {port}: {error.strerror}; choose another --port"
             ) from None
-        self.data, self.jobs, self.who = data, jobs, who_decides()
+        self.data, self.jobs, self.roster, self.who = data, jobs, roster, who_decides()
         self.token = secrets.token_urlsafe(24)
         self.url = f"http://127.0.0.1:{self.server_port}/{self.token}/"
         self.writing = threading.Lock()
@@ -58,7 +59,8 @@ class _Handler(BaseHTTPRequestHandler):
             if not self._is_own_page(token):
                 self._send(403, "Open the address that `reviewfleet board` printed.")
             elif (self.command, action) == ("GET", ""):
-                self._send(200, render_page(self.server.data, Ledger.load(), self.server.who), "text/html")
+                ledger = Ledger.load().place(self.server.roster)
+                self._send(200, render_page(self.server.data, ledger, self.server.who), "text/html")
             elif self.command == "POST" and action in ("decide", "apply"):
                 self._send(200, json.dumps(self._act(action)), "application/json")
             else:
@@ -84,9 +86,13 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(length))
         with self.server.writing:
             if action == "decide":
-                return actions.decide(actions.Change.model_validate_json(body), self.server.jobs)
+                return actions.decide(
+                    actions.Change.model_validate_json(body), self.server.jobs, self.server.roster
+                )
             asked = actions.Applying.model_validate_json(body)
-            return actions.apply(asked, self.server.data["batch"]["batch_id"], self.server.jobs)
+            return actions.apply(
+                asked, self.server.data["batch"]["batch_id"], self.server.jobs, self.server.roster
+            )
 
     def _send(self, status: int, text: str, kind: str = "text/plain") -> None:
         body = text.encode(errors="backslashreplace")

@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reviewfleet.curation.ledger import project_folder, who_decides
+from reviewfleet.curation.ledger import who_decides
+from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.push.wanted import RecordFixes
 from reviewfleet.errors import InputError
 from reviewfleet.records.writing import PRIVATE, create

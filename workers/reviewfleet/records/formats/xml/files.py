@@ -73,6 +73,8 @@ def _record(found: Found, name: str, faults: list[Fault]) -> Record | BadRecord:
     if found.problem:
         return bad_record(source, found.problem)
     record = record_at(source, to_json(record_shape(found.element)))
+    if isinstance(record, Record):
+        record = replace(record, portal_id=found.portal_id)
     label = label_of(found.element) or found.name
     return replace(record, label=label) if label else record
 

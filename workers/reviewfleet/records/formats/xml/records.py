@@ -36,6 +36,7 @@ class Found:
     steps: Steps = ()
     name: str | None = None  # What its envelope calls it.
     problem: str | None = None
+    portal_id: str | None = None
 
 
 def records_in(root: Element) -> Iterator[Found]:
@@ -174,7 +175,12 @@ def _harvested(record: Element, steps: Steps) -> Iterator[Found]:
         return
     name = label_of(headers[0]) if headers else None
     if content := record.find("metadata", "*"):
-        yield Found(_payload(content[0] if len(content) == 1 else record.find("metadata")[0]), steps, name)
+        yield Found(
+            _payload(content[0] if len(content) == 1 else record.find("metadata")[0]),
+            steps,
+            name,
+            portal_id=name,
+        )
     else:
         yield Found(record, steps, name, "this OAI-PMH record has no metadata")
 
