@@ -34,10 +34,6 @@ class Liveness:
         self._checking = asyncio.Lock()
         self._checked_until = 0.0
 
-    @property
-    def is_in_doubt(self) -> bool:
-        return self._failures >= UNCHECKED
-
     def succeeded(self) -> None:
         if time.monotonic() - self._failed_at > QUIET:
             self._failures = 0
@@ -45,7 +41,7 @@ class Liveness:
         self._probers.clear()
         self.last_alive = self.last_success = time.monotonic()
 
-    def failed(self, source: str, seconds: float = 0, *, as_probe: bool) -> bool:
+    def failed(self, source: str, seconds: float, *, as_probe: bool) -> bool:
         """True if that needs a check. In a known outage, a probe does only when its record has failed one before."""
         self._failures, self._failed_at = self._failures + 1, time.monotonic()
         if not as_probe:
