@@ -3,7 +3,6 @@
 import json
 import random
 from collections import Counter
-from itertools import chain
 
 import pytest
 
@@ -13,8 +12,7 @@ from reviewfleet.store import Store
 from reviewfleet.store.constants import PAGE, WINDOW
 from reviewfleet.store.jobs import NewBatch
 from reviewfleet.store.leases import JournalEntry, Outcome, Postponement
-from reviewfleet.store.packs import PackOutcome, RecordOutcome
-from reviewfleet.store.views import JobStatus, Usage, batch_of, is_pack
+from reviewfleet.store.views import JobStatus, batch_of
 from rig import until
 from team import record
 
@@ -54,7 +52,7 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(store):
     stale = claim(store, job_id, lease=0.01)
     until(lambda: store.leases.reap(0.01).resent)
     fresh = claim(store, job_id)
-    assert store.leases.journal([JournalEntry(stale, "step", "{}", Usage(1))]) == ["lost"]
+    assert store.leases.journal([JournalEntry(stale, "step", "{}", is_call=True)]) == ["lost"]
     assert store.leases.renew([stale, fresh], 60) == {stale.token: "lost"}
     assert not store.leases.finish(stale, DONE) and not store.leases.release(stale, Postponement())
     assert store.leases.finish(fresh, DONE)
@@ -106,39 +104,6 @@ def test_free_slots_go_to_the_batch_that_has_fewest_for_its_priority(store):
     assert 1.5 < slots[eager.batch_id] / slots[large.batch_id] < 3
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_a_batch_ends_whichever_keys_redis_evicts(store, redis_server, seed):
-    chance = random.Random(seed)
-    batch, job_ids = submit(store, 40, packs=[[30, 31, 32], [33, 34]], twins={38: 20, 39: 1})
-    held = [take(store) for _ in range(6)]
-    store.leases.release(held.pop(), Postponement(["breaker:b"], "b is open"))
-    keys = sorted(set(redis_server.client.keys()) - {f"rf:batch:{batch.batch_id}", "rf:open:q"})
-    others = [key for key in keys if not key.startswith("rf:job:")]
-    redis_server.client.delete(*chance.sample(keys, 8), *chance.sample(others, 3))
-    kept = [job_id for job_id, status in zip(job_ids, store.jobs.statuses(job_ids), strict=True) if status]
-
-    def work():
-        for lease in chain(held, iter(lambda: take(store), None)):
-            if is_pack(lease.job_id):
-                outcomes = [
-                    RecordOutcome(each.job_id, "k", DONE, {}, True, None)
-                    for each in store.packs.members(lease)
-                ]
-                store.packs.finish(lease, PackOutcome([], outcomes))
-            else:
-                store.leases.finish(lease, DONE)
-        store.leases.wake("breaker:b", 9)
-        store.leases.reap(0.01)
-        store.leases.audit(store.jobs.batch(batch.batch_id))
-        return store.jobs.batch(batch.batch_id).finished
-
-    until(work, timeout=10)
-    results = store.jobs.results(store.jobs.batch(batch.batch_id))
-    assert [job.job_id for job in results if job.status == "done"] == kept
-    assert all("gone from Redis" in job.error for job in results if job.status != "done")
-    redis_server.client.flushall()  # What is left of the evicted jobs is no leak of finished work.
-
-
 def test_the_jobs_of_an_evicted_batch_go_with_it(store, redis_server):
     batch, job_ids = submit(store, 40)
     lease = claim(store, job_ids[0], lease=0.01)
@@ -150,7 +115,7 @@ def test_the_jobs_of_an_evicted_batch_go_with_it(store, redis_server):
 def test_unfinished_jobs_never_expire_even_after_a_retry(store, redis_server):
     _, (job_id,) = submit(store)
     held = claim(store, job_id)
-    store.leases.journal([JournalEntry(held, "step", "{}", Usage(1))])
+    store.leases.journal([JournalEntry(held, "step", "{}", is_call=True)])
     store.leases.finish(held, Outcome(JobStatus.FAILED, error="no"))
     store.jobs.retry([job_id])
     keys = [

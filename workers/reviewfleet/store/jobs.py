@@ -257,7 +257,7 @@ class Jobs:
         counts = self._connection.request(lambda client: client.hmget(f"rf:batch:{batch.batch_id}", _COUNTS))
         before = {name: count or "" for name, count in zip(_COUNTS, counts, strict=True)}
         firsts = range(1, int(before["total"] or 0) + 1, PAGE)
-        pages = [self._connection.script("mend", batch.batch_id, first) for first in firsts]
+        pages = [self._connection.script("audit", batch.batch_id, first) for first in firsts]
         sums = map(sum, zip(*pages, strict=True))
         return int(self._connection.script("recount", batch.batch_id, to_json(before), *sums)) if pages else 0
 

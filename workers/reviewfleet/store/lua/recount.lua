@@ -1,5 +1,5 @@
 -- Make a batch's counts those that an audit found, so that jobs which have vanished count as failed. Returns how many.
--- ARGV: batch, its fields when the audit began (JSON), then the sums of what `mend` returned.
+-- ARGV: batch, its fields when the audit began (JSON), then the sums of what the audit returned.
 local batch, key = ARGV[1], batch_key(ARGV[1])
 if not is_served(batch) then return 0 end
 for name, value in pairs(cjson.decode(ARGV[2])) do

@@ -24,7 +24,7 @@ if fields.growing and total > 0 and first > total then
 end
 
 if not before[1] then
-  call('HSET', key, 'format', FORMAT, 'created', NOW, 'total', 0)
+  call('HSET', key, 'format', FORMAT, 'created', NOW, 'total', 0, 'redis_run', redis_run())
   for name, value in pairs(fields) do call('HSET', key, name, value) end
   if ARGV[6] ~= '' then call('HSET', key, 'indexed', 1) end
   call('ZADD', 'rf:batches', NOW, batch)

@@ -1,8 +1,7 @@
 -- Shared by every script. Each script is one atomic step, and safe to send twice: a caller
 -- that loses its connection can't know whether the first try ran.
 
-local USAGE = {'calls', 'prompt_tokens', 'completion_tokens', 'cached_tokens', 'priced_calls', 'nanodollars',
-               'unconfirmed_tokens', 'unconfirmed_nanodollars'}
+local USAGE = {'calls', 'prompt_tokens', 'completion_tokens', 'cached_tokens', 'priced_calls', 'nanodollars'}
 
 local call = redis.call
 local clock = call('TIME')
