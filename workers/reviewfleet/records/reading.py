@@ -21,12 +21,14 @@ from reviewfleet.records.formats import MARKDOWN, MODULES, type_of
 from reviewfleet.records.formats.pages import Page, unfinished
 from reviewfleet.records.formats.server_errors import web_page
 from reviewfleet.records.formats.toml.settings import is_settings
+from reviewfleet.records.own_files import corrected_copies, own_files
 from reviewfleet.records.record import Entries, Source, bad_record
 
 logger = logging.getLogger(__name__)
 
 _FILES_NAMED = 3  # In one warning, or for each encoding.
 _TYPES_NAMED = 8
+_OWN_NAMED = 10
 _WORDS_SHOWN = 3
 _NOT_ASCII = re.compile(r"[^\x00-\x7f](?:\w|[^\x00-\x7f]){0,20}")
 _HEAD = 16384  # Enough to see whether a file opens with front matter, or is a web page.
@@ -53,12 +55,23 @@ def record_files(paths: Sequence[str], context: Sequence[str] = ()) -> tuple[lis
         raise InputError("standard input (-) has no lines to point at; name a file")
     found, skipped = [], []
     for names, warn in ((paths, True), (context, False)):
-        named = {name for name in names if type_of(name) not in MODULES and os.path.isfile(name)}  # noqa: PTH113
-        files, others = _found([name for name in names if name not in named], warn)
+        own = own_files([name for name in names if os.path.isfile(name)])  # noqa: PTH113
+        _say_own(own, warn)
+        rest = [name for name in names if name not in own]
+        named = {name for name in rest if type_of(name) not in MODULES and os.path.isfile(name)}  # noqa: PTH113
+        files, others = _found([name for name in rest if name not in named], warn)
         found.append(_without_plain_pages(files, warn))
         skipped += [*sorted(named), *others]
     _say_skipped(skipped)
     return found[0], found[1]
+
+
+def refuse_own_files(paths: Sequence[str]) -> None:
+    """For a command that is given only what its user means to be records."""
+    for file, kind in own_files([name for name in paths if os.path.isfile(name)]).items():  # noqa: PTH113
+        raise InputError(
+            f"{_shown(file)} is one of reviewfleet's own files ({kind}), and holds no records to review"
+        )
 
 
 def _with_pages_added_up(entries: Entries) -> Entries:
@@ -87,17 +100,36 @@ def _files(name: str, warn: bool) -> tuple[list[str], list[str]]:
         if not name or not path.exists():
             raise InputError(f"{name or repr(name)}: no such file or folder")
         if path.is_dir():
-            every = _walk(path)
+            every, had_own = _without_own(path, _walk(path), warn)
             others = [file for file in every if type_of(file) not in MODULES]
             if files := _without_plain_pages([file for file in every if type_of(file) in MODULES], warn):
                 return files, others
             holds = f"; it has {_by_type(others)}" if others else ""
-            raise InputError(f"{name}: this folder has no file of a known type ({known}){holds}")
+            besides = ", apart from reviewfleet's own" if had_own else ""
+            raise InputError(f"{name}: this folder has no file of a known type ({known}){besides}{holds}")
     except OSError as error:
         raise InputError(f"{error.filename or name}: {error.strerror}") from None
     if type_of(path) not in MODULES:
         raise InputError(f"{name}: unknown type of file; known: {known}")
     return [name], []
+
+
+def _without_own(root: Path, files: list[str], warn: bool) -> tuple[list[str], bool]:
+    """The other files, and whether any was left out."""
+    own = own_files(files)
+    _say_own(own, warn)
+    if (copies := corrected_copies(root, files)) and warn:
+        logger.warning(
+            "Corrected copies are skipped, unless you name them or their folder: %s.", _some(copies)
+        )
+    skipped = {*own, *copies}
+    return [file for file in files if file not in skipped], bool(skipped)
+
+
+def _say_own(own: dict[str, str], warn: bool) -> None:
+    if own and warn:
+        named = _some([f"{file} ({kind})" for file, kind in own.items()], _OWN_NAMED)
+        logger.warning("reviewfleet's own files are no records, and are skipped: %s.", named)
 
 
 def _say_skipped(files: list[str]) -> None:
@@ -142,9 +174,9 @@ def _without_plain_pages(files: list[str], warn: bool) -> list[str]:
     return [file for file in files if file not in skipped]
 
 
-def _some(files: list[str]) -> str:
-    more = f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
-    return ", ".join(map(_shown, files[:_FILES_NAMED])) + more
+def _some(files: list[str], most: int = _FILES_NAMED) -> str:
+    more = f" and {len(files) - most} more" if len(files) > most else ""
+    return ", ".join(map(_shown, files[:most])) + more
 
 
 def _is_plain_page(file: str) -> bool:

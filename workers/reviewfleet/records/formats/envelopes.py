@@ -1,11 +1,15 @@
 """Find the datasets in what a catalogue's API or export wraps around them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from reviewfleet.records.formats.graphs import hydra_paging, is_a, is_catalogue, is_stub, is_view
+from reviewfleet.records.formats.graphs import is_a, is_catalogue, is_stub, is_view
 from reviewfleet.records.formats.pages import Paging, count_in, page_at
+from reviewfleet.records.formats.paging import FACTS, paging_in, plain
 from reviewfleet.records.formats.server_errors import error_in
+from reviewfleet.records.labels import own_label
+from reviewfleet.records.marks import repeated_keys
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import BadRecord, Source, bad_record
 
@@ -29,6 +33,15 @@ _SERVERS = (
     ("items", "total_count", "total_count", "dataverse"),
 )
 _OWN = {"id", "idno", "identifier", "title", "name", "description"}  # No page of results has these.
+# Where other servers put their list, as `plain` spells it, and what they wrap that in.
+_SEARCHED = {
+    *_LISTS,
+    *("hits", "docs", "collections", "features", "value", "member", "entries", "content", "nodes", "edges"),
+}
+_WRAPPERS = {"hits", "response", "message", "d", "embedded", "result", "results", "data", "searchresults"}
+_ABOUT_PAGES = {*FACTS, *_PAGING, "aggregations", "uniqueidfield"}
+# A last or only page may have no total and no next one, so these tell it from a record.
+_SIGNS = {"links", "numberreturned", "context", "responseheader", "pageinfo", "exceededtransferlimit"}
 
 
 @dataclass(frozen=True)
@@ -42,11 +55,13 @@ class Contents:
 
     def fault(self, source: Source) -> BadRecord | None:
         """Why these records are not all that was asked for."""
+        if self.error:
+            return bad_record(source, self.error)
         counted = [item for _, item in self.records if not self.is_graph or is_a(item, "Dataset")]
         total = self.paging.total
         if len(counted) < total if total is not None else self.paging.next or self.paging.asked:
             return page_at(source, self.paging, map(_mark, counted))
-        return None if self.records else bad_record(source, self.error or NO_DATASETS)
+        return None if self.records else bad_record(source, NO_DATASETS)
 
 
 def datasets(top: Any) -> list[tuple[Steps, Any]]:
@@ -59,24 +74,98 @@ def contents(top: Any) -> Contents:
         return Contents([((), top)])
     if error := error_in(top):
         return Contents([], error=error)
-    return _list(top) or _answer(top) or _graph(top) or Contents([((), top)])
+    found = _list(top) or _answer(top) or _graph(top) or _search(top)
+    if found is None:
+        return Contents([((), top)])
+    node: Any = top
+    for step in found.records[0][0] if found.records else [None]:  # No record would show these keys.
+        for key in repeated_keys(node) if isinstance(node, dict) else ():
+            return replace(
+                found, error=f"the key {key[:40]!r} is given twice, and only the last was read; remove one"
+            )
+        node = node if step is None else node[step]
+    return found
+
+
+def listed(answer: list[Any]) -> Contents:
+    """The World Bank's API answers with a list of two: the page's counts, and its records."""
+    header, records, *others = answer
+    found = [((1, at), each) for at, each in enumerate(records)] + [
+        ((at,), each) for at, each in enumerate(others, 2)
+    ]
+    return Contents(found, paging_in([header], len(records)))
 
 
 def _list(top: dict[str, Any]) -> Contents | None:
-    if known := _servers_list(top, ()):
+    if known := _servers_list([top], ()):
         return known
     for key in ("hydra:member", *_LISTS):
         if isinstance(top.get(key), list) and (key == "hydra:member" or _lists_datasets(top, key)):
-            total = count_in(top.get("total", top.get("count")))
-            paging = Paging(total=total) if total is not None else hydra_paging(top, top.get("hydra:view"))
-            return Contents(_items(top, (), key), paging)
+            return _page([top], (), key)
     return None
 
 
-def _servers_list(page: dict[str, Any], at: Steps) -> Contents | None:
+def _page(nodes: list[dict[str, Any]], at: Steps, key: str, kind: str | None = None) -> Contents:
+    """`nodes` are the object that holds the list, and then those around it."""
+    return Contents(_items(nodes[0], at, key), replace(paging_in(nodes, len(nodes[0][key])), kind=kind))
+
+
+def _search(top: dict[str, Any]) -> Contents | None:
+    """Any other API's page: one list of objects, among keys that say how it is paged and name no record."""
+    is_ogc = "id" not in top and "links" in top and isinstance(top.get("collections"), list)
+    if (top.keys() & _OWN and not is_ogc) or "@graph" in top:  # OGC's list of collections may have a title.
+        return None
+    lists = list(_lists([top], ()))
+    usual = [each for each in lists if _is_usual(*each[1:])]
+    if len(usual or lists) != 1:
+        return None
+    ((nodes, at, key),) = usual or lists
+    found, items = _page(nodes, at, key), nodes[0][key]
+    if is_ogc:
+        return found
+    around = {name: value for node in nodes for name, value in node.items() if name not in (*at, key)}
+    others = {
+        name: value for name, value in around.items() if plain(name) not in _ABOUT_PAGES and name[:1] != "@"
+    }
+    if own_label(others):
+        return None
+    paging = found.paging
+    is_paged = paging.total >= len(items) if paging.total is not None else paging.next or paging.asked
+    if not usual:
+        return found if is_paged and 2 * len(others) <= len(around) else None
+    is_stac = any("stac_version" in item for item in items[:1])
+    return (
+        found
+        if is_paged or is_stac or _SIGNS & {plain(name) for name in around if name != "@context"}
+        else None
+    )
+
+
+def _is_usual(at: Steps, key: str) -> bool:
+    return at == ("_embedded",) or (
+        plain(key) in _SEARCHED and all(plain(str(step)) in _WRAPPERS for step in at)
+    )
+
+
+def _lists(nodes: list[dict[str, Any]], at: Steps) -> Iterator[tuple[list[dict[str, Any]], Steps, str]]:
+    for key, value in nodes[0].items():
+        if (
+            isinstance(value, list)
+            and plain(key) not in FACTS
+            and all(isinstance(each, dict) for each in value[:1])
+        ):
+            if value or plain(key) in _SEARCHED:
+                yield nodes, at, key
+        elif isinstance(value, dict) and len(at) < 2 and plain(key) not in FACTS and not value.keys() & _OWN:
+            yield from _lists([value, *nodes], (*at, key))
+
+
+def _servers_list(nodes: list[dict[str, Any]], at: Steps) -> Contents | None:
+    page = nodes[0]
     for key, total, sign, kind in _SERVERS:
         if sign in page and isinstance(page.get(key), list) and not page.keys() & _OWN:
-            return Contents(_items(page, at, key), Paging(kind, count_in(page.get(total))))
+            found = _page(nodes, at, key, None if kind == "dataverse" and not at else kind)
+            return replace(found, paging=replace(found.paging, total=count_in(page.get(total))))
     return None
 
 
@@ -87,16 +176,15 @@ def _answer(top: dict[str, Any]) -> Contents | None:
         return None
     inner = top[key]
     if isinstance(inner, list) and top.get("success") is True:
-        return Contents(_items(top, (), key))
+        return _page([top], (), key)
     if not isinstance(inner, dict) or not (top.keys() & {"success", "status"} or key == "result"):
         return None
-    if known := _servers_list(inner, (key,)):
+    if known := _servers_list([inner, top], (key,)):
         return known
     for name in ("results", "rows"):
         if isinstance(inner.get(name), list) and (len(inner) == 1 or inner.keys() & {"count", "found"}):
-            paging = Paging("ckan" if "success" in top else None, count_in(inner.get("count")))
-            return Contents(_items(inner, (key,), name), paging)
-    return Contents([((key,), inner)])
+            return _page([inner, top], (key,), name, "ckan" if "success" in top else None)
+    return _search(top) or Contents([((key,), inner)])
 
 
 def _graph(top: dict[str, Any]) -> Contents | None:
@@ -111,8 +199,8 @@ def _graph(top: dict[str, Any]) -> Contents | None:
         else:
             records.append((steps, node))
     records = [(steps, node) for steps, node in records if not is_view(node) and not is_stub(node)]
-    about = [node for node in graph if is_a(node, "Collection")] + list(filter(is_view, graph))
-    return Contents(records, hydra_paging(*about), is_graph=True)
+    about = [*filter(is_view, graph), *(node for node in graph if is_a(node, "Collection"))]
+    return Contents(records, paging_in(about, len(records)), is_graph=True)
 
 
 def _items(holder: dict[str, Any], at: Steps, key: str) -> list[tuple[Steps, Any]]:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.records.formats.pages import Paging, count_in
 from reviewfleet.records.limits import MAX_DEPTH
 from reviewfleet.records.paths import Steps
 
@@ -39,19 +38,6 @@ def is_catalogue(graph: list[Any]) -> bool:
     count = sum(is_a(node, "Dataset") and not is_stub(node) for node in graph)
     return (
         count > 1 or count == len(graph) > 0 or any(is_a(node, "Catalog") or is_view(node) for node in graph)
-    )
-
-
-def hydra_paging(*nodes: Any) -> Paging:
-    said = {
-        _local(key): _plain(value) for node in nodes if isinstance(node, dict) for key, value in node.items()
-    }
-    after, own = said.get("next") or said.get("nextPage"), said.get("@id")
-    is_later = said.get("previous") or said.get("previousPage")
-    return Paging(
-        total=count_in(said.get("totalItems")),
-        asked=str(own) if is_later else None,
-        next=after if isinstance(after, str) else None,
     )
 
 
@@ -114,12 +100,6 @@ def _reference(value: Any) -> str:
 def _id(node: Any) -> str:
     name = node.get("@id", node.get("id")) if isinstance(node, dict) else None
     return name if isinstance(name, str) else ""
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, list) and value:
-        value = value[0]
-    return value.get("@value", value.get("@id")) if isinstance(value, dict) else value
 
 
 def _local(name: str) -> str:

@@ -1,10 +1,22 @@
 """Saved pages of a server's list, and whether those that were read add up to all of it."""
 
+import logging
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
+from urllib.parse import parse_qsl, unquote
 
 from reviewfleet.records.record import BadRecord, Source, bad_record
+
+logger = logging.getLogger(__name__)
+
+# Parameters of an address that say where a page starts, and how long it is.
+_PLACE = re.compile(
+    r"page(?!.*size|.*limit)|offset|start|token|cursor|skip|^from$|after|marker|^next|^prev", re.I
+)
+_SIZE = re.compile(r"size|limit|rows|top$|^num$|per.?page|^max|count$", re.I)
 
 
 @dataclass(frozen=True)
@@ -15,6 +27,9 @@ class Paging:
     total: int | None = None
     asked: str | None = None  # The token or address that fetched it, unless it is the first.
     next: str | None = None
+    place: Hashable = None  # Its offset or number, in any form. One list has one page there.
+    query: str = ""  # What it says was searched for.
+    address: str = ""  # Of its list, as its links show it.
 
 
 @dataclass(frozen=True)
@@ -23,6 +38,33 @@ class Page(BadRecord):
 
     paging: Paging
     members: frozenset[Hashable]  # So that a page saved twice counts once.
+
+
+def paging_of(
+    total: int | None,
+    own: str | None = None,
+    before: str | None = None,
+    after: str | None = None,
+    place: Hashable = None,
+    query: str = "",
+) -> Paging:
+    """From the links to a page itself and to those before and after it. A link may be just a token."""
+    server = next((_address(link, of_list=True) for link in (after, before, own) if link and "/" in link), "")
+    start = [
+        value for name, value in _parameters(own or "") if _PLACE.search(name) and not _SIZE.search(name)
+    ]
+    is_later = before or set(start) - {"0", "1", "*"}
+    if place is None and "?" in (after or ""):
+        place = _address(after or "")
+    return Paging(
+        None,
+        total,
+        _address(own or "?") if is_later else None,
+        after and _address(after),
+        place,
+        query,
+        server,
+    )
 
 
 def page_at(source: Source, paging: Paging, members: Iterable[Hashable]) -> Page:
@@ -38,43 +80,110 @@ def count_in(value: object) -> int | None:
 
 
 def unfinished(pages: Sequence[Page]) -> Iterator[Page]:
-    """One fault for each list of which pages are missing. Pages are of one list if they give the same total."""
-    lists: dict[tuple[str | None, int | None], list[Page]] = defaultdict(list)
-    for page in _unchained(pages):
-        lists[page.paging.kind, page.paging.total].append(page)
-    whole = set()
-    for (kind, total), alike in lists.items():
+    """One fault for each list of which pages are missing."""
+    lists: dict[tuple[Hashable, ...], list[Page]] = defaultdict(list)
+    left, addresses = _unchained(pages), defaultdict[Hashable, set[str]](set)
+    for page in (page for page in left if page.paging.address):
+        addresses[_list_of(page)].add(page.paging.address)
+    for page in left:
+        known = addresses[_list_of(page)]  # A last page may have no links.
+        address = page.paging.address or (min(known) if len(known) == 1 else "")
+        lists[(_list_of(page), address), page.paging.total].append(page)
+    faults = {}
+    for (name, total), alike in lists.items():
         ends = [
-            page for page in lists.get((kind, None), ()) if not page.paging.next
+            page for page in lists.get((name, None), ()) if not page.paging.next
         ]  # They may give no total.
-        if total is None:
+        if total is not None and _is_whole(alike, total):
             continue
-        # A server may guess its total too low, so a page that names a next one needs a last one.
-        if all(page.paging.next for page in alike + ends):
+        if total is not None and ends and _is_whole(alike + ends, total):
+            lists[name, None][:] = [page for page in lists[name, None] if page.paging.next]
             continue
-        if _held(alike) >= total:
-            whole.add((kind, total))
-        elif _held(alike + ends) >= total:
-            whole.add((kind, total))
-            lists[kind, None][:] = [page for page in lists[kind, None] if page.paging.next]
-    for key, alike in lists.items():
-        if key not in whole and any(page.paging != Paging(page.paging.kind) for page in alike):
+        faults[name, total] = alike
+    for alike in faults.values():
+        if any(page.paging.total is not None or page.paging.asked or page.paging.next for page in alike):
             assert alike[0].source
-            fault = bad_record(alike[0].source, _shortfall(alike[0].paging, _held(alike), len(alike)))
-            yield replace(alike[0], error=fault.error)
+            yield replace(alike[0], error=bad_record(alike[0].source, _why(alike)).error)
+
+
+def _list_of(page: Page) -> Hashable:
+    """CKAN's pages give neither their search nor their place, so only their folders can tell two lists apart."""
+    folder = PurePath(page.source.file).parent if page.source and page.paging.kind == "ckan" else None
+    return page.paging.kind, page.paging.query, folder
+
+
+def _is_whole(pages: list[Page], total: int) -> bool:
+    tokens = {page.paging.next for page in pages}
+    if all(tokens) and any(page.paging.kind == "oai" for page in pages):  # Its server may guess the total.
+        return False
+    if any(
+        page.paging.kind == "oai" and page.paging.asked and page.paging.asked not in tokens for page in pages
+    ):
+        return False
+    if _are_mixed(pages) or _held(pages) < total:
+        return False
+    if len(pages) > 1 and all(page.paging.place is None and not page.paging.next for page in pages):
+        logger.warning(
+            "%s and %s more are taken for the pages of one list, since they add up to its total of %s. "
+            "They don't say which search they are from, so keep each list in a folder of its own.",
+            *(pages[0].source and pages[0].source.file, f"{len(pages) - 1:,}", f"{total:,}"),
+        )
+    return True
+
+
+def _are_mixed(pages: list[Page]) -> bool:
+    """Whether they can't be from one list: two differ at one place, or they hold more than all of it."""
+    placed = {(page.paging.place, page.members) for page in pages if page.paging.place is not None}
+    total, kind = pages[0].paging.total, pages[0].paging.kind
+    is_over = total is not None and kind != "oai" and len(pages) > 1 and _held(pages) > total
+    return is_over or len(placed) > len({place for place, _ in placed})
 
 
 def _unchained(pages: Sequence[Page]) -> list[Page]:
     """Without the pages that lead, each to the next, from a list's start to its end."""
-    by_token = {page.paging.asked: page.paging for page in pages if page.paging.asked}
+
+    def token(paging: Paging, link: str | None) -> Hashable:
+        return link if link and "/" in link else (paging.query, link)  # Another server may use it too.
+
+    by_token = {token(page.paging, page.paging.asked): page for page in pages if page.paging.asked}
+    starts: dict[Hashable, set[Page]] = defaultdict(set)
+    for page in pages:
+        if page.paging.next and not page.paging.asked:
+            starts[token(page.paging, page.paging.next)].add(page)
     chained: set[Paging] = set()
-    for link in {page.paging for page in pages if page.paging.next and not page.paging.asked}:
-        chain = {link}
-        while link.next in by_token and by_token[link.next] not in chain:
-            chain.add(link := by_token[link.next])
-        if not link.next:
-            chained |= chain
+    for firsts in starts.values():
+        chain = [link := next(iter(firsts))]
+        while (following := by_token.get(token(link.paging, link.paging.next))) and len(chain) <= len(pages):
+            chain.append(link := following)
+        if not link.paging.next and len({page.members for page in firsts}) == 1:
+            chained.update(page.paging for page in (*firsts, *chain))
     return [page for page in pages if page.paging not in chained]
+
+
+def _parameters(address: str) -> list[tuple[str, str]]:
+    return sorted(parse_qsl(address.partition("?")[2]))
+
+
+def _address(link: str, of_list: bool = False) -> str:
+    """One spelling of it. With `of_list`, that of its list, whichever page it names."""
+    if "?" not in link and "://" not in link:
+        return "" if of_list else link
+    path = unquote(link.partition("?")[0].rpartition("://")[2]).rstrip("/")
+    kept = (
+        each
+        for each in _parameters(link)
+        if not (of_list and (_PLACE.search(each[0]) or _SIZE.search(each[0])))
+    )
+    return (re.sub(r"/\d+$", "", path) if of_list else path) + "/?" + "&".join(map("=".join, kept))
+
+
+def _why(pages: list[Page]) -> str:
+    if not _are_mixed(pages):
+        return _shortfall(pages[0].paging, _held(pages), len(pages))
+    return (
+        f"this is one of {len(pages):,} pages that are from different lists, or from one that changed, so it is not "
+        "known that any is complete; save each list's pages again, in a folder of its own, and give one at a time"
+    )
 
 
 def _held(pages: Iterable[Page]) -> int:
@@ -91,4 +200,6 @@ def _shortfall(paging: Paging, held: int, pages: int) -> str:
     pull = (
         f"fetch them all with `reviewfleet pull {paging.kind}+URL --output FILE`, or " if paging.kind else ""
     )
+    if paging.total is None and paging.kind is None and "/" not in (paging.next or "/"):
+        return f"{what}, with only {counts}; fetch every page, and save all their records in one list"
     return f"{what}, with only {counts}; {pull}save every page in one folder and give that"

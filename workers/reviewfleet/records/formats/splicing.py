@@ -18,6 +18,8 @@ from reviewfleet.records.text import changed_words, shared_ends
 Splice = tuple[int, int, str]  # Start, end, and what goes between them.
 
 _SHORT = 10_000  # Indel keeps the most characters, but its memory grows with the square of the length.
+_PHRASE = 1_000
+_WORD = re.compile(r"\w")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -77,18 +79,45 @@ def differences(old: str, new: str) -> list[Splice]:
     """What turns `old` into `new`, in order: the letters that differ in each changed word."""
     splices = []
     # Words are matched first: letter by letter, one space could be taken for another.
-    for start, end, text in changed_words(old, new):
-        head, tail = shared_ends(old[start:end], text)
-        at, wrong, right = start + head, old[start + head : end - tail], text[head : len(text) - tail]
-        if max(len(wrong), len(right)) > _SHORT:
-            splices.append((at, at + len(wrong), right))
-            continue
-        for is_equal, group in groupby(Indel.opcodes(wrong, right), lambda block: block.tag == "equal"):
-            if not is_equal:
-                run = list(group)
-                letters = right[run[0].dest_start : run[-1].dest_end]
-                splices.append((at + run[0].src_start, at + run[-1].src_end, letters))
+    for words in _neighbours(old, changed_words(old, new)):
+        apart = [each for word in words for each in _letters(old, *word)]
+        start, end = words[0][0], words[-1][1]
+        if len(words) > 1 and end - start < _PHRASE:
+            # If a word is split in two, its neighbours may have been matched with the wrong words.
+            phrase = replaced(
+                old[start:end], ((left - start, right - start, text) for left, right, text in words)
+            )
+            apart = min(apart, list(_letters(old, start, end, phrase)), key=lambda each: _cost(old, each))
+        splices += apart
     return splices
+
+
+def _neighbours(old: str, words: list[Splice]) -> list[list[Splice]]:
+    """Changed words with no other word between them."""
+    groups: list[list[Splice]] = []
+    for word in words:
+        if not groups or _WORD.search(old, groups[-1][-1][1], word[0]):
+            groups.append([])
+        groups[-1].append(word)
+    return groups
+
+
+def _letters(old: str, start: int, end: int, text: str) -> Iterator[Splice]:
+    head, tail = shared_ends(old[start:end], text)
+    at, wrong, right = start + head, old[start + head : end - tail], text[head : len(text) - tail]
+    if max(len(wrong), len(right)) > _SHORT:
+        yield at, at + len(wrong), right
+        return
+    for is_equal, group in groupby(Indel.opcodes(wrong, right), lambda block: block.tag == "equal"):
+        if not is_equal:
+            run = list(group)
+            yield at + run[0].src_start, at + run[-1].src_end, right[run[0].dest_start : run[-1].dest_end]
+
+
+def _cost(old: str, splices: list[Splice]) -> int:
+    """A space weighs more than a letter, since it may be written as a line break."""
+    changed = "".join(old[start:end] + text for start, end, text in splices)
+    return len(changed) + 2 * sum(map(str.isspace, changed))
 
 
 def replaced(text: str, splices: Iterable[Splice]) -> str:

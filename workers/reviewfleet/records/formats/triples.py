@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from reviewfleet.records.formats.pages import Page, Paging, count_in, page_at
+from reviewfleet.records.formats.pages import Page, count_in, page_at, paging_of
 from reviewfleet.records.labels import own_label
 from reviewfleet.records.record import Source
 
@@ -18,7 +18,7 @@ SHARED = "other statements depend on it, so it can't be changed in one place; ed
 _DATASETS = {"Dataset", "DatasetSeries"}
 _CATALOGUES = {"Catalog", "DataCatalog"}
 _MEMBERS = {f"{DCAT}dataset", f"{DCAT}service"}
-_TOTAL = "http://www.w3.org/ns/hydra/core#totalItems"
+_HYDRA = "http://www.w3.org/ns/hydra/core#"
 _LINK_DEPTH = 10  # A thesaurus can chain its terms further than a record may be nested.
 _SEPARATOR = re.compile("[#/:]")
 
@@ -59,7 +59,7 @@ class Graph:
         self._described: dict[Any, list[Node]] = defaultdict(list)
         self._types: dict[Any, set[str]] = defaultdict(set)
         self._referred: set[Any] = set()
-        self._total: Any = None
+        self._paging: dict[str, Any] = {}
         members = set()
         for node in _nodes(tops):
             self._mentions[node.id] += 1
@@ -71,8 +71,11 @@ class Graph:
                     self._types[node.id].add(_local(str(value.id)))
                 elif isinstance(value, Node) and predicate in _MEMBERS:
                     members.add(value.id)
-                elif isinstance(value, Literal) and predicate == _TOTAL:
-                    self._total = value.text
+                elif predicate.startswith(_HYDRA) and not isinstance(value, list):
+                    name = _local(predicate).removesuffix("Page")
+                    self._paging[name] = value.text if isinstance(value, Literal) else value.name
+                    if name in ("first", "next", "previous"):
+                        self._paging["self"] = node.name
         self._catalogues = {key: None for key in self._described if self._types[key] & _CATALOGUES}
         self.datasets = {
             key: None
@@ -105,14 +108,16 @@ class Graph:
 
     def page(self, source: Source, to_json: Callable[[Any], Any]) -> Page | None:
         """The page of a catalogue that the file is, as CKAN's exports are, unless it holds every dataset."""
-        total = count_in(to_json(self._total or ""))
-        if len(self.datasets) >= (total or 0):
+        said = {name: str(to_json(value)) for name, value in self._paging.items() if value}
+        total = count_in(said.get("totalItems"))
+        paging = paging_of(total, said.get("self"), said.get("previous"), said.get("next"))
+        if len(self.datasets) >= total if total is not None else not (paging.next or paging.asked):
             return None
         # A blank node's id holds only within its file.
         members = (
             key if self._described[key][0].name else (source.file, at) for at, key in enumerate(self.datasets)
         )
-        return page_at(source, Paging(total=total), members)
+        return page_at(source, paging, members)
 
     def _stands_alone(self, key: Any) -> bool:
         return key in self.datasets or key in self._catalogues

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple, TextIO
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import MARK, Encoding
 from reviewfleet.records.formats import Change, LineError
-from reviewfleet.records.formats.envelopes import EMPTY, Contents, contents
+from reviewfleet.records.formats.envelopes import EMPTY, Contents, contents, listed
 from reviewfleet.records.formats.faults import MAX_FAULTS, Fault
 from reviewfleet.records.formats.graphs import Links, folded
 from reviewfleet.records.formats.json.editor import JsonEditor
@@ -25,6 +25,7 @@ from reviewfleet.records.values import DECODER, json_problem
 
 _PADDING = " \t\r\n\ufeff\x1a"  # Joined files have a BOM in the middle; old Windows tools end with Ctrl-Z.
 _SPACE = re.compile(f"[{_PADDING}]*")
+_HEADED = re.compile(r'\[\s*\{(?=[^{}]*"per_page")[^{}]*\}\s*,\s*\[')
 _NEXT_VALUE = re.compile(r"\n\}(?=\s*\n\{)")
 _NEXT_RECORD = re.compile(r"\s*(?:,?\s*\{|,?\s*\]\s*\Z)")
 
@@ -175,7 +176,7 @@ class _Document:
 
     def entries(self) -> Entries:
         while self._next():  # Several values in a row are what jq prints.
-            if self._next() == "[":
+            if self._next() == "[" and not _HEADED.match(self.text, self.at):
                 if not (yield from self._items()):
                     return
                 continue
@@ -185,7 +186,8 @@ class _Document:
             except (ValueError, RecursionError) as error:
                 end = yield from self._salvaged(source, error)
             else:
-                yield from self._datasets(contents(value), source)
+                found = listed(value) if isinstance(value, list) else contents(value)
+                yield from self._datasets(found, source)
             self.at = end
 
     def _salvaged(self, source: Source, error: ValueError | RecursionError) -> Generator[Entry, None, int]:

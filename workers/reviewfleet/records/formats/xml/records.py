@@ -1,10 +1,10 @@
 """Which elements of an XML document are its records, and what each is called."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
-from reviewfleet.records.formats.pages import Page, Paging, count_in, page_at
+from reviewfleet.records.formats.pages import Page, Paging, count_in, page_at, paging_of
 from reviewfleet.records.formats.server_errors import server_error
 from reviewfleet.records.formats.xml.rdf import graph_of, records_of
 from reviewfleet.records.formats.xml.tree import Element, local_name
@@ -14,6 +14,7 @@ from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Source
 
 _RECORDS = {"codeBook", "resource", "MD_Metadata", "MI_Metadata", "dc"}
+_HYDRA = {"totalItems", "next", "nextPage", "previous", "previousPage"}
 _STUDY = ("stdyDscr", "citation", "titlStmt")
 _LABELS = (  # Best first.
     (*_STUDY, "IDNo"),
@@ -47,6 +48,8 @@ def records_in(root: Element) -> Iterator[Found]:
     elif root.local == "GetRecordsResponse":  # A CSW catalogue's answer.
         for results in root.find("SearchResults")[:1]:
             yield from _members(results, ("SearchResults",))
+    elif found := _search(root):
+        yield from (Found(each, (index,)) for index, each in enumerate(found[0]))
     elif root.local in ("ExceptionReport", "ServiceExceptionReport"):
         yield Found(root, problem=server_error("; ".join(map(_said, root.children))))
     elif root.local == "html":
@@ -90,20 +93,29 @@ def page_of(root: Element, source: Source) -> Page | None:
     """The page that this answer is, unless it is surely the whole list."""
     if root.local == "OAI-PMH" and root.find("ListRecords"):
         members = root.find("ListRecords", "record")  # The total counts deleted records too.
-        asked = next((each.attributes.get("resumptionToken") for each in root.find("request")), None)
-        paging = Paging("oai", asked=asked or None)
+        request = next(iter(root.find("request")), None)
+        asked = (request and request.attributes.get("resumptionToken")) or None
+        is_first = request and "metadataPrefix" in request.attributes and not asked
+        paging = Paging("oai", asked=asked, place=0 if is_first else None, query=_text(root, "request") or "")
         tokens = root.find("ListRecords", "resumptionToken")
         for token in tokens:
             total = count_in(token.attributes.get("completeListSize")) or None
-            paging = Paging("oai", total, paging.asked, token.text().strip() or None)
+            paging = replace(paging, total=total, next=token.text().strip() or None)
         ends_a_list = tokens and (paging.total is None or len(members) < paging.total)
         is_page = bool(paging.asked or paging.next or ends_a_list)
     elif root.local == "GetRecordsResponse" and (results := root.find("SearchResults")):
         members = results[0].children
-        paging = Paging("csw", count_in(results[0].attributes.get("numberOfRecordsMatched")))
-        is_page = len(members) < (paging.total or 0)
+        said = results[0].attributes
+        total, place = count_in(said.get("numberOfRecordsMatched")), count_in(said.get("nextRecord"))
+        paging = Paging("csw", total, place=place if members else None, query=said.get("recordSchema", ""))
+        is_page = len(members) < (total or 0)
+    elif found := _search(root):
+        members, paging = found
+        is_page = (
+            len(members) < paging.total if paging.total is not None else bool(paging.next or paging.asked)
+        )
     else:
-        graph = graph_of(root) if _has_total(root) else None
+        graph = graph_of(root) if _is_paged(root) else None
         return graph.page(source, to_json) if graph else None
     return page_at(source, paging, (hash(each.built().text()) for each in members)) if is_page else None
 
@@ -116,10 +128,34 @@ def label_of(element: Element) -> str | None:
     return None
 
 
-def _has_total(root: Element) -> bool:
+def _search(root: Element) -> tuple[list[Element], Paging] | None:
+    """The records and the paging of an answer from SRU or Solr, or of a paged Atom or RSS feed."""
+    if root.local == "searchRetrieveResponse":
+        total, place = count_in(_text(root, "numberOfRecords")), _text(root, "nextRecordPosition")
+        query = _text(root, "echoedSearchRetrieveRequest", "query") or ""
+        return root.find("records", "record", "recordData", "*"), Paging(
+            total=total, place=place, query=query
+        )
+    if root.local == "response" and (result := root.find("result")) and "numFound" in result[0].attributes:
+        said = result[0].attributes
+        return result[0].children, Paging(total=count_in(said["numFound"]), place=said.get("start"))
+    for feed in [root] if root.local == "feed" else root.find("channel") if root.local == "rss" else ():
+        links = {each.attributes.get("rel"): each.attributes.get("href") for each in feed.find("link")}
+        total, before = count_in(_text(feed, "totalResults")), links.get("previous") or links.get("prev")
+        if total is not None or before or "next" in links:
+            paging = paging_of(total, links.get("self"), before, links.get("next"), _text(feed, "startIndex"))
+            return feed.find("entry") or feed.find("item"), paging
+    return None
+
+
+def _text(parent: Element, *path: str) -> str | None:
+    return next((each.text().strip() for each in parent.find(*path)), None)
+
+
+def _is_paged(root: Element) -> bool:
     """A quick look, so that the graph of a whole catalogue is not built twice."""
-    return any(local_name(name) == "totalItems" for name in (root.name, *root.attributes)) or any(
-        map(_has_total, root.children)
+    return any(local_name(name) in _HYDRA for name in (root.name, *root.attributes)) or any(
+        map(_is_paged, root.children)
     )
 
 
