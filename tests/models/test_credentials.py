@@ -39,6 +39,22 @@ async def test_each_model_uses_its_own_key_and_account(provider, server, connect
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "ollama"])
+async def test_a_providers_key_goes_to_no_other_server_unless_it_is_named(
+    provider, server, connect, prompt, monkeypatch
+):
+    key_variable, url_variable = VARIABLES[provider]
+    monkeypatch.setattr("reviewfleet.config.is_loopback", lambda _: False)  # It stands for a remote one.
+    monkeypatch.setenv(key_variable, "ambient")
+    server.script = lambda request: "[]" if request.key == "ambient" else Failure(401, "Who are you?")
+    with pytest.raises(ModelError, match="api_key_env"):
+        await connect(provider, None).complete(prompt)
+    assert "ambient" not in str(server.requests[0].headers)
+    assert (await connect(provider, None, api_key_env=key_variable).complete(prompt)).text == "[]"
+    monkeypatch.setenv(url_variable, server.url)
+    assert (await connect(provider, None).complete(prompt)).text == "[]"
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "ollama"])
 async def test_a_server_of_ones_own_needs_no_key(provider, connect, prompt):
     assert (await connect(provider, None).complete(prompt)).text == "[]"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import pkgutil
 import sys
+from ipaddress import ip_address
 from operator import not_
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
@@ -125,6 +126,17 @@ class ModelConfig(Settings):
         return self.api_key_env or _KEY_VARIABLES.get(self.provider or "", "")
 
     @property
+    def may_send_key(self) -> bool:
+        """The provider's own variable is for the provider, or for the server that the environment names beside it."""
+        if self.api_key_env or not self.base_url or self.provider in (None, "azure"):
+            return True
+        own = "https://ollama.com" if self.provider == "ollama" else _URL_VARIABLES[self.provider][1]
+        server = _server(self.base_url)
+        return server in (_server(own), _server(os.environ.get(self.url_variable, own))) or is_loopback(
+            server[1]
+        )
+
+    @property
     def fingerprint(self) -> str:
         """Equal for two configurations that would give the same answers."""
         return digest(self.label, self.public_url.rstrip("/"), self.deployment, self.options, length=16)
@@ -195,6 +207,19 @@ def config_path() -> Path | None:
 
 def fleet_url() -> str | None:
     return os.environ.get("REVIEWFLEET_REDIS_URL") or None
+
+
+def is_loopback(host: str) -> bool:
+    """By its spelling alone: what a name resolves to is up to whoever owns the name."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _server(url: str) -> tuple[str, str]:
+    parts = urlsplit(url if "//" in url else f"http://{url}")
+    return parts.scheme, parts.hostname or ""
 
 
 def home() -> Path:

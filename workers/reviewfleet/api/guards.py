@@ -7,7 +7,8 @@ from hmac import compare_digest
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
-from reviewfleet.api.settings import TOKEN_VARIABLE, Callers, Settings, is_loopback
+from reviewfleet.api.settings import TOKEN_VARIABLE, Callers, Settings
+from reviewfleet.config import is_loopback
 
 
 def check_caller(request: Request, settings: Settings) -> None:

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from reviewfleet.config import is_loopback
 from reviewfleet.errors import ConfigError
 
 TOKEN_VARIABLE = "REVIEWFLEET_API_TOKEN"
@@ -49,11 +49,3 @@ def _is_plain_url(url: str) -> bool:
     except ValueError:
         return False
     return has_host and parts.scheme in ("http", "https") and not re.search(r"[^!-~]|[@?#\\]", url)
-
-
-def is_loopback(host: str) -> bool:
-    """By its spelling alone: what a name resolves to is up to whoever owns the name."""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

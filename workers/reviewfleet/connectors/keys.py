@@ -1,13 +1,12 @@
 """A portal's key, which goes only to the host that the user tied it to."""
 
-import ipaddress
 import os
-from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from httpx2 import URL, InvalidURL
 
+from reviewfleet.config import is_loopback
 from reviewfleet.errors import InputError
 
 _PORTS = {"http": 80, "https": 443}
@@ -42,12 +41,6 @@ def key_for(kind: str, url: URL) -> Key:
     return Key(variable, f"check {variable}", value)
 
 
-def is_loopback(url: URL) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(url.host).is_loopback
-    return url.host == "localhost"
-
-
 def _is_tied(url: URL, host: str) -> bool:
     """A name alone stands for all of its ports. Only an http:// address lets a key travel unencrypted."""
     tie = urlsplit(host if "://" in host else f"//{host}")
@@ -63,4 +56,4 @@ def _is_tied(url: URL, host: str) -> bool:
 
 
 def _is_exposed(url: URL) -> bool:
-    return url.scheme == "http" and not is_loopback(url)
+    return url.scheme == "http" and not is_loopback(url.host)

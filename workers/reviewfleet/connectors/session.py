@@ -11,7 +11,8 @@ from typing import Any
 import httpx2
 from httpx2 import URL
 
-from reviewfleet.connectors.keys import Key, is_loopback
+from reviewfleet.config import is_loopback
+from reviewfleet.connectors.keys import Key
 from reviewfleet.errors import InputError, PortalError
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ class Session:
         self.key = key
         self._home, self._header = home, header
         # A key may go to loopback unencrypted only because it stays on this machine, so no proxy is used.
-        direct = {f"all://{home.netloc.decode()}": None} if is_loopback(home) else {}
+        direct = {f"all://{home.netloc.decode()}": None} if is_loopback(home.host) else {}
         self._client = httpx2.Client(timeout=_TIMEOUT, headers={"User-Agent": "reviewfleet"}, mounts=direct)
         self._closed = threading.Event()
         self._not_before = 0.0  # Shared, so that one Retry-After holds back every thread.

@@ -56,13 +56,23 @@ class Keyring:
             ("token", given.token, "the token that was passed in"),
             ("api_key", given.api_key, "the API key that was passed in"),
             ("token", azure_token and os.environ.get(config.token_env), f"the token in {config.token_env}"),
-            ("api_key", os.environ.get(config.key_variable), f"the key in {config.key_variable}"),
+            (
+                "api_key",
+                config.may_send_key and os.environ.get(config.key_variable),
+                f"the key in {config.key_variable}",
+            ),
         ):
             if value:
                 secret = _fit_for_a_header(value, f"{config.label}: {source}")
                 chosen = Credentials(token=secret) if kind == "token" else Credentials(api_key=secret)
                 return cls(chosen, source, other_secrets)
 
+        if not config.may_send_key:
+            return cls(
+                Credentials(),
+                "api_key_env, which must name the variable that holds this server's key",
+                other_secrets,
+            )
         if config.api_key_env or azure_token or urlsplit(config.url).hostname in _HOSTS_THAT_NEED_A_KEY:
             others = f" or {config.token_env}, or configure a token_provider" if azure_token else ""
             raise ConfigError(f"{config.label} has no credential: set {config.key_variable}{others}")

@@ -8,7 +8,7 @@ from flower import views
 from flower.views import BaseHandler
 from tornado import web
 
-from reviewfleet.fleet.dashboard.settings import is_loopback
+from reviewfleet.config import is_loopback
 
 
 def may_act(options: Any) -> bool:

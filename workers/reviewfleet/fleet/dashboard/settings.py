@@ -1,12 +1,12 @@
 """Flower's options: our defaults, then its own variables and file, then the command line."""
 
-import ipaddress
 from typing import Any
 
 from flower import command
 from tornado.options import Error as OptionError
 from tornado.options import options
 
+from reviewfleet.config import is_loopback
 from reviewfleet.errors import ConfigError
 
 LOOPBACK = "127.0.0.1"
@@ -45,10 +45,3 @@ def check_access(address: str, logins: list[str], *, oauth: bool = False) -> Non
             f"Flower won't listen on {address} without a login, because it shows records' labels and errors; "
             "set FLOWER_BASIC_AUTH=user:password, or leave the address out"
         )
-
-
-def is_loopback(address: str) -> bool:
-    try:
-        return ipaddress.ip_address(address).is_loopback
-    except ValueError:
-        return address == "localhost"

@@ -1,6 +1,7 @@
 """autogen-ext's Ollama client."""
 
 import json
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import wire
 from reviewfleet.models.endpoints.adapter import ANY_MODEL, ClientEndpoint, left_out
 from reviewfleet.models.endpoints.url import ModelUrl
+from reviewfleet.models.endpoints.wire import NO_KEY
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.models.usage import tokens_in
@@ -31,6 +33,7 @@ class ProviderEndpoint(ClientEndpoint):
 
     def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
         key = keyring.credentials.api_key or keyring.credentials.token
+        key = key or (NO_KEY if "OLLAMA_API_KEY" in os.environ else None)
         self._sdk: Any = _Sdk(  # Left to itself, autogen-ext passes on only the host.
             address.url,
             headers=address.headers or ({"Authorization": f"Bearer {key}"} if key else {}),
