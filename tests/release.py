@@ -1,13 +1,38 @@
 """What the compatibility tests share with `scripts/record-release`, which makes their fixtures."""
 
+import hashlib
 import json
 import re
 import time
+from pathlib import Path
 
 from scripted import Failure, Reply
-from team import finding, listed
+from team import finding, listed, packed
 
 DAY = 86_400
+JSONL = ("--format", "jsonl")
+OUTCOME = ("job_id", "record", "source", "status", "findings", "partial", "rejected")
+RELEASES = Path(__file__).with_name("compatibility") / "releases"
+FOLDER = "/the/project"  # Stands in a recording for the folder in which it was made.
+MODEL_URL, MODEL_KEY = "http://model.invalid/v1", "sk-made-up"
+PORTAL_URL = "http://portal.invalid"
+TYPO, MENDED = "The populaton", "The population"
+LONG_TEXT = "".join(f"Gauge {n} was read at noon. " for n in range(780)) + "Paid for by the goverment."
+
+
+def recorded(name):
+    """The folders that hold this file or folder, one for each release that has it."""
+    return sorted(path.parent for path in RELEASES.glob(f"*/{name}"))
+
+
+def by_proxy(server):
+    """Stored digests cover a server's address, so a recording uses a made-up one, with the server as its proxy."""
+    return {"http_proxy": server.url, "no_proxy": "127.0.0.1"}
+
+
+def history_name(paths):
+    """As the releases name a history's file. This must not follow the product, or a lost history would pass."""
+    return hashlib.sha256(json.dumps([paths], separators=(",", ":")).encode()).hexdigest()[:16] + ".json"
 
 
 def dump(client):
@@ -43,8 +68,9 @@ def load(client, keys):
             client.expire(key, stored["ttl"])
 
 
-def as_if_recorded_now(text):
+def as_if_recorded_now(file):
     """A recording with its times moved, so that its leases and expiries mean on any day what they meant then."""
+    text = file.read_text().replace(FOLDER, str(file.parent))
     then = json.loads(text)["recorded"]
     shift = int(time.time()) - then
 
@@ -63,6 +89,9 @@ def agent_names(specs):
 def answer(agent, request):
     """The model of the recordings. It judges by content, so that its answers don't depend on the order of a list."""
     found = [finding()] if "kilograms" in request.text else []
+    if records := packed(request):
+        wrong = (name for name, each in records.items() if each.get("unit") == "kilograms")
+        found = [finding(f"{name}.unit") | {"detected_issue": "The unit is wrong."} for name in wrong]
     shown = {each["id"]: json.dumps(each) for each in listed(request)}
     match agent:
         case "primary" if "REFUSED" in request.text:
@@ -90,9 +119,19 @@ def _grades(shown):
     return ("Inconsistency / Conflict", 4) if "kilograms" in shown else ("Typo / Language", 2)
 
 
+def outcomes(jobs):
+    return {job["job_id"]: {key: job[key] for key in OUTCOME} for job in jobs}
+
+
 def options_in(help_text):
     """Each flag of a command, and whether it takes a value."""
     return {flag: bool(value) for flag, value in re.findall(r"^  (--[\w-]+)( \S)?", help_text, re.MULTILINE)}
+
+
+def choices_in(help_text):
+    """Each choice of a command's flags, as `flag=choice`."""
+    lists = re.findall(r"^  (--[\w-]+) [\[<](\w+(?:\|\w+)+)", help_text, re.MULTILINE)
+    return [f"{flag}={choice}" for flag, choices in lists for choice in choices.split("|")]
 
 
 def keys_of(schema):

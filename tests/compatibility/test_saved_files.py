@@ -1,12 +1,14 @@
-"""The files that a release saved: the board's decisions, and a run of `eval`."""
+"""The decisions of format 1, which the first release's board saved."""
 
 import json
 
 from browser import open_page
-from release import lost
+from release import JSONL, lost
 from reviewfleet.curation.accepted import accepted, rejected
 from reviewfleet.curation.board import render_board
 from reviewfleet.curation.ledger import Ledger
+
+NEEDS = "decisions.json"
 
 
 def test_its_decisions_make_the_same_corrections(release, local):
@@ -38,8 +40,26 @@ def test_its_decisions_load_in_the_board_and_are_saved_whole(release):
     assert [each.record for each in rejected(ledger, jobs)] == ["B"]
 
 
-def test_its_eval_run_gives_the_same_summary_and_can_be_compared(release, local):
-    (summary,) = local.run("eval", "run.json", "--format", "jsonl").lines
-    assert not lost(json.loads((release / "summary.json").read_text()), summary)
-    compared = local.run("eval", "cases.jsonl", "--manifest", "checks.yml", "--compare", "run.json")
-    assert compared.code == 0 and "on the 1 case in both" in compared.out
+def test_its_results_make_reports_and_cases(stored, fleet, release):
+    # The board holds each value once, and its edits.
+    for name, text in (
+        ("board.html", "Paid for by the goverment"),
+        ("report.csv", "Paid for by the government"),
+    ):
+        assert fleet.run("report", stored["batch_ids"]["catalogue"], "--output", name).code == 0
+        assert text in (release / name).read_text()
+    assert fleet.run("cases", "decisions.json", "--output", "again.jsonl").code == 0
+    old, new = ((release / name).read_text().splitlines() for name in ("decided.jsonl", "again.jsonl"))
+    assert not lost([*map(json.loads, old)], [*map(json.loads, new)])
+
+
+def test_its_rejections_still_hold_in_a_new_review(stored, fleet, release):
+    (rejected,) = (
+        each
+        for each in json.loads((release / "decisions.json").read_text())["decisions"]
+        if each["decision"] == "reject"
+    )
+    fleet.worker()
+    command = ("review", "catalogue.csv", "--manifest", "checks.yml", "--decisions", "decisions.json")
+    jobs = fleet.run(*command, *JSONL).lines
+    assert {job["record"]: job["rejected"] for job in jobs if job["rejected"]} == {rejected["record"]: 1}

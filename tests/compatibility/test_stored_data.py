@@ -1,36 +1,15 @@
-"""What a release left in Redis opens whole, and its unfinished work goes on from where it was."""
+"""The jobs that a release left in Redis open whole, and unfinished work goes on from where it was."""
 
 import json
 from collections import Counter
 from operator import itemgetter
 
-import pytest
-
-from release import agent_names, answer, as_if_recorded_now, load, lost
+from release import JSONL, lost, outcomes
 from reviewfleet import MetadataReviewerClient
 from reviewfleet.store import Store
 from rig import until
 
-JSONL = ("--format", "jsonl")
-OUTCOME = ("job_id", "record", "source", "status", "findings", "partial", "rejected")
-
-
-def outcomes(jobs):
-    return {job["job_id"]: {key: job[key] for key in OUTCOME} for job in jobs}
-
-
-@pytest.fixture
-def stored(release, fleet, model, redis_server):
-    stored = as_if_recorded_now((release / "stored.json").read_text())
-    load(redis_server.client, stored["keys"])
-    names = agent_names(spec["hash"]["body"] for key, spec in stored["keys"].items() if "rf:spec:" in key)
-
-    def script(request):
-        request.agent = names[request.system.strip()]
-        return answer(request.agent, request)
-
-    model.script = script
-    return stored
+NEEDS = "stored.json"
 
 
 def job_of(stored, batch):
@@ -38,7 +17,7 @@ def job_of(stored, batch):
 
 
 def test_every_batch_job_and_breaker_reads_as_it_did(stored, fleet):
-    for batch in stored["batches"]:  # The release counted rejected findings here, and nowhere else.
+    for batch in stored["batches"]:  # The first release counted rejected findings here, and nowhere else.
         batch["findings"] -= sum(
             job["rejected"] for job in stored["jobs"] if job["batch_id"] == batch["batch_id"]
         )
@@ -61,31 +40,6 @@ def test_its_workers_profile_lets_new_work_be_submitted(stored, fleet, redis_ser
     assert "flaky" in Store(redis_server.url).registry.profile("reviewfleet").models
     del fleet.env["REVIEWFLEET_MODEL"]
     assert "with openai:flaky" in fleet.run("review", "catalogue.csv", "--model", "flaky", "--detach").err
-
-
-def test_its_results_make_reports_and_cases(stored, fleet, release):
-    # The board holds each value once, and its edits.
-    for name, text in (
-        ("board.html", "Paid for by the goverment"),
-        ("report.csv", "Paid for by the government"),
-    ):
-        assert fleet.run("report", stored["batch_ids"]["catalogue"], "--output", name).code == 0
-        assert text in (release / name).read_text()
-    assert fleet.run("cases", "decisions.json", "--output", "again.jsonl").code == 0
-    old, new = ((release / name).read_text().splitlines() for name in ("decided.jsonl", "again.jsonl"))
-    assert not lost([*map(json.loads, old)], [*map(json.loads, new)])
-
-
-def test_its_rejections_still_hold_in_a_new_review(stored, fleet, release):
-    (rejected,) = (
-        each
-        for each in json.loads((release / "decisions.json").read_text())["decisions"]
-        if each["decision"] == "reject"
-    )
-    fleet.worker()
-    command = ("review", "catalogue.csv", "--manifest", "checks.yml", "--decisions", "decisions.json")
-    jobs = fleet.run(*command, *JSONL).lines
-    assert {job["record"]: job["rejected"] for job in jobs if job["rejected"]} == {rejected["record"]: 1}
 
 
 def test_unfinished_work_ends_as_it_would_have_and_no_detector_is_paid_twice(stored, fleet, model):
@@ -127,3 +81,10 @@ def test_the_same_command_picks_up_its_paused_batch(stored, fleet):
     assert [(job["batch_id"], job["status"]) for job in ran.lines] == [
         (stored["batch_ids"]["paused"], "done")
     ] * 2
+
+
+def test_its_eval_run_gives_the_same_summary_and_can_be_compared(release, local):
+    (summary,) = local.run("eval", "run.json", "--format", "jsonl").lines
+    assert not lost(json.loads((release / "summary.json").read_text()), summary)
+    compared = local.run("eval", "cases.jsonl", "--manifest", "checks.yml", "--compare", "run.json")
+    assert compared.code == 0 and "on the 1 case in both" in compared.out

@@ -4,11 +4,13 @@ import inspect
 import json
 import pkgutil
 import re
+import shutil
+from functools import reduce
 from urllib.request import urlopen
 
 import pytest
 
-from release import keys_of, options_in, routes_of, shape
+from release import choices_in, keys_of, options_in, recorded, routes_of, shape
 from reviewfleet import MetadataReviewerClient
 from reviewfleet.config import Config
 from reviewfleet.review.assets import Assets
@@ -19,9 +21,19 @@ from team import record
 from teamgate import Policy
 
 
+def merged(one, other):
+    if isinstance(one, dict):
+        return other | {key: merged(value, other.get(key, value)) for key, value in one.items()}
+    return [*one, *(each for each in other if each not in one)] if isinstance(one, list) else one
+
+
+SURFACES = {each.name: json.loads((each / "surface.json").read_text()) for each in recorded("surface.json")}
+
+
 @pytest.fixture
-def surface(release):
-    return json.loads((release / "surface.json").read_text())
+def surface():
+    """All that any release offered."""
+    return reduce(merged, SURFACES.values())
 
 
 def check_call(path, old, function):
@@ -41,8 +53,9 @@ def check_call(path, old, function):
     assert inspect.iscoroutinefunction(function) == old["async"], path
 
 
-def test_python_names_keep_their_places_signatures_and_bases(surface):
-    for path, old in surface["names"].items():
+@pytest.mark.parametrize("name", SURFACES)
+def test_python_names_keep_their_places_signatures_and_bases(name):
+    for path, old in SURFACES[name]["names"].items():
         owner, _, member = path.rpartition(".")
         if ":" in owner and member in getattr(pkgutil.resolve_name(owner), "__dataclass_fields__", ()):
             continue
@@ -61,6 +74,7 @@ def test_every_command_keeps_its_flags(surface, local):
     for command, flags in surface["commands"].items():
         ran = local.run(*command.split(), "--help")
         assert ran.code == 0 and not flags.items() - options_in(ran.out).items(), command
+        assert not set(surface["choices"].get(command, ())) - set(choices_in(ran.out)), command
 
 
 @pytest.mark.parametrize(
@@ -75,9 +89,18 @@ def test_bundled_manifests_and_presets_keep_their_names(surface):
     assert not set(surface["presets"]) - set(PRESETS)
 
 
+def test_rules_keep_their_names(surface, local):
+    local.write("one.json", record())
+    for rules, code in (([*surface["rules"], "no_such_rule"], 2), (surface["rules"], 0)):
+        local.configure(rules=dict.fromkeys(rules, "on"))
+        assert local.run("check", "one.json").code == code
+
+
 def test_json_output_keeps_its_keys(surface, fleet):
+    shutil.copytree(recorded("surface.json")[0], fleet.folder, dirs_exist_ok=True)
     fleet.worker()
     assert fleet.run("breakers", "--hold", "flaky").code == 0  # So that there is a transition to print.
+    assert fleet.run("review", "catalogue.csv").code == 0  # So that findings are new or known.
     for command, keys in surface["output"].items():
         assert not set(keys) - shape(fleet.run(*command.split(), "--format", "jsonl").lines), command
 

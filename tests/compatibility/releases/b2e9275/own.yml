@@ -1,0 +1,1 @@
+{"agents_manifest": [{"name": "guest", "system_message": "Look."}]}

@@ -1,0 +1,1 @@
+{"lease": 1, "part_size": 30000}

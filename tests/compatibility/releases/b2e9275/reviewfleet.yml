@@ -1,0 +1,1 @@
+{"models": {"default": {"provider": "openai", "model": "scripted"}, "flaky": {"provider": "openai", "model": "flaky"}}, "breakers": {"fail_max": 1, "reset_timeout": 600, "max_reset_timeout": 600}, "part_size": 1500, "lease": 2}
