@@ -70,6 +70,16 @@ def test_its_decisions_make_the_same_corrections(project, fleet, release, sheets
     assert (release / "again/named.csv").read_bytes() == (release / "corrected/named.csv").read_bytes()
 
 
+@pytest.mark.parametrize("name", CATALOGUES[1:])
+def test_a_spreadsheet_about_records_that_share_a_label_asks_to_be_confirmed(project, fleet, release, name):
+    """Ana accepted the fix in the first record, and the release made it in the second too."""
+    (release / "reviewfleet.decisions").unlink()
+    stem = Path(name).stem
+    assert "Read 2 decisions" in fleet.run("decide", f"filled-{stem}.csv").err
+    ran = fleet.run("apply", "--batch", project["batch_ids"][stem], "--in-place")
+    assert "Confirm it" in ran.err and (release / name).read_text().count("An anual count") == 2, ran
+
+
 def test_no_decision_is_lost_when_the_file_is_written_again(project, fleet, release):
     _, *before = lines_of(release / "reviewfleet.decisions")
     fleet.write("more.csv", (release / "filled-named.csv").read_text("utf-8-sig").replace(",Ana,", ",Cy,"))
@@ -87,12 +97,15 @@ def test_the_same_command_picks_up_a_batch_that_has_rejections(project, fleet):
     assert ran.out.strip() == project["batch_ids"]["queued"]
 
 
-def test_its_queued_batch_ends_with_its_rejections_and_known_findings(project, fleet):
+def test_its_queued_batch_ends_with_its_rejections_and_is_the_folders_latest(project, fleet, release):
     batch = project["batch_ids"]["queued"]
     fleet.worker()
     client = MetadataReviewerClient.connect()
     assert all(client.get_job(job["job_id"]).wait_sync(60) is not None for job in project["in_the_end"])
     assert not lost(outcomes(project["in_the_end"]), outcomes(fleet.run("jobs", batch, *JSONL).lines))
+    assert fleet.run("cases", "reviewfleet.decisions", "--output", "again.jsonl").code == 0
+    accepted = [case for case in lines_of(release / "cases.jsonl") if case["kind"] != "rejected"]
+    assert not lost(accepted, lines_of(release / "again.jsonl"))
 
 
 def test_its_rejections_hold_and_its_history_goes_on(project, fleet, release):
