@@ -50,6 +50,8 @@ def test_review_shows_what_is_left_of_a_lost_batch_and_so_do_later_commands(flee
 
     report = fleet.run("report", "--output", "later.csv")
     assert report.code == 3 and "REC-1" in (fleet.folder / "later.csv").read_text()
+    again = fleet.finish(start_review(fleet))
+    assert again.code == 0 and [len(line["findings"]) for line in again.lines] == [1] * 6
 
 
 def test_review_names_the_lost_record_and_finishes_the_others_with_every_list_gone(fleet, evict):

@@ -234,7 +234,7 @@ class Jobs:
             **(asdict(last_seen.usage) if last_seen else {}),
             "format": FORMAT,
             "lost": 1,
-            "queue": "",
+            "queue": known.queue if known else "",
             "urgent": 0,
             "label": known.label if known else "a batch that Redis has lost",
             "origin": known.origin if known else "",
@@ -263,11 +263,12 @@ class Jobs:
 
     def open_batches(self, queue: str) -> list[BatchView]:
         batch_ids = self._connection.request(lambda client: client.smembers(f"rf:open:{queue}"))
-        return [batch for batch in map(self.batch, batch_ids) if batch]
+        return [batch for batch in map(self.batch, batch_ids) if batch and not batch.lost]
 
     def unfinished_batch(self, signature: str) -> BatchView | None:
         batch_id = self._connection.request(lambda client: client.get(f"rf:unfinished:{signature}"))
-        return self.batch(batch_id) if batch_id else None
+        batch = self.batch(batch_id) if batch_id else None
+        return None if batch and batch.lost else batch
 
     def reusable(self, keys: Sequence[str]) -> list[bool]:
         """Whether a finished review is stored under each key."""

@@ -3,6 +3,8 @@
 local batch, key, fields = ARGV[1], batch_key(ARGV[1]), cjson.decode(ARGV[2])
 if is_served(batch) then return end
 go_on_when_full()
+fields.queue = call('HGET', 'rf:deferred', batch) or fields.queue  -- whose workers cancel its rounds
+call('SREM', 'rf:open:' .. fields.queue, batch)
 call('DEL', key)
 for name, value in pairs(fields) do call('HSET', key, name, value) end
 call('EXPIRE', key, fields.retention)
