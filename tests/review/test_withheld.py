@@ -177,6 +177,16 @@ def test_eval_sends_none(local, model):
     assert_nothing_private(model)
 
 
+@pytest.mark.parametrize("team", ["catalogue.yml", "default_agents_manifest.yml"])
+def test_the_estimate_leaves_them_out(local, model, team):
+    people = [{"name": f"{PRIVATE} {n}"} for n in range(300)]
+    path = local.write("in.jsonl", [record(n, unit="millimetres", contacts=people) for n in range(3)])
+    command = ("review", path, "--model", "openai:x", "--manifest", team, "--format", "jsonl")
+    guess, jobs = local.run(*command, "--dry-run").lines[0]["if_clean"], local.run(*command).lines
+    billed = sum(job["usage"]["prompt_tokens"] for job in jobs)
+    assert guess["prompt_tokens"] == pytest.approx(billed, rel=0.2)
+
+
 def test_no_line_of_a_batch_interface_has_them_even_for_a_record_in_parts(local):
     local.configure(lease=0.4, part_size=2_000)
     path = local.write("in.jsonl", [personal(1), personal(2, notes="It rains. " * 300)])

@@ -13,7 +13,7 @@ from reviewfleet.review.manifest import MAX_PACK
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.constants import PAGE
-from reviewfleet.store.jobs import Jobs, to_json
+from reviewfleet.store.jobs import to_json
 from reviewfleet.store.profile import Profile
 
 PACK_SIZE = 36_000  # Characters. In much longer prompts, models pass over more.
@@ -36,7 +36,6 @@ def plan_packing(
     spec: Spec,
     records: Sequence[Record | BadRecord],
     profile: Profile,
-    jobs: Jobs | None = None,
     *,
     twins: bool = True,
     store: Store | None = None,
@@ -63,8 +62,7 @@ def plan_packing(
                     packing.alone.append(at)
     if store:
         packing.doubtful = store.packs.doubtful({keys[at] for at in packed}, partial(review_key, scope))
-    if jobs := jobs or (store and store.jobs):
-        stored = zip(keys, jobs.reusable(list(keys.values())), strict=True)
+        stored = zip(keys, store.jobs.reusable(list(keys.values())), strict=True)
         packing.unchanged = {at for at, is_stored in stored if is_stored and keys[at] not in packing.doubtful}
     most = spec.manifest.pack or MAX_PACK
     packing.packs += plan_packs(
