@@ -134,6 +134,12 @@ def test_inline_markup_anywhere_changes_no_fix():
         "\nrecieved <- read.csv(path)",
         "\nfrom parcels import recieved",
         "\n$ parcels list recieved",
+        "We run select recieved from parcels to get it.",
+        "Rows where recieved > 0 and lenght < 5 are kept.",
+        "case when recieved then lenght else 0 end",
+        "Run it with --sort recieved to see them.",
+        "Example::\n\n  for each in recieved:\n      print(each)\n",
+        "\n\n    # keep the rows\n    show recieved\n",
         "parcels export --column recieved --sort adress",
     ],
 )
@@ -156,6 +162,8 @@ def test_code_in_a_text_is_left_alone(code):
         {"tests": [{"accepted_values": {"values": ["refered", "Refered to clinic"]}}]},
         {"columns": [{"name": "outcome", "values": ["Refered to clinic"]}], "usual": "Refered to clinic"},
         {"categories": [{"value": "refered", "label": "Sent on"}]},
+        {"sort": "recieved desc", "rename": {"date": "lenght"}},
+        {"variables": [{"codes": {"1": "refered"}, "categories": ["recieved", "treated"]}]},
         {"sample_rows": [{"remark": "parcel was recieved late"}]},
     ],
 )
@@ -230,6 +238,11 @@ def test_other_hyphens_stay_and_no_piece_is_corrected(text):
 )
 def test_a_doubled_word_that_may_be_another_word_is_no_exact_fix(text):
     assert [(each.rule, each.fix) for each in check({"notes": text})] == [("repeated_words", "guess")]
+
+
+@pytest.mark.parametrize("text", ["What it is is a list of ports.", "Sign in in the hall."])
+def test_a_word_that_grammar_may_double_is_only_possible(text):
+    assert [each.confidence for each in check({"notes": text})] == ["possible"]
 
 
 def premises(**changes):

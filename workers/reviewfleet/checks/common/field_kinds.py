@@ -24,11 +24,12 @@ _LISTS_VALUES = re.compile(
     r"(?:accepted|allowed|valid|possible|permitted|permissible|distinct|unique|missing|coded?|enum) values?"
 )
 _SHOWS_DATA = re.compile(r"(?:sample|example|preview|first|top) (?:row|record|data|value)s?|rows")
+_HOLDS_VALUES = re.compile(r"example|sample|preview|data|codes|mappings?|renames?|(?:\w+ )?map")
 _CODED_ITEMS = re.compile(r"categor(?:y|ies)|catgry|codes?|options|choices|levels|values|enums?")
 _ALWAYS_CODE = re.compile(r"sql|sparql|cypher|graphql|regexp?|xpath|jsonpath|jq|jinja|cmd|expr|hook|css")
 _OFTEN_CODE = re.compile(
     r"query|queries|where|filters?|conditions?|expressions?|formula|commands?|scripts?|code|snippet|pattern"
-    r"|template|select|clause|predicate|check|constraint|calculation|transform|run|args|syntax"
+    r"|template|select|clause|predicate|having|check|constraint|calculation|transform|run|args|syntax"
 )
 _CODE_SIGN = re.compile(r"[=<>*|\\^$]|\w[(_\[]|\w\.[a-z]| [-+/] | --?[a-z]|(?i:\bnull\b)")
 
@@ -75,15 +76,17 @@ def names_data(steps: Steps, text: str) -> bool:
 def _is_data(steps: Steps, text: str, parent: tuple[str, ...], key: tuple[str, ...]) -> bool:
     """Whether it is a value of the data itself, or says which column to use."""
     above = [" ".join(key_words(step)) for step in steps[-6:] if isinstance(step, str)]
-    if not key or any(map(_SHOWS_DATA.fullmatch, above)):
-        return bool(key)
+    if not above or any(map(_SHOWS_DATA.fullmatch, above)):
+        return bool(above)
     if _LISTS_VALUES.fullmatch(" ".join(parent if key == ("values",) else key)):
         return True
     if key == ("values",) and any(_PARTS.fullmatch(each.rpartition(" ")[2]) for each in above):
         return True
     if key in (("value",), ("code",)) and _CODED_ITEMS.fullmatch(" ".join(parent)):
         return not has_grammar(text)
-    is_one_word = " " not in text and text.islower() and not is_tag(steps)
-    return is_one_word and (
-        _REFERS.fullmatch(key[-1]) is not None or parent in (("example",), ("examples",), ("sample",))
-    )
+    if " " in text.removesuffix(" asc").removesuffix(" desc") or not text.islower():
+        return False
+    if any(_PARTS.fullmatch(each) for each in above[:-1]) and _CODED_ITEMS.fullmatch(above[-1]):
+        return True
+    is_held = any(map(_HOLDS_VALUES.fullmatch, above[-2:]))
+    return not is_tag(steps) and (is_held or _REFERS.fullmatch("".join(key[-1:])) is not None)

@@ -23,14 +23,14 @@ _SQL_WORDS = _words(
 _NAME = r"""[\w."`\[\]{}]++"""
 _STATEMENT = re.compile(
     rf"\b(?:select\s|with\s++(?:recursive\s++)?\w++\s++as\s*+\(|insert\s++into\s|update\s++{_NAME}\s++set\s"
-    r"|delete\s++from\s|(?:create|alter|drop)\s++(?:or\s++replace\s++)?(?:table|view)\s)",
+    r"|case\s++when\s|delete\s++from\s|(?:create|alter|drop)\s++(?:or\s++replace\s++)?(?:table|view)\s)",
     re.IGNORECASE,
 )
 _SQL_TOKEN = re.compile(
     r"""\s*+(?:(?P<word>[^\W\d]\w*+(?:\.[\w*]++)*+)|(?<!\w)'[^'\n]{0,200}+'|"[^"\n]{0,200}+"|--[^\n]*+"""
     r"|\{\{[^{}]*+\}\}|\d[\d.]*(?<!\.)|::|[-+*/%=<>!|(),?@$`\[\]{}]|[.:](?=\w))"
 )
-_SQL_CLAUSE = re.compile(r"\b(?:from|set|into|table|view|where)\b", re.IGNORECASE)
+_SQL_CLAUSE = re.compile(r"\b(?:from|set|into|table|view|where|then)\b", re.IGNORECASE)
 _SQL_SIGN = re.compile(
     r"[_*=<>]|\w[(.]\w|\b(?:SELECT|FROM|INTO|SET|TABLE|VIEW|(?i:(?:group|order) by|(?:is|not) null))\b"
 )
@@ -40,6 +40,11 @@ _CONDITION = re.compile(
     rf"|(?<= )(?i:is (?:not )?null\b(?! \w)|is not null\b|is null(?= (?:and|or|then)\b)"
     rf"|(?:not )?(?:in ?\((?:{_LITERAL},? ?)++\)|i?like '[^'\n%]*+%[^'\n]*+')))"
 )
+_COMPARISON = re.compile(
+    r"(?:^|\b(?:where|and|or|if|when|then) )[a-z][\w.]*+ (?:[<>]=?|=) -?\d", re.MULTILINE
+)
+_OPTION = re.compile(r"(?<= )--[a-z][\w-]*+ [a-z]\w*+")
+_LEADS_TO_CODE = re.compile(r"(?:^|[:\n]|\b(?:run|runs|execute|query|sql))\Z", re.IGNORECASE)
 _CLAUSE = re.compile(r"(?:[^\n:.]|[:.](?!\s))++")
 _PROGRAM = re.compile(
     r"^(?:>>>|\$) [a-z]|^(?:from [\w.]++ )?import [\w.]++(?:, \w++)*+(?: as \w++)?$|^(?:def|function) \w++\("
@@ -49,7 +54,12 @@ _PROGRAM = re.compile(
     r"| && | %>% | \|> |\b\w++[._]\w++\([\w'\")]"
 )
 _INDENTED = re.compile(r"(?:\A|\n[ \t\r]*+\n)((?:(?: {4}|\t)[^\n]*+(?:\n|\Z))++)")
-_SENTENCE = re.compile(r"\s*+(?:[-*+•]\s|\d++[.)]\s|[A-Z][a-z]*+[ ,])")
+# In reStructuredText.
+_LITERAL_BLOCK = re.compile(
+    r"(?:\w::|code(?:-block)?:: \w++)\r?\n\r?\n((?:[ \t][^\n]*+\n?|\r?\n(?=[ \t]))++)"
+)
+_SENTENCE = re.compile(r"\s*+(?:[-*+•]\s|\d++[.)]\s|(?!Select )[A-Z][a-z]*+[ ,])")
+_COMMENT = re.compile(r"""(?:#|--|//) .*|"[^"\n]*+"|\w++_\w*+""")
 _WORD = re.compile(r"[a-z]++")
 
 
@@ -62,6 +72,12 @@ def code_spans(text: str) -> list[Span]:
         spans += (block.span(1) for block in _INDENTED.finditer(text) if _is_block(block))
     if any(sign in text for sign in ("=", "<", "null", "NULL", "('", '("', "%")):
         spans += (each.span() for each in _CONDITION.finditer(text))
+    if any(sign in text for sign in (" = ", " <", " >")):
+        spans += (each.span() for each in _COMPARISON.finditer(text))
+    if " --" in text:
+        spans += (each.span() for each in _OPTION.finditer(text))
+    if "::" in text:
+        spans += (block.span(1) for block in _LITERAL_BLOCK.finditer(text))
     for clause in _CLAUSE.finditer(text):
         line = clause[0].strip()
         if not line[:1].isupper() and _PROGRAM.search(line[:300]) and not has_grammar(line):
@@ -75,7 +91,7 @@ def has_grammar(text: str) -> bool:
 
 def _is_block(block: re.Match[str]) -> bool:
     """Markdown's indented code. Files indent prose too, and Markdown indents the paragraphs of a list."""
-    return not (_SENTENCE.match(block[1]) or has_grammar(block[1]))
+    return not (_SENTENCE.match(block[1]) or has_grammar(_COMMENT.sub("", block[1])))
 
 
 def _statements(text: str) -> Iterator[Span]:
@@ -86,7 +102,7 @@ def _statements(text: str) -> Iterator[Span]:
         at = max(end, opening.end())
         statement, before = text[start:end], text[max(start - 20, 0) : start].rstrip(" \t\"'(")
         # "Select rivers from Europe" is English, so it takes a sign of SQL, or a place that prose wouldn't have.
-        is_set_apart = statement[:1].islower() and before[-1:] in ("", ":", "\n")
+        is_set_apart = statement[:1].islower() and _LEADS_TO_CODE.search(before)
         is_whole = statement.islower() and " where " in statement and text[end : end + 1] in ("", ";", "\n")
         if _SQL_CLAUSE.search(statement) and (is_set_apart or is_whole or _SQL_SIGN.search(statement)):
             yield start, end

@@ -50,7 +50,7 @@ class _Reader:
     """Goes back to those words of a record that are unlisted or uncommon."""
 
     def __init__(self, vocabulary: Vocabulary, names: set[str]) -> None:
-        self._vocabulary, self._names = vocabulary, names
+        self._vocabulary, self._names = vocabulary, set(map(str.lower, names))
         self._candidates: dict[str, list[Candidate]] = {}
         known = lexicon().frequency
         # An uncommon word that the record repeats is one of its subjects.
@@ -87,7 +87,7 @@ class _Reader:
             options = candidates(word, self._vocabulary) if listed else None
             if (listed and not options) or not (around := surroundings(prose, *match.span())):
                 continue
-            if word in self._names and around.quoted:
+            if word.lower() in self._names and around.quoted:
                 continue
             rejoined = _rejoined(passage, match, around)
             if rejoined and rejoined.confidence == "sure":
@@ -117,7 +117,7 @@ class _Reader:
         word, meant = match[0], _cased_like(match[0], found.meant)
         # A typo that the world makes too is no less one for being in a link.
         linked = word.lower() in self._vocabulary.linked and not lexicon().in_the_wild(word.lower())
-        sure = found.sure and word not in self._names and not linked
+        sure = found.sure and word.lower() not in self._names and not linked
         rival = f" or '{_cased_like(word, found.rival)}'" if found.rival else ""
         return Replacement(
             passage,

@@ -6,6 +6,7 @@ Example: "in the the spring" for "in the spring".
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -24,7 +25,8 @@ _CLOSERS = ".,;:!?)"
 _INNER_SEPARATOR = re.compile(r"[,;>|/] ")
 # A verb may keep its preposition before another: "the goods were paid for for years".
 _STRANDED = re.compile(
-    r"(?:(?:ed|paid) (for|on|in)|(?:log|sign|opt|check|turn|switch)(?:s|ing)? (in|on)) (?:\1|\2)$"
+    r"(?:(?:ed|paid) (for|on|in) \1|(?:log|sign|opt|check|turn|switch)(?:s|ing)? (in|on) \2|what \w+ (is|was) \3)$",
+    re.IGNORECASE,
 )
 _WRAPPED = re.compile(r"(?<=[a-z,] )(the|of|and|to|an?|is|are|with|by|from) ?\r?\n *\1(?= )")
 _BEFORE, _AFTER = re.compile(r"([a-z]*) ?$"), re.compile(r" ?([a-z]*)")
@@ -58,7 +60,7 @@ def _repeats(passage: Passage) -> Iterator[Replacement]:
             continue
         # Items of a list overlap by chance, as in "very old, fairly old, fairly new".
         sure = not _INNER_SEPARATOR.search(once) or twice[len(once) - 1] == "."
-        sure = sure and not _STRANDED.search(passage.text, max(start - 10, 0), start + len(twice))
+        sure = sure and not _STRANDED.search(passage.text, max(start - 20, 0), start + len(twice))
         end, fault = start + len(twice), f"{quoted(twice)} repeats {quoted(once)}."
         lead, rival = _rival(passage.prose, start, end) if once.isalpha() else (-math.inf, "")
         if lead > _IN_DOUBT:
@@ -78,18 +80,22 @@ def _rival(prose: str, start: int, end: int) -> tuple[float, str]:
     assert before and after
     word, words = first.lower(), lexicon()
     plain, readings = _fluency(before[1], word, after[1]), [(-math.inf, "")]
-    for other in words.frequency.keys() & {*typing_errors.one_edit_away(word), word[-2:]} - {word}:
-        if words.frequency[other] >= _SHORT_WORD and (len(other) > 1 or other == "a"):
-            cased = other.capitalize() if first.istitle() else other
-            for pair, written in (
-                ((word, other), first + gap + other),
-                ((other, word), cased + gap + second),
-            ):
-                if words.pair(*pair):
-                    readings.append((_fluency(before[1], *pair, after[1]) - plain, written))
+    for other in _near(word):
+        cased = other.capitalize() if first.istitle() else other
+        for pair, written in (((word, other), first + gap + other), ((other, word), cased + gap + second)):
+            if words.pair(*pair):
+                readings.append((_fluency(before[1], *pair, after[1]) - plain, written))
     return max(readings)
 
 
+@lru_cache(maxsize=1024)
+def _near(word: str) -> list[str]:
+    frequency = lexicon().frequency
+    near = {*typing_errors.one_edit_away(word), word[-2:]} - {word}
+    return [each for each in near if frequency.get(each, 0) >= _SHORT_WORD and (len(each) > 1 or each == "a")]
+
+
+@lru_cache(maxsize=1024)
 def _fluency(*run: str) -> float:
     """The chance of these words in a row (log10)."""
     words = lexicon()
