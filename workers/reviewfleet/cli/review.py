@@ -26,7 +26,7 @@ from reviewfleet.errors import InputError
 from reviewfleet.records.formats import MODULES, type_of
 from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.keys import with_keys
-from reviewfleet.records.reading import read_records
+from reviewfleet.records.reading import read_records, refuse_own_files
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.files import check_output
 from reviewfleet.report.terminal import counted
@@ -167,6 +167,7 @@ def review(
 def _read(
     paths: list[str], limit: int | None, encoding: str | None, two_columns: str | None
 ) -> list[Record | BadRecord]:
+    refuse_own_files(paths)
     # One more shows whether the last one is alone in its file.
     entries = list(islice(read_records(paths, encoding, two_columns), limit and limit + 1))
     records = with_keys(entries, project_folder())[:limit]
