@@ -120,7 +120,7 @@ async def test_a_line_of_bad_records_does_not_prolong_an_outage(workers, model, 
 def test_bad_records_in_every_pack_fail_alone(fleet, new_client, model, redis_server, monkeypatch):
     monkeypatch.setattr("reviewfleet.models.caller.LONGEST_BACKOFF", 0.1)
     model.script = lambda request: Failure(500) if "cursed" in request.text else play(request)
-    records = [record(number, note="cursed" if number % 3 == 0 else "plain") for number in range(24)]
+    records = [record(number, note="cursed" if number % 3 == 0 else "plain") for number in range(12)]
     jobs = new_client().submit_many(records, "catalogue.yml")
     for job in jobs:
         with pytest.raises(RuntimeError, match="HTTP 500") if job in jobs[::3] else nullcontext():

@@ -84,9 +84,9 @@ def test_review_shows_the_results_of_the_part_that_a_full_redis_took(fleet, redi
     fleet.worker()
     used = redis_server.client.info("memory")["used_memory"]
     redis_server.client.config_set("maxmemory", int((used + 2_000_000) / 0.8))
-    records = [{"id": f"R{n}", "note": "0" * (1 if n < 500 else 7000)} for n in range(1000)]
-    path = fleet.write("in.jsonl", records)
+    first_page = [{"id": "A"}, {"id": "B"}, *["no record, so no work"] * 498]
+    path = fleet.write("in.jsonl", first_page + [{"id": f"R{n}", "note": "0" * 7000} for n in range(500)])
     ran = fleet.run("review", path, "--manifest", "checks.yml", "--format", "jsonl")
     assert ran.code == 3 and "500 of 1,000 records were accepted" in ran.err
-    assert [line["status"] for line in ran.lines] == ["done"] * 500 + ["failed"] * 500
-    assert ran.lines[-1]["record"] == "R999"
+    assert [line["status"] for line in ran.lines] == ["done"] * 2 + ["failed"] * 998
+    assert ran.lines[-1]["record"] == "R499" and "Redis was full" in ran.lines[-1]["error"]
