@@ -89,9 +89,6 @@ def test_no_decision_is_lost_when_the_file_is_written_again(project, fleet, rele
     assert [old for old in before if all(lost(old, new) for new in after)] == []
 
 
-@pytest.mark.xfail(
-    strict=True, reason="A batch's signature covers its rejections' marks, which now name keys."
-)
 def test_the_same_command_picks_up_a_batch_that_has_rejections(project, fleet):
     ran = fleet.run("review", "named.csv", *SPELLING, "--detach")
     assert ran.out.strip() == project["batch_ids"]["queued"]

@@ -79,7 +79,7 @@ class NewBatch:
 class Jobs:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._rejections = lru_cache(maxsize=8)(self._read_rejections)
+        self.marks = lru_cache(maxsize=8)(self._read_marks)
         self._specs = lru_cache(maxsize=8)(self._read_spec)
         # What a command has submitted, so that it can report on it whatever Redis loses.
         self._own: NewBatch | None = None
@@ -148,9 +148,7 @@ class Jobs:
         for page in _pages(job_ids):
             for job_id, fields in zip(page, self._read_jobs(page, JobView.FIELDS), strict=True):
                 if "status" in fields:
-                    rejections = (
-                        self._rejections(batch_of(job_id)) if "has_rejections" in fields else frozenset()
-                    )
+                    rejections = self.marks(batch_of(job_id)) if "has_rejections" in fields else frozenset()
                     yield JobView.read(job_id, fields, rejections)
 
     def results(self, batch: BatchView) -> list[JobView]:
@@ -240,7 +238,7 @@ class Jobs:
             "origin": known.origin if known else "",
             "model": known.model if known else "",
             "spec": digest(own.spec) if own else last_seen.spec if last_seen else "",
-            "rejected": " ".join(self._rejections(batch_id)),
+            "rejected": " ".join(self.marks(batch_id)),
             "total": total,
             "expected": total,
             "findings": sum(len(job.result) for job in survivors if isinstance(job.result, list)),
@@ -344,7 +342,7 @@ class Jobs:
             raise SpecGone("the job's manifest is gone from Redis; is maxmemory-policy set to noeviction?")
         return body
 
-    def _read_rejections(self, batch_id: str) -> frozenset[str]:
+    def _read_marks(self, batch_id: str) -> frozenset[str]:
         if own := self._own_batch(batch_id):
             return frozenset(own.rejected)
         return frozenset((self._field(f"rf:batch:{batch_id}", "rejected") or "").split())

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -165,13 +165,19 @@ class Submitter:
     ) -> tuple[NewBatch, BatchView | None]:
         jobs = self.store.jobs
         contents = [digest(record.data if isinstance(record, Record) else record.error) for record in records]
-        rejected = [mark for mark in batch.rejected if not mark.startswith(SEEN)]
-        # No key or URL is in it: fixing those must not start the batch over.
-        work = digest(batch.spec, batch.model, batch.fresh, rejected, contents)
+
+        def work(marks: Iterable[str]) -> str:
+            """No key or URL is in it: fixing those must not start the batch over."""
+            rejected = sorted(mark for mark in marks if not mark.startswith(SEEN))
+            return digest(batch.spec, batch.model, batch.fresh, rejected, contents)
+
         # Equal records in other files are another batch, or its fixes would go to the wrong files.
         files = sorted(set(map(os.path.abspath, {record.file for record in records})))
-        signature = digest(work, folder_of(batch.origin), files)
-        earlier = jobs.unfinished_batch(signature) or jobs.unfinished_batch(work)  # As releases stored it.
+        signature = digest(work(batch.rejected), folder_of(batch.origin), files)
+        # A release stored a batch under its work alone, with marks by label.
+        older = (each for each in jobs.open_batches(self.queue) if not each.origin and each.has_marks)
+        marks = (batch.rejected, *(jobs.marks(each.batch_id) for each in older))
+        earlier = next(filter(None, map(jobs.unfinished_batch, (signature, *map(work, marks)))), None)
         if not (earlier and (earlier.paused or earlier.queue == self.queue)):
             return replace(batch, signature=signature), None
         if earlier.paused or batch.budget:  # Only watching a running batch leaves its budget alone.
