@@ -17,6 +17,7 @@ from openpyxl import Workbook
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 
+from reviewfleet.errors import InputError
 from reviewfleet.records import formats
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.formats import Change
@@ -324,3 +325,40 @@ def test_a_word_that_a_tag_cuts_is_marked_and_the_words_beside_a_tag_are_not():
         **{"O": (False, True), "bservation of": (True, False)},
         **{"boundarie": (False, True), "s": (True, False)},
     }
+
+
+def with_value(text, name, value):
+    (record,) = formats.read(io.BytesIO(raw := text.encode()), name, encoding_of(raw))
+    return formats.rewrite(raw, name, encoding_of(raw), [Change(record.source, ("a",), value)]).decode()
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "value", "after"),
+    [
+        ("a.json", '{"a": [1.50,"\\u00e9", "x",  "x"]}', [1.5, "é", "x"], '{"a": [1.50,"\\u00e9", "x"]}'),
+        ("a.json", '{"a": {\n "b": 1,\n "c": [ 2 ]\n}}', {"c": [2]}, '{"a": {\n "c": [ 2 ]\n}}'),
+        ("a.yml", "a:\n- x # 1\n# 2\n- 'y'\n- x\nb: 1\n", ["x", "y"], "a:\n- x # 1\n# 2\n- 'y'\nb: 1\n"),
+        ("a.yml", "a:\n  - >\n    x\n  # 2\n  - b: 'y'\n", [{"b": "y"}], "a:\n  # 2\n  - b: 'y'\n"),
+        ("a.yml", "a:\n  b:\n  - 1\n  c: 'y' # 2\n", {"c": "y"}, "a:\n  c: 'y' # 2\n"),
+        ("a.yml", "a: ['x',y,  x ]\n", ["x", "y"], "a: ['x',y ]\n"),
+    ],
+)
+def test_an_item_that_is_taken_out_leaves_the_others_as_they_were(name, before, value, after):
+    assert with_value(before, name, value) == after
+
+
+def test_any_items_can_be_taken_out():
+    for seed in range(SEEDS):
+        draw = Draw(seed)
+        items = [draw.of(draw.text("\n"), draw.record(at), [1, 2]) for at in range(4)]
+        old = draw.of(items, dict(zip("bcde", items, strict=True)))
+        kept = sorted(draw.sample(range(4), draw.randint(1, 3)))
+        new = [items[at] for at in kept] if old is items else {"bcde"[at]: items[at] for at in kept}
+        top = {"id": "x", "a": old, "z": 1}
+        assert yaml.safe_load(with_value(as_yaml(draw, top), "a.yml", new)) == top | {"a": new}, seed
+        assert json.loads(with_value(as_json(draw, top), "a.json", new)) == top | {"a": new}, seed
+
+
+def test_a_comment_is_never_lost():
+    with pytest.raises(InputError, match="without the comments"):
+        with_value("a:\n- x\n# Why\n- y\n", "a.yml", ["z"])

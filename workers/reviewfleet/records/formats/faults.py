@@ -3,16 +3,18 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from reviewfleet.records.encoding import ADVICE, UNDECODED, Encoding
+from reviewfleet.records.formats import LineError
 from reviewfleet.records.formats.splicing import replaced
 from reviewfleet.records.formats.written import Lines
 from reviewfleet.records.record import BadRecord, Source
 
 MAX_FAULTS = 100  # Where each one costs a pass over the file.
 
+_MOST_MASKS = 100_000
 _IN_LINE = re.compile(r"[^\r\n]")
 
 
@@ -32,13 +34,15 @@ def masked(
     text: str, bad: Iterable[re.Match[str]], problem: Callable[[re.Match[str]], str], encoding: Encoding
 ) -> tuple[str, list[Fault]]:
     """A text of the same length, with an underscore for the first character of each bad match."""
-    if not (matches := list(bad)):
+    if not (matches := list(islice(bad, _MOST_MASKS + 1))):
         return text, []
     lines, undecoded = Lines(text), f"the text is not valid {encoding.name}; {ADVICE}"
     faults = [
         Fault(each.start(), lines.at(each.start()), undecoded if UNDECODED.match(each[0]) else problem(each))
         for each in matches
     ]
+    if len(faults) > _MOST_MASKS:
+        raise LineError(faults[0].line, f"{faults[0].problem}; it has over {_MOST_MASKS:,} such faults")
     return replaced(text, ((each.start, each.start + 1, "_") for each in faults)), faults
 
 

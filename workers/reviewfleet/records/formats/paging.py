@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from reviewfleet.records.formats.pages import Paging, count_in, paging_of
@@ -35,6 +36,7 @@ _HOLDERS = _names(
 FACTS = {*_TOTALS, *_NEXT, *_PREVIOUS, *_PLACES, *_PAGES, *_QUERIES, *_HOLDERS} - {"metadata", "info"}
 
 
+@lru_cache(maxsize=4096)
 def plain(key: str) -> str:
     """`@odata.nextLink`, `hydra:next` and `total_count` without their prefixes, case and separators."""
     return re.sub(r"[\W_]", "", re.split("[:.#/]", key[-100:])[-1]).lower()

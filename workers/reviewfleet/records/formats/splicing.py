@@ -187,6 +187,29 @@ def assignments(steps: Steps, old: Any, new: Any) -> Iterator[tuple[Steps, Any]]
         yield steps, new
 
 
+def removals(old: Any, new: Any) -> set[int]:
+    """The places of the items or keys that `new` lacks, if it differs in nothing else and keeps at least one."""
+    if type(old) is not type(new) or not isinstance(new, list | dict) or not new:
+        return set()
+    before, after = (
+        [*map(json.dumps, each.items() if isinstance(each, dict) else each)] for each in (old, new)
+    )
+    gone, kept = set(), 0
+    for at, item in enumerate(before):
+        if after[kept : kept + 1] == [item]:
+            kept += 1
+        else:
+            gone.add(at)
+    return gone if kept == len(after) else set()
+
+
+def cuts(spans: list[tuple[int, int]], gone: set[int]) -> list[Splice]:
+    """What takes some items out of those that commas part, each with one comma."""
+    last = max(set(range(len(spans))) - gone)
+    inner = [(spans[at][0], spans[at + 1][0], "") for at in sorted(gone) if at < last]
+    return [*inner, (spans[last][1], spans[-1][1], "")]
+
+
 def indent_at(text: str, at: int) -> str | None:
     """The space before `at`, if nothing else stands before it on its line."""
     start = at

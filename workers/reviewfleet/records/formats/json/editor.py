@@ -7,7 +7,15 @@ from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats.json.positions import ESCAPES, Positions
-from reviewfleet.records.formats.splicing import Original, Splice, assignments, indent_at, respelled
+from reviewfleet.records.formats.splicing import (
+    Original,
+    Splice,
+    assignments,
+    cuts,
+    indent_at,
+    removals,
+    respelled,
+)
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.values import DECODER
 
@@ -32,6 +40,9 @@ class JsonEditor:
         for below, new in assignments((), old, value):
             if below:
                 self.put(at, below, new)
+            elif gone := removals(old, new):
+                members = self._positions.members(at).values()
+                self._splices += cuts([(each.key_start, each.end) for each in members], gone)
             else:
                 self._splices.append((at, end, self._written(new, at, end)))
 

@@ -14,7 +14,7 @@ from reviewfleet.records.formats.envelopes import EMPTY, Contents, contents, lis
 from reviewfleet.records.formats.faults import MAX_FAULTS, Fault
 from reviewfleet.records.formats.graphs import Links, folded
 from reviewfleet.records.formats.json.editor import JsonEditor
-from reviewfleet.records.formats.json.positions import Positions, broken_end
+from reviewfleet.records.formats.json.positions import COMMENT, Positions, broken_end
 from reviewfleet.records.formats.splicing import Original, checked
 from reviewfleet.records.formats.written import Written
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, TOO_LARGE
@@ -26,6 +26,7 @@ from reviewfleet.records.values import DECODER, json_problem
 _PADDING = " \t\r\n\ufeff\x1a"  # Joined files have a BOM in the middle; old Windows tools end with Ctrl-Z.
 _SPACE = re.compile(f"[{_PADDING}]*")
 _HEADED = re.compile(r'\[\s*\{(?=[^{}]*"per_page")[^{}]*\}\s*,\s*\[')
+_COMMENTS = re.compile(rf"(?:(?:{COMMENT})\s*+)++")
 _NEXT_VALUE = re.compile(r"\n\}(?=\s*\n\{)")
 _NEXT_RECORD = re.compile(r"\s*(?:,?\s*\{|,?\s*\]\s*\Z)")
 
@@ -214,10 +215,10 @@ class _Document:
         return positions.end(top)
 
     def _next_value(self) -> int:
-        """After a broken object, where the next one starts if they are printed one after another."""
+        """Where a value starts after a comment, or after a broken one if they are printed one after another."""
         self._broken += 1
-        following = _NEXT_VALUE.search(self.text, self.at) if self._broken <= MAX_FAULTS else None
-        return following.end() if following else len(self.text)
+        following = _COMMENTS.match(self.text, self.at) or _NEXT_VALUE.search(self.text, self.at)
+        return following.end() if following and self._broken <= MAX_FAULTS else len(self.text)
 
     def _datasets(self, found: Contents, source: Source, positions: Positions | None = None) -> Entries:
         top, positions = self.at, positions or Positions(self.text)
@@ -257,6 +258,10 @@ class _Document:
         try:
             value, end = DECODER.raw_decode(self.text, self.at)
         except (ValueError, RecursionError) as error:
+            if comments := _COMMENTS.match(self.text, self.at):
+                yield self._unreadable(self._source(()), error)
+                self.at = comments.end()
+                return self._next() == "]" or (yield from self._item(steps))
             ended = self._skip_item()
             yield self._unreadable(source, error, is_last=not ended)
             return ended

@@ -16,8 +16,9 @@ ESCAPES = Escapes(
     re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\."),
     lambda escape: json.loads(f'"{escape}"'),
 )
+COMMENT = r"(?://|#|```)[^\n]*+|/\*[\s\S]*?(?:\*/|\Z)"  # Not JSON, but what follows it can be found.
 _SCANNER = json.JSONDecoder()
-_GAP = re.compile(r"[ \t\r\n,:]*")
+_GAP = re.compile(rf"(?:[ \t\r\n,:]++|{COMMENT})*+")
 _STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{},]')
 _ENVELOPE_DEPTH = 5
 

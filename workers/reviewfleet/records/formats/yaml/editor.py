@@ -14,7 +14,9 @@ from reviewfleet.records.formats.splicing import (
     Original,
     Splice,
     assignments,
+    cuts,
     differences,
+    removals,
     replaced,
 )
 from reviewfleet.records.formats.written import Alignment
@@ -25,6 +27,7 @@ from reviewfleet.records.paths import Steps
 
 _RESOLVER: Any = yaml.resolver.Resolver()
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
+_THROUGH_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)?")
 _INDENT = re.compile(r"[\r\n]( +)\S")
 _BLOCK = re.compile(r"([|>])[-+0-9]*([^\r\n]*)(?:\s*[\r\n]( *))?")
 
@@ -116,6 +119,15 @@ class YamlEditor:
         old, flow = self._text[node.start : node.end], parent.style == "flow"
         body = old.rstrip()
         tail = old[len(body) :]
+        if (gone := removals(node.value, value)) and (splices := self._removals(node, gone)):
+            start, end = splices[0][0], splices[-1][1]
+            return (
+                start,
+                end,
+                replaced(self._text[start:end], ((a - start, b - start, "") for a, b, _ in splices)),
+            )
+        if node.children and old.count("#") > json.dumps(node.value).count("#"):
+            raise InputError("it would be written again without the comments inside it; edit it by hand")
         if node.style == "block":
             return node.start, node.start + len(body), self._block_collection(parent, node, value)
         if isinstance(value, str) and isinstance(node.value, str):
@@ -129,6 +141,24 @@ class YamlEditor:
         if not old and self._text[node.start - 1] != " ":
             text = " " + text
         return node.start, node.end, text + tail
+
+    def _removals(self, node: Node, gone: set[int]) -> list[Splice]:
+        """What takes items out of a collection. Nothing, if they don't stand apart."""
+        text, children = self._text, list(node.children.values())
+        if node.merged:
+            return []
+        if node.style == "flow":
+            is_plain = isinstance(node.value, list) and not re.search(r"[#&!]", text[node.start : node.end])
+            return cuts([(each.start, each.end) for each in children], gone) if is_plain else []
+        entry, splices = re.compile(rf"(?<![^\r\n]) {{{node.column}}}[^\s#]"), []
+        for at in sorted(gone):
+            after = children[at - 1].end if at else max(node.start - node.column, 0)
+            if not (line := entry.search(text, after, children[at].start + 1)):
+                return []
+            end = children[at].end
+            rest = None if text[end - 1] in "\r\n" else _THROUGH_LINE.match(text, end)
+            splices.append((line.start(), rest.end() if rest else end, ""))
+        return splices
 
     def _block_collection(self, parent: Node, node: Node, value: Any) -> str:
         if value and isinstance(value, list) and isinstance(node.value, list):
