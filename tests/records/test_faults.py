@@ -5,6 +5,7 @@ import json
 import random
 
 import pytest
+from openpyxl import Workbook
 
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
@@ -113,6 +114,11 @@ def test_a_slip_outside_the_records_loses_none_and_is_reported(name, old, new, c
     assert cause in error
 
 
+def test_the_error_says_when_a_slip_hides_the_records_after_it():
+    records, (error,) = read(saved("catalogue.json", ["A", 'B"', "C"], newline=""), "a.json")
+    assert [each.label for each in records] == ["d0"] and error.endswith("nothing after it could be read")
+
+
 def test_a_masked_text_is_never_reviewed_wherever_rdf_writes_it():
     linked = b'<dcat:distribution rdf:resource="urn:f"/></dcat:Dataset>'
     file = b'<dcat:Distribution rdf:about="urn:f"><title>R & D</title></dcat:Distribution></rdf:RDF>'
@@ -162,3 +168,15 @@ def test_the_name_of_an_overridden_key_is_never_written():
     (record,), _ = read(raw, "a.json")
     with pytest.raises(InputError, match="given twice"):
         rewritten(raw, "a.json", (record.source, ("a",), json.loads('{"b (overridden)": 1, "b": 2}')))
+
+
+def test_the_sheets_that_are_skipped_are_named(caplog):
+    book = Workbook()
+    book.active.append(["Read me first"])
+    for title in ("Data", "Old"):
+        for row in (["id", "title", "unit"], [title, "Bus", "km"]):
+            (book[title] if title in book else book.create_sheet(title)).append(row)
+    book["Old"].sheet_state = "hidden"
+    book.save(raw := io.BytesIO())
+    assert [each.label for each in read(raw.getvalue(), "sheets.xlsx")[0]] == ["Data"]
+    assert caplog.messages[0].endswith("are skipped: 'Sheet', 'Old'.")

@@ -90,9 +90,8 @@ def contents(top: Any) -> Contents:
 def listed(answer: list[Any]) -> Contents:
     """The World Bank's API answers with a list of two: the page's counts, and its records."""
     header, records, *others = answer
-    found = [((1, at), each) for at, each in enumerate(records)] + [
-        ((at,), each) for at, each in enumerate(others, 2)
-    ]
+    found: list[tuple[Steps, Any]] = [((1, at), each) for at, each in enumerate(records)]
+    found += (((at,), each) for at, each in enumerate(others, 2))
     return Contents(found, paging_in([header], len(records)))
 
 

@@ -81,7 +81,7 @@ def count_in(value: object) -> int | None:
 
 def unfinished(pages: Sequence[Page]) -> Iterator[Page]:
     """One fault for each list of which pages are missing."""
-    lists: dict[tuple[Hashable, ...], list[Page]] = defaultdict(list)
+    lists: dict[tuple[Hashable, int | None], list[Page]] = defaultdict(list)
     left, addresses = _unchained(pages), defaultdict[Hashable, set[str]](set)
     for page in (page for page in left if page.paging.address):
         addresses[_list_of(page)].add(page.paging.address)

@@ -208,7 +208,8 @@ class _Document:
                     DECODER.raw_decode(self.text, self.start)
                 except (ValueError, RecursionError) as own:
                     failed, is_reported = failed + 1, is_reported or own.args == error.args
-                    entry = self._unreadable(entry.source, own, is_last=failed > MAX_FAULTS)
+                    is_last = failed > MAX_FAULTS or broken_end(self.text, self.start) == len(self.text)
+                    entry = self._unreadable(entry.source, own, is_last)
             yield entry
         if not is_reported:
             yield self._unreadable(source, error)

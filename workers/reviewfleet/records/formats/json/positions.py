@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from reviewfleet.records.formats.faults import MAX_FAULTS
@@ -61,7 +61,9 @@ class Positions:
     def members(self, at: int, depth: int = 0) -> dict[str | int, _Member]:
         if at not in self._members:
             found = list(self._scan(at, depth)) if self.text[at] in "[{" else []
-            keys = distinct_keys([key for key, _ in found]) if self.text[at] == "{" else range(len(found))
+            keys: Sequence[str | int] = (
+                distinct_keys([key for key, _ in found]) if self.text[at] == "{" else range(len(found))
+            )
             self._members[at] = {key: member for key, (_, member) in zip(keys, found, strict=True)}
         return self._members[at]
 

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import logging
 import re
 import warnings
 from collections import deque
@@ -31,6 +32,8 @@ from reviewfleet.records.formats.written import SheetCell
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, bad_record, record_at
+
+logger = logging.getLogger(__name__)
 
 _HARMLESS_BYTES = 32 * 2**20
 _MAX_RATIO = 200  # Sheets shrink about tenfold in a zip; a bomb, a thousandfold.
@@ -80,6 +83,11 @@ class _Table:
 def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
     source = None
     with _workbook(whole(stream)) as sheets:
+        others = (
+            each.title for sheet in sheets[:1] for each in sheet.parent.worksheets if each not in sheets
+        )
+        if skipped := ", ".join(map(repr, others)):
+            _say_skipped(name, skipped)
         for sheet in sheets:
             try:
                 table = _Table(sheet, encoding)
@@ -116,6 +124,11 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
                     data = patched(data, parts[entry.filename], shared)
                 new.writestr(copy.copy(entry), data)
     return result.getvalue()
+
+
+@cache  # One command may read a workbook several times.
+def _say_skipped(name: str, sheets: str) -> None:
+    logger.warning("%s: sheets that are hidden or hold only short notes are skipped: %s.", name, sheets)
 
 
 def _shared_strings(raw: bytes) -> list[bytes]:

@@ -1,7 +1,7 @@
 """YAML as JSON values that know their place in the text. No tag is ever run, and no alias expanded."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -160,7 +160,9 @@ class _Builder:
                 merged += child.children.values() if isinstance(child.value, list) else [child]
             else:
                 members.append((step, child))
-        steps = distinct_keys([step for step, _ in members]) if keyed else range(len(members))
+        steps: Sequence[str | int] = (
+            distinct_keys([step for step, _ in members]) if keyed else range(len(members))
+        )
         node.children = {step: child for step, (_, child) in zip(steps, members, strict=True)}
         if opening.flow_style and event.end_mark:
             node.end = event.end_mark.index
