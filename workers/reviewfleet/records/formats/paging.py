@@ -30,7 +30,7 @@ _PAGES = _names("totalpages pages pagecount lastpage nbpages")
 _QUERIES = _names("q query fq searchterms filter filters facets searchfacets sort sortby help")
 # The objects and lists in which an answer may keep those facts.
 _HOLDERS = _names(
-    """meta metadata page pagination paging pageinfo info context links view params parameters responseheader
+    """meta metadata page pagination paging pageinfo info context links view params parameters responseheader stats
     query"""
 )
 FACTS = {*_TOTALS, *_NEXT, *_PREVIOUS, *_PLACES, *_PAGES, *_QUERIES, *_HOLDERS} - {"metadata", "info"}
