@@ -59,6 +59,8 @@ def test_each_fault_is_named_and_only_the_typos_are_changed(local):
         for wrong, right in typos.items():
             expected = expected.replace(wrong.encode(), right.encode())
         assert (local.folder / name).read_bytes() == expected, name
+    refused = local.run("review", saved)
+    assert refused.code == 2 and "own files (a decisions file)" in " ".join(refused.err.split())
 
 
 def test_the_pieces_of_a_word_that_a_tag_cuts_are_no_typos(local):
