@@ -265,20 +265,23 @@ def test_a_queue_that_is_full_at_once_halves_the_round(fleet, model):
     assert calls(fleet.run(*review)) == [1] * 4 and sizes(model) == [2, 2] and model.is_tidy
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic"])
-def test_a_round_that_redis_forgot_is_not_sent_again(fleet, model, redis_server, provider):
-    review, model.script, model.held = command(fleet, provider, team=ONE_AGENT), lambda _: [], True
+@pytest.mark.parametrize(("provider", "worker_dies"), [("openai", False), ("anthropic", True)])
+def test_a_round_that_redis_forgot_is_not_sent_again(fleet, model, redis_server, provider, worker_dies):
+    review, model.script, model.held = command(fleet, provider, team=ONE_AGENT), lambda _: [], worker_dies
     (log,) = redis_server._folder.rglob("*incr.aof")
     before_the_round = []
     model.before = lambda kind: before_the_round.append(log.stat().st_size)
+    model.accepted = lambda _: redis_server.kill()
     worker, running = fleet.worker(), fleet.start(*review)
-    until(lambda: model.batches)
-    worker.kill()
-    redis_server.kill()
+    until(lambda: redis_server.process.poll() is not None)
+    model.accepted = lambda _: None
+    if worker_dies:
+        worker.kill()
     os.truncate(log, before_the_round[0])
+    assert b'"provider_id"' not in log.read_bytes()
     redis_server.start()
-    assert not redis_server.client.keys("rf:rounds:*")
-    fleet.worker()
-    until(lambda: redis_server.client.keys("rf:rounds:*"))
-    model.held = False
+    if worker_dies:
+        fleet.worker()
+        until(lambda: redis_server.client.keys("rf:rounds:*"))
+        model.held = False
     assert calls(fleet.finish(running)) == [1] * 3 and sizes(model) == [3] and model.is_tidy

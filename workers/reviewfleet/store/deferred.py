@@ -115,6 +115,10 @@ class DeferredCalls:
         stored = self._connection.request(lambda client: client.hvals(f"rf:rounds:{batch_id}"))
         return list(map(Round.model_validate_json, stored))
 
+    def next_round(self, batch_id: str) -> NextRound:
+        number, since, has_restarted = self._connection.script("deferred", "next_round", batch_id)
+        return NextRound(int(number), float(since), bool(has_restarted))
+
     def lessons(self, batch_id: str, fingerprint: str) -> Lessons:
         (stored,) = self._fields(f"rf:batch:{batch_id}", f"lessons:{fingerprint}")
         return Lessons.model_validate_json(stored or "{}")
@@ -170,22 +174,15 @@ class SendersTurn:
     def renew(self) -> None:
         self._write("renew")
 
-    def next_round(self) -> NextRound:
-        number, since, has_restarted = self._write("next_round")
-        return NextRound(int(number), float(since), bool(has_restarted))
-
-    def begin(self, sent: Round) -> None:
+    def save(self, sent: Round) -> None:
         self._write("round", sent.name, sent.model_dump_json(), str(sent.number + 1), str(sent.began))
 
     def withdraw(self, sent: Round) -> None:
         """The provider refused it, so the next round takes its number."""
-        self._write("round", sent.name, "", str(sent.number), str(sent.since))
-
-    def save(self, sent: Round) -> None:
-        self._write("round", sent.name, sent.model_dump_json())
+        self._write("withdraw", sent.name, str(sent.number), str(sent.since))
 
     def remove(self, sent: Round) -> None:
-        self._write("round", sent.name, "")
+        self._write("remove", sent.name)
 
     def tell(self, waiting_for: str) -> None:
         self._write("note", "waiting_for", waiting_for)
@@ -206,13 +203,11 @@ class SendersTurn:
         for start in range(0, len(pairs), PAGE):
             self._write(action, *chain.from_iterable(pairs[start : start + PAGE]))
 
-    def _write(self, action: str, *values: str) -> Any:
-        result = self._connection.script(
+    def _write(self, action: str, *values: str) -> None:
+        if not self._connection.script(
             "deferred", action, self.batch_id, self._holder, self._seconds, *values
-        )
-        if not result:
+        ):
             raise TurnLost(f"this worker lost its turn at the rounds of batch {self.batch_id}")
-        return result
 
 
 def _read_fields(key: str, names: Sequence[str], client: Any) -> Any:

@@ -64,12 +64,11 @@ def check_one_call(
     if 0 < budget.max_tokens < tokens:
         raise InputError(
             f"--max-tokens {budget.max_tokens} is too small for one call, which needs up to "
-            f"{math.ceil(MARGIN * tokens / 100) * 100:,} tokens.{hint} --dry-run estimates the whole review"
+            f"{math.ceil(MARGIN * tokens / 100) * 100:,} tokens.{hint}"
         )
     if 0 < budget.max_cost < cost:
         raise InputError(
-            f"--max-cost is too small for one call, which needs up to {rounded_up(round(MARGIN * cost))}.{hint} "
-            "--dry-run estimates the whole review"
+            f"--max-cost is too small for one call, which needs up to {rounded_up(round(MARGIN * cost))}.{hint}"
         )
 
 

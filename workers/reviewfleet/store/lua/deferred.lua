@@ -29,6 +29,11 @@ if action == 'forget_answers' then
   return true
 end
 
+if action == 'next_round' then
+  local fields = call('HMGET', batch_key(batch), 'next_round', 'last_round_at', 'created', 'redis_run')
+  return {fields[1] or 0, fields[2] or fields[3] or 0, fields[4] ~= redis_run() and 1 or 0}
+end
+
 -- Wake a page of the jobs whose answers have come, and tidy up. Returns whether there may be more.
 if action == 'wake' then
   local ids, handled = call('SRANDMEMBER', due, PAGE), 0
@@ -57,16 +62,19 @@ call('PEXPIRE', turn, math.ceil(ARGV[4] * 1000))
 
 if action == 'note' then
   tell_batch(ARGV[5], ARGV[6])
-elseif action == 'next_round' then
-  local fields = call('HMGET', batch_key(batch), 'next_round', 'last_round_at', 'created', 'redis_run')
-  return {fields[1] or 0, fields[2] or fields[3] or 0, fields[4] ~= redis_run() and 1 or 0}
-elseif action == 'round' then  -- Its name and fields, then perhaps the next one's number, and when the last began.
-  if ARGV[7] then
+elseif action == 'round' then  -- Its name and fields, the next one's number, and when it began.
+  call('HSET', rounds, ARGV[5], ARGV[6])
+  if tonumber(ARGV[7]) > (tonumber(call('HGET', batch_key(batch), 'next_round')) or 0) then
     tell_batch('next_round', ARGV[7])
     tell_batch('last_round_at', ARGV[8])
     tell_batch('redis_run', redis_run())
   end
-  if ARGV[6] == '' then call('HDEL', rounds, ARGV[5]) else call('HSET', rounds, ARGV[5], ARGV[6]) end
+elseif action == 'withdraw' then  -- Its name and number, and when the one before it began.
+  call('HDEL', rounds, ARGV[5])
+  tell_batch('next_round', ARGV[6])
+  tell_batch('last_round_at', ARGV[7])
+elseif action == 'remove' then
+  call('HDEL', rounds, ARGV[5])
 elseif action == 'keep' then  -- Pairs of a call and its new fields.
   for at = 5, #ARGV, 2 do
     if call('HEXISTS', calls, ARGV[at]) == 1 then call('HSET', calls, ARGV[at], ARGV[at + 1]) end

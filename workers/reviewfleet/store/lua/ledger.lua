@@ -59,7 +59,7 @@ function actions.charge(entry, batch)
   local parent = parent_of(entry.job)
   for _, owner in ipairs({key, 'rf:totals', job_key(entry.job), parent and job_key(parent)}) do
     if owner == 'rf:totals' or call('EXISTS', owner) == 1 then
-      for _, name in ipairs({unpack(USAGE, 1, 6)}) do add_count(owner, name, entry.usage[name]) end
+      for _, name in ipairs(USAGE) do add_count(owner, name, entry.usage[name]) end
     end
   end
   local longest, density = lesson_names(entry.model)

@@ -110,7 +110,7 @@ class Exchange:
         for part in split(
             dict(islice(calls.items(), lessons.most_calls)), provider.most_lines, provider.most_bytes
         ):
-            following = self._turn.next_round()
+            following = self._store.deferred.next_round(self._batch_id)
             sent = Round(
                 name=digest(self._batch_id, following.number, length=16),
                 number=following.number,
@@ -140,10 +140,9 @@ class Exchange:
             found = self._ask(model, find(sent, model))
         except Undecided:
             if has_restarted:  # Otherwise the batch that looks like it is someone else's.
-                self._turn.begin(sent)
+                self._turn.save(sent)
             return has_restarted
         if found:
-            self._turn.begin(sent)
             self._note_id(sent, model, found)
         return bool(found)
 
@@ -153,7 +152,7 @@ class Exchange:
             bodies[sent.name + name] = wire.encode(as_sent(sent, name, body))
             if len(bodies) % 1000 == 0:
                 self._turn.renew()
-        self._turn.begin(sent)
+        self._turn.save(sent)
         try:
             self._note_id(sent, model, self._ask(model, provider.submit(sent.name, bodies)))
         except ModelError as error:
@@ -170,6 +169,8 @@ class Exchange:
         except TurnLost:  # It ran out while Redis was away, or while this process stood still.
             deferred = self._store.deferred
             stored = next((each for each in deferred.rounds(self._batch_id) if each.name == sent.name), None)
+            if stored is None and deferred.next_round(self._batch_id).number <= sent.number:
+                raise  # Redis has lost it, and the next sender will find it by its name.
             if stored is None or (stored.is_settled and not stored.provider_id):  # Nobody waits for it.
                 with suppress(ModelError):
                     self._ask(model, model.batches.provider.cancel(provider_id))
@@ -189,10 +190,16 @@ class Exchange:
             answers = self._ask(
                 model, provider.answers(sent.provider_id, [sent.name + n for n in sent.calls])
             )
-            if answers is not None:
+            if answers is not None and not self._is_early(sent):
                 self._settle(sent, answers, model)
         if sent.is_settled:
             self._clean_up(sent, model)
+
+    def _is_early(self, sent: Round) -> bool:
+        """Whether Redis has lost some of its calls, and their jobs are yet to store them again."""
+        store, batch = self._store, self._store.jobs.batch(self._batch_id)
+        missing = wanted(store, sent.calls).keys() - store.deferred.calls(self._batch_id).keys()
+        return bool(missing and batch and store.deferred.is_busy(batch))
 
     def _search(self, sent: Round, model: Model) -> None:
         """Whoever sent the round never learnt whether the provider took it."""
