@@ -88,8 +88,13 @@ def test_what_a_job_reserved_counts_as_spent_once_its_lease_is_gone(store, redis
     assert usage == Usage(unconfirmed_tokens=60_000) and "perhaps 60,000 more" in tokens_and_price(usage)
 
 
-def test_an_answer_that_comes_after_its_lease_was_lost_is_counted(store):
-    (lease,) = start(store, 1)
-    store.jobs.cancel([lease.job_id])
+@pytest.mark.parametrize("packs", [[], [[0]]], ids=["alone", "in a pack"])
+def test_an_answer_that_comes_after_its_lease_was_lost_is_counted(store, packs):
+    batch = NewBatch(spec="{}", queue="q", label="test", retention=3600, packs=packs)
+    (job_id,) = store.jobs.submit(batch, [as_record(record())])
+    lease = store.leases.claim(f"{batch.batch_id}-p1" if packs else job_id, worker="w", queue="q", lease=60)
+    if packs:
+        store.packs.members(lease)
+    store.jobs.cancel([job_id])
     store.ledger.post([charge(lease, 1, Usage(1, 700, 30))])
-    assert next(store.jobs.batches()).usage.tokens == store.jobs.job(lease.job_id).usage.tokens == 730
+    assert next(store.jobs.batches()).usage.tokens == store.jobs.job(job_id).usage.tokens == 730

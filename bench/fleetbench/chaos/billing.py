@@ -61,15 +61,11 @@ class Bill:
             if (asked := {call.agent for call in self._by_record[number]}) != records.agents_for(number):
                 yield f"the agents that were asked about REC-{number} are {sorted(asked)}"
 
-    def miscounts(self, journalled):
-        """A needless call is in no journal, unless it is the old release's or its pack was then halved."""
-        least = len(self.calls) - len(self.wasted)
-        most = least + sum(
-            _is_upgraded(call, other) or call.numbers != other.numbers
-            for call, (_, other) in self.wasted.items()
-        )
-        if not least <= journalled <= most:
-            yield f"the fleet counts {journalled:,} calls, and the endpoint from {least:,} to {most:,}"
+    def miscounts(self, counted):
+        """A needless call is counted too, unless its worker was stopped before it heard the answer."""
+        least, most = len(self.calls) - len(self.wasted), len(self.calls)
+        if not least <= counted <= most:
+            yield f"the fleet counts {counted:,} calls, and the endpoint from {least:,} to {most:,}"
 
     def _find_repeats(self, about):
         standing = {}

@@ -20,7 +20,7 @@ def _checks(driver, bill):
     results, counts = driver.witness.check(options.records)
     if submitters.collected < options.records:
         results.append(f"clients still wait for some of {options.records - submitters.collected:,} results")
-    journalled = driver.fleet.store.registry.totals().counts.get("calls", 0)
+    counted = driver.fleet.store.registry.totals().counts.get("calls", 0)
     checks = {
         "Every record has exactly one result, which is right and never changed": [
             *results,
@@ -34,7 +34,7 @@ def _checks(driver, bill):
     ):  # A fleet at work has no one moment to compare.
         checks["The counts of jobs, batches, fleet and endpoint agree"] = [
             *counts,
-            *bill.miscounts(journalled),
+            *bill.miscounts(counted),
         ]
     if driver.calm:
         checks["A worker's memory is flat"] = list(_growth(driver))

@@ -1,6 +1,7 @@
 """Each result as it was first seen, and the checks of results and counts."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 from reviewfleet.store.views import batch_of
 
@@ -88,4 +89,4 @@ class Witness:
 
 def _mark(view):
     """Of the whole view, with its timing: a second run would give the same findings."""
-    return hash(repr(view))
+    return hash(repr(replace(view, usage=None)))  # A frozen worker's call is counted when it thaws.

@@ -48,6 +48,16 @@ local function raise(key, name, value)
   if value > (tonumber(call('HGET', key, name)) or 0) then call('HSET', key, name, value) end
 end
 
+-- A pack divides its usage among its records when it ends, so a later charge is divided here.
+local function share_if_ended(pack)
+  local status, reviewed = unpack(call('HMGET', job_key(pack), 'status', 'reviewing'))
+  local members = {}
+  for id in string.gmatch(not is_open(status) and reviewed or '', '%S+') do
+    if is_stored(id) then members[#members + 1] = id end
+  end
+  share_usage(pack, members)
+end
+
 -- No lease is needed: a call is billed whatever has become of its job. Each source numbers its charges.
 function actions.charge(entry, batch)
   local key, counted = batch_key(batch), 'charged:' .. entry.source
@@ -62,6 +72,7 @@ function actions.charge(entry, batch)
       for _, name in ipairs(USAGE) do add_count(owner, name, entry.usage[name]) end
     end
   end
+  if is_pack(entry.job) then share_if_ended(entry.job) end
   local longest, density = lesson_names(entry.model)
   raise(key, longest, entry.reply_tokens)
   if entry.density > 1 then raise(key, density, entry.density) end
