@@ -119,3 +119,13 @@ def test_a_dead_workers_calls_count_in_full_and_the_batch_goes_on(fleet, model, 
     ran = fleet.finish(running)
     assert ran.code == 0 and "and perhaps" in ran.err and usage().tokens == bill(model.requests)
     assert 2 * 8192 < usage().unconfirmed_tokens <= 20_000
+
+
+def test_a_cancelled_call_counts_in_full(fleet, model, usage, redis_server):
+    model.script, jobs = lambda _: HANG, Store(redis_server.url).jobs
+    fleet.worker()
+    fleet.run("review", *SINGLY, fleet.write("in.jsonl", [record()]), "--max-tokens", "40000", "--detach")
+    until(lambda: model.requests)
+    jobs.cancel(next(jobs.batches()).job_ids())
+    assert until(lambda: usage().unconfirmed_tokens) > model.requests[0].most_tokens
+    assert not redis_server.client.keys("rf:reserved:*")
