@@ -95,4 +95,5 @@ def test_rounds_are_collected_and_not_sent_again(packs, fleet, model):
     later = [request for batch in model.batches[1:] for request in batch.requests.values()]
     new = [request for request in later if not any(idno in request.text for idno in ASKED_AGAIN)]
     assert not {"primary", "secondary"} & set(agents(new)) and agents(later)["categorizer"] == 4
-    assert sum(calls) >= 4 * 5 and not model.requests  # Packs, and agents.
+    # Two packs, five agents, and the two answers that were billed but are of no use now.
+    assert calls[0] == 2 * 5 + 2 and calls[1] >= 2 * 5 and not model.requests
