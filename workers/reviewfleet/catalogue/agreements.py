@@ -3,7 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import combinations, permutations
+from itertools import combinations, product
 from operator import eq
 from typing import NamedTuple, TypeVar
 
@@ -75,24 +75,22 @@ class AgreementCounter:
                     firsts.append(row)
 
     def result(self, fields: dict[str, FieldStats]) -> AgreementIndex:
-        index, repeats, mentions = AgreementIndex(), [], []
+        index = AgreementIndex()
         for columns in self._columns(fields):
             names = list(columns)
             index.groups |= {name: at // GROUP for at, name in enumerate(names) if at >= GROUP}
             for start in range(0, len(names), GROUP):
                 group = {name: columns[name] for name in names[start : start + GROUP]}
-                for first, second, pairs in _short_pairs(group, fields):
-                    if fields[first].is_coded:
-                        mentions.append(Agreement(first, second, *_mentions(fields[first], list(pairs))))
-                    else:
-                        repeats.append(Agreement(first, second, *_repeats(fields[first], pairs)))
-                index.quantities += _quantities(group, years=False)
+                short = _short_texts(group)
+                index.repeats += _strong(_repeats(short, fields))
+                index.mentions += _strong(_mentions(short, fields))
+                topics = _topics(group)
+                years = _strong(_quantities([topics.pop("year", {})]))
+                index.quantities += _quantities(topics.values())
                 index.partners += _partners(group, fields)
-                years = _strong(_quantities(group, years=True))
                 index.years += years
                 dated = dict.fromkeys(name for pair in years for name in (pair.first, pair.second))
                 index.year_wording |= {name: _year_wording(group[name]) for name in dated}
-        index.repeats, index.mentions = _strong(repeats), _strong(mentions)
         return index
 
     def _columns(self, fields: dict[str, FieldStats]) -> Iterator[dict[str, Column]]:
@@ -149,10 +147,8 @@ def _side_by_side(ours: dict[int, T], theirs: dict[int, T]) -> tuple[Iterable[T]
     return map(ours.__getitem__, both), map(theirs.__getitem__, both)
 
 
-def _short_pairs(
-    group: dict[str, Column], fields: dict[str, FieldStats]
-) -> Iterator[tuple[str, str, Iterator[tuple[str, str]]]]:
-    """Each two fields that often hold short texts, of which the second is free, with those texts."""
+def _short_texts(group: dict[str, Column]) -> dict[str, Column]:
+    """The fields that often hold short texts, with those texts `spaced`."""
     short = {
         name: {
             at: spaced(words(text))
@@ -161,21 +157,22 @@ def _short_pairs(
         }
         for name, column in group.items()
     }
-    coded = {name for name in group if fields[name].is_coded}
-    for first, second in permutations([name for name in short if len(short[name]) >= _ENOUGH], 2):
-        if not (first in coded and second in coded):
-            yield first, second, zip(*_side_by_side(short[first], short[second]), strict=True)
+    return {name: column for name, column in short.items() if len(column) >= _ENOUGH}
 
 
-def _quantities(group: dict[str, Column], *, years: bool) -> list[Agreement]:
-    topics: defaultdict[str, defaultdict[str, Column]] = defaultdict(lambda: defaultdict(dict))
+def _topics(group: dict[str, Column]) -> dict[str, dict[str, Column]]:
+    """For each topic, what each field says on it."""
+    topics: dict[str, dict[str, Column]] = {}
     for name in sorted(group):
         for at, text in group[name].items():
             for topic, stated in statements(text).items() if len(text) <= LONGEST else ():
-                if (topic == "year") == years:
-                    topics[topic][name][at] = stated.value
+                topics.setdefault(topic, {}).setdefault(name, {})[at] = stated.value
+    return topics
+
+
+def _quantities(topics: Iterable[dict[str, Column]]) -> list[Agreement]:
     compared, agreed = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-    for columns in topics.values():
+    for columns in topics:
         for first, second in combinations(columns, 2):
             same = list(map(eq, *_side_by_side(columns[first], columns[second])))
             compared[first, second] += len(same)
@@ -206,6 +203,8 @@ def _partners(group: dict[str, Column], fields: dict[str, FieldStats]) -> list[P
     found = {}
     for first, second in combinations(coded, 2):
         counts = Counter(zip(*_side_by_side(coded[first], coded[second]), strict=True))
+        if sum(count for count in counts.values() if count >= 5) < _ENOUGH:
+            continue
         ours, theirs = Counter[str](), Counter[str]()
         for (one, other), count in counts.items():
             ours[one] += count
@@ -217,31 +216,39 @@ def _partners(group: dict[str, Column], fields: dict[str, FieldStats]) -> list[P
         ]
         if len(close) > 1:
             found[Agreement(first, second, sum(map(counts.__getitem__, close)), counts.total())] = close
-    return [Partners(agreement, *pair) for agreement in _strong(list(found)) for pair in found[agreement]]
+    return [Partners(agreement, *pair) for agreement in _strong(found) for pair in found[agreement]]
 
 
-def _repeats(field: FieldStats, pairs: Iterator[tuple[str, str]]) -> tuple[int, int]:
-    agreed, compared, different = 0, 0, set()
-    for own, other in pairs:
-        compared += 1
-        if (part := spaced(field.own_words(own))) in other:
-            agreed += 1
-            different.add(part)
-        elif compared - agreed > 5 + compared / 5:
-            break
-    return agreed if len(different) >= _ENOUGH / 2 else 0, compared
+def _repeats(short: dict[str, Column], fields: dict[str, FieldStats]) -> Iterator[Agreement]:
+    for first in (name for name in short if not fields[name].is_coded):
+        own = {at: spaced(fields[first].own_words(text)) for at, text in short[first].items()}
+        for second, theirs in short.items():
+            if second == first:
+                continue
+            agreeing, compared = [], 0
+            for at, part in own.items():
+                if at in theirs:
+                    compared += 1
+                    if part in theirs[at]:
+                        agreeing.append(part)
+                    elif compared - len(agreeing) > 5 + compared / 5:
+                        break
+            if len(agreeing) >= _ENOUGH and len(set(agreeing)) >= _ENOUGH / 2:
+                yield Agreement(first, second, len(agreeing), compared)
 
 
-def _mentions(field: FieldStats, pairs: list[tuple[str, str]]) -> tuple[int, int]:
-    named = field.derived(_named_values)
-    agreeing = [own for own, other in pairs if own in other and own in named]
-    if len(agreeing) < _ENOUGH or len(set(agreeing)) < 2:
-        return 0, 0
-    others = sum(own not in other and names_a_value(other, field) for own, other in pairs)
-    return len(agreeing), len(agreeing) + others
+def _mentions(short: dict[str, Column], fields: dict[str, FieldStats]) -> Iterator[Agreement]:
+    coded = dict.fromkeys(name for name in short if fields[name].is_coded)
+    for first, second in product(coded, [name for name in short if name not in coded]):
+        named = fields[first].derived(_named_values)
+        pairs = list(zip(*_side_by_side(short[first], short[second]), strict=True))
+        agreeing = [own for own, other in pairs if own in other and own in named]
+        if len(agreeing) >= _ENOUGH and len(set(agreeing)) > 1:
+            others = sum(own not in other and names_a_value(other, fields[first]) for own, other in pairs)
+            yield Agreement(first, second, len(agreeing), len(agreeing) + others)
 
 
-def _strong(found: list[Agreement]) -> list[Agreement]:
+def _strong(found: Iterable[Agreement]) -> list[Agreement]:
     strong = [each for each in found if each.agreed >= max(_ENOUGH, 0.9 * each.compared)]
     kept, witnesses = [], Counter[str]()
     for each in sorted(strong, key=lambda each: -each.agreed):

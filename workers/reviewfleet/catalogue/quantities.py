@@ -48,6 +48,9 @@ _CUES = {
     "year": ("19", "20"),
     "period": ("daily", "weekly", "monthly", "quarterly", "annual"),
 }
+_ANY_CUE = re.compile(
+    "|".join([_UNITS.lower(), r"age[ds]? \d", *(re.escape(cue) for cues in _CUES.values() for cue in cues)])
+)
 _WORD = re.compile(r"[^\W\d_]+")
 _IN_FIGURES = {"hundred": "100", "thousand": "1000", "100k": "100000", "million": "1000000"}
 
@@ -69,7 +72,7 @@ class Statement(NamedTuple):
 def statements(text: str) -> dict[str, Statement]:
     """By topic. A topic on which the text says two things is left out. `text` is at most LONGEST."""
     found, lower = {}, text.lower()
-    for topic, pattern in _STATEMENTS.items():
+    for topic, pattern in _STATEMENTS.items() if _ANY_CUE.search(lower) else ():
         if len(text) < 20 or any(cue in lower for cue in _CUES[topic]):
             stated = [Statement(each.start(1), each[1], _value(each[1])) for each in pattern.finditer(text)]
             if len({each.value for each in stated}) == 1:
