@@ -84,7 +84,7 @@ def test_no_message_is_about_what_the_curator_left_out():
     assert messages(record, rules={"misspelt_word": {"except": ["title"]}}) == []
 
 
-@pytest.mark.parametrize("command", ["check"])
+@pytest.mark.parametrize("command", ["check", "review"])
 def test_the_commands_say_what_was_not_checked(local, command):
     local.configure(schema={"properties": {"id": {"format": "doi"}}})
     wide = [dict.fromkeys(NAMES[:101], f"Pier {number}") for number in range(5)]

@@ -275,6 +275,10 @@ def test_no_rule_about_wording_changes_a_link_or_code(text):
     assert [(each.confidence, each.suggested) for each in check({"notes": text})] == [("possible", text)]
 
 
+def test_the_words_beside_a_link_are_still_mended():
+    assert fixed("The cafÃ© at https://example.org/cafÃ©") == "The café at https://example.org/cafÃ©"
+
+
 def test_a_variant_of_a_columns_name_is_not_sure():
     catalogue = [{"columns": [{"name": "Post code"}], "theme": "Post code"}] * 40
     odd = {"columns": [{"name": "Postcode"}], "theme": "Postcode"}

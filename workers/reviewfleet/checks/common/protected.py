@@ -61,7 +61,7 @@ def sparing_links_and_code(finding: Finding) -> Finding:
             kept.append(edit)
     if len(kept) == len(changes):
         return finding
-    if kept and finding.edits:  # Only edits that the rule listed stand each on its own.
+    if kept:
         return replace(finding, suggested=applied(text, kept), edits=tuple(kept))
     return replace(finding, fix="unknown", confidence="possible")
 
