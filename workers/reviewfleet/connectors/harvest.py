@@ -12,8 +12,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
-from io import BufferedIOBase
 from pathlib import Path
+from typing import BinaryIO
 from zlib import error as BadGzip
 
 from reviewfleet.connectors.connector import Connector, Cursor, Listed
@@ -174,7 +174,7 @@ class Harvest:
             start += len(content) + 1
         yield tail.encode()
 
-    def _zipped(self, stack: ExitStack, file: BufferedIOBase) -> BufferedIOBase:
+    def _zipped(self, stack: ExitStack, file: BinaryIO) -> BinaryIO | gzip.GzipFile:
         if self.output.suffix.lower() != ".gz":
             return file
         return stack.enter_context(gzip.GzipFile("", "wb" if file.writable() else "rb", 6, file, mtime=0))
