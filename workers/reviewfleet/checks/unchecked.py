@@ -10,7 +10,7 @@ from reviewfleet.catalogue.index import Index
 from reviewfleet.checks.common import field_kinds
 from reviewfleet.checks.common.keys import last_keys
 from reviewfleet.checks.common.texts import Passage, every_passage
-from reviewfleet.checks.english.foreign_text import language_of, plain_words
+from reviewfleet.checks.english.foreign_text import is_plainly_english, language_of, plain_words
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.records.paths import Steps, format_path
 from reviewfleet.records.record import Record
@@ -70,15 +70,20 @@ def _foreign(record: Record) -> list[tuple[Steps, bool]]:
     found, has_english = [], False
     for passage, may_be_english in every_passage(record.data):
         keys, text = passage.keys, passage.text
+        if may_be_english and " " not in text and text.isascii():
+            continue
+        if may_be_english and is_plainly_english(text):
+            has_english |= text.count(" ") > 3
+            continue
         if field_kinds.names_data(keys, text) or field_kinds.is_code(keys, text):
             continue
         if not may_be_english:
             words = plain_words(passage.prose)
             if len(words) > 1 or (words and language_of(passage.prose) == "perhaps") or _is_title(passage):
                 found.append((passage.steps, True))
-        elif (" " in text or not text.isascii()) and not _is_name(passage):
+        elif not _is_name(passage):
             verdict = language_of(passage.prose)
-            has_english |= verdict == "english" and len(text.split()) > 4
+            has_english |= verdict == "english" and text.count(" ") > 3
             if verdict == "foreign" or (verdict == "perhaps" and _is_title(passage)):
                 found.append((passage.steps, verdict == "foreign"))
     is_foreign = not has_english or any(is_plain for _, is_plain in found)

@@ -18,9 +18,9 @@ def key_words(key: str) -> tuple[str, ...]:
     return _key_words(key[-100:])
 
 
-def last_keys(steps: Steps) -> list[tuple[str, ...]]:
+def last_keys(steps: Steps) -> tuple[tuple[str, ...], ...]:
     """The words of a field's parent's key, and of its own."""
-    return [(), (), *(key_words(step) for step in steps[-4:] if isinstance(step, str))][-2:]
+    return _last_keys(steps[-4:])
 
 
 def objects(record: dict[str, Any]) -> Iterator[tuple[Steps, dict[str, Any]]]:
@@ -31,6 +31,11 @@ def objects(record: dict[str, Any]) -> Iterator[tuple[Steps, dict[str, Any]]]:
             yield steps, node
         children = node.items() if isinstance(node, dict) else enumerate(node)
         stack += [((*steps, key), child) for key, child in children if isinstance(child, dict | list)][::-1]
+
+
+@lru_cache(maxsize=4096)
+def _last_keys(steps: Steps) -> tuple[tuple[str, ...], ...]:
+    return ((), (), *(key_words(step) for step in steps if isinstance(step, str)))[-2:]
 
 
 @lru_cache(maxsize=4096)

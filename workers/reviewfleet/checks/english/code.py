@@ -26,6 +26,16 @@ _STATEMENT = re.compile(
     r"|case\s++when\s|delete\s++from\s|(?:create|alter|drop)\s++(?:or\s++replace\s++)?(?:table|view)\s)",
     re.IGNORECASE,
 )
+_OPENERS = (
+    "select",
+    "insert",
+    "set ",
+    "set\n",
+    "case",
+    "delete",
+    "table",
+    "view",
+)  # Far quicker to look for.
 _SQL_TOKEN = re.compile(
     r"""\s*+(?:(?P<word>[^\W\d]\w*+(?:\.[\w*]++)*+)|(?<!\w)'[^'\n]{0,200}+'|"[^"\n]{0,200}+"|--[^\n]*+"""
     r"|\{\{[^{}]*+\}\}|\d[\d.]*(?<!\.)|::|[-+*/%=<>!|(),?@$`\[\]{}]|[.:](?=\w))"
@@ -67,7 +77,8 @@ def code_spans(text: str) -> list[Span]:
     """They are in no order, and may overlap."""
     if " " not in text:
         return []
-    spans = [*_statements(text)]
+    lower = text.lower()
+    spans = [*_statements(text)] if any(map(lower.__contains__, _OPENERS)) else []
     if "\n    " in text or "\n\t" in text:
         spans += (block.span(1) for block in _INDENTED.finditer(text) if _is_block(block))
     if any(sign in text for sign in ("=", "<", "null", "NULL", "('", '("', "%")):

@@ -25,6 +25,19 @@ def language_of(prose: str) -> Verdict:
     return next((each for each in ranked if each in verdicts), "no prose")
 
 
+@cached_by_text
+def is_plainly_english(text: str) -> bool:
+    """A quick way to clear most texts, markup and all."""
+    sentences = (WORD.findall(each) for each in _SENTENCE_END.split(text.lower()))
+    return all(_is_mostly_english(words) for words in sentences if words)
+
+
+def _is_mostly_english(words: list[str]) -> bool:
+    frequency = lexicon().frequency
+    listed = sum(word in SMALL_WORDS or (len(word) > 3 and word in frequency) for word in words)
+    return listed > 0.7 * len(words) and (len(words) < _SENTENCE or not GRAMMAR.isdisjoint(words))
+
+
 def plain_words(prose: str) -> list[str]:
     """Without addresses, identifiers, acronyms and initials."""
     found = (word for token in prose.split() if is_plain(token) for word in WORD.findall(token))
@@ -36,11 +49,9 @@ def _of_sentence(sentence: str) -> Verdict:
         other = len(_OTHER_SCRIPT.findall(sentence))
         if other > max(3, sum(map(str.isalpha, sentence)) / 2):
             return "foreign" if other > 3 * _SENTENCE else "perhaps"
-    lists = lexicon()
-    lower = WORD.findall(sentence.lower())
-    listed = sum(word in GRAMMAR or (len(word) > 3 and word in lists.frequency) for word in lower)
-    if listed > 0.7 * len(lower) and (len(lower) < _SENTENCE or not GRAMMAR.isdisjoint(lower)):
-        return "english" if len(lower) > 1 else "no prose"  # The quick way, for most text.
+    lists, lower = lexicon(), WORD.findall(sentence.lower())
+    if _is_mostly_english(lower):
+        return "english" if len(lower) > 1 else "no prose"
     words = plain_words(sentence)
     foreign = [word for word in words if lists.is_foreign(word.lower())]
     english = [

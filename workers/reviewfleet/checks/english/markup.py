@@ -26,6 +26,7 @@ _MARKUP = re.compile(
     r"|\]\([^()\s]*+\)|(?P<entity>&(?:amp;)*#?\w++;)",
     re.DOTALL | re.MULTILINE,
 )
+_SIGN = re.compile(r"[<&`~{$\]]")  # All markup has one, and it is far quicker to look for.
 _BLOCK = re.compile(
     r"p|div|[bh]r|[dou]l|li|d[dt]|h\d|t[dhr]|table|t(?:head|body|foot)|caption|blockquote|section|article"
     r"|header|footer|option|img|title|para|(?:list-?)?item|entry|description",
@@ -54,6 +55,8 @@ class Reading(NamedTuple):
 
 
 def read(text: str) -> Reading:
+    if not _SIGN.search(text):
+        return Reading(text, {})
     entities: dict[int, Letter] = {}
 
     def marked(markup: re.Match[str]) -> str:
