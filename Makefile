@@ -26,6 +26,7 @@ bench: setup
 	bench/limits
 	bench/sharing
 	bench/long
+	bench/width
 
 lint: setup
 	$(BIN)/ruff check .

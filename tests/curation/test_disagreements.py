@@ -51,6 +51,7 @@ def tab(tabs):
 
     def tab(url):
         used.append(page := tabs[len(used)])
+        page.bring_to_front()  # A tab in the background draws once a second, and each click waits for that.
         page.goto(url)
         return page
 

@@ -122,7 +122,7 @@ def _of_finding(
     for edit, location in zip(edits or [None], locations, strict=True):
         said, shown_by = issue, evidence
         if len(edits) > 1:
-            said = sentences.get(edit["wrong"], "" if issue.startswith("'") else issue)
+            said = sentences.get(edit["wrong"], "" if issue.startswith("'") and len(sentences) > 1 else issue)
             shown_by = [line for line in evidence if f"'{edit['wrong']}'" in line]
         parts = [_clip(said, _LONGEST_MESSAGE), _advice(edit, finding["fix"], said), *shown_by[:2]]
         message = f"{' '.join(filter(None, parts))} ({record.label}: {path})"
