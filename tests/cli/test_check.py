@@ -130,3 +130,18 @@ def test_known_and_rejected_edits_pass_and_hide_no_other(local):
     assert ran.code == 1 and "'freqeunt'" in line
     for said in ("1 finding rejected before", "1 known finding", "disagree on 1 edit"):
         assert said in ran.err
+
+
+def test_a_tables_cell_is_a_number_where_the_schema_wants_one(local):
+    fields = {
+        "rows": {"type": "integer", "minimum": 20},
+        "open": {"anyOf": [{"type": "boolean"}, {"type": "null"}]},
+    }
+    local.configure(schema={"properties": fields | {"code": {"type": "string"}}})
+    local.write("in.csv", "id,rows,open,code\nA,21,TRUE,7\nB,12,false,8\nC,many,no,9\n")
+    found = [
+        [each["current_metadata"] for each in job["findings"]]
+        for job in local.run("check", "in.csv", "--format", "jsonl").lines
+    ]
+    assert found == [[], [{"rows": "12"}], [{"rows": "many"}, {"open": "no"}]]
+    assert local.run("check", local.write("in.json", {"id": "A", "rows": "21"})).code == 1

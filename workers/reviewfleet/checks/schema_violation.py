@@ -3,8 +3,10 @@
 Example: "Anual" where the schema allows only "Annual" and "Monthly".
 """
 
+import copy
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -16,13 +18,41 @@ from reviewfleet.checks.common.variants import TOKEN, folded, same_word
 from reviewfleet.checks.schemas import Schema, validator
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
-from reviewfleet.records.paths import Steps
+from reviewfleet.records.paths import Steps, leaves, value_at
 
 MAX_ERRORS = 1_000
 _LONGEST_ISSUE = 300
+_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?(e[+-]?[0-9]{1,2})?")
 
 
-def find(record: dict[str, Any], schema: Schema) -> Iterator[Finding]:
+def find(record: dict[str, Any], schema: Schema, *, may_be_untyped: bool = False) -> Iterator[Finding]:
+    """`may_be_untyped` says that the record may be from a file, such as CSV, that has only text."""
+    errors = _errors(record, schema)
+    if may_be_untyped and not any(isinstance(value, int | float) for _, value in leaves(record)):
+        typed = copy.deepcopy(record)
+        for steps, value in _meant(errors):
+            value_at(typed, steps[:-1])[steps[-1]] = value
+        errors = _errors(typed, schema) if typed != record else errors
+    found = {(each.steps, each.issue): each for error in errors for each in _findings(error, record)}
+    yield from found.values()
+
+
+def _meant(errors: Iterable[ValidationError]) -> Iterator[tuple[Steps, Any]]:
+    """The texts that spell a number or a truth value, where the schema wants one."""
+    for error in errors:
+        yield from _meant(error.context)
+        if error.validator in ("type", "enum", "const") and isinstance(text := error.instance, str):
+            wanted = (
+                error.validator_value if isinstance(error.validator_value, list) else [error.validator_value]
+            )
+            takes_it = any(
+                each in ("integer", "number", "boolean") or isinstance(each, int | float) for each in wanted
+            )
+            if takes_it and _SCALAR.fullmatch(text := text.strip().lower()):
+                yield tuple(error.absolute_path), json.loads(text)
+
+
+def _errors(record: dict[str, Any], schema: Schema) -> list[ValidationError]:
     try:
         errors = list(islice(validator(schema).iter_errors(record), MAX_ERRORS + 1))
     except Unresolvable as error:
@@ -33,12 +63,11 @@ def find(record: dict[str, Any], schema: Schema) -> Iterator[Finding]:
         raise ReviewError(
             f"the record breaks the schema in over {MAX_ERRORS:,} places; is it the right schema?"
         )
-    found = {(each.steps, each.issue): each for error in errors for each in _findings(error)}
-    yield from found.values()
+    return errors
 
 
-def _findings(error: ValidationError) -> Iterator[Finding]:
-    steps, value = tuple(error.absolute_path), error.instance
+def _findings(error: ValidationError, record: dict[str, Any]) -> Iterator[Finding]:
+    value = value_at(record, steps := tuple(error.absolute_path))
     assert isinstance(error.schema, dict | bool)
     schema = error.schema if isinstance(error.schema, dict) else {}
     if error.validator == "required" and isinstance(value, dict):
@@ -58,7 +87,7 @@ def _findings(error: ValidationError) -> Iterator[Finding]:
             else []
         )
         near = [each for each in allowed if isinstance(value, str) and _is_variant(value, each)]
-        problem = error.message.replace(repr(value), "the value", 1)[:_LONGEST_ISSUE]
+        problem = error.message.replace(repr(error.instance), "the value", 1)[:_LONGEST_ISSUE]
         yield _finding(
             f"Against the schema: {problem}.", steps, value, guess=near[0] if len(near) == 1 else None
         )

@@ -81,7 +81,7 @@ def check(
         reported = changes.changed_since(changed_since, paths, reported, encoding, two_columns)
     index = build_index(each for each in entries if isinstance(each, Record)) if reported else Index()
 
-    roster = Roster(entries)
+    spec, roster = spec.for_files(each.file for each in entries), Roster(entries)
     ledger.place(roster)
     results, rejections = [Checked(entry) for entry in reported], ledger.rejections()
     for result in results:

@@ -115,7 +115,7 @@ def review(
             pack=pack,
             several=len(read) > 1,
         )
-        spec = spec.model_copy(update={"batch_api": batch_api})
+        spec = spec.model_copy(update={"batch_api": batch_api}).for_files(each.file for each in catalogue)
         if output:
             check_output(output, has_findings=spec.manifest.output == "findings")
         if max_cost:

@@ -32,7 +32,9 @@ def check_record(record: dict[str, Any], spec: Spec, index: Index, extent: Exten
 
         found += [
             (SCHEMA_RULE, replace(each, rule=SCHEMA_RULE))
-            for each in schema_violation.find(record, house.json_schema)
+            for each in schema_violation.find(
+                record, house.json_schema, may_be_untyped=spec.has_untyped_files
+            )
         ]
     listed = {check for check in spec.manifest.checks if check != "catalogue"}
     found = [(check, finding) for check, finding in found if house.allows(check, finding)]

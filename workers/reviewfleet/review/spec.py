@@ -1,14 +1,17 @@
 """How a batch's records are to be reviewed. Stored with the batch, so workers need no shared disk."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from operator import not_
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.config import DEFAULT_MODEL
 from reviewfleet.errors import InputError
+from reviewfleet.records.formats import UNTYPED, type_of
 from reviewfleet.review.manifest import Agent, Manifest
 from teamgate.documents import unknown
 
@@ -30,6 +33,13 @@ class Spec(BaseModel):
     # Left out unless set: then a spec reads as format 1 always did, and a paused batch is still recognised.
     house_rules: HouseRules | None = Field(default=None, exclude_if=not_)
     batch_api: bool = Field(default=False, exclude_if=not_)
+    has_untyped_files: bool = Field(default=False, exclude_if=not_)
+
+    def for_files(self, files: Iterable[str]) -> Self:
+        """A schema must know whether "12" can be all that a file has for a number."""
+        has_schema = self.house_rules and self.house_rules.json_schema
+        is_untyped = bool(has_schema) and any(type_of(file) in UNTYPED for file in set(files))
+        return self.model_copy(update={"has_untyped_files": is_untyped})
 
     def to_json(self) -> str:
         return self.model_dump_json()

@@ -15,6 +15,7 @@ from reviewfleet.records.paths import Steps, format_path, leaves
 from reviewfleet.records.record import Entries, Source, bad_record
 
 MARKDOWN = (".md", ".markdown")
+UNTYPED = (".csv", ".tsv", ".xml", ".rdf")  # Every value in these is text.
 MODULES = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson", ".jsonld"), "json.files"),
     **dict.fromkeys((".yml", ".yaml", ".cff"), "yaml.files"),
