@@ -29,7 +29,7 @@ EDIT = {"path": "notes", "wrong": "goverment", "right": "government"}
 @pytest.fixture
 def rig(fleet):
     del fleet.env["REVIEWFLEET_MODEL"]
-    fleet.worker()
+    fleet.first_worker = fleet.worker()
     return fleet
 
 
@@ -100,6 +100,67 @@ def test_a_fix_never_passes_to_a_namesake_when_its_own_record_is_gone(rig, recor
     assert rig.run("apply", "--in-place").code == 0 and wrong_lines(rig, "in.jsonl") == [1]
 
 
+@pytest.mark.parametrize(
+    ("name", "before", "later", "after"),
+    [
+        ("a.csv", "1,Roads,{0}\n2,Signs,One sign is bent", "a.csv", "1,Signs,{1}\n2,Rivers,Measured at noon"),
+        ("a.csv", "DS-1,Roads,{0}", "b.csv", "DS-1,Signs,{1}"),
+        ("a.csv", ",Roads,{0}", "a.csv", ",Signs,{1}"),
+    ],
+    ids=["renumbered", "the same id in another file", "another record in the file"],
+)
+def test_a_record_that_takes_anothers_key_does_not_take_its_decisions(rig, name, before, later, after):
+    texts = "Mended by the goverment each year", "One sign reads goverment house"
+    rig.run(
+        "review",
+        rig.write(name, "id,title,notes\n" + before.format(*texts)),
+        "--baseline",
+        "known",
+        "--update-baseline",
+    )
+    decide(rig, "accept")
+    ran = rig.run(
+        "review",
+        rig.write(later, "id,title,notes\n" + after.format(*texts)),
+        "--baseline",
+        "known",
+        "--fail-on",
+        "1",
+    )
+    assert ran.code == 1 and "1 fixed" not in ran.err
+    assert "Applied 0" in rig.run("apply").err
+    decide(rig, "reject")
+    assert (rig.folder / NAME).read_text().count("goverment") == 2
+
+
+def test_a_disagreement_follows_a_row_through_an_edit_and_a_new_id(rig):
+    rig.run("review", rig.write("rows.csv", ROWS))
+    for who, verdict in (("Ana", "accept everywhere"), ("Ana", "accept"), ("Ben", "reject")):
+        rig.env["REVIEWFLEET_USER"] = who
+        decide(rig, verdict)
+    lines = ROWS.replace("boats", "ships").splitlines()
+    rig.write("rows.csv", "".join(f"{f'R{n}' if n else 'id'},{line}\n" for n, line in enumerate(lines)))
+    rig.run("review", "rows.csv", ".")
+    assert "disagree" in rig.run("apply", "--in-place").err and wrong_lines(rig, "rows.csv") == [2]
+
+
+def test_apply_says_what_it_could_not_do_for_a_changed_row_or_an_unfinished_batch(rig):
+    rig.run("review", rig.write("rows.csv", ROWS))
+    decide(rig, "accept")
+    assert rig.run("apply").code == 0
+    rig.first_worker.kill()
+    rig.run("review", "rows.csv", "--detach")
+    ran = rig.run("apply")
+    assert (
+        ran.code == 3
+        and "no result for 3 records" in ran.err
+        and wrong_lines(rig, "corrected/rows.csv") == [3, 4]
+    )
+    rig.worker()
+    rig.run("review", rig.write("rows.csv", ROWS.replace("boats", "ships")))
+    assert "the record has changed or moved since" in rig.run("apply").err
+
+
 def test_a_push_changes_only_the_chosen_one_of_two_datasets_with_one_title(rig):
     portal = Ckan(Ckan.record(n) | each for n, each in enumerate(NAMESAKES))
     try:
@@ -144,6 +205,8 @@ def test_a_decision_by_label_holds_if_it_fits_one_record_and_else_waits_to_be_co
         ("Budget", True),
     }
     assert rig.run("apply").code == 0 and wrong_lines(rig, "corrected/in.jsonl") == [2]
+    rig.run("review", rig.write("in.jsonl", NAMESAKES[1:]))
+    assert "Confirm it" in rig.run("apply").err
 
 
 def test_a_baseline_knows_which_namesake_it_means(local):
@@ -198,6 +261,9 @@ def test_only_a_mended_field_counts_as_fixed(rig):
     )
     rig.configure()
     assert since() == "0 new, 4 known, 0 fixed."
+    assert since(b=line("broken", "") + line("whole", "Spent by the govermment")) == (
+        "1 new, 2 known, 0 fixed; 2 not mended, but no longer reported."
+    )
 
 
 def test_a_history_of_version_1_goes_on(rig, monkeypatch):
@@ -220,7 +286,9 @@ def test_the_latest_batch_is_this_folders(rig, popen):
     assert "there is no batch yet for" in other.run("report", "--output", "out.json").err
     other.run("review", other.write("rows.csv", ROWS))
     assert own in rig.run("report", "--output", "out.json").err
-    assert rig.run("apply", "--in-place").code == 0
+    decide(other, "reject everywhere")
+    assert other.run("apply", "--in-place", "--root", "..").code == 0
+    assert own in rig.run("apply", "--in-place").err
     assert (wrong_lines(rig, "rows.csv"), wrong_lines(other, "rows.csv")) == ([], [2, 3, 4])
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from reviewfleet import InputError
-from reviewfleet.curation.copies import NAME, Copies
+from reviewfleet.curation.copies import Copies
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.write_back import WriteBack
+from reviewfleet.records.own_files import COPIES_LIST
 
 pytestmark = pytest.mark.usefixtures("clean_environment")
 FILES = ["data/a/in.jsonl", "data/b/in.jsonl"]
@@ -52,7 +53,7 @@ def apply(*accepted, **options):
 
 
 def copies():
-    files = (each for each in Path("corrected").rglob("*") if each.is_file() and each.name != NAME)
+    files = (each for each in Path("corrected").rglob("*") if each.is_file() and each.name != COPIES_LIST)
     return {str(each.relative_to("corrected")): each.read_text() for each in files}
 
 
@@ -153,8 +154,8 @@ def test_another_batch_takes_nothing_back():
 )
 def test_a_list_that_cannot_be_trusted_is_named(text):
     Path("corrected").mkdir()
-    Path("corrected", NAME).write_text(text)
-    with pytest.raises(InputError, match=f"{NAME} is damaged"):
+    Path("corrected", COPIES_LIST).write_text(text)
+    with pytest.raises(InputError, match=f"{COPIES_LIST} is damaged"):
         Copies(Path("corrected"))
 
 
@@ -170,7 +171,7 @@ def test_the_commands_keep_a_private_catalogue_private(local):
     decide("accept")
     for command in (["apply"], ["apply", "--patch", "patch.json"], ["apply", "--in-place"]):
         assert local.run(*command).code == 0
-    written = [COPY, Path("corrected", NAME), Path("patch.json"), Path("reviewfleet.decisions")]
+    written = [COPY, Path("corrected", COPIES_LIST), Path("patch.json"), Path("reviewfleet.decisions")]
     written += [Path("report.html"), *(local.home / "originals").iterdir()]
     assert [stat.S_IMODE(each.stat().st_mode) for each in written] == [0o600] * 6
 

@@ -8,9 +8,9 @@ import pytest
 from aiohttp import web
 
 from reviewfleet.errors import Fault, ModelError
-from reviewfleet.fleet.budget import Quote
+from reviewfleet.fleet.budget import CallCost
 from reviewfleet.models.metering import Request, meter
-from reviewfleet.store.ledger import Standing
+from reviewfleet.store.accounts import Balance
 from scripted import HANG, Failure, Reply
 
 
@@ -18,19 +18,19 @@ class Meter:
     """A budget that never runs out, with a prompt taken to have 100 tokens."""
 
     def __init__(self):
-        self.standing, self.charged = Standing(), []
+        self.balance, self.charged = Balance(), []
 
     @asynccontextmanager
     async def request(self, model, prompt, limit):
-        quote = Quote(100, limit, lambda _: None)
-        request = Request(quote.room(self.standing))
+        quote = CallCost(100, limit, lambda _: None)
+        request = Request(quote.room(self.balance))
         try:
             yield request
         finally:
-            usage = quote.usage(self.standing, request.room, request.outcome)
+            usage = quote.usage(self.balance, request.room, request.outcome)
             self.charged.append((usage.tokens, usage.unconfirmed_tokens))
             longest, _ = quote.lessons(request.room, request.outcome)
-            self.standing = Standing(longest_reply=max(longest, self.standing.longest_reply))
+            self.balance = Balance(longest_reply=max(longest, self.balance.longest_reply))
 
     async def complete(self, model, prompt):
         meter.set(self)

@@ -85,7 +85,7 @@ def test_no_two_records_share_a_key_and_sorting_changes_none(files, random):
 def test_an_edited_row_is_known_again_and_a_deleted_one_is_not_taken_for_its_neighbour(clean_environment):
     first = identity(keyed(a=ROWS)[0])
     edited = keyed(a=[*ROWS[1:], ROWS[0] | {"notes": "Counted by the local government each spring."}])
-    assert Roster(edited).successors([first]) == {first.key: identity(edited[2])}
+    assert Roster(edited).successors([first]) == {first: identity(edited[2])}
     assert Roster(keyed(a=ROWS[1:])).successors([first]) == {}
 
 

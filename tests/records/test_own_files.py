@@ -91,7 +91,7 @@ def test_what_the_configuration_names_is_skipped(monkeypatch):
     )
     save("etc/a.json", {"$ref": "parts/b.json#/x"}), save("etc/parts/b.json", {"x": {"$ref": "../a.json"}})
     save("etc/w.csv", "word"), save("etc/p.yml", "rules: []")
-    assert files_read(save("a.json", RECORD), ".") == ["a.json", "a.json"]
+    assert files_read(save("a.json", RECORD), ".") == ["a.json"]
 
 
 def test_records_that_only_resemble_them_are_read():
@@ -103,11 +103,11 @@ def test_records_that_only_resemble_them_are_read():
     assert files_read(".") == ["a.json", "b.csv", "corrected/new.json"]
 
 
-def test_copies_are_known_by_their_list_or_else_by_their_originals():
+def test_copies_are_known_by_their_list_and_never_by_their_folders_name():
     for name in ("data/a.json", "corrected/a.json", "out/a.json", "out/mine.json"):
         save(name, RECORD)
     save("out/.reviewfleet-copies", {"copies": {"a.json": {}}})
-    assert files_read(".") == ["data/a.json", "out/mine.json"]
+    assert files_read(".") == ["corrected/a.json", "data/a.json", "out/mine.json"]
 
 
 def test_the_file_that_output_is_sent_to_is_skipped():

@@ -65,7 +65,7 @@ def test_check_and_a_team_without_checks_report_it_unless_the_house_rules_allow_
 @pytest.mark.parametrize(
     ("instead", "is_stored_by_a_release"),
     [([], False), ([record(3)], False), ([record(3, notes=ORDER)], False), ([], True)],
-    ids=["gone", "changed", "now alone", "gone, and the answers name no company"],
+    ids=["gone", "changed", "now alone", "gone, and the answers name no packmates"],
 )
 def test_a_pack_that_found_nothing_is_asked_again_without_it(
     new_client, model, redis_server, instead, is_stored_by_a_release
@@ -76,7 +76,7 @@ def test_a_pack_that_found_nothing_is_asked_again_without_it(
         assert results(client, records) == [[], [], []] and read(model) == asked
         for key in redis_server.client.keys("rf:journal:*") if is_stored_by_a_release else ():
             answers = json.loads(redis_server.client.hget(key, "pack:answers/1"))
-            answers.pop("company", None)
+            answers.pop("packmates", None)
             redis_server.client.hset(key, "pack:answers/1", json.dumps(answers))
     assert results(client, [*records[:2], *instead])[:2] == [RESULT] * 2
     assert read(model)[:2] == ["REC-1", "REC-2"]

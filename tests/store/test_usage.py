@@ -5,9 +5,9 @@ import pytest
 from reviewfleet.records.record import as_record
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.store import Store
+from reviewfleet.store.accounts import Charge, Reserve
 from reviewfleet.store.jobs import NewBatch
 from reviewfleet.store.leases import Postponement
-from reviewfleet.store.ledger import Charge, Reserve
 from reviewfleet.store.views import Budget, Usage
 from team import record
 
@@ -29,13 +29,13 @@ def charge(lease, number, usage, request=""):
 
 
 def reserve(store, lease, request, tokens, cost=0):
-    return store.ledger.post([Reserve(lease.job_id, lease.token, request, tokens, cost)])[0]
+    return store.accounts.post([Reserve(lease.job_id, lease.token, request, tokens, cost)])[0]
 
 
 def test_cached_tokens_and_cost_are_counted_once_for_the_job_the_batch_and_the_fleet(store):
     (lease,) = start(store, 1)
     priced = charge(lease, 1, Usage(1, 1000, 10, 600, 1, 5 * 10**9))
-    store.ledger.post([priced, charge(lease, 2, Usage(1, 500, 5)), priced])
+    store.accounts.post([priced, charge(lease, 2, Usage(1, 500, 5)), priced])
     job, totals = store.jobs.job(lease.job_id), Usage.read(store.registry.totals().counts)
     assert (
         job.usage == store.jobs.batch(job.batch_id).usage == totals == Usage(2, 1500, 15, 600, 1, 5 * 10**9)
@@ -55,7 +55,7 @@ def test_only_as_many_jobs_start_as_both_limits_can_finish(store, max_tokens, ad
 )
 def test_a_batch_pauses_when_its_money_is_spent_or_cannot_be_counted(store, usage, why):
     (lease,) = start(store, 1, Budget(max_cost=2_500_000_000))
-    store.ledger.post([charge(lease, 1, usage)])
+    store.accounts.post([charge(lease, 1, usage)])
     assert why in next(store.jobs.batches()).paused
 
 
@@ -67,7 +67,7 @@ def test_one_request_may_reserve_all_that_is_left_and_several_half(store, budget
         *["reserved"] * 2,
     ]
     assert reserve(store, second, "b", 1, 1) == "full"
-    store.ledger.post([charge(first, 1, Usage(1, 20_000, 0, 0, 1, 20_000), "a")])
+    store.accounts.post([charge(first, 1, Usage(1, 20_000, 0, 0, 1, 20_000), "a")])
     asked = [("b", 30_000), ("c", 10_001), ("c", 10_000)]
     assert [reserve(store, second, name, n, n) for name, n in asked] == ["reserved", "full", "reserved"]
 
@@ -83,7 +83,7 @@ def test_what_a_job_reserved_counts_as_spent_once_its_lease_is_gone(store, redis
     }[fate]()
     assert reserve(store, gone, "late", 1) == "stopped"
     assert [reserve(store, other, "b", n) for n in (40_000, 40_001, 40_000)] == ["full", "full", "reserved"]
-    store.ledger.post([charge(gone, 1, Usage(unconfirmed_tokens=60_000), "a")])
+    store.accounts.post([charge(gone, 1, Usage(unconfirmed_tokens=60_000), "a")])
     usage = next(store.jobs.batches()).usage
     assert usage == Usage(unconfirmed_tokens=60_000) and "perhaps 60,000 more" in tokens_and_price(usage)
 
@@ -96,5 +96,5 @@ def test_an_answer_that_comes_after_its_lease_was_lost_is_counted(store, packs):
     if packs:
         store.packs.members(lease)
     store.jobs.cancel([job_id])
-    store.ledger.post([charge(lease, 1, Usage(1, 700, 30))])
+    store.accounts.post([charge(lease, 1, Usage(1, 700, 30))])
     assert next(store.jobs.batches()).usage.tokens == store.jobs.job(job_id).usage.tokens == 730

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from reviewfleet.cli.apply import find_batch
 from reviewfleet.cli.console import say
+from reviewfleet.cli.decided import find_batch
 from reviewfleet.cli.jobs import report_missing
 from reviewfleet.cli.options import PossibleOption
 from reviewfleet.curation.board.data import board_data

@@ -1,6 +1,7 @@
 """The `decide` command, and the decisions that a review leaves out."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,7 @@ from reviewfleet.curation.merging import merge
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.rejections import rejected_marks
 from reviewfleet.curation.roster import Roster
+from reviewfleet.errors import InputError
 from reviewfleet.records.record import Record
 from reviewfleet.report.terminal import counted
 
@@ -45,6 +47,14 @@ def rejections(files: Sequence[Path], records: Sequence[Record], roster: Roster)
             "yellow",
         )
     return ledger, sorted({*ledger.rejections(), *marks})
+
+
+def give_keys(roster: Roster) -> None:
+    """Saves which record each decision by label is about, before namesakes come or go."""
+    by_label = (each for each in Ledger.load() if each.path and not (each.key or each.unconfirmed))
+    if any(roster.fitting(each.identity) for each in by_label):
+        with suppress(InputError), Ledger.changing() as ledger:  # The project may be read-only.
+            ledger.place(roster)
 
 
 def say_unconfirmed(ledger: Ledger, found: Found) -> None:

@@ -10,8 +10,8 @@ from rich.table import Table
 from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
-from reviewfleet.cli.apply import read_decided
 from reviewfleet.cli.console import INCOMPLETE, Format, messages, print_results, say
+from reviewfleet.cli.decided import read_decided
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import InputError, ReviewError
@@ -90,7 +90,7 @@ def cases(
     if output.suffix != ".jsonl" or output.exists():
         raise InputError(f"--output {output}: give a new file whose name ends in .jsonl")
     jobs, made, missing = open_store().jobs, [], 0
-    decided = read_decided(decisions)
+    decided = read_decided(decisions).decisions
     for (job_id, path), alike in by_field(decided).items():
         record = jobs.record(job_id)
         steps = resolve(record, path) if record else None

@@ -8,8 +8,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from reviewfleet.cli.apply import read_decided
 from reviewfleet.cli.console import INCOMPLETE, INTERRUPTED, print_results, say
+from reviewfleet.cli.decided import read_decided
 from reviewfleet.connectors import connect
 from reviewfleet.connectors.connector import JsonConnector
 from reviewfleet.curation.ledger import NAME
@@ -55,15 +55,16 @@ def push(
         say(f"No key is sent, so only what is public can be read; {key.advice}.", "yellow")
     kept = Receipt(connector.address, receipt) if yes else None
     if undo:
-        request = Request(undoing(undo, connector.address))
+        request, unfinished = Request(undoing(undo, connector.address)), 0
     else:
-        request = request_of(read_decided(decisions or [], batch, root), connector, root)
+        decided = read_decided(decisions or [], batch, root)
+        request, unfinished = request_of(decided.decisions, connector, root), decided.status
     if not (undo or request.records or request.refusals):
         say(
             "No accepted fix is about this batch's findings. Accept some on the board, or name another --batch.",
             "yellow",
         )
-        return
+        raise Exit(unfinished)
     if kept and request.records:
         say(f"Each write is first recorded in {kept.path}.")
     outcomes = [Outcome(refusals=request.refusals)]
@@ -72,7 +73,9 @@ def push(
     with closing(connector.session):
         status = _push_all(connector, request, kept, outcomes, keep_going)
     _summarise(connector, outcomes, kept)
-    raise Exit(status or (INCOMPLETE if any(each.refusals or each.altered for each in outcomes) else 0))
+    raise Exit(
+        status or (INCOMPLETE if any(each.refusals or each.altered for each in outcomes) else unfinished)
+    )
 
 
 def _push_all(

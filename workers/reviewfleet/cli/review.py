@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 from reviewfleet.cli import options
 from reviewfleet.cli.baseline import known_marks
 from reviewfleet.cli.console import INCOMPLETE, Format, say, say_pages
-from reviewfleet.cli.decide import rejections, say_unconfirmed
+from reviewfleet.cli.decide import give_keys, rejections, say_unconfirmed
 from reviewfleet.cli.dry_run import print_estimate
 from reviewfleet.cli.forecast import print_forecast
 from reviewfleet.cli.outcome import conclude, leave_running
@@ -96,6 +96,8 @@ def review(
     read = _read(paths, limit, encoding, two_columns)
     catalogue = [record for record in read if isinstance(record, Record)]
     roster = Roster(catalogue)
+    if not (limit or dry_run):
+        give_keys(roster)
     ledger, rejected = rejections(decisions or (), catalogue, roster)
     if history:
         history.follow(roster, catalogue)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from httpx2 import URL
 
-from reviewfleet.connectors.keys import key_for
+from reviewfleet.connectors.credentials import key_for
 from reviewfleet.connectors.session import Session, refusal
 from reviewfleet.errors import InputError, PortalError
 from reviewfleet.records.paths import Steps, value_at

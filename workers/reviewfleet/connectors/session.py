@@ -12,7 +12,7 @@ import httpx2
 from httpx2 import URL
 
 from reviewfleet.config import is_loopback
-from reviewfleet.connectors.keys import Key
+from reviewfleet.connectors.credentials import Key
 from reviewfleet.errors import InputError, PortalError
 
 log = logging.getLogger(__name__)

@@ -67,21 +67,26 @@ def disputed(ledger: Ledger, jobs: Sequence[Json]) -> list[str]:
 
 
 def unconfirmed(ledger: Ledger, found: Mapping[str, Iterable[Json]]) -> list[str]:
-    """A sentence for each decision that keeps some of these findings open. They are given by their record's key."""
-    if not any(entry.path and not entry.key for entry in ledger):
-        return []
-    waiting = Counter(
-        entry
-        for key, findings in found.items()
+    """A sentence for each decision that may be about one of these findings. They are given by their record's key."""
+    every = [
+        subject
+        for key, findings in (found.items() if ledger.has_doubts else ())
         for finding in findings
         for subject, _ in subjects(key, finding)
-        for entry in ledger.unconfirmed(subject)
-    )
-    return [
-        f"{each.record}, {each.path}: {each.who} {each.decision}ed the fix to {each.wrong!r}, but several records go"
-        f" by that name. Confirm it by deciding again, in the {count:,} where it is open"
-        for each, count in waiting.items()
     ]
+    doubts = {
+        entry: "several records go by that name" for each in every for entry in ledger.unconfirmed(each)
+    }
+    doubts |= {entry: "the record has changed or moved since" for entry in map(ledger.lapsed, every) if entry}
+    return [
+        f"{each.record}, {each.path}: {each.who} {each.decision}ed the fix to {each.wrong!r}, but {why}."
+        " Confirm it by deciding again"
+        for each, why in doubts.items()
+    ]
+
+
+def unreviewed(jobs: Sequence[Json]) -> int:
+    return sum(bool(job["key"]) and job["findings"] is None for job in jobs)
 
 
 def files_of(jobs: Sequence[Json]) -> list[str]:

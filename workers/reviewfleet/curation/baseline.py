@@ -90,15 +90,16 @@ def passing(known: list[Known], roster: Roster, found: Found) -> Passing:
 
 
 def write_baseline(path: Path, roster: Roster, found: Found, *, keep_others: bool = False) -> list[Known]:
-    """The entries of records that are not in `found` stay if `keep_others`."""
+    """The entries of files that were not read stay. With `keep_others`, so do all whose record is not in `found`."""
     known = [
         Known(**subject._asdict(), record=record.label, traits=record.traits, times=times)
         for subject, times in _counted(found).items()
         for record in [roster.by_key[subject.key]]
     ]
     earlier = read_baseline(path) if path.exists() else []  # What is no baseline is not overwritten.
-    for entries, keys in _placed(earlier, roster) if keep_others else ():
-        if not (keys and keys <= found.keys()):
+    for entries, keys in _placed(earlier, roster):
+        is_renewed = keys and keys <= found.keys()
+        if not is_renewed and (keep_others or roster.is_elsewhere(entries[0].identity)):
             known += entries
     lines = {json.dumps(each.model_dump(exclude_defaults=True), ensure_ascii=False) for each in known}
     text = "".join(
@@ -117,7 +118,7 @@ def _placed(known: Iterable[Known], roster: Roster) -> Iterator[tuple[list[Known
         by_record[entry.identity].append(entry)
     successors = roster.successors(by_record)
     for stored, entries in by_record.items():
-        records = [successors[stored.key]] if stored.key in successors else roster.fitting(stored)
+        records = [successors[stored]] if stored in successors else roster.fitting(stored)
         yield entries, {record.key for record in records}
 
 

@@ -12,9 +12,8 @@ from pydantic import BaseModel, ValidationError, field_validator
 
 from reviewfleet.curation.originals import set_aside
 from reviewfleet.errors import InputError
+from reviewfleet.records.own_files import COPIES_LIST
 from reviewfleet.records.writing import access_of, drafted, write_atomically
-
-NAME = ".reviewfleet-copies"
 
 
 class _Copy(BaseModel):
@@ -78,7 +77,7 @@ class Copies:
     def write(self, copy: Path, original: Path, content: bytes) -> Path | None:
         """Returns the new name of a file that was in the way."""
         copy.parent.mkdir(parents=True, exist_ok=True)
-        access = access_of([original, copy] if copy.is_file() else [original], copy.parent / NAME)
+        access = access_of([original, copy] if copy.is_file() else [original], copy.parent / COPIES_LIST)
         with drafted(copy, content, access) as draft:
             kept = set_aside(copy, copy) if self.is_in_the_way(copy, original, content) else None
             draft.replace(copy)
@@ -105,7 +104,7 @@ class Copies:
         self._copies[self._name(copy)] = _Copy(original=self._way_to(original), sha256=list(marks))
 
     def _read(self) -> dict[str, _Copy]:
-        path = self.folder / NAME
+        path = self.folder / COPIES_LIST
         try:
             return _List.model_validate_json(path.read_bytes()).copies
         except (FileNotFoundError, NotADirectoryError):
@@ -118,7 +117,7 @@ class Copies:
             ) from None
 
     def _save(self) -> None:
-        path = self.folder / NAME
+        path = self.folder / COPIES_LIST
         if not self._copies:
             return path.unlink(missing_ok=True)
         originals = (self.folder / each.original for each in self._copies.values())

@@ -25,6 +25,7 @@ class Place(BaseModel):
     line: int | None = None
     steps: tuple[str | int, ...] = ()
     content: str | None = None
+    traits: str = ""
     encoding: str | None = None
     two_columns: str | None = None
 

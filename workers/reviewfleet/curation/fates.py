@@ -1,6 +1,7 @@
 """What became of a finding that the last run reported, and this one does not."""
 
 import copy
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,13 +10,15 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from pydantic import BaseModel
+from rapidfuzz import fuzz
 
 from reviewfleet.digests import digest
-from reviewfleet.findings.edits import LONG
 from reviewfleet.findings.subjects import Subject, is_marked, subjects
-from reviewfleet.records.keys import ID, is_by_content
 from reviewfleet.records.paths import leaves, parse_path, value_at
 from reviewfleet.records.record import BadRecord, Record
+
+_SHORT = 500  # Characters of a record.
+_ALIKE = 75  # Of 100, for two misspellings of one word.
 
 
 class Fate(StrEnum):
@@ -38,7 +41,7 @@ class Open(BaseModel):
 
     subjects: list[Subject]
     value: str  # The digest of its field's value.
-    mended: str = ""  # That of its record once it is fixed, if the fix would give the record another key.
+    mended: str = ""  # That of its record once it is fixed, if the record is short.
     times: dict[str, int] = {}  # How often the record said each of its wrong words.
     fate: Fate | None = None  # If a later run has not reported it.
 
@@ -60,6 +63,13 @@ class Reviewed:
         """For each finding."""
         return [[pair[0] for pair in subjects(self.record.key, each)] for each in self.findings or ()]
 
+    @cached_property
+    def by_path(self) -> dict[str, set[Subject]]:
+        found = defaultdict[str, set[Subject]](set)
+        for each in (each for own in self.subjects for each in own):
+            found[each.path].add(each)
+        return found
+
     def reported(self) -> Iterator[Open]:
         for finding, own in zip(self.findings or (), self.subjects, strict=True):
             times = {each.wrong: self.times(each) for each in own}
@@ -75,14 +85,14 @@ class Reviewed:
         """In the whole record, since the field may have moved. The wrong words can be part of the right ones."""
         wrong, right = edit = subject.wrong, subject.right
         if edit not in self._times:
-            inside = self._text.count(right) * right.count(wrong) if right and wrong in right else 0
-            self._times[edit] = self._text.count(wrong) - inside if wrong else 0
+            inside = self.text.count(right) * right.count(wrong) if right and wrong in right else 0
+            self._times[edit] = self.text.count(wrong) - inside if wrong else 0
         return self._times[edit]
 
     def _mended(self, finding: dict[str, Any]) -> str:
         """A short record can lose all its traits to one fix."""
-        ((path, current),), key = finding["current_metadata"].items(), self.record.key
-        if not (is_by_content(key) or key.endswith(f"{ID}{current}")) or len(self._text) > LONG:
+        (path,) = finding["current_metadata"]
+        if len(self.text) > _SHORT:
             return ""
         data, (*above, last) = copy.deepcopy(self.data), parse_path(path)
         with suppress(LookupError, TypeError):
@@ -90,12 +100,12 @@ class Reviewed:
         return value_digest(data)
 
     @cached_property
-    def _text(self) -> str:
+    def text(self) -> str:
         return "\0".join(str(value) for _, value in leaves(self.data))
 
 
-def fate_of(finding: Open, record: Reviewed, rejections: Container[str]) -> Fate:
-    """`finding` has only the edits that this run lacks."""
+def fate_of(finding: Open, record: Reviewed, before: Container[Subject], rejections: Container[str]) -> Fate:
+    """`finding` has only the edits that this run lacks, and `before` all that were open."""
     first = finding.subjects[0]
     if all(is_marked(each, rejections) for each in finding.subjects):
         return Fate.REJECTED
@@ -103,13 +113,18 @@ def fate_of(finding: Open, record: Reviewed, rejections: Container[str]) -> Fate
         return Fate.UNREVIEWED
     if record.value(first.path) == finding.value:
         return Fate.UNREPORTED
-    if first.right is None:  # Another value that breaks the same rule is no repair.
-        again = (each for own in record.subjects for each in own)
-        if any((each.path, each.right, each.rule) == (first.path, None, first.rule) for each in again):
-            return Fate.UNREPORTED
+    if any(each not in before and _are_alike(each, first) for each in record.by_path[first.path]):
+        return Fate.UNREPORTED  # It is wrong in another way now.
+    is_emptied = record.value(first.path) in ("", value_digest(""), value_digest(None))
+    if is_emptied and first.right not in (None, "", "null") and str(first.right) not in record.text:
+        return Fate.UNREPORTED
     # Version 1 kept no counts.
     is_still_said = (0 < finding.times.get(each.wrong, 1) <= record.times(each) for each in finding.subjects)
     return Fate.UNREPORTED if all(is_still_said) else Fate.FIXED
+
+
+def _are_alike(one: Subject, other: Subject) -> bool:
+    return (one.right, one.rule) == (other.right, other.rule) or fuzz.ratio(one.wrong, other.wrong) >= _ALIKE
 
 
 def value_digest(value: Any) -> str:

@@ -1,14 +1,16 @@
 """Finding the record that a decision is about, in a file that may have changed since the review."""
 
 import copy
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from reviewfleet.curation.decisions import Decision
+from reviewfleet.curation.roster import Identity
 from reviewfleet.digests import record_mark
-from reviewfleet.records.keys import ID, TWIN, id_keys, is_by_content, split_key
+from reviewfleet.records.keys import ID, TWIN, features_of, id_keys, is_by_content, split_key
 from reviewfleet.records.paths import Steps, parse_path, value_at
 from reviewfleet.records.record import Record
 
@@ -21,12 +23,15 @@ class Finder:
     """By content first, then by what its key says. A place alone proves nothing: rows get sorted."""
 
     def __init__(self, records: Sequence[Record], decisions: Sequence[Decision]) -> None:
+        self._marks: dict[int, str] = {}
+        self._corrected = cache(self._count_corrected)
         self._by_id: dict[str, list[Record]] = defaultdict(list)
         self._by_label: dict[str, list[Record]] = defaultdict(list)
         self._by_content: dict[str | None, list[Record]] = defaultdict(list)
         self._by_place: dict[tuple[int | None, Steps] | None, Record] = {}
         for record in records:
-            self._by_content[record_mark(record.data)].append(record)
+            self._marks[id(record)] = mark = record_mark(record.data)
+            self._by_content[mark].append(record)
             if record.source:
                 self._by_place[record.source.line, record.source.steps] = record
             if record.label != str(record.source):
@@ -44,10 +49,12 @@ class Finder:
         own = split_key(decision.key)[1]
         if own.startswith(ID) and len(named) == 1:
             return named[0]
-        if there and any(record is there for record in unchanged):
-            return there
         # Of identical records, the one that is left may be the one that nobody chose.
         is_twin = is_by_content(decision.key) and TWIN in own
+        if is_twin and not own.endswith(f"/{len(unchanged) + self._corrected()[content]}"):
+            raise Refused("identical records have come or gone since the review; review the file again")
+        if there and self._marks[id(there)] == content:
+            return there
         if len(unchanged) == 1 and decision.key and not is_twin:
             return unchanged[0]
         if there and record_mark(self._before_fixes(there, decision)) == content:
@@ -61,8 +68,20 @@ class Finder:
 
     def _named(self, decision: Decision) -> list[Record]:
         if (own := split_key(decision.key)[1]).startswith(ID):
-            return self._by_id.get(own, [])
+            found = self._by_id.get(own, [])
+            stored = Identity(
+                decision.key, decision.record, decision.source.traits if decision.source else ""
+            )
+            return [each for each in found[:2] if stored.may_be(stored, features_of(each)) or len(found) > 1]
         return [] if decision.has_namesakes else self._by_label.get(decision.record, [])
+
+    def _count_corrected(self) -> Counter[str | None]:
+        """By what they were, the records that an earlier `apply` has corrected."""
+        pairs = ((self._by_place.get(place), alike[0]) for place, alike in self._decided.items())
+        marks = (
+            (self._marks[id(one)], record_mark(self._before_fixes(one, each))) for one, each in pairs if one
+        )
+        return Counter(before for now, before in marks if before != now)
 
     def _before_fixes(self, record: Record, decision: Decision) -> dict[str, Any]:
         """The record with its decided fields put back, in case an earlier `apply` has corrected it."""

@@ -86,15 +86,21 @@ class History(BaseModel):
         for finding in self.open:
             first = finding.subjects[0]
             stored = self.records.get(first.key) or Identity("", first.key)
-            if (now := successors.get(first.key)) and former.setdefault(now.key, first.key) == first.key:
+            if (now := successors.get(stored)) and former.setdefault(now.key, first.key) == first.key:
                 key = now.key
             elif len(fits := roster.fitting(stored)) == 1:
                 key = fits[0].key
             else:  # Of namesakes, it is about the next one that still has its value.
                 same, at = by_value(stored, first.path).get(finding.value, []), earlier[first, finding.value]
-                key = same[at] if at < len(same) else first.key
                 earlier[first, finding.value] += 1
+                key = same[at] if at < len(same) else self._keep(first.key, roster.displaced(stored))
             finding.subjects = [each._replace(key=key) for each in finding.subjects]
+
+    def _keep(self, key: str, record: Identity) -> str:
+        """Notes a record that this run lacks, under the key that it now has."""
+        if record.key and key in self.files:
+            self.records[record.key], self.files[record.key] = record, self.files[key]
+        return record.key or key
 
     def marks(self) -> list[str]:
         seen = {SEEN + each.mark for found in self.open for each in found.subjects}
@@ -104,7 +110,7 @@ class History(BaseModel):
         found = [each for record in records for each in record.reported()]
         before = {subject for each in self.open for subject in each.subjects}
         lacking = _no_longer_found(self.open, Counter(subject for each in found for subject in each.subjects))
-        fates = list(self._fates(lacking, records, rejections))
+        fates = list(self._fates(lacking, records, before, rejections))
         news = Counter(fate for each, fate in fates if fate != each.fate or fate == Fate.UNREVIEWED)
         self._note_records(records)
         self.fixed = [self._labelled(each.subjects[0]) for each, fate in fates if fate == Fate.FIXED]
@@ -137,7 +143,11 @@ class History(BaseModel):
         return run
 
     def _fates(
-        self, lacking: list[Open], records: Sequence[Reviewed], rejections: Container[str]
+        self,
+        lacking: list[Open],
+        records: Sequence[Reviewed],
+        before: set[Subject],
+        rejections: Container[str],
     ) -> Iterator[tuple[Open, Fate]]:
         by_key = {each.record.key: each for each in records}
         bad = [each.record for each in records if isinstance(each.record, BadRecord)]
@@ -147,7 +157,7 @@ class History(BaseModel):
         for finding in lacking:
             key = finding.subjects[0].key
             if key in by_key:
-                yield finding, fate_of(finding, by_key[key], rejections)
+                yield finding, fate_of(finding, by_key[key], before, rejections)
             elif finding.mended in contents:
                 yield finding, Fate.FIXED
             elif lacks_pages or (self.files[key] in unreadable if key in self.files else unreadable):

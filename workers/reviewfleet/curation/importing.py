@@ -80,6 +80,8 @@ def _from_rows(path: Path) -> Iterator[Entry]:
         cells = {
             name: _typed(row.data.get(name)) for name in ("decision", "instead", "reason", "who", "about")
         }
+        if not (cells["about"] or row.data.get("path")) and "status" in row.data:
+            continue  # The row of a record that has no result.
         if not cells["decision"]:
             if cells["instead"]:
                 raise InputError(f"{row.source}: `instead` is filled, but `decision` is not; write accept")

@@ -59,6 +59,7 @@ class Entry(BaseModel):
     when: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     reason: str = ""
     traits: str = ""
+    unconfirmed: bool = False  # It has fitted several records, so it never holds for one of them.
 
     @property
     def subject(self) -> Subject:
@@ -68,6 +69,10 @@ class Entry(BaseModel):
     @property
     def identity(self) -> Identity:
         return Identity(self.key, self.record, self.traits)
+
+    def is_of_another(self, other: "Entry") -> bool:
+        """Whether the two are about different records, although they have one key."""
+        return bool(other.identity.digests) and not self.identity.may_be(other.identity, other.traits)
 
     def about(self, record: Identity) -> Self:
         return self.model_copy(update={"key": record.key, "record": record.label, "traits": record.traits})
@@ -110,6 +115,7 @@ class Ledger:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self._entries: defaultdict[Subject, dict[str, Entry]] = defaultdict(dict)
         self._records: dict[str, Identity] = {}
+        self._lapsed: dict[Subject, Entry] = {}
         self.add(entries)
 
     @classmethod
@@ -148,6 +154,8 @@ class Ledger:
         """A person's later decision replaces their own earlier one, and nobody else's."""
         for entry in entries:
             by_person = self._entries[entry.subject]
+            if (there := by_person.get(entry.who)) and there.is_of_another(entry):
+                self.add([by_person.pop(entry.who).about(there.identity.apart)])
             if entry.who not in by_person or by_person[entry.who].when <= entry.when:
                 by_person[entry.who] = entry
 
@@ -155,17 +163,37 @@ class Ledger:
         """Gives each decision the key that its record has in this run. One that fits several is left with none."""
         entries, self._records = list(self), roster.by_key
         successors = roster.successors(each.identity for each in entries)
-        # A record that has changed may need another fix. So only a rejection follows it, if nobody disputes that.
-        accepted = {each.subject for each in entries if each.decision == "accept"}
-        self._entries.clear()
+        placed, self._lapsed = [], {}
         for entry in entries:
-            fits = roster.fitting(entry.identity) if entry.path else []
-            if entry.key in successors and entry.subject not in accepted:
-                fits = [successors[entry.key]]
-            self.add(
-                [entry.about(fits[0] if len(fits) == 1 else Identity("", entry.record)) if fits else entry]
-            )
+            fits = roster.fitting(entry.identity) if entry.path and not entry.unconfirmed else []
+            if now := successors.get(entry.identity):
+                if self._may_follow(entry):
+                    fits = [now]
+                else:
+                    self._lapsed[entry.about(now).subject] = entry
+            if len(fits) > 1:
+                placed.append(
+                    entry.about(Identity("", entry.record)).model_copy(update={"unconfirmed": True})
+                )
+            else:
+                placed.append(entry.about(fits[0] if fits else roster.displaced(entry.identity)))
+        self._entries.clear()
+        self.add(placed)
         return self
+
+    def lapsed(self, subject: Subject) -> Entry | None:
+        """An acceptance from before the record changed or moved, if nothing has been decided since."""
+        return None if self.standing(subject).entries else self._lapsed.get(subject)
+
+    @property
+    def has_doubts(self) -> bool:
+        return bool(self._lapsed) or any(entry.unconfirmed for entry in self)
+
+    def _may_follow(self, entry: Entry) -> bool:
+        """A record that has changed may need another fix, so an acceptance follows it only to hold one back."""
+        general = self._entries.get(entry.subject.everywhere, {}).values()
+        is_held_back = any(each.decision == "accept" and each.view != entry.view for each in general)
+        return entry.decision == "reject" or is_held_back or self.standing(entry.subject).is_disputed
 
     def withdraw(self, entry: Entry) -> None:
         """If that person has decided again since, their new decision stays."""
@@ -205,13 +233,14 @@ class Ledger:
 
     def _retyped(self) -> Iterator[str]:
         """The marks of rejected edits in fields that somebody else has typed anew. That is a disagreement too."""
-        retypings = [each for each in self if each.rule.startswith(RETYPED)]
-        for rejection in (each for each in (self if retypings else ()) if each.decision == "reject"):
-            for each in retypings:
-                there = rejection.subject._replace(key=each.subject.key, path=each.path)
+        retypings, rejections = [each for each in self if each.rule.startswith(RETYPED)], defaultdict(list)
+        for each in (each for each in (self if retypings else ()) if each.decision == "reject"):
+            rejections[each.subject.key, each.path].append(each)
+        for each in retypings:
+            for rejection in (*rejections[each.subject.key, each.path], *rejections["", ""]):
                 is_inside = rejection.wrong in each.wrong or (rejection.path and is_cut(each.wrong))
-                if each.who != rejection.who and rejection.subject in (there, there.everywhere) and is_inside:
-                    yield there.mark
+                if is_inside and each.who != rejection.who:
+                    yield rejection.subject._replace(key=each.subject.key, path=each.path).mark
 
     def to_text(self) -> str:
         entries = sorted(self, key=lambda entry: (entry.subject.mark, entry.who))

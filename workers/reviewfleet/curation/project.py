@@ -6,6 +6,6 @@ from pathlib import Path
 COPIES = Path("corrected")
 
 
-def project_folder() -> Path:
+def project_folder(working: Path = Path()) -> Path:
     """That of the configuration file, if one is named. Otherwise the working folder."""
-    return Path(os.environ.get("REVIEWFLEET_CONFIG") or "reviewfleet.yml").parent
+    return Path(named).parent if (named := os.environ.get("REVIEWFLEET_CONFIG")) else working

@@ -35,6 +35,7 @@ class WriteBack:
         root: Path = Path(),
         encoding: str | None = None,
         keep: Sequence[Path] = (),
+        is_whole: bool = True,
     ) -> None:
         where = None if in_place else folder
         self.corrections = list(corrections(decided, where, root, encoding, keep, None, files, batch_id))
@@ -51,7 +52,10 @@ class WriteBack:
             for copy, original in self._copies.originals().items()
             if copy not in self._coming and copy.resolve() not in self._reviewed
         }
-        self.outdated = {copy: to for copy, to in self._others.items() if self._is_outdated(copy, to)}
+        # A batch that lacks results can't show that a copy has no fix left.
+        others = self._others if is_whole else {}
+        self.outdated = {copy: to for copy, to in others.items() if self._is_outdated(copy, to)}
+        self._is_whole = is_whole
 
     @property
     def mark(self) -> str:
@@ -133,7 +137,11 @@ class WriteBack:
 
     def _left_alone(self) -> Iterator[Report]:
         """Files that could be taken for this run's copies."""
-        left = [copy for copy, to in self._others.items() if to not in self._reviewed or not to.exists()]
+        left = [
+            copy
+            for copy, to in self._others.items()
+            if not (self._is_whole and to in self._reviewed and to.exists())
+        ]
         left += (
             each.target
             for each in self.corrections

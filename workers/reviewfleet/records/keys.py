@@ -5,8 +5,9 @@
     file:PATH              The only record of that file.
     file:PATH#DIGEST       Its content. `~2/3` is added for the second of three that are identical.
 
-A key that names a file doesn't outlast a move of the file, nor the last form an edit. So those records also
-have traits, by which they can be known again: digests of a few things that no other record of the run says.
+An edit or a move can give a record another key, and a row number or a file's name can pass to another record. So a
+record also has features, which are digests of what it says. Its traits are a few features that no other record of the
+run has, and then `@PATH` if its key names no file. Traits are stored with what is decided, to know the record again.
 """
 
 import heapq
@@ -14,11 +15,10 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 from reviewfleet.digests import digest
@@ -26,7 +26,7 @@ from reviewfleet.records.labels import own_ids
 from reviewfleet.records.paths import leaves
 from reviewfleet.records.record import NO_FILE, BadRecord, Record
 
-ID, FILE, TWIN = "id:", "file:", "~"
+ID, FILE, TWIN, IN_FILE = "id:", "file:", "~", "@"
 # Numbers, blank nodes, relative addresses and placeholders come again in other files.
 _LOCAL_ID = re.compile(r"[\W\d_]*|(_:|[#.]).*|n/?a|nan|none|null|tb[acd]|todo|unknown", re.IGNORECASE)
 _LONGEST_ID = 200
@@ -42,15 +42,16 @@ def with_keys(entries: Sequence[Record | BadRecord], project: Path) -> list[Reco
     choices = {at: _choices(record, files[at], sizes[files[at]]) for at, record in records.items()}
     claims = Counter(key for each in choices.values() for key in each)
     keys = {at: next((key for key in each if claims[key] == 1), "") for at, each in choices.items()}
-    contents = {at: digest(records[at].data, length=12) for at, key in keys.items() if not key.startswith(ID)}
+    contents = {at: digest(record.data, length=12) for at, record in records.items()}
     keys |= _numbered({at: f"{FILE}{files[at]}#{contents[at]}" for at, key in keys.items() if not key})
-    traits = _traits({content: records[at].data for at, content in contents.items()})
-    return [
-        replace(records[at], key=keys[at], traits=traits.get(contents.get(at, ""), ""))
-        if at in keys
-        else entry
-        for at, entry in enumerate(entries)
-    ]
+    features = {content: features_of(records[at]) for at, content in contents.items()}
+    counts, keyed = Counter(each for some in features.values() for each in some.split()), list(entries)
+    for at, key in keys.items():
+        own = features[contents[at]]
+        traits = " ".join([each for each in own.split() if counts[each] == 1][:_TRAITS])
+        place = IN_FILE + files[at] if key.startswith(ID) else ""
+        keyed[at] = replace(records[at], key=key, traits=traits + place, features=own)
+    return keyed
 
 
 def key_path(file: str, project: Path) -> str:
@@ -83,6 +84,16 @@ def id_keys(record: Record) -> list[str]:
     return [ID + (each if len(each) <= _LONGEST_ID else digest(each)) for each in ids]
 
 
+def features_of(record: Record) -> str:
+    """Of its longest texts and their two ends, since a correction seldom changes both. Its ids don't count."""
+    ids, found = set(own_ids(record.data)), set[int]()
+    texts = (text for _, value in leaves(record.data) if (text := str(value)) and text not in ids)
+    for text in heapq.nlargest(_TEXTS, texts, key=len):
+        ends = text.split(maxsplit=_END_WORDS)[:_END_WORDS], text.rsplit(maxsplit=_END_WORDS)[-_END_WORDS:]
+        found.update(zlib.crc32(part.encode(errors="replace")) for part in (text, *map(" ".join, ends)))
+    return " ".join(f"{each:08x}" for each in sorted(found))
+
+
 def _choices(record: Record, file: str, records_in_file: int) -> list[str]:
     ids = id_keys(record)
     return [
@@ -99,23 +110,3 @@ def _numbered(keys: dict[int, str]) -> dict[int, str]:
         seen[key] += 1
         numbered[at] = f"{key}{TWIN}{seen[key]}/{counts[key]}" if counts[key] > 1 else key
     return numbered
-
-
-def _traits(records: dict[str, dict[str, Any]]) -> dict[str, str]:
-    said = {content: tuple(set(_features(data))) for content, data in records.items()}
-    counts = Counter(feature for features in said.values() for feature in features)
-    return {
-        content: " ".join(f"{each:08x}" for each in sorted(f for f in features if counts[f] == 1)[:_TRAITS])
-        for content, features in said.items()
-    }
-
-
-def _features(data: dict[str, Any]) -> Iterable[int]:
-    """A correction changes a text, but seldom both of its ends."""
-    for text in heapq.nlargest(_TEXTS, (str(value) for _, value in leaves(data)), key=len):
-        head, tail = (
-            text.split(maxsplit=_END_WORDS)[:_END_WORDS],
-            text.rsplit(maxsplit=_END_WORDS)[-_END_WORDS:],
-        )
-        for part in (text, " ".join(head), " ".join(tail)):
-            yield zlib.crc32(part.encode(errors="replace"))

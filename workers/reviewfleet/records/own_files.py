@@ -18,7 +18,7 @@ from reviewfleet.records.encoding import MARK, encoding_of
 from reviewfleet.records.formats import MODULES, type_of
 from reviewfleet.records.record import Record
 
-COPIES = ".reviewfleet-copies"  # In a folder of corrected copies, the list of them.
+COPIES_LIST = ".reviewfleet-copies"  # In a folder of corrected copies, the list of them.
 
 _CONFIGURATION = "reviewfleet.yml"
 _HEAD = 16384
@@ -57,12 +57,7 @@ def corrected_copies(root: Path, files: Sequence[str]) -> list[str]:
     copies: set[Path] = set()
     for folder in below:
         with suppress(OSError, ValueError, LookupError, TypeError):
-            copies.update(folder / name for name in json.loads((folder / COPIES).read_bytes())["copies"])
-        if (
-            folder.name == "corrected"
-        ):  # Earlier releases kept no list, so theirs are known by their originals.
-            originals = {path.name for path in paths if folder not in path.parents}
-            copies.update(path for path in paths if folder in path.parents and path.name in originals)
+            copies.update(folder / name for name in json.loads((folder / COPIES_LIST).read_bytes())["copies"])
     return [file for path, file in paths.items() if path in copies]
 
 

@@ -88,7 +88,10 @@ def _with_pages_added_up(entries: Entries) -> Entries:
 def _found(paths: Iterable[str], warn: bool = True) -> tuple[list[str], list[str]]:
     """The files to read, and the files of unknown types in the folders."""
     found = [_files(path, warn) for path in paths]
-    return [file for files, _ in found for file in files], [file for _, others in found for file in others]
+    once: dict[Path, str] = {}  # A file may be named, and be in a folder that is named too.
+    for file in (file for files, _ in found for file in files):
+        once.setdefault(Path(file).resolve(), file)
+    return list(once.values()), [file for _, others in found for file in others]
 
 
 def _files(name: str, warn: bool) -> tuple[list[str], list[str]]:

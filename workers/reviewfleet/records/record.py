@@ -42,8 +42,9 @@ class Record:
     label: str  # For people. Records may share one.
     source: Source | None = None
     portal_id: str | None = None  # What the server's envelope around it calls it.
-    key: str = ""  # With `traits`, set by `keys.with_keys` once the others of its run are known.
+    key: str = ""  # With the two below, set by `keys.with_keys` once the others of its run are known.
     traits: str = ""
+    features: str = ""
 
     @property
     def file(self) -> str:
@@ -57,7 +58,7 @@ class BadRecord:
     label: str
     source: Source | None
     error: str
-    key = traits = ""  # Nothing says which record it was.
+    key = traits = features = ""  # Nothing says which record it was.
 
     @property
     def file(self) -> str:

@@ -80,6 +80,7 @@ def with_record_keys(store: Store, jobs: list[JobView]) -> list[JobView]:
         replace(
             job,
             key=each.key,
+            features=each.features,
             source=job.source | {"traits": each.traits} if job.source and each.traits else job.source,
         )
         for job, each in zip(jobs, with_keys(records, project_folder()), strict=True)

@@ -1,11 +1,11 @@
 """Every Redis key and Lua script, behind typed functions. The storage reference lists the keys."""
 
+from reviewfleet.store.accounts import Accounts
 from reviewfleet.store.breakers import Breakers
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.deferred import DeferredCalls
 from reviewfleet.store.jobs import Jobs
 from reviewfleet.store.leases import Leases
-from reviewfleet.store.ledger import Ledger
 from reviewfleet.store.packs import Packs
 from reviewfleet.store.parts import Parts
 from reviewfleet.store.rates import Rates
@@ -20,7 +20,7 @@ class Store:
         self.deferred = DeferredCalls(self.connection)
         self.jobs = Jobs(self.connection)
         self.leases = Leases(self.connection)
-        self.ledger = Ledger(self.connection)
+        self.accounts = Accounts(self.connection)
         self.packs = Packs(self.connection)
         self.parts = Parts(self.connection, self.jobs)
         self.rates = Rates(self.connection)

@@ -381,7 +381,9 @@ def _record_pages(records: Iterable[Record | BadRecord], carriers: Mapping[int, 
         # `content` lets `apply` tell a record from its look-alikes after rows have moved.
         source = record.source and record.source.to_json() | {"content": content_mark(body)}
         if source and record.key:
-            source |= {"key": record.key} | ({"traits": record.traits} if record.traits else {})
+            source |= {"key": record.key, "features": record.features} | (
+                {"traits": record.traits} if record.traits else {}
+            )
         page += (record.label, to_json(source), body, error, carriers.get(at, ""))
         characters += len(body)
         if len(page) == _VALUES * PAGE or characters > PAGE_CHARACTERS:

@@ -13,7 +13,7 @@ from reviewfleet.store.leases import Lease, Outcome, ascii_json
 
 _ANSWERS = "pack:answers/1"  # The step of a record's journal. It ends in its format.
 # Among a record's answers: the records beside which a pack found nothing. The first answers were stored without it.
-_COMPANY = "company"
+_PACKMATES = "packmates"
 _MARK = 12  # The characters of a review key that stand for it there.
 
 
@@ -39,11 +39,11 @@ class PackOutcome:
     records: Sequence[RecordOutcome]
 
 
-def with_company(answers: dict[str, Any], review_keys: Iterable[str], *, was_asked: bool) -> dict[str, Any]:
-    if _COMPANY in answers and not was_asked:
+def with_packmates(answers: dict[str, Any], review_keys: Iterable[str], *, was_asked: bool) -> dict[str, Any]:
+    if _PACKMATES in answers and not was_asked:
         return answers
-    marks = {*answers.get(_COMPANY, "").split(), *(key[:_MARK] for key in review_keys)}
-    return answers | {_COMPANY: " ".join(sorted(marks))}
+    marks = {*answers.get(_PACKMATES, "").split(), *(key[:_MARK] for key in review_keys)}
+    return answers | {_PACKMATES: " ".join(sorted(marks))}
 
 
 class Packs:
@@ -67,12 +67,12 @@ class Packs:
         `key_of` gives the review key of a record's JSON.
         """
         present, doubtful = {key[:_MARK] for key in review_keys}, set[str]()
-        first_company = cache(partial(self._first_company, key_of))
+        first_packmates = cache(partial(self._first_packmates, key_of))
         keys = list(review_keys)
         for page in (keys[start : start + PAGE] for start in range(0, len(keys), PAGE)):
             for key, pack, answers in self._connection.script("pack_last", _ANSWERS, *page):
-                company = json.loads(answers).get(_COMPANY)
-                if not present.issuperset(first_company(pack) if company is None else company.split()):
+                packmates = json.loads(answers).get(_PACKMATES)
+                if not present.issuperset(first_packmates(pack) if packmates is None else packmates.split()):
                     doubtful.add(key)
         return doubtful
 
@@ -83,8 +83,8 @@ class Packs:
                 lambda client: client.unlink(*(f"rf:reuse:{key}" for key in review_keys))
             )
 
-    def _first_company(self, key_of: Callable[[str], str], pack: str) -> list[str]:
-        """For answers that don't name their company, it is read from the pack itself."""
+    def _first_packmates(self, key_of: Callable[[str], str], pack: str) -> list[str]:
+        """For answers that don't name their packmates, it is read from the pack itself."""
         members = self._connection.script("pack_reviewed", _ANSWERS, pack)
         said = (each for _, answers in members for each in json.loads(answers).values())
         if any(

@@ -94,7 +94,8 @@ class JobView:
 
     job_id: str
     label: str
-    key: str  # Empty unless `review` gave its record one.
+    key: str  # With `features`, empty unless `review` gave its record one.
+    features: str
     status: JobStatus
     source: dict[str, Any] | None
     result: Any
@@ -126,7 +127,7 @@ class JobView:
         _check_format(f"job {job_id}", fields, COMPACT_FORMAT if "texts" in fields else FORMAT)
         found, possible = read_findings(fields)
         source = json.loads(fields["source"])
-        key = source.pop("key", "") if source else ""
+        key, features = (source.pop(name, "") if source else "" for name in ("key", "features"))
         kept = found
         if found and rejections:
             kept = _marked(key, fields["label"], found, rejections)
@@ -135,6 +136,7 @@ class JobView:
             job_id=job_id,
             label=fields["label"],
             key=key,
+            features=features,
             status=JobStatus(fields["status"]),
             source=source,
             result=kept,

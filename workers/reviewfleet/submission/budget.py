@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from reviewfleet.calls import Prompt
 from reviewfleet.config import Price
 from reviewfleet.errors import ConfigError, InputError
-from reviewfleet.fleet.budget import Quote, rounded_up
+from reviewfleet.fleet.budget import CallCost, rounded_up
 from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.pricing import Tokens, cost_of
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.review.spec import Spec
+from reviewfleet.store.accounts import Balance
 from reviewfleet.store.jobs import to_json
-from reviewfleet.store.ledger import Standing
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import Budget
 from reviewfleet.submission.estimate import opening_prompts
@@ -73,8 +73,8 @@ def check_one_call(
 
 
 def _least_for(prompt: Prompt, price: Price | None, *, batched: bool) -> tuple[int, int]:
-    quote = Quote(prompt.most_tokens(), ReplyLimit(""), lambda _: price, batched)
-    return quote.at_most(Standing(), quote.least_room(Standing()))
+    quote = CallCost(prompt.most_tokens(), ReplyLimit(""), lambda _: price, batched)
+    return quote.at_most(Balance(), quote.least_room(Balance()))
 
 
 def check_prices(spec: Spec, profile: Profile | None) -> None:

@@ -4,7 +4,7 @@ import json
 
 from pydantic import BaseModel
 
-from reviewfleet.curation.accepted import accepted, disputed, files_of
+from reviewfleet.curation.accepted import accepted, disputed, files_of, unreviewed
 from reviewfleet.curation.apply import Fix
 from reviewfleet.curation.board.data import Json
 from reviewfleet.curation.board.page import mark_of, state_of
@@ -40,7 +40,13 @@ def decide(change: Change, jobs: list[Json], roster: Roster) -> Json:
 
 def apply(asked: Applying, batch_id: str, jobs: list[Json], roster: Roster) -> Json:
     ledger = Ledger.load().place(roster)
-    work = WriteBack(accepted(ledger, jobs), files_of(jobs), batch_id, in_place=asked.in_place)
+    work = WriteBack(
+        accepted(ledger, jobs),
+        files_of(jobs),
+        batch_id,
+        in_place=asked.in_place,
+        is_whole=not unreviewed(jobs),
+    )
     if asked.seen is not None:
         if asked.seen != work.mark:
             raise InputError(

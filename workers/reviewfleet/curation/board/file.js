@@ -1,6 +1,6 @@
 // Saving and loading decisions as a file.
 const HEADER = { format: "reviewfleet-decisions", version: 3 };
-const ENTRY_KEYS = ["decision", "wrong", "right", "record", "key", "traits", "path", "rule", "value", "who", "reason", "when"];
+const ENTRY_KEYS = ["decision", "wrong", "right", "record", "key", "traits", "unconfirmed", "path", "rule", "value", "who", "reason", "when"];
 
 function saveFile() {
   if (!me) return byId("naming").showModal();
@@ -22,7 +22,7 @@ const exactNumbers = (_, value, context) => (typeof value === "number" && contex
 function isEntry(each) {
   return ["accept", "reject"].includes(each?.decision) && typeof each.wrong === "string" && typeof each.who === "string"
     && /(Z|[+-]\d\d:\d\d)$/.test(each.when) && !Number.isNaN(Date.parse(each.when))
-    && Object.entries(each).every(([key, value]) => ENTRY_KEYS.includes(key) && (typeof value === "string" || (value === null && ["right", "value"].includes(key))));
+    && Object.entries(each).every(([key, value]) => ENTRY_KEYS.includes(key) && (typeof value === (key === "unconfirmed" ? "boolean" : "string") || (value === null && ["right", "value"].includes(key))));
 }
 
 // Returns what to tell the curator.

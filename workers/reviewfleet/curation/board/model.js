@@ -61,7 +61,7 @@ const jobsByLabel = new Map(jobs.map((job) => [job.label, job]));
 const soleByName = new Map();
 for (const job of jobs) soleByName.set(job.name, soleByName.has(job.name) ? null : job);
 // A decision of version 2 has only a label. It is about the record that alone has that.
-const withKey = (entry) => (entry.key || !soleByName.get(entry.record) ? entry : Object.assign(entry, soleByName.get(entry.record).identity));
+const withKey = (entry) => (entry.key || entry.unconfirmed || !soleByName.get(entry.record) ? entry : Object.assign(entry, soleByName.get(entry.record).identity));
 const wrongOf = (place) => place.finding.current.slice(place.start, place.end);
 const recordsIn = (some) => distinct(some.map((place) => place.job)).length;
 const worstOf = (some) => some.reduce((worst, place) => Math.max(worst, place.finding.severity), 0);

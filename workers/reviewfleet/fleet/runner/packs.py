@@ -9,7 +9,7 @@ from reviewfleet.review.packs.run import ANSWERS
 from reviewfleet.review.packs.state import Member
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Lease
-from reviewfleet.store.packs import PackOutcome, RecordOutcome, with_company
+from reviewfleet.store.packs import PackOutcome, RecordOutcome, with_packmates
 
 
 class Pack:
@@ -18,7 +18,7 @@ class Pack:
         keys = {each.job_id: review_key(scope, each.record) for each in records}
         # What this pack was told in earlier attempts, or before it was halved.
         told = [json.loads(value) for step, value in lease.journal.items() if step.endswith(f"/{ANSWERS}")]
-        self._company = {*keys.values(), *(key for step in told for key in step)}
+        self._packmates = {*keys.values(), *(key for step in told for key in step)}
         self.members: list[Member] = []
         self._jobs: list[tuple[str, Recorder, str | None]] = []
         for each, (earlier, answers) in zip(records, store.packs.recall(lease, keys), strict=True):
@@ -34,9 +34,9 @@ class Pack:
 
     def outcome(self, trail: list[dict[str, Any]]) -> PackOutcome:
         records = []
-        company = () if any(member.has_finding for member in self.members) else self._company
+        packmates = () if any(member.has_finding for member in self.members) else self._packmates
         for member, (job_id, recorder, earlier) in zip(self.members, self._jobs, strict=True):
-            answers = with_company(member.answers, company, was_asked=member.was_asked)
+            answers = with_packmates(member.answers, packmates, was_asked=member.was_asked)
             outcome = recorder.done(member.candidates.result(), is_findings=True)
             reused_from = None if member.was_asked else earlier
             records.append(RecordOutcome(job_id, member.key, outcome, answers, member.was_asked, reused_from))

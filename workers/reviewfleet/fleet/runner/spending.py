@@ -13,13 +13,13 @@ from weakref import WeakValueDictionary
 from reviewfleet.calls import Prompt
 from reviewfleet.config import ModelConfig
 from reviewfleet.errors import CannotStart, OverBudget, StoreError
-from reviewfleet.fleet.budget import Quote, billed_for, is_nearly_spent
+from reviewfleet.fleet.budget import CallCost, billed_for, is_nearly_spent
 from reviewfleet.fleet.runner.control import JobControl
 from reviewfleet.models.metering import ReplyLimit, Request
 from reviewfleet.pricing import price_of
 from reviewfleet.sharing import FairLock
 from reviewfleet.store import Store
-from reviewfleet.store.ledger import Charge, Entry, Read, Reserve, Standing
+from reviewfleet.store.accounts import Balance, Charge, Posting, Read, Reserve
 from reviewfleet.store.views import Usage, batch_of
 from teamgate.batching import Batcher
 
@@ -46,7 +46,7 @@ class Spending:
         self._writer = Batcher(self._write)
         self._charging: set[asyncio.Task[Any]] = set()
 
-    async def post(self, entry: Entry) -> Any:
+    async def post(self, entry: Posting) -> Any:
         return await self._writer.submit(entry)
 
     def charge(self, charge: Charge) -> asyncio.Task[Any]:
@@ -63,14 +63,14 @@ class Spending:
         task.add_done_callback(done)
         return task
 
-    def _write(self, entries: list[Entry]) -> list[Any]:
+    def _write(self, entries: list[Posting]) -> list[Any]:
         numbered = [
             replace(each, source=self._source, number=next(self._numbers))
             if isinstance(each, Charge)
             else each
             for each in entries
         ]
-        return self.store.ledger.post(numbered)
+        return self.store.accounts.post(numbered)
 
 
 class JobMeter:
@@ -81,11 +81,11 @@ class JobMeter:
 
     @asynccontextmanager
     async def request(self, model: ModelConfig, prompt: Prompt, limit: ReplyLimit) -> AsyncIterator[Request]:
-        quote = Quote(prompt.most_tokens() if self._has_budget else 0, limit, partial(price_of, model))
+        quote = CallCost(prompt.most_tokens() if self._has_budget else 0, limit, partial(price_of, model))
         name = secrets.token_hex(8) if self._has_budget else ""
         charge = Charge(self._job.lease.job_id, model.fingerprint, Usage(), name)
         try:
-            standing, room = await self._reserve(charge, quote) if name else (Standing(), 0)
+            balance, room = await self._reserve(charge, quote) if name else (Balance(), 0)
         except asyncio.CancelledError:
             await self._charge(charge)  # Redis may have reserved it meanwhile.
             raise
@@ -96,11 +96,11 @@ class JobMeter:
             reply_tokens, density = quote.lessons(room, request.outcome)
             if not (quote.prompt_tokens or billed_for(request.outcome)):
                 quote = replace(quote, prompt_tokens=prompt.most_tokens())
-            usage = quote.usage(standing, room, request.outcome)
+            usage = quote.usage(balance, room, request.outcome)
             if name or usage != Usage():
                 await self._charge(replace(charge, usage=usage, reply_tokens=reply_tokens, density=density))
 
-    async def _reserve(self, charge: Charge, quote: Quote) -> tuple[Standing, int]:
+    async def _reserve(self, charge: Charge, quote: CallCost) -> tuple[Balance, int]:
         """The jobs that started first go first, so that the budget buys finished reviews."""
         queues, batch_id = self._spending.queues, batch_of(charge.job)
         with self._job.held():
@@ -116,21 +116,21 @@ class JobMeter:
                         async with asyncio.timeout(POLL):
                             await queue.charged.wait()
 
-    async def _try(self, charge: Charge, quote: Quote) -> tuple[Standing, int] | None:
+    async def _try(self, charge: Charge, quote: CallCost) -> tuple[Balance, int] | None:
         job, spending = self._job, self._spending
         job.stop_if_asked()
-        standing: Standing = await spending.post(Read(charge.job, charge.model))
-        if not (room := quote.room(standing)):
-            why = quote.why_not(standing)
-            if is_nearly_spent(standing):
+        balance: Balance = await spending.post(Read(charge.job, charge.model))
+        if not (room := quote.room(balance)):
+            why = quote.why_not(balance)
+            if is_nearly_spent(balance):
                 await asyncio.to_thread(spending.store.jobs.pause, batch_of(charge.job), "budget", why)
             raise OverBudget(why)
-        amounts = quote.at_most(standing, room)
+        amounts = quote.at_most(balance, room)
         result = await spending.post(Reserve(charge.job, job.lease.token, charge.request, *amounts))
         if result == "stopped":
             job.is_stopping = True
             raise CannotStart
-        return (standing, room) if result == "reserved" else None
+        return (balance, room) if result == "reserved" else None
 
     async def _charge(self, charge: Charge) -> None:
         task, written = asyncio.current_task(), self._spending.charge(charge)

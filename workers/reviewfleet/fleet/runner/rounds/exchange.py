@@ -92,13 +92,13 @@ class Exchange:
         """Nothing need be reserved in Redis: no other round is out, and only this worker can send one."""
         store, batch_id = self._store, self._batch_id
         models = {name: self._pool.get(name) for name in {call.model for call in calls.values()}}
-        standings = {name: store.ledger.standing(batch_id, each.fingerprint) for name, each in models.items()}
+        balances = {name: store.accounts.balance(batch_id, each.fingerprint) for name, each in models.items()}
         lessons = {name: store.deferred.lessons(batch_id, each.fingerprint) for name, each in models.items()}
         quotes = {key: quote_of(call, models[call.model], lessons[call.model]) for key, call in calls.items()}
         to_finish = partial(store.deferred.tokens_to_finish, per_record=budget.job_tokens)
-        if not (admitted := within_budget(calls, quotes, standings, to_finish)):
+        if not (admitted := within_budget(calls, quotes, balances, to_finish)):
             first = next(iter(calls))
-            store.jobs.pause(batch_id, "budget", quotes[first].why_not(standings[calls[first].model]))
+            store.jobs.pause(batch_id, "budget", quotes[first].why_not(balances[calls[first].model]))
         return admitted
 
     def _send(self, model_name: str, calls: Mapping[str, Call]) -> None:
@@ -221,8 +221,8 @@ class Exchange:
         ]
         bodies = dict(zip(failed, deferred.bodies(self._batch_id, failed), strict=True))
         verdicts = judge(sent, answers, bodies, model, deferred.lessons(self._batch_id, sent.fingerprint))
-        ledger = self._store.ledger
-        ledger.post(list(charges(sent, answers, model, ledger.standing(self._batch_id, sent.fingerprint))))
+        accounts = self._store.accounts
+        accounts.post(list(charges(sent, answers, model, accounts.balance(self._batch_id, sent.fingerprint))))
         self._turn.learn(sent.fingerprint, verdicts.lessons)
         self._turn.keep(verdicts.again)
         self._turn.settle(verdicts.answers)

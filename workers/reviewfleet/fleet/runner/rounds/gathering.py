@@ -7,12 +7,12 @@ from functools import partial
 from itertools import groupby
 from operator import add
 
-from reviewfleet.fleet.budget import Quote
+from reviewfleet.fleet.budget import CallCost
 from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.models.model import Model
 from reviewfleet.pricing import price_of
+from reviewfleet.store.accounts import Balance
 from reviewfleet.store.deferred import Call, Lessons
-from reviewfleet.store.ledger import Standing
 
 LINE_OVERHEAD = 400  # Bytes around a body, and room for changes to it.
 
@@ -30,27 +30,29 @@ def limit_of(model: Model, lessons: Lessons, call: Call | None = None) -> ReplyL
     return replace(limit, most=min(limit.most, call.most_room)) if call and call.most_room else limit
 
 
-def quote_of(call: Call, model: Model, lessons: Lessons) -> Quote:
-    return Quote(call.tokens, limit_of(model, lessons, call), partial(price_of, model.config), batched=True)
+def quote_of(call: Call, model: Model, lessons: Lessons) -> CallCost:
+    return CallCost(
+        call.tokens, limit_of(model, lessons, call), partial(price_of, model.config), batched=True
+    )
 
 
 def within_budget(
     calls: Mapping[str, Call],
-    quotes: Mapping[str, Quote],
-    standings: Mapping[str, Standing],
+    quotes: Mapping[str, CallCost],
+    balances: Mapping[str, Balance],
     to_finish: Callable[[str], int],
 ) -> dict[str, Call]:
     """The first calls, each with its room. Even if every reply fills that, the budget pays for them all.
 
     A job also sets aside the tokens that it needs `to_finish`, so that the budget buys results.
-    `quotes` are by call, and `standings` by model.
+    `quotes` are by call, and `balances` by model.
     """
     admitted: dict[str, Call] = {}
     tokens = cost = 0
     for job_id, own in groupby(calls.items(), key=lambda pair: pair[1].job_id):
         before = tokens, cost
         for name, call in own:
-            quote, now = quotes[name], standings[call.model]
+            quote, now = quotes[name], balances[call.model]
             if not quote.room(now):
                 continue  # No round could pay for it.
             room = quote.room(replace(now, tokens=now.tokens + tokens, cost=now.cost + cost))

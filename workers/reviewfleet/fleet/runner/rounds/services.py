@@ -10,8 +10,8 @@ from reviewfleet.fleet.runner.rounds.gathering import quote_of
 from reviewfleet.fleet.runner.services import JournalledServices, _wording
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.review.manifest import Agent
+from reviewfleet.store.accounts import Balance, Charge
 from reviewfleet.store.deferred import Call, DeferredCalls, Lessons
-from reviewfleet.store.ledger import Charge, Standing
 
 
 class DeferringServices(JournalledServices):
@@ -44,7 +44,7 @@ class DeferringServices(JournalledServices):
             raise ModelError(answer.error, Fault(answer.fault))
         completion = Completion.model_validate(answer.completion)
         if not answer.is_counted:
-            usage = quote_of(call, model, Lessons()).usage(Standing(), 0, completion)
+            usage = quote_of(call, model, Lessons()).usage(Balance(), 0, completion)
             await self._spending.charge(Charge(lease.job_id, model.fingerprint, usage))
         await self.journal.keep(step, _wording(prompt), completion)
         return completion

@@ -11,8 +11,8 @@ from reviewfleet.models.batches import Answers
 from reviewfleet.models.faults import CallFailed, Cause
 from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.models.model import Model
+from reviewfleet.store.accounts import Balance, Charge
 from reviewfleet.store.deferred import Answer, Call, Lessons, Round
-from reviewfleet.store.ledger import Charge, Standing
 from reviewfleet.store.views import batch_of
 
 MAX_TRIES = 3
@@ -36,7 +36,7 @@ def as_sent(sent: Round, name: str, body: Json) -> Json:
     return body | sent.changes.get(_kind(body), {}) | call.changes | bound
 
 
-def charges(sent: Round, answers: Answers, model: Model, standing: Standing) -> Iterator[Charge]:
+def charges(sent: Round, answers: Answers, model: Model, balance: Balance) -> Iterator[Charge]:
     """Every line that the provider ran, whatever becomes of its answer. Each time, they come in one order."""
     unknown = Call(
         job_id=batch_of(next(iter(sent.calls.values())).job_id), model="", fingerprint="", size=0, tokens=0
@@ -44,7 +44,7 @@ def charges(sent: Round, answers: Answers, model: Model, standing: Standing) -> 
     for number, (line, outcome) in enumerate(sorted(answers.items()), 1):
         call = sent.calls.get(line.removeprefix(sent.name), unknown)  # Redis may have lost it.
         quote = quote_of(call, model, Lessons())
-        usage, taught = quote.usage(standing, call.room, outcome), quote.lessons(call.room, outcome)
+        usage, taught = quote.usage(balance, call.room, outcome), quote.lessons(call.room, outcome)
         yield Charge(call.job_id, sent.fingerprint, usage, "", *taught, source=sent.name, number=number)
 
 

@@ -11,7 +11,7 @@ from reviewfleet.store.views import Usage
 
 
 @dataclass(frozen=True)
-class Standing:
+class Balance:
     """A batch's budget, and what it has learnt of one model. A limit of 0 is none. Costs are nanodollars."""
 
     max_tokens: int = 0
@@ -21,14 +21,10 @@ class Standing:
     longest_reply: int = 0
     density: float = 1  # How many times their estimate the model has counted prompts, at worst.
 
-    @property
-    def has_budget(self) -> bool:
-        return bool(self.max_tokens or self.max_cost)
-
 
 @dataclass(frozen=True)
 class Read:
-    """Its result is a Standing."""
+    """Its result is a Balance."""
 
     job: str  # Or the batch.
     model: str  # Its fingerprint.
@@ -59,30 +55,30 @@ class Charge:
     number: int = 0
 
 
-Entry = Read | Reserve | Charge
+Posting = Read | Reserve | Charge
 
 
-class Ledger:
+class Accounts:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def post(self, entries: Sequence[Entry]) -> list[Any]:
+    def post(self, entries: Sequence[Posting]) -> list[Any]:
         results = []
         for start in range(0, len(entries), PAGE):
-            results += self._connection.script("ledger", *map(_to_json, entries[start : start + PAGE]))
+            results += self._connection.script("accounts", *map(_to_json, entries[start : start + PAGE]))
         return [
-            _standing(*result) if isinstance(entry, Read) else result
+            _balance(*result) if isinstance(entry, Read) else result
             for entry, result in zip(entries, results, strict=True)
         ]
 
-    def standing(self, batch_id: str, fingerprint: str) -> Standing:
-        standing: Standing = self.post([Read(batch_id, fingerprint)])[0]
-        return standing
+    def balance(self, batch_id: str, fingerprint: str) -> Balance:
+        balance: Balance = self.post([Read(batch_id, fingerprint)])[0]
+        return balance
 
 
-def _standing(max_tokens: str, max_cost: str, tokens: int, cost: int, longest: str, density: str) -> Standing:
-    return Standing(int(max_tokens), int(max_cost), tokens, cost, int(longest), float(density))
+def _balance(max_tokens: str, max_cost: str, tokens: int, cost: int, longest: str, density: str) -> Balance:
+    return Balance(int(max_tokens), int(max_cost), tokens, cost, int(longest), float(density))
 
 
-def _to_json(entry: Entry) -> str:
+def _to_json(entry: Posting) -> str:
     return json.dumps(vars(entry) | {"action": type(entry).__name__.lower()}, default=vars)
