@@ -165,10 +165,25 @@ def test_code_in_a_text_is_left_alone(code):
         {"sort": "recieved desc", "rename": {"date": "lenght"}},
         {"variables": [{"codes": {"1": "refered"}, "categories": ["recieved", "treated"]}]},
         {"sample_rows": [{"remark": "parcel was recieved late"}]},
+        {
+            "resources": [
+                {"name": "Goverment Spending 2020.xlsx", "href": "data/Annual Enviroment Report.pdf"}
+            ]
+        },
+        {"path": "Shared Documents/Goverment Spending", "otherMat": {"@URI": "docs/Enviroment Report"}},
+        {"bucket": "goverment-data", "username": "goverment", "layer_name": "enviroment"},
+        {"extras": [{"key": "Update Frequncy", "value": "yearly"}]},
+        {"onLine": {"name": {"CharacterString": "enviroment"}}},
+        {"notes": 'The figures are in "Goverment Spending 2020.xlsx", and the sign reads enviroment [sic].'},
     ],
 )
 def test_a_field_of_code_or_data_is_left_alone(record):
     assert edits(record) == []
+
+
+@pytest.mark.parametrize("key", ["notes", "url", "table"])
+def test_a_sentence_is_read_whatever_its_key_or_its_last_word(key):
+    assert edits({key: "The goverment publishes the figures in rates.csv"})
 
 
 def test_a_key_that_prose_names_is_no_sure_typo():
@@ -240,7 +255,15 @@ def test_a_doubled_word_that_may_be_another_word_is_no_exact_fix(text):
     assert [(each.rule, each.fix) for each in check({"notes": text})] == [("repeated_words", "guess")]
 
 
-@pytest.mark.parametrize("text", ["What it is is a list of ports.", "Sign in in the hall."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "What it is is a list of ports.",
+        "Sign in in the hall.",
+        "Tasks carried out out of hours.",
+        "The clerk spoken to to confirm it.",
+    ],
+)
 def test_a_word_that_grammar_may_double_is_only_possible(text):
     assert [each.confidence for each in check({"notes": text})] == ["possible"]
 

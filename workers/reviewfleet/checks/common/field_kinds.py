@@ -3,7 +3,7 @@
 import re
 
 from reviewfleet.checks.common.keys import key_words, last_keys
-from reviewfleet.checks.english.code import has_grammar
+from reviewfleet.checks.english.code import FILE_TYPES, has_grammar
 from reviewfleet.records.paths import Steps
 
 _PEOPLE = re.compile(
@@ -26,6 +26,11 @@ _LISTS_VALUES = re.compile(
 _SHOWS_DATA = re.compile(r"(?:sample|example|preview|first|top) (?:row|record|data|value)s?|rows")
 _HOLDS_VALUES = re.compile(r"example|sample|preview|data|codes|mappings?|renames?|(?:\w+ )?map")
 _CODED_ITEMS = re.compile(r"categor(?:y|ies)|catgry|codes?|options|choices|levels|values|enums?")
+_ADDRESSES = re.compile(r"(?:path|filename|file|folder|dir|href|src|uri|url)s?")
+_HANDLES = re.compile(
+    r"(?:bucket|user|username|login|password|handle|branch|layer|table|schema|database|repo|host)s?"
+)
+_FILE_NAME = re.compile(rf"\w\.{FILE_TYPES}$")
 _ALWAYS_CODE = re.compile(r"sql|sparql|cypher|graphql|regexp?|xpath|jsonpath|jq|jinja|cmd|expr|hook|css")
 _OFTEN_CODE = re.compile(
     r"query|queries|where|filters?|conditions?|expressions?|formula|commands?|scripts?|code|snippet|pattern"
@@ -45,7 +50,10 @@ def is_tag(steps: Steps) -> bool:
 
 
 def is_code(steps: Steps, text: str) -> bool:
-    key = last_keys(steps)[1]
+    parent, key = last_keys(steps)
+    key = (
+        parent if key in (("character", "string"), ("text",)) and steps[-1] != "text" else key
+    )  # XML's wrappers.
     return text.islower() and " " not in text and not _CODES.isdisjoint(key) and not is_tag(steps)
 
 
@@ -66,11 +74,26 @@ def names_data(steps: Steps, text: str) -> bool:
     *owner, last = (*parent, *key) if key else ("",)
     if _is_data(steps, text, parent, key):
         return True
+    if _FILE_NAME.search(text[-8:]) or _ADDRESSES.fullmatch(last):
+        return _is_address(text)
+    if _HANDLES.fullmatch(last) or (last == "name" and _HANDLES.fullmatch("".join(key[-2:-1]))):
+        return " " not in text
+    if key == ("key",) and isinstance(steps[-2:][0], int):  # A key that is written as data.
+        return True
     if last in ("name", "names", "id") and owner:
         return _PARTS.fullmatch(owner[-1]) is not None
     if last == "key" or _PARTS.fullmatch(last):
         return " " not in text or _ALWAYS_NAMES.fullmatch(last) is not None
     return _ALWAYS_NAMES.fullmatch(last) is not None and (len(key) == 1 or " " not in text)
+
+
+def _is_address(text: str) -> bool:
+    """A file's name or a path may have spaces, but is no sentence."""
+    return (
+        " " not in text
+        or not has_grammar(text)
+        or (bool(_FILE_NAME.search(text[-8:])) and "/" in text.split()[0])
+    )
 
 
 def _is_data(steps: Steps, text: str, parent: tuple[str, ...], key: tuple[str, ...]) -> bool:

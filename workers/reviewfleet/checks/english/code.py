@@ -53,6 +53,11 @@ _CONDITION = re.compile(
 _COMPARISON = re.compile(
     r"(?:^|\b(?:where|and|or|if|when|then) )[a-z][\w.]*+ (?:[<>]=?|=) -?\d", re.MULTILINE
 )
+FILE_TYPES = (
+    r"(?i:csv|tsv|xlsx?|ods|pdf|docx?|pptx?|txt|zip|gz|json|geojson|xml|ya?ml|shp|tiff?|png|jpe?g|dta|sav|nc)"
+)
+_QUOTED_FILE = re.compile(rf"""["“<][^"“”<>\n]{{1,120}}\.{FILE_TYPES}["”>]""")
+_SIC = re.compile(r"\b\w{1,40}+ ?[\[(]sic\.?[\])]", re.IGNORECASE)  # It is quoted as it was written.
 _OPTION = re.compile(r"(?<= )--[a-z][\w-]*+ [a-z]\w*+")
 _LEADS_TO_CODE = re.compile(r"(?:^|[:\n]|\b(?:run|runs|execute|query|sql))\Z", re.IGNORECASE)
 _CLAUSE = re.compile(r"(?:[^\n:.]|[:.](?!\s))++")
@@ -87,6 +92,9 @@ def code_spans(text: str) -> list[Span]:
         spans += (each.span() for each in _COMPARISON.finditer(text))
     if " --" in text:
         spans += (each.span() for each in _OPTION.finditer(text))
+    spans += (each.span() for each in _QUOTED_FILE.finditer(text))
+    if "sic" in lower:
+        spans += (each.span() for each in _SIC.finditer(text))
     if "::" in text:
         spans += (block.span(1) for block in _LITERAL_BLOCK.finditer(text))
     for clause in _CLAUSE.finditer(text):

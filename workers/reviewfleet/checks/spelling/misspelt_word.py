@@ -42,6 +42,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
         elif not field_kinds.is_code(passage.keys, passage.text):
             texts.append(passage)
     written = [text for each in texts for text in (each.text, each.split_words) if text]
+    written += sorted(name for name in names if "/" in name)  # The words of a link show what is a name.
     reader = _Reader(Vocabulary(written, context.words, context.index.words), names)
     return findings(each for passage in texts if passage.text not in names for each in reader.typos(passage))
 

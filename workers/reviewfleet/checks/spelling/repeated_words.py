@@ -25,7 +25,8 @@ _CLOSERS = ".,;:!?)"
 _INNER_SEPARATOR = re.compile(r"[,;>|/] ")
 # A verb may keep its preposition before another: "the goods were paid for for years".
 _STRANDED = re.compile(
-    r"(?:(?:ed|paid) (for|on|in) \1|(?:log|sign|opt|check|turn|switch)(?:s|ing)? (in|on) \2|what \w+ (is|was) \3)$",
+    r"(?:(?:ed|paid) (for|on|in) \1|(?:log|sign|opt|check|turn|switch)(?:s|ing)? (in|on) \2|what \w+(?: \w+)? (is|was) \3"
+    r"|(?:ed|ing|en) (out|up|off|over|down|with|about) \4|(?:spoken|talked|referred|agreed|applied|written) (to) \5)$",
     re.IGNORECASE,
 )
 _WRAPPED = re.compile(r"(?<=[a-z,] )(the|of|and|to|an?|is|are|with|by|from) ?\r?\n *\1(?= )")
@@ -60,7 +61,7 @@ def _repeats(passage: Passage) -> Iterator[Replacement]:
             continue
         # Items of a list overlap by chance, as in "very old, fairly old, fairly new".
         sure = not _INNER_SEPARATOR.search(once) or twice[len(once) - 1] == "."
-        sure = sure and not _STRANDED.search(passage.text, max(start - 20, 0), start + len(twice))
+        sure = sure and not _STRANDED.search(passage.text, max(start - 30, 0), start + len(twice))
         end, fault = start + len(twice), f"{quoted(twice)} repeats {quoted(once)}."
         lead, rival = _rival(passage.prose, start, end) if once.isalpha() else (-math.inf, "")
         if lead > _IN_DOUBT:
