@@ -26,12 +26,13 @@ _FORMAT = re.compile(r'"format"\s*:\s*"reviewfleet-([a-z]+)"')
 _FORMATS = {"decisions": "a decisions file", "eval": "a saved eval run"}
 _SARIF = re.compile(r'"driver"\s*:\s*\{\s*"name"\s*:\s*"reviewfleet"')
 _MANIFEST = re.compile(r'(?:^|\{\s*)"?agents_manifest"?\s*:', re.MULTILINE)
-_HINT = re.compile(r'"(?:record|batch_id)"\s*:')
+_HINT = re.compile(r'"(?:record|batch_id|if_clean)"\s*:')
 # What has no `format` is known by the keys of its first item.
 _KEYS = {
     ("job_id", "batch_id", "record", "findings"): "a report",
     ("record", "source", "status", "findings", "possible"): "a report",
     ("batch_id", "state", "jobs", "usage"): "a report",
+    ("records", "if_clean", "if_findings"): "an estimate",
     ("record", "source", "patch"): "a patch",
     ("record", "path", "wrong", "right"): "a file of eval cases",
 }

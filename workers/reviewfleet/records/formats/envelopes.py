@@ -37,8 +37,20 @@ _OWN = {"id", "idno", "identifier", "title", "name", "description"}  # No page o
 _SEARCHED = {
     *_LISTS,
     *("hits", "docs", "collections", "features", "value", "member", "entries", "content", "nodes", "edges"),
+    *("values", "entry", "result"),
 }
-_WRAPPERS = {"hits", "response", "message", "d", "embedded", "result", "results", "data", "searchresults"}
+_WRAPPERS = {
+    "hits",
+    "response",
+    "message",
+    "d",
+    "embedded",
+    "result",
+    "results",
+    "data",
+    "searchresults",
+    "resultlist",
+}
 _ABOUT_PAGES = {*FACTS, *_PAGING, "aggregations", "uniqueidfield"}
 # A last or only page may have no total and no next one, so these tell it from a record.
 _SIGNS = {"links", "numberreturned", "context", "responseheader", "pageinfo", "exceededtransferlimit"}
@@ -112,8 +124,15 @@ def _page(nodes: list[dict[str, Any]], at: Steps, key: str, kind: str | None = N
 def _search(top: dict[str, Any]) -> Contents | None:
     """Any other API's page: one list of objects, among keys that say how it is paged and name no record."""
     is_ogc = "id" not in top and "links" in top and isinstance(top.get("collections"), list)
-    if (top.keys() & _OWN and not is_ogc) or "@graph" in top:  # OGC's list of collections may have a title.
+    if top.get("type") == "searchset" and isinstance(top.get("entry"), list):  # FHIR's page has an id.
+        return _page([top], (), "entry")
+    is_named = any(top[key] is not None for key in top.keys() & _OWN)
+    if (is_named and not is_ogc) or "@graph" in top:  # OGC's list of collections may have a title.
         return None
+    if isinstance(by_id := top.get("results"), dict) and by_id and top.keys() <= _ABOUT_PAGES | {"results"}:
+        paging = paging_in([top], len(by_id))
+        if paging.total is not None and all(isinstance(each, dict) for each in by_id.values()):
+            return Contents([(("results", key), each) for key, each in by_id.items()], paging)
     lists = list(_lists([top], ()))
     usual = [each for each in lists if _is_usual(*each[1:])]
     if len(usual or lists) != 1:
@@ -141,7 +160,7 @@ def _search(top: dict[str, Any]) -> Contents | None:
 
 
 def _is_usual(at: Steps, key: str) -> bool:
-    return at == ("_embedded",) or (
+    return at[-1:] == ("_embedded",) or (
         plain(key) in _SEARCHED and all(plain(str(step)) in _WRAPPERS for step in at)
     )
 
@@ -155,7 +174,12 @@ def _lists(nodes: list[dict[str, Any]], at: Steps) -> Iterator[tuple[list[dict[s
         ):
             if value or plain(key) in _SEARCHED:
                 yield nodes, at, key
-        elif isinstance(value, dict) and len(at) < 2 and plain(key) not in FACTS and not value.keys() & _OWN:
+        elif (
+            isinstance(value, dict)
+            and len(at) < 2 + (key == "_embedded")
+            and plain(key) not in FACTS
+            and not value.keys() & _OWN
+        ):
             yield from _lists([value, *nodes], (*at, key))
 
 

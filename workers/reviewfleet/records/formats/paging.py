@@ -19,19 +19,19 @@ _TOTALS = _names(
     totalrows recordstotal numfound numbermatched matched nhits nbhits hitcount resultsetsize itemtotal"""
 )
 _NEXT = _names(
-    """next nextlink nextpage nexturl nextpageurl nextpagetoken nexttoken nextcursor nextrecordsurl
+    """next nextlink nextpage nexturl nextpageurl nextpagetoken nexttoken nextcursor nextcursormark nextrecordsurl
     continuationtoken hasnext hasnextpage hasmore exceededtransferlimit nextstart nextoffset"""
 )
 _PREVIOUS = _names(
     "prev previous previouspage prevpage prevpageurl prevpagetoken haspreviouspage hasprevious"
 )
-_PLACES = _names("start offset startindex from skip page pagenumber currentpage number")
+_PLACES = _names("start offset startat startindex from skip page pagenumber currentpage number")
 _PAGES = _names("totalpages pages pagecount lastpage nbpages")
 _QUERIES = _names("q query fq searchterms filter filters facets searchfacets sort sortby help")
 # The objects and lists in which an answer may keep those facts.
 _HOLDERS = _names(
     """meta metadata page pagination paging pageinfo info context links view params parameters responseheader stats
-    query"""
+    query header pager"""
 )
 FACTS = {*_TOTALS, *_NEXT, *_PREVIOUS, *_PLACES, *_PAGES, *_QUERIES, *_HOLDERS} - {"metadata", "info"}
 
@@ -63,7 +63,10 @@ def paging_in(nodes: Sequence[dict[str, Any]], size: int) -> Paging:
             (str(each) for each in given if isinstance(each, str | int) and each not in ("", 0, -1)), None
         )
 
-    total, after = count(*_TOTALS), link(*_NEXT)
+    total, after = count(*_TOTALS, "hits"), link(*_NEXT)
+    token = next((each for each in values("offset") if isinstance(each, str) and count_in(each) is None), "")
+    if not after and (token or any(each is False for each in values("islast"))):
+        after = token or "more"
     if total is None and (counted := count("count")) is not None and not (after and counted <= size):
         total = counted  # Elsewhere it counts only the page.
     if (

@@ -119,7 +119,9 @@ def broken_end(text: str, start: int) -> int:
     if indent is not None and text[start] == "{":
         # A stray quote can hide brackets, but the next item still starts a line, as this one does.
         shallower = rf"|[ \t]{{0,{len(indent) - 1}}}\]" if indent else r"|\]"
-        following = re.compile(rf"\}}(?=,?[ \t\r]*\n(?:{indent}\{{{shallower}))").search(text, start)
+        unclosed = rf"|(?=,[ \t\r]*\n{indent}\{{)" if indent else ""
+        ending = re.compile(rf"\}}(?=,?[ \t\r]*\n(?:{indent}\{{{shallower})){unclosed}")
+        following = ending.search(text, start)
         limit = following.end() if following else limit
     expected: list[str] = []
     for token in _STRUCTURE.finditer(text, start):

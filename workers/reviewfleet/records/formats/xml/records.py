@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from reviewfleet.records.formats.pages import Page, Paging, count_in, page_at, paging_of
+from reviewfleet.records.formats.paging import paging_in
 from reviewfleet.records.formats.server_errors import server_error
 from reviewfleet.records.formats.xml.rdf import graph_of, records_of
 from reviewfleet.records.formats.xml.tree import Element, local_name
@@ -14,6 +15,16 @@ from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Source
 
 _RECORDS = {"codeBook", "resource", "MD_Metadata", "MI_Metadata", "dc"}
+_PARTS = {
+    "field",
+    "property",
+    "attribute",
+    "element",
+    "variable",
+    "var",
+    "column",
+    "section",
+}  # Of one record.
 _HYDRA = {"totalItems", "next", "nextPage", "previous", "previousPage"}
 _STUDY = ("stdyDscr", "citation", "titlStmt")
 _LABELS = (  # Best first.
@@ -58,6 +69,8 @@ def records_in(root: Element) -> Iterator[Found]:
         yield from _members(root, ())
     elif (graph := graph_of(root)) and graph.datasets:
         yield from (Found(*dataset) for dataset in records_of(graph))
+    elif not graph and _is_list(root):
+        yield from _members(root, ())
     else:
         yield Found(_payload(root))
 
@@ -145,6 +158,8 @@ def _search(root: Element) -> tuple[list[Element], Paging] | None:
         if total is not None or before or "next" in links:
             paging = paging_of(total, links.get("self"), before, links.get("next"), _text(feed, "startIndex"))
             return feed.find("entry") or feed.find("item"), paging
+    if (paging := paging_in([root.attributes], len(root.children))).total is not None and _is_list(root, 1):
+        return root.children, paging
     return None
 
 
@@ -177,6 +192,15 @@ def _is_collection(root: Element) -> bool:
             for child in root.children
         )
     )
+
+
+def _is_list(root: Element, least: int = 2) -> bool:
+    """An export's elements of one name, each with an id or a title, under a root that says nothing itself."""
+    names = {child.local for child in root.children}
+    if len(root.children) < least or len(names) != 1 or root.local in _RECORDS or names & _PARTS:
+        return False
+    first = root.children[0]
+    return bool(label_of(first) or first.find("id") or ("id" in first.attributes and first.children))
 
 
 def _members(parent: Element, steps: Steps) -> Iterator[Found]:
