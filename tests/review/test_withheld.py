@@ -55,6 +55,12 @@ def of_agents(result):
         {"creator": dict.fromkeys(("email", "telephone", "faxNumber", "address"), PRIVATE)},
         {"creator": {"electronicMailAddress": PRIVATE}, "ptcontac": {"cntinfo": PRIVATE}},
         dict.fromkeys(("Contact Name", "E-mail", "Phone number", "Changed By", "contacts[0].name"), PRIVATE),
+        dict.fromkeys(("Name of the contact person", "dataset_point_of_contact_email", "Mobile"), PRIVATE),
+        {
+            "steward": f"{PRIVATE}@example.org",
+            "ask": [f"{PRIVATE} <desk@example.org>"],
+            "call": f"tel:{PRIVATE}",
+        },
     ],
     ids=[
         "nada",
@@ -67,6 +73,8 @@ def of_agents(result):
         "schema.org",
         "eml and fgdc",
         "table",
+        "long headings",
+        "known by the value",
     ],
 )
 def test_contact_details_are_known_in_the_usual_dialects(private):

@@ -13,13 +13,17 @@ _DIALECTS = {
     "contacts": re.compile(
         r"\b(?:pointof)?(?:contact(?! (?:tracing|rate|hour|time|matri))|kontakt|contato|ansprech)"
         r"|\b(?:e ?mail|electronic mail|mbox|courriel|vcard|cntinfo|maintainer|individual name)"
-        r"|^(?:\w+ ){0,2}(?:(?:tele)?phone|telefon|tel|fax)(?: numbers?| no| \d+)?$"
+        r"|^(?:\w+ ){0,3}(?:(?:tele|cell)?phone|telefon|tel|fax)(?: numbers?| no| \d+)?$|^mobile(?: number| no)?$"
         r"|^(?:(?:has|postal|street|mailing|schema|sdo|gmd|cit) )?address$"
         r"|^(?:responsible party|access authority)$"
     ),
     "changed_by": re.compile(r"\b(?:(?:changed|created|modified|updated|edited) ?by|depositor)\b"),
 }
-_LONGEST_NAME = 4  # Words. A longer key is more likely a variable's name.
+_LONGEST_NAME = 8  # Words. A longer key is more likely a variable's name.
+# Whatever its field is called.
+_DETAILS = re.compile(
+    r"(?:[^<>@\n]{0,80}<)?(?:mailto:)?[\w.+'-]+@[\w-]+(?:\.[\w-]+)+>?|tel:.*|\+\d{1,3}(?:[ ()-]+\d{1,8}){2,6}"
+)
 _SEGMENT = re.compile(r"[^./#\[\]]+")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _QUOTED_KEY = re.compile(r"""["']([^"'\n]{1,200})["'] ?:""")
@@ -73,6 +77,11 @@ class Withheld:
 
     def _holds_some(self, value: Any, keys: tuple[str, ...]) -> bool:
         """Portals keep whole objects in a string. With a part cut out, it would no longer be the record's text."""
+        texts = (each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str))
+        if "contacts" in self._fields and any(
+            len(each) < 200 and _DETAILS.fullmatch(each.strip()) for each in texts
+        ):
+            return True
         is_object = isinstance(value, str) and value.startswith(("{", "["))
         return is_object and any(self._covers((*keys, key)) for key in _QUOTED_KEY.findall(value))
 
