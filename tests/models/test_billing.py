@@ -112,6 +112,13 @@ async def test_a_broken_connection_may_be_billed_and_a_refused_one_is_not(provid
     assert await watching.charges(model, prompt) == [(0, 100 + 8192), (0, 0)]
 
 
+async def test_a_reply_that_never_ends_is_given_up_and_sets_no_floor(server, connect, prompt):
+    server.script, budget = lambda _: Reply("[1]", thinking=10**6), Meter()
+    await budget.charges(connect(), prompt)
+    assert [request.most_tokens for request in server.requests] == [8192, 32768]
+    assert budget.balance.longest_reply == 8192
+
+
 @pytest.mark.parametrize("provider", ["openai", "ollama"])
 async def test_a_reply_that_the_budget_cut_short_is_asked_for_again(provider, server, connect, prompt):
     server.script = lambda _: Reply("[1]", thinking=9000)

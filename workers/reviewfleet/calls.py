@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -38,6 +39,7 @@ class Prompt:
     schema: Mapping[str, Any] | None = None  # A strict JSON Schema, for servers that take one.
     tools_are_optional: bool = False  # A model that takes none may be asked without them.
     aside: str = ""  # Text in the messages, such as counts, whose change doesn't call for a new answer.
+    timeout: float = math.inf  # Seconds for one request, if that is less than the model's own.
 
     def most_tokens(self) -> int:
         texts = [

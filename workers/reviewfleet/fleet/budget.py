@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from reviewfleet.calls import Completion, most_tokens
 from reviewfleet.config import Price
 from reviewfleet.models.faults import CallFailed, Cause
-from reviewfleet.models.metering import ReplyLimit
+from reviewfleet.models.metering import RUNAWAY, ReplyLimit
 from reviewfleet.pricing import DOLLAR, Tokens, cost_of, cost_of_call
 from reviewfleet.store.accounts import Balance
 from reviewfleet.store.views import Usage
@@ -93,7 +93,8 @@ class CallCost:
         billed = billed_for(outcome) or Tokens()
         is_cut = self.limit.cut_short(outcome, room) if outcome and room else False
         density = billed.prompt_tokens / self.prompt_tokens if self.prompt_tokens else 0
-        return max(billed.completion_tokens, room * is_cut, isinstance(outcome, Completion)), density
+        written = billed.completion_tokens if not RUNAWAY <= room <= billed.completion_tokens else 0
+        return max(written, room * is_cut, isinstance(outcome, Completion)), density
 
     def _confirmed(self, billed: Tokens) -> Usage:
         cost = cost_of_call(billed, self.price(billed.prompt_tokens), batched=self.batched)

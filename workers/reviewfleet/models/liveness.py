@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from contextlib import suppress
 from dataclasses import replace
 
 from autogen_core.models import SystemMessage, UserMessage
@@ -64,14 +63,18 @@ class Liveness:
 
     async def _answers(self, model: Model, prompt: Prompt) -> bool:
         instructions = [message for message in prompt.messages if isinstance(message, SystemMessage)]
-        empty = replace(prompt, messages=[*instructions, UserMessage(content="{}", source="user")])
-        with suppress(TimeoutError):
-            async with asyncio.timeout(min(TIMEOUT, model.config.timeout)):
-                for _ in range(TRIES):
-                    try:
-                        await model.complete(empty)
-                        return True
-                    except ModelError as error:
-                        if error.fault in (Fault.RECORD, Fault.RATE_LIMIT):  # It is there to refuse.
-                            return True
+        # The limit is the request's own, so a wait for the budget is not taken for an outage.
+        empty = replace(
+            prompt, messages=[*instructions, UserMessage(content="{}", source="user")], timeout=TIMEOUT
+        )
+        give_up = time.monotonic() + min(TIMEOUT, model.config.timeout)
+        for _ in range(TRIES):
+            try:
+                await model.complete(empty)
+                return True
+            except ModelError as error:
+                if error.fault in (Fault.RECORD, Fault.RATE_LIMIT):  # It is there to refuse.
+                    return True
+            if time.monotonic() >= give_up:
+                break
         return False

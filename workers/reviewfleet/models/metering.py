@@ -10,6 +10,7 @@ from reviewfleet.calls import CHARACTERS_PER_TOKEN, MAX_REPLY, SHORT_REPLY, Comp
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.faults import CallFailed, Cause
 
+RUNAWAY = 32_768  # Tokens. A reply that fills so many is in a loop, and would fill any budget.
 _OLD_NAME, _NEW_NAME = "max_tokens", "max_completion_tokens"
 _LIMIT_WORDS = (_OLD_NAME, _NEW_NAME, "max_new_tokens", "max_output_tokens", "maxoutputtokens", "max tokens")
 
@@ -47,6 +48,8 @@ class ReplyLimit:
 
     def cut_short(self, outcome: Completion | CallFailed, room: int) -> bool:
         """Whether the reply ran into `room`, and could have gone on without it."""
+        if room >= RUNAWAY:
+            return False
         if isinstance(outcome, CallFailed):
             return room < self.most and outcome.cause is Cause.CUT_OFF
         # Well short of its room, it met a limit of the server's. Some servers count no tokens.

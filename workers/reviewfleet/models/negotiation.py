@@ -98,13 +98,13 @@ class Negotiation:
         """The one place where a direct call leaves. A wait for the budget is no part of its `timeout`."""
         async with meter.get().request(self._config, prompt, limit) as request:
             bounded = options | limit.options(request.room) if request.room else options
-            timeout = asyncio.timeout(self._config.timeout)
+            timeout = asyncio.timeout(seconds := min(self._config.timeout, prompt.timeout))
             try:
                 async with timeout:
                     request.outcome = await self._endpoint.send(prompt, bounded)
             except Exception as error:
                 failure = diagnose(error)
-                late = CallFailed(Cause.TIMEOUT, f"waited {self._config.timeout:g} s")
+                late = CallFailed(Cause.TIMEOUT, f"waited {seconds:g} s")
                 request.outcome = late if timeout.expired() else failure
         return request
 
