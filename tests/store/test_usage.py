@@ -98,3 +98,12 @@ def test_an_answer_that_comes_after_its_lease_was_lost_is_counted(store, packs):
     store.jobs.cancel([job_id])
     store.accounts.post([charge(lease, 1, Usage(1, 700, 30))])
     assert next(store.jobs.batches()).usage.tokens == store.jobs.job(job_id).usage.tokens == 730
+
+
+def test_an_entry_that_an_evicted_job_left_behind_keeps_no_parked_job_from_waking(store, redis_server):
+    (lease,) = start(store, 2, Budget(max_tokens=2000, job_tokens=1000))
+    reason = f"budget:{store.jobs.job(lease.job_id).batch_id}"
+    redis_server.client.zadd(f"rf:parked:{reason}", {lease.job_id: 0})
+    store.leases.wake(reason, 1)
+    assert store.leases.count_parked(reason) == 0
+    store.jobs.cancel(store.jobs.batch(reason.partition(":")[2]).job_ids())

@@ -4,5 +4,7 @@ if call('EXISTS', key) == 0 then return false end
 go_on_when_full()
 call('HDEL', key, 'max_tokens', 'max_cost')
 for name, value in pairs(cjson.decode(ARGV[2])) do call('HSET', key, name, value) end
-for _, id in ipairs(call('ZRANGE', 'rf:parked:' .. ON_RAISE .. ARGV[1], 0, -1)) do enqueue(id) end
+for _, id in ipairs(call('ZRANGE', 'rf:parked:' .. ON_RAISE .. ARGV[1], 0, -1)) do
+  if is_open(call('HGET', job_key(id), 'status')) then enqueue(id) end
+end
 return true

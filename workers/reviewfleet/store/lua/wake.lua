@@ -2,7 +2,7 @@
 -- The longest parked go first, so a job whose own record makes a probe fail is not the next probe too.
 go_on_when_full()
 local woken = 0
-for _, id in ipairs(call('ZRANGE', 'rf:parked:' .. ARGV[1], 0, PAGE - 1)) do
+for _, id in ipairs(parked_on(ARGV[1], PAGE)) do
   if woken == tonumber(ARGV[2]) then break end
   if not is_stored(id) then
     call('ZREM', 'rf:parked:' .. ARGV[1], id)

@@ -106,7 +106,7 @@ function end_job(id, status, problem)
     enqueue(parent)
   end
   if pack then return end
-  for _, next_id in ipairs(call('ZRANGE', 'rf:parked:' .. ON_BUDGET .. batch_of(id), 0, 1)) do enqueue(next_id) end
+  for _, next_id in ipairs(parked_on(ON_BUDGET .. batch_of(id), 2)) do enqueue(next_id) end
 end
 
 -- Replace a pack by two, so that whatever stopped it comes to stand alone. False if it has one record.

@@ -14,6 +14,22 @@ local function park(id, reasons, waiting_for)
   end
 end
 
+-- The first jobs that wait for `reason`. An evicted pack is made anew under its id, and its old entry must not block others.
+local function parked_on(reason, count)
+  local key, ids = 'rf:parked:' .. reason, {}
+  for _, id in ipairs(call('ZRANGE', key, 0, PAGE - 1)) do
+    if #ids == count then break end
+    local reasons = call('HGET', job_key(id), 'parked_on')
+    if reasons and string.find(' ' .. reasons .. ' ', ' ' .. reason .. ' ', 1, true) then
+      ids[#ids + 1] = id
+    else
+      call('ZREM', key, id)
+      if not is_stored(id) then discard(id) end
+    end
+  end
+  return ids
+end
+
 -- Put a record's job in a pack, and open the pack if it is new or has ended.
 local function join_pack(id, pack)
   local key = job_key(pack)
