@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from aiohttp import web
 
 from reviewfleet.store import Store
 from rig import until
@@ -49,6 +50,31 @@ def test_refused_replies_are_counted_and_stop_at_the_budget(fleet, model, usage)
     ran = fleet.run("review", *SINGLY, path, "--max-tokens", "20000")
     assert ran.code == 3 and "budget of 20000 tokens; raise --max-tokens" in ran.err
     assert 16_000 < bill(model.requests) == usage().tokens <= 20_000
+
+
+def test_a_server_that_counts_no_tokens_is_used_and_its_thinking_is_feared(fleet, model):
+    reply = {"choices": [{"message": {"role": "assistant", "content": "[]"}, "finish_reason": "stop"}]}
+    model.script = lambda _: web.json_response(reply)
+    fleet.worker()
+    command = (
+        "review",
+        fleet.write("in.jsonl", [record(number) for number in range(20)]),
+        *SINGLY,
+        "--fresh",
+    )
+    assert fleet.run(*command, "--max-tokens", "30000").code == 3
+    assert 0 < sum(request.most_tokens for request in model.requests) < 30_000
+    assert fleet.run(*command).code == 0
+
+
+def test_a_gateway_that_adds_a_long_prompt_is_found_out_by_one_request(fleet, model):
+    reply = {"choices": [{"message": {"role": "assistant", "content": "[]"}, "finish_reason": "stop"}]}
+    usage = {"prompt_tokens": 20_000, "completion_tokens": 100}
+    model.script = lambda _: web.json_response(reply | {"usage": usage})
+    fleet.worker()
+    path = fleet.write("in.jsonl", [record(number) for number in range(20)])
+    assert fleet.run("review", *SINGLY, path, "--max-tokens", "50000").code == 3
+    assert len(model.requests) == 2
 
 
 def test_two_workers_keep_to_one_budget_with_packs_and_parts_of_uneven_size(fleet, model, usage):
@@ -112,13 +138,13 @@ def test_a_dead_workers_calls_count_in_full_and_the_batch_goes_on(fleet, model, 
     model.script, worker = lambda _: HANG, fleet.worker()
     path = fleet.write("in.jsonl", [record(number) for number in range(3)])
     running = fleet.start("review", *SINGLY, path, "--max-tokens", "40000")
-    until(lambda: len(model.requests) == 2)  # Half of the budget has no room for a third.
+    until(lambda: len(model.requests) == 1)  # The first request goes alone.
     worker.kill()
     model.script = play
     fleet.worker()
     ran = fleet.finish(running)
     assert ran.code == 0 and "and perhaps" in ran.err and usage().tokens == bill(model.requests)
-    assert 2 * 8192 < usage().unconfirmed_tokens <= 20_000
+    assert 8192 < usage().unconfirmed_tokens <= 10_000
 
 
 def test_a_cancelled_call_counts_in_full(fleet, model, usage, redis_server):

@@ -76,9 +76,9 @@ class CallCost:
         """What it came to. Where the provider did not say, it is taken to be all that it can have been."""
         if billed := billed_for(outcome):
             return self._confirmed(billed)
-        if isinstance(outcome, Completion):  # Some servers count no tokens.
+        if isinstance(outcome, Completion):  # Some servers count no tokens, and thinking doesn't show.
             written = most_tokens(outcome.text + "".join(call.arguments for call in outcome.tool_calls))
-            tokens, _ = self.at_most(balance, room if outcome.cut_off and room else written)
+            tokens, _ = self.at_most(balance, max(room, written))
             return replace(self._confirmed(Tokens()), unconfirmed_tokens=tokens)
         if outcome is None or outcome.may_be_billed:
             tokens, cost = self.at_most(balance, room)
@@ -93,8 +93,8 @@ class CallCost:
         billed = billed_for(outcome) or Tokens()
         is_cut = self.limit.cut_short(outcome, room) if outcome and room else False
         density = billed.prompt_tokens / self.prompt_tokens if self.prompt_tokens else 0
-        written = billed.completion_tokens if not RUNAWAY <= room <= billed.completion_tokens else 0
-        return max(written, room * is_cut, isinstance(outcome, Completion)), density
+        written = 0 if RUNAWAY <= room == billed.completion_tokens else billed.completion_tokens
+        return max(written, room * is_cut, int(isinstance(outcome, Completion))), density
 
     def _confirmed(self, billed: Tokens) -> Usage:
         cost = cost_of_call(billed, self.price(billed.prompt_tokens), batched=self.batched)

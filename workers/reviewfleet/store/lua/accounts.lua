@@ -18,6 +18,8 @@ end
 local function has_room(batch, entry)
   local limits = call('HMGET', batch_key(batch), 'max_tokens', 'max_cost')
   local held = call('HMGET', reserved_key(batch), 'tokens', 'nanodollars')
+  -- Until one is answered, nobody knows how this provider counts.
+  if held[1] and call('HEXISTS', batch_key(batch), 'calls') == 0 then return false end
   local spent, wanted = {spent_by(batch)}, {entry.tokens, entry.nanodollars}
   for at = 1, 2 do
     if limits[at] and (held[at] or 0) + wanted[at] > (limits[at] - spent[at]) / (held[1] and 2 or 1) then return false end
