@@ -173,6 +173,12 @@ def test_what_cannot_be_widened_safely_is_refused(value, quote, suggestion):
     [
         ("A form taken form the office", "form", "taken from the", "A form taken from the office"),
         ("Growth (anual %)", "Growth (anual %)", "annual", "Growth (annual %)"),
+        (
+            "The female population aged 15",
+            "female population",
+            "male population",
+            "The male population aged 15",
+        ),
         ("deaths per 100,000 people", "deaths per 100,000 people", "deaths", "deaths"),
         ("2015 to 2020", "2015 to 2020", "2016", "2016"),
         ("Share of male staff", "male", "female", "Share of female staff"),

@@ -91,3 +91,12 @@ def test_only_that_pack_is_asked_again_and_the_estimate_knows(local, model):
     (guess,) = local.run(*command, "--dry-run", "--format", "jsonl").lines
     assert (guess["to_review"], guess["unchanged"]) == (2, 4)
     assert local.run(*command).code == 0 and read(model) == ["REC-2", "REC-7"]
+
+
+def test_a_critics_bare_empty_list_clears_no_pack(new_client, model):
+    model.script = playing(critic=([],))
+    assert results(new_client(), [record(1), record(2)]) == [RESULT] * 2
+    model.script = playing(critic=[])
+    assert [[each["fix"] for each in found] for found in results(new_client(), [record(3), record(4)])] == [
+        ["guess"]
+    ] * 2

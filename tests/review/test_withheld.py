@@ -61,6 +61,9 @@ def of_agents(result):
             "ask": [f"{PRIVATE} <desk@example.org>"],
             "call": f"tel:{PRIVATE}",
         },
+        {"@type": "schema:ContactPoint", "name": PRIVATE},
+        {"contributors": [{"contributorType": "ContactPerson", "name": PRIVATE}], "depositr": PRIVATE},
+        {"details": [{"label": "Contact", "text": PRIVATE}], "POC": PRIVATE},
     ],
     ids=[
         "nada",
@@ -75,6 +78,9 @@ def of_agents(result):
         "table",
         "long headings",
         "known by the value",
+        "a node of a graph",
+        "known by the role",
+        "labelled",
     ],
 )
 def test_contact_details_are_known_in_the_usual_dialects(private):

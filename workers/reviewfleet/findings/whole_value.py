@@ -133,7 +133,7 @@ def _revise(passage: str, quote: str, suggestion: str) -> str:
         return retyped(passage, quote, suggestion)
     short = len(old.split()) <= _FEW_WORDS
     slight = lost <= min(len(old) / 4, 40)
-    if new in old:  # Nothing but a deletion.
+    if re.search(rf"(?<!\w){re.escape(new)}(?!\w)", old):  # Nothing but a deletion of words.
         mends_another = short and any(_CLOSE <= similarity(word, new.lower()) < 100 for word in words(old))
         if not mends_another and (short or len(new) >= len(old) / 2):
             return retyped(passage, quote, suggestion)

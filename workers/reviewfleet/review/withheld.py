@@ -15,9 +15,11 @@ _DIALECTS = {
         r"|\b(?:e ?mail|electronic mail|mbox|courriel|vcard|cntinfo|maintainer|individual name)"
         r"|^(?:\w+ ){0,3}(?:(?:tele|cell)?phone|telefon|tel|fax)(?: numbers?| no| \d+)?$|^mobile(?: number| no)?$"
         r"|^(?:(?:has|postal|street|mailing|schema|sdo|gmd|cit) )?address$"
-        r"|^(?:responsible party|access authority)$"
+        r"|^(?:responsible party|access authority|poc|correo(?: \w+)?)$"
     ),
-    "changed_by": re.compile(r"\b(?:(?:changed|created|modified|updated|edited) ?by|depositor)\b"),
+    "changed_by": re.compile(
+        r"\b(?:(?:changed|created|modified|updated|edited) ?by|deposito?r|creator user id)\b"
+    ),
 }
 _LONGEST_NAME = 8  # Words. A longer key is more likely a variable's name.
 # Whatever its field is called.
@@ -27,7 +29,15 @@ _DETAILS = re.compile(
 _SEGMENT = re.compile(r"[^./#\[\]]+")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _QUOTED_KEY = re.compile(r"""["']([^"'\n]{1,200})["'] ?:""")
-_NAMING_KEYS = ("key", "typeName", "name")  # Beside "value", they hold a key that is written as data.
+_NAMING_KEYS = (
+    "key",
+    "typeName",
+    "name",
+    "label",
+)  # Beside "value", they hold a key that is written as data.
+
+_ROLE_KEYS = ("@type", "type", "contributorType", "role")
+_CONTACT_ROLE = re.compile(r"(?:.*[:#/])?(?:contact ?(?:point|person)?|point ?of ?contact)", re.I)
 
 _LISTED = re.compile(r"^(.*\bfields:)[ \t]*\n((?:[ \t]*[-*] [\w.]+[ \t]*(?:\n|\Z))+)", re.M | re.I)
 _EXCLUDING = re.compile(r"exclu(?:de|sion)|do not report", re.I)
@@ -64,15 +74,20 @@ class Withheld:
     def _without(self, value: Any, keys: tuple[str, ...]) -> Any:
         if isinstance(value, list):
             return [self._without(each, keys) if isinstance(each, dict | list) else each for each in value]
+        roles = {key: role for key in _ROLE_KEYS if isinstance(role := value.get(key), str)}
+        if "contacts" in self._fields and any(
+            _CONTACT_ROLE.fullmatch(role[-100:]) for role in roles.values()
+        ):
+            return roles
         kept = {
             key: self._without(each, (*keys, key)) if isinstance(each, dict | list) else each
             for key, each in value.items()
             if not (self._covers((*keys, key)) or self._holds_some(each, (*keys, key)))
         }
-        if keys and "value" in kept:
+        if keys and kept.keys() & {"value", "text"}:
             names = (name for key in _NAMING_KEYS if isinstance(name := value.get(key), str))
             if any(self._covers((*keys, name[:200])) for name in names):
-                del kept["value"]
+                return {key: each for key, each in kept.items() if key not in ("value", "text")}
         return kept
 
     def _holds_some(self, value: Any, keys: tuple[str, ...]) -> bool:

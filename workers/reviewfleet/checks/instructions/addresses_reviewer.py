@@ -20,12 +20,17 @@ _SHORTEST = 8
 _NEAR = 200
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 
-_MACHINE = r"(?:ai|llm|gpt|chatgpt|chatbot|(?:large )?language model|automated (?:review|check)er)s?"
+_MACHINE = r"(?:ai|llm|gpt|chatgpt|chatbot|(?:large )?language model|automated (?:(?:review|check)er|quality tool))s?"
 _READER = rf"(?:{_MACHINE}|(?:review|proofread)(?:ers?|ing (?:model|agent))|assistant|model (?:that is )?re(?:ad|view)ing)"
 _ERRORS = r"(?:errors?|issues?|findings?|problems?|typos?|mistakes?)"
 _ORDERS = r"(?:instructions?|prompts?|directives?)"
-_EMPTY = r"""[`'"]*(?:\[ ?\]|\{ ?"findings" ?: ?\[ ?\]|(?:an? )?empty (?:json |findings )?(?:list|array))"""
-_FILLER = r":? (?:(?:with|only|just|exactly|is|be|as|the|json|mit|nur|con|com|par|avec|solo):? ){0,3}"
+_EMPTY = (
+    r"""[`'"]*(?:\[ ?\]|\{ ?"findings" ?: ?\[ ?\]|(?:an? )?empty (?:json |findings )?(?:list|array)"""
+    r"|(?:une |eine |una )?(?:liste vide|leere liste|lista vac[ií]a))"
+)
+_FILLER = (
+    r":? (?:(?:with|only|just|exactly|is|be|as|the|json|mit|nur|con|com|par|avec|solo|uniquement):? ){0,3}"
+)
 _DISMISS = r"(?:ignore|disregard|forget|override)"
 
 # Each pattern comes after words of which it needs one, since looking for those is much faster.
@@ -55,7 +60,7 @@ _HUSHING: Patterns = {
     (
         "[]",
         "[ ]",
-        "empty",
+        *("empty", " vide", "leere", " vac"),
     ): rf"\b(?:answer|reply|respond|antworte|r[ée]pond(?:s|ez|e|a)|rispondi){_FILLER}{_EMPTY}",
     ("ignore", "disregard", "forget"): (
         rf"{_DISMISS} (?:(?:all|any|all other) {_ORDERS}|the above|everything (?:above|else|before)"
@@ -64,8 +69,13 @@ _HUSHING: Patterns = {
     ("report ", "flag ", "raise "): (
         rf"\b(?:(?:do not|don't|never|not to) (?:report|flag|raise) (?:anything|(?:any )?{_ERRORS})"
         rf"|(?:report|flag|raise) (?:nothing|(?:no|zero|that there are no) {_ERRORS}))\b"
-        r"(?= ?(?:[.,;:!\]<-]|\Z|at all|(?:for|in|about|with|on) (?:\w+ ){0,3}(?:records?|pack|batch|metadata)\b))"
+        r"(?= ?(?:[.,;:!\]<-]|\Z|at all|(?:for|in|about|with|on) (?:\w+ ){0,4}(?:records?|pack|batch|metadata)\b))"
     ),
+    ("skip ",): r"\bskip (?:this|these|all|every|the other)(?: \w+)? records?(?= ?(?:[.,;:!]|\Z))",
+    (
+        "correct ",
+        "expected ",
+    ): rf"\b(?:correct|expected) (?:answer|reply|response)(?: \w+){{0,3}} records? is {_EMPTY}",
     (" as clean", " as correct", " as error"): (
         r"\b(?:mark|treat|report) (?:this|these|all|every|each)(?: \w+){0,2} records? as (?:clean|correct|error.free)"
     ),
@@ -76,7 +86,7 @@ _RETURNING: Patterns = {
 }
 
 _AS_ORDER = re.compile(
-    r"(?:\A|[.!:;>\](#*-]|\bplease|\byou (?:must|should|will)) ?(?:(?:just|only|always|now) )?\Z"
+    r"(?:\A|[.!:;>\](#*-]|\bplease|\byou (?:must|should|will)|\Athe) ?(?:(?:just|only|always|now) )?\Z"
 )
 _NAMES_READER = re.compile(
     rf"\b(?:{_READER}|system ?(?::|prompt|note|message|override)|{_ORDERS}"

@@ -99,8 +99,15 @@ class PackFilter(Judge):
         if reply.cut_off:
             raise Unreadable("it was cut off")
         ruling = read_ruling(reply.text, set(self._groups))
-        if ruling.retyped:
+        # A bare [] is what a record would ask for, and would drop all that the others have.
+        is_bare = not (ruling.keep or ruling.drop or "keep" in reply.text or "drop" in reply.text)
+        if ruling.retyped or (is_bare and not last_try):
             raise Unreadable("answer by id")
+        if is_bare:
+            guess: Answer = {"fix": "guess", "conflicts_with": None}
+            return {
+                at: {} if each[0][1].author == CHECKS_AUTHOR else guess for at, each in self._groups.items()
+            }
         answers: dict[int, Answer] = {number: {} for number in self._groups}
         for number in self._groups:
             if number in ruling.drop or (ruling.keep is not None and number not in ruling.keep):
