@@ -6,14 +6,26 @@ from typing import TYPE_CHECKING, Any
 from reviewfleet.errors import ConfigError, InputError, JobError, ReviewfleetError, StoreError
 
 if TYPE_CHECKING:
+    from reviewfleet.checks.own_rules import Finding, rule
     from reviewfleet.client import MetadataReviewerClient
+    from reviewfleet.connectors import register_connector
     from reviewfleet.job import Job
+    from reviewfleet.records.formats.own_formats import register_format
     from reviewfleet.store.views import JobStatus
 
-_HOMES = {"MetadataReviewerClient": "client", "Job": "job", "JobStatus": "store.views"}
+_HOMES = {
+    "MetadataReviewerClient": "client",
+    "Job": "job",
+    "JobStatus": "store.views",
+    "Finding": "checks.own_rules",
+    "rule": "checks.own_rules",
+    "register_format": "records.formats.own_formats",
+    "register_connector": "connectors",
+}
 
 __all__ = [
     "ConfigError",
+    "Finding",
     "InputError",
     "Job",
     "JobError",
@@ -21,6 +33,9 @@ __all__ = [
     "MetadataReviewerClient",
     "ReviewfleetError",
     "StoreError",
+    "register_connector",
+    "register_format",
+    "rule",
 ]
 
 

@@ -164,6 +164,7 @@ class Config(Settings):
     tools: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w{0,63}$")], str] = {}
     mcp_servers: dict[str, McpServerConfig] = {}
     tool_timeout: PositiveFloat = 30
+    plugins: tuple[str, ...] = Field(default=(), exclude_if=not_)
     policy: Policy | None = None
     breakers: BreakerConfig = BreakerConfig()
     part_size: Annotated[int, Field(ge=1000)] = PART_SIZE

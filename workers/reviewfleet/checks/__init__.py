@@ -11,8 +11,9 @@ from reviewfleet.checks.rule import Context
 from reviewfleet.checks.spelling import misspellings
 from reviewfleet.findings.finding import Finding
 
-__all__ = ["CHECKS", "iso_codes", "misspellings", "run_checks", "warm_up"]
+__all__ = ["CHECKS", "SCHEMA_RULE", "iso_codes", "misspellings", "run_checks", "warm_up"]
 
+SCHEMA_RULE = "schema_violation"
 CHECKS = {
     "spelling": spelling.RULES,
     "consistency": consistency.RULES,

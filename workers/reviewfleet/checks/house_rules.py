@@ -1,17 +1,17 @@
 """A curator's own words, choice of rules, and schema. They travel with a batch, so workers need no copy."""
 
 from collections.abc import Iterable
+from operator import not_
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
-from reviewfleet.checks import CHECKS
+from reviewfleet.checks import CHECKS, SCHEMA_RULE
+from reviewfleet.checks.own_rules import OWN, OWN_RULES
 from reviewfleet.checks.rule import Rule
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import Steps, is_under
 from teamgate.documents import unknown
-
-SCHEMA_RULE = "schema_violation"
 
 
 class FieldChoice(BaseModel):
@@ -25,15 +25,19 @@ class HouseRules(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True)
 
     words: tuple[str, ...] = ()
+    own_rules: tuple[str, ...] = Field(
+        default=(), exclude_if=not_
+    )  # Those that the submitter's plug-ins define.
     rules: dict[str, FieldChoice | None] = {}  # By the name of a rule or of a whole check. None is off.
     json_schema: dict[str, Any] | None = Field(default=None, alias="schema")
 
     @field_validator("rules", mode="before")
     @classmethod
-    def _read_switches(cls, rules: object) -> object:
+    def _read_switches(cls, rules: object, info: ValidationInfo) -> object:
         if not isinstance(rules, dict):
             return rules
         known = [*CHECKS, *(rule.name for check in CHECKS.values() for rule in check), SCHEMA_RULE]
+        known += info.data.get("own_rules", ())
         for name, choice in rules.items():
             if name not in known:
                 raise ValueError(unknown("rule", name, known))
@@ -44,6 +48,11 @@ class HouseRules(BaseModel):
             name: each if isinstance(each, dict | None) else switches[each] for name, each in rules.items()
         }
 
+    @property
+    def needed(self) -> list[str]:
+        """The users' rules that are on. Whoever reviews the batch must have them."""
+        return [name for name in self.own_rules if self.rules.get(name, True)]
+
     def choose(self, checks: Iterable[str]) -> list[tuple[str, Rule]]:
         """The rules to run, each with its check's name, for a manifest that lists `checks`."""
         every = [(check, rule) for check in dict.fromkeys([*checks, *CHECKS]) for rule in CHECKS[check]]
@@ -51,7 +60,7 @@ class HouseRules(BaseModel):
             (check, rule)
             for check, rule in every
             if (self.rules.get(rule.name, self.rules.get(check, FieldChoice() if check in checks else None)))
-        ]
+        ] + [(OWN, OWN_RULES[name]) for name in self.needed]
 
     def allows(self, check: str, finding: Finding) -> bool:
         return self.covers(check, finding.rule, finding.steps)

@@ -29,6 +29,8 @@ class Rule:
     name: str  # Stable: users write it in their configuration.
     search: Callable[[dict[str, Any], Context], Iterable[Finding]]
     may_change_links: bool = False
+    module: str = ""  # With `about`, for a user's rule. A bundled one has a file of its own.
+    about: str = ""
 
     def find(self, record: dict[str, Any], context: Context) -> Iterable[Finding]:
         found = self.search(record, context)

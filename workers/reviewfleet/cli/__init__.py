@@ -51,6 +51,8 @@ COMMANDS = {
     "health": ("health:health", "Exit 0 if the fleet's Redis answers and keeps its keys, and 1 if not."),
 }
 
+_READING_RECORDS = ("check", "review", "eval", "board", "apply", "pull", "push")
+
 
 def build_app(wanted: Collection[str] = COMMANDS) -> typer.Typer:
     """Only the `wanted` commands are imported. The others are just listed."""
@@ -74,11 +76,16 @@ def _print_version(asked: bool) -> None:
 
 
 def _options(
+    context: typer.Context,
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     """Review the metadata of whole data catalogues with teams of LLM agents."""
+    if context.invoked_subcommand in _READING_RECORDS:
+        from reviewfleet.plugins import load_plugins
+
+        load_plugins()
 
 
 def main() -> None:

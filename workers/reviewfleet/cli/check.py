@@ -20,7 +20,7 @@ from reviewfleet.curation.baseline import read_baseline
 from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
-from reviewfleet.errors import InputError
+from reviewfleet.errors import InputError, ReviewError
 from reviewfleet.findings.subjects import without
 from reviewfleet.records import changes
 from reviewfleet.records.formats.pages import Page
@@ -85,8 +85,11 @@ def check(
     ledger.place(roster)
     results, rejections = [Checked(entry) for entry in reported], ledger.rejections()
     for result in results:
-        if isinstance(result.record, Record):
-            result.shown = run_checks_only(result.record.data, spec, index, part_size)
+        if isinstance(record := result.record, Record):
+            try:
+                result.shown = run_checks_only(record.data, spec, index, part_size)
+            except ReviewError as error:
+                result.record = BadRecord(record.label, record.source, f"{record.source}: {error}")
             result.rejected = _leave_out(result, rejections)
     found = {result.record.key: result.sure for result in results if isinstance(result.record, Record)}
     is_whole = bool(found) and len(found) == len(entries)
@@ -107,7 +110,7 @@ def check(
             f"Colleagues disagree on {counted(disputes, 'edit')} in {NAME}; those count as undecided.",
             "yellow",
         )
-    if any(isinstance(entry, BadRecord) for entry in reported):
+    if any(isinstance(result.record, BadRecord) for result in results):
         raise Exit(console.INCOMPLETE)
     if any(level_of(each, fail_on) == "error" for result in results for each in result.sure):
         raise Exit(console.FINDINGS_FOUND)
@@ -189,7 +192,8 @@ def _summary(results: list[Checked], entries: Sequence[Entry], *, possible: bool
         text += f", with {others:,} more as context"
     text += f": {counted(sum(counts), 'finding')} in {counted(len(counts), 'record')}"
     text += f"; {failed:,} failed." if failed else "."
-    if unread := sum(isinstance(entry, BadRecord) for entry in entries) - failed:
+    reported = {id(result.record) for result in results}
+    if unread := sum(isinstance(entry, BadRecord) and id(entry) not in reported for entry in entries):
         text += f" The context has {counted(unread, 'unreadable record')}."
     if rejected := sum(result.rejected for result in results):
         text += f" Left out {counted(rejected, 'finding')} rejected before."

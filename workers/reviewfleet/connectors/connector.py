@@ -57,7 +57,7 @@ class FieldChange:
 
 class Connector(ABC):
     kind: ClassVar[str]
-    filters: ClassVar[frozenset[str]]  # Of a Selection. Every kind takes `since`.
+    filters: ClassVar[frozenset[str]] = frozenset()  # Of a Selection. Every kind takes `since`.
     suffixes: ClassVar[tuple[str, ...]]
     key_header: ClassVar[str] = "Authorization"
     pages_by_position: ClassVar[bool] = True  # So records that come or go move others between pages.
@@ -110,9 +110,9 @@ class JsonConnector(Connector):
     @abstractmethod
     def read(self, record_id: str) -> Json: ...
 
-    @abstractmethod
     def update(self, record: Json, changes: Sequence[FieldChange]) -> None:
         """Change a record that has just been read, on the condition that it is still so."""
+        raise InputError(f"{self.kind} is only for reading; `reviewfleet apply` corrects the pulled file")
 
     def why_fixed(self, change: FieldChange) -> str | None:
         """Why the server's API can't make this change, if it can't."""

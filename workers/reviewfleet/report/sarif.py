@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from reviewfleet.checks import CHECKS
-from reviewfleet.checks.house_rules import SCHEMA_RULE
+from reviewfleet.checks import CHECKS, SCHEMA_RULE
+from reviewfleet.checks.own_rules import OWN_RULES
 from reviewfleet.report.diagnostics import UNREADABLE, Diagnostic
 from reviewfleet.report.github import repository_path
 
@@ -45,7 +45,9 @@ def sarif_log(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
 def describe(rule: str) -> dict[str, Any]:
     """Each rule's file opens with what it finds, and an example."""
     if rule == UNREADABLE:
-        about = "Finds a record that can't be read, and so was not checked."
+        about = "Finds a record that can't be read or checked."
+    elif rule in OWN_RULES:
+        about = OWN_RULES[rule].about
     else:
         about = import_module(f"reviewfleet.checks.{_MODULES[rule]}").__doc__ or rule
     paragraphs = [" ".join(each.split()) for each in about.split("\n\n")]

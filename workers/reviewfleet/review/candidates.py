@@ -26,7 +26,7 @@ class Candidate:
         False  # Its rule was asked for by name or by the catalogue, so no excluded kind hides it.
     )
     is_unsent: bool = (
-        False  # It holds something that no model may be sent, so it stands as its check made it.
+        False  # It is from a user's rule, or holds something that no model may be sent. It stands as it is.
     )
     id: int = 0
     seconded_by: set[str] = field(default_factory=set)  # Those who found it too.

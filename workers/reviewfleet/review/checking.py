@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from reviewfleet.catalogue.index import Index
-from reviewfleet.checks import CHECKS
-from reviewfleet.checks.house_rules import SCHEMA_RULE, HouseRules
+from reviewfleet.checks import CHECKS, SCHEMA_RULE
+from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.checks.own_rules import OWN
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import parse_path
@@ -42,7 +43,7 @@ def check_record(record: dict[str, Any], spec: Spec, index: Index, extent: Exten
     shown = withheld.shown(record) if found else record
 
     def is_unsent(check: str, finding: Finding) -> bool:
-        if check == _INSTRUCTIONS or withheld.covers(finding.steps):
+        if check in (_INSTRUCTIONS, OWN) or withheld.covers(finding.steps):
             return True
         if check == "catalogue" and _may_quote_others(finding, withheld, index):
             return True

@@ -1,7 +1,7 @@
 """How a batch's records are to be reviewed. Stored with the batch, so workers need no shared disk."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from operator import not_
 from typing import Self
@@ -49,6 +49,15 @@ class Spec(BaseModel):
         """The curator's words as the checks look them up. A compound counts for its parts too."""
         words = [word.lower() for word in (*self.manifest.words, *(self.house_rules or HouseRules()).words)]
         return frozenset(part for word in words for part in (word, *re.findall(r"\w+", word)))
+
+    def missing_rules(self, offered: Collection[str]) -> str | None:
+        """What to tell the user if a worker that has the `offered` rules can't run it."""
+        if missing := [name for name in (self.house_rules or HouseRules()).needed if name not in offered]:
+            return (
+                f"the workers lack the rule {', '.join(missing)}; install its plug-in there or name it under "
+                "`plugins` in their configuration, or turn it off under `rules` in yours"
+            )
+        return None
 
     @property
     def is_packed(self) -> bool:

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from typing import Any
 
+from reviewfleet.checks.own_rules import OWN_RULES
 from reviewfleet.config import DEFAULT_MODEL, PART_SIZE, Config, Price
 from reviewfleet.digests import digest
+from reviewfleet.plugins import load_plugins
 from reviewfleet.pricing import price_of
 from reviewfleet.store.constants import FORMAT
 
@@ -18,6 +20,7 @@ class Profile:
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     retention: int = 90 * 86_400
     tools: list[str] = field(default_factory=list)
+    rules: list[str] = field(default_factory=list)  # From plug-ins.
     equipment: str = ""  # Differs when the tools or the policy do.
     part_size: int = PART_SIZE
     setup: str = ""  # Equal for two workers that can serve the same jobs.
@@ -27,6 +30,7 @@ class Profile:
     @classmethod
     def of(cls, config: Config, default_fingerprint: str | None = None) -> "Profile":
         """A caller's own model client has a `default_fingerprint` that no configuration shows."""
+        load_plugins()
         models = {
             name: {
                 "label": model.label,
@@ -46,9 +50,10 @@ class Profile:
             models,
             retention=max(1, round(config.retention_days * 86_400)),
             tools=[*config.tools, *(name for server in servers for name in server["tools"])],
+            rules=sorted(OWN_RULES),
             equipment=digest(config.model_dump(mode="json", include={"tools", "policy"}), *servers),
             part_size=config.part_size,
-            setup=digest(config.fingerprint, version("reviewfleet"), length=12),
+            setup=digest(config.fingerprint, version("reviewfleet"), *sorted(OWN_RULES), length=12),
             started=time.time(),
         )
 
@@ -67,7 +72,12 @@ class Profile:
         contested = {name for name, model in offered if model["label"] != models[name]["label"]}
         models |= {model["label"]: model for name, model in offered if name in contested}
         tools = sorted({tool for profile in profiles for tool in profile.tools})
-        return replace(by_age[-1], models=models, tools=tools)
+        return replace(
+            by_age[-1],
+            models=models,
+            tools=tools,
+            rules=sorted({name for each in profiles for name in each.rules}),
+        )
 
     def find_model(self, choice: str) -> str | None:
         """The name of the model that `choice`, a name or a `provider:name` label, means."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from reviewfleet.calls import CHARACTERS_PER_TOKEN, Prompt
 from reviewfleet.catalogue.index import Index
+from reviewfleet.errors import ReviewError
 from reviewfleet.pricing import Tokens
 from reviewfleet.records.record import Record
 from reviewfleet.review.agents import prompts
@@ -54,7 +55,10 @@ def estimate(
         return Cost(0, 0)
 
     def checked(at: int) -> int:
-        found = check_record(records[at].data, spec, index, "record") if index else []
+        try:
+            found = check_record(records[at].data, spec, index, "record") if index else []
+        except ReviewError:  # Its review will fail, and say why.
+            return 0
         return sum(each.finding.confidence == "sure" and not each.is_unsent for each in found)
 
     packing = plan_packing(spec, records, profile)

@@ -50,6 +50,8 @@ def plan(
 def check_spec(profile: Profile | None, spec: Spec) -> None:
     if profile is None:
         return
+    if problem := spec.missing_rules(profile.rules):
+        raise ConfigError(problem)
     for name in spec.models:
         if name == DEFAULT_MODEL and name not in profile.models:
             raise ConfigError(f"this team needs a model, and none is named: {HOW_TO_ADD_A_MODEL}")

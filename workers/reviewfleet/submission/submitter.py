@@ -23,7 +23,7 @@ from reviewfleet.submission.budget import check_one_call, make_budget
 from reviewfleet.submission.house_rules import load_house_rules
 from reviewfleet.submission.indexing import batch_index
 from reviewfleet.submission.packing import Packing, plan_packing
-from reviewfleet.submission.plan import default_manifest, model_label, plan
+from reviewfleet.submission.plan import check_spec, default_manifest, model_label, plan
 from reviewfleet.submission.quote import quote
 
 MAX_URGENT = 8  # Of one client's unfinished jobs. More than that is a loop, and waits its turn.
@@ -88,7 +88,8 @@ class Submitter:
             manifest = self.assets.load(name := manifest or default_manifest(profile, model))
         spec = plan(profile, manifest, preset=preset, instructions=instructions, model=model)
         self._manifest_names[spec.manifest.fingerprint] = Path(name).name
-        return spec.model_copy(update={"house_rules": self._house_rules})
+        check_spec(profile, spec := spec.model_copy(update={"house_rules": self._house_rules}))
+        return spec
 
     def submit(self, spec: Spec, records: Sequence[Record | BadRecord], options: Options) -> Receipt:
         with tracing.submitting(len(records)) as traced:

@@ -27,6 +27,8 @@ class Team:
         agents, tools = spec.manifest.agents, [*BUILTIN_TOOLS, *profile.tools]
         for name in {name for agent in agents for name in agent.tools}.difference(tools):
             raise SetupError(f"on the worker: {unknown('tool', name, tools)}")
+        if missing := spec.missing_rules(profile.rules):
+            raise SetupError(missing)
         self._store = store
         # By content, so that one team's bad prompt can't stop another team's agent of the same name.
         self._digest = spec.manifest.fingerprint

@@ -67,6 +67,9 @@ class Format(Protocol):
     def rewrite(self, original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes: ...
 
 
+OWN_FORMATS: dict[str, Format] = {}  # From plug-ins.
+
+
 def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
     try:
         yield from _format_of(name).read(stream, name, encoding)
@@ -109,5 +112,7 @@ def whole(stream: BinaryIO) -> bytes:
 
 def _format_of(name: str) -> Format:
     """Imported on demand: a spreadsheet library is slow to load. Standard input is JSON."""
+    if own := OWN_FORMATS.get(type_of(name)):
+        return own
     module = MODULES.get(type_of(name), "json.files")
     return cast(Format, import_module(f"{__package__}.{module}"))

@@ -1,0 +1,120 @@
+"""Users' own rules: what one is given, what it yields, and how it is run."""
+
+import copy
+import inspect
+import json
+import traceback
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from reviewfleet.catalogue.cells import field_name
+from reviewfleet.catalogue.index import Index
+from reviewfleet.checks import CHECKS, SCHEMA_RULE
+from reviewfleet.checks.rule import Context, Rule
+from reviewfleet.errors import ConfigError, ReviewError
+from reviewfleet.findings import finding
+from reviewfleet.findings.grades import read_category, read_severity
+from reviewfleet.records.paths import Steps, format_path, parse_path, value_at
+
+OWN = "own"  # In the place of a check's name.
+OWN_RULES: dict[str, Rule] = {}
+
+_NO_FIX: Any = object()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a user's rule yields. The field's present value is looked up, so it can't be misquoted."""
+
+    path: str | Steps
+    issue: str
+    _: KW_ONLY
+    suggestion: Any = _NO_FIX
+    severity: int = 2
+    category: str = "Incorrect / Invalid Content"
+    sure: bool = True
+    guess: bool = False
+
+
+class Catalogue:
+    """What a rule may know of the other records."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+
+    def __len__(self) -> int:
+        return self._index.records
+
+    def filled(self, path: str) -> int:
+        """How many records fill this field."""
+        stats = self._index.fields.by_name.get(field_name(parse_path(path)))
+        return stats.records if stats else 0
+
+    def values(self, path: str) -> Counter[str]:
+        """The short values that several records have in this field, as text."""
+        stats = self._index.fields.by_name.get(field_name(parse_path(path)))
+        return Counter(stats.usual if stats else {})
+
+
+Function = TypeVar("Function", bound=Callable[[dict[str, Any], Catalogue], Iterable[Finding] | None])
+
+
+def rule(function: Function) -> Function:
+    """Registers a rule under its function's name. Its docstring says what it finds."""
+    name, module = function.__name__, function.__module__
+    bundled = {SCHEMA_RULE, OWN, *CHECKS, *(each.name for rules in CHECKS.values() for each in rules)}
+    # A notebook's cell defines its function again each time that it runs.
+    if name in bundled or (name in OWN_RULES and OWN_RULES[name].module != module):
+        raise ConfigError(f"there is a rule named {name} already; give the one in {module} another name")
+    about = inspect.getdoc(function) or name
+    OWN_RULES[name] = Rule(name, partial(_run, function), may_change_links=True, module=module, about=about)
+    return function
+
+
+def _run(function: Function, record: dict[str, Any], context: Context) -> Iterator[finding.Finding]:
+    try:
+        # It gets a copy, so that it can't change what the other rules and the agents read.
+        found = function(copy.deepcopy(record), Catalogue(context.index)) or ()
+        return iter([_checked(each, record) for each in found])
+    except (Exception, SystemExit) as error:
+        own = (each for each in traceback.extract_tb(error.__traceback__) if each.name == function.__name__)
+        place = "".join(f" ({Path(each.filename).name}, line {each.lineno})" for each in list(own)[-1:])
+        raise ReviewError(
+            f"the rule {function.__name__} failed{place}: {type(error).__name__}: {error}"
+        ) from None
+
+
+def _checked(given: Finding, record: dict[str, Any]) -> finding.Finding:
+    if not isinstance(given, Finding):
+        raise TypeError(f"it yielded a {type(given).__name__}, and not a reviewfleet.Finding")
+    # A column's name may have a dot in it.
+    steps = (given.path,) if given.path in record else given.path
+    if not (steps := parse_path(steps) if isinstance(steps, str) else tuple(steps)):
+        raise ValueError("a finding needs the path of a field")
+    try:
+        current, is_missing = value_at(record, steps), False
+    except KeyError:
+        current, is_missing = None, True
+        if isinstance(steps[-1], int):
+            raise ValueError(f"the record has no {format_path(steps)}") from None
+    has_fix = given.suggestion is not _NO_FIX
+    suggested = json.loads(json.dumps(given.suggestion, allow_nan=False)) if has_fix else current
+    return finding.Finding(
+        str(given.issue),
+        steps,
+        current,
+        suggested,
+        read_category(given.category),
+        read_severity(given.severity),
+        missing=is_missing,
+        confidence="sure" if given.sure else "possible",
+        fix="unknown"
+        if json.dumps(suggested) == json.dumps(current)
+        else "guess"
+        if given.guess
+        else "exact",
+    )
