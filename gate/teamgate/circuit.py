@@ -94,8 +94,11 @@ class Circuit(BaseModel):
         self, permit: Permit, now: float, settings: BreakerSettings, error: str, source: str | None
     ) -> Self:
         """Failures that share a `source` count once, so that one bad input can't open a breaker."""
-        if self._is_stale(permit) or (source in self.sources and not permit.is_probe):
+        if self._is_stale(permit):
             return self
+        if source in self.sources and not permit.is_probe:
+            news = {"last_error": error, "last_error_at": now}
+            return self if error == self.last_error else self.model_copy(update=news)
         cap = max(settings.max_reset_timeout, settings.reset_timeout)
         wait = min(2 * self.wait, cap) if permit.is_probe else settings.reset_timeout
         sources = (*self.sources, source)[-settings.fail_max :] if source else self.sources

@@ -143,7 +143,7 @@ def test_a_hold_needs_the_login_and_this_site_and_keeps_the_last_error(site):
     assert fetch(reset, form, **{"Sec-Fetch-Site": "cross-site"})[0] == 403
     assert fetch(reset, form, Origin="http://other.example")[0] == 403
     assert fetch(reset)[0] == 405
-    assert fetch(reset, {"name": "model:100%"}) == (404, "There is no breaker model:100%.")
+    assert fetch(reset, {"name": "model:100%"}) == (404, "There is no breaker model:100% in use.")
     asked = [
         site.rig.start(name, env={"TZ": "IST-5:30", "COLUMNS": "300"}) for name in ("breakers", "batches")
     ]
@@ -206,8 +206,61 @@ def test_a_new_worker_with_a_bare_name_is_listed_and_can_be_shut_down(site):
     worker = site.rig.start("worker", "--name", "w1", stderr=subprocess.DEVNULL)
     until(lambda: "celery@w1" in fetch(f"{site.url}workers")[1])
     assert fetch(f"{site.url}api/worker/shutdown/nobody", {})[0] == 404
-    assert fetch(f"{site.url}api/worker/shutdown/celery@w1", {})[0] == 200
-    assert worker.wait(30) == 0
+    page, asked = visit(site, "worker/celery@w1"), []
+    page.once("dialog", lambda dialog: asked.append(dialog.message))
+    page.get_by_role("button", name="Shut Down").click()
+    page.get_by_text("celery@w1 is not alive").wait_for()
+    assert worker.wait(30) == 0 and asked[0].startswith("Shut down celery@w1?")
+
+
+def test_the_breaker_of_a_replaced_key_warns_of_nothing_and_cannot_be_held(site):
+    old, shared = "model:openai:scripted@0ldkey00", site.store.breakers.shared
+    shared.hold(old, "The old key is revoked")
+    page = visit(site, "breakers")
+    row = page.locator(f"[data-breaker='{old}']")
+    assert text(row, ".state") == "unused" and not page.locator("#notices .alert-danger").count()
+    assert not any(old in name for name in metrics(site.url))
+    assert fetch(f"{site.url}api/breaker/hold", {"name": old})[0] == 404
+    assert "would stop nothing" in site.rig.run("breakers", "--hold", old).err
+    assert old not in site.rig.run("breakers", "--hold", "scripted").err.partition("\n")[0]
+    assert site.store.connection.redis.srem("teamgate:breakers", old)
+
+
+def test_an_outage_after_a_rejected_key_is_the_cause_that_shows(site):
+    site.model.script = lambda request: Failure(401, "Incorrect API key")
+    site.client.submit(record(), fresh=True)
+    until(lambda: "are refused" in fetch(site.url)[1])
+    site.model.script = lambda request: Failure(503, "Overloaded")
+    site.client.submit(record(2), fresh=True)
+    until(
+        lambda: "Overloaded" in (page := fetch(f"{site.url}breakers")[1]) and "Incorrect API key" not in page
+    )
+
+
+def test_the_search_finds_ids_and_keeps_what_is_typed_in_a_narrow_window(site):
+    page = visit(site, "tasks")
+    page.set_viewport_size({"width": 420, "height": 800})
+    page.get_by_role("searchbox").press_sequentially("half a na")
+    jobs = site.client.submit_many(map(record, range(51)), "checks.yml")
+    page.get_by_role("link", name="Next").wait_for()
+    page.keyboard.type("me")
+    assert page.get_by_role("searchbox").input_value() == "half a name"
+    for wanted, rows in ((jobs[7].job_id, 1), (jobs[7].batch_id, 50), ("0123456789ab-1", 0)):
+        assert fetch(f"{site.url}tasks?q={wanted}")[1].count("data-job=") == rows
+    for path in ("", "tasks", "workers", "broker", "breakers"):
+        cells = visit(site, path).locator("#board td")
+        assert (
+            0 < max(cells.evaluate_all("all => all.map((each) => each.getBoundingClientRect().right)")) <= 420
+        )
+    page.set_viewport_size({"width": 1400, "height": 900})
+
+
+def test_it_starts_while_redis_is_down_and_recovers(fleet, redis_server):
+    redis_server.kill()
+    _, url = start_flower(fleet)
+    assert "state is unknown" in fetch(url, login=None)[1]
+    redis_server.start()
+    until(lambda: "No batches yet" in fetch(url, login=None)[1])
 
 
 def test_cancel_stops_a_running_job(site):

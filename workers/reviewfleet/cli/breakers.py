@@ -17,7 +17,7 @@ from reviewfleet.store.breakers import Breakers, BreakerView
 from teamgate.documents import unknown
 
 RECENT = 4
-_COLOURS = {"closed": "green", "half-open": "yellow"}
+_COLOURS = {"closed": "green", "half-open": "yellow", "unused": "dim"}
 
 
 def breakers(
@@ -30,7 +30,7 @@ def breakers(
 ) -> None:
     board = open_store().breakers
     if hold:
-        board.shared.hold(name := _find(hold, board), reason)
+        board.hold(name := _find(hold, board), reason)
         say(f"Holding {name} open. `reviewfleet breakers --reset {name}` lifts the hold.")
     if reset:
         board.shared.reset(name := _find(reset, board))
@@ -48,6 +48,7 @@ def _find(wanted: str, board: Breakers) -> str:
     """A full name, or a model's or an agent's own name if only one breaker has it."""
     names = board.shared.names()
     found = [name for name in names if wanted == name or f":{name.rpartition('@')[0]}".endswith(f":{wanted}")]
+    found = sorted(set(found) - board.unused(found)) or found
     if len(found) > 1:  # Only now are views worth it: they count every record in the fleet.
         views = (view for view in board.views() if view.name in found)
         choices = (view.name + (f" ({view.manifest})" if view.manifest else "") for view in views)

@@ -11,8 +11,8 @@ CONCURRENCY = 256  # Reviews in flight in one process, unless told otherwise.
 OWN_QUEUES: set[str] = set()  # Those of this process's open clients.
 
 
-def open_store(url: str | None = None, patience: float = 0) -> Store:
-    return Store(url or fleet_url() or local_url(), patience)
+def open_store(url: str | None = None, patience: float = 0, *, may_be_down: bool = False) -> Store:
+    return Store(url or fleet_url() or local_url(), patience, may_be_down=may_be_down)
 
 
 def worker_queue(config: Config) -> str:

@@ -113,6 +113,9 @@ class Caller:
     def chain(self, name: str) -> list[Model]:
         return self._pool.chain(name)
 
+    def model_breakers(self) -> list[str]:
+        return [model.breaker for model in self._pool.built()]
+
     def limited_models(self) -> list[str]:
         return [model.label for model, limiter in list(self._limiters.items()) if limiter.is_limiting]
 

@@ -18,6 +18,9 @@ class ModelPool:
     def build_all(self) -> list[Model]:
         return [self.get(name) for name in self._config.models]
 
+    def built(self) -> list[Model]:
+        return list(self._built.values())
+
     def chain(self, name: str) -> list[Model]:
         """The model, then its fallbacks in order."""
         model = self.get(name)

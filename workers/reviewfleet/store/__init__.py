@@ -14,8 +14,8 @@ from reviewfleet.store.watcher import Watcher
 
 
 class Store:
-    def __init__(self, url: str, patience: float = 0) -> None:
-        self.connection = Connection(url, patience)
+    def __init__(self, url: str, patience: float = 0, *, may_be_down: bool = False) -> None:
+        self.connection = Connection(url, patience, may_be_down=may_be_down)
         self.breakers = Breakers(self.connection)
         self.deferred = DeferredCalls(self.connection)
         self.jobs = Jobs(self.connection)

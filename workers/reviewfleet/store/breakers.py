@@ -1,11 +1,12 @@
 """The fleet's breakers: teamgate's, on this store's connection, with what operators want to know of each."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
-from reviewfleet.errors import StoreError
+from reviewfleet.errors import InputError, StoreError
 from reviewfleet.store.census import Census, take_census
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.constants import ON_BREAKER
@@ -32,6 +33,7 @@ class BreakerView:
     blocked_by: (
         str | None
     )  # What the breaker doesn't count: a model's rejected key, or an agent's open models.
+    is_unused: bool  # It is of a model, URL or key that no live worker has, so it stops nothing.
 
     @property
     def kind(self) -> str:
@@ -44,6 +46,8 @@ class BreakerView:
     @property
     def condition(self) -> str:
         """Its state as operators are told it. Only "closed" means that work gets through."""
+        if self.is_unused:
+            return "unused"
         if self.held:
             return "held open"
         if self.blocked_by and self.kind == "model":
@@ -85,8 +89,21 @@ class Breakers:
         """True for one caller in the fleet every `seconds`: the one that wakes a job to probe with."""
         return bool(self._connection.script("once", f"rf:waking:{name}", seconds, ""))
 
+    def unused(self, names: Iterable[str]) -> set[str]:
+        """The models' breakers that no live worker has. With no live worker, the next may have any."""
+        now = self._connection.now()
+        live = self._connection.request(lambda client: client.zrangebyscore("rf:in_use", now, "+inf"))
+        return {name for name in names if name.startswith("model:")}.difference(live) if live else set()
+
+    def hold(self, name: str, reason: str) -> None:
+        if self.unused([name]):
+            raise InputError(
+                f"no live worker has the model and key of {name}, so holding it would stop nothing"
+            )
+        self.shared.hold(name, reason)
+
     def views(self, census: Census | None = None) -> list[BreakerView]:
-        """Every breaker, those that aren't closed first, then models before agents."""
+        """Every breaker, those that aren't closed first, then models before agents, and unused ones last."""
         census = census or take_census(self._connection)
         names = self.shared.names()
         now, circuits = self.shared.read(names)
@@ -94,15 +111,15 @@ class Breakers:
         agents, chains, manifests = (dict(zip(names, details[at::3], strict=True)) for at in range(3))
         models = {name: each for name, each in zip(names, circuits, strict=True) if name.startswith("model:")}
 
-        refusals = self.refusals.current(list(models), census.open_batches, now)
+        unused = {name for name in self.unused(models) if not census.by_reason[ON_BREAKER + name]}
+        models = {name: each for name, each in models.items() if name not in unused}
+        failed_at = {name: each.last_error_at or 0 for name, each in models.items()}
+        refusals = self.refusals.current(failed_at, census.open_batches, now)
 
         def blocker(name: str) -> str | None:
-            if name in models:
+            if name.startswith("model:"):
                 return refusals.get(name)
-            # Workers of the first release note no chain, only the agents of each model.
-            known = [chain.split() for chain in chains[name]]
-            guessed = [model for model in models if agents[name] & agents[model]]
-            return _open_models(known or [guessed], models, refusals, now, census)
+            return _open_models([chain.split() for chain in chains[name]], models, refusals, now, census)
 
         views = [
             BreakerView(
@@ -123,10 +140,13 @@ class Breakers:
                 hold_reason=circuit.cause if circuit.held else None,
                 manifest=manifests[name],
                 blocked_by=blocker(name),
+                is_unused=name in unused,
             )
             for name, circuit in zip(names, circuits, strict=True)
         ]
-        return sorted(views, key=lambda view: (view.condition == "closed", view.kind != "model"))
+        return sorted(
+            views, key=lambda view: (view.is_unused, view.condition == "closed", view.kind != "model")
+        )
 
 
 class _PatientClient:

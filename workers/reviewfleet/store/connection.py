@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from hashlib import sha1
 from importlib.resources import files
@@ -31,11 +32,12 @@ return type(cluster) == 'string' and string.find(cluster, 'cluster_enabled:1')
 
 
 class Connection:
-    def __init__(self, url: str, patience: float = 0) -> None:
+    def __init__(self, url: str, patience: float = 0, *, may_be_down: bool = False) -> None:
         self.address = RedisAddress.parse(url)
         self.redis = _build_client(self.address)
-        self.check(patience)
-        self._check_scripts()
+        with suppress(*([StoreUnreachable] if may_be_down else [])):
+            self.check(patience)
+            self._check_scripts()
 
     def check(self, patience: float = 0) -> None:
         """Raise unless Redis answers."""

@@ -1,7 +1,7 @@
 """Models that reject the workers' key or settings. That is no outage, so no breaker counts it."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -32,8 +32,10 @@ class Refusals:
         with suppress(StoreError):
             self._connection.request(lambda client: client.delete(_key(breaker)), patience=0)
 
-    def current(self, breakers: Sequence[str], batches: Sequence[BatchView], now: float) -> dict[str, str]:
-        """Why each breaker's model is refused, for those that are."""
+    def current(
+        self, breakers: Mapping[str, float], batches: Sequence[BatchView], now: float
+    ) -> dict[str, str]:
+        """Why each breaker's model is refused, for those that are. Each comes with the time of its last outage."""
 
         def read(client: Any) -> Iterator[tuple[str, str | None]]:
             pipeline = client.pipeline(transaction=False)
@@ -44,7 +46,11 @@ class Refusals:
         paused = [batch.created for batch in batches if batch.paused and batch.pause_cause == "setup"]
         since = min([now - SHOWN_FOR, *paused])
         found = {name: json.loads(stored) for name, stored in self._connection.request(read) if stored}
-        return {name: refusal["why"] for name, refusal in found.items() if refusal["at"] >= since}
+        return {
+            name: refusal["why"]
+            for name, refusal in found.items()
+            if refusal["at"] >= max(since, breakers[name])
+        }
 
 
 def _key(breaker: str) -> str:

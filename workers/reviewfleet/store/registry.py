@@ -32,11 +32,13 @@ class Registry:
         owned: bool,
         answered: bool,
         limited: Sequence[str],
+        breakers: Sequence[str],
     ) -> None:
         """`owned`: the queue has this one worker, and its jobs end with it.
 
         `answered`: a provider has answered this worker since it last announced itself.
         `limited`: the models whose rate limit its calls are waiting for.
+        `breakers`: those of its models.
         """
         offer = (
             json.dumps(asdict(profile)),
@@ -45,7 +47,7 @@ class Registry:
             int(answered),
             ", ".join(limited),
         )
-        self._connection.script("announce", queue, worker, lifetime, *offer, patience=0)
+        self._connection.script("announce", queue, worker, lifetime, *offer, *breakers, patience=0)
 
     def workers(self, queue: str) -> list[str]:
         now = self._connection.now()

@@ -1,11 +1,13 @@
-"""Finds jobs by status and label, newest batch first, with a bounded amount of work at a time."""
+"""Finds jobs by status, and by label or id, newest batch first, with a bounded amount of work at a time."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.constants import PAGE
 from reviewfleet.store.views import job_id_of
 
+_ID = re.compile(r"[0-9a-f]{12}(-[0-9]+)?")
 MAX_REQUESTS = 200  # For one search. Each looks at a page of one batch.
 
 
@@ -19,6 +21,12 @@ class Search:
 
 def find_jobs(connection: Connection, search: Search, most: int) -> tuple[list[str], str | None]:
     """The ids of the jobs found, and of the job to go on from if there may be more."""
+    if named := _ID.fullmatch(search.text.strip().lower()):
+        key = f"rf:job:{named[0]}" if named[1] else f"rf:batch:{named[0]}"
+        if connection.request(lambda client: client.exists(key)):  # Or else it is a record's label.
+            if named[1]:
+                return [named[0]], None
+            search = replace(search, text="", batch_id=named[0])
     batches = [search.batch_id] if search.batch_id else _batches_from(connection, search.start)
     found: list[str] = []
     requests = 0

@@ -40,12 +40,14 @@ class ChangeBreaker(_Action):
             if name not in store.breakers.shared.names():
                 return None
             if change == "hold":
-                store.breakers.shared.hold(name, reason)
+                if store.breakers.unused([name]):
+                    return None
+                store.breakers.hold(name, reason)
                 return f"Holding {name} open."
             store.breakers.shared.reset(name)
             return f"Closed {name}."
 
-        await self.act(apply, f"There is no breaker {name}.")
+        await self.act(apply, f"There is no breaker {name} in use.")
 
 
 class ShutDownWorker(_Action):

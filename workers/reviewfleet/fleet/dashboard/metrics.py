@@ -68,7 +68,7 @@ def _of_breakers(fleet: Snapshot) -> Iterator[Metric]:
         "1 if an agent's breaker is closed and it has a model.",
         labels=["name", "manifest"],
     )
-    for view in fleet.breakers:
+    for view in (each for each in fleet.breakers if not each.is_unused):
         if view.kind == "model":
             refused.add_metric([view.name], int(bool(view.blocked_by)))
         else:

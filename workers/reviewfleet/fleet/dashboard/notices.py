@@ -46,7 +46,7 @@ def _unserved_queues(fleet: Snapshot) -> Iterator[Notice]:
 
 
 def _stopped_breakers(fleet: Snapshot) -> Iterator[Notice]:
-    for view in fleet.breakers:
+    for view in (each for each in fleet.breakers if not each.is_unused):
         if view.state != "closed":
             owner = f" of {view.manifest}" if view.manifest else ""
             headline = f"The breaker {view.title}{owner} is {'held open' if view.held else view.state}."

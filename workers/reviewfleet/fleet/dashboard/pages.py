@@ -77,9 +77,8 @@ class WorkerPage(Page, WorkerView):  # type: ignore[misc]
             is_alive = False
         if not is_alive or self.get_argument("bare"):
             return await self.show(name)
-        if "stats" not in self.application.workers.get(name, {}):
-            # Flower asks once, and after a Redis restart that only finds its connections closed.
-            await self.application.update_workers(workername=name)
+        # Flower would show what it has from the last visit. And after a Redis restart its first try only fails.
+        await self.application.update_workers(workername=name)
         await WorkerView.get(self, name)
 
     async def details(self, fleet: Snapshot, *path: str) -> dict[str, Any]:

@@ -28,7 +28,7 @@ from reviewfleet.store.constants import FLEET_QUEUE
 def run_flower(options: Any, on_ready: Callable[[str], None]) -> None:
     """Serve until told to stop. `on_ready` is given the address to visit."""
     queue = FLEET_QUEUE if fleet_url() else worker_queue(load_config(None))
-    store = open_store()
+    store = open_store(may_be_down=True)  # That is when it is needed most, and its pages say so.
     harden_handlers()
     urls.handlers[:] = _routes(urls.handlers)
     try:
@@ -67,7 +67,7 @@ def _routes(flowers: list[Any]) -> list[Any]:
         url("/notices", Page, {"board": "", "bare": True}, name="notices"),
         url("/api/breaker/(hold|reset)", ChangeBreaker, name="change"),
         url("/api/task/revoke/(.+)", CancelJob, name="cancel"),
-        url("/api/worker/shutdown/(.+)", ShutDownWorker),
+        url("/api/worker/shutdown/(.+)", ShutDownWorker, name="shutdown"),
         url("/api/queues/length", QueueLengths),
         url("/metrics", FleetMetrics),
     ]

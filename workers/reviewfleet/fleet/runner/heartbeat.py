@@ -73,6 +73,7 @@ class Heartbeat:
             owned=me.owned,
             answered=answered,
             limited=caller.limited_models(),
+            breakers=caller.model_breakers(),
         )
 
     def _make_room_for_urgent_jobs(self) -> None:

@@ -1,4 +1,4 @@
--- Say that a worker is alive, and what it offers. With a lifetime of 0, say that it has gone.
+-- Say that a worker is alive, what it offers, and then its models' breakers. With a lifetime of 0, say that it has gone.
 local queue, worker, lifetime, profile, retention, owned, answered, limited = unpack(ARGV)
 go_on_when_full()
 local workers = 'rf:workers:' .. queue
@@ -13,3 +13,8 @@ else
 end
 if answered == '1' then call('SET', 'rf:answered:' .. queue, NOW, 'EX', 3600) end
 if limited ~= '' then call('SET', 'rf:limited:' .. queue, limited, 'EX', 5) end
+for at = 9, #ARGV do
+  call('ZADD', 'rf:in_use', math.max(NOW + lifetime, tonumber(call('ZSCORE', 'rf:in_use', ARGV[at])) or 0), ARGV[at])
+end
+call('ZREMRANGEBYSCORE', 'rf:in_use', '-inf', NOW)
+call('EXPIRE', 'rf:in_use', retention)
