@@ -103,7 +103,7 @@ def _read_at_start(env):
 
 def _preload():
     import reviewfleet
-    from reviewfleet.review.checks import misspellings
+    from reviewfleet.checks import misspellings
 
     own = (module.name for module in pkgutil.walk_packages(reviewfleet.__path__, "reviewfleet."))
     for name in (*own, *LIBRARIES):
