@@ -56,7 +56,9 @@ def check_call(path, old, function):
 @pytest.mark.parametrize("name", SURFACES)
 def test_python_names_keep_their_places_signatures_and_bases(name):
     for path, old in SURFACES[name]["names"].items():
-        path = path.replace("reviewfleet.review.checks:", "reviewfleet.checks:")  # The changelog's upgrade step.
+        path = path.replace(
+            "reviewfleet.review.checks:", "reviewfleet.checks:"
+        )  # The changelog's upgrade step.
         owner, _, member = path.rpartition(".")
         if ":" in owner and member in getattr(pkgutil.resolve_name(owner), "__dataclass_fields__", ()):
             continue
