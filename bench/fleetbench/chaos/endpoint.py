@@ -16,7 +16,7 @@ from fleetbench.workload import RIGHT_UNIT, WRONG_UNIT
 from . import records
 
 _WORKER = re.compile(rb"openai-project: *(\S+)", re.IGNORECASE)
-_RECORD = re.compile(r'(?m)^(?:(r\d+) )?\{"idno":"REC-(\d+)"')
+_RECORD = re.compile(r'(?m)^(?:(r\d+) )?\{"id":"REC-(\d+)"')
 _CANDIDATE = re.compile(r'(?m)^\{"id":(\d+),.*?REC-(\d+)')
 _GRADES = {"categorizer": "issue_category", "severity_scorer": "issue_severity"}
 

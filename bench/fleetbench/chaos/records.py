@@ -18,7 +18,7 @@ def record(number):
     subject, place = pick(workload.SUBJECTS), pick(workload.PLACES)
     source = f"{pick(workload.QUALITIES)} {pick(workload.THINGS)} that {pick(workload.ACTORS)}"
     return {
-        "idno": f"REC-{number}",
+        "id": f"REC-{number}",  # The old release's team excludes `idno`, so the endpoint would not see that.
         "name": f"Annual {subject} in {place}, in millimetres",
         "unit": WRONG_UNIT if is_flawed(number) else RIGHT_UNIT,
         "definition": f"Mean {subject}, from {source} {pick(workload.VERBS)} {pick(workload.REASONS)}.",
