@@ -89,7 +89,8 @@ def test_a_fleet_that_lacks_a_rule_says_so_before_it_starts(fleet, model):
         ("yield 'wrong'", "it yielded a str, and not a reviewfleet.Finding"),
         ("yield Finding('title', 'Bad.', severity=9)", "severity"),
         ("yield Finding('title', 'Bad.', suggestion={1})", "not JSON serializable"),
-        ("raise SystemExit", "SystemExit"),
+        ("raise SystemExit; yield", "SystemExit"),
+        ("yield Finding('title.en', 'Bad.', suggestion='x')", "no place for title.en"),
     ],
 )
 def test_what_a_rule_gets_wrong_is_named(local, body, message):
@@ -103,13 +104,33 @@ def test_what_a_rule_gets_wrong_is_named(local, body, message):
     [
         ("import nowhere", "can't import 'house'"),
         (RULES.replace("no_licence", "placeholder"), "a rule named placeholder"),
+        (RULES.replace("@rule", ""), "registers no rule, format or connector"),
+        (RULES.replace("no_licence", "shouting_title"), "defines the rule shouting_title twice"),
+        (RULES.replace("yield", "return"), "has no `yield`"),
+        (CONNECTOR.replace("id_of", "name_of"), "lacks the method id_of"),
     ],
-    ids=["import", "name"],
+    ids=["import", "name", "nothing", "twice", "return", "abstract"],
 )
 def test_a_broken_plug_in_stops_the_command(local, source, message):
     plug_in(local, source)
     ran = local.run("check", local.write("in.jsonl", RECORDS))
     assert ran.code == 2 and message in ran.err
+
+
+def test_a_plug_in_that_another_module_hides_stops_the_command(local):
+    local.write("email.py", RULES)
+    local.configure(plugins=["email"])
+    ran = local.run("check", local.write("in.jsonl", RECORDS))
+    assert ran.code == 2 and "another module named email" in ran.err
+
+
+def test_a_nested_fix_brings_its_missing_parents_and_a_print_stays_out_of_the_results(local):
+    body = "print('hi'); yield Finding(['meta', 'lang'], 'No language.', suggestion='en')"
+    plug_in(local, f"from reviewfleet import Finding, rule\n@rule\ndef mine(record, catalogue):\n    {body}")
+    records = [{"id": "A"}, {"id": "B", "meta": None}, {"id": "C", "meta": {"by": "Ana"}}]
+    ran = local.run("check", local.write("in.jsonl", records), *JSONL)
+    whole = [("mine", "exact", {"meta": {"lang": "en"}})]
+    assert found(ran) == [whole, whole, [("mine", "exact", {"meta.lang": "en"})]]
 
 
 @pytest.mark.plain_processes
@@ -122,7 +143,9 @@ def test_a_format_and_a_connector_come_from_an_installed_package(local):
             }
             self.send_response(200)
             self.end_headers()
-            self.wfile.write(json.dumps(pages.get(self.path) or {"id": self.path[-1]}).encode())
+            self.wfile.write(
+                json.dumps(pages.get(self.path) or {"id": self.path[-1], "status": "failed"}).encode()
+            )
 
     local.write("site/house.py", FORMAT + CONNECTOR)
     local.write("site/house-1.dist-info/METADATA", "Name: house\nVersion: 1\n")
@@ -132,7 +155,8 @@ def test_a_format_and_a_connector_come_from_an_installed_package(local):
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         ran = local.run("pull", f"shelf+http://127.0.0.1:{server.server_port}", "--output", "shelf.jsonl")
         server.shutdown()
-    assert ran.code == 0 and (local.folder / "shelf.jsonl").read_text() == '{"id": "A"}\n{"id": "B"}\n'
+    pulled = [json.loads(line) for line in (local.folder / "shelf.jsonl").read_text().splitlines()]
+    assert ran.code == 0 and pulled == [{"id": each, "status": "failed"} for each in "AB"]
     local.write("in.bars", "A|Rivers\nB|Local goverment\n")
     assert local.run("check", "in.bars").out.startswith("in.bars:2:9: error: 'goverment'")
 

@@ -12,18 +12,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from reviewfleet.catalogue.cells import field_name
+from reviewfleet.catalogue.fields import FieldStats
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import CHECKS, SCHEMA_RULE
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.errors import ConfigError, ReviewError
 from reviewfleet.findings import finding
-from reviewfleet.findings.grades import read_category, read_severity
+from reviewfleet.findings.grades import Untrusted, read_category, read_severity
 from reviewfleet.records.paths import Steps, format_path, parse_path, value_at
+from reviewfleet.registered import REGISTERED
 
 OWN = "own"  # In the place of a check's name.
 OWN_RULES: dict[str, Rule] = {}
-
-_NO_FIX: Any = object()
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Finding:
     path: str | Steps
     issue: str
     _: KW_ONLY
-    suggestion: Any = _NO_FIX
+    suggestion: Any = None
     severity: int = 2
     category: str = "Incorrect / Invalid Content"
     sure: bool = True
@@ -50,17 +50,21 @@ class Catalogue:
         return self._index.records
 
     def filled(self, path: str) -> int:
-        """How many records fill this field."""
-        stats = self._index.fields.by_name.get(field_name(parse_path(path)))
-        return stats.records if stats else 0
+        """How many records fill this field, if several do."""
+        return self._stats(path).records
 
     def values(self, path: str) -> Counter[str]:
         """The short values that several records have in this field, as text."""
-        stats = self._index.fields.by_name.get(field_name(parse_path(path)))
-        return Counter(stats.usual if stats else {})
+        return Counter(self._stats(path).usual)
+
+    def _stats(self, path: str) -> FieldStats:
+        name, fields = field_name(parse_path(path)), self._index.fields
+        if name not in fields.by_name and name in fields.objects:
+            raise ValueError(f"{path} holds other fields; ask about one of those")
+        return fields.by_name.get(name, FieldStats())
 
 
-Function = TypeVar("Function", bound=Callable[[dict[str, Any], Catalogue], Iterable[Finding] | None])
+Function = TypeVar("Function", bound=Callable[[dict[str, Any], Catalogue], Iterable[Finding]])
 
 
 def rule(function: Function) -> Function:
@@ -70,6 +74,9 @@ def rule(function: Function) -> Function:
     # A notebook's cell defines its function again each time that it runs.
     if name in bundled or (name in OWN_RULES and OWN_RULES[name].module != module):
         raise ConfigError(f"there is a rule named {name} already; give the one in {module} another name")
+    if not inspect.isgeneratorfunction(inspect.unwrap(function)):
+        raise ConfigError(f"the rule {name} has no `yield`; write `yield Finding(...)`")
+    REGISTERED.append(f"the rule {name}")
     about = inspect.getdoc(function) or name
     OWN_RULES[name] = Rule(name, partial(_run, function), may_change_links=True, module=module, about=about)
     return function
@@ -78,8 +85,10 @@ def rule(function: Function) -> Function:
 def _run(function: Function, record: dict[str, Any], context: Context) -> Iterator[finding.Finding]:
     try:
         # It gets a copy, so that it can't change what the other rules and the agents read.
-        found = function(copy.deepcopy(record), Catalogue(context.index)) or ()
+        found = function(copy.deepcopy(record), Catalogue(context.index))
         return iter([_checked(each, record) for each in found])
+    except Untrusted as error:
+        raise ReviewError(f"the rule {function.__name__} failed on a finding: {error}") from None
     except (Exception, SystemExit) as error:
         own = (each for each in traceback.extract_tb(error.__traceback__) if each.name == function.__name__)
         place = "".join(f" ({Path(each.filename).name}, line {each.lineno})" for each in list(own)[-1:])
@@ -92,17 +101,18 @@ def _checked(given: Finding, record: dict[str, Any]) -> finding.Finding:
     if not isinstance(given, Finding):
         raise TypeError(f"it yielded a {type(given).__name__}, and not a reviewfleet.Finding")
     # A column's name may have a dot in it.
-    steps = (given.path,) if given.path in record else given.path
-    if not (steps := parse_path(steps) if isinstance(steps, str) else tuple(steps)):
+    path = (given.path,) if isinstance(given.path, str) and given.path in record else given.path
+    if not (steps := parse_path(path) if isinstance(path, str) else tuple(path)):
         raise ValueError("a finding needs the path of a field")
-    try:
-        current, is_missing = value_at(record, steps), False
-    except KeyError:
-        current, is_missing = None, True
-        if isinstance(steps[-1], int):
-            raise ValueError(f"the record has no {format_path(steps)}") from None
-    has_fix = given.suggestion is not _NO_FIX
-    suggested = json.loads(json.dumps(given.suggestion, allow_nan=False)) if has_fix else current
+    there, value = _reach(record, steps)
+    suggested = json.loads(json.dumps(given.suggestion, allow_nan=False))
+    if suggested is not None:
+        # A fix can add one field, so it brings the objects around it that the record lacks.
+        while len(steps) > there + (value is not None):
+            steps, suggested = steps[:-1], {steps[-1]: suggested}
+    is_missing = len(steps) > there
+    current = None if is_missing else value
+    suggested = current if suggested is None else suggested
     return finding.Finding(
         str(given.issue),
         steps,
@@ -118,3 +128,16 @@ def _checked(given: Finding, record: dict[str, Any]) -> finding.Finding:
         if given.guess
         else "exact",
     )
+
+
+def _reach(record: dict[str, Any], steps: Steps) -> tuple[int, Any]:
+    """How many of the steps the record has, and its value there. The rest must be keys that could be added."""
+    value: Any = record
+    for there, step in enumerate(steps):
+        try:
+            value = value_at(value, (step,))
+        except KeyError:
+            if isinstance(value, dict | None) and all(isinstance(each, str) for each in steps[there:]):
+                return there, value
+            raise ValueError(f"the record has no place for {format_path(steps)}") from None
+    return len(steps), value

@@ -1,6 +1,8 @@
 """The `check` command: the checks alone, in this process, for hooks and CI."""
 
+import sys
 from collections.abc import Iterable, Sequence
+from contextlib import redirect_stdout
 from enum import StrEnum
 from itertools import groupby
 from pathlib import Path
@@ -87,7 +89,8 @@ def check(
     for result in results:
         if isinstance(record := result.record, Record):
             try:
-                result.shown = run_checks_only(record.data, spec, index, part_size)
+                with redirect_stdout(sys.stderr):  # A user's rule may print.
+                    result.shown = run_checks_only(record.data, spec, index, part_size)
             except ReviewError as error:
                 result.record = BadRecord(record.label, record.source, f"{record.source}: {error}")
             result.rejected = _leave_out(result, rejections)

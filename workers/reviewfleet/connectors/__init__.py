@@ -6,6 +6,7 @@ from typing import TypeVar
 from reviewfleet.connectors.connector import Connector, JsonConnector, Listed, Page, Selection
 from reviewfleet.connectors.session import checked_url
 from reviewfleet.errors import ConfigError, InputError
+from reviewfleet.registered import REGISTERED
 
 __all__ = [
     "KINDS",
@@ -38,6 +39,9 @@ def register_connector(connector: Own) -> Own:
         raise ConfigError(
             f"{connector.__name__} needs a `kind` in lower-case letters that no other connector has"
         )
+    if lacking := sorted(connector.__abstractmethods__):
+        raise ConfigError(f"{connector.__name__} lacks the method {', '.join(lacking)}")
+    REGISTERED.append(f"the connector {kind}")
     KINDS[kind] = connector
     return connector
 

@@ -41,6 +41,7 @@ _ITEM_KEYS = {"tags": {"name"}, "extras": {"key", "value"}}
 
 class Ckan(JsonConnector):
     kind = "ckan"
+    wraps_answers = True
     filters = frozenset({"organisation", "query", "set"})
     identities = MappingProxyType({"resources": "id", "extras": "key", "tags": "name", "groups": "id"})
     bookkeeping = frozenset(

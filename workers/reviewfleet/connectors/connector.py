@@ -102,6 +102,7 @@ class JsonConnector(Connector):
     bookkeeping: ClassVar[frozenset[str]] = frozenset()  # Keys that the server changes with any write.
     proof: ClassVar[tuple[str, ...]] = ()  # Keys that show a record to be the reviewed one, if its id can't.
     afterword: ClassVar[str] = ""
+    wraps_answers: ClassVar[bool] = False  # So an answer's `success` or `status` is not a record's own field.
 
     @abstractmethod
     def id_of(self, record: Json) -> str | None:
@@ -145,11 +146,8 @@ class JsonConnector(Connector):
         if not isinstance(answer, dict):
             reply.raise_for_status()
             raise self.stranger()
-        if (
-            reply.status >= 400
-            or answer.get("success") is False
-            or answer.get("status") in ("failed", "ERROR")
-        ):
+        says_no = answer.get("success") is False or answer.get("status") in ("failed", "ERROR")
+        if reply.status >= 400 or (self.wraps_answers and says_no):
             raise refusal(reply.status, self.session.complaint(reply.status, _cause(answer)))
         return answer
 

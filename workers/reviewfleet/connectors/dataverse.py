@@ -23,6 +23,7 @@ _FIELD = 5  # The steps to one field: latestVersion.metadataBlocks.BLOCK.fields[
 
 class Dataverse(JsonConnector):
     kind = "dataverse"
+    wraps_answers = True
     filters = frozenset({"query", "set"})
     key_header = "X-Dataverse-key"
     content = ("latestVersion", "metadataBlocks")

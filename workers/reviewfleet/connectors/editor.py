@@ -10,6 +10,7 @@ from reviewfleet.records.paths import json_pointer, value_at
 
 class Editor(JsonConnector):
     kind = "editor"
+    wraps_answers = True
     filters = frozenset({"query", "set"})
     key_header = "X-API-KEY"
     content = ("metadata",)

@@ -52,6 +52,7 @@ _KEEP_NULLS = ("script", "visualization")
 
 class Nada(JsonConnector):
     kind = "nada"
+    wraps_answers = True
     filters = frozenset({"query", "set"})
     key_header = "X-API-KEY"
     content = ("metadata",)

@@ -13,6 +13,7 @@ from reviewfleet.records.formats.splicing import Original
 from reviewfleet.records.formats.written import Written
 from reviewfleet.records.paths import Steps, leaves, value_at
 from reviewfleet.records.record import Entries, Source, record_at
+from reviewfleet.registered import REGISTERED
 
 Read = Callable[[str], Iterable[dict[str, Any]]]
 Write = Callable[[str, int, Steps, Any], str]
@@ -26,6 +27,7 @@ def register_format(suffix: str, read: Read, write: Write | None = None) -> None
         raise ConfigError(f"a format's suffix is written like .ini, and not {suffix!r}")
     if (suffix := suffix.lower()) in MODULES and suffix not in OWN_FORMATS:
         raise ConfigError(f"reviewfleet reads {suffix} files itself")
+    REGISTERED.append(f"the format {suffix}")
     MODULES[suffix], OWN_FORMATS[suffix] = "own_formats", _Format(suffix, read, write)
 
 
@@ -50,6 +52,8 @@ class _Format:
             try:
                 value_at(wanted[at], change.steps[:-1])[change.steps[-1]] = change.value
                 text = self.writer(text, at, change.steps, change.value)
+                if not isinstance(text, str):
+                    raise TypeError("its `write` must return the whole text")
             except Exception as error:
                 raise change.refusal(self._failure(error)) from None
         if self._records(text) != wanted:
