@@ -246,6 +246,8 @@ def test_other_hyphens_stay_and_no_piece_is_corrected(text):
     [
         "If if doubt, use the later one.",
         "The list is is alphabetical order.",
+        "Where data are missing is is the mean of the region.",
+        "In some years is is higher.",
         "It it a survey of ports.",
         "This this a list of ports.",
         "Ports closed as as result.",

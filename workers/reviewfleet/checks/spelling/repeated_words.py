@@ -33,7 +33,7 @@ _WRAPPED = re.compile(r"(?<=[a-z,] )(the|of|and|to|an?|is|are|with|by|from) ?\r?
 _BEFORE, _AFTER = re.compile(r"([a-z]*) ?$"), re.compile(r" ?([a-z]*)")
 _SHORT_WORD = 5.3  # How common a word must be for a hand to type it by habit.
 _UNLISTED = 2.0  # How much rarer than the lists allow a pair that they lack is taken to be.
-_IN_DOUBT = -1.3  # A reading that is a twentieth as likely as the plain one is a rival.
+_IN_DOUBT = -2.0  # A reading that is a hundredth as likely as the plain one is a rival.
 _JOINERS = frozenset(["and", "by", "after", "upon", "to", "on"])
 _MEANT_TWICE = frozenset(
     re.findall(
