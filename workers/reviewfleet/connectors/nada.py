@@ -19,7 +19,7 @@ from reviewfleet.connectors.connector import (
 )
 from reviewfleet.connectors.session import Rejected, Unanswered
 from reviewfleet.errors import PortalError
-from reviewfleet.records.paths import Steps, value_at
+from reviewfleet.records.paths import Steps, value_at, value_or_none
 
 # For each type of record, the part of its metadata that holds its idno, and perhaps its other identifiers.
 _TITLES: dict[str, Steps] = {
@@ -90,7 +90,7 @@ class Nada(JsonConnector):
         """With any update, NADA makes a study's address, aliases, DOI and data files anew from its metadata."""
         kind, idno = record.get("type"), record.get("idno")
         title = ("metadata", *_TITLES.get(str(kind), ()))
-        if (inner := _at(record, (*title, "idno"))) and inner != idno:
+        if (inner := value_or_none(record, (*title, "idno"))) and inner != idno:
             yield (
                 (),
                 f"any update would rename the study to {inner!r}; make its two idnos agree on the portal",
@@ -155,7 +155,7 @@ def _body(record: Json, changes: Sequence[FieldChange]) -> Json:
     ):
         # A merge can't take away what these changes may.
         for steps in [*removed, *([("metadata", *_RESOURCES[kind])] if kind in _RESOURCES else [])]:
-            (_at(wanted, steps[:-1]) or {}).pop(steps[-1], None)
+            (value_or_none(wanted, steps[:-1]) or {}).pop(steps[-1], None)
         return {**wanted["metadata"], "merge_options": "replace"}
     body: Json = {}
     for steps in removed:
@@ -167,7 +167,9 @@ def _body(record: Json, changes: Sequence[FieldChange]) -> Json:
         # Null at the first key that the record lacks, or the merge would leave empty objects down to there.
         above = (resources[:depth] for depth in range(1, len(resources)))
         _put(
-            body, next((steps for steps in above if _at(wanted["metadata"], steps) is None), resources), None
+            body,
+            next((steps for steps in above if value_or_none(wanted["metadata"], steps) is None), resources),
+            None,
         )
     return body
 
@@ -178,15 +180,9 @@ def _put(part: dict[Any, Any], keys: Steps, value: Any) -> None:
     part[keys[-1]] = value
 
 
-def _at(record: Json, steps: Steps) -> Any:
-    with suppress(KeyError):
-        return value_at(record, steps)
-    return None
-
-
 def _items(record: Json, steps: Steps) -> list[Json]:
     """PHP writes a list as an object if it has keys."""
-    found = _at(record, steps)
+    found = value_or_none(record, steps)
     members = found.values() if isinstance(found, dict) else found if isinstance(found, list) else ()
     return [each for each in members if isinstance(each, dict)]
 

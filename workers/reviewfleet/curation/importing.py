@@ -55,12 +55,17 @@ def read_entries(path: Path) -> list[Entry]:
     return [entry for each in read_decisions(path) for entry in _from_format_1(each, path.name, _saved(path))]
 
 
-def _from_format_1(decision: Decision, who: str, when: datetime) -> Iterator[Entry]:
-    values = {
+def edits_of(decision: Decision) -> list[Subject]:
+    finding = {
         "current_metadata": {decision.path: decision.current},
         "suggested_metadata": {decision.path: decision.suggested},
+        "rule": decision.rule,
     }
-    found = [subject for subject, _ in subjects(decision.key, values | {"rule": decision.rule})]
+    return [subject for subject, _ in subjects(decision.key, finding)]
+
+
+def _from_format_1(decision: Decision, who: str, when: datetime) -> Iterator[Entry]:
+    found = edits_of(decision)
     said: dict[str, Any] = {"record": record_name(decision.record), "who": who, "when": when}
     if decision.decision == "accept" and "value" in decision.model_fields_set:
         if isinstance(decision.current, str) and not decision.has_no_fix:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from reviewfleet.config import home
 from reviewfleet.curation.decisions import Decision, read_decisions
-from reviewfleet.curation.importing import SPREADSHEETS, is_format_1, read_entries
+from reviewfleet.curation.importing import SPREADSHEETS, edits_of, is_format_1, read_entries
 from reviewfleet.curation.ledger import Entry, Ledger, Standing, who_decides
 from reviewfleet.digests import digest
-from reviewfleet.findings.subjects import Subject, subjects
+from reviewfleet.findings.subjects import Subject
 from reviewfleet.records.labels import record_name
 from reviewfleet.records.writing import PRIVATE, write_atomically
 
@@ -42,7 +42,7 @@ def contested(decided: Sequence[Decision], ledger: Ledger, files: Sequence[Path]
         if each.who not in own:
             said[each.record, each.path, each.subject.everywhere][each.who] = each
     for at, decision in enumerate(decided):
-        for subject in _edits_of(decision) if decision.decision == "accept" and said else ():
+        for subject in edits_of(decision) if decision.decision == "accept" and said else ():
             edit = subject.everywhere
             views = said["", "", edit] | said[record_name(decision.record), decision.path, edit]
             if against := tuple(each for each in views.values() if _is_against(each, decision)):
@@ -59,17 +59,8 @@ def rejections_in(path: Path) -> list[Entry]:
     return [
         Entry(decision="reject", who=str(path), record=record_name(each.record), **edit._asdict())
         for each in rejected
-        for edit in _edits_of(each)
+        for edit in edits_of(each)
     ]
-
-
-def _edits_of(decision: Decision) -> list[Subject]:
-    finding = {
-        "current_metadata": {decision.path: decision.current},
-        "suggested_metadata": {decision.path: decision.suggested},
-        "rule": decision.rule,
-    }
-    return [subject for subject, _ in subjects(decision.key, finding)]
 
 
 def _is_against(entry: Entry, decision: Decision) -> bool:

@@ -58,6 +58,13 @@ def value_at(record: Any, steps: Steps) -> Any:
     return value
 
 
+def value_or_none(record: Any, steps: Steps) -> Any:
+    try:
+        return value_at(record, steps)
+    except KeyError:
+        return None
+
+
 def is_under(steps: Steps, field: str) -> bool:
     """Whether the path passes through `field`: a key, or keys with dots between. Case and list numbers don't count."""
     return (

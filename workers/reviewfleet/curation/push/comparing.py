@@ -14,10 +14,9 @@ from reviewfleet.curation.push.wanted import (
     Wanted,
     alike,
     is_blank,
-    value_or_none,
 )
 from reviewfleet.findings.proposal import same
-from reviewfleet.records.paths import Steps, format_path, parse_path
+from reviewfleet.records.paths import Steps, format_path, parse_path, value_or_none
 
 
 @dataclass

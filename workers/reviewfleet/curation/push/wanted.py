@@ -16,7 +16,7 @@ from reviewfleet.curation.finder import Finder, Refused
 from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.proposal import same
-from reviewfleet.records.paths import Steps, format_path, leaves, parse_path, value_at
+from reviewfleet.records.paths import format_path, leaves, parse_path, value_at, value_or_none
 
 CHANGED = "the value has changed since the review"
 
@@ -135,13 +135,6 @@ def is_blank(value: Any) -> bool:
 def alike(one: Any, other: Any) -> bool:
     """Servers differ in whether an empty field is left out, null or empty."""
     return same(one, other) or (is_blank(one) and is_blank(other))
-
-
-def value_or_none(record: Json, steps: Steps) -> Any:
-    try:
-        return value_at(record, steps)
-    except KeyError:
-        return None
 
 
 def _writable(

@@ -14,7 +14,7 @@ from reviewfleet.records.labels import own_label
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Source
 
-_RECORDS = {"codeBook", "resource", "MD_Metadata", "MI_Metadata", "dc"}
+RECORDS = {"codeBook", "resource", "MD_Metadata", "MI_Metadata", "dc"}
 _PARTS = {
     "field",
     "property",
@@ -185,10 +185,10 @@ def _is_harvested(element: Element) -> bool:
 
 def _is_collection(root: Element) -> bool:
     return (
-        root.local not in _RECORDS
+        root.local not in RECORDS
         and bool(root.children)
         and all(
-            (child.local in _RECORDS and child.children) or _is_harvested(child) or child.is_masked
+            (child.local in RECORDS and child.children) or _is_harvested(child) or child.is_masked
             for child in root.children
         )
     )
@@ -197,7 +197,7 @@ def _is_collection(root: Element) -> bool:
 def _is_list(root: Element, least: int = 2) -> bool:
     """An export's elements of one name, each with an id or a title, under a root that says nothing itself."""
     names = {child.local for child in root.children}
-    if len(root.children) < least or len(names) != 1 or root.local in _RECORDS or names & _PARTS:
+    if len(root.children) < least or len(names) != 1 or root.local in RECORDS or names & _PARTS:
         return False
     first = root.children[0]
     return bool(label_of(first) or first.find("id") or ("id" in first.attributes and first.children))

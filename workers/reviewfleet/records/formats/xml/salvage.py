@@ -8,6 +8,7 @@ from typing import Any
 from reviewfleet.records.formats.faults import Fault, blanked, masked, within
 from reviewfleet.records.formats.splicing import Original, Splice, replaced
 from reviewfleet.records.formats.written import Lines
+from reviewfleet.records.formats.xml.records import RECORDS
 from reviewfleet.records.formats.xml.tree import (
     FORBIDDEN,
     STRAY,
@@ -26,7 +27,7 @@ _MARKUP = re.compile(
 )
 _MEMBERS = {
     *("record", "Record", "SummaryRecord", "BriefRecord", "entry", "Dataset", "Description"),
-    *("codeBook", "resource", "MD_Metadata", "MI_Metadata", "dc"),
+    *RECORDS,
 }
 
 
