@@ -11,8 +11,8 @@ from reviewfleet.fleet.runner.reaper import Reaper
 from reviewfleet.records.parts import Part
 from reviewfleet.records.record import as_record
 from reviewfleet.store import Store
-from reviewfleet.store.jobs import NewBatch
 from reviewfleet.store.leases import JournalEntry, Outcome, Postponement
+from reviewfleet.store.new_batch import NewBatch
 from reviewfleet.store.packs import PackOutcome, RecordOutcome
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import UNFINISHED, JobStatus, is_pack

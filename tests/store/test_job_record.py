@@ -10,8 +10,8 @@ from reviewfleet import StoreError
 from reviewfleet.records.record import as_record
 from reviewfleet.store import Store
 from reviewfleet.store.constants import PAGE, WINDOW
-from reviewfleet.store.jobs import NewBatch
 from reviewfleet.store.leases import JournalEntry, Outcome, Postponement
+from reviewfleet.store.new_batch import NewBatch
 from reviewfleet.store.views import JobStatus, batch_of
 from rig import until
 from team import record

@@ -6,8 +6,8 @@ from reviewfleet.records.record import as_record
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.store import Store
 from reviewfleet.store.accounts import Charge, Reserve
-from reviewfleet.store.jobs import NewBatch
 from reviewfleet.store.leases import Postponement
+from reviewfleet.store.new_batch import NewBatch
 from reviewfleet.store.views import Budget, Usage
 from team import record
 

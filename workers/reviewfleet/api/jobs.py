@@ -8,10 +8,10 @@ from reviewfleet.errors import InputError, ReviewfleetError
 from reviewfleet.records.record import as_record
 from reviewfleet.review.assets import Assets
 from reviewfleet.store.jobs import GONE
-from reviewfleet.store.views import JobStatus, JobView, batch_of
+from reviewfleet.store.views import BATCH_ID, JobStatus, JobView, batch_of
 from reviewfleet.submission.submitter import Options, Submitter
 
-JOB_ID = re.compile(r"[0-9a-f]{12}-[0-9]+")
+JOB_ID = re.compile(rf"{BATCH_ID}-[0-9]+")
 UNKNOWN = "no job has this id; it may have expired, or Redis may have lost it"
 
 

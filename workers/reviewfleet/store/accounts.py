@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reviewfleet.store.connection import Connection
-from reviewfleet.store.constants import PAGE
+from reviewfleet.store.connection import Connection, pages_of
 from reviewfleet.store.views import Usage
 
 
@@ -64,8 +63,8 @@ class Accounts:
 
     def post(self, entries: Sequence[Posting]) -> list[Any]:
         results = []
-        for start in range(0, len(entries), PAGE):
-            results += self._connection.script("accounts", *map(_to_json, entries[start : start + PAGE]))
+        for page in pages_of(entries):
+            results += self._connection.script("accounts", *map(_to_json, page))
         return [
             _balance(*result) if isinstance(entry, Read) else result
             for entry, result in zip(entries, results, strict=True)

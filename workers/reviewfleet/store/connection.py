@@ -1,7 +1,8 @@
 """A Redis connection that rides out restarts, and turns driver errors into ours."""
 
+import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha1
@@ -16,9 +17,10 @@ from redis.sentinel import Sentinel
 
 from reviewfleet.errors import StoreError, StoreUnreachable
 from reviewfleet.store.address import RedisAddress
-from reviewfleet.store.constants import LUA_HEADER
+from reviewfleet.store.constants import LUA_HEADER, PAGE
 
 Result = TypeVar("Result")
+Item = TypeVar("Item")
 
 PATIENCE = 60.0  # Seconds that a request waits for a Redis that has answered before.
 _SHARED = ("keys", "batches", "lanes", "queueing", "ending", "feeding")  # Each uses those before it.
@@ -29,6 +31,13 @@ redis.call('EXISTS', 'rf:totals') redis.call('EXISTS', 'rf:leases')
 local cluster = redis.pcall('INFO', 'cluster')
 return type(cluster) == 'string' and string.find(cluster, 'cluster_enabled:1')
 """
+
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def pages_of(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    return (items[start : start + PAGE] for start in range(0, len(items), PAGE))
 
 
 class Connection:

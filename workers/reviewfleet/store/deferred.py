@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, field_validator
 
 from reviewfleet.errors import StoreError
-from reviewfleet.store.connection import Connection
+from reviewfleet.store.connection import Connection, pages_of
 from reviewfleet.store.constants import ON_BUDGET, PAGE, lanes_of
 from reviewfleet.store.leases import Lease
 from reviewfleet.store.views import BatchView, batch_of
@@ -107,8 +107,8 @@ class DeferredCalls:
         return {name: Call.model_validate_json(fields) for name, fields in stored.items()}
 
     def bodies(self, batch_id: str, names: Sequence[str]) -> Iterator[dict[str, Any]]:
-        for start in range(0, len(names), PAGE):
-            read = partial(_read_fields, f"rf:bodies:{batch_id}", names[start : start + PAGE])
+        for page in pages_of(names):
+            read = partial(_read_fields, f"rf:bodies:{batch_id}", page)
             yield from map(json.loads, self._connection.request(read))
 
     def rounds(self, batch_id: str) -> list[Round]:
@@ -200,8 +200,8 @@ class SendersTurn:
 
     def _write_pages(self, action: str, values: Mapping[str, BaseModel | None]) -> None:
         pairs = [(name, value.model_dump_json() if value else "") for name, value in values.items()]
-        for start in range(0, len(pairs), PAGE):
-            self._write(action, *chain.from_iterable(pairs[start : start + PAGE]))
+        for page in pages_of(pairs):
+            self._write(action, *chain.from_iterable(page))
 
     def _write(self, action: str, *values: str) -> None:
         if not self._connection.script(

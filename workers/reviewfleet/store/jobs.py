@@ -2,20 +2,21 @@
 
 import json
 import re
-import secrets
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from typing import Any
 
-from reviewfleet.digests import content_mark, digest
+from reviewfleet.digests import digest
 from reviewfleet.errors import StoreError, StoreUnreachable
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.store.connection import PATIENCE, Connection
-from reviewfleet.store.constants import FORMAT, ON_SUBMISSION, PACK_MARK, PAGE
+from reviewfleet.store.connection import PATIENCE, Connection, pages_of, to_json
+from reviewfleet.store.constants import FORMAT, ON_SUBMISSION, PAGE
+from reviewfleet.store.new_batch import VALUES, NewBatch, record_pages
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import (
+    BATCH_ID,
     UNFINISHED,
     BatchView,
     Budget,
@@ -26,16 +27,10 @@ from reviewfleet.store.views import (
     job_id_of,
 )
 
-_VALUES = 5  # That the script takes for each record.
-PAGE_CHARACTERS = 4_000_000
-
 GONE = "the result is gone from Redis: it expired, or was evicted or removed. Run the review again"
 ORPHANED = "its batch is gone from Redis, so it was not reviewed. Run the review again"
 UNSENT = "no job was stored: Redis was full, or the submitter stopped. Run the review again"
-BATCH_ID = re.compile(r"[0-9a-f]{12}")
 _COUNTS = ("total", *JobStatus, "parts_pending", "parts_running", "parts_done")
-
-to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class BatchClosed(StoreError):
@@ -54,28 +49,6 @@ class SpecGone(StoreError):
     """Redis has lost a batch's manifest."""
 
 
-@dataclass(frozen=True)
-class NewBatch:
-    spec: str
-    queue: str
-    label: str
-    retention: int
-    model: str = ""
-    urgent: bool = False
-    priority: int | None = None
-    fresh: bool = False
-    rejected: Sequence[str] = ()  # Marks of findings to leave out when a result is read.
-    budget: Budget | None = None
-    signature: str | None = None  # Equal for the same command on the same records.
-    index: str = ""
-    packs: Sequence[Sequence[int]] = ()  # The records' positions.
-    twins: Mapping[int, int] = field(default_factory=dict)  # For a record's position, that of an equal one.
-    origin: str = ""  # The machine and folder of the project that it belongs to.
-    growing: bool = False  # Jobs are added later too, so `urgent` is said of each job and not of the batch.
-    trace: str = ""  # The context of the submitter's span. A record that is submitted alone carries it too.
-    batch_id: str = field(default_factory=lambda: secrets.token_hex(6))
-
-
 class Jobs:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -87,32 +60,11 @@ class Jobs:
 
     def submit(self, batch: NewBatch, records: Sequence[Record | BadRecord], after: int = 0) -> list[str]:
         """Store and queue the records, numbered from `after` + 1. Those that the batch already has are left as they are."""
-        fields = {
-            "spec": digest(batch.spec),
-            "queue": batch.queue,
-            "label": batch.label,
-            "model": batch.model,
-            "retention": str(batch.retention),
-            "urgent": str(int(batch.urgent and not batch.growing)),
-            "fresh": str(int(batch.fresh)),
-            "priority": str(batch.priority) if batch.priority else None,
-            "expected": str(after + len(records)),
-            "signature": batch.signature,
-            "rejected": " ".join(batch.rejected) or None,
-            "trace": batch.trace or None,
-            "origin": batch.origin or None,
-            "growing": "1" if batch.growing else None,
-        }
-        if batch.budget:
-            fields |= batch.budget.to_fields()
-        header = (
-            batch.batch_id,
-            to_json({name: value for name, value in fields.items() if value is not None}),
-        )
+        header = (batch.batch_id, to_json(batch.to_fields(expected=after + len(records))))
         if batch.signature:
             self._own, self._own_labels = batch, [record.label for record in records]
         stored = after
-        for page in _record_pages(records, _carriers(batch)):
+        for page in record_pages(batch, records):
             try:
                 if not self._connection.script(
                     "submit",
@@ -132,7 +84,7 @@ class Jobs:
                     raise StoreUnreachable(f"{error}. {accepted}") from None
                 self._start_packs(batch)
                 raise CutShort(f"{error}. {accepted}", batch.batch_id) from None
-            stored += len(page) // _VALUES
+            stored += len(page) // VALUES
         self._start_packs(batch)
         return [job_id_of(batch.batch_id, number + 1) for number in range(after, stored)]
 
@@ -145,7 +97,7 @@ class Jobs:
 
     def jobs(self, job_ids: Sequence[str]) -> Iterator[JobView]:
         """The jobs that still exist, in the order given."""
-        for page in _pages(job_ids):
+        for page in pages_of(job_ids):
             for job_id, fields in zip(page, self._read_jobs(page, JobView.FIELDS), strict=True):
                 if "status" in fields:
                     rejections = self.marks(batch_of(job_id)) if "has_rejections" in fields else frozenset()
@@ -165,7 +117,7 @@ class Jobs:
     def statuses(self, job_ids: Sequence[str], *, patience: float = PATIENCE) -> list[JobStatus | None]:
         return [
             JobStatus(fields["status"]) if "status" in fields else None
-            for page in _pages(job_ids)
+            for page in pages_of(job_ids)
             for fields in self._read_jobs(page, ["status"], patience)
         ]
 
@@ -209,7 +161,7 @@ class Jobs:
 
     def salvage(self, batch_id: str, last_seen: BatchView | None = None) -> BatchView | None:
         """Piece together a batch that Redis has lost. None if it has expired, or there is no sign of it."""
-        if not BATCH_ID.fullmatch(batch_id):
+        if not re.fullmatch(BATCH_ID, batch_id):
             return None
         own, now = self._own_batch(batch_id), self._connection.now()
         created, expiry = self._connection.request(partial(_listing, batch_id))
@@ -272,7 +224,7 @@ class Jobs:
         """Whether a finished review is stored under each key."""
         job_ids = [
             job_id or ""
-            for page in _pages(keys)
+            for page in pages_of(keys)
             for job_id in self._connection.request(partial(_reused, page))
         ]
         return [status == JobStatus.DONE for status in self.statuses(job_ids)]
@@ -352,45 +304,11 @@ class Jobs:
         return value
 
     def _for_pages(self, script: str, job_ids: Sequence[str], *arguments: str) -> int:
-        return sum(self._connection.script(script, *arguments, *page) for page in _pages(job_ids))
+        return sum(self._connection.script(script, *arguments, *page) for page in pages_of(job_ids))
 
 
 def lost_batch(batch_id: str) -> str:
     return f"Redis lost batch {batch_id}: it was evicted or removed, or Redis restarted without persistence"
-
-
-def _pages(job_ids: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (job_ids[start : start + PAGE] for start in range(0, len(job_ids), PAGE))
-
-
-def _carriers(batch: NewBatch) -> dict[int, str]:
-    """The job that reviews a record in place of its own."""
-    packs = {
-        at: f"{batch.batch_id}{PACK_MARK}{number}"
-        for number, pack in enumerate(batch.packs, 1)
-        for at in pack
-    }
-    return packs | {at: job_id_of(batch.batch_id, first + 1) for at, first in batch.twins.items()}
-
-
-def _record_pages(records: Iterable[Record | BadRecord], carriers: Mapping[int, str]) -> Iterator[list[str]]:
-    page: list[str] = []
-    characters = 0
-    for at, record in enumerate(records):
-        body, error = (to_json(record.data), "") if isinstance(record, Record) else ("", record.error)
-        # `content` lets `apply` tell a record from its look-alikes after rows have moved.
-        source = record.source and record.source.to_json() | {"content": content_mark(body)}
-        if source and record.key:
-            source |= {"key": record.key, "features": record.features} | (
-                {"traits": record.traits} if record.traits else {}
-            )
-        page += (record.label, to_json(source), body, error, carriers.get(at, ""))
-        characters += len(body)
-        if len(page) == _VALUES * PAGE or characters > PAGE_CHARACTERS:
-            yield page
-            page, characters = [], 0
-    if page:
-        yield page
 
 
 def _read_fields(job_ids: Sequence[str], names: Sequence[str], client: Any) -> Any:

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from reviewfleet.store.connection import Connection
+from reviewfleet.store.connection import Connection, to_json
 from reviewfleet.store.constants import ON_ISOLATION, lanes_of
-from reviewfleet.store.jobs import to_json
 from reviewfleet.store.results import compact
 from reviewfleet.store.views import JobStatus
 

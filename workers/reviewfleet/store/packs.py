@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from reviewfleet.store.connection import Connection
-from reviewfleet.store.constants import PAGE
-from reviewfleet.store.jobs import to_json
+from reviewfleet.store.connection import Connection, pages_of, to_json
 from reviewfleet.store.leases import Lease, Outcome, ascii_json
 
 _ANSWERS = "pack:answers/1"  # The step of a record's journal. It ends in its format.
@@ -68,8 +66,7 @@ class Packs:
         """
         present, doubtful = {key[:_MARK] for key in review_keys}, set[str]()
         first_packmates = cache(partial(self._first_packmates, key_of))
-        keys = list(review_keys)
-        for page in (keys[start : start + PAGE] for start in range(0, len(keys), PAGE)):
+        for page in pages_of(list(review_keys)):
             for key, pack, answers in self._connection.script("pack_last", _ANSWERS, *page):
                 packmates = json.loads(answers).get(_PACKMATES)
                 if not present.issuperset(first_packmates(pack) if packmates is None else packmates.split()):

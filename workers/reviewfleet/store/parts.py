@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reviewfleet.records.parts import Part
-from reviewfleet.store.connection import Connection
-from reviewfleet.store.jobs import GONE, Jobs, to_json
+from reviewfleet.store.connection import Connection, to_json
+from reviewfleet.store.jobs import GONE, Jobs
 from reviewfleet.store.leases import Lease
 from reviewfleet.store.views import JobView
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.constants import PAGE
-from reviewfleet.store.views import job_id_of
+from reviewfleet.store.views import BATCH_ID, job_id_of
 
-_ID = re.compile(r"[0-9a-f]{12}(-[0-9]+)?")
+_ID = re.compile(rf"{BATCH_ID}(-[0-9]+)?")
 MAX_REQUESTS = 200  # For one search. Each looks at a page of one batch.
 
 

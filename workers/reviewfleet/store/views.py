@@ -15,6 +15,8 @@ from reviewfleet.records.record import NO_FILE
 from reviewfleet.store.constants import FORMAT, PACK_MARK
 from reviewfleet.store.results import COMPACT_FORMAT, read_findings
 
+BATCH_ID = r"[0-9a-f]{12}"
+
 
 class JobStatus(StrEnum):
     PENDING = "pending"

@@ -12,7 +12,7 @@ from reviewfleet.pricing import Tokens, cost_of
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.review.spec import Spec
 from reviewfleet.store.accounts import Balance
-from reviewfleet.store.jobs import to_json
+from reviewfleet.store.connection import to_json
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import Budget
 from reviewfleet.submission.estimate import opening_prompts

@@ -16,7 +16,7 @@ from reviewfleet.review.checking import check_record
 from reviewfleet.review.manifest import Agent
 from reviewfleet.review.packs.prompts import EXCERPTS, detect_form, show_pack, shown_to
 from reviewfleet.review.spec import Spec
-from reviewfleet.store.jobs import to_json
+from reviewfleet.store.connection import to_json
 from reviewfleet.store.profile import Profile
 from reviewfleet.submission.packing import plan_packing
 

@@ -12,8 +12,8 @@ from reviewfleet.review.checking import orders_in
 from reviewfleet.review.manifest import MAX_PACK
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
+from reviewfleet.store.connection import to_json
 from reviewfleet.store.constants import PAGE
-from reviewfleet.store.jobs import to_json
 from reviewfleet.store.profile import Profile
 
 PACK_SIZE = 36_000  # Characters. In much longer prompts, models pass over more.

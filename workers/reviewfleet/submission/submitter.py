@@ -15,7 +15,9 @@ from reviewfleet.review.assets import Assets
 from reviewfleet.review.manifest import Manifest
 from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
-from reviewfleet.store.jobs import BatchClosed, NewBatch, to_json
+from reviewfleet.store.connection import to_json
+from reviewfleet.store.jobs import BatchClosed
+from reviewfleet.store.new_batch import NewBatch
 from reviewfleet.store.origins import folder_of
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import UNFINISHED, BatchView, Budget, JobStatus

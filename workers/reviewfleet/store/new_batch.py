@@ -1,0 +1,87 @@
+"""A batch that is to be submitted, and how it and its records are written for Redis."""
+
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from reviewfleet.digests import content_mark, digest
+from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.store.connection import to_json
+from reviewfleet.store.constants import PACK_MARK, PAGE
+from reviewfleet.store.views import Budget, job_id_of
+
+VALUES = 5  # That the script takes for each record.
+PAGE_CHARACTERS = 4_000_000
+
+
+@dataclass(frozen=True)
+class NewBatch:
+    spec: str
+    queue: str
+    label: str
+    retention: int
+    model: str = ""
+    urgent: bool = False
+    priority: int | None = None
+    fresh: bool = False
+    rejected: Sequence[str] = ()  # Marks of findings to leave out when a result is read.
+    budget: Budget | None = None
+    signature: str | None = None  # Equal for the same command on the same records.
+    index: str = ""
+    packs: Sequence[Sequence[int]] = ()  # The records' positions.
+    twins: Mapping[int, int] = field(default_factory=dict)  # For a record's position, that of an equal one.
+    origin: str = ""  # The machine and folder of the project that it belongs to.
+    growing: bool = False  # Jobs are added later too, so `urgent` is said of each job and not of the batch.
+    trace: str = ""  # The context of the submitter's span. A record that is submitted alone carries it too.
+    batch_id: str = field(default_factory=lambda: secrets.token_hex(6))
+
+    def to_fields(self, expected: int) -> dict[str, str]:
+        fields = {
+            "spec": digest(self.spec),
+            "queue": self.queue,
+            "label": self.label,
+            "model": self.model,
+            "retention": str(self.retention),
+            "urgent": str(int(self.urgent and not self.growing)),
+            "fresh": str(int(self.fresh)),
+            "priority": str(self.priority) if self.priority else None,
+            "expected": str(expected),
+            "signature": self.signature,
+            "rejected": " ".join(self.rejected) or None,
+            "trace": self.trace or None,
+            "origin": self.origin or None,
+            "growing": "1" if self.growing else None,
+        }
+        if self.budget:
+            fields |= self.budget.to_fields()
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+def _carriers(batch: NewBatch) -> dict[int, str]:
+    """The job that reviews a record in place of its own."""
+    packs = {
+        at: f"{batch.batch_id}{PACK_MARK}{number}"
+        for number, pack in enumerate(batch.packs, 1)
+        for at in pack
+    }
+    return packs | {at: job_id_of(batch.batch_id, first + 1) for at, first in batch.twins.items()}
+
+
+def record_pages(batch: NewBatch, records: Iterable[Record | BadRecord]) -> Iterator[list[str]]:
+    page: list[str] = []
+    characters, carriers = 0, _carriers(batch)
+    for at, record in enumerate(records):
+        body, error = (to_json(record.data), "") if isinstance(record, Record) else ("", record.error)
+        # `content` lets `apply` tell a record from its look-alikes after rows have moved.
+        source = record.source and record.source.to_json() | {"content": content_mark(body)}
+        if source and record.key:
+            source |= {"key": record.key, "features": record.features} | (
+                {"traits": record.traits} if record.traits else {}
+            )
+        page += (record.label, to_json(source), body, error, carriers.get(at, ""))
+        characters += len(body)
+        if len(page) == VALUES * PAGE or characters > PAGE_CHARACTERS:
+            yield page
+            page, characters = [], 0
+    if page:
+        yield page
