@@ -4,8 +4,8 @@ import json
 import re
 from collections import deque
 
-from reviewfleet.review.assets import CATALOGUE_MANIFEST, DEFAULT_MANIFEST, Assets
-from reviewfleet.review.presets.selector import SYSTEM_MESSAGE
+from reviewfleet.agents.assets import CATALOGUE_MANIFEST, DEFAULT_MANIFEST, Assets
+from reviewfleet.agents.presets.selector import SYSTEM_MESSAGE
 from scripted import Failure, Reply
 
 AGENTS = {agent.system_message.strip(): agent.name for agent in Assets().load(DEFAULT_MANIFEST).agents}

@@ -56,7 +56,7 @@ def test_a_copy_from_a_wheel_or_from_git_reviews_with_the_bundled_manifests(loca
     }
 
     env = {"PYTHONPATH": str(site)}
-    where = "from reviewfleet.review.assets import bundled_folder; print(bundled_folder())"
+    where = "from reviewfleet.agents.assets import bundled_folder; print(bundled_folder())"
     assert local.run("-c", where, command=[sys.executable], env=env).out.strip() == str(
         site / "reviewfleet/manifests"
     )

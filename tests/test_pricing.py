@@ -8,7 +8,7 @@ from genai_prices import Usage, calc_price
 
 from reviewfleet.config import Config, ModelConfig, Price, load_config
 from reviewfleet.errors import ConfigError
-from reviewfleet.pricing import DOLLAR, FREE, Tokens, cost_of_call, dollars, price_of
+from reviewfleet.models.pricing import DOLLAR, FREE, Tokens, cost_of_call, dollars, price_of
 
 pytestmark = pytest.mark.usefixtures("clean_environment")
 

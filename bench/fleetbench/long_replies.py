@@ -7,12 +7,12 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from reviewfleet.calls import MAX_REPLY
+from reviewfleet.agents.candidates import Candidates
+from reviewfleet.agents.replies.reading import Unreadable, read_items, says_terminate
+from reviewfleet.agents.trail import Trail
 from reviewfleet.findings.cosmetic import TEXT_KINDS
 from reviewfleet.findings.exclusions import Exclusions
-from reviewfleet.review.candidates import Candidates
-from reviewfleet.review.replies.reading import Unreadable, read_items, says_terminate
-from reviewfleet.review.trail import Trail
+from reviewfleet.models.calls import MAX_REPLY
 
 
 def costs(seed: int) -> Iterator[tuple[str, float]]:

@@ -9,18 +9,18 @@ from functools import partial
 from pathlib import Path
 from zipfile import ZipFile
 
+from reviewfleet.agents.candidates import Candidates
+from reviewfleet.agents.presets.magentic import read_ledger
+from reviewfleet.agents.presets.selector import read_choice
+from reviewfleet.agents.replies.answers import read_annotations, read_ruling
+from reviewfleet.agents.replies.reading import Unreadable, read_items, says_terminate
+from reviewfleet.agents.trail import Trail
 from reviewfleet.errors import InputError
 from reviewfleet.findings.exclusions import Exclusions
 from reviewfleet.records import formats
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.paths import format_path, leaves, parse_path, resolve, value_at
 from reviewfleet.records.record import Record
-from reviewfleet.review.candidates import Candidates
-from reviewfleet.review.presets.magentic import read_ledger
-from reviewfleet.review.presets.selector import read_choice
-from reviewfleet.review.replies.answers import read_annotations, read_ruling
-from reviewfleet.review.replies.reading import Unreadable, read_items, says_terminate
-from reviewfleet.review.trail import Trail
 
 INPUTS = Path(__file__).parents[2] / "tests/records/inputs"
 RECORD = {

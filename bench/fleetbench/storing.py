@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter
 
-from reviewfleet.review.assets import DEFAULT_MANIFEST
+from reviewfleet.agents.assets import DEFAULT_MANIFEST
 from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.leases import Outcome
 from reviewfleet.store.views import JobStatus

@@ -7,7 +7,7 @@ from statistics import median
 from unittest.mock import patch
 
 from collector import Collector
-from reviewfleet.review.assets import DEFAULT_MANIFEST
+from reviewfleet.agents.assets import DEFAULT_MANIFEST
 
 from . import workload
 from .stage import cpu_seconds, fleet

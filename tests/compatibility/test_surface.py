@@ -12,10 +12,10 @@ import pytest
 
 from release import choices_in, keys_of, options_in, recorded, routes_of, shape
 from reviewfleet import MetadataReviewerClient
+from reviewfleet.agents.assets import Assets
+from reviewfleet.agents.manifest import Manifest
+from reviewfleet.agents.spec import PRESETS
 from reviewfleet.config import Config
-from reviewfleet.review.assets import Assets
-from reviewfleet.review.manifest import Manifest
-from reviewfleet.review.spec import PRESETS
 from rig import until
 from team import record
 from teamgate import Policy

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from reviewfleet import MetadataReviewerClient
-from reviewfleet.review.assets import DEFAULT_MANIFEST, Assets
-from reviewfleet.review.spec import CHOOSING_PRESETS, PRESETS
+from reviewfleet.agents.assets import DEFAULT_MANIFEST, Assets
+from reviewfleet.agents.spec import CHOOSING_PRESETS, PRESETS
 from reviewfleet.store import Store
 from rig import until
 from scripted import HANG, Failure

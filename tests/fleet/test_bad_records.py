@@ -8,12 +8,12 @@ from types import SimpleNamespace
 import pytest
 from autogen_core.models import SystemMessage, UserMessage
 
-from reviewfleet.calls import Completion, Prompt
 from reviewfleet.config import Config
 from reviewfleet.errors import ModelError, Unavailable
 from reviewfleet.models.caller import Caller
+from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.pool import ModelPool
-from reviewfleet.sharing import Rank
+from reviewfleet.models.sharing import Rank
 from reviewfleet.store import Store
 from scripted import HANG, Failure
 from team import play, record

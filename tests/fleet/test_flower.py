@@ -12,10 +12,10 @@ import pytest
 
 from browser import open_page
 from dashboard import LOGIN, REDIS_PASSWORD, Site, fetch, metrics, start_flower
+from reviewfleet.agents.assets import DEFAULT_MANIFEST
 from reviewfleet.errors import ConfigError
 from reviewfleet.fleet.dashboard.redaction import redact
 from reviewfleet.fleet.dashboard.settings import check_access
-from reviewfleet.review.assets import DEFAULT_MANIFEST
 from reviewfleet.store.census import STANDINGS
 from rig import RedisServer, Rig, until
 from scripted import HANG, Failure, ScriptedModel

@@ -7,8 +7,8 @@ import logging
 import pytest
 
 from reviewfleet import MetadataReviewerClient, StoreError
-from reviewfleet.review.checking import check_record
-from reviewfleet.review.spec import PRESETS
+from reviewfleet.agents.spec import PRESETS
+from reviewfleet.pipeline.checking import check_record
 from reviewfleet.store import Store
 from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.leases import Leases
@@ -66,7 +66,7 @@ def test_a_verdict_is_replayed_only_to_the_candidates_that_it_judged(new_client,
     assert [each["path"] for each in listed(model.requests[2])] == ["name", "unit"]
 
     # An upgrade drops the check that made candidate 1, so "keep 2" would now keep nothing.
-    monkeypatch.setattr("reviewfleet.review.run.check_record", lambda *given: check_record(*given)[1:])
+    monkeypatch.setattr("reviewfleet.pipeline.run.check_record", lambda *given: check_record(*given)[1:])
     model.script = playing(critic=critic)
     model.requests.clear()
     store.jobs.retry([job.job_id])
@@ -78,7 +78,7 @@ def test_a_verdict_is_replayed_only_to_the_candidates_that_it_judged(new_client,
 def test_answers_are_reused_only_for_the_prompts_that_they_answered(review, model, monkeypatch):
     first = review(record(), fresh=False)
     assert review(record(), fresh=False).reused_from == first.job_id and len(model.requests) == 5
-    monkeypatch.setattr("reviewfleet.review.agents.prompts.FILTER_FORM", "Reworded by an upgrade.")
+    monkeypatch.setattr("reviewfleet.agents.prompts.FILTER_FORM", "Reworded by an upgrade.")
     again = review(record(), fresh=False)
     assert (again.result, again.reused_from, turns(model)[5:]) == (RESULT, None, ["critic"])
 

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from reviewfleet import MetadataReviewerClient
-from reviewfleet.review.assets import DEFAULT_MANIFEST
-from reviewfleet.sharing import FairLock, FairQueue, Rank, Ticket
+from reviewfleet.agents.assets import DEFAULT_MANIFEST
+from reviewfleet.models.sharing import FairLock, FairQueue, Rank, Ticket
 from reviewfleet.store import Store
 from rig import until
 from scripted import Failure

@@ -7,7 +7,7 @@ import pytest
 
 from collector import Collector
 from reviewfleet import MetadataReviewerClient
-from reviewfleet.tracing import provider
+from reviewfleet.fleet.tracing import provider
 from rig import until
 from scripted import Failure, Reply
 from serving import Server
@@ -217,7 +217,7 @@ def test_tracing_that_is_off_or_cannot_start_says_so_at_most_once(
     for name, value in sending_to(collector, **variables).items():
         monkeypatch.setenv(name, value)
     if not variables:
-        monkeypatch.delitem(sys.modules, "reviewfleet.tracing.export", raising=False)
+        monkeypatch.delitem(sys.modules, "reviewfleet.fleet.tracing.export", raising=False)
         monkeypatch.setitem(sys.modules, "opentelemetry.sdk.resources", None)
     provider._export_of.cache_clear()
     assert [provider.find_tracer(), provider.find_tracer()] == [None, None]

@@ -3,8 +3,8 @@ import os
 import pytest
 from autogen_core.models import SystemMessage, UserMessage
 
-from reviewfleet.calls import Prompt
 from reviewfleet.config import ModelConfig
+from reviewfleet.models.calls import Prompt
 from reviewfleet.models.providers import Credentials, build_model
 from scripted import ScriptedModel
 

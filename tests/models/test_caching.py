@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from autogen_core.models import SystemMessage, UserMessage
 
-from reviewfleet.calls import Prompt
+from reviewfleet.models.calls import Prompt
 
 OPENAI, ANTHROPIC = "https://api.openai.com/v1", "https://api.anthropic.com"
 

@@ -8,8 +8,8 @@ import sys
 import pytest
 from autogen_core.models import SystemMessage, UserMessage
 
-from reviewfleet.calls import Prompt
 from reviewfleet.config import Config
+from reviewfleet.models.calls import Prompt
 from reviewfleet.models.providers import build_model
 
 MODEL = os.environ.get("REVIEWFLEET_LIVE_MODEL", "")

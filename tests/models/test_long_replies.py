@@ -6,8 +6,8 @@ from functools import partial
 import pytest
 from aiohttp import web
 
-from reviewfleet.calls import MAX_REPLY, MAX_TOOL_CALLS
 from reviewfleet.errors import Fault, ModelError
+from reviewfleet.models.calls import MAX_REPLY, MAX_TOOL_CALLS
 from reviewfleet.models.endpoints.wire import MAX_BODY
 from scripted import Reply
 

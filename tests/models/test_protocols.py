@@ -17,8 +17,8 @@ from autogen_core.models import (
     UserMessage,
 )
 
-from reviewfleet.calls import Completion, Prompt, ToolCall
 from reviewfleet.errors import Fault, ModelError
+from reviewfleet.models.calls import Completion, Prompt, ToolCall
 from reviewfleet.models.journal import Journal
 from scripted import HANG, Reply
 from team import RESULT, bare, record, speaker

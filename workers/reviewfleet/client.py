@@ -10,13 +10,13 @@ import weakref
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from reviewfleet.agents.assets import Assets
+from reviewfleet.agents.spec import Spec
 from reviewfleet.config import ModelConfig, fleet_url, load_config
 from reviewfleet.errors import ConfigError, InputError
 from reviewfleet.fleet.queues import open_store, worker_queue
 from reviewfleet.job import Job
 from reviewfleet.records.record import BadRecord, Record, as_record
-from reviewfleet.review.assets import Assets
-from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.origins import origin_here

@@ -22,8 +22,8 @@ from pydantic import (
     model_validator,
 )
 
-from reviewfleet.digests import digest
 from reviewfleet.errors import ConfigError
+from reviewfleet.records.digests import digest
 from teamgate.breaker_settings import BreakerSettings
 from teamgate.documents import Document, DocumentError, unknown
 from teamgate.policy import Policy

@@ -10,7 +10,6 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
-from reviewfleet import tracing
 from reviewfleet.api.contract import Health, JobAnswer, Manifests, Problem, ServiceStatus, Submission
 from reviewfleet.api.guards import check_caller, is_editor, read_json_body
 from reviewfleet.api.jobs import BacklogFull, JobService, NoSuchJob
@@ -19,6 +18,7 @@ from reviewfleet.api.routing import OtherRequests
 from reviewfleet.api.settings import Settings
 from reviewfleet.api.upstream import Upstream
 from reviewfleet.errors import ReviewfleetError, StoreError, StoreUnreachable
+from reviewfleet.fleet import tracing
 
 log = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 import re
 import threading
 
+from reviewfleet.agents.assets import Assets
 from reviewfleet.api.contract import EDITOR_PREFIX, JobAnswer, Submission
 from reviewfleet.errors import InputError, ReviewfleetError
 from reviewfleet.records.record import as_record
-from reviewfleet.review.assets import Assets
 from reviewfleet.store.jobs import GONE
 from reviewfleet.store.views import BATCH_ID, JobStatus, JobView, batch_of
 from reviewfleet.submission.submitter import Options, Submitter

@@ -8,7 +8,7 @@ import json
 import re
 from typing import Any
 
-from reviewfleet.digests import digest
+from reviewfleet.records.digests import digest
 
 MAX_TITLE = 254
 _MAX_PATH = 90

@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from reviewfleet.digests import digest
+from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import Steps, leaves
 
 _NUMBERED = re.compile(r"(?<=[^\W\d_])[_ -]?\d{1,2}$")

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from reviewfleet.catalogue.cells import Cell, field_name
 from reviewfleet.catalogue.deriving import Deriving
 from reviewfleet.catalogue.shapes import kind, mask, separators
-from reviewfleet.digests import digest
+from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import Steps
 
 LONGEST_USUAL = 300

@@ -10,6 +10,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from reviewfleet.agents.assets import CHECKS_MANIFEST, Assets, load_manifest, read_words
+from reviewfleet.agents.manifest import Manifest
+from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index, build_index
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.cli import console, options
@@ -24,6 +27,7 @@ from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError, ReviewError
 from reviewfleet.findings.subjects import without
+from reviewfleet.pipeline.checks_only import run_checks_only
 from reviewfleet.records import changes
 from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.keys import with_keys
@@ -34,10 +38,6 @@ from reviewfleet.report.diagnostics import Checked, diagnostics, level_of, text_
 from reviewfleet.report.github import annotation
 from reviewfleet.report.sarif import sarif_log
 from reviewfleet.report.terminal import counted, json_text
-from reviewfleet.review.assets import CHECKS_MANIFEST, Assets, load_manifest, read_words
-from reviewfleet.review.checks_only import run_checks_only
-from reviewfleet.review.manifest import Manifest
-from reviewfleet.review.spec import Spec
 from reviewfleet.submission.house_rules import load_house_rules
 
 Entry = Record | BadRecord

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import build_index
 from reviewfleet.cli.console import Format, say, say_pages
 from reviewfleet.cli.workers import Workers
@@ -10,7 +11,6 @@ from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.terminal import counted, json_text
-from reviewfleet.review.spec import Spec
 from reviewfleet.store.profile import Profile
 from reviewfleet.submission.estimate import SECONDS_PER_CALL
 from reviewfleet.submission.packing import plan_packing

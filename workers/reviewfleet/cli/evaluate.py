@@ -9,6 +9,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from typer import Argument, Exit, Option
 
+from reviewfleet.agents.spec import Spec
 from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, Format, messages, print_results, say
 from reviewfleet.cli.decided import read_decided
@@ -25,7 +26,6 @@ from reviewfleet.records.paths import resolve, value_at
 from reviewfleet.records.writing import access_of, write_atomically
 from reviewfleet.report.table import problems
 from reviewfleet.report.terminal import counted, json_text, plain
-from reviewfleet.review.spec import Spec
 from reviewfleet.store.profile import Profile
 from reviewfleet.submission.submitter import Options
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import astuple
 
+from reviewfleet.agents.spec import Spec
 from reviewfleet.cli.console import say
 from reviewfleet.cli.dry_run import not_stored
 from reviewfleet.cli.workers import Workers
 from reviewfleet.records.record import Record
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.terminal import counted
-from reviewfleet.review.spec import Spec
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import BatchView, JobStatus, JobView, Usage
 from reviewfleet.submission.quote import quote

@@ -8,10 +8,10 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
+from reviewfleet.agents.manifest import MAX_PACK
+from reviewfleet.agents.spec import PRESETS
 from reviewfleet.cli.console import Format
-from reviewfleet.pricing import DOLLAR
-from reviewfleet.review.manifest import MAX_PACK
-from reviewfleet.review.spec import PRESETS
+from reviewfleet.models.pricing import DOLLAR
 
 MOST_DOLLARS = 1_000_000  # Redis's scripts count nanodollars exactly up to nine times this.
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
+from reviewfleet.agents.spec import Spec
 from reviewfleet.cli import console
 from reviewfleet.cli.console import Format, say
 from reviewfleet.findings.subjects import without
@@ -12,7 +13,6 @@ from reviewfleet.report.files import gives_findings, used_a_model, with_record_k
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.table import findings_table, json_results, problems
 from reviewfleet.report.terminal import counted
-from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import lost_batch
 from reviewfleet.store.views import UNFINISHED, BatchView, JobStatus, JobView

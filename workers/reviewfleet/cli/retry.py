@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
+from reviewfleet.agents.spec import Spec
 from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, Format, say
 from reviewfleet.cli.jobs import find_target, report_missing
@@ -14,7 +15,6 @@ from reviewfleet.config import fleet_url
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import is_client_queue, open_store
 from reviewfleet.report.terminal import counted
-from reviewfleet.review.spec import Spec
 from reviewfleet.store.views import BatchView
 from reviewfleet.submission.budget import make_budget
 from reviewfleet.submission.plan import check_spec, model_label

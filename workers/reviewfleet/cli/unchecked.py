@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable
 
+from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.checks.unchecked import unchecked
 from reviewfleet.cli.console import say
 from reviewfleet.errors import StoreError
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.review.spec import Spec
 
 
 def say_unchecked(spec: Spec, entries: Iterable[Record | BadRecord], index: Index) -> None:

@@ -11,6 +11,9 @@ from typing import Self
 
 from typer import Exit
 
+from reviewfleet.agents.assets import Assets, load_manifest, read_words
+from reviewfleet.agents.manifest import Manifest
+from reviewfleet.agents.spec import DEFAULT_PRESET, Spec
 from reviewfleet.cli.console import INTERRUPTED, say
 from reviewfleet.config import fleet_url, load_config
 from reviewfleet.errors import StoreError
@@ -18,9 +21,6 @@ from reviewfleet.fleet.celery.spawned import SpawnedWorker
 from reviewfleet.fleet.queues import CONCURRENCY, open_store, worker_queue
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.terminal import counted
-from reviewfleet.review.assets import Assets, load_manifest, read_words
-from reviewfleet.review.manifest import Manifest
-from reviewfleet.review.spec import DEFAULT_PRESET, Spec
 from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.fitness import fitness_of
 from reviewfleet.store.jobs import CutShort

@@ -6,8 +6,8 @@ from xml.sax.saxutils import escape
 from reviewfleet.connectors.connector import Cursor, Listed, Page
 from reviewfleet.connectors.session import Rejected, Unanswered
 from reviewfleet.connectors.xml_connector import DECLARATION, Document, XmlConnector, count_in, text_at
-from reviewfleet.digests import digest
 from reviewfleet.errors import PortalError
+from reviewfleet.records.digests import digest
 from reviewfleet.records.formats.xml.tree import Element
 
 _CSW = "http://www.opengis.net/cat/csw/2.0.2"

@@ -12,8 +12,8 @@ from pathlib import Path
 from reviewfleet.connectors.connector import Connector, Listed, ListingExpired, Page
 from reviewfleet.connectors.harvest import Harvest, State
 from reviewfleet.connectors.session import Rejected, Unanswered
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError, PortalError
+from reviewfleet.records.digests import digest
 
 SWEEPS = 3
 FETCHERS = 4

@@ -9,10 +9,10 @@ from typing import Any
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.grouping import as_rewrite
 from reviewfleet.curation.ledger import RETYPED, Entry, Ledger, Standing
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.edits import Edit, applied, edits
 from reviewfleet.findings.subjects import Subject, subjects
+from reviewfleet.records.digests import digest
 from reviewfleet.records.labels import record_name
 
 Json = dict[str, Any]

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from reviewfleet.config import home
 from reviewfleet.curation.copies import mark
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
+from reviewfleet.records.digests import digest
 from reviewfleet.records.writing import PRIVATE, write_atomically
 
 _KEPT_SECONDS = 30 * 24 * 3600

@@ -9,9 +9,9 @@ from reviewfleet.curation.apply import File, Fix, Plan, plan_file, plan_unseen, 
 from reviewfleet.curation.as_reviewed import AsReviewed, Made, as_reviewed
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.originals import check_is_whole
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.records.compression import packed_like, unpacked
+from reviewfleet.records.digests import digest
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.formats import MODULES, type_of
 

@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError, field_validator
 
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.proposal import same
+from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import parse_path
 from teamgate.documents import DocumentError, read_text
 

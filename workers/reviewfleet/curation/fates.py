@@ -12,8 +12,8 @@ from typing import Any
 from pydantic import BaseModel
 from rapidfuzz import fuzz
 
-from reviewfleet.digests import digest
 from reviewfleet.findings.subjects import Subject, is_marked, subjects
+from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import leaves, parse_path, value_at
 from reviewfleet.records.record import BadRecord, Record
 

@@ -14,9 +14,9 @@ from reviewfleet.catalogue.cells import cells, field_name
 from reviewfleet.config import home
 from reviewfleet.curation.fates import Fate, Open, Reviewed, fate_of, value_digest
 from reviewfleet.curation.roster import Identity, Roster, identity
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import SEEN, Subject
+from reviewfleet.records.digests import digest
 from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.paths import parse_path
 from reviewfleet.records.record import BadRecord, Record

@@ -10,8 +10,8 @@ from reviewfleet.config import home
 from reviewfleet.curation.decisions import Decision, read_decisions
 from reviewfleet.curation.importing import SPREADSHEETS, edits_of, is_format_1, read_entries
 from reviewfleet.curation.ledger import Entry, Ledger, Standing, who_decides
-from reviewfleet.digests import digest
 from reviewfleet.findings.subjects import Subject
+from reviewfleet.records.digests import digest
 from reviewfleet.records.labels import record_name
 from reviewfleet.records.writing import PRIVATE, write_atomically
 

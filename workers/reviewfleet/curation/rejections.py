@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from reviewfleet.curation.decisions import Decision
-from reviewfleet.digests import record_mark
 from reviewfleet.findings.edits import marks
+from reviewfleet.records.digests import record_mark
 from reviewfleet.records.labels import record_name
 from reviewfleet.records.record import Record
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from rapidfuzz import fuzz
 
 from reviewfleet.curation.project import COPIES, project_folder
-from reviewfleet.digests import digest
+from reviewfleet.records.digests import digest
 from reviewfleet.records.keys import FILE, ID, IN_FILE, TWIN, file_at, is_by_content, key_path, split_key
 from reviewfleet.records.labels import record_name
 

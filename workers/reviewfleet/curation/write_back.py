@@ -11,8 +11,8 @@ from reviewfleet.curation.corrections import Correction, corrections
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.originals import replace_original
 from reviewfleet.curation.project import COPIES
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
+from reviewfleet.records.digests import digest
 
 
 @dataclass(frozen=True)

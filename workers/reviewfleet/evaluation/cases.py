@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
+from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import Steps, format_path, resolve, value_at
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord, Record, as_record

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from reviewfleet.agents.spec import Spec
 from reviewfleet.evaluation.cases import Case
 from reviewfleet.records.record import UNTITLED, Record, as_record
-from reviewfleet.review.spec import Spec
 from reviewfleet.store.profile import Profile
 from reviewfleet.submission.packing import Packing, plan_packing
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from reviewfleet.digests import digest
+from reviewfleet.records.digests import digest
 from reviewfleet.records.text import changed_words
 
 LONG = 20_000  # A text of more characters is not copied or compared whole for each of its findings.

@@ -5,9 +5,9 @@ import re
 from collections.abc import Container
 from typing import Any, NamedTuple
 
-from reviewfleet.digests import digest
 from reviewfleet.findings.edits import LONG, Edit, applied, edits, text_edits
 from reviewfleet.findings.long_values import Suggestion
+from reviewfleet.records.digests import digest
 
 EXCEPT = "!"  # Before a mark: this place is spared by a mark that holds everywhere.
 SEEN = "seen:"  # Before a mark: the last run reported it. Alone: there was a last run.

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from reviewfleet.calls import Completion, most_tokens
 from reviewfleet.config import Price
+from reviewfleet.models.calls import Completion, most_tokens
 from reviewfleet.models.faults import CallFailed, Cause
 from reviewfleet.models.metering import RUNAWAY, ReplyLimit
-from reviewfleet.pricing import DOLLAR, Tokens, cost_of, cost_of_call
+from reviewfleet.models.pricing import DOLLAR, Tokens, cost_of, cost_of_call
 from reviewfleet.store.accounts import Balance
 from reviewfleet.store.views import Usage
 

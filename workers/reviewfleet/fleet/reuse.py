@@ -1,7 +1,7 @@
 """When a review may start from the answers of an earlier one. Checks are never reused: they run again."""
 
-from reviewfleet.digests import digest
-from reviewfleet.review.spec import Spec
+from reviewfleet.agents.spec import Spec
+from reviewfleet.records.digests import digest
 from reviewfleet.store.profile import Profile
 
 

@@ -11,13 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from reviewfleet.calls import CHARACTERS_PER_TOKEN, SHORT_REPLY, Completion, Prompt
 from reviewfleet.errors import Fault, ModelError, Unavailable
+from reviewfleet.models.calls import CHARACTERS_PER_TOKEN, SHORT_REPLY, Completion, Prompt
 from reviewfleet.models.limiter import Limiter, SharedRates
 from reviewfleet.models.liveness import Liveness
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.models.providers import Model
-from reviewfleet.sharing import Rank
+from reviewfleet.models.sharing import Rank
 from teamgate.breakers import BreakerOpen, SharedBreakers
 
 log = logging.getLogger(__name__)

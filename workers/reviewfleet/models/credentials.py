@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from reviewfleet.config import ModelConfig, import_named
-from reviewfleet.digests import digest
 from reviewfleet.errors import ConfigError
 from reviewfleet.models.faults import CallFailed, Cause, diagnose
+from reviewfleet.records.digests import digest
 
 TokenProvider = Callable[[], str | Awaitable[str]]
 

@@ -8,8 +8,8 @@ import json
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from typing import Any
 
-from reviewfleet.calls import Completion
-from reviewfleet.digests import digest
+from reviewfleet.models.calls import Completion
+from reviewfleet.records.digests import digest
 
 Write = Callable[[str, str, bool], Awaitable[None]]
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from reviewfleet.models.providers import Model
-from reviewfleet.sharing import FairQueue, Rank, Ticket
+from reviewfleet.models.sharing import FairQueue, Rank, Ticket
 
 MARGIN = 0.95  # Of a configured limit. Jitter would otherwise draw a 429, which costs more.
 DEFAULT_BLOCK, SHORTEST_BLOCK, LONGEST_BLOCK = 1.0, 0.05, 3600.0

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from autogen_core.models import SystemMessage, UserMessage
 
-from reviewfleet.calls import Prompt
 from reviewfleet.errors import Fault, ModelError
+from reviewfleet.models.calls import Prompt
 from reviewfleet.models.providers import Model
 
 UNCHECKED = 2  # Failures that are only tried again. Most are over by then.

@@ -6,8 +6,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from reviewfleet.calls import CHARACTERS_PER_TOKEN, MAX_REPLY, SHORT_REPLY, Completion, Prompt
 from reviewfleet.config import ModelConfig
+from reviewfleet.models.calls import CHARACTERS_PER_TOKEN, MAX_REPLY, SHORT_REPLY, Completion, Prompt
 from reviewfleet.models.faults import CallFailed, Cause
 
 RUNAWAY = 32_768  # Tokens. A reply that fills so many is in a loop, and would fill any budget.

@@ -5,16 +5,16 @@ from __future__ import annotations
 import time
 from functools import cached_property
 
-from reviewfleet.calls import Completion, Prompt, breaker_name
 from reviewfleet.config import ModelConfig
-from reviewfleet.digests import digest
 from reviewfleet.errors import Fault, ModelError
 from reviewfleet.models.batches import QueueFull
 from reviewfleet.models.batches.interface import BatchInterface
+from reviewfleet.models.calls import Completion, Prompt, breaker_name
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import Endpoint
 from reviewfleet.models.faults import CallFailed, Cause, one_line, scrub
 from reviewfleet.models.negotiation import Negotiation
+from reviewfleet.records.digests import digest
 
 _SCRUBBED = 100_000  # Characters of an error. Only its opening is shown, and a body can be megabytes long.
 

@@ -6,8 +6,8 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from reviewfleet.calls import Completion, Prompt
 from reviewfleet.config import ModelConfig
+from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.endpoints import Endpoint
 from reviewfleet.models.faults import CallFailed, Cause, diagnose
 from reviewfleet.models.metering import ReplyLimit, Request, meter

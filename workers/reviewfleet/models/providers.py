@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from reviewfleet.config import ModelConfig, import_named
-from reviewfleet.digests import digest
 from reviewfleet.errors import ConfigError
 from reviewfleet.models.credentials import Credentials, Keyring
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import one_line, scrub
 from reviewfleet.models.model import Model
+from reviewfleet.records.digests import digest
 
 if TYPE_CHECKING:
     from autogen_core.models import ChatCompletionClient

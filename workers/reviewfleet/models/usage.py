@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reviewfleet.pricing import Tokens
+from reviewfleet.models.pricing import Tokens
 
 
 def tokens_in(body: Any) -> Tokens | None:

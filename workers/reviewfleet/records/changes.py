@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
 from reviewfleet.records.compression import unpacked
+from reviewfleet.records.digests import digest
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.record import BadRecord, Record
 

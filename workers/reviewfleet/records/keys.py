@@ -21,7 +21,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from reviewfleet.digests import digest
+from reviewfleet.records.digests import digest
 from reviewfleet.records.labels import own_ids
 from reviewfleet.records.paths import leaves
 from reviewfleet.records.record import NO_FILE, BadRecord, Record

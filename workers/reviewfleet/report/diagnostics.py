@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from reviewfleet.digests import digest
+from reviewfleet.records.digests import digest
 from reviewfleet.records.labels import record_name
 from reviewfleet.records.locations import Location, Locator
 from reviewfleet.records.paths import parse_path

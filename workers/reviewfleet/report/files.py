@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from reviewfleet.agents.spec import Spec
 from reviewfleet.curation.board import render_board
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.curation.project import project_folder
@@ -15,7 +16,6 @@ from reviewfleet.records.record import BadRecord, Record, Source
 from reviewfleet.records.writing import access_of, write_atomically
 from reviewfleet.report.sheets import to_csv, to_xlsx
 from reviewfleet.report.terminal import json_text
-from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import SpecGone
 from reviewfleet.store.views import BatchView, JobView

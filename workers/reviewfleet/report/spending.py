@@ -1,6 +1,6 @@
 """Tokens and money, in words."""
 
-from reviewfleet.pricing import dollars
+from reviewfleet.models.pricing import dollars
 from reviewfleet.report.terminal import counted
 from reviewfleet.store.views import Usage
 

@@ -8,8 +8,8 @@ from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from typing import Any
 
-from reviewfleet.digests import digest
 from reviewfleet.errors import StoreError, StoreUnreachable
+from reviewfleet.records.digests import digest
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store.connection import PATIENCE, Connection, pages_of, to_json
 from reviewfleet.store.constants import FORMAT, ON_SUBMISSION, PAGE

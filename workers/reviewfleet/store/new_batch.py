@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from reviewfleet.digests import content_mark, digest
+from reviewfleet.records.digests import content_mark, digest
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store.connection import to_json
 from reviewfleet.store.constants import PACK_MARK, PAGE

@@ -9,9 +9,9 @@ from typing import Any
 
 from reviewfleet.checks.own_rules import OWN_RULES
 from reviewfleet.config import DEFAULT_MODEL, PART_SIZE, Config, Price
-from reviewfleet.digests import digest
+from reviewfleet.models.pricing import price_of
 from reviewfleet.plugins import load_plugins
-from reviewfleet.pricing import price_of
+from reviewfleet.records.digests import digest
 from reviewfleet.store.constants import FORMAT
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from reviewfleet.errors import StoreError
 from reviewfleet.findings.edits import is_rejected
 from reviewfleet.findings.subjects import SEEN, with_state, without
-from reviewfleet.pricing import DOLLAR
+from reviewfleet.models.pricing import DOLLAR
 from reviewfleet.records.labels import record_name
 from reviewfleet.records.record import NO_FILE
 from reviewfleet.store.constants import FORMAT, PACK_MARK

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from reviewfleet.calls import Prompt
+from reviewfleet.agents.spec import Spec
 from reviewfleet.config import Price
 from reviewfleet.errors import ConfigError, InputError
 from reviewfleet.fleet.budget import CallCost, rounded_up
+from reviewfleet.models.calls import Prompt
 from reviewfleet.models.metering import ReplyLimit
-from reviewfleet.pricing import Tokens, cost_of
+from reviewfleet.models.pricing import Tokens, cost_of
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.review.spec import Spec
 from reviewfleet.store.accounts import Balance
 from reviewfleet.store.connection import to_json
 from reviewfleet.store.profile import Profile

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from reviewfleet.calls import CHARACTERS_PER_TOKEN, Prompt
+from reviewfleet.agents import prompts
+from reviewfleet.agents.manifest import Agent
+from reviewfleet.agents.packs.prompts import EXCERPTS, detect_form, show_pack, shown_to
+from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index
 from reviewfleet.errors import ReviewError
-from reviewfleet.pricing import Tokens
+from reviewfleet.models.calls import CHARACTERS_PER_TOKEN, Prompt
+from reviewfleet.models.pricing import Tokens
+from reviewfleet.pipeline.checking import check_record
 from reviewfleet.records.record import Record
-from reviewfleet.review.agents import prompts
-from reviewfleet.review.checking import check_record
-from reviewfleet.review.manifest import Agent
-from reviewfleet.review.packs.prompts import EXCERPTS, detect_form, show_pack, shown_to
-from reviewfleet.review.spec import Spec
 from reviewfleet.store.connection import to_json
 from reviewfleet.store.profile import Profile
 from reviewfleet.submission.packing import plan_packing
@@ -118,7 +118,7 @@ def opening_prompts(
     # These take a while to import, and only a budget needs them.
     from autogen_core.models import SystemMessage, UserMessage
 
-    from reviewfleet.review.tools.builtin import BUILTIN_TOOLS, BuiltinTools
+    from reviewfleet.agents.tools.builtin import BUILTIN_TOOLS, BuiltinTools
     from teamgate.functions import as_tool
 
     named = _named(spec, records)

@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+from reviewfleet.agents.assets import read_words
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.checks.own_rules import OWN_RULES
 from reviewfleet.config import HOUSE_RULE_KEYS, config_path
 from reviewfleet.errors import ConfigError
 from reviewfleet.plugins import load_plugins
-from reviewfleet.review.assets import read_words
 from teamgate.documents import Document, DocumentError, read_text
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 
+from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index, build_index
 from reviewfleet.catalogue.siblings import outline
+from reviewfleet.pipeline.checking import orders_in
 from reviewfleet.records.paths import value_at
 from reviewfleet.records.record import Record
-from reviewfleet.review.checking import orders_in
-from reviewfleet.review.spec import Spec
 
 
 def batch_index(spec: Spec, records: Iterable[Record]) -> Index:

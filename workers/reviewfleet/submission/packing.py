@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from reviewfleet.agents.manifest import MAX_PACK
+from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.packs import plan_packs
 from reviewfleet.config import PART_SIZE
 from reviewfleet.fleet.reuse import review_key, review_scope
+from reviewfleet.pipeline.checking import orders_in
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.review.checking import orders_in
-from reviewfleet.review.manifest import MAX_PACK
-from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.connection import to_json
 from reviewfleet.store.constants import PAGE

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from reviewfleet.agents.assets import CATALOGUE_MANIFEST, CHECKS_MANIFEST, DEFAULT_MANIFEST
+from reviewfleet.agents.manifest import Manifest
+from reviewfleet.agents.spec import DEFAULT_PRESET, Spec, check_instructions, check_preset
+from reviewfleet.agents.tools.builtin import BUILTIN_TOOLS
 from reviewfleet.config import DEFAULT_MODEL
 from reviewfleet.errors import ConfigError, InputError
-from reviewfleet.review.assets import CATALOGUE_MANIFEST, CHECKS_MANIFEST, DEFAULT_MANIFEST
-from reviewfleet.review.manifest import Manifest
-from reviewfleet.review.spec import DEFAULT_PRESET, Spec, check_instructions, check_preset
-from reviewfleet.review.tools.builtin import BUILTIN_TOOLS
 from reviewfleet.store.profile import Profile
 from teamgate.documents import unknown
 

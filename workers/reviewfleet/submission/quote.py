@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index
-from reviewfleet.pricing import cost_of
+from reviewfleet.models.pricing import cost_of
 from reviewfleet.records.record import Record
-from reviewfleet.review.spec import Spec
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import Usage
 from reviewfleet.submission.estimate import estimate

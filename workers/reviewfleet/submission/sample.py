@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reviewfleet.digests import digest
+from reviewfleet.records.digests import digest
 from reviewfleet.records.record import Record
 from reviewfleet.store.views import Usage
 

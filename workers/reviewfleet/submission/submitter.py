@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reviewfleet import tracing
-from reviewfleet.calls import CHARACTERS_PER_TOKEN
-from reviewfleet.digests import digest
+from reviewfleet.agents.assets import Assets
+from reviewfleet.agents.manifest import Manifest
+from reviewfleet.agents.spec import Spec
 from reviewfleet.findings.subjects import SEEN
+from reviewfleet.fleet import tracing
+from reviewfleet.models.calls import CHARACTERS_PER_TOKEN
+from reviewfleet.records.digests import digest
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.review.assets import Assets
-from reviewfleet.review.manifest import Manifest
-from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.connection import to_json
 from reviewfleet.store.jobs import BatchClosed

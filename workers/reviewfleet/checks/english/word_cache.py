@@ -13,8 +13,8 @@ from pathlib import Path
 
 import platformdirs
 
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
+from reviewfleet.records.digests import digest
 from reviewfleet.records.writing import write_atomically
 
 logger = logging.getLogger(__name__)

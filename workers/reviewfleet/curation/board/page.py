@@ -9,7 +9,7 @@ from string import Template
 
 from reviewfleet.curation.board.data import Json, Records, board_data
 from reviewfleet.curation.ledger import Ledger
-from reviewfleet.digests import digest
+from reviewfleet.records.digests import digest
 
 _SCRIPTS = (
     "dom",

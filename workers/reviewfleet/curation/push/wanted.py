@@ -13,9 +13,9 @@ from reviewfleet.curation.apply import agreed_value
 from reviewfleet.curation.corrections import reviewed_file
 from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.finder import Finder, Refused
-from reviewfleet.digests import digest
 from reviewfleet.errors import InputError
 from reviewfleet.findings.proposal import same
+from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import format_path, leaves, parse_path, value_at, value_or_none
 
 CHANGED = "the value has changed since the review"

@@ -11,10 +11,10 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 from celery.utils.nodenames import default_nodename, host_format
 
-from reviewfleet import tracing
 from reviewfleet.checks import CHECKS, warm_up
 from reviewfleet.config import Config
 from reviewfleet.errors import ConfigError, JobError, SetupError, StoreError, StoreUnreachable
+from reviewfleet.fleet import tracing
 from reviewfleet.fleet.celery import memory
 from reviewfleet.fleet.celery.app import build_app
 from reviewfleet.fleet.celery.spawned import SPAWNED_GRACE, has_work

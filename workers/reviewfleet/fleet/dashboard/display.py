@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from reviewfleet.fleet.dashboard.snapshot import Snapshot
-from reviewfleet.pricing import dollars
+from reviewfleet.models.pricing import dollars
 from reviewfleet.store.views import BatchView, JobStatus, JobView, Usage
 
 _COLOURS = {

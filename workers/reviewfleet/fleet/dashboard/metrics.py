@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 
 from reviewfleet.errors import StoreError
 from reviewfleet.fleet.dashboard.snapshot import Snapshot
-from reviewfleet.pricing import DOLLAR
+from reviewfleet.models.pricing import DOLLAR
 from reviewfleet.store.census import STANDINGS
 from reviewfleet.store.views import PauseCause
 from teamgate.circuit import State

@@ -6,10 +6,13 @@ import logging
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from reviewfleet import tracing
+from reviewfleet.agents.packs.run import run_pack
+from reviewfleet.agents.packs.state import PackReview
+from reviewfleet.agents.services import UnusableReply
+from reviewfleet.agents.state import Review
+from reviewfleet.agents.tools.registry import ToolRegistry
 from reviewfleet.catalogue.index import Index
 from reviewfleet.config import Config
-from reviewfleet.digests import digest
 from reviewfleet.errors import (
     CannotStart,
     Deferred,
@@ -20,6 +23,7 @@ from reviewfleet.errors import (
     StoreError,
     Unavailable,
 )
+from reviewfleet.fleet import tracing
 from reviewfleet.fleet.runner.availability import AgentAvailability
 from reviewfleet.fleet.runner.control import JobControl
 from reviewfleet.fleet.runner.packs import Pack
@@ -30,13 +34,9 @@ from reviewfleet.fleet.runner.spending import Spending
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
-from reviewfleet.review.packs.run import run_pack
-from reviewfleet.review.packs.state import PackReview
-from reviewfleet.review.run import run_review
-from reviewfleet.review.services import UnusableReply
-from reviewfleet.review.state import Review
-from reviewfleet.review.tools.registry import ToolRegistry
-from reviewfleet.sharing import FairLock
+from reviewfleet.models.sharing import FairLock
+from reviewfleet.pipeline.run import run_review
+from reviewfleet.records.digests import digest
 from reviewfleet.store.constants import ON_BREAKER, ON_PROVIDER, ON_RAISE
 from reviewfleet.store.deferred import DeferredCalls
 from reviewfleet.store.leases import JournalEntry, LeaseState, Outcome, Postponement

@@ -6,10 +6,10 @@ from contextlib import ExitStack, asynccontextmanager
 
 from pybreaker import STATE_OPEN, CircuitBreaker, CircuitBreakerListener, CircuitBreakerState
 
+from reviewfleet.agents.manifest import Agent
+from reviewfleet.agents.services import Mark, UnusableReply
 from reviewfleet.errors import Unavailable
 from reviewfleet.fleet.runner.team import Team
-from reviewfleet.review.manifest import Agent
-from reviewfleet.review.services import Mark, UnusableReply
 from teamgate.breakers import BreakerOpen, SharedBreakers
 
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from reviewfleet.errors import CannotStart
 from reviewfleet.fleet.runner.deadline import Deadline
 from reviewfleet.fleet.runner.loop import review_loop
-from reviewfleet.sharing import Rank
+from reviewfleet.models.sharing import Rank
 from reviewfleet.store.leases import Lease
 from reviewfleet.store.views import batch_of, origin_of
 

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
+from reviewfleet.agents.packs.run import ANSWERS
+from reviewfleet.agents.packs.state import Member
 from reviewfleet.fleet.reuse import review_key
 from reviewfleet.fleet.runner.recorder import Recorder
-from reviewfleet.review.packs.run import ANSWERS
-from reviewfleet.review.packs.state import Member
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Lease
 from reviewfleet.store.packs import PackOutcome, RecordOutcome, with_packmates

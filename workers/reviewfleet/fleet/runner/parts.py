@@ -4,15 +4,15 @@ import json
 from dataclasses import replace
 from typing import Any
 
+from reviewfleet.agents.candidates import Candidates
+from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import CHECKS
 from reviewfleet.findings.joining import joined
 from reviewfleet.findings.tracing import in_record
 from reviewfleet.fleet.runner.recorder import Recorder
+from reviewfleet.pipeline.checking import check_record
 from reviewfleet.records.parts import split
-from reviewfleet.review.candidates import Candidates
-from reviewfleet.review.checking import check_record
-from reviewfleet.review.spec import Spec
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Lease, Outcome
 from reviewfleet.store.views import JobStatus

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from reviewfleet.review.trail import Event, Trail
+from reviewfleet.agents.trail import Event, Trail
 from reviewfleet.store.leases import Lease, Outcome
 from reviewfleet.store.views import JobStatus
 

@@ -7,9 +7,10 @@ import time
 from contextlib import suppress
 from functools import lru_cache
 
-from reviewfleet import tracing
+from reviewfleet.agents.tools.registry import ToolRegistry
 from reviewfleet.config import Config
 from reviewfleet.errors import JobError, ReviewError, SetupError, StoreError, StoreUnreachable
+from reviewfleet.fleet import tracing
 from reviewfleet.fleet.reuse import review_key
 from reviewfleet.fleet.runner.attempt import Resources, attempt
 from reviewfleet.fleet.runner.control import JobControl
@@ -26,7 +27,6 @@ from reviewfleet.fleet.runner.spending import Spending
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
-from reviewfleet.review.tools.registry import ToolRegistry
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Lease, Outcome, Postponement
 from reviewfleet.store.packs import PackOutcome

@@ -3,15 +3,15 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from reviewfleet.calls import Completion, Prompt
+from reviewfleet.agents.manifest import Agent
+from reviewfleet.agents.spec import Spec
 from reviewfleet.errors import StoreError
 from reviewfleet.fleet.runner.control import JobControl
 from reviewfleet.fleet.runner.spending import JobMeter, Spending
 from reviewfleet.models.caller import Caller
+from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.journal import Journal
 from reviewfleet.models.metering import meter
-from reviewfleet.review.manifest import Agent
-from reviewfleet.review.spec import Spec
 from reviewfleet.store.leases import JournalEntry, LeaseState
 from teamgate.batching import Batcher
 

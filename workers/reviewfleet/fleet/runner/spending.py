@@ -10,14 +10,14 @@ from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
-from reviewfleet.calls import Prompt
 from reviewfleet.config import ModelConfig
 from reviewfleet.errors import CannotStart, OverBudget, StoreError
 from reviewfleet.fleet.budget import CallCost, billed_for, is_nearly_spent
 from reviewfleet.fleet.runner.control import JobControl
+from reviewfleet.models.calls import Prompt
 from reviewfleet.models.metering import ReplyLimit, Request
-from reviewfleet.pricing import price_of
-from reviewfleet.sharing import FairLock
+from reviewfleet.models.pricing import price_of
+from reviewfleet.models.sharing import FairLock
 from reviewfleet.store import Store
 from reviewfleet.store.accounts import Balance, Charge, Posting, Read, Reserve
 from reviewfleet.store.views import Usage, batch_of

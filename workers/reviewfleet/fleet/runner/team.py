@@ -4,13 +4,13 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from reviewfleet.calls import breaker_name
+from reviewfleet.agents.manifest import Agent
+from reviewfleet.agents.spec import Spec
+from reviewfleet.agents.tools.builtin import BUILTIN_TOOLS
 from reviewfleet.errors import SetupError, StoreError
 from reviewfleet.fleet.reuse import review_scope
+from reviewfleet.models.calls import breaker_name
 from reviewfleet.models.pool import ModelPool
-from reviewfleet.review.manifest import Agent
-from reviewfleet.review.spec import Spec
-from reviewfleet.review.tools.builtin import BUILTIN_TOOLS
 from reviewfleet.store import Store
 from reviewfleet.store.profile import Profile
 from teamgate.documents import unknown

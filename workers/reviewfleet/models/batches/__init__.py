@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
-from reviewfleet.calls import Completion, Prompt
 from reviewfleet.errors import ModelError
+from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.endpoints.wire import Json
 from reviewfleet.models.faults import CallFailed, Cause
 from reviewfleet.models.usage import tokens_in

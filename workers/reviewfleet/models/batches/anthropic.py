@@ -10,8 +10,8 @@ from urllib.parse import quote
 import anthropic
 import httpx2
 
-from reviewfleet.calls import Completion, Prompt
 from reviewfleet.models.batches import Answers, Undecided, read_answer
+from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.endpoints.wire import Json
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from reviewfleet.calls import Prompt
 from reviewfleet.config import ModelConfig
 from reviewfleet.errors import ModelError
 from reviewfleet.models.batches import Batches, Undecided
+from reviewfleet.models.calls import Prompt
 from reviewfleet.models.endpoints import wire
 from reviewfleet.models.faults import CallFailed, Cause, diagnose
 from reviewfleet.models.metering import ReplyLimit

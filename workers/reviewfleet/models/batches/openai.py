@@ -9,8 +9,8 @@ from typing import Any
 import openai
 from openai.types import BatchError
 
-from reviewfleet.calls import Completion, Prompt
 from reviewfleet.models.batches import Answers, read_answer
+from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.endpoints.wire import Json
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 

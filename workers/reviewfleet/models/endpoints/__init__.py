@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from reviewfleet.calls import Completion, Prompt
+from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.metering import ReplyLimit
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from autogen_core import CancellationToken
 from autogen_core.models import ChatCompletionClient, ModelInfo
 
-from reviewfleet.calls import Completion, Prompt
 from reviewfleet.config import ModelConfig
+from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.endpoints import wire
 from reviewfleet.models.faults import CallFailed, Cause
 from reviewfleet.models.metering import ReplyLimit
-from reviewfleet.pricing import Tokens
+from reviewfleet.models.pricing import Tokens
 
 logger = logging.getLogger(__name__)
 

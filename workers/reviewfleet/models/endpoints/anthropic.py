@@ -7,9 +7,9 @@ import anthropic
 import httpx2
 from autogen_core.tools import ToolSchema
 
-from reviewfleet.calls import Completion, Prompt, signed_reasoning
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.batches.anthropic import AnthropicBatches
+from reviewfleet.models.calls import Completion, Prompt, signed_reasoning
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import caching, wire
 from reviewfleet.models.endpoints.url import ModelUrl

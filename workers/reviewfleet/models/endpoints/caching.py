@@ -3,8 +3,8 @@
 import json
 import re
 
-from reviewfleet.calls import CHARACTERS_PER_TOKEN
 from reviewfleet.config import ModelConfig
+from reviewfleet.models.calls import CHARACTERS_PER_TOKEN
 from reviewfleet.models.endpoints.wire import Json
 
 MIN_TOKENS = 1024  # No model caches less. One that needs more ignores the mark, and charges nothing for it.

@@ -9,8 +9,8 @@ import httpx
 import ollama
 from autogen_ext.models.ollama._ollama_client import BaseOllamaChatCompletionClient
 
-from reviewfleet.calls import Prompt
 from reviewfleet.config import ModelConfig
+from reviewfleet.models.calls import Prompt
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import wire
 from reviewfleet.models.endpoints.adapter import ANY_MODEL, ClientEndpoint, left_out

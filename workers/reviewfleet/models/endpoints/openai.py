@@ -10,17 +10,17 @@ from autogen_ext.models.openai import BaseOpenAIChatCompletionClient
 from openai.resources.chat import AsyncCompletions
 from openai.types.chat import ChatCompletion
 
-from reviewfleet.calls import Completion, Prompt, signed_reasoning
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.batches.openai import OpenAIBatches
+from reviewfleet.models.calls import Completion, Prompt, signed_reasoning
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import caching, wire
 from reviewfleet.models.endpoints.adapter import ANY_MODEL, ClientEndpoint, left_out
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 from reviewfleet.models.metering import ReplyLimit
+from reviewfleet.models.pricing import Tokens
 from reviewfleet.models.usage import tokens_in
-from reviewfleet.pricing import Tokens
 
 _AZURE_API_VERSION = "2024-10-21"  # The first stable one with structured output.
 _ENVELOPE = {"id": "", "created": 0, "model": "", "object": "chat.completion"}

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 import httpx2
 
-from reviewfleet.calls import MAX_REPLY, MAX_TOOL_CALLS, Completion, ToolCall
+from reviewfleet.models.calls import MAX_REPLY, MAX_TOOL_CALLS, Completion, ToolCall
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
+from reviewfleet.models.pricing import Tokens
 from reviewfleet.models.usage import tokens_in
-from reviewfleet.pricing import Tokens
 
 Json = dict[str, Any]
 T = TypeVar("T")

@@ -14,8 +14,8 @@ from typing import IO
 from urllib.parse import quote
 
 from reviewfleet.config import home
-from reviewfleet.digests import digest
 from reviewfleet.errors import ConfigError, StoreUnreachable
+from reviewfleet.records.digests import digest
 
 START_TIMEOUT = 120.0  # A large append-only file takes a while to load.
 MAX_SOCKET_PATH = 100

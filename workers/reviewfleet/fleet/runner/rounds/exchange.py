@@ -9,16 +9,16 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from reviewfleet.calls import Completion
-from reviewfleet.digests import digest
 from reviewfleet.errors import Fault, ModelError, StoreError
 from reviewfleet.fleet.runner.loop import run_on_loop
 from reviewfleet.fleet.runner.rounds.gathering import in_job_order, limit_of, quote_of, split, within_budget
 from reviewfleet.fleet.runner.rounds.verdicts import as_sent, charges, halve, judge
 from reviewfleet.models.batches import Answers, QueueFull, Undecided
+from reviewfleet.models.calls import Completion
 from reviewfleet.models.endpoints import wire
 from reviewfleet.models.model import Model
 from reviewfleet.models.pool import ModelPool
+from reviewfleet.records.digests import digest
 from reviewfleet.store import Store
 from reviewfleet.store.deferred import Call, Round, SendersTurn, TurnLost
 from reviewfleet.store.views import UNFINISHED, Budget

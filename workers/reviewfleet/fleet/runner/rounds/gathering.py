@@ -10,7 +10,7 @@ from operator import add
 from reviewfleet.fleet.budget import CallCost
 from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.models.model import Model
-from reviewfleet.pricing import price_of
+from reviewfleet.models.pricing import price_of
 from reviewfleet.store.accounts import Balance
 from reviewfleet.store.deferred import Call, Lessons
 

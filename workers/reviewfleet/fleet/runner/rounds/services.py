@@ -3,13 +3,13 @@
 import asyncio
 from typing import Any
 
-from reviewfleet.calls import Completion, Prompt
-from reviewfleet.digests import digest
+from reviewfleet.agents.manifest import Agent
 from reviewfleet.errors import Deferred, Fault, ModelError
 from reviewfleet.fleet.runner.rounds.gathering import quote_of
 from reviewfleet.fleet.runner.services import JournalledServices, _wording
+from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.pool import ModelPool
-from reviewfleet.review.manifest import Agent
+from reviewfleet.records.digests import digest
 from reviewfleet.store.accounts import Balance, Charge
 from reviewfleet.store.deferred import Call, DeferredCalls, Lessons
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from reviewfleet.calls import Completion
 from reviewfleet.errors import Fault, ModelError
 from reviewfleet.fleet.runner.rounds.gathering import limit_of, quote_of
 from reviewfleet.models.batches import Answers
+from reviewfleet.models.calls import Completion
 from reviewfleet.models.faults import CallFailed, Cause
 from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.models.model import Model

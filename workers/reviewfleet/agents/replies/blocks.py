@@ -1,0 +1,144 @@
+"""Split a reply into thinking, prose and blocks of JSON."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from reviewfleet.agents.replies.loose_json import CutOff, Malformed, parse
+from reviewfleet.agents.replies.thinking import ANY_CLOSING, MARK, closing_of
+from reviewfleet.models.calls import MAX_REPLY
+
+_OPENER = re.compile(r"[\[{]")
+_MARK_OR_OPENER = re.compile(rf"{MARK.pattern}|(?P<bracket>[\[{{])", re.I)
+_MEANT_AS_JSON = re.compile(r"""\[\s*+(?:[\[{"']|//|\Z)|\{\s*+(?:["']|//|\w++\s*+:|\Z)""")
+_STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]|```')
+_LONGEST_PROSE = 100  # Whatever reads as JSON for longer than this was meant as JSON.
+_PASSES = 8  # How many times over a reply may be read, which keeps the time linear.
+# Each of these takes microseconds on the worker's one event loop, so a reply's length alone is too loose a bound.
+MAX_BRACKETS = 5_000  # Those outside any JSON, and those that open it.
+MAX_VALUES = 25_000
+
+
+class Unreadable(ValueError):
+    """A reply holds no answer. The message says why, in words fit to tell the model."""
+
+
+@dataclass(frozen=True)
+class Block:
+    start: int
+    end: int
+    value: Any = None  # None if nothing of it can be read.
+    cut_off: bool = False
+    problem: str = ""
+
+
+class _Scanner:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._allowance = _PASSES * len(text) + 1000
+        self._brackets = self._values = 0
+
+    def _count_value(self) -> None:
+        self._values += 1
+        if self._values > MAX_VALUES:
+            raise Unreadable(f"the reply holds more than {MAX_VALUES:,} JSON values")
+
+    def spend(self, characters: int) -> None:
+        self._allowance -= characters
+        if self._allowance < 0:
+            raise Unreadable("the reply has too many unmatched brackets or quotes to find its JSON")
+
+    def block_at(self, start: int) -> Block | None:
+        """None for a bracket that is part of the prose."""
+        self._brackets += 1
+        if self._brackets > MAX_BRACKETS:
+            raise Unreadable(
+                f"the reply has more than {MAX_BRACKETS:,} separate brackets; give one JSON value"
+            )
+        try:
+            value, end = parse(self.text, start, self._count_value)
+        except Malformed as error:
+            self.spend(error.at - start)
+            cut_off = isinstance(error, CutOff)
+            if isinstance(error, CutOff) and error.salvage:
+                return Block(start, error.at, error.salvage, cut_off)
+            if not _MEANT_AS_JSON.match(self.text, start) and error.at - start < _LONGEST_PROSE:
+                return None
+            near = self.text[max(start, error.at - 30) : error.at + 20]
+            problem = error.problem if cut_off else f"{error.problem}, near {near!a}"
+            end = self._end_of_broken(start)
+            self.spend(end - start)
+            return Block(start, end, None, cut_off, problem)
+        return Block(start, end, value)
+
+    def _end_of_broken(self, start: int) -> int:
+        """Skipping a broken block whole keeps a list inside it from passing for the answer."""
+        depth = 0
+        for token in _STRUCTURE.finditer(self.text, start):
+            self._count_value()
+            if token[0] == "```":
+                return token.start()
+            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+            if depth == 0:
+                return token.end()
+        return len(self.text)
+
+
+def find_blocks(text: str) -> list[Block]:
+    scanner = _Scanner(text)
+    blocks = []
+    at = 0
+    while opener := _OPENER.search(text, at):
+        block = scanner.block_at(opener.start())
+        if block:
+            blocks.append(block)
+        at = block.end if block else opener.end()
+    return blocks
+
+
+def split_thinking(text: str) -> tuple[str, bool]:
+    """The text outside thinking, and whether the thinking came to an end."""
+    if len(text) > MAX_REPLY:  # A journal may hold one from before there was a limit.
+        raise Unreadable(f"the reply is longer than {MAX_REPLY:,} characters")
+    if not MARK.search(text := text.lstrip()):
+        return text, True
+    scanner = _Scanner(text)
+    kept: list[str] = []
+    start = at = 0
+    while mark := _MARK_OR_OPENER.search(text, at):
+        at = mark.end()
+        if mark["bracket"]:
+            if block := scanner.block_at(mark.start()):
+                at = _resume(text, block)
+        elif mark["closing"]:  # Some servers put the opening mark in the prompt.
+            kept, start = [], at
+        elif mark["token"]:
+            kept.append(text[start : mark.start()])
+            start = at
+        else:
+            closing, announces = closing_of(mark)
+            kept.append(text[start : mark.start()])
+            if announces:
+                kept.clear()
+            if not closing:
+                return "\n".join(kept), False
+            start = at = closing.end()
+    return "\n".join([*kept, text[start:]]), True
+
+
+def _resume(text: str, block: Block) -> int:
+    """Where to look for marks next. One in a JSON string is content, but an abandoned draft ends at one."""
+    if block.value is not None and not block.cut_off:
+        return block.end
+    strings = (token for token in _STRUCTURE.finditer(text, block.start, block.end) if token[0][0] == '"')
+    string = next(strings, None)
+    for tag in ANY_CLOSING.finditer(text, block.start, block.end):
+        while string and string.end() <= tag.start():
+            string = next(strings, None)
+        if not string or string.start() > tag.start() or _starts_answer(text, tag.end()):
+            return tag.start()
+    return block.end
+
+
+def _starts_answer(text: str, at: int) -> bool:
+    return text.startswith(("\n", "\r", '[{"', '{"'), at)

@@ -1,0 +1,49 @@
+"""What a review needs from whoever hosts it."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from typing import Any, Protocol
+
+from reviewfleet.agents.manifest import Agent
+from reviewfleet.errors import ReviewError, Unavailable
+from reviewfleet.models.calls import Completion, Prompt
+
+Mark = Callable[[str, Unavailable | None], None]  # An agent's name, and why it can't take a turn.
+
+
+class Services(Protocol):
+    """A `step` names one call the same way in every run of a job, so that a later run can replay it."""
+
+    def replay(self, step: str, prompt: Prompt) -> Completion | None:
+        """An earlier run's answer to this very prompt."""
+
+    async def complete(self, step: str, agent: Agent, prompt: Prompt) -> Completion: ...
+
+    def recall(self, step: str) -> Any:
+        """What was remembered for this step, or None."""
+
+    async def remember(self, step: str, make: Callable[[], Awaitable[Any]], about: object = None) -> Any:
+        """What `make` gave for this step in an earlier run, or else gives now. It must be JSON."""
+
+    async def keep(self, step: str, value: Any) -> None:
+        """Write down what a paid call came to, even if the job has been asked to stop."""
+
+    def remember_with_next_call(self, step: str, value: Any) -> None:
+        """For a value that goes stale. It is worth replaying only if a call was paid for on its strength."""
+
+
+class Availability(Protocol):
+    async def refresh(self, mark: Mark) -> None:
+        """Read the breakers. From the first call on, `mark` hears of every transition."""
+
+    def turn(self, agent: Agent) -> AbstractAsyncContextManager[None]:
+        """Wraps a turn that calls a model. Raises Unavailable if the agent may not take it."""
+
+
+class UnusableReply(ReviewError):
+    """An agent's reply could not be read, twice."""
+
+    def __init__(self, agent: Agent, turns: list[str], problem: str) -> None:
+        super().__init__(f"{agent.name} gave no usable reply in two tries: {problem}")
+        self.agent = agent
+        self.turns = turns  # Prefixes of the steps that a retry must take again.

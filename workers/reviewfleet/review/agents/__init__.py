@@ -1,1 +1,0 @@
-"""What an agent is asked, and how it takes a turn."""
