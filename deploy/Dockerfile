@@ -6,7 +6,7 @@ COPY workers workers
 COPY gate gate
 COPY manifests manifests
 RUN python -m venv /opt/reviewfleet \
-    && /opt/reviewfleet/bin/pip install --no-cache-dir -c constraints.txt ".[anthropic,mcp,ollama,otel,serve]"
+    && /opt/reviewfleet/bin/pip install --no-cache-dir -c constraints.txt ".[anthropic,mcp,otel,serve]"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --no-create-home reviewfleet

@@ -27,13 +27,12 @@ PR_SET_CHILD_SUBREAPER = 36
 MAX_REQUEST = 1 << 18
 # Libraries that the product imports only when it needs them, and that many tests need.
 LIBRARIES = (
-    "autogen_ext.models.openai",
     "celery.apps.worker",
     "celery.worker.consumer",
     "openpyxl",
     "uvloop",
 )
-RARELY_USED = ("__main__", "ollama", "mcp")
+RARELY_USED = ("__main__", "mcp")
 READ_AT_START = ("PYTHON", "LC_", "LANG", "TZ", "TERM", "COLUMNS", "FORCE_COLOR", "NO_COLOR")
 
 PlainPopen = subprocess.Popen

@@ -55,7 +55,7 @@ class Workers:
 
 @pytest.fixture
 async def workers(redis_server, model, monkeypatch):
-    monkeypatch.setattr("reviewfleet.models.caller.LONGEST_BACKOFF", 0.1)
+    monkeypatch.setattr("reviewfleet.models.caller.LONGEST_BACKOFF", 0.02)
     workers = Workers(redis_server.url)
     yield workers
     for pool in workers.pools:
@@ -118,7 +118,7 @@ async def test_a_line_of_bad_records_does_not_prolong_an_outage(workers, model, 
 
 
 def test_bad_records_in_every_pack_fail_alone(fleet, new_client, model, redis_server, monkeypatch):
-    monkeypatch.setattr("reviewfleet.models.caller.LONGEST_BACKOFF", 0.1)
+    monkeypatch.setattr("reviewfleet.models.caller.LONGEST_BACKOFF", 0.02)
     model.script = lambda request: Failure(500) if "cursed" in request.text else play(request)
     records = [record(number, note="cursed" if number % 3 == 0 else "plain") for number in range(12)]
     jobs = new_client().submit_many(records, "catalogue.yml")

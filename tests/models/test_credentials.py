@@ -7,6 +7,7 @@ import pytest
 
 from reviewfleet.config import ModelConfig
 from reviewfleet.errors import ConfigError, Fault, ModelError
+from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.providers import Credentials, build_model
 from scripted import Failure
 
@@ -83,12 +84,25 @@ def test_what_is_missing_is_named(server, settings, named):
         build_model(ModelConfig(model="small", **settings))
 
 
-@pytest.mark.parametrize("provider", ["anthropic", "ollama"])
-async def test_a_missing_sdk_names_its_extra(provider, connect, monkeypatch):
-    monkeypatch.setitem(sys.modules, provider, None)
-    monkeypatch.delitem(sys.modules, f"reviewfleet.models.endpoints.{provider}", raising=False)
-    with pytest.raises(ConfigError, match=rf'pip install "reviewfleet\[{provider}\]"'):
-        connect(provider)
+async def test_a_missing_sdk_names_its_extra(connect, monkeypatch):
+    monkeypatch.setitem(sys.modules, "anthropic", None)
+    monkeypatch.delitem(sys.modules, "reviewfleet.models.endpoints.anthropic", raising=False)
+    with pytest.raises(ConfigError, match=r'pip install "reviewfleet\[anthropic\]"'):
+        connect("anthropic")
+
+
+@pytest.mark.parametrize(
+    ("host", "url"),
+    [
+        ("box", "http://box:11434"),
+        (":8080", "http://127.0.0.1:8080"),
+        ("[::1]/ollama/", "http://[::1]:11434/ollama"),
+        ("box:80", "http://box:80"),
+        ("https://box", "https://box"),
+    ],
+)
+def test_ollamas_host_is_read_as_ollama_reads_it(host, url):
+    assert ModelUrl.of(ModelConfig(provider="ollama", model="small", base_url=host)).url == url
 
 
 async def test_a_key_that_fits_no_header_is_refused_unseen(connect):

@@ -1,4 +1,4 @@
-"""Each provider's real client and SDK, against a server that speaks its protocol."""
+"""Each provider's client, against a server that speaks its protocol."""
 
 import asyncio
 import json
@@ -8,8 +8,7 @@ from dataclasses import replace
 
 import pytest
 from aiohttp import web
-from autogen_core import EVENT_LOGGER_NAME, FunctionCall
-from autogen_core.logging import LLMCallEvent
+from autogen_core import FunctionCall
 from autogen_core.models import (
     AssistantMessage,
     FunctionExecutionResult,
@@ -59,16 +58,16 @@ async def test_a_prompt_arrives_unchanged_and_its_answer_comes_back(provider, se
     assert not completion.cut_off
 
 
-@pytest.mark.parametrize("provider", ["openai", "azure", "ollama"])
-async def test_autogen_makes_the_call_and_warns_of_nothing(
-    provider, server, connect, prompt, caplog, recwarn
-):
-    server.script = lambda request: Reply(tool_calls=[("read_field", {})], finish="length")
-    with caplog.at_level("INFO", EVENT_LOGGER_NAME):
-        completion = await connect(provider, model="gpt-4o").complete(prompt)
-    [event] = [entry.msg for entry in caplog.records if isinstance(entry.msg, LLMCallEvent)]
-    assert (event.prompt_tokens, completion.cut_off) == (completion.prompt_tokens, True)
-    assert not [warning for warning in recwarn if warning.category is UserWarning]
+async def test_no_prompt_is_logged(provider, connect, prompt, caplog):
+    with caplog.at_level("INFO"):
+        await connect(provider).complete(prompt)
+    assert "Ivoire" not in caplog.text
+
+
+async def test_no_blank_text_is_sent_in_openais_protocol(server, connect, prompt):
+    blank = AssistantMessage(content=" ", source="primary")
+    await connect().complete(replace(prompt, messages=[*prompt.messages, blank]))
+    assert all(message["content"].strip() for message in server.requests[0].body["messages"])
 
 
 async def test_tool_calls_and_their_results_round_trip(provider, server, connect, prompt):
@@ -275,4 +274,4 @@ async def test_a_prompt_that_overflows_ollamas_set_window_fails(server, connect,
 def test_no_sdk_is_imported_until_it_is_used():
     program = "import sys, reviewfleet.models.providers; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"openai", "anthropic", "ollama", "autogen_ext"} & set(loaded)
+    assert not {"openai", "anthropic", "autogen_ext"} & set(loaded)

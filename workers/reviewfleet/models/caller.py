@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import math
-import random
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import Protocol
+
+import stamina
 
 from reviewfleet.errors import Fault, ModelError, Unavailable
 from reviewfleet.models.calls import CHARACTERS_PER_TOKEN, SHORT_REPLY, Completion, Prompt
@@ -21,9 +22,10 @@ from reviewfleet.models.sharing import Rank
 from teamgate.breakers import BreakerOpen, SharedBreakers
 
 log = logging.getLogger(__name__)
+stamina.instrumentation.set_on_retry_hooks(())  # They would log each error, which may quote a record.
 
 ROUNDS = 8  # Failing this often while the breaker stays closed is the record's own doing.
-LONGEST_BACKOFF = 8
+LONGEST_BACKOFF = 1.2  # Seconds.
 ROUNDS_BEFORE_HALVING = 3  # For a pack, when the model is answering others.
 SHUN = 30.0  # Seconds that a model with a rejected key is passed over, if there is another.
 
@@ -80,35 +82,20 @@ class Caller:
 
     async def complete(self, name: str, prompt: Prompt, job: Waiter) -> Completion:
         """Raises Unavailable if only open breakers stand in the way, and otherwise ModelError."""
-        failed_at = math.inf
-        for number in range(ROUNDS):
-            errors: list[ModelError] = []
-            blocked: list[BreakerOpen] = []
-            for model in self._candidates(name):
-                try:
-                    completion = await self._call_patiently(model, prompt, job)
-                    if model is not (wanted := self._pool.get(name)):
-                        completion.fallback_for = wanted.label
-                    return completion
-                except BreakerOpen as refused:
-                    blocked.append(refused)
-                except ModelError as error:
-                    if error.fault == Fault.RECORD:
-                        raise
-                    if _is_outage(error) and (refusal := self._breakers.known_refusal(model.breaker)):
-                        blocked.append(refusal)
-                    else:
-                        errors.append(error)
-            outages = [error for error in errors if error.fault == Fault.OUTAGE]
-            if blocked and not outages:
-                why = " Also, ".join(map(str, (blocked[0], *errors)))
-                raise Unavailable(why, [refusal.name for refusal in blocked])
-            is_alive = any(self._liveness[model.account].last_alive > failed_at for model in self.chain(name))
-            if not outages or number + 1 >= (ROUNDS_BEFORE_HALVING if job.can_halve and is_alive else ROUNDS):
-                break
-            failed_at = time.monotonic()
-            await asyncio.sleep(random.uniform(0.1, 0.2) * min(2**number, LONGEST_BACKOFF))
-        raise (outages or errors)[0]
+        failures: list[float] = []  # When each round ended.
+
+        def is_worth_another_round(error: BaseException) -> bool:
+            if not _is_outage(error):
+                return False
+            failures.append(time.monotonic())
+            if not job.can_halve or len(failures) < ROUNDS_BEFORE_HALVING:
+                return True
+            return all(self._liveness[model.account].last_alive <= failures[-2] for model in self.chain(name))
+
+        rounds = stamina.AsyncRetryingCaller(
+            attempts=ROUNDS, timeout=None, wait_initial=0.1, wait_max=LONGEST_BACKOFF, wait_jitter=0.1
+        )
+        return await rounds(is_worth_another_round, self._ask_each, name, prompt, job)
 
     def chain(self, name: str) -> list[Model]:
         return self._pool.chain(name)
@@ -119,12 +106,38 @@ class Caller:
     def limited_models(self) -> list[str]:
         return [model.label for model, limiter in list(self._limiters.items()) if limiter.is_limiting]
 
-    def _candidates(self, name: str) -> list[Model]:
-        chain, now = self._pool.chain(name), time.monotonic()
+    async def _ask_each(self, name: str, prompt: Prompt, job: Waiter) -> Completion:
+        """One round: the model, then its fallbacks, until one answers."""
+        errors: list[ModelError] = []
+        blocked: list[BreakerOpen] = []
+        chain = self.chain(name)
+        for model in self._unshunned(chain):
+            try:
+                completion = await self._call_patiently(model, prompt, job)
+                if model is not chain[0]:
+                    completion.fallback_for = chain[0].label
+                return completion
+            except BreakerOpen as refused:
+                blocked.append(refused)
+            except ModelError as error:
+                if error.fault == Fault.RECORD:
+                    raise
+                if _is_outage(error) and (refusal := self._breakers.known_refusal(model.breaker)):
+                    blocked.append(refusal)
+                else:
+                    errors.append(error)
+        outages = list(filter(_is_outage, errors))
+        if blocked and not outages:
+            why = " Also, ".join(map(str, (blocked[0], *errors)))
+            raise Unavailable(why, [refusal.name for refusal in blocked])
+        raise (outages or errors)[0]
+
+    def _unshunned(self, chain: list[Model]) -> list[Model]:
+        now = time.monotonic()
         return [model for model in chain if self._shunned_until.get(model.account, 0) < now] or chain
 
     async def _call_patiently(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
-        """A 429 is waited out, unless the model has given nobody anything else for `max_wait`."""
+        """A 429 sends the call back to the limiter, unless the model has given nobody more for `max_wait`."""
         began = time.monotonic()
         while True:
             try:
@@ -210,5 +223,5 @@ class Caller:
             self._shunned_until[model.account] = time.monotonic() + SHUN
 
 
-def _is_outage(error: Exception) -> bool:
+def _is_outage(error: BaseException) -> bool:
     return isinstance(error, ModelError) and error.fault == Fault.OUTAGE

@@ -1,4 +1,4 @@
-"""What a review asks of a model and what it gets back: the words that `review` and `models` share."""
+"""What a review asks of a model and what it gets back: the words that `agents` and `models` share."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ class Prompt:
         """Without the reasoning that other models signed, which this one would reject."""
         messages = [
             message
-            if getattr(message, "signed_by", fingerprint) == fingerprint
+            if vars(message).get("signed_by", fingerprint) == fingerprint
             else message.model_copy(update={"signed": ""})
             for message in self.messages
         ]
@@ -90,7 +90,7 @@ class Completion(BaseModel):
 
 
 def signed_reasoning(message: LLMMessage) -> dict[str, Any]:
-    return dict(json.loads(getattr(message, "signed", "") or "{}"))
+    return dict(json.loads(vars(message).get("signed") or "{}"))
 
 
 def breaker_name(kind: str, label: str, identity: str) -> str:

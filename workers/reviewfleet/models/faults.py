@@ -15,8 +15,7 @@ from enum import Enum
 from urllib.parse import quote
 
 from reviewfleet.errors import Fault
-from reviewfleet.models.pricing import Tokens
-from reviewfleet.models.usage import tokens_in
+from reviewfleet.models.pricing import Tokens, tokens_in
 
 
 class Cause(Enum):

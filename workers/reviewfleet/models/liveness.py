@@ -4,6 +4,7 @@ import asyncio
 import time
 from dataclasses import replace
 
+import stamina
 from autogen_core.models import SystemMessage, UserMessage
 
 from reviewfleet.errors import Fault, ModelError
@@ -11,9 +12,8 @@ from reviewfleet.models.calls import Prompt
 from reviewfleet.models.providers import Model
 
 UNCHECKED = 2  # Failures that are only tried again. Most are over by then.
-SLOW = (
-    5.0  # Seconds. A call that took longer to fail is checked at once, since trying again would take as long.
-)
+# Seconds. A call that took longer to fail is checked at once, since trying again would take as long.
+SLOW = 5.0
 QUIET = 5.0  # Seconds. An answer sooner after a failure ends no doubt, since the breaker may hear of them in any order.
 TIMEOUT = 30.0
 TRIES = 2  # Many failures may share one check, so a single mishap must not decide it.
@@ -67,14 +67,15 @@ class Liveness:
         empty = replace(
             prompt, messages=[*instructions, UserMessage(content="{}", source="user")], timeout=TIMEOUT
         )
-        give_up = time.monotonic() + min(TIMEOUT, model.config.timeout)
-        for _ in range(TRIES):
-            try:
-                await model.complete(empty)
-                return True
-            except ModelError as error:
-                if error.fault in (Fault.RECORD, Fault.RATE_LIMIT):  # It is there to refuse.
-                    return True
-            if time.monotonic() >= give_up:
-                break
-        return False
+        patience = min(TIMEOUT, model.config.timeout)
+        tries = stamina.AsyncRetryingCaller(attempts=TRIES, timeout=patience, wait_max=0)
+        try:
+            await tries(_is_no_answer, model.complete, empty)
+        except ModelError as error:
+            return not _is_no_answer(error)
+        return True
+
+
+def _is_no_answer(error: BaseException) -> bool:
+    """A model that refuses the prompt, or limits the rate, is there."""
+    return isinstance(error, ModelError) and error.fault in (Fault.OUTAGE, Fault.SETUP)

@@ -48,7 +48,7 @@ class Model:
 
     @cached_property
     def batches(self) -> BatchInterface:
-        if (provider := getattr(self._endpoint, "batches", None)) is None:
+        if (provider := self._endpoint.batches) is None:
             raise ModelError(f"{self.label} has no batch interface: leave out --batch-api", Fault.SETUP)
         return BatchInterface(
             provider,

@@ -37,6 +37,38 @@ class Tokens:
         return cls(call.prompt_tokens, call.completion_tokens, call.cached_tokens, call.cache_write_tokens)
 
 
+def tokens_in(body: Any) -> Tokens | None:
+    """What a reply's body says was billed, in any protocol. One that is refused or unreadable may say so too."""
+    if not isinstance(body, dict):
+        return None
+    usage = body.get("usage")
+    if _count(usage, "prompt_tokens") or _count(usage, "completion_tokens"):
+        tokens = _openai(usage)
+    elif usage:
+        tokens = _anthropic(usage)
+    else:
+        tokens = Tokens(_count(body, "prompt_eval_count"), _count(body, "eval_count"))  # Ollama's.
+    return tokens if tokens != Tokens() else None
+
+
+def _openai(usage: Any) -> Tokens:
+    read, details = _count(usage, "prompt_tokens"), usage.get("prompt_tokens_details")
+    # Gemini bills its thinking as output, and counts it only in the total.
+    written = max(_count(usage, "completion_tokens"), _count(usage, "total_tokens") - read)
+    return Tokens(read, written, _count(details, "cached_tokens"), _count(details, "cache_write_tokens"))
+
+
+def _anthropic(usage: Any) -> Tokens:
+    cached, stored = _count(usage, "cache_read_input_tokens"), _count(usage, "cache_creation_input_tokens")
+    read = _count(usage, "input_tokens") + cached + stored
+    return Tokens(read, _count(usage, "output_tokens"), cached, stored)
+
+
+def _count(fields: Any, name: str) -> int:
+    value = fields.get(name) if isinstance(fields, dict) else None
+    return int(value) if isinstance(value, int | float) and 0 < value < 2**32 else 0
+
+
 def cost_of(used: Tokens, price: Price, *, batched: bool) -> int:
     plain = max(0, used.prompt_tokens - used.cached_tokens - used.cache_write_tokens)
     microdollars = (

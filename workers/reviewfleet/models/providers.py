@@ -32,7 +32,7 @@ def build_model(config: ModelConfig, credentials: Credentials | None = None) -> 
         module = import_module(f"reviewfleet.models.endpoints.{protocol}")
         endpoint = module.ProviderEndpoint(config, address, keyring)
     except ImportError as error:
-        extra = f"[{config.provider}]" if config.provider in ("anthropic", "ollama") else ""
+        extra = "[anthropic]" if config.provider == "anthropic" else ""
         raise ConfigError(f'{config.label}: {error}. Run: pip install "reviewfleet{extra}"') from None
     except Exception as error:  # The SDKs read proxy and certificate settings here.
         reason = one_line(scrub(f"{type(error).__name__}: {error}", keyring.secrets))

@@ -1,13 +1,12 @@
 """The providers' batch interfaces: many calls in one request, answered within a day at half price."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from reviewfleet.errors import ModelError
 from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.endpoints.wire import Json
-from reviewfleet.models.faults import CallFailed, Cause
-from reviewfleet.models.usage import tokens_in
+from reviewfleet.models.faults import CallFailed
 
 Answers = dict[str, Completion | CallFailed]  # By custom id. A line that was never run may be missing.
 
@@ -43,13 +42,3 @@ class Batches(Protocol):
 
     async def delete(self, name: str, batch_id: str) -> None:
         """Remove what the provider stores. With no id, only an upload can be left."""
-
-
-def read_answer(reader: Callable[[Json], Completion], body: Json) -> Completion | CallFailed:
-    try:
-        return reader(body)
-    except CallFailed as failure:
-        failure.billed = tokens_in(body)
-        return failure
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return CallFailed(Cause.GARBLED, str(body), billed=tokens_in(body))

@@ -10,9 +10,9 @@ from urllib.parse import quote
 import anthropic
 import httpx2
 
-from reviewfleet.models.batches import Answers, Undecided, read_answer
+from reviewfleet.models.batches import Answers, Undecided
 from reviewfleet.models.calls import Completion, Prompt
-from reviewfleet.models.endpoints.wire import Json
+from reviewfleet.models.endpoints.wire import Json, Reader, outcome_of
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 
 _PATH = "/v1/messages/batches"
@@ -39,7 +39,7 @@ class AnthropicBatches:
         self,
         sdk: anthropic.AsyncAnthropic,
         body: Callable[[Prompt, Json], Json],
-        reader: Callable[[Json], Completion],
+        reader: Reader,
     ) -> None:
         self.body: Any = body
         self._sdk = sdk
@@ -58,10 +58,8 @@ class AnthropicBatches:
             if batch.created_at.timestamp() > until + _LATEST:
                 continue
             counts = batch.request_counts
-            if (
-                counts.processing + counts.succeeded + counts.errored + counts.canceled + counts.expired
-                != lines
-            ):
+            ended = counts.succeeded + counts.errored + counts.canceled + counts.expired
+            if counts.processing + ended != lines:
                 continue
             if batch.processing_status != "ended":
                 undecided = True
@@ -98,7 +96,7 @@ class AnthropicBatches:
 
     def _answer(self, result: Json) -> Completion | CallFailed:
         if result["type"] == "succeeded":
-            return read_answer(self._reader, result["message"])
+            return outcome_of(result["message"], self._reader)
         if result["type"] == "errored":
             error = result["error"].get("error") or result["error"]
             return from_response(_STATUSES.get(error.get("type"), 500), error, {})

@@ -9,9 +9,9 @@ from typing import Any
 import openai
 from openai.types import BatchError
 
-from reviewfleet.models.batches import Answers, read_answer
-from reviewfleet.models.calls import Completion, Prompt
-from reviewfleet.models.endpoints.wire import Json
+from reviewfleet.models.batches import Answers
+from reviewfleet.models.calls import Prompt
+from reviewfleet.models.endpoints.wire import Json, Reader, outcome_of
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 
 _ENDED = ("completed", "failed", "expired", "cancelled")
@@ -27,7 +27,7 @@ class OpenAIBatches:
         self,
         sdk: openai.AsyncOpenAI,
         body: Callable[[Prompt, Json], Json],
-        reader: Callable[[Json], Completion],
+        reader: Reader,
         *,
         is_azure: bool,
     ) -> None:
@@ -98,7 +98,7 @@ class OpenAIBatches:
             response = line.get("response") or {}
             status, body = response.get("status_code") or 200, response.get("body") or {}
             if status == 200 and body and not body.get("error"):
-                answers[line["custom_id"]] = read_answer(self._reader, body)
+                answers[line["custom_id"]] = outcome_of(body, self._reader)
             else:  # With no status, as when it expired, this is an outage unless its words say otherwise.
                 answers[line["custom_id"]] = from_response(status, body or line.get("error"), {})
         return answers

@@ -1,40 +1,21 @@
-"""Any AutoGen ChatCompletionClient as an endpoint: one of autogen-ext's, or one that the caller made."""
+"""Any AutoGen ChatCompletionClient as an endpoint, whether the caller brings it or a factory makes it."""
 
 import logging
-from collections.abc import Mapping
-from contextvars import ContextVar
-from typing import Any
 
 from autogen_core import CancellationToken
-from autogen_core.models import ChatCompletionClient, ModelInfo
+from autogen_core.models import ChatCompletionClient
 
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.calls import Completion, Prompt
-from reviewfleet.models.endpoints import wire
+from reviewfleet.models.endpoints import Endpoint, wire
 from reviewfleet.models.faults import CallFailed, Cause
-from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.models.pricing import Tokens
 
 logger = logging.getLogger(__name__)
 
-# autogen-ext refuses a model that it hasn't heard of. This leaves every refusal to the server.
-ANY_MODEL = ModelInfo(
-    family="unknown",
-    vision=False,
-    function_calling=True,
-    json_output=True,
-    structured_output=True,
-    multiple_system_messages=True,
-)
-# What this call's reply holds and a CreateResult loses, as arguments for `wire.completion`.
-left_out: ContextVar[wire.Json] = ContextVar("left_out")
 
-
-class ClientEndpoint:
+class ClientEndpoint(Endpoint):
     negotiates = False  # Its owner chose its settings, and an unknown client may reject any others.
-    takes_schema_with_tools = True
-    reply_limit = ReplyLimit("max_tokens")
-    optional: Mapping[str, Any] = {}
 
     def __init__(self, client: ChatCompletionClient, config: ModelConfig) -> None:
         self._client = client
@@ -44,7 +25,8 @@ class ClientEndpoint:
 
     async def send(self, prompt: Prompt, options: wire.Json) -> Completion:
         arguments: wire.Json = {}
-        if extra := self._create_args(prompt, options):
+        # Not `json_output`, which takes only a pydantic class and reads a reply that was cut off as an error.
+        if extra := wire.without_nulls(options | wire.response_format(prompt)):
             arguments["extra_create_args"] = extra
         if prompt.tools and self._calls_tools:
             arguments["tools"] = list(prompt.tools)
@@ -52,7 +34,6 @@ class ClientEndpoint:
             self._warned = True
             logger.warning("%s has no function calling: its agents work without tools", self._label)
         token = CancellationToken()
-        left_out.set({})
         try:
             result = await self._client.create(list(prompt.messages), cancellation_token=token, **arguments)
         except BaseException as error:
@@ -68,22 +49,17 @@ class ClientEndpoint:
             reply["calls"] = [wire.tool_call(call.id, call.name, call.arguments) for call in result.content]
         if result.usage.prompt_tokens or result.usage.completion_tokens:
             reply["tokens"] = Tokens(result.usage.prompt_tokens, result.usage.completion_tokens)
-        return wire.completion(**reply | left_out.get())
+        return wire.completion(**reply)
 
     async def close(self) -> None:
         """The client is its owner's to close."""
 
-    def _create_args(self, prompt: Prompt, options: wire.Json) -> wire.Json:
-        options = wire.without_nulls(options)
-        if prompt.schema is None:
-            return options
-        # Not `json_output`, which takes only a pydantic class and reads a reply that was cut off as an error.
-        form = {"name": "reply", "strict": True, "schema": dict(prompt.schema)}
-        return {**options, "response_format": {"type": "json_schema", "json_schema": form}}
-
 
 def secrets_of(client: object) -> list[str]:
-    """The keys in the places where AutoGen's own clients keep them, so that errors can be scrubbed."""
+    """The keys in the places where AutoGen's own clients keep them, so that errors can be scrubbed.
+
+    Their errors repeat a key that the server echoes, and nothing public tells one that came from the environment.
+    """
     holders = (client, getattr(client, "_client", None))
     found = (getattr(h, name, None) for h in holders for name in ("api_key", "auth_token", "_azure_ad_token"))
     return [secret for secret in found if isinstance(secret, str)]

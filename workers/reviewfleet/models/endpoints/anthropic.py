@@ -1,7 +1,6 @@
 """Anthropic's messages. autogen-ext's client can't call the current SDK, and has no structured output."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import anthropic
 import httpx2
@@ -11,24 +10,20 @@ from reviewfleet.config import ModelConfig
 from reviewfleet.models.batches.anthropic import AnthropicBatches
 from reviewfleet.models.calls import Completion, Prompt, signed_reasoning
 from reviewfleet.models.credentials import Keyring
-from reviewfleet.models.endpoints import caching, wire
+from reviewfleet.models.endpoints import Endpoint, wire
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause
 from reviewfleet.models.metering import ReplyLimit
-from reviewfleet.models.usage import tokens_in
+from reviewfleet.models.pricing import tokens_in
 
 _MAX_TOKENS = 8192  # The protocol has no default.
 _FINISHES = {"max_tokens": "length", "model_context_window_exceeded": "length"}
 
 
-class ProviderEndpoint:
-    negotiates = True
-    takes_schema_with_tools = True
-    optional: Mapping[str, Any] = {}
-
+class ProviderEndpoint(Endpoint):
     def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
         self._model = config.model
-        self._host = address.host
+        self._caches = address.host == "api.anthropic.com"  # A compatible server may refuse the mark.
         self.reply_limit = ReplyLimit("max_tokens", most=config.options.get("max_tokens") or _MAX_TOKENS)
         credentials = keyring.credentials
         self._client = anthropic.AsyncAnthropic(
@@ -50,14 +45,15 @@ class ProviderEndpoint:
 
     def _body(self, prompt: Prompt, options: wire.Json) -> wire.Json:
         body = {"max_tokens": _MAX_TOKENS, **options, "model": self._model, "messages": _turns(prompt)}
-        if system := "\n\n".join(m.content for m in prompt.messages if m.type == "SystemMessage"):
-            body["system"] = system
         if prompt.tools:
             body["tools"] = list(map(_tool, prompt.tools))
+        if system := "\n\n".join(m.content for m in prompt.messages if m.type == "SystemMessage"):
+            marked = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
+            body["system"] = marked if self._caches and wire.is_worth_caching(system, body) else system
         if prompt.schema is not None:
             form = {"type": "json_schema", "schema": dict(prompt.schema)}
             body["output_config"] = {**(body.get("output_config") or {}), "format": form}
-        return caching.for_anthropic(body, self._host)
+        return body
 
 
 def _tool(tool: ToolSchema) -> wire.Json:

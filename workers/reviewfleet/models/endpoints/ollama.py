@@ -1,24 +1,18 @@
-"""autogen-ext's Ollama client."""
+"""Ollama's chat. Its SDK can't stop the server from cutting a prompt short, so the request is made here."""
 
-import json
-import os
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
 
-import httpx
-import ollama
-from autogen_ext.models.ollama._ollama_client import BaseOllamaChatCompletionClient
+import httpx2
 
 from reviewfleet.config import ModelConfig
-from reviewfleet.models.calls import Prompt
+from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.credentials import Keyring
-from reviewfleet.models.endpoints import wire
-from reviewfleet.models.endpoints.adapter import ANY_MODEL, ClientEndpoint, left_out
+from reviewfleet.models.endpoints import Endpoint, wire
 from reviewfleet.models.endpoints.url import ModelUrl
-from reviewfleet.models.endpoints.wire import NO_KEY
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 from reviewfleet.models.metering import ReplyLimit
-from reviewfleet.models.usage import tokens_in
+from reviewfleet.models.pricing import tokens_in
 
 _BESIDE_OPTIONS = ("think", "keep_alive")
 _SMALLEST_WINDOW = 16_384
@@ -26,91 +20,84 @@ _REPLY_TOKENS = 4096
 _WINDOW_ADVICE = "Shorten the record, or raise `num_ctx` in the model's `options`."
 
 
-class ProviderEndpoint(ClientEndpoint):
-    negotiates = True
+class ProviderEndpoint(Endpoint):
     takes_schema_with_tools = False
     reply_limit = ReplyLimit("num_predict")
 
     def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
         key = keyring.credentials.api_key or keyring.credentials.token
-        key = key or (NO_KEY if "OLLAMA_API_KEY" in os.environ else None)
-        self._sdk: Any = _Sdk(  # Left to itself, autogen-ext passes on only the host.
-            address.url,
-            headers=address.headers or ({"Authorization": f"Bearer {key}"} if key else {}),
+        login = address.headers or ({"Authorization": f"Bearer {key}"} if key else {})
+        self._client = httpx2.AsyncClient(
+            base_url=address.url,
+            headers={"Content-Type": "application/json", **login},
             params=address.query,
-            follow_redirects=False,
             event_hooks={"response": [wire.limit_body]},
-            timeout=httpx.Timeout(None, connect=wire.CONNECT_SECONDS),
+            timeout=wire.TIMEOUT,
             # httpx's pool takes quadratic time in its idle connections, so it keeps none.
-            limits=httpx.Limits(max_connections=wire.MAX_CONNECTIONS, max_keepalive_connections=0),
+            limits=httpx2.Limits(max_connections=wire.MAX_CONNECTIONS, max_keepalive_connections=0),
         )
+        self._model = config.model
         # Not each call's own `num_predict`: a budget changes that, and a new window reloads the model.
         configured = config.options | config.options.get("options", {})
-        self._sdk.reply_tokens = max(int(configured.get("num_predict") or 0), _REPLY_TOKENS)
-        super().__init__(
-            _Client(self._sdk, create_args={"model": config.model}, model_info=ANY_MODEL), config
-        )
+        self._reply_tokens = max(int(configured.get("num_predict") or 0), _REPLY_TOKENS)
+
+    async def send(self, prompt: Prompt, options: wire.Json) -> Completion:
+        body = self._body(prompt, options)
+        response = await self._client.post("/api/chat", content=wire.encode(body))
+        if not response.is_success:
+            raise from_response(response.status_code, response.text, response.headers)
+        return wire.read(response, partial(_completion, window=body["options"]["num_ctx"]))
 
     async def close(self) -> None:
-        await self._sdk.close()  # autogen-ext's `close` does nothing.
+        await self._client.aclose()
 
-    def _create_args(self, prompt: Prompt, options: wire.Json) -> wire.Json:
+    def _body(self, prompt: Prompt, options: wire.Json) -> wire.Json:
         options = dict(options)
-        nested = options.pop("options", {})  # As the SDK takes them, they work too.
+        nested = options.pop("options", {})  # As Ollama's own documentation writes them, they work too.
         options |= nested | {key: options[key] for key in ("num_predict",) if key in options}
         beside = {key: options.pop(key) for key in _BESIDE_OPTIONS if key in options}
-        return {**beside, "options": wire.without_nulls(options), "format": prompt.schema}
+        options = wire.without_nulls(options)
+        messages = list(_messages(prompt))
+        tools = [{"type": "function", "function": tool} for tool in prompt.tools]
+        return beside | {
+            "model": self._model,
+            "messages": messages,
+            "tools": tools or None,
+            "format": prompt.schema,
+            "options": options | {"num_ctx": _window([messages, tools], options, self._reply_tokens)},
+            "stream": False,
+            # By default Ollama drops what doesn't fit, and answers 200.
+            "truncate": False,
+            "shift": False,
+        }
 
 
-class _Client(BaseOllamaChatCompletionClient):
-    def _process_create_args(self, messages: Any, tools: Any, *others: Any, **named: Any) -> Any:
-        request: Any = super()._process_create_args(list(map(_parsable, messages)), [], *others, **named)
-        # It would cut each parameter down to a type and a description.
-        request.tools = [{"type": "function", "function": tool} for tool in tools]
-        # It leaves out what was said beside a call, and which tool a result is from.
-        parts = (
-            p for m in messages for p in (m.content if m.type == "FunctionExecutionResultMessage" else [m])
-        )
-        for part, sent in zip(parts, request.messages, strict=True):
-            sent.content = part.thought if sent.tool_calls else sent.content
-            sent.tool_name = part.name if sent.role == "tool" else None
-        return request
+def _messages(prompt: Prompt) -> Iterator[wire.Json]:
+    for message in prompt.messages:
+        if message.type == "FunctionExecutionResultMessage":
+            for result in message.content:
+                yield {"role": "tool", "content": result.content, "tool_name": result.name}
+        elif message.type == "AssistantMessage" and not isinstance(message.content, str):
+            calls = [
+                {"function": {"name": call.name, "arguments": wire.arguments_object(call.arguments)}}
+                for call in message.content
+            ]
+            yield {"role": "assistant", "content": message.thought or "", "tool_calls": calls}
+        else:
+            yield {"role": wire.ROLES[message.type], "content": message.content}
 
 
-class _Sdk(ollama.AsyncClient):
-    reply_tokens: int
-
-    async def chat(self, *, messages: Any, **body: Any) -> Any:  # type: ignore[override]
-        body["messages"] = [message.model_dump(exclude_none=True) for message in messages]
-        window = _window([body["messages"], body["tools"]], body.setdefault("options", {}), self.reply_tokens)
-        body["options"]["num_ctx"] = window
-        # By default Ollama drops what doesn't fit and answers 200. The SDK's `chat` can't turn that off.
-        content = wire.encode({**body, "truncate": False, "shift": False})
-        response = await self._client.post("/api/chat", content=content)
-        if not response.is_success:  # The SDK's own error leaves out Retry-After.
-            raise from_response(response.status_code, response.text, response.headers)
-        reply = wire.read(response, lambda fields: ollama.ChatResponse(**fields | {"model": body["model"]}))
-        if (reply.prompt_eval_count or 0) >= window:  # Servers before 0.12.6 ignore `truncate`.
-            filled, billed = f"it filled all {window} tokens", tokens_in(dict(reply))
-            raise CallFailed(Cause.TOO_LONG, filled, advice=_WINDOW_ADVICE, billed=billed)
-        # autogen-ext misses a reply that was cut off, drops reasoning, and gives all calls one id.
-        left_out.get().update(
-            finish="length" if reply.done is False else reply.done_reason,
-            reasoning=reply.message.thinking,
-            calls=[
-                wire.tool_call(None, **call.function.model_dump()) for call in reply.message.tool_calls or ()
-            ],
-        )
-        reply.message.tool_calls = None
-        return reply
-
-
-def _parsable(message: Any) -> Any:
-    """autogen-ext raises on arguments that are no JSON object, as another model's may be."""
-    if message.type != "AssistantMessage" or isinstance(message.content, str):
-        return message
-    calls = [replace(c, arguments=json.dumps(wire.arguments_object(c.arguments))) for c in message.content]
-    return message.model_copy(update={"content": calls})
+def _completion(body: wire.Json, window: int) -> Completion:
+    message, tokens = body["message"], tokens_in(body)
+    if tokens and tokens.prompt_tokens >= window:  # Servers before 0.12.6 ignore `truncate`.
+        raise CallFailed(Cause.TOO_LONG, f"it filled all {window} tokens", advice=_WINDOW_ADVICE)
+    return wire.completion(
+        text=message.get("content"),
+        finish="length" if body.get("done") is False else body.get("done_reason"),
+        tokens=tokens,
+        reasoning=message.get("thinking"),
+        calls=wire.function_calls(message),
+    )
 
 
 def _window(prompt: object, options: wire.Json, reply_tokens: int) -> int:

@@ -1,95 +1,129 @@
-"""autogen-ext's OpenAI client, for OpenAI itself, Azure OpenAI, and every compatible server."""
+"""OpenAI's chat completions, for OpenAI itself, Azure OpenAI, and every compatible server."""
 
 import os
-from dataclasses import asdict
-from typing import Any
+import re
+from collections.abc import Iterator
 
 import httpx2
 import openai
-from autogen_ext.models.openai import BaseOpenAIChatCompletionClient
-from openai.resources.chat import AsyncCompletions
-from openai.types.chat import ChatCompletion
+from autogen_core.tools import ToolSchema
 
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.batches.openai import OpenAIBatches
-from reviewfleet.models.calls import Completion, Prompt, signed_reasoning
+from reviewfleet.models.calls import Completion, Prompt, ToolCall, signed_reasoning
 from reviewfleet.models.credentials import Keyring
-from reviewfleet.models.endpoints import caching, wire
-from reviewfleet.models.endpoints.adapter import ANY_MODEL, ClientEndpoint, left_out
+from reviewfleet.models.endpoints import Endpoint, wire
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 from reviewfleet.models.metering import ReplyLimit
-from reviewfleet.models.pricing import Tokens
-from reviewfleet.models.usage import tokens_in
+from reviewfleet.models.pricing import tokens_in
 
 _AZURE_API_VERSION = "2024-10-21"  # The first stable one with structured output.
-_ENVELOPE = {"id": "", "created": 0, "model": "", "object": "chat.completion"}
-_SIGNATURES = {"extra_content", "reasoning_details"}  # Where Gemini and OpenRouter put them.
+_SIGNATURES = ("extra_content", "reasoning_details")  # Where Gemini and OpenRouter put them.
+_PAID_WRITES_FROM = (5, 6)  # Earlier GPT models cache by themselves, for nothing.
+# Left alone, a model with paid writes would write every record to the cache, and never read it.
+_ONLY_MARKED = {"prompt_cache_options": {"mode": "explicit"}}
 
 
-class ProviderEndpoint(ClientEndpoint):
-    negotiates = True
-
+class ProviderEndpoint(Endpoint):
     def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
-        sdk = _sdk(config, address, keyring)
-        sdk.chat.completions = _Completions(sdk)  # type: ignore[misc]
-        model = (config.provider == "azure" and config.deployment) or config.model
-        client = _Client(
-            sdk, create_args={"model": model}, model_info=ANY_MODEL, include_name_in_message=False
-        )
-        client._resolved_model = None  # Or it warns whenever a server answers under another name.
-        super().__init__(client, config)
-        self.takes_schema_with_tools = config.provider == "azure" or address.host == "api.openai.com"
-        if address.host == "api.openai.com":  # Its reasoning models refuse the old name.
+        is_azure, is_openai = config.provider == "azure", address.host == "api.openai.com"
+        paid_writes = _has_paid_writes(str(config.model))
+        self._sdk = _sdk(config, address, keyring)
+        self._url = f"{str(self._sdk.base_url).rstrip('/')}/chat/completions"  # Cheaper than the SDK's join.
+        self._model = (is_azure and config.deployment) or config.model
+        self._caches = is_openai and paid_writes  # A compatible server may refuse the mark.
+        self.takes_schema_with_tools = is_azure or is_openai
+        self.batches = OpenAIBatches(self._sdk, self._body, _completion, is_azure=is_azure)
+        if is_openai:  # Its reasoning models refuse the old name.
             self.reply_limit = ReplyLimit("max_completion_tokens")
-        self.optional = caching.for_azure(config) if config.provider == "azure" else {}
-        self.batches = OpenAIBatches(sdk, self._body, _completion, is_azure=config.provider == "azure")
-        self._model, self._host, self._convert = model, address.host, client._process_create_args
+        # With no `deployment`, a model's name is whatever its owner called the deployment, so only trying tells.
+        if is_azure and not (config.deployment and paid_writes is False):
+            self.optional = _ONLY_MARKED
+
+    async def send(self, prompt: Prompt, options: wire.Json) -> Completion:
+        # `completions.create` spends a third of a call's CPU on typed objects, and fails on lone surrogates.
+        content = wire.encode(self._body(prompt, options))
+        response = await self._sdk.post(self._url, cast_to=httpx2.Response, content=content)
+        return wire.read(response, _completion)
 
     async def close(self) -> None:
-        await self._client.close()
-
-    def _create_args(self, prompt: Prompt, options: wire.Json) -> wire.Json:
-        return {"extra_body": super()._create_args(prompt, options)}  # It refuses options that OpenAI lacks.
+        await self._sdk.close()
 
     def _body(self, prompt: Prompt, options: wire.Json) -> wire.Json:
-        """What `send` would post."""
-        request = self._convert(prompt.messages, prompt.tools, "auto", None, {})
-        extra = self._create_args(prompt, options)["extra_body"]
-        return _request_body(self._model, request.messages, request.tools, extra, self._host)
+        messages = list(_messages(prompt))
+        body = wire.without_nulls(options) | wire.response_format(prompt)
+        body |= {"model": self._model, "messages": messages}
+        if prompt.tools:
+            body["tools"] = list(map(_tool, prompt.tools))
+        if self._caches and "prompt_cache_options" not in body:  # If it is, the operator has decided.
+            body |= _ONLY_MARKED
+            if messages[0]["role"] == "system" and wire.is_worth_caching(
+                text := messages[0]["content"], body
+            ):
+                mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+                messages[0]["content"] = [{"type": "text", "text": text, **mark}]
+        return body
 
 
-class _Client(BaseOpenAIChatCompletionClient):
-    def _process_create_args(self, messages: Any, *others: Any, **named: Any) -> Any:
-        # AutoGen's messages have no place for signed reasoning.
-        request: Any = super()._process_create_args(messages, *others, **named)
-        rounds = (m for m in messages if m.type == "AssistantMessage" and isinstance(m.content, list))
-        for message, sent in zip(rounds, (m for m in request.messages if "tool_calls" in m), strict=True):
-            sent |= signed_reasoning(message)
-        return request
+def _messages(prompt: Prompt) -> Iterator[wire.Json]:
+    for message in prompt.messages:
+        if message.type == "FunctionExecutionResultMessage":
+            for result in message.content:
+                yield {"role": "tool", "content": result.content, "tool_call_id": result.call_id}
+        elif message.type == "AssistantMessage" and not isinstance(message.content, str):
+            calls = [
+                {
+                    "id": call.id,
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": call.arguments},
+                }
+                for call in message.content
+            ]
+            said = message.thought or None
+            yield {"role": "assistant", "content": said, "tool_calls": calls, **signed_reasoning(message)}
+        else:  # Gemini and Claude refuse a blank text.
+            text = message.content if str(message.content).strip() else "(empty)"
+            yield {"role": wire.ROLES[message.type], "content": text}
 
 
-class _Completions(AsyncCompletions):
-    async def create(self, *, model: str, messages: Any, **request: Any) -> Any:
-        # The SDK's own spends a third of a call's CPU on walking typed objects, and fails on lone surrogates.
-        host = self._client.base_url.host
-        body = _request_body(model, messages, request["tools"], request["extra_body"], host)
-        url = f"{str(self._client.base_url).rstrip('/')}/chat/completions"  # Cheaper than the SDK's join.
-        response = await self._client.post(url, cast_to=httpx2.Response, content=wire.encode(body))
-        return wire.read(response, _regular)
-
-
-def _request_body(model: Any, messages: Any, tools: Any, extra: wire.Json, host: str) -> wire.Json:
-    body = extra | {"model": model, "messages": messages} | ({"tools": tools} if tools else {})
-    return caching.for_openai(body, host)
+def _tool(tool: ToolSchema) -> wire.Json:
+    return {"type": "function", "function": {"description": "", "parameters": {}, "strict": False, **tool}}
 
 
 def _completion(body: wire.Json) -> Completion:
-    """A reply that did not come through autogen-ext's client."""
-    left_out.set({})
-    message = _regular(body).model_dump()["choices"][0]["message"]
-    calls = [wire.tool_call(call["id"], **call["function"]) for call in message["tool_calls"]]
-    return wire.completion(message["content"], calls=calls, **left_out.get())
+    choice = body["choices"][0]
+    finish = choice.get("finish_reason")
+    if finish == "error":
+        raise from_response(200, choice.get("error") or "the reply ended in an error", {})
+    # A filter, or thinking that took all the room, may leave no message.
+    may_lack_one = finish == "length" or wire.is_filtered(finish)
+    message = (choice.get("message") or {}) if may_lack_one else choice["message"]
+    if message.get("refusal"):
+        raise CallFailed(Cause.FILTERED, str(message["refusal"]))
+    if not isinstance(text := message.get("content") or "", str):
+        text = "".join(part["text"] for part in text if part["type"] == "text")
+    reasoning = message.get("reasoning_content") or message.get("reasoning")
+    calls = wire.function_calls(message)
+    return wire.completion(text, finish, tokens_in(body), reasoning, calls, _signed(message, calls))
+
+
+def _signed(message: wire.Json, calls: list[ToolCall]) -> wire.Json | None:
+    """The fields that must go back as they came, if the reasoning behind these calls is signed."""
+    given = message.get("tool_calls") or ()
+    if not any(part.get(key) for part in (message, *given) for key in _SIGNATURES):
+        return None
+    whole = [
+        sent | {"id": call.id, "type": "function", "function": call.model_dump(exclude={"id"})}
+        for sent, call in zip(given, calls, strict=True)
+    ]
+    return {"tool_calls": whole} | {key: message[key] for key in _SIGNATURES if message.get(key)}
+
+
+def _has_paid_writes(model: str) -> bool | None:
+    """Whether writing to the prompt cache costs extra. None if the name doesn't tell."""
+    version = re.match(r"gpt-(\d)(?:\.(\d+))?", model)  # Azure writes 3.5 as 35.
+    return (int(version[1]), int(version[2] or 0)) >= _PAID_WRITES_FROM if version else None
 
 
 def _sdk(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> openai.AsyncOpenAI:
@@ -108,31 +142,3 @@ def _sdk(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> openai.Asy
         azure_ad_token_provider=fetch_token,
         **shared,
     )
-
-
-def _regular(body: wire.Json) -> ChatCompletion:
-    """autogen-ext reads only replies as regular as OpenAI's, and takes a refusal for an empty answer."""
-    choice, lost = body["choices"][0], left_out.get()
-    lost["tokens"] = tokens_in(body)
-    used = lost["tokens"] or Tokens()
-    finish = lost["finish"] = choice.get("finish_reason")
-    if finish == "error":
-        raise from_response(200, choice.get("error") or "the reply ended in an error", {})
-    if finish == "length":  # Thinking may have taken all the room.
-        choice = choice | {"message": choice.get("message") or {}}
-    message = {} if wire.is_filtered(finish) else choice["message"]
-    if message.get("refusal"):
-        raise CallFailed(Cause.FILTERED, str(message["refusal"]))
-    text, calls = message.get("content") or "", message.get("tool_calls") or []
-    if not isinstance(text, str):
-        text = "".join(part["text"] for part in text if part["type"] == "text")
-    for call in calls:
-        whole = wire.tool_call(call.get("id"), call["function"]["name"], call["function"].get("arguments"))
-        call |= {"id": whole.id, "type": "function", "function": whole.model_dump(exclude={"id"})}
-    lost["reasoning"] = message.get("reasoning_content") or message.get("reasoning")
-    if any(part.get(key) for part in (message, *calls) for key in _SIGNATURES):
-        lost["signed"] = {key: message[key] for key in ("tool_calls", *_SIGNATURES) if message.get(key)}
-    message = {"role": "assistant", "content": text, "tool_calls": calls}
-    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
-    usage = asdict(used) | {"total_tokens": used.prompt_tokens + used.completion_tokens}
-    return ChatCompletion.model_validate(_ENVELOPE | {"choices": [choice], "usage": usage})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from base64 import b64encode
 from dataclasses import dataclass
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from reviewfleet.config import ModelConfig
 from reviewfleet.errors import ConfigError
@@ -23,10 +23,11 @@ class ModelUrl:
         setting = f"{config.url_variable} or the model's base_url"
         if not config.url:
             raise ConfigError(f"{config.label} has no URL: set {setting}")
-        bare = config.provider == "ollama" and "//" not in config.url  # OLLAMA_HOST may be host[:port].
         try:
-            parts = urlsplit(f"//{config.url}" if bare else config.url.strip())
-            valid = parts.port != 0 and (bare or (parts.scheme in ("http", "https") and parts.hostname))
+            parts = urlsplit(config.url.strip())
+            if config.provider == "ollama" and "//" not in config.url:
+                parts = _ollama_host(config.url.strip())
+            valid = parts.port != 0 and parts.scheme in ("http", "https") and parts.hostname
         except ValueError:
             valid = False
         if not valid:
@@ -40,6 +41,10 @@ class ModelUrl:
             headers["Authorization"] = f"Basic {login}"
             secrets += [password or user, login]
         public = parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="")
-        return cls(
-            public.geturl().removeprefix("//").rstrip("/"), parts.hostname or "", query, headers, secrets
-        )
+        return cls(public.geturl().rstrip("/"), parts.hostname or "", query, headers, secrets)
+
+
+def _ollama_host(text: str) -> SplitResult:
+    """OLLAMA_HOST may lack its scheme, and then also its host or its port."""
+    parts = urlsplit(f"http://127.0.0.1{text}" if text.startswith(":") else f"http://{text}")
+    return parts if parts.port is not None else parts._replace(netloc=f"{parts.netloc.rstrip(':')}:11434")

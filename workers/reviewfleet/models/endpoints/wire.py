@@ -4,28 +4,35 @@ import json
 import uuid
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing
-from dataclasses import asdict
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx2
 
-from reviewfleet.models.calls import MAX_REPLY, MAX_TOOL_CALLS, Completion, ToolCall
+from reviewfleet.models.calls import (
+    CHARACTERS_PER_TOKEN,
+    MAX_REPLY,
+    MAX_TOOL_CALLS,
+    Completion,
+    Prompt,
+    ToolCall,
+)
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
-from reviewfleet.models.pricing import Tokens
-from reviewfleet.models.usage import tokens_in
+from reviewfleet.models.pricing import Tokens, tokens_in
 
 Json = dict[str, Any]
-T = TypeVar("T")
+Reader = Callable[[Json], Completion]
 
 # A number, because the SDKs' aiohttp transport reads "no limit" as aiohttp's default of 100.
 MAX_CONNECTIONS = 100_000
 KEEPALIVE_SECONDS = 4  # Under the 5 s after which many servers hang up, so that no call races with that.
-CONNECT_SECONDS = 20
+TIMEOUT = httpx2.Timeout(None, connect=20)  # The whole call has its own limit.
 MAX_BODY = 8 * 2**20  # Room for the longest reply with every character escaped, and for its reasoning.
 _COMPLETION_PATHS = ("/chat/completions", "/v1/messages", "/api/chat")
 NO_KEY = "none"  # Given no key, an SDK refuses to start, or looks for one that was meant for another server.
+ROLES = {"SystemMessage": "system", "UserMessage": "user", "AssistantMessage": "assistant"}
+_LEAST_CACHED = 1024  # Tokens. A model that needs more ignores the mark, and charges nothing for it.
 
 
 def connection(sdk: ModuleType, address: ModelUrl) -> Json:
@@ -33,7 +40,7 @@ def connection(sdk: ModuleType, address: ModelUrl) -> Json:
     limits = httpx2.Limits(max_connections=MAX_CONNECTIONS, keepalive_expiry=KEEPALIVE_SECONDS)
     return {
         "max_retries": 0,  # Retries inside the SDK would hide failures from the breaker.
-        "timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS),
+        "timeout": TIMEOUT,
         "default_headers": address.headers,
         "default_query": address.query,
         "http_client": sdk.DefaultAioHttpClient(
@@ -71,6 +78,20 @@ def without_nulls(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value is not None}
 
 
+def response_format(prompt: Prompt) -> Json:
+    """The option with which OpenAI's protocol asks for a schema."""
+    if prompt.schema is None:
+        return {}
+    form = {"name": "reply", "strict": True, "schema": dict(prompt.schema)}
+    return {"response_format": {"type": "json_schema", "json_schema": form}}
+
+
+def is_worth_caching(system: str, body: Json) -> bool:
+    """Whether the part of a prompt that is the same for every record is long enough for a provider's cache."""
+    tools = len(json.dumps(body["tools"])) if body.get("tools") else 0  # They come before the system message.
+    return len(system) + tools >= _LEAST_CACHED * CHARACTERS_PER_TOKEN
+
+
 def arguments_object(arguments: str) -> Json:
     """For protocols that take only an object. If the model wrote none, the tool's result tells it so."""
     try:
@@ -84,6 +105,14 @@ def tool_call(call_id: str | None, name: str, arguments: object) -> ToolCall:
     text = arguments if isinstance(arguments, str) else json.dumps({} if arguments is None else arguments)
     call_id = call_id or f"call_{uuid.uuid4().hex[:24]}"
     return ToolCall(id=call_id, name=_storable(name), arguments=_storable(text))
+
+
+def function_calls(message: Json) -> list[ToolCall]:
+    """As OpenAI and Ollama write them."""
+    return [
+        tool_call(call.get("id"), call["function"]["name"], call["function"].get("arguments"))
+        for call in message.get("tool_calls") or ()
+    ]
 
 
 def completion(
@@ -112,7 +141,7 @@ def completion(
         tool_calls=list(calls),
         signed=json.dumps(signed) if signed and calls else "",
         cut_off=finish == "length",
-        **asdict(tokens or Tokens()),
+        **vars(tokens or Tokens()),
     )
 
 
@@ -120,20 +149,30 @@ def is_filtered(finish: object) -> bool:
     return str(finish).startswith("content_filter")  # Gemini adds its reason.
 
 
-def read(response: Any, reader: Callable[[Json], T]) -> T:
+def read(response: httpx2.Response, reader: Reader) -> Completion:
     if len(response.content) > MAX_BODY:
         raise CallFailed(Cause.LONG_REPLY, f"its body is larger than the limit of {MAX_BODY // 2**20} MB")
-    body = None
     try:
         body = json.loads(response.content)
-        if body.get("error"):  # A gateway sends its 200 before it knows how the call ends.
-            raise from_response(200, body, response.headers)
+    except (ValueError, RecursionError):
+        raise CallFailed(Cause.GARBLED, response.text or "an empty body") from None
+    if isinstance(body, dict) and body.get(
+        "error"
+    ):  # A gateway sends its 200 before it knows how a call ends.
+        raise from_response(200, body, response.headers)
+    if isinstance(outcome := outcome_of(body, reader), CallFailed):
+        raise outcome
+    return outcome
+
+
+def outcome_of(body: Json, reader: Reader) -> Completion | CallFailed:
+    try:
         return reader(body)
     except CallFailed as failure:
         failure.billed = tokens_in(body)
-        raise
+        return failure
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise CallFailed(Cause.GARBLED, response.text or "an empty body", billed=tokens_in(body)) from None
+        return CallFailed(Cause.GARBLED, json.dumps(body, ensure_ascii=False), billed=tokens_in(body))
 
 
 def _is_json(text: str) -> bool:
