@@ -56,9 +56,8 @@ class AgreementIndex(Deriving, BaseModel):
 class AgreementCounter:
     def __init__(self) -> None:
         self._samples: defaultdict[str, list[Row]] = defaultdict(list)
-        self._firsts: defaultdict[str, list[Row]] = defaultdict(
-            list
-        )  # The first objects that fill each field.
+        # The first objects that fill each field.
+        self._firsts: defaultdict[str, list[Row]] = defaultdict(list)
         self._seen = Counter[str]()
         self._chance = random.Random(0)
 

@@ -22,6 +22,7 @@ class Cell(NamedTuple):
 Row = dict[str, Cell]  # Cells that describe one thing, by field.
 
 
+@lru_cache(maxsize=4096)
 def field_name(steps: Steps) -> str:
     """The key path with its list numbers and numbered suffixes folded: `files[2].link_1` is `files.link`."""
     return ".".join([_split(step)[0] for step in steps if isinstance(step, str)])

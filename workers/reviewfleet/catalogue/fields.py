@@ -179,7 +179,9 @@ def _fit(tables: dict[str, dict[str, T]], size: Callable[[str, T], int]) -> list
 
 def owner(steps: Steps) -> Steps:
     """The object that holds the field."""
-    return steps[: max((at for at, step in enumerate(steps) if isinstance(step, str)), default=0)]
+    while steps and isinstance(steps[-1], int):
+        steps = steps[:-1]
+    return steps[:-1]
 
 
 def words(text: str) -> list[str]:

@@ -32,9 +32,7 @@ _CUES = {
         "100",
         "prices",
         "ppp",
-        "$",
-        "€",
-        "£",
+        *"$€£",
         "dollars",
         "euros",
         "pounds",
@@ -72,8 +70,9 @@ class Statement(NamedTuple):
 def statements(text: str) -> dict[str, Statement]:
     """By topic. A topic on which the text says two things is left out. `text` is at most LONGEST."""
     found, lower = {}, text.lower()
-    for topic, pattern in _STATEMENTS.items() if _ANY_CUE.search(lower) else ():
-        if len(text) < 20 or any(cue in lower for cue in _CUES[topic]):
+    is_short = len(text) < 20  # Then it may be a bare unit or age, with nothing around it for a cue.
+    for topic, pattern in _STATEMENTS.items() if not is_short or _ANY_CUE.search(lower) else ():
+        if is_short or any(map(lower.__contains__, _CUES[topic])):
             stated = [Statement(each.start(1), each[1], _value(each[1])) for each in pattern.finditer(text)]
             if len({each.value for each in stated}) == 1:
                 found[topic] = stated[0]

@@ -1,6 +1,7 @@
 """What a value looks like, apart from what it says."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 Kind = Literal["yes or no", "number", "date", "link", "e-mail address", "word", "phrase", "running text"]
@@ -23,9 +24,13 @@ _SEPARATORS = 3
 
 
 def kind(text: str) -> Kind:
-    opening = text[: 2 * _LONGEST_PHRASE]
-    found = next((name for name, pattern in _KINDS.items() if pattern.fullmatch(opening)), None)
+    found = _kind_of_opening(text[: 2 * _LONGEST_PHRASE])
     return found or ("phrase" if len(text) <= _LONGEST_PHRASE else "running text")
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_opening(opening: str) -> Kind | None:
+    return next((name for name, pattern in _KINDS.items() if pattern.fullmatch(opening)), None)
 
 
 def says_something(text: str) -> bool:

@@ -6,6 +6,7 @@ from hashlib import blake2b
 
 from pydantic import BaseModel
 
+from reviewfleet.catalogue.deriving import Deriving
 from reviewfleet.records.paths import leaves
 from reviewfleet.records.record import Record
 
@@ -18,7 +19,7 @@ _LINK = re.compile(r"://\S+")
 _SENTENCE_END = re.compile(r"[.!?]\s|\n\n|\\[nrt]")
 
 
-class WordIndex(BaseModel):
+class WordIndex(Deriving, BaseModel):
     sentences: dict[str, int] = {}  # For each word, how many different sentences have it.
     values: dict[str, int] = {}  # For a word that several records have as a whole value, how many do.
     truncated: bool = False  # The rarest words were left out, so a count of 0 shows nothing.

@@ -3,11 +3,12 @@
 import hashlib
 import json
 
+_COMPACT = json.JSONEncoder(separators=(",", ":"))
+
 
 def digest(*parts: object, length: int = 32) -> str:
     """Hash JSON values. Key order counts, since a model sees it."""
-    text = json.dumps(parts, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()[:length]
+    return hashlib.sha256(_COMPACT.encode(parts).encode()).hexdigest()[:length]
 
 
 def record_mark(record: object) -> str:

@@ -18,6 +18,7 @@ _LOOSE_STEP = re.compile(r"""\["([^"]*)"\]|\['([^']*)'\]|\[([^\]]*)\]|"([^"]*)"|
 _KEY_END = re.compile(r"[.\[]|\Z")
 _ROOT = re.compile(r"(?:\$|record|metadata)?(?:\.|(?=\[))")
 _LONGEST_GUESS = 1000
+_CONTAINERS = dict, list
 
 
 def format_path(steps: Steps) -> str:
@@ -74,15 +75,25 @@ def is_under(steps: Steps, field: str) -> bool:
 
 def leaves(record: Any) -> Iterator[tuple[Steps, Any]]:
     """Every value that holds no other, in the record's order. Empty lists and objects count."""
-    stack: list[tuple[Steps, Any]] = [((), record)]
+    stack: list[tuple[Steps, Iterator[Any]]] = [((), members(record))]
     while stack:
-        steps, value = stack.pop()
-        if isinstance(value, dict) and value:
-            stack.extend(((*steps, key), item) for key, item in reversed(value.items()))
-        elif isinstance(value, list) and value:
-            stack.extend(((*steps, index), value[index]) for index in reversed(range(len(value))))
-        elif steps:
-            yield steps, value
+        above, rest = stack[-1]
+        for step, value in rest:
+            if isinstance(value, _CONTAINERS) and value:
+                stack.append(((*above, step), members(value)))
+                break
+            yield (*above, step), value
+        else:
+            stack.pop()
+
+
+def members(value: Any) -> Iterator[tuple[Any, Any]]:
+    """The keys or numbers of an object or a list, each with its value. Anything else has none."""
+    return (
+        iter(value.items())
+        if isinstance(value, dict)
+        else enumerate(value if isinstance(value, list) else ())
+    )
 
 
 def resolve(record: Any, text: str) -> Steps | None:

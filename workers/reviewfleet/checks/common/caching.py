@@ -6,9 +6,10 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_KEPT, _LONGEST = 128, 10_000
+_SHORT, _LONGEST = 400, 10_000
 
 
 def cached_by_text(function: Callable[[str], T]) -> Callable[[str], T]:
-    cached = lru_cache(_KEPT)(function)
-    return lambda text: cached(text) if len(text) <= _LONGEST else function(text)
+    """Enough is kept for a pack of records. Short texts have their own room, so they push out no long ones."""
+    short, long = lru_cache(2048)(function), lru_cache(256)(function)
+    return lambda text: (short if len(text) <= _SHORT else long if len(text) <= _LONGEST else function)(text)

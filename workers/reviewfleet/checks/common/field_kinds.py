@@ -51,9 +51,8 @@ def is_tag(steps: Steps) -> bool:
 
 def is_code(steps: Steps, text: str) -> bool:
     parent, key = last_keys(steps)
-    key = (
-        parent if key in (("character", "string"), ("text",)) and steps[-1] != "text" else key
-    )  # XML's wrappers.
+    if key in (("character", "string"), ("text",)) and steps[-1] != "text":  # XML's wrappers.
+        key = parent
     return text.islower() and " " not in text and not _CODES.isdisjoint(key) and not is_tag(steps)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from reviewfleet.records.paths import Steps
+from reviewfleet.records.paths import Steps, members
 
 _KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 CODE_WORDS = frozenset(["code", "codes", "iso", "alpha", "abbreviation", "id"])
@@ -29,8 +29,9 @@ def objects(record: dict[str, Any]) -> Iterator[tuple[Steps, dict[str, Any]]]:
         steps, node = stack.pop()
         if isinstance(node, dict):
             yield steps, node
-        children = node.items() if isinstance(node, dict) else enumerate(node)
-        stack += [((*steps, key), child) for key, child in children if isinstance(child, dict | list)][::-1]
+        stack += [((*steps, key), child) for key, child in members(node) if isinstance(child, (dict, list))][
+            ::-1
+        ]
 
 
 @lru_cache(maxsize=4096)

@@ -32,10 +32,8 @@ class Passage:
     text: str
     inner: Steps = ()  # If the field holds JSON: the path within it,
     offset: int | None = None  # and where the text starts in `value`.
-    cut: tuple[bool, bool] = (
-        False,
-        False,
-    )  # Whether its first and last words go on in another field, as in XML.
+    # Whether its first and last words go on in another field, as in XML.
+    cut: tuple[bool, bool] = (False, False)
 
     @property
     def keys(self) -> Steps:
@@ -43,6 +41,8 @@ class Passage:
 
     @cached_property
     def _reading(self) -> markup.Reading:
+        if not any(self.cut):
+            return _read(self.text)
         prose, split = _read(self.text)
         if self.cut[0]:
             prose = re.sub(r"^\S+", lambda word: " " * len(word[0]), prose)
@@ -91,12 +91,17 @@ class Passage:
 def _read(text: str) -> markup.Reading:
     prose, split = markup.read(text)
     # Blanked markup would pass for indentation, so code is looked for in the text as it is written.
-    return markup.Reading(Stretches(code_spans(text)).blanked(prose), split)
+    return markup.Reading(Stretches(code).blanked(prose) if (code := code_spans(text)) else prose, split)
 
 
-def passages(record: dict[str, Any]) -> Iterator[Passage]:
+def texts_of(record: dict[str, Any]) -> list[tuple[Steps, str]]:
+    """Every text as it is stored, code and all."""
+    return [leaf for leaf in leaves(record) if isinstance(leaf[1], str)]
+
+
+def passages(record: dict[str, Any]) -> list[Passage]:
     """In the record's order, without code and those that it declares to be in another language."""
-    return (passage for passage, may_be_english in every_passage(record) if may_be_english)
+    return [passage for passage, may_be_english in every_passage(record) if may_be_english]
 
 
 def every_passage(record: dict[str, Any]) -> Iterator[tuple[Passage, bool]]:

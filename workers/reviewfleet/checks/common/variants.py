@@ -4,6 +4,7 @@ import re
 
 from rapidfuzz.distance import OSA
 
+from reviewfleet.checks.common.caching import cached_by_text
 from reviewfleet.checks.english.word_forms import regional_twins
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.findings.finding import Fix
@@ -13,6 +14,7 @@ _IDLE = re.compile(r"(?<!\d)[-–_.,;:/](?!\d)|(?<!\d)\s|\s(?!\d)|[()'’\"]|\.$
 TOKEN = re.compile(r"[^\W_]+|[^\w\s().,;:'’-]")
 
 
+@cached_by_text
 def folded(text: str) -> str:
     return _IDLE.sub("", text.casefold().replace(" & ", " and "))
 

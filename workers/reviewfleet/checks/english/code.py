@@ -26,16 +26,8 @@ _STATEMENT = re.compile(
     r"|case\s++when\s|delete\s++from\s|(?:create|alter|drop)\s++(?:or\s++replace\s++)?(?:table|view)\s)",
     re.IGNORECASE,
 )
-_OPENERS = (
-    "select",
-    "insert",
-    "set ",
-    "set\n",
-    "case",
-    "delete",
-    "table",
-    "view",
-)  # Far quicker to look for.
+# Far quicker to look for.
+_OPENERS = ("select", "insert", "set ", "set\n", "case", "delete", "table", "view")
 _SQL_TOKEN = re.compile(
     r"""\s*+(?:(?P<word>[^\W\d]\w*+(?:\.[\w*]++)*+)|(?<!\w)'[^'\n]{0,200}+'|"[^"\n]{0,200}+"|--[^\n]*+"""
     r"|\{\{[^{}]*+\}\}|\d[\d.]*(?<!\.)|::|[-+*/%=<>!|(),?@$`\[\]{}]|[.:](?=\w))"
@@ -60,7 +52,7 @@ _QUOTED_FILE = re.compile(rf"""["“<][^"“”<>\n]{{1,120}}\.{FILE_TYPES}["”
 _SIC = re.compile(r"\b\w{1,40}+ ?[\[(]sic\.?[\])]", re.IGNORECASE)  # It is quoted as it was written.
 _OPTION = re.compile(r"(?<= )--[a-z][\w-]*+ [a-z]\w*+")
 _LEADS_TO_CODE = re.compile(r"(?:^|[:\n]|\b(?:run|runs|execute|query|sql))\Z", re.IGNORECASE)
-_CLAUSE = re.compile(r"(?:[^\n:.]|[:.](?!\s))++")
+_CLAUSE = re.compile(r"(?:[^\n:.]++|[:.](?!\s))++")
 _PROGRAM = re.compile(
     r"^(?:>>>|\$) [a-z]|^(?:from [\w.]++ )?import [\w.]++(?:, \w++)*+(?: as \w++)?$|^(?:def|function) \w++\("
     r"|^(?:(?:const|let|var) )?[a-z_][\w.]*+ (?:[-+:]?=|<-) .*?(?:\w[(\[_]|[*/+] )|\);$|\) \{$"
@@ -86,14 +78,14 @@ def code_spans(text: str) -> list[Span]:
     spans = [*_statements(text)] if any(map(lower.__contains__, _OPENERS)) else []
     if "\n    " in text or "\n\t" in text:
         spans += (block.span(1) for block in _INDENTED.finditer(text) if _is_block(block))
-    if any(sign in text for sign in ("=", "<", "null", "NULL", "('", '("', "%")):
+    if any(map(text.__contains__, ("=", "<", "null", "NULL", "('", '("', "%"))):
         spans += (each.span() for each in _CONDITION.finditer(text))
-    if any(sign in text for sign in (" = ", " <", " >")):
+    if " = " in text or " <" in text or " >" in text:
         spans += (each.span() for each in _COMPARISON.finditer(text))
     if " --" in text:
         spans += (each.span() for each in _OPTION.finditer(text))
     spans += (each.span() for each in _QUOTED_FILE.finditer(text))
-    if "sic" in lower:
+    if "(sic" in lower or "[sic" in lower:
         spans += (each.span() for each in _SIC.finditer(text))
     if "::" in text:
         spans += (block.span(1) for block in _LITERAL_BLOCK.finditer(text))

@@ -34,7 +34,7 @@ def is_plainly_english(text: str) -> bool:
 
 def _is_mostly_english(words: list[str]) -> bool:
     frequency = lexicon().frequency
-    listed = sum(word in SMALL_WORDS or (len(word) > 3 and word in frequency) for word in words)
+    listed = len([word for word in words if word in SMALL_WORDS or (len(word) > 3 and word in frequency)])
     return listed > 0.7 * len(words) and (len(words) < _SENTENCE or not GRAMMAR.isdisjoint(words))
 
 

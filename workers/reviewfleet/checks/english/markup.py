@@ -19,14 +19,14 @@ _VERBATIM = (
     rf".*?(?:{_OPEN}/(?P=element){_CLOSE}|\Z)"
     rf"|{_BRACES}|<[%?][^<>]*+>|\$\$[^$]++\$\$"
 )
+_SIGN = re.compile(r"[<&`~{$\]]")  # All markup has one, and it is far quicker to look for.
 _MARKUP = re.compile(
-    rf"(?P<verbatim>{_VERBATIM})"
+    rf"(?={_SIGN.pattern}|^[ \t])(?:(?P<verbatim>{_VERBATIM})"
     r"""|<(?:/?(?P<tag>[A-Za-z][\w:-]*+)|[/!<])(?:="[^"<]*+"|[^<>])*+>"""
     r"|&lt;/?(?P<escaped>[A-Za-z][\w:-]*+)(?:\s(?:(?!&[lg]t;)[^<>])*+|/)?&gt;"
-    r"|\]\([^()\s]*+\)|(?P<entity>&(?:amp;)*#?\w++;)",
+    r"|\]\([^()\s]*+\)|(?P<entity>&(?:amp;)*#?\w++;))",
     re.DOTALL | re.MULTILINE,
 )
-_SIGN = re.compile(r"[<&`~{$\]]")  # All markup has one, and it is far quicker to look for.
 _BLOCK = re.compile(
     r"p|div|[bh]r|[dou]l|li|d[dt]|h\d|t[dhr]|table|t(?:head|body|foot)|caption|blockquote|section|article"
     r"|header|footer|option|img|title|para|(?:list-?)?item|entry|description",
@@ -38,7 +38,7 @@ _IN_WORDS = "'’"
 _BLANK, _JOIN, _UNKNOWN = " ", "\x00", "\x01"  # What stands for each character of some markup.
 _LETTER = rf"(?:[^\W\d_]|[{_IN_WORDS}])"
 _RUN = re.compile(rf"(?<![^\W\d_])(?<![{_IN_WORDS}]){_LETTER}*+(?:[{_JOIN}{_UNKNOWN}]++{_LETTER}*+)++")
-_NEW_WORD = re.compile(rf"(?<=[a-z]){_JOIN}++(?=[A-Z])")
+_NEW_WORD = re.compile(rf"{_JOIN}(?<=[a-z].){_JOIN}*+(?=[A-Z])")
 
 
 class Letter(NamedTuple):
@@ -97,7 +97,7 @@ def read(text: str) -> Reading:
         return (_BLANK * (start - run.start()) + word).ljust(len(run[0]))
 
     shown = _NEW_WORD.sub(lambda gap: _BLANK * len(gap[0]), shown)
-    return Reading(_RUN.sub(joined, shown), split)
+    return Reading(_RUN.sub(joined, shown) if _JOIN in shown or _UNKNOWN in shown else shown, split)
 
 
 def verbatim_spans(text: str) -> list[tuple[int, int]]:

@@ -2,15 +2,18 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Set
 from functools import lru_cache
+
+from rapidfuzz.distance import OSA
 
 from reviewfleet.catalogue.words import WordIndex
 from reviewfleet.checks.english import typing_errors
 from reviewfleet.checks.english.prose import SMALL_WORDS
 from reviewfleet.checks.english.vocabulary import Vocabulary
 from reviewfleet.checks.english.word_forms import plausibility, regional_twins, same_stem
-from reviewfleet.checks.english.word_lists import COMMON, lexicon
+from reviewfleet.checks.english.word_lists import COMMON, TRUSTED, lexicon
 
 SHORTEST = 3
 
@@ -21,9 +24,8 @@ Candidate = tuple[str, float]
 _NEEDED = {3: 6.0, 4: 3.9, 5: 2.6, 6: 1.7, 7: 1.0, 8: 0.5, 9: 0.2}
 _NEEDED_IF_LONGER = -0.2
 _SECOND_SLIP = 0.7
-# A listed word is far more often meant than not, and above this frequency it is never questioned.
-TRUSTED = 4.6
-_NEEDED_IF_LISTED = 1.1
+_OFTENER = 5  # How many times a term of the catalogue outnumbers a slip for it.
+_NEEDED_IF_LISTED = 1.1  # Such a word is far more often meant than not.
 
 
 def candidates(written: str, vocabulary: Vocabulary) -> list[Candidate]:
@@ -47,12 +49,20 @@ def candidates(written: str, vocabulary: Vocabulary) -> list[Candidate]:
 def likelier_words(word: str) -> tuple[Candidate, ...]:
     """The much commoner words that a listed word may be a slip for."""
     frequency = lexicon().frequency
-    own, twins = frequency[word], set(regional_twins(word))
+    own = frequency[word]
+    likelier = {
+        meant
+        for meant in lexicon().neighbours(word)
+        if frequency[meant] >= own + 0.5 and not same_stem(word, meant)
+    }
+    if not likelier:
+        return ()
     needed = _NEEDED_IF_LISTED + {3: 1.5, 4: 0.7}.get(len(word), 0.0)
     return tuple(
         (meant, frequency[meant] - max(own, 2.0) - typing_errors.cost(word, meant) - needed)
-        for meant in sorted(frequency.keys() & typing_errors.likeliest_sources(word))
-        if frequency[meant] >= max(own + 0.5, COMMON) and meant not in twins and not same_stem(word, meant)
+        for meant in sorted(
+            likelier.intersection(typing_errors.likeliest_sources(word)).difference(regional_twins(word))
+        )
     )
 
 
@@ -134,14 +144,25 @@ def _catalogue_candidates(word: str, catalogue: WordIndex) -> list[Candidate]:
     """The catalogue's unlisted terms that a word which it seldom uses may be a slip for."""
     if len(word) < 6 or not catalogue.sentences or (own := catalogue.uses(word)) > 2:
         return []
-    frequency = lexicon().frequency
+    alike = catalogue.derived(_terms_by_ends).get(word[0] + word[-2:], ())
+    near = {
+        term
+        for term in alike
+        if OSA.distance(word, term) <= 2 and catalogue.uses(term) >= _OFTENER * max(own, 1)
+    }
     return [
         (term, _term_score(word, term) - 0.5 * (len(word) == 6))
-        for term in sorted(catalogue.sentences.keys() & typing_errors.one_edit_away(word))
-        if catalogue.uses(term) >= 5 * max(own, 1)
-        and frequency.get(term, 0) < COMMON
-        and (term[0], term[-2:]) == (word[0], word[-2:])
+        for term in sorted(near and near.intersection(typing_errors.one_edit_away(word)))
     ]
+
+
+def _terms_by_ends(catalogue: WordIndex) -> dict[str, list[str]]:
+    """Its uncommon words that are in some use, by their first letter and last two."""
+    terms, frequency = defaultdict(list), lexicon().frequency
+    for term in catalogue.sentences:
+        if catalogue.uses(term) >= _OFTENER and frequency.get(term, 0) < COMMON:
+            terms[term[0] + term[-2:]].append(term)
+    return terms
 
 
 def _term_score(word: str, term: str) -> float:

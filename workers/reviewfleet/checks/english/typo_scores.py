@@ -102,9 +102,8 @@ def _needed_to_be_sure(written: str, meant: str, around: Surroundings) -> float:
         and len(word) == len(meant)
         and typing_errors.skeleton(word) != typing_errors.skeleton(meant)
     ):
-        return (
-            math.inf
-        )  # The slips that many people make are in vowels and doubling. Another consonant is another word.
+        # The slips that many people make are in vowels and doubling. Another consonant is another word.
+        return math.inf
     needed = _SURE
     if word in words.frequency:
         needed += 1.5

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from reviewfleet.catalogue.words import LONGEST_WORD, WORD, WordIndex
 from reviewfleet.checks.common.caching import cached_by_text
@@ -19,15 +19,13 @@ _LINK = re.compile(r"://[^\s\"<>)]+")
 class Vocabulary:
     def __init__(self, texts: list[str], accepted: frozenset[str], catalogue: WordIndex) -> None:
         self.accepted, self.catalogue, self._texts = accepted, catalogue, texts
-        self.uses = Counter[str]()
-        for text in texts:
-            for found in words_of(text):
-                self.uses.update(found)
+        self.uses = Counter(chain.from_iterable(found for text in texts for found in words_of(text)))
         known = lexicon().frequency
+        self.untrusted = set(self.uses) - lexicon().trusted
         # The record's words that are unlisted, or listed but obscure.
         self.terms = {
             word
-            for word in self.uses
+            for word in self.untrusted
             if known.get(word, 0) < OBSCURE and 3 <= len(word) <= LONGEST_WORD and word not in accepted
         }
 

@@ -15,6 +15,9 @@ from itertools import pairwise
 from pathlib import Path
 from string import ascii_lowercase
 
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
 from reviewfleet.checks.english.typing_errors import skeleton
 from reviewfleet.checks.english.word_cache import Tables, cached
 from reviewfleet.checks.english.word_forms import regional_twins
@@ -23,6 +26,7 @@ from reviewfleet.checks.english.word_forms import regional_twins
 RARE = 1.0
 OBSCURE = 1.6
 COMMON = 3.2
+TRUSTED = 4.6  # A word that is this frequent is never questioned.
 RAREST_PAIR = 2.3
 _LANGUAGES = ("ca", "cs", "da", "de", "es", "fi", "fr", "id", "it", "nb", "nl", "pl", "pt", "ro", "sv", "tr")
 _WILD, _FOREIGN = ["large_en"], [f"small_{language}" for language in _LANGUAGES]
@@ -40,10 +44,13 @@ class Lexicon:
         zipfs = map(_TENTHS.__getitem__, tables["tenths"])
         self.frequency = dict(zip(tables["words"].decode().split(), zipfs, strict=True))
         self.names = frozenset(tables["names"].decode().split())
+        self.trusted = frozenset(tables["trusted"].decode().split())
+        self._by_start: dict[str, list[str]] = json.loads(tables["starts"])
         self._by_skeleton: dict[str, str] = json.loads(tables["skeletons"])
         # These stay as bytes, searched in place: as Python objects they would take ten times the memory.
         leaders = tables["leaders"].decode().split()
         self._followers = dict(zip(leaders, tables["followers"].split(b"\n"), strict=True))
+        self.pair = lru_cache(maxsize=8192)(self._pair)
         self._wild = _Frequencies(tables, "wild")
         self._foreign = _Frequencies(tables, "foreign")
         # Words that the edited lists are too old for. Some are typos, so they correct but are not accepted.
@@ -53,7 +60,15 @@ class Lexicon:
         """Common words that differ from `word` only in vowels, doubling and the order of letters."""
         return self._by_skeleton.get(skeleton(word), "").split()
 
-    def pair(self, first: str, second: str) -> float:
+    def neighbours(self, word: str) -> list[str]:
+        """Common words that are one edit from `word`, and have its first letter."""
+        alike = self._by_start.get(f"{word[0]}{len(word)}", [])
+        return [
+            each
+            for each, _, _ in process.extract(word, alike, scorer=OSA.distance, score_cutoff=1, limit=None)
+        ]
+
+    def _pair(self, first: str, second: str) -> float:
         """The frequency of `first` followed by `second`; 0 if that is too rare to be listed."""
         followers = self._followers.get(first, b"")
         if not second or not second.isascii() or (at := followers.find(f" {second} ".encode())) < 0:
@@ -106,10 +121,10 @@ _loaded: Lexicon | None = None
 def lexicon() -> Lexicon:
     """The process's one copy, loaded on first use."""
     global _loaded
-    with _lock:
-        if _loaded is None:
-            _loaded = Lexicon()
-        return _loaded
+    if _loaded is None:
+        with _lock:
+            _loaded = _loaded or Lexicon()
+    return _loaded
 
 
 def _sources() -> list[Path]:
@@ -121,17 +136,20 @@ def _sources() -> list[Path]:
 
 def _compile() -> Tables:
     (frequency, names), followers = _english(), _followers()
-    by_skeleton: dict[str, str] = {}
-    for word, zipf in frequency.items():
-        if zipf >= COMMON and len(word) > 6:
-            key = skeleton(word)
-            by_skeleton[key] = f"{by_skeleton.get(key, '')} {word}"
+    by_skeleton, by_start = defaultdict[str, str](str), defaultdict[str, list[str]](list)
+    for word in (word for word, zipf in frequency.items() if zipf >= COMMON):
+        if len(word) > 6:
+            by_skeleton[skeleton(word)] += f" {word}"
+        for length in range(len(word) - 1, len(word) + 2):  # Of what is typed for it.
+            by_start[f"{word[0]}{length}"].append(word)
     tables = _by_initial("wild", _WILD) | _by_initial("foreign", _FOREIGN)
     wild = _Frequencies(tables, "wild").at_least(2.5)
     return tables | {
         "words": " ".join(frequency).encode(),
         "tenths": bytes(round(zipf * 10) for zipf in frequency.values()),
         "names": " ".join(sorted(names)).encode(),
+        "trusted": " ".join(word for word, zipf in frequency.items() if zipf >= TRUSTED).encode(),
+        "starts": json.dumps(by_start).encode(),
         "skeletons": json.dumps(by_skeleton).encode(),
         "leaders": " ".join(followers).encode(),
         "followers": b"\n".join(followers.values()),

@@ -97,9 +97,9 @@ def layout(original: bytes, name: str, encoding: Encoding) -> Layout:
 def type_of(name: str | PurePath) -> str:
     """The extension that says what a file holds: `.csv` for `a.CSV.gz` too. A workbook is packed already."""
     path = PurePath(name)
-    last, inner = path.suffix.lower(), PurePath(path.stem).suffix.lower()
-    if last != ".gz":
+    if (last := path.suffix.lower()) != ".gz":
         return last
+    inner = PurePath(path.stem).suffix.lower()
     return inner if inner in MODULES and inner != ".xlsx" else inner + last
 
 
