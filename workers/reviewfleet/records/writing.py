@@ -38,7 +38,8 @@ def write_atomically(path: Path, content: bytes, access: Access | None = None) -
             access = _narrowest([own, access]) if access else own
         with drafted(target, content, access) as draft:
             if old:
-                with suppress(OSError):  # Only root can give a file away.
+                # Only root can give a file away, and Windows has no owners to set.
+                with suppress(OSError, AttributeError):
                     os.chown(draft, old.st_uid, -1)
             draft.replace(target)
     except OSError as error:
@@ -64,7 +65,7 @@ def create(path: Path, access: Access | None) -> BinaryIO:
     """A new file. It starts private, since whoever opens it while it is empty could go on reading it."""
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if access else 0o666)
     if access:
-        with suppress(OSError):  # Then it stays private.
+        with suppress(OSError, AttributeError):  # Then it stays private. Windows has no modes to set.
             if access.group != os.fstat(descriptor).st_gid and _depends_on_group(access):
                 os.fchown(descriptor, -1, access.group)
             if access.acl:
