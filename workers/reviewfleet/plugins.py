@@ -1,23 +1,29 @@
 """Loading users' own rules, formats and connectors. Importing a plug-in's module registers what it defines."""
 
+import logging
 import sys
 from collections import Counter
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 
 from reviewfleet.config import config_path, import_named
 from reviewfleet.errors import ConfigError
-from reviewfleet.registered import REGISTERED
 from teamgate.documents import Document, DocumentError
 
+log = logging.getLogger(__name__)
+
 GROUP = "reviewfleet.plugins"
+REGISTERED: list[str] = []  # What plug-ins have defined so far, such as "the rule shouting_title".
 
 
 def load_plugins() -> None:
     """Those of installed packages, and then those that the configuration names."""
     _load_installed()
     if not (path := config_path()):
+        with suppress(OSError):  # A folder above may be closed to this user.
+            _point_out_unused_config(Path.cwd())
         return
     try:
         settings = Document.read(path).data
@@ -44,6 +50,20 @@ def _load_named(name: str, config: Path) -> None:
         raise ConfigError(f"plugins: {name} registers no rule, format or connector; is @rule missing?")
     if is_new and (twice := [each for each, times in Counter(defined).items() if times > 1]):
         raise ConfigError(f"plugins: {name} defines {twice[0]} twice")
+
+
+@cache
+def _point_out_unused_config(folder: Path) -> None:
+    """It is never used unasked: it can name code to run, and a folder above may be anyone's."""
+    for each in (folder, *folder.parents):
+        for path in (each / "reviewfleet.yml", each / "reviewfleet.yaml"):
+            if path.is_file():
+                log.warning(
+                    "%s is not used, since only reviewfleet.yml in the working folder is."
+                    " For its rules and settings, set REVIEWFLEET_CONFIG to that path.",
+                    path,
+                )
+                return
 
 
 @cache

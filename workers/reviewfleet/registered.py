@@ -1,3 +1,1 @@
-"""What plug-ins have defined so far, such as "the rule shouting_title"."""
-
-REGISTERED: list[str] = []
+from reviewfleet.plugins import REGISTERED as REGISTERED

@@ -76,16 +76,11 @@ def _print_version(asked: bool) -> None:
 
 
 def _options(
-    context: typer.Context,
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
     """Review the metadata of whole data catalogues with teams of LLM agents."""
-    if context.invoked_subcommand in _READING_RECORDS:
-        from reviewfleet.plugins import load_plugins
-
-        load_plugins()
 
 
 def main() -> None:
@@ -94,6 +89,11 @@ def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="Warning: %(message)s")
     try:
         gc.disable()  # Imports leave no garbage, and looking for it slows a short command.
+        # Before the command is imported, since its help lists what plug-ins add.
+        if next(filter(COMMANDS.__contains__, sys.argv[1:]), None) in _READING_RECORDS:
+            from reviewfleet.plugins import load_plugins
+
+            load_plugins()
         app = build_app(sys.argv[1:])
         gc.freeze()
         gc.enable()

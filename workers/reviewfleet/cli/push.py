@@ -10,8 +10,8 @@ from typer import Argument, Exit, Option
 
 from reviewfleet.cli.console import INCOMPLETE, INTERRUPTED, print_results, say
 from reviewfleet.cli.decided import read_decided
-from reviewfleet.connectors import connect
-from reviewfleet.connectors.connector import JsonConnector
+from reviewfleet.connectors import connect, writable_kinds
+from reviewfleet.connectors.connector import JsonConnector, blaming
 from reviewfleet.curation.ledger import NAME
 from reviewfleet.curation.push.receipt import Receipt, undoing
 from reviewfleet.curation.push.wanted import Refusal, Request, Wanted, request_of
@@ -22,7 +22,7 @@ from reviewfleet.report.terminal import counted, plain
 
 
 def push(
-    to: Annotated[str, Option(metavar="KIND+URL", help="The kinds are ckan, nada, editor and dataverse.")],
+    to: Annotated[str, Option(metavar="KIND+URL", help=f"The kinds are {', '.join(writable_kinds())}.")],
     decisions: Annotated[
         list[Path] | None, Argument(metavar="[DECISIONS]...", help=f"Default: the project's {NAME}.")
     ] = None,
@@ -58,7 +58,8 @@ def push(
         request, unfinished = Request(undoing(undo, connector.address)), 0
     else:
         decided = read_decided(decisions or [], batch, root)
-        request, unfinished = request_of(decided.decisions, connector, root), decided.status
+        with blaming(connector):
+            request, unfinished = request_of(decided.decisions, connector, root), decided.status
     if not (undo or request.records or request.refusals):
         say(
             "No accepted fix is about this batch's findings. Accept some on the board, or name another --batch.",
@@ -88,7 +89,8 @@ def _push_all(
     for done, fixes in enumerate(request.records):
         left = f"{counted(len(request.records) - done, 'record')} still to do. It is safe to run the same command again"
         try:
-            outcomes.append(outcome := push_record(connector, fixes, receipt))
+            with blaming(connector):
+                outcomes.append(outcome := push_record(connector, fixes, receipt))
         except KeyboardInterrupt:
             say(f"Stopped, with {left}.", "yellow")
             return INTERRUPTED

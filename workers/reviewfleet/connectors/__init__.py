@@ -1,12 +1,17 @@
 """Live catalogues. Each kind has one file, which lists, fetches and perhaps updates its records."""
 
-from pkgutil import resolve_name
 from typing import TypeVar
 
-from reviewfleet.connectors.connector import Connector, JsonConnector, Listed, Page, Selection
+from reviewfleet.connectors.ckan import Ckan
+from reviewfleet.connectors.connector import Connector, JsonConnector, Listed, Page, Selection, blaming
+from reviewfleet.connectors.csw import Csw
+from reviewfleet.connectors.dataverse import Dataverse
+from reviewfleet.connectors.editor import Editor
+from reviewfleet.connectors.nada import Nada
+from reviewfleet.connectors.oai import Oai
 from reviewfleet.connectors.session import checked_url
 from reviewfleet.errors import ConfigError, InputError
-from reviewfleet.registered import REGISTERED
+from reviewfleet.plugins import REGISTERED
 
 __all__ = [
     "KINDS",
@@ -17,17 +22,11 @@ __all__ = [
     "Selection",
     "connect",
     "register_connector",
+    "writable_kinds",
 ]
 
-KINDS: dict[str, str | type[Connector]] = {
-    "ckan": "ckan:Ckan",
-    "nada": "nada:Nada",
-    "editor": "editor:Editor",
-    "dataverse": "dataverse:Dataverse",
-    "oai": "oai:Oai",
-    "csw": "csw:Csw",
-}
-
+_BUNDLED = (Ckan, Nada, Editor, Dataverse, Oai, Csw)
+KINDS: dict[str, type[Connector]] = {connector.kind: connector for connector in _BUNDLED}
 
 Own = TypeVar("Own", bound=type[Connector])
 
@@ -35,7 +34,7 @@ Own = TypeVar("Own", bound=type[Connector])
 def register_connector(connector: Own) -> Own:
     """Makes `KIND+URL` known to `pull` and `push`, where KIND is the class's `kind`."""
     kind = getattr(connector, "kind", "")
-    if not (kind.isascii() and kind.isalnum() and kind.islower()) or isinstance(KINDS.get(kind), str):
+    if not (kind.isascii() and kind.isalnum() and kind.islower()) or KINDS.get(kind) in _BUNDLED:
         raise ConfigError(
             f"{connector.__name__} needs a `kind` in lower-case letters that no other connector has"
         )
@@ -53,6 +52,14 @@ def connect(address: str, selection: Selection | None = None) -> Connector:
         raise InputError(
             f"write the kind before the address, as in ckan+https://data.example.org; the kinds are {', '.join(KINDS)}"
         )
-    known = KINDS[kind.lower()]
-    connector: type[Connector] = resolve_name(f"{__name__}.{known}") if isinstance(known, str) else known
-    return connector(checked_url(url), selection or Selection())
+    connector = KINDS[kind.lower()]
+    with blaming(connector):
+        return connector(checked_url(url), selection or Selection())
+
+
+def writable_kinds() -> list[str]:
+    return [
+        kind
+        for kind, connector in KINDS.items()
+        if issubclass(connector, JsonConnector) and connector.update is not JsonConnector.update
+    ]

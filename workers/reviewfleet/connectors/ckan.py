@@ -23,18 +23,8 @@ log = logging.getLogger(__name__)
 
 _ACTION = "api/3/action/"
 _OWN = {
-    *(
-        "id",
-        "type",
-        "state",
-        "private",
-        "isopen",
-        "creator_user_id",
-        "owner_org",
-        "license_title",
-        "license_url",
-    ),
-    *("metadata_created", "metadata_modified", "num_resources", "num_tags"),
+    *("id", "type", "state", "private", "isopen", "creator_user_id", "owner_org"),
+    *("license_title", "license_url", "metadata_created", "metadata_modified", "num_resources", "num_tags"),
 }
 _ITEM_KEYS = {"tags": {"name"}, "extras": {"key", "value"}}
 

@@ -2,17 +2,21 @@
 
 import copy
 import json
+import sqlite3
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import date
+from pathlib import Path
 from typing import Any, ClassVar
 
 from httpx2 import URL
 
 from reviewfleet.connectors.credentials import key_for
 from reviewfleet.connectors.session import Session, refusal
-from reviewfleet.errors import InputError, PortalError
+from reviewfleet.errors import InputError, PortalError, ReviewfleetError
 from reviewfleet.records.paths import Steps, value_at
 
 Json = dict[str, Any]
@@ -135,7 +139,7 @@ class JsonConnector(Connector):
         return url.copy_with(path=f"{path.rsplit('/api/', 1)[0].rstrip('/')}/", query=None)
 
     def fetch(self, record_id: str) -> str:
-        return line_of(self.read(record_id))
+        return line_of(dict(self.read(record_id)))
 
     def call(self, method: str, path: str, params: Json | None = None, body: Json | None = None) -> Json:
         reply = self.session.request(method, self.url.join(path), params, body)
@@ -165,6 +169,29 @@ class JsonConnector(Connector):
 
     def stranger(self) -> PortalError:
         return self.session.stranger(f"{self.url} does not answer as a {self.kind} server does")
+
+
+@contextmanager
+def blaming(connector: Connector | type[Connector]) -> Iterator[None]:
+    """A bug in a user's connector becomes an error that names the connector, and the line if it is in its code."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, ReviewfleetError) or connector.__module__.startswith(f"{__package__}."):
+            raise
+        places = [
+            f" ({Path(frame.f_code.co_filename).name}, line {line})"
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if frame.f_globals.get("__name__") == connector.__module__
+        ]
+        if not places and isinstance(error, OSError | sqlite3.OperationalError):  # The disk is at fault.
+            raise
+        problem = (
+            f"the connector {connector.kind} failed{''.join(places[-1:])}: {type(error).__name__}: {error}"
+        )
+        raise PortalError(
+            connector.session.without_key(problem) if isinstance(connector, Connector) else problem
+        ) from None
 
 
 def changed(record: Json, changes: Sequence[FieldChange]) -> Json:

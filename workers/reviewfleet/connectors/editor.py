@@ -22,9 +22,8 @@ class Editor(JsonConnector):
         if chosen.set and not chosen.set.isdecimal():  # The Editor would ignore it, and list everything.
             raise InputError("for the Editor, --set is a collection's number")
         params = {"offset": start, "limit": 100, "keywords": chosen.query, "collection": chosen.set}
-        answer = self.call(
-            "GET", "api/editor", params | {"sort_by": "title_asc"}
-        )  # By default, edits move rows.
+        params["sort_by"] = "title_asc"  # By default, edits move rows.
+        answer = self.call("GET", "api/editor", params)
         entries = [
             Listed(self.part(row, str, "id"), row.get("changed"))
             for row in self.part(answer, list, "projects")

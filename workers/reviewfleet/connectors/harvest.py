@@ -3,7 +3,6 @@
 Once the output is written, each record's text gives way to its place and digest there.
 """
 
-import fcntl
 import gzip
 import hashlib
 import json
@@ -15,6 +14,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 from zlib import error as BadGzip
+
+from filelock import FileLock, Timeout
 
 from reviewfleet.connectors.connector import Connector, Cursor, Listed
 from reviewfleet.errors import InputError
@@ -52,15 +53,15 @@ class Harvest:
         self.output = output = output.resolve()
         self.path = output.with_name(f".{output.name}.pull")
         output.parent.mkdir(parents=True, exist_ok=True)
+        # A file of its own, since on Windows a lock on the database would shut SQLite out too.
+        self._lock = FileLock(f"{self.path}.lock", blocking=False)
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise InputError(f"another pull is writing {output}") from None
         self.path.touch(0o600)  # It holds the records, which may be closed ones.
         with suppress(OSError):  # An earlier release left it open to all.
             self.path.chmod(0o600)
-        self._lock = self.path.open("ab")
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self._lock.close()
-            raise InputError(f"another pull is writing {output}") from None
         self._db = sqlite3.connect(self.path)
         if self._db.execute("PRAGMA user_version").fetchone()[0] > VERSION:
             raise InputError(f"{self.path} is from a later reviewfleet; upgrade, or delete it")
@@ -71,7 +72,9 @@ class Harvest:
         self._db.close()
         if is_empty:
             self.path.unlink()
-        self._lock.close()
+        with suppress(OSError):  # Windows refuses, and there filelock deletes it.
+            Path(self._lock.lock_file).unlink()
+        self._lock.release()
 
     def state(self) -> State | None:
         row = self._db.execute("SELECT json FROM state").fetchone()

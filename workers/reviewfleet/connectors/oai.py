@@ -52,9 +52,8 @@ class Oai(XmlConnector):
         if tokens and tokens[0].faults:
             raise PortalError(f"{self.address} gives a resumption token that is not valid XML")
         members = [each.built() for each in listing.children if each.local in ("record", "header")]
-        if brief and listing.find(
-            "record"
-        ):  # As pycsw does, which also repeats one identifier for a whole page.
+        # pycsw lists records instead, and repeats one identifier for a whole page.
+        if brief and listing.find("record"):
             self._lists_identifiers = False
             return self.page(cursor, brief=False)
         if chosen.set and members and not cursor and not _is_in(chosen.set, members[0]):

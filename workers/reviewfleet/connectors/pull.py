@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from reviewfleet.connectors.connector import Connector, Listed, ListingExpired, Page
+from reviewfleet.connectors.connector import Connector, Listed, ListingExpired, Page, blaming
 from reviewfleet.connectors.harvest import Harvest, State
 from reviewfleet.connectors.session import Rejected, Unanswered
 from reviewfleet.errors import InputError, PortalError
@@ -42,7 +42,7 @@ def pull(connector: Connector, output: Path, progress: Progress, *, update: bool
             f"--output {output}: {connector.kind} records go in a file that ends in {connector.suffixes[0]}"
         )
     try:
-        with closing(Harvest(output)) as harvest:
+        with closing(Harvest(output)) as harvest, blaming(connector):
             return _Pull(connector, harvest, progress, update).run(keep_short)
     except OSError as error:
         raise InputError(f"can't write {output}: {error.strerror}") from None
@@ -88,10 +88,8 @@ class _Pull:
         return Pulled(target, written, self.fetched, state.total, shortfall)
 
     def _begin(self) -> None:
-        self.state.began, self.state.is_finished, self.state.first_sweep = (
-            time.time(),
-            False,
-            self.state.sweep + 1,
+        self.state = replace(
+            self.state, began=time.time(), is_finished=False, first_sweep=self.state.sweep + 1
         )
         self._next_sweep(is_brief=self.harvest.count() > 0)
 
@@ -207,9 +205,8 @@ class _Pull:
     def _keep(self, entry: Listed) -> None:
         self.fetched += bool(entry.text)
         # A date with no time can't show a second edit on that day.
-        is_vague = len(str(entry.stamp)) <= 10 and (
-            _day(entry.stamp) or date.min
-        ) >= date.today() - timedelta(1)
+        is_recent = (_day(entry.stamp) or date.min) >= date.today() - timedelta(1)
+        is_vague = is_recent and len(str(entry.stamp)) <= 10
         text = self.connector.session.without_key(entry.text or "")
         self.harvest.put(replace(entry, text=text, stamp=None if is_vague else entry.stamp), self.state.sweep)
 

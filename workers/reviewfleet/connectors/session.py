@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2
+import stamina
 from httpx2 import URL
 
 from reviewfleet.config import is_loopback
@@ -16,6 +17,7 @@ from reviewfleet.connectors.credentials import Key
 from reviewfleet.errors import InputError, PortalError
 
 log = logging.getLogger(__name__)
+stamina.instrumentation.set_on_retry_hooks(())  # They would log each error again, in a form for machines.
 
 ATTEMPTS = 6
 FIRST_WAIT = 1.0
@@ -23,8 +25,7 @@ LONGEST_WAIT = 900.0
 MAX_REDIRECTS = 5
 MAX_REPLY_BYTES = 256 * 2**20
 _TIMEOUT = httpx2.Timeout(120, connect=20)
-_BUSY = (429, 503)  # The server did nothing, so even a write can be sent again.
-_FAILED = (408, 500, 502, 504)
+_PASSING = (408, 429, 500, 502, 503, 504)
 
 
 class Rejected(PortalError):
@@ -41,6 +42,10 @@ class Denied(PortalError):
 
 class Unanswered(PortalError):
     """The server kept failing. If the request was a write, it may or may not have been made."""
+
+
+class _Repeatable(Unanswered):
+    """One try failed, and another can do no harm."""
 
 
 @dataclass(frozen=True)
@@ -88,29 +93,11 @@ class Session:
         url = url.copy_merge_params(
             {name: value for name, value in (params or {}).items() if value is not None}
         )
-        for attempt in range(1, ATTEMPTS + 1):
-            if self._closed.wait(max(0.0, self._not_before - time.monotonic())):
-                raise PortalError("it was interrupted")
-            wait, is_safe = FIRST_WAIT * 2 ** (attempt - 1), method == "GET"
-            try:
-                response, content = self._follow(method, url, body)
-            except httpx2.HTTPError as error:
-                problem = self.without_key(f"{url.host} did not answer: {error or type(error).__name__}")
-                if "CERTIFICATE_VERIFY_FAILED" in problem:
-                    raise PortalError(f"{problem}. SSL_CERT_FILE can name your own authority") from None
-            else:
-                problem = self.complaint(response.status_code, response.reason_phrase)
-                if response.status_code not in _BUSY + _FAILED:
-                    return Reply(response.status_code, content, problem)
-                wait, is_safe = _retry_after(response) or wait, is_safe or response.status_code == 429
-            if wait > LONGEST_WAIT:
-                raise PortalError(f"{problem}, and asks for a wait of {wait / 60:.0f} minutes")
-            if not is_safe or attempt == ATTEMPTS:
-                self._not_before = 0.0 if is_safe else time.monotonic() + wait
-                break
-            log.warning("%s. Trying again in %.0f s.", problem, wait)
-            self._not_before = max(self._not_before, time.monotonic() + wait)
-        raise Unanswered(problem)
+        # The waiting is `_try`'s, since it holds back every thread and ends when the session closes.
+        for attempt in stamina.retry_context(_Repeatable, attempts=ATTEMPTS, timeout=None, wait_max=0):
+            with attempt:
+                reply = self._try(method, url, body, attempt.num)
+        return reply
 
     def complaint(self, status: int, cause: str) -> str:
         cause = " ".join(self.without_key(cause).split())[:400]
@@ -128,6 +115,31 @@ class Session:
     def without_key(self, text: str) -> str:
         """A server may echo the key, in an error or in a link. Hiding a very short one would damage words."""
         return text.replace(self.key.value, "[key]") if len(self.key.value) >= 8 else text
+
+    def _try(self, method: str, url: URL, body: Any, number: int) -> Reply:
+        if self._closed.wait(max(0.0, self._not_before - time.monotonic())):
+            raise PortalError("it was interrupted")
+        wait, is_safe = FIRST_WAIT * 2 ** (number - 1), method == "GET"
+        try:
+            response, content = self._follow(method, url, body)
+        except httpx2.HTTPError as error:
+            problem = self.without_key(f"{url.host} did not answer: {error or type(error).__name__}")
+            if "CERTIFICATE_VERIFY_FAILED" in problem:
+                raise PortalError(f"{problem}. SSL_CERT_FILE can name your own authority") from None
+        else:
+            problem = self.complaint(response.status_code, response.reason_phrase)
+            if response.status_code not in _PASSING:
+                return Reply(response.status_code, content, problem)
+            # After a 429 the server has done nothing, so even a write can be sent again.
+            wait, is_safe = _retry_after(response) or wait, is_safe or response.status_code == 429
+        if wait > LONGEST_WAIT:
+            raise PortalError(f"{problem}, and asks for a wait of {wait / 60:.0f} minutes")
+        if not is_safe or number == ATTEMPTS:
+            self._not_before = 0.0 if is_safe else time.monotonic() + wait
+            raise Unanswered(problem)
+        log.warning("%s. Trying again in %.0f s.", problem, wait)
+        self._not_before = max(self._not_before, time.monotonic() + wait)
+        raise _Repeatable(problem)
 
     def _follow(self, method: str, url: URL, body: Any) -> tuple[httpx2.Response, bytes]:
         """By hand, since the client would carry a key in any header but Authorization to another host."""
