@@ -5,12 +5,9 @@ import unicodedata
 
 import pytest
 
+from results import change
 from reviewfleet.api.issues import as_issues
 from reviewfleet.findings.finding import Finding
-
-
-def found(steps, current, suggested, issue="It is wrong.", **more):
-    return Finding(issue, steps, current, suggested, **more).to_json()
 
 
 def titles(findings):
@@ -29,7 +26,7 @@ def titles(findings):
     ],
 )
 def test_a_safe_fix_can_be_applied(steps, value, path):
-    [issue] = as_issues([found(steps, "old", value)])
+    [issue] = as_issues([change(steps, "old", value)])
     assert issue["suggested_metadata"] == {path: value}
     assert next(iter(issue["current_metadata"].items())) == (path, "old")
 
@@ -58,37 +55,37 @@ UNSAFE_TEXTS = [
     ids=lambda value: ascii(value)[:20],
 )
 def test_any_other_fix_is_given_in_words(key, value):
-    [issue] = as_issues([found((key,), "old", value)])
+    [issue] = as_issues([change((key,), "old", value)])
     assert issue["suggested_metadata"] == {}
     first, *_, last = issue["current_metadata"].items()
-    assert first == ("", "It is wrong.")
+    assert first == ("", "Wrong.")
     assert last == (("fix by hand", "Remove it.") if value is None else ("fix by hand, to", value))
     assert "“old”" in issue["detected_issue"]
 
 
 def test_an_unknown_fix_has_no_suggestion_and_a_guess_says_so():
-    unknown, guess = as_issues([found(("a",), "x", "x", fix="unknown"), found(("b",), "x", "y", fix="guess")])
+    unknown, guess = as_issues([Finding("a", "Wrong.", current="x"), change(("b",), "x", "y", guess=True)])
     assert unknown["suggested_metadata"] == {} and unknown["detected_issue"].startswith("a: check “x”")
     assert guess["suggested_metadata"] == {"b": "y"} and guess["detected_issue"].startswith("b: confirm")
 
 
 def test_no_suggestion_undoes_another():
     one, other, rival = (
-        found(("a",), "teh big dgo", new) for new in ("the big dgo", "teh big dog", "teh big ego")
+        change(("a",), "teh big dgo", new) for new in ("the big dgo", "teh big dog", "teh big ego")
     )
     assert [issue["suggested_metadata"] for issue in as_issues([one, other])] == [{"a": "the big dog"}]
     [issue] = as_issues([other, rival])
     assert issue["suggested_metadata"] == {}
     assert issue["current_metadata"]["fix by hand, with one of"] == ["teh big dog", "teh big ego"]
-    nested = [found(("tags",), ["a", "a", "rian"], ["a", "rian"]), found(("tags", 2), "rian", "rain")]
+    nested = [change(("tags",), ["a", "a", "rian"], ["a", "rian"]), change(("tags", 2), "rian", "rain")]
     assert [issue["suggested_metadata"] for issue in as_issues(nested)] == [{}, {}]
-    removal = [found(("tags", 1), "a", None), nested[1], found(("b",), "x", "y")]
+    removal = [change(("tags", 1), "a", None), nested[1], change(("b",), "x", "y")]
     assert [issue["suggested_metadata"] for issue in as_issues(removal)] == [{}, {}, {"b": "y"}]
 
 
 def test_a_title_outlasts_new_wording_and_changes_elsewhere_in_its_field():
-    before = found(("a",), "teh dog", "the dog", "A typo.", rule="primary", severity=1)
-    after = found(("a",), "See teh cat", "See the cat", "Misspelt.", rule="secondary", severity=3)
+    before = change(("a",), "teh dog", "the dog", "A typo.", rule="primary", severity=1)
+    after = change(("a",), "See teh cat", "See the cat", "Misspelt.", rule="secondary", severity=3)
     assert titles([before]) == titles([after])
 
 
@@ -97,14 +94,14 @@ def test_titles_are_short_and_distinct_to_mysql_in_any_order():
     words = ["cafe", "Café", "CAFE", "cafe ", "🙂", "😀", "a.b", "long " * 80, "long " * 80 + "er", "\n", ""]
     for _ in range(100):
         findings = [
-            found((key,), key, chance.choice(words), rule=chance.choice("ab"))
+            change((key,), key, chance.choice(words), rule=chance.choice("ab"))
             for key in chance.choices(words, k=12)
         ]
         given = titles(findings)
         folded = {
             unicodedata.normalize("NFKD", each).encode("ascii", "ignore").lower().strip() for each in given
         }
-        assert len(folded) == len(given) >= len({next(iter(each["current_metadata"])) for each in findings})
+        assert len(folded) == len(given) >= len({each.path for each in findings})
         assert all(len(each) < 255 and each == each.strip() and max(each) <= "\uffff" for each in given)
         chance.shuffle(findings)
         assert set(titles(findings)) == set(given)

@@ -52,4 +52,5 @@ def _review(reply: str, record: dict[str, str]) -> None:
         candidates.remove_excluded()
         for entry in candidates.entries():
             entry.brief()
-        candidates.result()
+        for finding in candidates.result():
+            finding.to_json()

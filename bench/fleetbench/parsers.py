@@ -118,7 +118,13 @@ def reply(text: str) -> None:
         candidates = Candidates(RECORD, Exclusions(), ["agent"], Trail([]))
         candidates.add("agent", candidates.verified("agent", read_items(text).value))
         candidates.remove_excluded()
-        json.dumps([[entry.brief() for entry in candidates.entries()], candidates.result()], allow_nan=False)
+        json.dumps(
+            [
+                [entry.brief() for entry in candidates.entries()],
+                [each.to_json() for each in candidates.result()],
+            ],
+            allow_nan=False,
+        )
 
 
 def path(text: str) -> None:

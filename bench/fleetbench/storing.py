@@ -6,6 +6,7 @@ import time
 from collections import Counter
 
 from reviewfleet.agents.assets import DEFAULT_MANIFEST
+from reviewfleet.findings.finding import Finding
 from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.leases import Outcome
 from reviewfleet.store.views import JobStatus
@@ -49,7 +50,9 @@ def _costs(endpoint, count):
         sample = slice(None, None, max(count // WAITED, 1))
         for job, record in zip(jobs[sample], records[sample], strict=True):
             claim = leases.claim(job.job_id, worker="bench", queue=FLEET_QUEUE, lease=60)
-            leases.finish(claim, Outcome(JobStatus.DONE, result=workload.findings(record), findings=2))
+            leases.finish(
+                claim, Outcome(JobStatus.DONE, result=list(map(Finding.from_json, workload.findings(record))))
+            )
         results, waiting = _timed(lambda: [job.wait_sync(10) for job in jobs[sample]])
         running.check(records[sample], results)
         _, polling = _timed(running.store.jobs.statuses, [job.job_id for job in jobs])

@@ -4,8 +4,10 @@ import json
 
 from browser import open_page
 from release import JSONL, lost
+from results import printed
 from reviewfleet.curation.accepted import accepted, rejected
-from reviewfleet.curation.board import render_board
+from reviewfleet.curation.board.data import board_data
+from reviewfleet.curation.board.page import render_page
 from reviewfleet.curation.ledger import Ledger
 
 NEEDS = "decisions.json"
@@ -21,8 +23,12 @@ def test_its_decisions_make_the_same_corrections(release, local):
 def test_its_decisions_load_in_the_board_and_are_saved_whole(release):
     stored, decided = (json.loads((release / name).read_text()) for name in ("stored.json", "decisions.json"))
     (batch,) = (batch for batch in stored["batches"] if batch["batch_id"] == decided["batch_id"])
-    jobs = [job | {"key": job["job_id"]} for job in stored["jobs"] if job["batch_id"] == decided["batch_id"]]
-    (release / "board.html").write_text(render_board(batch, jobs), encoding="utf-8")
+    jobs = [
+        printed(job, key=job["job_id"]) for job in stored["jobs"] if job["batch_id"] == decided["batch_id"]
+    ]
+    (release / "board.html").write_text(
+        render_page(board_data(batch, jobs, {}.get), Ledger()), encoding="utf-8"
+    )
     with open_page() as page:
         page.goto((release / "board.html").as_uri())
         page.set_input_files("#file", release / "decisions.json")

@@ -4,6 +4,7 @@ from urllib.request import urlopen
 
 import pytest
 
+from results import done
 from reviewfleet.curation.accepted import accepted, rejected
 from reviewfleet.curation.apply import plan_unseen
 from reviewfleet.curation.ledger import Entry, Ledger
@@ -14,8 +15,8 @@ HERE = {"record": "A", "key": "id:A", "path": "note"}
 
 
 def jobs(*suggested, **more):
-    findings = [Finding("Wrong.", ("note",), TEXT, each, **more).to_json() for each in suggested]
-    return [{"job_id": "b-1", "record": "A", "key": "id:A", "source": None, "findings": findings}]
+    findings = [Finding("note", "Wrong.", current=TEXT, suggestion=each, **more) for each in suggested]
+    return [done("b-1", "A", findings, key="id:A")]
 
 
 def entry(wrong, right, decision="accept", who="curator", **more):
@@ -29,14 +30,14 @@ def test_a_field_gets_only_its_accepted_edits():
     assert not rejected(ledger, jobs("The annual rate"))
 
 
-@pytest.mark.parametrize("doubt", [{"fix": "guess"}, {"confidence": "possible"}])
+@pytest.mark.parametrize("doubt", [{"guess": True}, {"sure": False}])
 def test_what_is_in_doubt_is_accepted_only_in_its_own_place(doubt):
     assert not accepted(Ledger([entry("Teh", "The")]), jobs("The anual rate", **doubt))
     assert accepted(Ledger([entry("Teh", "The", **HERE)]), jobs("The anual rate", **doubt))
 
 
 def test_a_value_for_an_unknown_fix_holds_only_in_its_own_place():
-    unknown = jobs(None, fix="unknown")
+    unknown = jobs(None)
     assert not accepted(Ledger([entry(TEXT, None, value="New")]), unknown)
     assert accepted(Ledger([entry(TEXT, None, value="New", **HERE)]), unknown)[0].new_value == "New"
 

@@ -1,49 +1,46 @@
 import json
 import re
 import threading
+from dataclasses import replace
 from http.client import HTTPConnection
 
 import pytest
 
 from browser import open_page
+from results import done
 from reviewfleet.curation.accepted import accepted
-from reviewfleet.curation.board import render_board
 from reviewfleet.curation.board.data import board_data
+from reviewfleet.curation.board.page import render_page
 from reviewfleet.curation.board.server import BoardServer
 from reviewfleet.curation.ledger import Entry, Ledger
 from reviewfleet.curation.roster import Roster
 from reviewfleet.findings.finding import Evidence, Finding
-from reviewfleet.records.record import Record
+from reviewfleet.store.views import JobStatus
 
 BATCH = {"batch_id": "b1", "label": "Catalogue", "model": None}
 
 
 def finding(current, suggested, path="note", rule="misspelt_word", issue="Wrong.", **more):
-    return Finding(issue, (path,), current, suggested, None, 2, rule=rule, **more).to_json()
+    return Finding((path,), issue, current=current, suggestion=suggested, category=None, rule=rule, **more)
 
 
 def job(number, *findings, **fields):
     source = {"file": "in.jsonl", "line": number, "steps": []}
-    known = {
-        "job_id": f"b1-{number}",
-        "record": f"R{number}",
-        "key": f"id:R{number}",
-        "source": source,
-        "status": "done",
-    }
-    return known | {"findings": list(findings)} | fields
-
-
-def roster_of(jobs):
-    return Roster(Record({}, each["record"], key=each["key"]) for each in jobs)
+    return replace(
+        done(f"b1-{number}", f"R{number}", list(findings), key=f"id:R{number}", source=source), **fields
+    )
 
 
 def records_of(jobs):
     return {
-        each["job_id"]: {"id": each["record"], "title": f"Series {each['source']['line']}"}
-        | {path: value for one in each["findings"] or () for path, value in one["current_metadata"].items()}
+        each.job_id: {"id": each.label, "title": f"Series {each.source['line']}"}
+        | {one.path: one.current for one in each.findings or ()}
         for each in jobs
     }
+
+
+def offline_board(jobs, ledger=None):
+    return render_page(board_data(BATCH, jobs, records_of(jobs).get), ledger or Ledger())
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +53,7 @@ def page():
 @pytest.fixture
 def show(page, tmp_path):
     def show(*jobs, ledger=None):
-        text = render_board(BATCH, list(jobs), records_of(jobs).get, ledger)
+        text = offline_board(jobs, ledger)
         (tmp_path / "board.html").write_text(text, encoding="utf-8")
         page.goto((tmp_path / "board.html").as_uri())
         return list(jobs)
@@ -72,7 +69,7 @@ def server(clean_environment, monkeypatch, tmp_path):
     jobs = [job(1, finding("Teh anual rate", "The annual rate"))]
     records = records_of(jobs)
     (tmp_path / "in.jsonl").write_text(json.dumps(records["b1-1"]) + "\n")
-    with BoardServer(0, board_data(BATCH, jobs, records.get), jobs, roster_of(jobs)) as server:
+    with BoardServer(0, board_data(BATCH, jobs, records.get), jobs, Roster(jobs)) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         yield server
         server.shutdown()
@@ -167,10 +164,10 @@ def test_nothing_is_decided_unseen(page, show):
 def test_typed_values_and_drafts_are_kept_and_guesses_are_confirmed_singly(page, show):
     text = "One\r\nin 2010\nthree\r\n"
     jobs = show(
-        *(job(n, finding("A bbig one", "A big one", fix="guess")) for n in (1, 2)),
-        job(3, finding(text, None, rule="years", issue="'2010' is wrong.", fix="unknown")),
+        *(job(n, finding("A bbig one", "A big one", guess=True)) for n in (1, 2)),
+        job(3, finding(text, None, rule="years", issue="'2010' is wrong.")),
         job(4, finding(2**60 + 1, 1.0, "size", "critic")),
-        job(5, finding(None, None, "unit", "missing_value", fix="unknown")),
+        job(5, finding(None, None, "unit", "missing_value")),
     )
     press(page, "a", "Control+Enter")
     assert tally(page) == [1, 0, 4]
@@ -209,9 +206,12 @@ def test_evidence_is_shown_text_stays_text_and_counts_are_true(page, show):
     evidence = (Evidence("title says: Series 1", "title"), Evidence(markup, records=("R6",)))
     odd = finding("C\u043ede\u200b", "Code", issue="It has 'Series' in another field.", evidence=evidence)
     show(
-        job(1, odd | {"state": "new"}, record=markup),
-        job(2, finding("teh anual", "the annual") | {"state": "known"}, partial=True),
-        *(job(n, status=each, findings=None) for n, each in enumerate(["failed", "cancelled", "running"], 3)),
+        job(1, replace(odd, state="new"), label=markup),
+        job(2, finding("teh anual", "the annual", state="known"), partial=True),
+        *(
+            job(n, status=JobStatus(each), findings=None)
+            for n, each in enumerate(["failed", "cancelled", "running"], 3)
+        ),
         job(6),
     )
     assert page.locator("img").count() == 0 and markup in page.inner_text("#here")
@@ -230,7 +230,7 @@ def test_evidence_is_shown_text_stays_text_and_counts_are_true(page, show):
 def test_a_board_holds_each_value_once():
     text = ("word " * 3600 + "teh ") * 100
     jobs = [job(1, *(finding(text, text.replace("teh", each)) for each in ("the", "ten", "tea")))]
-    assert len(render_board(BATCH, jobs, records_of(jobs).get).encode()) < len(text) + 100_000
+    assert len(offline_board(jobs).encode()) < len(text) + 100_000
 
 
 def test_the_served_board_saves_settles_and_applies(page, server, tmp_path):

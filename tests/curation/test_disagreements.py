@@ -10,14 +10,14 @@ import pytest
 from typer import Exit
 
 from browser import open_page
-from curation.test_board import BATCH, finding, job, press, records_of, roster_of, save
+from curation.test_board import BATCH, finding, job, offline_board, press, records_of, save
 from reviewfleet.cli.apply import apply
 from reviewfleet.curation.accepted import accepted, disputed, retyped
-from reviewfleet.curation.board import render_board
 from reviewfleet.curation.board.data import board_data
 from reviewfleet.curation.board.server import BoardServer
 from reviewfleet.curation.ledger import Entry, Ledger
 from reviewfleet.curation.merging import merge
+from reviewfleet.curation.roster import Roster
 from reviewfleet.findings.subjects import without
 
 pytestmark = pytest.mark.usefixtures("curator")
@@ -69,7 +69,7 @@ def serve():
             ledger.add(entries)
         records = records_of(jobs)
         Path("in.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in records.values()))
-        servers.append(BoardServer(0, board_data(BATCH, jobs, records.get), jobs, roster_of(jobs)))
+        servers.append(BoardServer(0, board_data(BATCH, jobs, records.get), jobs, Roster(jobs)))
         threading.Thread(target=servers[-1].serve_forever, args=(0.02,)).start()
         return servers[-1].url
 
@@ -80,7 +80,7 @@ def serve():
 
 
 def offline(jobs, *entries):
-    Path("board.html").write_text(render_board(BATCH, jobs, records_of(jobs).get, Ledger(entries)), "utf-8")
+    Path("board.html").write_text(offline_board(jobs, Ledger(entries)), "utf-8")
     return Path("board.html").absolute().as_uri()
 
 
@@ -103,7 +103,7 @@ def test_here_overrides_only_ones_own_everywhere():
     assert fixed(Ledger([said("Ana", "accept"), said("Ana", "reject", "R1")])) == ["R2"]
     assert fixed(Ledger([said("Ben", "reject"), said("Ana", "accept", "R1")])) == []
     ledger = Ledger([said("Ben", "accept"), said("Ana", "reject", "R1", reason="A name")])
-    assert fixed(ledger) == ["R2"] and without("id:R1", JOBS[0]["findings"][0], ledger.rejections())
+    assert fixed(ledger) == ["R2"] and without("id:R1", JOBS[0].findings, ledger.rejections())
     assert disputed(ledger, JOBS) == [
         "R1, note: Ana and Ben disagree about 'anual' (Ana rejects it here (A name); Ben accepts it everywhere)"
     ]
@@ -111,10 +111,10 @@ def test_here_overrides_only_ones_own_everywhere():
 
 @pytest.mark.parametrize("record", ["R1", ""])
 def test_a_rejection_does_not_hide_a_field_that_a_colleague_has_retyped(record):
-    (found,) = JOBS[0]["findings"]
+    (found,) = JOBS[0].findings
     anew = Entry(**retyped(JOBS[0], found)._asdict(), decision="accept", value="Yearly", who="Ben")
-    assert not without("id:R1", found, Ledger([said("Ana", "reject", record)]).rejections())
-    assert without("id:R1", found, Ledger([said("Ana", "reject", record), anew]).rejections())
+    assert not without("id:R1", [found], Ledger([said("Ana", "reject", record)]).rejections())
+    assert without("id:R1", [found], Ledger([said("Ana", "reject", record), anew]).rejections())
 
 
 def test_the_page_and_apply_agree_on_what_stands(tab):
@@ -187,8 +187,8 @@ def test_offline_tabs_lose_nothing_even_before_they_hear_of_each_other(tab):
 def test_a_passage_is_held_up_whole(tab, serve, typed):
     page = tab(serve(PASSAGE))
     with Ledger.changing() as ledger:
-        edit = PASSAGE[0]["findings"][0]["edits"][-1]
-        ledger.add([said("Ben", "reject", wrong=edit["wrong"], right=edit["right"])])
+        edit = PASSAGE[0].findings[0].edits[-1]
+        ledger.add([said("Ben", "reject", wrong=edit.wrong, right=edit.right)])
     if typed:
         press(page, "e")
         page.fill("#value", typed)

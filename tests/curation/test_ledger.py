@@ -7,7 +7,7 @@ from reviewfleet.checks import run_checks
 from reviewfleet.curation.ledger import NAME, Entry, Ledger
 from reviewfleet.findings.subjects import without
 
-(FOUND,) = (each.to_json() for each in run_checks(["spelling"], {"note": "The goverment and the enviroment"}))
+FOUND = run_checks(["spelling"], {"note": "The goverment and the enviroment"})
 
 
 def entry(decision="reject", who="one", wrong="goverment", **more):
@@ -15,8 +15,8 @@ def entry(decision="reject", who="one", wrong="goverment", **more):
 
 
 def left(*entries, label="A"):
-    finding = without(label, FOUND, Ledger(entries).rejections())
-    return finding["suggested_metadata"]["note"], "goverment" in finding["detected_issue"]
+    (finding,) = without(label, FOUND, Ledger(entries).rejections())
+    return finding.suggested, "goverment" in finding.issue
 
 
 def test_a_rejected_word_hides_no_other_and_a_place_comes_before_everywhere():

@@ -6,10 +6,10 @@ from reviewfleet.curation.apply import File, json_patches, plan_file, plan_unsee
 from reviewfleet.curation.decisions import Decision, read_all
 from reviewfleet.curation.rejections import rejected_marks
 from reviewfleet.evaluation.decided import case_from
-from reviewfleet.findings.edits import is_rejected
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.record import Record
+from reviewfleet.store.migrations.files_marks import is_rejected
 
 TEXT = "Teh rate in 2010"
 FILE = File(json.dumps({"id": "A", "note": TEXT}).encode(), "in.json", Encoding())
@@ -26,7 +26,7 @@ def marks_of(rejection):
 
 
 def unknown(rule="years", path="note", current=TEXT):
-    return Finding("Wrong.", (path,), current, None, rule=rule, fix="unknown").to_json()
+    return Finding(path, "Wrong.", current=current, rule=rule)
 
 
 @pytest.mark.parametrize("value", [TEXT, None, [1]])

@@ -4,14 +4,13 @@ import pytest
 from pydantic import ValidationError
 
 from reviewfleet.findings.exclusions import KINDS, STATES, Exclusions
-from reviewfleet.findings.finding import Finding
-from reviewfleet.records.paths import parse_path
+from reviewfleet.findings.finding import Finding, or_null
 
 EVERYTHING = Exclusions(kinds=tuple(KINDS), states=tuple(STATES), fields=["idno", "contacts", "uri"])
 
 
 def change(old, new, path="name", missing=False):
-    return Finding("Wrong.", parse_path(path), old, new, missing=missing)
+    return Finding(path, "Wrong.", current=old, suggestion=or_null(new), missing=missing)
 
 
 def without(name):

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from results import change
 from reviewfleet.findings.finding import Finding, ranked
 from reviewfleet.findings.fragments import changed_fragment
 from reviewfleet.findings.grades import Untrusted, read_category, read_severity
@@ -222,7 +223,7 @@ def test_a_fix_quoted_with_any_context_changes_one_word_or_is_refused(words, dat
 def test_a_changed_fragment_that_an_agent_retypes_gives_the_same_finding(words, data):
     changed = data.draw(st.sets(st.sampled_from(words), min_size=1, max_size=3))
     old, new = " ".join(words), " ".join(f"{word}z" if word in changed else word for word in words)
-    assert widened(old, *changed_fragment(Finding("Wrong.", ("text",), old, new), context=20)) == new
+    assert widened(old, *changed_fragment(change("text", old, new), context=20)) == new
 
 
 @given(*[st.text("ab .…'’\n", max_size=12)] * 3)
@@ -244,12 +245,12 @@ def test_real_corrections_pass_unaltered(corpus):
 
 
 def test_only_long_text_is_shortened():
-    assert changed_fragment(Finding("", ("a",), TEXT, FIXED), context=12) == (
+    assert changed_fragment(change("a", TEXT, FIXED), context=12) == (
         "… give anual totals for …",
         "… give annual totals for …",
     )
-    assert changed_fragment(Finding("", ("a",), "anual", "annual")) == ("anual", "annual")
-    assert changed_fragment(Finding("", ("a",), 1, 2)) == (1, 2)
+    assert changed_fragment(change("a", "anual", "annual")) == ("anual", "annual")
+    assert changed_fragment(change("a", 1, 2)) == (1, 2)
 
 
 @pytest.mark.parametrize("value", [4, 4.0, "4", "High", " 4 (high)", "4 - High", "4/5", "Severity: 4"])
@@ -269,5 +270,5 @@ def test_a_category_is_read_however_it_is_spelt():
 
 
 def test_findings_are_ranked_by_severity_and_otherwise_keep_their_order():
-    findings = [Finding(str(at), ("a",), 1, 2, severity=level) for at, level in enumerate([None, 2, 5, 2])]
+    findings = [Finding("a", str(at), severity=level) for at, level in enumerate([None, 2, 5, 2])]
     assert [finding.issue for finding in ranked(findings)] == ["2", "1", "3", "0"]

@@ -1,18 +1,16 @@
 """A long text is stored once, however many findings it has. What that saves is measured by bench/long."""
 
-import copy
 import csv
 import io
 import json
-import random
 
 import pytest
 
+from results import change
 from reviewfleet.api.contract import JobAnswer
-from reviewfleet.findings.edits import Edit, applied, edits, is_rejected, marks
-from reviewfleet.findings.long_values import Suggestion, starts
 from reviewfleet.report.sheets import MAX_CELL, to_csv
 from reviewfleet.store import Store
+from reviewfleet.store.migrations.files_marks import is_rejected, marks
 from rig import until
 from scripted import Failure
 from team import bare, finding
@@ -105,32 +103,10 @@ def test_a_partial_result_with_a_long_text_is_copied_to_a_twin_and_retried(
     assert [len(job.result) for job in jobs] == [PASSAGES + 1] * 2
 
 
-def test_a_suggestion_reads_as_the_plain_mapping_and_its_start_as_the_whole_does():
-    chance = random.Random(5)
-    for _ in range(200):
-        text = "".join(chance.choices("ab é\n", k=60))
-        edges = sorted(chance.sample(range(61), 2 * chance.randrange(5)))
-        changes = [
-            Edit(start, end, text[start:end], "x" * chance.randrange(4))
-            for start, end in zip(edges[::2], edges[1::2], strict=True)
-        ]
-        listed, plain = [vars(edit) for edit in changes], {"notes": applied(text, changes)}
-        lazy = Suggestion("notes", text, listed)
-        assert plain == lazy and not lazy != plain and repr(lazy) == repr(plain)  # noqa: SIM202
-        assert [dict(lazy), {**lazy}, lazy | {}, copy.copy(lazy.copy())] == [plain] * 4
-        assert [lazy.get("notes"), *lazy.values()] == [plain["notes"]] * 2
-        assert [json.dumps(lazy, indent=n) for n in (None, 2)] == [
-            json.dumps(plain, indent=n) for n in (None, 2)
-        ]
-        length = chance.randrange(70)
-        found = {"current_metadata": {"notes": text}, "suggested_metadata": lazy, "edits": listed}
-        assert starts(found, length) == (text[:length], plain["notes"][:length])
-
-
 def test_marks_of_whole_values_reject_a_finding_in_a_long_text():
     text = notes("goverment", "the comittee")
     one, both = text.replace("goverment", "government", 1), notes("government", "committee")
-    found = finding("notes", text, both, edits=[vars(edit) for edit in edits(text, both)])
+    found = change("notes", text, both)
     assert is_rejected("A", found, frozenset(marks("A", "notes", text, both)))
     assert not is_rejected("A", found, frozenset(marks("A", "notes", text, one)))
     assert not is_rejected("B", found, frozenset(marks("A", "notes", text, both)))

@@ -216,7 +216,7 @@ def test_a_cancelled_record_takes_no_other_with_it_and_can_be_retried(new_client
     until(lambda: [view.status for view in views()] == ["cancelled", "done", "done"])
     model.script = play
     store.jobs.retry([jobs[0].job_id])
-    until(lambda: [view.result for view in views()] == [RESULT] * 3)
+    until(lambda: [view.result_json() for view in views()] == [RESULT] * 3)
     assert store.jobs.batch(jobs[0].batch_id).findings == 3
 
 

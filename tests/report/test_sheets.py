@@ -4,7 +4,8 @@ import json
 
 from openpyxl import load_workbook
 
-from reviewfleet.findings.finding import Evidence, Finding
+from results import change
+from reviewfleet.findings.finding import Evidence
 from reviewfleet.report.sheets import MAX_CELL, to_csv, to_xlsx
 from reviewfleet.store.views import JobView
 from team import finding
@@ -22,7 +23,7 @@ def job(label, findings=None, **fields):
 
 
 def graded(*arguments):
-    return finding(*arguments, issue_category=None, issue_severity=2)
+    return {"detected_issue": "", "issue_category": None, "issue_severity": 2} | finding(*arguments)
 
 
 def sheets(jobs):
@@ -63,7 +64,7 @@ def test_no_finding_is_lost_to_the_cell_size_limit():
 
 def test_what_a_finding_knows_follows_the_older_columns():
     evidence = (Evidence("=9 records agree.", None, ("R7",)),)
-    new = Finding("A slip.", ("note",), "teh end", "the end", rule="spelling", fix="guess", evidence=evidence)
+    new = change("note", "teh end", "the end", "A slip.", rule="spelling", guess=True, evidence=evidence)
     jobs = [job("a", [new.to_json(), graded()]), job("b", status="failed", error="no reply")]
     assert [row[10:16] for row in csv.reader(io.StringIO(to_csv(jobs).decode("utf-8-sig")))] == [
         ["line", "rule", "confidence", "fix", "edits", "evidence"],
@@ -74,6 +75,6 @@ def test_what_a_finding_knows_follows_the_older_columns():
 
 
 def test_long_edits_never_break_the_first_sheets_json():
-    results = [Finding("Wrong.", ("note",), "a" * size, "b" * size).to_json() for size in (10_000, 40_000)]
+    results = [change("note", "a" * size, "b" * size).to_json() for size in (10_000, 40_000)]
     fits, huge = (found for row in sheets([job("a", results)])[0][1:] for found in json.loads(row[1].value))
     assert fits["suggested_metadata"] == {"note": "b" * 10_000} and "don't fit" in huge["detected_issue"]

@@ -1,45 +1,38 @@
 import io
-import json
 
 from rich.console import Console
 
+from results import done
 from reviewfleet.findings.edits import Edit
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.report.table import findings_table
-from reviewfleet.store.views import JobView
-from team import RESULT
+from team import finding
 
 
 def found(current, suggested=None, path="note", issue="A slip.", **more):
-    return Finding(issue, (path,), current, suggested, severity=2, **{"rule": "spelling"} | more).to_json()
+    return Finding(path, issue, current=current, suggestion=suggested, **{"rule": "spelling"} | more)
 
 
 def drawn(*results):
-    stored = {"format": "1", "source": "null", "status": "done"}
-    jobs = [
-        JobView.read(f"b-{n}", stored | {"label": f"R{n}", "result": json.dumps(result)})
-        for n, result in enumerate(results, 1)
-    ]
+    jobs = [done(f"b-{n}", f"R{n}", result) for n, result in enumerate(results, 1)]
     Console(file=(out := io.StringIO()), width=200).print(*findings_table(jobs))
     return out.getvalue()
 
 
 def test_a_result_stored_without_the_newer_keys_shows_its_change():
-    text = drawn(RESULT)
+    text = drawn([Finding.from_json(finding(issue_category=None, issue_severity=4))])
     assert "- kilograms" in text and "+ millimetres" in text
 
 
 def test_a_row_says_what_is_known_and_what_is_in_doubt():
     evidence = (Evidence("9 records say [b]kg\x1b.", "title", ("R7",)),)
-    text = drawn(
-        [found("gk", "kg", rule="rare-value", confidence="possible", fix="guess", evidence=evidence)]
-    )
+    text = drawn([found("gk", "kg", rule="rare-value", sure=False, guess=True, evidence=evidence)])
     assert "rare-value" in text and "Possible error; the fix is a guess." in text
     assert "Evidence: 9 records say [b]kg\\u001b. (see title, R7)" in text
 
 
 def test_with_no_fix_there_is_only_the_start_of_the_value():
-    text = drawn([found("start " + "word " * 1000 + "finish", fix="unknown"), found(None, fix="unknown")])
+    text = drawn([found("start " + "word " * 1000 + "finish"), found(None)])
     assert "No fix is known." in text and "= start word" in text and "= (no value)" in text
     assert "+ " not in text and "finish" not in text
 
@@ -57,7 +50,7 @@ def test_the_change_is_drawn_from_the_edits(monkeypatch):
     monkeypatch.delattr("reviewfleet.report.change.edits")
     long = "word " * 120_000
     edit = Edit(len(long), len(long) + 3, "teh", "the")
-    text = drawn([found(f"{long}teh\nend", f"{long}the\nend", edits=(edit,))])
+    text = drawn([found(f"{long}teh\nend", (edit,))])
     assert "word teh⏎end" in text and "word the⏎end" in text and len(text) < 2000
 
 

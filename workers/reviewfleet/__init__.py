@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 from reviewfleet.errors import ConfigError, InputError, JobError, ReviewfleetError, StoreError
 
 if TYPE_CHECKING:
-    from reviewfleet.checks.own_rules import Finding, rule
+    from reviewfleet.checks.own_rules import rule
     from reviewfleet.client import MetadataReviewerClient
     from reviewfleet.connectors import register_connector
+    from reviewfleet.findings.finding import Finding
     from reviewfleet.job import Job
     from reviewfleet.records.formats.own_formats import register_format
     from reviewfleet.store.views import JobStatus
@@ -17,7 +18,7 @@ _HOMES = {
     "MetadataReviewerClient": "client",
     "Job": "job",
     "JobStatus": "store.views",
-    "Finding": "checks.own_rules",
+    "Finding": "findings.finding",
     "rule": "checks.own_rules",
     "register_format": "records.formats.own_formats",
     "register_connector": "connectors",

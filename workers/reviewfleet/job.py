@@ -5,7 +5,6 @@ import logging
 from typing import Any
 
 from reviewfleet.errors import JobError
-from reviewfleet.findings.long_values import whole
 from reviewfleet.store import Store
 from reviewfleet.store.views import UNFINISHED, JobStatus, JobView, batch_of
 
@@ -36,13 +35,12 @@ class Job:
     @property
     def result(self) -> Any:
         """The sure findings, most severe first. None until the job is done."""
-        return whole(self._view().result)
+        return self._view().result_json()
 
     @property
     def possible(self) -> list[dict[str, Any]]:
         """The findings that are not sure enough for `result`."""
-        possible: list[dict[str, Any]] = whole(self._view().possible)
-        return possible
+        return [each.to_json() for each in self._view().possible]
 
     @property
     def error(self) -> str | None:
@@ -134,4 +132,4 @@ def _outcome(view: JobView) -> Any:
         raise JobError(f"Job {view.job_id} was cancelled{f': {view.error}' if view.error else '.'}")
     if view.partial:  # The findings alone would look like those of a whole review.
         log.warning("Job %s is only partly reviewed: %s", view.job_id, "; ".join(view.notes))
-    return whole(view.result)
+    return view.result_json()

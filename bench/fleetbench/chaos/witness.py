@@ -48,7 +48,7 @@ class Witness:
             sums[view.batch_id].update(
                 {view.status.value: 1},
                 total=1,
-                findings=len(view.result or ()),
+                findings=len(view.findings or ()),
                 calls=view.usage.calls,
                 tokens=view.usage.tokens,
             )
@@ -61,8 +61,10 @@ class Witness:
         job_id, number = view.job_id, self.numbers[view.job_id]
         if view.status != "done":
             yield f"{job_id} is {view.status}: {view.error or view.waiting_for}"
-        elif view.partial or view.label != f"REC-{number}" or not records.is_right(number, view.result):
-            yield f"{job_id} has the wrong result for REC-{number}: {view.label}, {view.result}, {view.notes}"
+        elif (
+            view.partial or view.label != f"REC-{number}" or not records.is_right(number, view.result_json())
+        ):
+            yield f"{job_id} has the wrong result for REC-{number}: {view.label}, {view.result_json()}, {view.notes}"
         if job_id in self.first and self.first[job_id] != _mark(view):
             yield f"{job_id} changed after it was done"
 

@@ -83,7 +83,7 @@ class Candidates:
 
     def add_checked(self, found: list[Candidate]) -> None:
         for entry in found:
-            is_sure = entry.finding.confidence == "sure"
+            is_sure = entry.finding.sure
             if is_sure and entry.is_unsent and (reason := self._excluded(entry)):
                 self._trail.drop(entry.author, entry.brief(), reason)
             else:
@@ -136,21 +136,21 @@ class Candidates:
             self._reasons[entry] = self._exclusions.reason(entry.finding, fields_only=entry.is_wanted)
         return self._reasons[entry]
 
-    def result(self) -> list[dict[str, Any]]:
+    def result(self) -> list[Finding]:
         found = self.entries()
         said = set(self._entries)
         for entry in sorted(self._unread, key=lambda entry: self._rank[entry.author]):
             if _identity(entry.finding) not in said and not self._excluded(entry):
                 found.append(entry)
                 said.update([] if entry.author == CHECKS_AUTHOR else [_identity(entry.finding)])
-        return [finding.to_json() for finding in ranked(map(self._for_record, found))]
+        return ranked(map(self._for_record, found))
 
     def _for_record(self, entry: Candidate) -> Finding:
         """An agent's new value for a list or an object lacks what it was not shown, and would erase that."""
         finding = entry.finding
         if entry.author == CHECKS_AUTHOR or is_shown(finding.steps, self._record, self._shown):
             return finding
-        return replace(finding, current=value_at(self._record, finding.steps), fix="unknown")
+        return replace(finding, current=value_at(self._record, finding.steps), suggestion=None)
 
 
 def limited(author: str, items: list[Any], record: dict[str, Any], trail: Trail) -> list[Any]:

@@ -6,15 +6,13 @@ from pydantic import BaseModel, Field, ValidationError
 
 from reviewfleet.api.issues import as_issues, partial_review
 from reviewfleet.errors import InputError
-from reviewfleet.findings.long_values import whole
 from reviewfleet.records.marks import repeated_keys
 from reviewfleet.records.values import DECODER, json_problem
 from reviewfleet.store.views import JobStatus, JobView
 
 CHECKS_ONLY = "No model took part: only the model-free checks ran."
-EDITOR_PREFIX = (
-    "reviewfleet-"  # A job that is asked for by such an id gives its findings as the Editor's issues.
-)
+# A job that is asked for by such an id gives its findings as the Editor's issues.
+EDITOR_PREFIX = "reviewfleet-"
 
 Status = Literal["queued", "processing", "done", "error", "cancelled"]
 _STATUSES: dict[JobStatus, Status] = {
@@ -66,7 +64,7 @@ class JobAnswer(BaseModel):
         return cls(
             job_id=EDITOR_PREFIX + job.job_id if for_editor else job.job_id,
             status=_STATUSES[job.status],
-            data=_issues(job) if for_editor else whole(job.result),
+            data=_issues(job) if for_editor else job.result_json(),
             error=f"Part of the review was skipped: {'; '.join(job.notes)}" if job.partial else job.error,
             partial=job.partial,
             model=", ".join(job.answered_by) or model or None,
@@ -76,12 +74,11 @@ class JobAnswer(BaseModel):
 
 
 def _issues(job: JobView) -> list[dict[str, Any]] | None:
-    if job.result is None:
+    if job.own_json:
+        raise InputError(f"this job's result is not findings; ask for it as {job.job_id}")
+    if job.findings is None:
         return None
-    try:
-        issues = as_issues(job.result)
-    except (TypeError, KeyError, ValueError):
-        raise InputError(f"this job's result is not findings; ask for it as {job.job_id}") from None
+    issues = as_issues(job.findings)
     return [*issues, partial_review(job.notes)] if job.partial else issues
 
 

@@ -7,17 +7,18 @@ from typing import Any
 
 from reviewfleet.api.applicable import arrives_whole, editor_path
 from reviewfleet.api.titles import change_in_words, shown, title
-from reviewfleet.findings.edits import Edit, applied, edits, text_edits
+from reviewfleet.findings.edits import applied
+from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import parse_path
 
 Json = dict[str, Any]
 
 
-def as_issues(findings: list[Json]) -> list[Json]:
+def as_issues(findings: list[Finding]) -> list[Json]:
     """Most severe first, and no two with one title."""
-    fields: dict[str, list[Json]] = defaultdict(list)
+    fields: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
-        fields[next(iter(finding["current_metadata"]))].append(finding)
+        fields[finding.path].append(finding)
     entangled = _entangled(fields)
     issues = [
         issue for path, own in fields.items() for issue in _field_issues(path, own, by_hand=path in entangled)
@@ -36,16 +37,16 @@ def partial_review(notes: list[str]) -> Json:
     }
 
 
-def _entangled(fields: dict[str, list[Json]]) -> set[str]:
+def _entangled(fields: dict[str, list[Finding]]) -> set[str]:
     """Fields that hold another's, or lie in a list that a fix rearranges: a stale index names another item."""
     places = {path: parse_path(path) for path in fields}
     parents = {steps[:end] for steps in places.values() for end in range(len(steps))}
     rearranged = set()
     for path, steps in places.items():
-        for fix in (finding for finding in fields[path] if _has_fix(path, finding)):
+        for fix in (finding for finding in fields[path] if finding.changes):
             if steps in parents:
                 rearranged.add(steps)
-            if steps and isinstance(steps[-1], int) and fix["suggested_metadata"][path] is None:
+            if steps and isinstance(steps[-1], int) and not fix.edits and fix.suggested is None:
                 rearranged.add(steps[:-1])
     return {
         path
@@ -54,21 +55,21 @@ def _entangled(fields: dict[str, list[Json]]) -> set[str]:
     }
 
 
-def _field_issues(path: str, findings: list[Json], *, by_hand: bool) -> Iterator[Json]:
+def _field_issues(path: str, findings: list[Finding], *, by_hand: bool) -> Iterator[Json]:
     """A field's fixes make one issue. The Editor writes whole values, so a second would undo the first."""
-    current = findings[0]["current_metadata"][path]
-    fixes: list[Json] = []
-    unfixed: dict[str, list[Json]] = defaultdict(list)
+    current = findings[0].current
+    fixes: list[Finding] = []
+    unfixed: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
-        (fixes if _has_fix(path, finding) else unfixed[finding.get("rule", "")]).append(finding)
+        (fixes if finding.changes else unfixed[finding.rule]).append(finding)
     for rule, same in unfixed.items():
         words = "fill this in" if current is None or current == "" else f"check {shown(current)}"
         yield _in_words(title(path, words, [rule, current]), path, same, {})
     if not fixes:
         return
 
-    changes, values = _combined(path, current, fixes)
-    doubt = "confirm, then " if any(fix.get("fix") == "guess" for fix in fixes) else ""
+    changes, values = _combined(current, fixes)
+    doubt = "confirm, then " if any(fix.fix == "guess" for fix in fixes) else ""
     name = title(path, doubt + "; ".join(change_in_words(*change) for change in changes), changes)
     target = editor_path(parse_path(path))
     if target and not by_hand and len(values) == 1 and arrives_whole(values[0]):
@@ -84,48 +85,35 @@ def _field_issues(path: str, findings: list[Json], *, by_hand: bool) -> Iterator
         )
 
 
-def _combined(path: str, current: Any, fixes: list[Json]) -> tuple[list[tuple[Any, Any]], list[Any]]:
+def _combined(current: Any, fixes: list[Finding]) -> tuple[list[tuple[Any, Any]], list[Any]]:
     """What changes to what, and the resulting value: several values if the fixes disagree."""
-    each = [_text_edits(path, current, fix) for fix in fixes]
+    each = [fix.edits for fix in fixes]
     if all(each):
         changes = sorted({edit for own in each for edit in own})
         agree = len(fixes) == 1 or all(earlier.end < later.start for earlier, later in pairwise(changes))
         values = [applied(current, own) for own in ([changes] if agree else each)]
         return list(dict.fromkeys((edit.wrong, edit.right) for edit in changes)), list(dict.fromkeys(values))
-    distinct = {repr(value): value for value in (fix["suggested_metadata"][path] for fix in fixes)}
+    distinct = {repr(value): value for value in (fix.suggested for fix in fixes)}
     values = [distinct[key] for key in sorted(distinct)]
     return [(current, value) for value in values], values
 
 
-def _text_edits(path: str, current: Any, fix: Json) -> list[Edit]:
-    if stored := text_edits(fix):
-        return stored
-    suggested = fix["suggested_metadata"][path]
-    return edits(current, suggested) if isinstance(current, str) and isinstance(suggested, str) else []
-
-
-def _has_fix(path: str, finding: Json) -> bool:
-    return (
-        bool(finding.get("edits")) or finding["suggested_metadata"][path] != finding["current_metadata"][path]
-    )
-
-
-def _in_words(name: str, path: str, findings: list[Json], fix: Json) -> Json:
+def _in_words(name: str, path: str, findings: list[Finding], fix: Json) -> Json:
     """With an empty first key the issue has no field to write to, and the dialog shows the whole object."""
-    current = findings[0]["current_metadata"][path]
+    current = findings[0].current
     return _issue(name, findings, {"": _reasons(findings), "field": path, "value": current, **fix}, {})
 
 
-def _reasons(findings: list[Json]) -> str:
-    return " ".join(dict.fromkeys(finding["detected_issue"] for finding in findings))
+def _reasons(findings: list[Finding]) -> str:
+    return " ".join(dict.fromkeys(finding.issue for finding in findings))
 
 
-def _issue(name: str, findings: list[Json], current: Json, suggested: Json) -> Json:
-    worst = max(findings, key=lambda finding: finding.get("issue_severity") or 0)
+def _issue(name: str, findings: list[Finding], current: Json, suggested: Json) -> Json:
+    worst = max(findings, key=lambda finding: finding.severity or 0)
     return {
         "detected_issue": name,
-        "issue_category": worst.get("issue_category"),
-        "issue_severity": worst.get("issue_severity"),
+        "issue_category": worst.category,
+        "issue_severity": worst.severity,
         "current_metadata": current,
         "suggested_metadata": suggested,
     }

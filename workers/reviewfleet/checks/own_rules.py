@@ -6,7 +6,7 @@ import json
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,27 +17,13 @@ from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import CHECKS, SCHEMA_RULE
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.errors import ConfigError, ReviewError
-from reviewfleet.findings import finding
+from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.grades import Untrusted, read_category, read_severity
 from reviewfleet.records.paths import Steps, format_path, parse_path, value_at
 from reviewfleet.registered import REGISTERED
 
 OWN = "own"  # In the place of a check's name.
 OWN_RULES: dict[str, Rule] = {}
-
-
-@dataclass(frozen=True)
-class Finding:
-    """What a user's rule yields. The field's present value is looked up, so it can't be misquoted."""
-
-    path: str | Steps
-    issue: str
-    _: KW_ONLY
-    suggestion: Any = None
-    severity: int = 2
-    category: str = "Incorrect / Invalid Content"
-    sure: bool = True
-    guess: bool = False
 
 
 class Catalogue:
@@ -82,7 +68,7 @@ def rule(function: Function) -> Function:
     return function
 
 
-def _run(function: Function, record: dict[str, Any], context: Context) -> Iterator[finding.Finding]:
+def _run(function: Function, record: dict[str, Any], context: Context) -> Iterator[Finding]:
     try:
         # It gets a copy, so that it can't change what the other rules and the agents read.
         found = function(copy.deepcopy(record), Catalogue(context.index))
@@ -97,11 +83,12 @@ def _run(function: Function, record: dict[str, Any], context: Context) -> Iterat
         ) from None
 
 
-def _checked(given: Finding, record: dict[str, Any]) -> finding.Finding:
+def _checked(given: Finding, record: dict[str, Any]) -> Finding:
+    """The field's present value is looked up, so that it can't be misquoted."""
     if not isinstance(given, Finding):
         raise TypeError(f"it yielded a {type(given).__name__}, and not a reviewfleet.Finding")
     # A column's name may have a dot in it.
-    path = (given.path,) if isinstance(given.path, str) and given.path in record else given.path
+    path = (given.where,) if isinstance(given.where, str) and given.where in record else given.where
     if not (steps := parse_path(path) if isinstance(path, str) else tuple(path)):
         raise ValueError("a finding needs the path of a field")
     there, value = _reach(record, steps)
@@ -112,21 +99,15 @@ def _checked(given: Finding, record: dict[str, Any]) -> finding.Finding:
             steps, suggested = steps[:-1], {steps[-1]: suggested}
     is_missing = len(steps) > there
     current = None if is_missing else value
-    suggested = current if suggested is None else suggested
-    return finding.Finding(
-        str(given.issue),
-        steps,
-        current,
-        suggested,
-        read_category(given.category),
-        read_severity(given.severity),
+    return replace(
+        given,
+        where=steps,
+        issue=str(given.issue),
+        current=current,
+        suggestion=None if json.dumps(suggested) == json.dumps(current) else suggested,
+        category=read_category(given.category),
+        severity=read_severity(given.severity),
         missing=is_missing,
-        confidence="sure" if given.sure else "possible",
-        fix="unknown"
-        if json.dumps(suggested) == json.dumps(current)
-        else "guess"
-        if given.guess
-        else "exact",
     )
 
 

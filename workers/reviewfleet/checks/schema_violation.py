@@ -108,4 +108,13 @@ def _finding(
     issue: str, steps: Steps, value: Any, *, guess: str | None = None, missing: bool = False
 ) -> Finding:
     category = "Missing / Redundant Information" if missing else "Incorrect / Invalid Content"
-    return Finding(issue, steps, value, guess, category, 3, missing, fix="guess" if guess else "unknown")
+    return Finding(
+        steps,
+        issue,
+        current=value,
+        suggestion=guess or None,
+        guess=True,
+        category=category,
+        severity=3,
+        missing=missing,
+    )

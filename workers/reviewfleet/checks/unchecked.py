@@ -12,6 +12,7 @@ from reviewfleet.checks.common.keys import last_keys
 from reviewfleet.checks.common.texts import Passage, every_passage
 from reviewfleet.checks.english.foreign_text import is_plainly_english, language_of, plain_words
 from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.findings.fragments import listed
 from reviewfleet.records.paths import Steps, format_path
 from reviewfleet.records.record import Record
 
@@ -103,5 +104,4 @@ def _is_title(passage: Passage) -> bool:
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(f"'{name}'" for name in names[:_NAMED]) + more
+    return listed([f"'{name}'" for name in names], _NAMED)

@@ -10,6 +10,7 @@ from reviewfleet.cli.console import INCOMPLETE, say
 from reviewfleet.cli.decided import find_batch, read_decided
 from reviewfleet.cli.jobs import report_missing
 from reviewfleet.cli.options import PossibleOption
+from reviewfleet.curation.accepted import files_of
 from reviewfleet.curation.apply import json_patches
 from reviewfleet.curation.corrections import Correction, corrections
 from reviewfleet.curation.ledger import NAME
@@ -19,7 +20,7 @@ from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.records.encoding import codec_named
 from reviewfleet.records.writing import access_of, write_atomically
-from reviewfleet.report.files import write_report
+from reviewfleet.report.files import results_of, write_report
 from reviewfleet.report.terminal import counted, json_text
 
 
@@ -30,15 +31,15 @@ def report(
 ) -> None:
     store = open_store()
     found = find_batch(store, batch)
-    sources = {job.source["file"] for job in store.jobs.jobs(found.job_ids()) if job.source}
-    if any(Path(file).resolve() == output.resolve() for file in sources):
+    jobs = results_of(store, found)
+    if any(Path(file).resolve() == output.resolve() for file in files_of(jobs)):
         raise InputError(f"--output {output} is one of the batch's inputs; write it elsewhere")
-    write_report(store, found, output, possible=possible)
+    write_report(store, found, jobs, output, possible=possible)
     unfinished = f"; {found.unfinished:,} are not finished yet" if found.unfinished else ""
     say(
         f"Wrote {output}: batch {found.batch_id} ({found.label}), {counted(found.expected, 'record')}{unfinished}."
     )
-    raise Exit(INCOMPLETE if report_missing(store, found) else 0)
+    raise Exit(INCOMPLETE if report_missing(found, jobs) else 0)
 
 
 def apply(

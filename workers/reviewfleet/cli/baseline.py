@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from reviewfleet.cli.console import say
-from reviewfleet.curation.baseline import Found, Known, passing, write_baseline
+from reviewfleet.curation.baseline import Known, passing, write_baseline
 from reviewfleet.curation.roster import Roster
+from reviewfleet.findings.subjects import Found
 from reviewfleet.report.terminal import counted
 
 

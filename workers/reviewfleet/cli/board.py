@@ -15,7 +15,7 @@ from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
 from reviewfleet.fleet.queues import open_store
-from reviewfleet.report.files import results_of
+from reviewfleet.report.files import findings_of, heading_of
 
 
 def board(
@@ -26,15 +26,10 @@ def board(
     Ledger.load()  # A broken file is better reported here than in the browser.
     store = open_store()
     found = find_batch(store, batch)
-    report_missing(store, found)
-    jobs = results_of(store, found, possible=True)
-    shown = jobs if possible else results_of(store, found, possible=False)
-    label = found.label if found.model else f"{found.label} (model-free checks only)"
-    data = board_data(found.to_json() | {"label": label}, [job.to_json() for job in shown], store.jobs.record)
-    with (
-        BoardServer(port, data, [job.to_json() for job in jobs], Roster(jobs)) as server,
-        suppress(KeyboardInterrupt),
-    ):
+    report_missing(found, sure := findings_of(store, found))
+    jobs = [job.with_possible() for job in sure]
+    data = board_data(heading_of(store, found, jobs), jobs if possible else sure, store.jobs.record)
+    with BoardServer(port, data, jobs, Roster(jobs)) as server, suppress(KeyboardInterrupt):
         say(f"Open {server.url}")
         say(f"Each decision is saved in {project_folder() / NAME}. Press Ctrl+C to stop.")
         server.serve_forever()

@@ -99,7 +99,7 @@ def check(
     passed = known_marks(baseline if update_baseline else None, known, roster, found, is_whole=is_whole)
     for result in results:
         result.known = _leave_out(result, passed)
-        doubtful = [each for each in result.shown if each["confidence"] != "sure"]
+        doubtful = [each for each in result.shown if not each.sure]
         result.possible = len(doubtful)
         result.shown = result.sure + (doubtful if possible else [])
 
@@ -162,8 +162,7 @@ def _leave_out(result: Checked, marks: frozenset[str]) -> int:
     if not marks:
         return 0
     before = len(result.sure)
-    left = (without(result.record.key, finding, marks) for finding in result.shown)
-    result.shown = [finding for finding in left if finding]
+    result.shown = without(result.record.key, result.shown, marks)
     return before - len(result.sure)
 
 

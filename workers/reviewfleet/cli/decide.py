@@ -8,8 +8,6 @@ from typing import Annotated
 from typer import Argument
 
 from reviewfleet.cli.console import say
-from reviewfleet.curation.accepted import unconfirmed
-from reviewfleet.curation.baseline import Found
 from reviewfleet.curation.decisions import read_all
 from reviewfleet.curation.importing import is_format_1
 from reviewfleet.curation.ledger import NAME, Ledger
@@ -18,6 +16,7 @@ from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.rejections import rejected_marks
 from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError
+from reviewfleet.findings.subjects import Found
 from reviewfleet.records.record import Record
 from reviewfleet.report.terminal import counted
 
@@ -58,7 +57,7 @@ def give_keys(roster: Roster) -> None:
 
 
 def say_unconfirmed(ledger: Ledger, found: Found) -> None:
-    sentences = unconfirmed(ledger, found)
+    sentences = ledger.to_confirm(found)
     for sentence in sentences[:MAX_DISPUTES]:
         say(f"{sentence}.", "yellow")
     if len(sentences) > MAX_DISPUTES:

@@ -16,7 +16,7 @@ from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
-from reviewfleet.report.files import results_of
+from reviewfleet.report.files import findings_of
 from reviewfleet.report.terminal import counted
 from reviewfleet.store import Store
 from reviewfleet.store.origins import latest_batch
@@ -68,13 +68,13 @@ def read_decided(paths: list[Path], batch: str | None = None, root: Path = Path(
     ledger.add(entry for path in older for entry in rejections_in(path))
     store = open_store()
     found = find_batch(store, batch, root)
-    if report_missing(store, found):
+    jobs = [job.with_possible() for job in findings_of(store, found)]
+    if report_missing(found, jobs):
         raise Exit(INCOMPLETE)
     say(
         f"Using the findings of batch {found.batch_id} ({found.label}), of {counted(found.expected, 'record')}."
     )
-    results = results_of(store, found, possible=True)
-    jobs, roster = [job.to_json() for job in results], Roster(results, project)
+    roster = Roster(jobs, project)
     ledger, named = ledger.place(roster), named and named.place(roster)
     for dispute in disputed(ledger, jobs):
         say(f"Left undecided: {dispute}.", "yellow")

@@ -17,15 +17,19 @@ from reviewfleet.submission.sample import forecast_findings, forecast_records, f
 
 
 def print_forecast(
-    workers: Workers, spec: Spec, batch: BatchView, sample: Sequence[Record], catalogue: Sequence[Record]
+    workers: Workers,
+    spec: Spec,
+    batch: BatchView,
+    jobs: list[JobView],
+    sample: Sequence[Record],
+    catalogue: Sequence[Record],
 ) -> None:
-    jobs = workers.store.jobs.results(batch)
     done = [job for job in jobs if job.status == JobStatus.DONE and not job.partial]
     if batch.unfinished or not done:  # The jobs that finish first are no random sample.
         return say("There is no forecast until the sample has been reviewed.", "yellow")
     say(f"\nForecast for all {counted(len(catalogue), 'record')}, from the {len(done):,} reviewed in full:")
     if spec.manifest.output == "findings":
-        counts = [len(job.result) for job in done]
+        counts = [len(job.findings or ()) for job in done]
         for title, forecast in (("Records with findings", forecast_records), ("Findings", forecast_findings)):
             about = forecast(counts, len(catalogue))
             say(f"  {title}: about {about.likely:,} (95% interval: {about.low:,} to {about.high:,})")
@@ -35,7 +39,7 @@ def print_forecast(
 
     def expect(records: Sequence[Record], like: Sequence[JobView]) -> Usage:
         """The estimate, if the records have findings as often as these jobs did."""
-        share = sum(bool(job.result) for job in like) / len(like)
+        share = sum(bool(job.findings or job.own_json) for job in like) / len(like)
         ends = (astuple(quote(spec, records, profile, findings=each).usage) for each in (False, True))
         return Usage(*(round(least + share * (most - least)) for least, most in zip(*ends, strict=True)))
 

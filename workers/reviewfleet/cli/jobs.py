@@ -75,7 +75,7 @@ def jobs(
         return print_json((job.to_json() for job in found), form)
     table = _table("Job", "Status", "Findings", "Tokens", "Record")
     for job in islice(found, TABLE_JOBS):
-        count = str(len(job.result)) if isinstance(job.result, list) else ""
+        count = str(len(job.findings)) if job.findings is not None else ""
         record = Text("\n").join([plain(job.label), *(plain(remark, "dim") for remark in _remarks(job))])
         table.add_row(job.job_id, _status(job), count, f"{job.usage.tokens:,}", record)
     _print_table(table, "jobs", more=next(found, None) is not None)
@@ -98,7 +98,7 @@ def show(
     )
     if form != Format.TABLE:
         return print(json_text(job.to_json() | {"trail": trail}, indent=2 if form == Format.JSON else None))
-    results = findings_table([job]) if gives_findings(store, batch) else json_results([job])
+    results = findings_table([job]) if gives_findings(store, batch, [job]) else json_results([job])
     print_results([*_heading(job), "", trail_table(trail), "", *results])
 
 
@@ -139,8 +139,8 @@ def find_target(store: Store, target: str) -> tuple[BatchView, list[str]]:
     raise InputError(f"no job or batch has the id {target!r}; `reviewfleet batches` lists them")
 
 
-def report_missing(store: Store, batch: BatchView) -> bool:
-    missing = Counter(job.error for job in store.jobs.results(batch) if job.error in (GONE, ORPHANED, UNSENT))
+def report_missing(batch: BatchView, jobs: list[JobView]) -> bool:
+    missing = Counter(job.error for job in jobs if job.error in (GONE, ORPHANED, UNSENT))
     for why, count in missing.items():
         say(f"Error: for {counted(count, 'record')} of batch {batch.batch_id}, {why}.", "red")
     return _told_if_lost(batch).lost or bool(missing)
@@ -156,7 +156,7 @@ def _as_reported(store: Store, batch: BatchView) -> BatchView:
     """Redis counts the findings that were rejected before too."""
     if not batch.has_marks:
         return batch
-    return replace(batch, findings=sum(len(job.result or ()) for job in store.jobs.results(batch)))
+    return replace(batch, findings=sum(len(job.findings or ()) for job in store.jobs.results(batch)))
 
 
 def _current_store() -> Store:
@@ -199,6 +199,6 @@ def _remarks(job: JobView) -> Iterable[str]:
 def _heading(job: JobView) -> Iterator[RenderableType]:
     yield Text("  ").join([Text(job.job_id, "bold"), plain(job.label), _status(job)])
     yield from map(plain, _remarks(job))
-    facts = [counted(len(job.result), "finding")] if isinstance(job.result, list) else []
+    facts = [counted(len(job.findings), "finding")] if job.findings is not None else []
     facts += [f"{job.dropped} dropped", counted(job.usage.calls, "call"), counted(job.usage.tokens, "token")]
     yield Text(", ".join(facts + ([f"{job.seconds:.2f} s"] if job.seconds is not None else [])), "dim")

@@ -1,7 +1,6 @@
 """The end of a run: results, summary and exit status."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.cli import console
 from reviewfleet.cli.console import Format, say
 from reviewfleet.findings.subjects import without
-from reviewfleet.report.files import gives_findings, used_a_model, with_record_keys, write_report
+from reviewfleet.report.files import gives_findings, used_a_model, write_report
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.table import findings_table, json_results, problems
 from reviewfleet.report.terminal import counted
@@ -28,17 +27,15 @@ NO_AGENTS = "No model took part: this manifest has only model-free checks."
 def conclude(
     store: Store,
     batch: BatchView,
+    every: list[JobView],
     *,
-    only: Collection[str] = (),
     form: Format,
     output: Path | None = None,
     fail_on: int | None = None,
     possible: bool = False,
     known: frozenset[str] = frozenset(),
 ) -> int:
-    has_findings = gives_findings(store, batch)
-    every = with_record_keys(store, store.jobs.results(batch))
-    every = [job for job in every if not only or job.job_id in only]
+    has_findings = gives_findings(store, batch, every)
     sure = [_less(job, known) for job in every] if known and has_findings else every
     jobs = [job.with_possible() for job in sure] if possible else sure
     if form == Format.TABLE:
@@ -51,7 +48,7 @@ def conclude(
         console.messages.print(problem, soft_wrap=True)
     say(_summary(every, has_findings=has_findings))
     if sure is not every:
-        passed = sum(len(job.result or ()) for job in every) - sum(len(job.result or ()) for job in sure)
+        passed = sum(len(job.findings or ()) for job in every) - sum(len(job.findings or ()) for job in sure)
         say(f"The baseline lets {passed:,} of them pass, and those are not shown.")
     if count := sum(len(job.possible) for job in jobs):
         say(
@@ -65,7 +62,7 @@ def conclude(
         profile = store.registry.profile(batch.queue)
         say(NO_AGENTS if profile and profile.models else NO_MODEL, "yellow")
     if output:
-        write_report(store, batch, output, possible=possible, read=every)
+        write_report(store, batch, every, output, possible=possible)
         say(f"Wrote {output}.")
     if stopper:
         say(f"Error: {stopper}" if batch.pause_cause == "setup" else f"Stopped: {stopper}", "red")
@@ -86,8 +83,7 @@ def leave_running(batch_id: str, spec: Spec) -> None:
 
 
 def _less(job: JobView, known: frozenset[str]) -> JobView:
-    left = (without(job.key, finding, known) for finding in job.result or ())
-    return replace(job, result=list(filter(None, left))) if job.result else job
+    return replace(job, findings=without(job.key, job.findings, known)) if job.findings else job
 
 
 def _stopper(batch: BatchView, jobs: list[JobView]) -> str | None:
@@ -104,7 +100,7 @@ def _summary(jobs: list[JobView], *, has_findings: bool) -> str:
     counts["unchanged or repeated, so not paid for"] = sum(bool(job.reused_from) for job in jobs)
     text = f"Reviewed {done:,} of {counted(len(jobs), 'record')}"
     if has_findings and done:
-        found = [len(job.result) for job in jobs if job.result]
+        found = [len(job.findings) for job in jobs if job.findings]
         text += f": {counted(sum(found), 'finding')} in {counted(len(found), 'record')}"
     text += "".join(f"; {count:,} {name}" for name, count in counts.items() if count) + "."
     if rejected := sum(job.rejected for job in jobs):
@@ -126,5 +122,5 @@ def _cost(batch: BatchView, jobs: list[JobView]) -> str:
 def _exit_status(jobs: list[JobView], fail_on: int | None) -> int:
     if any(job.status != JobStatus.DONE or job.partial for job in jobs):
         return console.INCOMPLETE
-    severities = (finding["issue_severity"] or 1 for job in jobs for finding in job.result)
+    severities = (finding.severity or 1 for job in jobs for finding in job.findings or ())
     return console.FINDINGS_FOUND if fail_on and any(level >= fail_on for level in severities) else 0

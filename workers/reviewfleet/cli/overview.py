@@ -14,7 +14,7 @@ from reviewfleet.errors import InputError
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.records.writing import access_of, write_atomically
 from reviewfleet.report.overview import render_overview
-from reviewfleet.store.views import JobStatus, JobView
+from reviewfleet.store.views import JobView
 
 
 def overview(
@@ -40,7 +40,7 @@ def add_run(
     rejections: Container[str],
 ) -> None:
     reviewed = [
-        Reviewed(record, job.result if job.status == JobStatus.DONE else None, job.rejected, job.partial)
+        Reviewed(record, job.findings, job.rejected, job.partial)
         for job, record in zip(jobs, records, strict=True)
     ]
     try:

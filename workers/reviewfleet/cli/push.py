@@ -17,6 +17,7 @@ from reviewfleet.curation.push.receipt import Receipt, undoing
 from reviewfleet.curation.push.wanted import Refusal, Request, Wanted, request_of
 from reviewfleet.curation.push.writing import Outcome, push_record
 from reviewfleet.errors import InputError, PortalError
+from reviewfleet.findings.finding import Finding
 from reviewfleet.report.change import change_lines
 from reviewfleet.report.terminal import counted, plain
 
@@ -115,7 +116,7 @@ def _push_all(
 
 def _show_change(record: str, wanted: Wanted) -> None:
     old, new = ("" if value is None else value for value in (wanted.old, wanted.new))
-    lines = change_lines({"current_metadata": {wanted.path: old}, "suggested_metadata": {wanted.path: new}})
+    lines = change_lines(Finding(wanted.path, "", current=old, suggestion=new))
     print_results([plain(f"{record}, {wanted.path}", "bold"), *lines])
 
 

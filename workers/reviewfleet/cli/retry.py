@@ -14,6 +14,7 @@ from reviewfleet.cli.workers import Workers
 from reviewfleet.config import fleet_url
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import is_client_queue, open_store
+from reviewfleet.report.files import results_of
 from reviewfleet.report.terminal import counted
 from reviewfleet.store.views import BatchView
 from reviewfleet.submission.budget import make_budget
@@ -33,7 +34,9 @@ def retry(
     batch, job_ids = find_target(store, target)
     if not any(job.can_retry for job in store.jobs.jobs(job_ids)):
         say(f"Nothing to retry in {target}.")
-        raise Exit(INCOMPLETE if target == batch.batch_id and report_missing(store, batch) else 0)
+        raise Exit(
+            INCOMPLETE if target == batch.batch_id and report_missing(batch, store.jobs.results(batch)) else 0
+        )
     _check_model(batch, model)
     spec = Spec.model_validate_json(store.jobs.spec(batch.spec))
     with Workers(None if fleet_url() else model or batch.model or None) as workers:
@@ -53,14 +56,9 @@ def retry(
         say(f"Batch {batch.batch_id}: {'resumed, and ' if batch.paused else ''}queued {queued} again.")
         if detach:
             return leave_running(batch.batch_id, spec)
-        raise Exit(
-            conclude(
-                store,
-                follow(workers, batch.batch_id, patience),
-                only=job_ids if target != batch.batch_id else (),
-                form=form,
-            )
-        )
+        batch = follow(workers, batch.batch_id, patience)
+        jobs = [job for job in results_of(store, batch) if target in (batch.batch_id, job.job_id)]
+        raise Exit(conclude(store, batch, jobs, form=form))
 
 
 def _check_model(batch: BatchView, model: str | None) -> None:

@@ -28,7 +28,7 @@ from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.keys import with_keys
 from reviewfleet.records.reading import read_records, refuse_own_files
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.report.files import check_output
+from reviewfleet.report.files import check_output, results_of
 from reviewfleet.report.terminal import counted
 from reviewfleet.store.origins import origin_here
 from reviewfleet.submission.budget import check_prices
@@ -141,10 +141,10 @@ def review(
             leave_running(batch_id, spec)
             raise Exit(INCOMPLETE if workers.was_cut_short else 0)
         batch = follow(workers, batch_id, patience)
-        has_findings = spec.manifest.output == "findings"
-        jobs = workers.store.jobs.results(batch) if has_findings else []
+        results = results_of(workers.store, batch)
+        jobs = results if spec.manifest.output == "findings" else []
         pairs = zip(records, jobs, strict=False)
-        done = {job.key or record.key: job.result for record, job in pairs if job.result is not None}
+        done = {record.key: job.findings for record, job in pairs if job.findings is not None}
         is_whole = len(done) == len(jobs) and not any(job.partial for job in jobs)
         marks = known_marks(
             baseline if update_baseline and done else None, known, roster, done, is_whole=is_whole
@@ -152,6 +152,7 @@ def review(
         status = conclude(
             workers.store,
             batch,
+            results,
             form=form,
             output=output,
             fail_on=fail_on,
@@ -162,7 +163,7 @@ def review(
         if history and len(jobs) == len(records) and not (limit or sample or batch.unfinished):
             add_run(history, jobs, records, frozenset(rejected))
         if drawn and batch.state != "incomplete":  # What Redis took or kept is no random sample.
-            print_forecast(workers, spec, batch, drawn, catalogue)
+            print_forecast(workers, spec, batch, results, drawn, catalogue)
         raise Exit(status)
 
 

@@ -2,22 +2,20 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
 from reviewfleet.curation.ledger import GIT_MARKERS
 from reviewfleet.curation.roster import Identity, Roster
 from reviewfleet.errors import InputError
-from reviewfleet.findings.subjects import Subject, subjects
+from reviewfleet.findings.subjects import Found, Subject, subjects_in
 from reviewfleet.records.writing import access_of, write_atomically
 from teamgate.documents import DocumentError, read_text
 
 FORMAT, VERSION = "reviewfleet-baseline", 2
-
-Found = Mapping[str, list[dict[str, Any]]]  # The findings of each record that was reviewed, by its key.
 
 
 class Known(BaseModel):
@@ -78,7 +76,7 @@ def passing(known: list[Known], roster: Roster, found: Found) -> Passing:
     if not known:
         return Passing()
     now, marks, unconfirmed = defaultdict[Subject, dict[str, int]](dict), set[str](), 0
-    for subject, times in _counted(found).items():
+    for subject, times in Counter(subjects_in(found)).items():
         now[subject._replace(key="")][subject.key] = times
     for entries, keys in _placed(known, roster):
         for entry in entries:
@@ -93,7 +91,7 @@ def write_baseline(path: Path, roster: Roster, found: Found, *, keep_others: boo
     """The entries of files that were not read stay. With `keep_others`, so do all whose record is not in `found`."""
     known = [
         Known(**subject._asdict(), record=record.label, traits=record.traits, times=times)
-        for subject, times in _counted(found).items()
+        for subject, times in Counter(subjects_in(found)).items()
         for record in [roster.by_key[subject.key]]
     ]
     earlier = read_baseline(path) if path.exists() else []  # What is no baseline is not overwritten.
@@ -120,9 +118,3 @@ def _placed(known: Iterable[Known], roster: Roster) -> Iterator[tuple[list[Known
     for stored, entries in by_record.items():
         records = [successors[stored]] if stored in successors else roster.fitting(stored)
         yield entries, {record.key for record in records}
-
-
-def _counted(found: Found) -> Counter[Subject]:
-    return Counter(
-        subject for key, findings in found.items() for each in findings for subject, _ in subjects(key, each)
-    )

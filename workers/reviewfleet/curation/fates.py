@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 from rapidfuzz import fuzz
 
+from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.subjects import Subject, is_marked, subjects
 from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import leaves, parse_path, value_at
@@ -49,7 +50,7 @@ class Open(BaseModel):
 @dataclass
 class Reviewed:
     record: Record | BadRecord
-    findings: list[dict[str, Any]] | None  # None if its review failed.
+    findings: list[Finding] | None  # None if its review failed.
     rejected: int = 0
     is_partial: bool = False
     _times: dict[tuple[str, str | None], int] = field(default_factory=dict)
@@ -89,14 +90,13 @@ class Reviewed:
             self._times[edit] = self.text.count(wrong) - inside if wrong else 0
         return self._times[edit]
 
-    def _mended(self, finding: dict[str, Any]) -> str:
+    def _mended(self, finding: Finding) -> str:
         """A short record can lose all its traits to one fix."""
-        (path,) = finding["current_metadata"]
         if len(self.text) > _SHORT:
             return ""
-        data, (*above, last) = copy.deepcopy(self.data), parse_path(path)
+        data, (*above, last) = copy.deepcopy(self.data), finding.steps
         with suppress(LookupError, TypeError):
-            value_at(data, tuple(above))[last] = finding["suggested_metadata"][path]
+            value_at(data, tuple(above))[last] = finding.suggested
         return value_digest(data)
 
     @cached_property

@@ -175,9 +175,7 @@ class History(BaseModel):
         )
 
     def _count(self, records: Sequence[Reviewed], found: list[Open]) -> None:
-        rules = Counter(
-            finding.get("rule") or "(none)" for each in records for finding in each.findings or ()
-        )
+        rules = Counter(finding.rule or "(none)" for each in records for finding in each.findings or ())
         fields = Counter(field_name(parse_path(each.subjects[0].path)) for each in found)
         filled = Counter(
             name for each in records for name in dict.fromkeys(cell.field for cell in cells(each.data))

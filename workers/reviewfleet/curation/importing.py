@@ -12,6 +12,7 @@ from reviewfleet.curation.decisions import Decision, read_decisions
 from reviewfleet.curation.ledger import Entry, Ledger, who_decides
 from reviewfleet.curation.roster import Identity
 from reviewfleet.errors import InputError
+from reviewfleet.findings.finding import Finding, or_null
 from reviewfleet.findings.subjects import Subject, subjects
 from reviewfleet.records.labels import record_name
 from reviewfleet.records.reading import read_records
@@ -56,11 +57,13 @@ def read_entries(path: Path) -> list[Entry]:
 
 
 def edits_of(decision: Decision) -> list[Subject]:
-    finding = {
-        "current_metadata": {decision.path: decision.current},
-        "suggested_metadata": {decision.path: decision.suggested},
-        "rule": decision.rule,
-    }
+    finding = Finding(
+        decision.path,
+        "",
+        current=decision.current,
+        suggestion=or_null(decision.suggested),
+        rule=decision.rule or "",
+    )
     return [subject for subject, _ in subjects(decision.key, finding)]
 
 

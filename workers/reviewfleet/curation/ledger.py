@@ -22,7 +22,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Identity, Roster
 from reviewfleet.errors import InputError
-from reviewfleet.findings.subjects import EXCEPT, Subject, is_cut
+from reviewfleet.findings.subjects import EXCEPT, Found, Subject, is_cut, subjects_in
 from reviewfleet.records.writing import access_of, write_atomically
 from teamgate.documents import DocumentError, read_text
 
@@ -181,13 +181,24 @@ class Ledger:
         self.add(placed)
         return self
 
-    def lapsed(self, subject: Subject) -> Entry | None:
-        """An acceptance from before the record changed or moved, if nothing has been decided since."""
-        return None if self.standing(subject).entries else self._lapsed.get(subject)
-
-    @property
-    def has_doubts(self) -> bool:
-        return bool(self._lapsed) or any(entry.unconfirmed for entry in self)
+    def to_confirm(self, found: Found) -> list[str]:
+        """A sentence for each decision that may be about one of these findings."""
+        if not (self._lapsed or any(entry.unconfirmed for entry in self)):
+            return []
+        every = list(subjects_in(found))
+        doubts = {
+            entry: "several records go by that name" for each in every for entry in self.unconfirmed(each)
+        }
+        # An acceptance from before the record changed counts only if nothing has been decided since.
+        lapsed = (
+            self._lapsed[each] for each in every if each in self._lapsed and not self.standing(each).entries
+        )
+        doubts |= dict.fromkeys(lapsed, "the record has changed or moved since")
+        return [
+            f"{each.record}, {each.path}: {each.who} {each.decision}ed the fix to {each.wrong!r}, but {why}."
+            " Confirm it by deciding again"
+            for each, why in doubts.items()
+        ]
 
     def _may_follow(self, entry: Entry) -> bool:
         """A record that has changed may need another fix, so an acceptance follows it only to hold one back."""

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from reviewfleet.curation.decisions import Decision
-from reviewfleet.findings.edits import marks
 from reviewfleet.records.digests import record_mark
 from reviewfleet.records.labels import record_name
 from reviewfleet.records.record import Record
@@ -12,6 +11,8 @@ from reviewfleet.records.record import Record
 
 def rejected_marks(decisions: list[Decision], records: Sequence[Record]) -> tuple[set[str], list[Decision]]:
     """The marks, and the rejections that fit several records."""
+    from reviewfleet.store.migrations.files_marks import marks  # `check` must not import Redis.
+
     # A record that is labelled by its title has a new label once a fix to that title is applied.
     renamed = {
         each.record: str(each.new_value)

@@ -12,6 +12,7 @@ from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.originals import replace_original
 from reviewfleet.curation.project import COPIES
 from reviewfleet.errors import InputError
+from reviewfleet.findings.fragments import listed
 from reviewfleet.records.digests import digest
 
 
@@ -149,7 +150,7 @@ class WriteBack:
             if each.target.is_file() and not _are_equal(each.target, each.original)
         )
         if left:
-            names = ", ".join(map(str, left[:3])) + (f" and {len(left) - 3:,} more" if len(left) > 3 else "")
+            names = listed(list(map(str, left)))
             yield Report(f"Not from these decisions, and left alone: {names}.", is_warning=True)
 
 

@@ -57,7 +57,9 @@ def score(case: Case, original: JobView, corrected: JobView) -> Score:
         found=bool(suggestions) if case.has_error else None,
         fixed=_fixes(case, suggestions) if case.has_error else None,
         false_alarm=bool(_suggestions(corrected, path)) if corrected.status == JobStatus.DONE else None,
-        other_findings=len(original.result) - len(suggestions) if original.status == JobStatus.DONE else None,
+        other_findings=len(original.findings or ()) - len(suggestions)
+        if original.status == JobStatus.DONE
+        else None,
         incomplete=sum(job.status != JobStatus.DONE or job.partial for job in jobs),
         calls=sum(job.usage.calls for job in jobs),
         tokens=sum(job.usage.tokens for job in jobs),
@@ -66,9 +68,7 @@ def score(case: Case, original: JobView, corrected: JobView) -> Score:
 
 
 def _suggestions(job: JobView, path: str) -> list[Any]:
-    return [
-        found["suggested_metadata"][path] for found in job.result or () if path in found["suggested_metadata"]
-    ]
+    return [each.suggested for each in job.findings or () if each.path == path]
 
 
 def _fixes(case: Case, suggestions: Sequence[Any]) -> bool:

@@ -1,8 +1,8 @@
-"""The parts of a long value that a finding changes, for agents that needn't read the rest."""
+"""Long values and lists, cut down to what a person or an agent needs to read."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from reviewfleet.findings.edits import edits
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.passages import Span, differences
 
@@ -11,6 +11,10 @@ _LONGEST_COMPARED = 100_000
 
 def shorten(text: str, length: int = 300) -> str:
     return text if len(text) <= length else f"{text[:length]}…"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def changed_fragment(finding: Finding, context: int = 60) -> tuple[Any, Any]:
@@ -36,7 +40,7 @@ def changed_fragment(finding: Finding, context: int = 60) -> tuple[Any, Any]:
 def _far_differences(finding: Finding) -> list[tuple[Span, Span]]:
     """By whole words, which is quick even in a very long text."""
     spans, shift = [], 0
-    for edit in finding.edits or edits(finding.current, finding.suggested):
+    for edit in finding.edits:
         spans.append(
             (Span(edit.start, edit.end), Span(edit.start + shift, edit.start + shift + len(edit.right)))
         )

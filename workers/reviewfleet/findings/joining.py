@@ -2,53 +2,44 @@
 
 import re
 from collections.abc import Container, Hashable
+from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
-from reviewfleet.findings.edits import text_edits
-from reviewfleet.findings.long_values import Suggestion
+from reviewfleet.findings.edits import Edit
+from reviewfleet.findings.finding import BETWEEN_FAULTS, Finding
 
 _MAX_NAMED = 10
-_BETWEEN_FAULTS = re.compile(r"(?<=\.) (?=')")
 _MORE = re.compile(r" The suggestion fixes \d+ more\.$")
 
 
-def joined(findings: list[dict[str, Any]], rules: Container[str]) -> list[dict[str, Any]]:
+def joined(findings: list[Finding], rules: Container[str]) -> list[Finding]:
     """Only findings of these `rules` are joined: an agent's each have their own reason."""
-    groups: dict[Hashable, list[dict[str, Any]]] = {}
+    groups: dict[Hashable, list[Finding]] = {}
     for number, finding in enumerate(findings):
         key: Hashable = number
-        if finding.get("rule") in rules and text_edits(finding):
-            key = (*finding["current_metadata"], finding["rule"], finding["confidence"], finding["fix"])
+        if finding.rule in rules and finding.edits:
+            key = (finding.path, finding.rule, finding.sure, finding.fix)
         groups.setdefault(key, []).append(finding)
-    return [each for group in groups.values() for each in (group if _overlap(group) else [_join(group)])]
+    return [each for group in groups.values() for each in _join(group)]
 
 
-def _overlap(group: list[dict[str, Any]]) -> bool:
-    changes = sorted(edit for finding in group for edit in text_edits(finding))
-    return any(later.start < earlier.end for earlier, later in pairwise(changes))
-
-
-def _join(group: list[dict[str, Any]]) -> dict[str, Any]:
-    gravest = max(group, key=lambda finding: finding["issue_severity"] or 0)
+def _join(group: list[Finding]) -> list[Finding]:
     if len(group) == 1:
-        return gravest
-    ((path, current),) = gravest["current_metadata"].items()
-    edits = [vars(edit) for edit in sorted(edit for finding in group for edit in text_edits(finding))]
-    evidence = {repr(each): each for finding in group for each in finding["evidence"]}
-    return gravest | {
-        "detected_issue": _issue([finding["detected_issue"] for finding in group], edits),
-        "suggested_metadata": Suggestion(path, current, edits),
-        "edits": edits,
-        "evidence": list(evidence.values())[:_MAX_NAMED],
-    }
+        return group
+    edits = tuple(sorted(edit for finding in group for edit in finding.edits))
+    if any(later.start < earlier.end for earlier, later in pairwise(edits)):
+        return group
+    gravest = max(group, key=lambda finding: finding.severity or 0)
+    evidence = tuple(dict.fromkeys(each for finding in group for each in finding.evidence))
+    issue = _issue([finding.issue for finding in group], edits)
+    return [replace(gravest, issue=issue, suggestion=edits, evidence=evidence[:_MAX_NAMED])]
 
 
-def _issue(issues: list[str], edits: list[dict[str, Any]]) -> str:
+def _issue(issues: list[str], edits: tuple[Edit, ...]) -> str:
     faults = list(
-        dict.fromkeys(each for issue in issues for each in _BETWEEN_FAULTS.split(_MORE.sub("", issue)))
+        dict.fromkeys(each for issue in issues for each in BETWEEN_FAULTS.split(_MORE.sub("", issue)))
     )
     named = faults[:_MAX_NAMED]
     is_cut = len(faults) > len(named) or any(map(_MORE.search, issues))
-    more = len({(edit["wrong"], edit["right"]) for edit in edits}) - len(named)
+    more = len({(edit.wrong, edit.right) for edit in edits}) - len(named)
     return " ".join(named) + (f" The suggestion fixes {more} more." if is_cut and more > 0 else "")

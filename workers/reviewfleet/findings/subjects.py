@@ -1,17 +1,19 @@
 """What a curator decides on: each edit of a finding, known by its words and not by its place."""
 
 import json
-import re
-from collections.abc import Container
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from reviewfleet.findings.edits import LONG, Edit, applied, edits, text_edits
-from reviewfleet.findings.long_values import Suggestion
+from reviewfleet.findings.edits import Edit
+from reviewfleet.findings.finding import BETWEEN_FAULTS, Finding
 from reviewfleet.records.digests import digest
 
 EXCEPT = "!"  # Before a mark: this place is spared by a mark that holds everywhere.
 SEEN = "seen:"  # Before a mark: the last run reported it. Alone: there was a last run.
 _LONGEST = 200  # A longer value is known by its start and its digest.
+
+Found = Mapping[str, Sequence[Finding]]  # The findings of each record that was reviewed, by its key.
 
 
 class Subject(NamedTuple):
@@ -32,54 +34,52 @@ class Subject(NamedTuple):
         return digest("subject", *self, length=16)
 
 
-def subjects(key: str, finding: dict[str, Any]) -> list[tuple[Subject, Edit | None]]:
+def subjects(key: str, finding: Finding) -> list[tuple[Subject, Edit | None]]:
     """One for each edit, in order. A finding that changes no text has one, with no edit."""
-    ((path, current),) = finding["current_metadata"].items()
-    is_unknown = finding.get("fix") == "unknown"
-    if not is_unknown and (changes := text_edits(finding)):  # Reading the suggestion would copy a long text.
+    path, current = finding.path, finding.current
+    if changes := finding.edits:
         return [(Subject(key, path, _short(edit.wrong), _short(edit.right)), edit) for edit in changes]
-    suggested = finding["suggested_metadata"][path]
-    if is_unknown or json.dumps(current) == json.dumps(suggested):
-        return [(Subject(key, path, _short(current), None, finding.get("rule") or ""), None)]
-    if not (isinstance(current, str) and isinstance(suggested, str)):
-        return [(Subject(key, path, _short(current), _short(suggested)), None)]
-    changes = edits(current, suggested)
-    return [(Subject(key, path, _short(edit.wrong), _short(edit.right)), edit) for edit in sorted(changes)]
+    if finding.fix == "unknown" or json.dumps(current) == json.dumps(finding.suggested):
+        return [(Subject(key, path, _short(current), None, finding.rule), None)]
+    return [(Subject(key, path, _short(current), _short(finding.suggested)), None)]
+
+
+def subjects_in(found: Found) -> Iterator[Subject]:
+    return (
+        subject for key, findings in found.items() for each in findings for subject, _ in subjects(key, each)
+    )
 
 
 def is_marked(subject: Subject, marks: Container[str]) -> bool:
     return subject.mark in marks or (subject.everywhere.mark in marks and EXCEPT + subject.mark not in marks)
 
 
-def without(key: str, finding: dict[str, Any], marks: Container[str]) -> dict[str, Any] | None:
-    """The finding less the edits that `marks` name, here or everywhere. None if nothing is left."""
+def without(key: str, findings: Iterable[Finding], marks: Container[str]) -> list[Finding]:
+    """The findings less the edits that `marks` name, here or everywhere, and less those with nothing left."""
+    return [left for finding in findings if (left := _unmarked(key, finding, marks))]
+
+
+def _unmarked(key: str, finding: Finding, marks: Container[str]) -> Finding | None:
     every = subjects(key, finding)
     left = [edit for subject, edit in every if not is_marked(subject, marks)]
     if len(left) == len(every) or not left:
         return finding if left else None
-    ((path, current),) = finding["current_metadata"].items()
-    kept = [edit for edit in left if edit]
-    gone = [f"'{edit.wrong}'" for _, edit in every if edit and edit not in kept]
+    gone = tuple(f"'{edit.wrong}'" for _, edit in every if edit and edit not in left)
     # A check says a sentence about each edit.
-    said = re.split(r"(?<=\.) (?=')", finding["detected_issue"])
-    issue = " ".join(each for each in said if not each.startswith(tuple(gone))) or finding["detected_issue"]
-    listed = [vars(edit) for edit in kept]
-    suggestion = Suggestion(path, current, listed) if len(current) > LONG else {path: applied(current, kept)}
-    return finding | {
-        "detected_issue": issue,
-        "suggested_metadata": suggestion,
-        "edits": listed,
-        "evidence": [
-            each for each in finding.get("evidence", ()) if not any(word in each["text"] for word in gone)
-        ],
-    }
+    said = BETWEEN_FAULTS.split(finding.issue)
+    return replace(
+        finding,
+        issue=" ".join(each for each in said if not each.startswith(gone)) or finding.issue,
+        suggestion=tuple(left),
+        evidence=tuple(each for each in finding.evidence if not any(word in each.text for word in gone)),
+    )
 
 
-def with_state(key: str, finding: dict[str, Any], marks: Container[str]) -> dict[str, Any]:
+def with_state(key: str, finding: Finding, marks: Container[str]) -> Finding:
     if SEEN not in marks:
         return finding
     is_known = all(SEEN + subject.mark in marks for subject, _ in subjects(key, finding))
-    return finding | {"state": "known" if is_known else "new"}
+    return replace(finding, state="known" if is_known else "new")
 
 
 def is_cut(words: str) -> bool:

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.finding import Evidence, Finding, or_null
 from reviewfleet.findings.fragments import shorten
 from reviewfleet.findings.grades import Untrusted, read_category, read_severity
 from reviewfleet.findings.passages import folded, occurrences
@@ -74,13 +74,14 @@ def _locate(issue: str, proposal: Proposal, record: dict[str, Any]) -> Finding:
     )
     may_be_missing = says_absent and (steps is None or (guessed and len(record) > 1))
     if may_be_missing and (absent := _absent_field(record, proposal.path)):
-        return Finding(issue, absent, None, proposal.suggested, missing=True)
+        return Finding(absent, issue, suggestion=or_null(proposal.suggested), missing=True)
     if steps is None:
         raise Untrusted(f"the record has no field {proposal.path!r:.200}")
     inner, current, suggested = _narrow(value_at(record, steps), proposal.current, proposal.suggested)
     steps += inner
     own = value_at(record, steps)
-    return Finding(issue, steps, own, _typed_suggestion(own, current, suggested, proposal.flat, issue))
+    suggested = _typed_suggestion(own, current, suggested, proposal.flat, issue)
+    return Finding(steps, issue, current=own, suggestion=or_null(suggested))
 
 
 def _absent_field(record: dict[str, Any], path: str) -> Steps | None:

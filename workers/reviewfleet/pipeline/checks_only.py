@@ -8,6 +8,7 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.trail import Trail
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import CHECKS
+from reviewfleet.findings.finding import Finding, ranked
 from reviewfleet.findings.joining import joined
 from reviewfleet.findings.tracing import in_record
 from reviewfleet.pipeline.checking import Extent, check_record
@@ -16,7 +17,7 @@ from reviewfleet.records.parts import split
 _RULES = frozenset(rule.name for rules in CHECKS.values() for rule in rules)
 
 
-def run_checks_only(record: dict[str, Any], spec: Spec, index: Index, part_size: int) -> list[dict[str, Any]]:
+def run_checks_only(record: dict[str, Any], spec: Spec, index: Index, part_size: int) -> list[Finding]:
     """The most severe first. A large record is read in a worker's parts, since they decide which words are usual."""
     if len(json.dumps(record, ensure_ascii=False, separators=(",", ":"))) <= part_size:
         return _check(record, spec, index, "record")
@@ -26,11 +27,10 @@ def run_checks_only(record: dict[str, Any], spec: Spec, index: Index, part_size:
         for each in _check(part.data, spec, index, "part")
         if (traced := in_record(each, part.origins, record))
     ]
-    found = joined(in_parts, _RULES) + _check(record, spec, index, "merge")
-    return sorted(found, key=lambda finding: -(finding["issue_severity"] or 0))
+    return ranked(joined(in_parts, _RULES) + _check(record, spec, index, "merge"))
 
 
-def _check(record: dict[str, Any], spec: Spec, index: Index, extent: Extent) -> list[dict[str, Any]]:
+def _check(record: dict[str, Any], spec: Spec, index: Index, extent: Extent) -> list[Finding]:
     candidates = Candidates(record, spec.manifest.exclusions, [], Trail([]))
     candidates.add_checked(check_record(record, spec, index, extent))
     candidates.remove_excluded()

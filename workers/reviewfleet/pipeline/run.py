@@ -2,7 +2,6 @@
 
 import asyncio
 from functools import partial
-from typing import Any
 
 from reviewfleet.agents.candidates import CHECKS_AUTHOR, Candidate, Candidates
 from reviewfleet.agents.final_answer import final_answer
@@ -10,19 +9,20 @@ from reviewfleet.agents.manifest import Manifest
 from reviewfleet.agents.presets import run_team
 from reviewfleet.agents.state import Review
 from reviewfleet.agents.trail import Trail
+from reviewfleet.findings.finding import OwnJson, Result
 from reviewfleet.pipeline.checking import Extent, check_record
 
 LARGE_RECORD = 20_000  # Characters above which checks would hold up the other reviews on the loop.
 
 
-async def run_review(review: Review, extent: Extent = "record") -> Any:
+async def run_review(review: Review, extent: Extent = "record") -> Result:
     """The ranked findings, or with `output: json` the team's own JSON."""
     manifest = review.manifest
     async with review.runtime:
         await _run_checks(review, extent)
         await run_team(review)
         if manifest.output == "json":
-            return (await final_answer(review, among=manifest.agents))[1]
+            return OwnJson((await final_answer(review, among=manifest.agents))[1])
     if manifest.with_role("filter"):
         review.candidates.demote_excluded()
     else:

@@ -1,10 +1,9 @@
 """A finding's values for the terminal, with the changed words marked and long stretches left out."""
 
-from typing import Any
-
 from rich.text import Text
 
-from reviewfleet.findings.edits import edits, text_edits
+from reviewfleet.findings.edits import edits
+from reviewfleet.findings.finding import Finding
 from reviewfleet.report.terminal import plain, printable
 
 CONTEXT = 30
@@ -12,12 +11,12 @@ MAX_CHANGE = 300
 MAX_EDITS = 20
 
 
-def change_lines(finding: dict[str, Any]) -> list[Text]:
-    ((path, current),) = finding["current_metadata"].items()
-    if finding.get("fix") == "unknown":
+def change_lines(finding: Finding) -> list[Text]:
+    current = finding.current
+    if finding.fix == "unknown":
         return [Text("= " + ("(no value)" if current in (None, "") else _clip(_as_text(current))))]
     old = _as_text(current)
-    changes = text_edits(finding) or edits(old, _as_text(finding["suggested_metadata"][path]))
+    changes = finding.edits or edits(old, _as_text(finding.suggested))
     before, after, at = Text("- "), Text("+ "), 0
     for number, edit in enumerate(changes[:MAX_EDITS]):
         context = _context(old, at, edit.start, after_change=number > 0, before_change=True)

@@ -6,16 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from reviewfleet.findings.finding import BETWEEN_FAULTS, Finding
+from reviewfleet.findings.fragments import shorten
 from reviewfleet.records.digests import digest
 from reviewfleet.records.labels import record_name
 from reviewfleet.records.locations import Location, Locator
-from reviewfleet.records.paths import parse_path
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.report.evidence import evidence_lines
 from reviewfleet.report.terminal import printable
 
 UNREADABLE = "unreadable_record"
-_SENTENCE_END = re.compile(r"(?<=\.) (?=')")
 _LINE_NAMED = re.compile(r", line (\d+)")
 _LONGEST_VALUE, _LONGEST_MESSAGE = 80, 600
 
@@ -27,34 +26,31 @@ class Checked:
     """One record's result."""
 
     record: Record | BadRecord
-    shown: list[dict[str, Any]] = field(default_factory=list)
+    shown: list[Finding] = field(default_factory=list)
     possible: int = 0
     rejected: int = 0
     known: int = 0
     locations: list[list[Location]] = field(default_factory=list)  # For each finding shown: its edits'.
 
     @property
-    def sure(self) -> list[dict[str, Any]]:
-        return [finding for finding in self.shown if finding["confidence"] == "sure"]
+    def sure(self) -> list[Finding]:
+        return [finding for finding in self.shown if finding.sure]
 
     def locate(self, locator: Locator) -> None:
         record = self.record
         assert isinstance(record, Record) and record.source
         for finding in self.shown:
-            steps = parse_path(*finding["current_metadata"])
-            spans = [
-                None if each["start"] is None else (each["start"], each["end"]) for each in finding["edits"]
-            ]
+            steps, spans = finding.steps, [(each.start, each.end) for each in finding.edits]
             self.locations.append(
-                [locator.locate(record.source, record.data, steps, span) for span in spans or [None]]
+                [locator.locate(record.source, record.data, steps, span) for span in [*spans] or [None]]
             )
 
     def to_json(self) -> dict[str, Any]:
         record, findings = self.record, []
         for finding, locations in zip(self.shown, self.locations, strict=True):
-            places = [location.to_json() for location in locations]
-            edits = [edit | {"location": at} for edit, at in zip(finding["edits"], places, strict=False)]
-            findings.append(finding | {"edits": edits, "location": places[0]})
+            fields, places = finding.to_json(), [location.to_json() for location in locations]
+            edits = [edit | {"location": at} for edit, at in zip(fields["edits"], places, strict=False)]
+            findings.append(fields | {"edits": edits, "location": places[0]})
         return {
             "record": record.label,
             "key": record.key or None,
@@ -85,9 +81,8 @@ def diagnostics(results: Iterable[Checked], fail_on: int) -> Iterator[Diagnostic
         record = result.record
         if isinstance(record, BadRecord):
             assert record.source
-            fault = _LINE_NAMED.match(
-                record.error, len(record.source.file)
-            )  # It may be past the record's start.
+            # The fault may be past the record's start.
+            fault = _LINE_NAMED.match(record.error, len(record.source.file))
             line = int(fault[1]) if fault else record.source.line or 1
             location = Location(record.source.file, line, 1, line, 1)
             yield Diagnostic(location, UNREADABLE, "error", record.error, digest(record.error, length=16))
@@ -99,10 +94,10 @@ def diagnostics(results: Iterable[Checked], fail_on: int) -> Iterator[Diagnostic
         yield from sorted(own, key=lambda each: (each.location.line, each.location.column))
 
 
-def level_of(finding: dict[str, Any], fail_on: int) -> Level:
-    if finding["confidence"] != "sure":
+def level_of(finding: Finding, fail_on: int) -> Level:
+    if not finding.sure:
         return "note"
-    return "error" if (finding["issue_severity"] or 1) >= fail_on else "warning"
+    return "error" if (finding.severity or 1) >= fail_on else "warning"
 
 
 def text_line(diagnostic: Diagnostic) -> str:
@@ -112,43 +107,38 @@ def text_line(diagnostic: Diagnostic) -> str:
 
 
 def _of_finding(
-    record: Record | BadRecord, finding: dict[str, Any], locations: list[Location], fail_on: int
+    record: Record | BadRecord, finding: Finding, locations: list[Location], fail_on: int
 ) -> Iterator[Diagnostic]:
-    (path,), issue, edits = finding["current_metadata"], finding["detected_issue"], finding["edits"]
+    path, issue, changes = finding.path, finding.issue, finding.changes
     level = level_of(finding, fail_on)
-    # A check says a sentence about each edit, which opens with the wrong words.
-    sentences = {each[1:].partition("' ")[0]: each for each in _SENTENCE_END.split(issue)}
-    evidence = evidence_lines(finding)
-    for edit, location in zip(edits or [None], locations, strict=True):
+    sentences = {each[1:].partition("' ")[0]: each for each in BETWEEN_FAULTS.split(issue)}
+    evidence = list(map(str, finding.evidence))
+    for change, location in zip([*changes] or [None], locations, strict=True):
         said, shown_by = issue, evidence
-        if len(edits) > 1:
-            said = sentences.get(edit["wrong"], "" if issue.startswith("'") and len(sentences) > 1 else issue)
-            shown_by = [line for line in evidence if f"'{edit['wrong']}'" in line]
-        parts = [_clip(said, _LONGEST_MESSAGE), _advice(edit, finding["fix"], said), *shown_by[:2]]
+        if change and len(changes) > 1:
+            said = sentences.get(change[0], "" if issue.startswith("'") and len(sentences) > 1 else issue)
+            shown_by = [line for line in evidence if f"'{change[0]}'" in line]
+        parts = [
+            shorten(said, _LONGEST_MESSAGE),
+            _advice(*change, finding.fix, said) if change else "",
+            *shown_by[:2],
+        ]
         message = f"{' '.join(filter(None, parts))} ({record.label}: {path})"
-        words = (edit["wrong"], edit["right"]) if edit else ()
-        identity = digest(record_name(record.label), path, finding["rule"], *words, length=16)
-        yield Diagnostic(location, finding["rule"], level, message, identity)
+        identity = digest(record_name(record.label), path, finding.rule, *(change or ()), length=16)
+        yield Diagnostic(location, finding.rule, level, message, identity)
 
 
-def _advice(edit: dict[str, Any] | None, fix: str, said: str) -> str:
-    if edit is None:
-        return ""
-    wrong, right = _quoted(edit["wrong"]), _quoted(edit["right"])
-    if edit["right"] == "":
-        advice = f"Remove {wrong}."
-    elif edit["wrong"] in ("", None):
-        advice = f"Add {right}."
+def _advice(wrong: Any, right: Any, fix: str, said: str) -> str:
+    if right == "":
+        advice = f"Remove {_quoted(wrong)}."
+    elif wrong in ("", None):
+        advice = f"Add {_quoted(right)}."
     else:
-        advice = "" if right in said else f"Change {wrong} to {right}."
+        advice = "" if _quoted(right) in said else f"Change {_quoted(wrong)} to {_quoted(right)}."
     return f"{advice} The fix is a guess.".lstrip() if fix == "guess" else advice
 
 
 def _quoted(value: object) -> str:
     if isinstance(value, str):
-        return f"'{_clip(value, _LONGEST_VALUE)}'"
-    return _clip(json.dumps(value, ensure_ascii=False), _LONGEST_VALUE)
-
-
-def _clip(text: str, longest: int) -> str:
-    return text if len(text) <= longest else f"{text[:longest]}…"
+        return f"'{shorten(value, _LONGEST_VALUE)}'"
+    return shorten(json.dumps(value, ensure_ascii=False), _LONGEST_VALUE)

@@ -1,12 +1,13 @@
 """Writing a batch's results to a file, in the format that its extension names."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from reviewfleet.agents.spec import Spec
-from reviewfleet.curation.board import render_board
+from reviewfleet.curation.board.data import board_data
+from reviewfleet.curation.board.page import render_page
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
@@ -21,6 +22,7 @@ from reviewfleet.store.jobs import SpecGone
 from reviewfleet.store.views import BatchView, JobView
 
 EXTENSIONS = (".html", ".xlsx", ".csv", ".json", ".jsonl")
+_CHECKS_ONLY = "model-free checks only"
 
 
 def check_output(path: Path, *, has_findings: bool = True) -> None:
@@ -41,16 +43,10 @@ def spec_of(store: Store, batch: BatchView) -> Spec | None:
         return None
 
 
-def gives_findings(store: Store, batch: BatchView) -> bool:
-    """Or else its team gives its own JSON. With no manifest left, the results' form tells."""
-    if spec := spec_of(store, batch):
-        return spec.manifest.output == "findings"
-    return all(
-        isinstance(job.result, list)
-        and all(isinstance(each, dict) and "edits" in each for each in job.result)
-        for job in store.jobs.jobs(batch.job_ids())
-        if job.result is not None
-    )
+def gives_findings(store: Store, batch: BatchView, jobs: list[JobView]) -> bool:
+    """Or else its team gives its own JSON. With no manifest left, the results tell."""
+    spec = spec_of(store, batch)
+    return spec.manifest.output == "findings" if spec else not any(job.own_json for job in jobs)
 
 
 def used_a_model(store: Store, batch: BatchView, jobs: list[JobView]) -> bool:
@@ -58,16 +54,16 @@ def used_a_model(store: Store, batch: BatchView, jobs: list[JobView]) -> bool:
     return bool(spec.models if spec else batch.model or any(job.answered_by for job in jobs))
 
 
-def results_of(store: Store, batch: BatchView, *, possible: bool) -> list[JobView]:
-    if not gives_findings(store, batch):
+def findings_of(store: Store, batch: BatchView) -> list[JobView]:
+    """The batch's results, for a command that has no use for a team's own JSON."""
+    if not gives_findings(store, batch, jobs := results_of(store, batch)):
         raise InputError(f"the team of batch {batch.batch_id} gives its own JSON, not findings")
-    return [
-        job.with_possible() if possible else job for job in with_record_keys(store, store.jobs.results(batch))
-    ]
+    return jobs
 
 
-def with_record_keys(store: Store, jobs: list[JobView]) -> list[JobView]:
-    """Only `review` stores keys. Those of other batches are worked out from their records."""
+def results_of(store: Store, batch: BatchView) -> list[JobView]:
+    """Each with its record's key. Only `review` stores keys, so those of other batches are worked out."""
+    jobs = store.jobs.results(batch)
     if any(job.key for job in jobs):
         return jobs
     records = [
@@ -87,25 +83,25 @@ def with_record_keys(store: Store, jobs: list[JobView]) -> list[JobView]:
     ]
 
 
-def write_report(
-    store: Store, batch: BatchView, path: Path, *, possible: bool = False, read: list[JobView] | None = None
-) -> None:
-    """`read` has its results, if they have been read already."""
-    check_output(path, has_findings=gives_findings(store, batch))
-    jobs = with_record_keys(store, read or store.jobs.results(batch))
+def heading_of(store: Store, batch: BatchView, jobs: list[JobView]) -> dict[str, Any]:
+    """Whoever is handed only the board must not take the checks for a full review."""
+    label = batch.label if used_a_model(store, batch, jobs) else f"{batch.label} ({_CHECKS_ONLY})"
+    return {"batch_id": batch.batch_id, "label": label, "model": batch.model or None}
+
+
+def write_report(store: Store, batch: BatchView, jobs: list[JobView], path: Path, *, possible: bool) -> None:
+    check_output(path, has_findings=gives_findings(store, batch, jobs))
     jobs = [job.with_possible() if possible else job for job in jobs]
-    # Whoever is handed only the report must not take the checks for a full review.
-    caveat = "" if used_a_model(store, batch, jobs) else "model-free checks only"
-    heading = batch.to_json() | ({"label": f"{batch.label} ({caveat})"} if caveat else {})
-    rows = [job.to_json() for job in jobs]
-    renderers: dict[str, Callable[[], bytes]] = {
-        ".html": lambda: render_board(
-            heading, rows, store.jobs.record, Ledger.load().place(Roster(jobs))
-        ).encode(),
-        ".xlsx": lambda: to_xlsx(jobs, caveat),
-        ".csv": lambda: to_csv(jobs),
-        ".json": lambda: f"{json_text(rows, indent=2)}\n".encode(),
-        ".jsonl": lambda: "".join(f"{json_text(row)}\n" for row in rows).encode(),
-    }
-    access = access_of((job.source["file"] for job in jobs if job.source), path)
-    write_atomically(path, renderers[path.suffix.lower()](), access)
+    match path.suffix.lower():
+        case ".html":
+            data = board_data(heading_of(store, batch, jobs), jobs, store.jobs.record)
+            content = render_page(data, Ledger.load().place(Roster(jobs))).encode()
+        case ".xlsx":
+            content = to_xlsx(jobs, "" if used_a_model(store, batch, jobs) else _CHECKS_ONLY)
+        case ".csv":
+            content = to_csv(jobs)
+        case ".json":
+            content = f"{json_text([job.to_json() for job in jobs], indent=2)}\n".encode()
+        case _:
+            content = "".join(f"{json_text(job.to_json())}\n" for job in jobs).encode()
+    write_atomically(path, content, access_of((job.source["file"] for job in jobs if job.source), path))

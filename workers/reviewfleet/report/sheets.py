@@ -5,35 +5,24 @@ import io
 import json
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from reviewfleet.curation.roster import identity
-from reviewfleet.findings.long_values import starts
+from reviewfleet.findings.edits import applied
+from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.subjects import subjects
-from reviewfleet.report.evidence import evidence_lines
 from reviewfleet.store.views import JobStatus, JobView
 
-COLUMNS = (
-    "record",
-    "job_id",
-    "status",
-    "severity",
-    "category",
-    "path",
-    "detected_issue",
-    "current",
-    "suggested",
-    "file",
-    "line",
-    "rule",
-    "confidence",
-    "fix",
-    "edits",
-    "evidence",
+# Each with its width.
+COLUMNS = {
+    **{"record": 24, "job_id": 17, "status": 10, "severity": 9, "category": 24, "path": 34},
+    **{"detected_issue": 50, "current": 50, "suggested": 50, "file": 24, "line": 7},
+    **{"rule": 22, "confidence": 11, "fix": 9, "edits": 34, "evidence": 50},
     # For the curator to fill in. `reviewfleet decide` reads them back, and finds the edits by `about`.
-    *("decision", "instead", "reason", "who", "about"),
-)
-_WIDTHS = (24, 17, 10, 9, 24, 34, 50, 50, 50, 24, 7, 22, 11, 9, 34, 50, 18, 24, 30, 14, 8)
+    **{"decision": 18, "instead": 24, "reason": 30, "who": 14, "about": 8},
+}
+_RECORD_COLUMNS = {"ME_project": 28, "detected_issues": 90, "status": 10, "note": 50}
 MAX_CELL = 32_767  # Excel's limit, in UTF-16 units.
 _CUT = " […cut to fit a cell; the JSON report has it all]"
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -54,18 +43,13 @@ def to_xlsx(jobs: Sequence[JobView], caveat: str = "") -> bytes:
     from openpyxl import Workbook
 
     book = Workbook(write_only=True)
-    _fill(
-        book.create_sheet("Records"),
-        ("ME_project", "detected_issues", "status", "note"),
-        (28, 90, 10, 50),
-        _record_rows(jobs, caveat),
-    )
-    _fill(book.create_sheet("Findings"), COLUMNS, _WIDTHS, _finding_rows(jobs))
+    _fill(book.create_sheet("Records"), _RECORD_COLUMNS, _record_rows(jobs, caveat))
+    _fill(book.create_sheet("Findings"), COLUMNS, _finding_rows(jobs))
     book.save(out := io.BytesIO())
     return out.getvalue()
 
 
-def _fill(sheet: Any, header: Sequence[str], widths: Sequence[int], rows: Iterator[list[Any]]) -> None:
+def _fill(sheet: Any, columns: dict[str, int], rows: Iterator[list[Any]]) -> None:
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
@@ -75,10 +59,10 @@ def _fill(sheet: Any, header: Sequence[str], widths: Sequence[int], rows: Iterat
         made.data_type = "s" if isinstance(value, str) else made.data_type
         return made
 
-    for number, width in enumerate(widths, 1):
+    for number, width in enumerate(columns.values(), 1):
         sheet.column_dimensions[get_column_letter(number)].width = width
     sheet.freeze_panes = "A2"
-    titles = [cell(title) for title in header]
+    titles = [cell(title) for title in columns]
     for title in titles:
         title.font = Font(bold=True)
     sheet.append(titles)
@@ -94,7 +78,7 @@ def _record_rows(jobs: Sequence[JobView], caveat: str) -> Iterator[list[Any]]:
             yield [job.label, None, status, note]  # Not [], which would say that it is clean.
             continue
         chunks: list[list[str]] = [[]]
-        for text in map(_finding_json, job.result):
+        for text in map(_finding_json, job.findings or ()):
             if chunks[-1] and _units(",".join([*chunks[-1], text])) + 2 > MAX_CELL:
                 chunks.append([])
             chunks[-1].append(text)
@@ -103,18 +87,18 @@ def _record_rows(jobs: Sequence[JobView], caveat: str) -> Iterator[list[Any]]:
             yield [job.label, f"[{','.join(chunk)}]", status, part + (note or caveat)]
 
 
-def _finding_json(finding: dict[str, Any]) -> str:
-    without_edits = {key: value for key, value in finding.items() if key != "edits"}  # The values imply them.
-    is_long = any(
-        isinstance(value, str) and len(value) > MAX_CELL for value in finding["current_metadata"].values()
-    )
-    for version in () if is_long else (finding, without_edits):
+def _finding_json(finding: Finding) -> str:
+    fits = not isinstance(finding.current, str) or len(finding.current) <= MAX_CELL
+    fields = finding.to_json(whole=fits)
+    without_edits = {key: value for key, value in fields.items() if key != "edits"}  # The values imply them.
+    for version in (fields, without_edits) if fits else ():
         text = _escaped(json.dumps(version, ensure_ascii=False))
         if _units(text) + 2 <= MAX_CELL:
             return text
     # No values at all rather than cut ones, which somebody might accept as the correction.
-    path = next(iter(finding["current_metadata"]))
-    issue = f"{path[:500]}: {finding['detected_issue'][:2000]} [Its values don't fit a cell; see the JSON report.]"
+    issue = (
+        f"{finding.path[:500]}: {finding.issue[:2000]} [Its values don't fit a cell; see the JSON report.]"
+    )
     emptied = {"detected_issue": issue, "current_metadata": {}, "suggested_metadata": {}, "evidence": []}
     return _escaped(json.dumps({key: emptied.get(key, value) for key, value in without_edits.items()}))
 
@@ -122,51 +106,51 @@ def _finding_json(finding: dict[str, Any]) -> str:
 def _finding_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
     for job in jobs:
         status, note = _status(job)
-        start, place = (
-            [_text(job.label), job.job_id, status],
-            [_text((job.source or {}).get("file", "")), (job.source or {}).get("line")],
-        )
-        if status != JobStatus.DONE or note:
-            yield [*start, None, None, None, _text(note), None, None, *place, *_grounds({}), *[None] * 5]
-        for finding in job.result or ():
-            (path,) = finding["current_metadata"]
-            values = (_fit(_text(value)) for value in starts(finding, MAX_CELL + 1))
-            texts = (_text(path), _text(finding["detected_issue"]), *values)
-            yield [
-                *start,
-                finding["issue_severity"],
-                finding["issue_category"],
-                *texts,
-                *place,
-                *_grounds(finding),
-                *[None] * 4,
-                json.dumps(
-                    {"record": identity(job), "edits": [each for each, _ in subjects(job.key, finding)]}
-                ),
-            ]
+        source = job.source or {}
+        own: dict[str, Any] = {"record": job.label, "job_id": job.job_id, "status": status}
+        own |= {"file": source.get("file", ""), "line": source.get("line")}
+        rows: list[dict[str, Any]] = [{"detected_issue": note}] if status != JobStatus.DONE or note else []
+        for row in chain(rows, (_cells(job, finding) for finding in job.findings or ())):
+            cells = map((own | row).get, COLUMNS)
+            yield [_escaped(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
-def _grounds(finding: dict[str, Any]) -> list[str | None]:
-    """The cells from `rule` on. They are empty for a result that was stored without these keys."""
-    edits = (
-        " → ".join(json.dumps(edit[side], ensure_ascii=False) for side in ("wrong", "right"))
-        for edit in finding.get("edits", ())
-    )
-    words = (finding.get(key) for key in ("rule", "confidence", "fix"))
-    return [
-        _text(cell) if cell else None
-        for cell in (*words, "\n".join(edits), "\n".join(evidence_lines(finding)))
-    ]
+def _cells(job: JobView, finding: Finding) -> dict[str, Any]:
+    about = {"record": identity(job), "edits": [each for each, _ in subjects(job.key, finding)]}
+    changes = (" → ".join(json.dumps(side, ensure_ascii=False) for side in each) for each in finding.changes)
+    grounds = {
+        "rule": finding.rule or None,
+        "confidence": finding.confidence,
+        "fix": finding.fix,
+        "edits": "\n".join(changes) or None,
+        "evidence": "\n".join(map(str, finding.evidence)) or None,
+    }
+    return ({} if finding.is_bare else grounds) | {
+        "severity": finding.severity,
+        "category": finding.category,
+        "path": finding.path,
+        "detected_issue": finding.issue,
+        "current": _value(finding.current),
+        "suggested": _value(_start_of_suggested(finding, MAX_CELL + 1)),
+        "about": json.dumps(about),
+    }
+
+
+def _start_of_suggested(finding: Finding, length: int) -> Any:
+    """At least `length` characters, without a copy of all of a long text."""
+    if not finding.edits:
+        return finding.suggested
+    needed = length + sum(len(edit.wrong) for edit in finding.edits)
+    return applied(finding.current[:needed], (edit for edit in finding.edits if edit.start <= needed))
 
 
 def _status(job: JobView) -> tuple[str, str]:
-    return "partial" if job.partial else job.status.value, job.error or job.waiting_for or "; ".join(
-        job.notes
-    )
+    note = job.error or job.waiting_for or "; ".join(job.notes)
+    return "partial" if job.partial else job.status.value, note
 
 
-def _text(value: Any) -> str:
-    return _escaped(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+def _value(value: Any) -> str:
+    return _fit(value[: MAX_CELL + 1] if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
 def _escaped(text: str) -> str:

@@ -3,26 +3,27 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from rich import box
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from reviewfleet.findings.finding import Finding
+from reviewfleet.findings.fragments import listed
+from reviewfleet.findings.grades import SEVERITIES
 from reviewfleet.report.change import change_lines
-from reviewfleet.report.evidence import evidence_lines
 from reviewfleet.report.terminal import counted, json_text, plain
 from reviewfleet.store.views import JobStatus, JobView
 
 MAX_ROWS = 500
 MAX_PROBLEMS = 20
 MAX_NAMED = 3  # Records or fields in one row.
-SEVERITIES = {1: "trivial", 2: "low", 3: "moderate", 4: "high", 5: "critical"}
+_LEVELS = {level: name for name, level in SEVERITIES.items()}
 _COLOURS = {1: "dim", 2: "cyan", 3: "yellow", 4: "red", 5: "bold red"}
 _FIXES = {"guess": "the fix is a guess", "unknown": "no fix is known"}
 
-Group = list[tuple[JobView, dict[str, Any]]]
+Group = list[tuple[JobView, Finding]]
 
 
 def findings_table(jobs: Iterable[JobView]) -> Iterator[RenderableType]:
@@ -47,7 +48,7 @@ def json_results(jobs: Iterable[JobView]) -> Iterator[RenderableType]:
     """For a team whose output is its own JSON."""
     for job in jobs:
         if job.status == JobStatus.DONE:
-            yield Text("\n").join([plain(job.label, "bold"), Text(json_text(job.result, indent=2))])
+            yield Text("\n").join([plain(job.label, "bold"), Text(json_text(job.result_json(), indent=2))])
 
 
 def problems(jobs: Iterable[JobView], *, except_for: str | None = None) -> Iterator[RenderableType]:
@@ -68,10 +69,8 @@ def problems(jobs: Iterable[JobView], *, except_for: str | None = None) -> Itera
 
 def _groups(jobs: Iterable[JobView]) -> list[Group]:
     """A group for each cause that several records share, and for each other finding."""
-    ranked = sorted(
-        (job for job in jobs if job.result), key=lambda job: -(job.result[0]["issue_severity"] or 0)
-    )
-    found = [(job, finding, _cause(finding)) for job in ranked for finding in job.result]
+    ranked = sorted(jobs, key=lambda job: -(job.findings[0].severity or 0) if job.findings else 0)
+    found = [(job, finding, _cause(finding)) for job in ranked for finding in job.findings or ()]
     records = defaultdict(set)
     for job, _, cause in found:
         records[cause].add(job.job_id)
@@ -81,14 +80,11 @@ def _groups(jobs: Iterable[JobView]) -> list[Group]:
     return list(groups.values())
 
 
-def _cause(finding: dict[str, Any]) -> str:
-    change: list[Any]
-    if "edits" in finding:
-        change = sorted({json.dumps([edit["wrong"], edit["right"]]) for edit in finding["edits"]})
-    else:
-        change = [finding["current_metadata"], finding["suggested_metadata"]]
-    keys = ("rule", "detected_issue", "issue_severity", "confidence", "fix", "state")
-    return json.dumps([change, *map(finding.get, keys)])
+def _cause(finding: Finding) -> str:
+    change = sorted(set(map(json.dumps, finding.changes)))
+    return json.dumps(
+        [change, finding.rule, finding.issue, finding.severity, finding.sure, finding.fix, finding.state]
+    )
 
 
 def _records(jobs: list[JobView]) -> Text:
@@ -100,25 +96,23 @@ def _records(jobs: list[JobView]) -> Text:
     return Text("\n").join(lines)
 
 
-def _severity(finding: dict[str, Any]) -> Text:
-    level = finding["issue_severity"]
-    return Text(f"{level} {SEVERITIES[level]}", _COLOURS[level]) if level else Text("-", "dim")
+def _severity(finding: Finding) -> Text:
+    level = finding.severity
+    return Text(f"{level} {_LEVELS[level]}", _COLOURS[level]) if level else Text("-", "dim")
 
 
 def _describe(group: Group, records: int) -> Text:
     finding = group[0][1]
-    paths = list(dict.fromkeys(path for _, each in group for path in each["current_metadata"]))
-    more = f" and {len(paths) - MAX_NAMED:,} more" if len(paths) > MAX_NAMED else ""
-    kind = " · ".join(filter(None, (finding["issue_category"], finding.get("rule"), finding.get("state"))))
+    paths = listed(list(dict.fromkeys(each.path for _, each in group)), MAX_NAMED)
+    kind = " · ".join(filter(None, (finding.category, finding.rule, finding.state)))
     lines = [
-        Text("  ").join([plain(", ".join(paths[:MAX_NAMED]) + more, "bold"), plain(kind, "dim")]),
-        plain(finding["detected_issue"]),
+        Text("  ").join([plain(paths, "bold"), plain(kind, "dim")]),
+        plain(finding.issue),
         *change_lines(finding),
     ]
-    possible = "possible error" if finding.get("confidence") == "possible" else None
-    if doubts := "; ".join(filter(None, (possible, _FIXES.get(finding.get("fix", ""))))):
+    if doubts := "; ".join(filter(None, ("" if finding.sure else "possible error", _FIXES.get(finding.fix)))):
         lines.append(Text(f"{doubts.capitalize()}.", "yellow"))
-    lines += (plain(f"Evidence: {line}", "dim") for line in evidence_lines(finding))
+    lines += (plain(f"Evidence: {each}", "dim") for each in finding.evidence)
     if records > 1:
         lines.append(Text(f"{len(group):,} times in {records:,} records; the first is shown.", "dim"))
     return Text("\n").join(lines)

@@ -193,7 +193,7 @@ class Jobs:
             "rejected": " ".join(self.marks(batch_id)),
             "total": total,
             "expected": total,
-            "findings": sum(len(job.result) for job in survivors if isinstance(job.result, list)),
+            "findings": sum(len(job.findings or ()) for job in survivors),
             "created": last_seen.created if last_seen else created or now,
             "finished": now,
             "retention": own.retention if own else Profile().retention,

@@ -3,12 +3,13 @@
 import json
 import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from reviewfleet.findings.finding import Result
 from reviewfleet.store.connection import Connection, to_json
 from reviewfleet.store.constants import ON_ISOLATION, lanes_of
-from reviewfleet.store.results import compact
+from reviewfleet.store.results import result_fields
 from reviewfleet.store.views import JobStatus
 
 LeaseState = Literal["held", "paused", "lost"]
@@ -46,9 +47,7 @@ class Outcome:
     status: JobStatus
     trail: Sequence[dict[str, Any]] = ()
     error: str = ""
-    result: Any = None
-    possible: Sequence[dict[str, Any]] = ()
-    findings: int = 0
+    result: Result = field(default_factory=list)
     dropped: int = 0
     partial: bool = False
     notes: Sequence[str] = ()
@@ -57,16 +56,16 @@ class Outcome:
     discard: Sequence[str] = ()  # Journal steps that a retry must take again.
     halve: bool = False  # If the job is a pack, one of its records may be the cause.
 
+    @property
+    def findings(self) -> int:
+        return sum(each.sure for each in self.result) if isinstance(self.result, list) else 0
+
     def fields(self) -> dict[str, str]:
         fields = {"trail": ascii_json(self.trail), "dropped": str(self.dropped)}
         if self.status != JobStatus.DONE:
             return fields | ({"halve": "1"} if self.halve else {})
-        results = {"result": self.result, "possible": self.possible}
-        if self.findings or self.possible:  # A team's own JSON is stored as it is.
-            results = compact(self.result, self.possible)
         return fields | {
-            **{name: to_json(value) for name, value in results.items()},
-            "findings": str(self.findings),
+            **result_fields(self.result),
             "partial": str(int(self.partial)),
             "notes": to_json(self.notes),
             "answered_by": to_json(self.answered_by),

@@ -1,56 +1,53 @@
-"""How findings are stored: each long text once, and its suggestions as edits.
+"""How a job's result is stored: each long text once, and its suggestions as edits.
 
 In such a result, a finding's `current_metadata` is `[path, place in the field "texts"]`, and its
 `suggested_metadata` is null if its edits make that. A result with no long text is stored as it is shown.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from reviewfleet.findings.edits import LONG, applied, text_edits
-from reviewfleet.findings.long_values import Suggestion
+from reviewfleet.findings.edits import LONG
+from reviewfleet.findings.finding import Finding, OwnJson, Result
+from reviewfleet.store.connection import to_json
 
 COMPACT_FORMAT = 2  # Of a job with the field "texts". Earlier readers refuse it, and say to upgrade.
+RESULT_FIELDS = ("result", "possible", "findings", "texts")
 
 
-def compact(result: Sequence[dict[str, Any]], possible: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """The job's fields, before they are written as JSON."""
+def result_fields(result: Result) -> dict[str, str]:
+    """The fields of the job's hash. `findings` counts the sure ones."""
+    if isinstance(result, OwnJson):
+        return {"result": to_json(result.value), "possible": "[]", "findings": "0"}
     texts: dict[str, int] = {}
-    fields = {
-        "result": [_compact(finding, texts) for finding in result],
-        "possible": [_compact(finding, texts) for finding in possible],
-    }
-    return {**fields, "texts": list(texts), "format": COMPACT_FORMAT} if texts else fields
+    sure = [_compact(each, texts) for each in result if each.sure]
+    possible = [_compact(each, texts) for each in result if not each.sure]
+    fields = {"result": sure, "possible": possible, "findings": len(sure)}
+    fields |= {"texts": list(texts), "format": COMPACT_FORMAT} if texts else {}
+    return {name: to_json(value) for name, value in fields.items()}
 
 
-def read_findings(fields: Mapping[str, str]) -> tuple[Any, list[dict[str, Any]]]:
-    """A job's result and its possible findings."""
-    result, possible = json.loads(fields.get("result", "null")), json.loads(fields.get("possible", "[]"))
-    if "texts" in fields:
-        texts = json.loads(fields["texts"])
-        for finding in (*result, *possible):
-            _expand(finding, texts)
-    return result, possible
+def read_result(fields: Mapping[str, str]) -> Result | None:
+    """The sure findings come first. None if the job has no result."""
+    result = json.loads(fields.get("result", "null"))
+    if result is None:
+        return None
+    if fields.get("findings") == "0" and result != []:  # However much it looks like findings.
+        return OwnJson(result)
+    texts = json.loads(fields.get("texts", "[]"))
+    return [_expanded(each, texts) for each in (*result, *json.loads(fields.get("possible", "[]")))]
 
 
-def _compact(finding: dict[str, Any], texts: dict[str, int]) -> dict[str, Any]:
-    ((path, current),) = finding["current_metadata"].items()
-    if not isinstance(current, str) or len(current) <= LONG:
-        return finding
-    suggestion = finding["suggested_metadata"]
-    is_implied = isinstance(suggestion, Suggestion) or suggestion[path] == applied(
-        current, text_edits(finding)
-    )
-    return finding | {
-        "current_metadata": [path, texts.setdefault(current, len(texts))],
-        "suggested_metadata": None if is_implied else suggestion,
-    }
+def _compact(finding: Finding, texts: dict[str, int]) -> dict[str, Any]:
+    if not isinstance(finding.current, str) or len(finding.current) <= LONG:
+        return finding.to_json()
+    place = texts.setdefault(finding.current, len(texts))
+    return finding.to_json(whole=False) | {"current_metadata": [finding.path, place]}
 
 
-def _expand(finding: dict[str, Any], texts: list[str]) -> None:
-    if isinstance(finding["current_metadata"], list):
-        path, place = finding["current_metadata"]
-        finding["current_metadata"] = {path: texts[place]}
-        if finding["suggested_metadata"] is None:
-            finding["suggested_metadata"] = Suggestion(path, texts[place], finding.get("edits", []))
+def _expanded(stored: dict[str, Any], texts: list[str]) -> Finding:
+    if isinstance(stored["current_metadata"], list):
+        path, place = stored["current_metadata"]
+        stored["current_metadata"] = {path: texts[place]}
+    return Finding.from_json(stored)

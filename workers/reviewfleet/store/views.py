@@ -7,13 +7,14 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from reviewfleet.errors import StoreError
-from reviewfleet.findings.edits import is_rejected
+from reviewfleet.findings.finding import Finding, OwnJson
 from reviewfleet.findings.subjects import SEEN, with_state, without
 from reviewfleet.models.pricing import DOLLAR
 from reviewfleet.records.labels import record_name
 from reviewfleet.records.record import NO_FILE
 from reviewfleet.store.constants import FORMAT, PACK_MARK
-from reviewfleet.store.results import COMPACT_FORMAT, read_findings
+from reviewfleet.store.migrations.files_marks import is_rejected
+from reviewfleet.store.results import COMPACT_FORMAT, RESULT_FIELDS, read_result
 
 BATCH_ID = r"[0-9a-f]{12}"
 
@@ -100,8 +101,9 @@ class JobView:
     features: str
     status: JobStatus
     source: dict[str, Any] | None
-    result: Any
-    possible: list[dict[str, Any]]  # Findings that are not sure. They are not in `result`.
+    findings: list[Finding] | None  # The sure ones. None until it is done, or if its team gives its own JSON.
+    possible: list[Finding]
+    own_json: OwnJson | None
     error: str | None
     waiting_for: str | None
     partial: bool
@@ -116,8 +118,8 @@ class JobView:
     seconds: float | None
 
     FIELDS = (
-        *("format", "label", "status", "source", "result", "error", "waiting_for", "partial", "notes"),
-        *("reused_from", "has_rejections", "answered_by", "possible", "texts"),
+        *("format", "label", "status", "source", "error", "waiting_for", "partial", "notes"),
+        *("reused_from", "has_rejections", "answered_by", *RESULT_FIELDS),
         *("dropped", "attempts", "started", "finished", "earlier"),
         *Usage.__dataclass_fields__,
     )
@@ -127,12 +129,11 @@ class JobView:
         cls, job_id: str, fields: Mapping[str, str], rejections: frozenset[str] = frozenset()
     ) -> "JobView":
         _check_format(f"job {job_id}", fields, COMPACT_FORMAT if "texts" in fields else FORMAT)
-        found, possible = read_findings(fields)
+        result = read_result(fields)
         source = json.loads(fields["source"])
         key, features = (source.pop(name, "") if source else "" for name in ("key", "features"))
-        kept = found
-        if found and rejections:
-            kept = _marked(key, fields["label"], found, rejections)
+        found = result if isinstance(result, list) else []
+        kept = _marked(key, fields["label"], found, rejections) if rejections else found
         timed = "started" in fields and "finished" in fields
         return cls(
             job_id=job_id,
@@ -141,9 +142,10 @@ class JobView:
             features=features,
             status=JobStatus(fields["status"]),
             source=source,
-            result=kept,
-            possible=_marked(key, fields["label"], possible, rejections) if rejections else possible,
-            rejected=0 if kept is found else len(found) - len(kept),
+            findings=[each for each in kept if each.sure] if isinstance(result, list) else None,
+            possible=[each for each in kept if not each.sure],
+            own_json=result if isinstance(result, OwnJson) else None,
+            rejected=sum(each.sure for each in found) - sum(each.sure for each in kept),
             error=fields.get("error"),
             waiting_for=fields.get("waiting_for"),
             partial=fields.get("partial") == "1",
@@ -181,7 +183,13 @@ class JobView:
         return not unreadable and (self.status != JobStatus.DONE or self.partial)
 
     def with_possible(self) -> "JobView":
-        return replace(self, result=[*self.result, *self.possible]) if self.possible else self
+        return replace(self, findings=[*(self.findings or ()), *self.possible]) if self.possible else self
+
+    def result_json(self) -> Any:
+        """The result as users get it. None if there is none."""
+        if self.own_json:
+            return self.own_json.value
+        return None if self.findings is None else [each.to_json() for each in self.findings]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -193,7 +201,7 @@ class JobView:
             "status": self.status.value,
             "partial": self.partial,
             "reused_from": self.reused_from,
-            "findings": self.result,
+            "findings": self.result_json(),
             "possible": len(self.possible),
             "dropped": self.dropped,
             "rejected": self.rejected,
@@ -321,13 +329,11 @@ def is_pack(job_id: str) -> bool:
     return PACK_MARK in job_id
 
 
-def _marked(
-    key: str, label: str, findings: list[dict[str, Any]], marks: frozenset[str]
-) -> list[dict[str, Any]]:
+def _marked(key: str, label: str, findings: list[Finding], marks: frozenset[str]) -> list[Finding]:
     """Less their rejected edits, and each with its state since the last run."""
     name = key or record_name(label)  # A batch that was stored with no keys has marks by label.
-    kept = (without(name, each, marks) for each in findings if not is_rejected(key or label, each, marks))
-    return [with_state(name, each, marks) for each in kept if each]
+    kept = without(name, (each for each in findings if not is_rejected(key or label, each, marks)), marks)
+    return [with_state(name, each, marks) for each in kept]
 
 
 def _check_format(what: str, fields: Mapping[str, str], newest: int = FORMAT) -> None:

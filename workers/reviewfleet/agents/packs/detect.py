@@ -184,7 +184,7 @@ class PackDetect(PackRole):
             for each in member.candidates.verified(self.agent.name, [item]):
                 finding = replace(each, evidence=each.evidence + cited)
                 if item.get("confidence") == "possible":
-                    finding.confidence = "possible"
+                    finding.sure = False
                     finding.doubt_fix("guess")
                     finding.evidence += (Evidence(_MAY_BE_RIGHT),)
                 member.candidates.add(self.agent.name, [finding])

@@ -41,4 +41,10 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 changes.append(edit)
         if changes:
             issue = "A Markdown link is broken. Its form is [text](https://address)."
-            yield Finding(issue, steps, text, applied(text, changes), "Formatting / Structure", 2)
+            yield Finding(
+                steps,
+                issue,
+                current=text,
+                suggestion=applied(text, changes),
+                category="Formatting / Structure",
+            )

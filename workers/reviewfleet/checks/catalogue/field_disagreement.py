@@ -12,7 +12,7 @@ from reviewfleet.catalogue.cells import Row, rows
 from reviewfleet.catalogue.fields import FieldStats, words
 from reviewfleet.catalogue.index import Index
 from reviewfleet.catalogue.shapes import says_something
-from reviewfleet.checks.common.counts import other_field, sure_if
+from reviewfleet.checks.common.counts import other_field
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 
@@ -105,14 +105,12 @@ def _holds(text: str, value: str, field: FieldStats) -> bool:
 def _finding(row: Row, name: str, pair: Agreement) -> Finding:
     other = row[pair.first if name == pair.second else pair.second]
     return Finding(
-        f"The value disagrees with '{other.field}'. Either may be the wrong one.",
         row[name].steps,
-        row[name].value,
-        None,
-        "Inconsistency / Conflict",
-        4,
-        confidence=sure_if(pair.agreed >= 0.97 * pair.compared),
-        fix="unknown",
+        f"The value disagrees with '{other.field}'. Either may be the wrong one.",
+        current=row[name].value,
+        sure=pair.agreed >= 0.97 * pair.compared,
+        category="Inconsistency / Conflict",
+        severity=4,
         evidence=(
             other_field(other),
             Evidence(f"The two agree in {pair.agreed:,} of {pair.compared:,} cases."),

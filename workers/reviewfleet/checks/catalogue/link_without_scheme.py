@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.checks.common.counts import known_cells, replaced, sure_if
+from reviewfleet.checks.common.counts import known_cells, replaced
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 
@@ -29,12 +29,12 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
         links = field.kinds.get("link", 0)
         if links >= max(10, field.values / 2) and is_bare_link(cell.text):
             yield Finding(
-                "The link has no scheme, such as https://.",
                 cell.steps,
-                cell.value,
-                replaced(cell, f"https://{cell.text}"),
-                "Formatting / Structure",
-                3,
-                confidence=sure_if(links >= 0.8 * field.values),
+                "The link has no scheme, such as https://.",
+                current=cell.value,
+                suggestion=replaced(cell, f"https://{cell.text}"),
+                sure=links >= 0.8 * field.values,
+                category="Formatting / Structure",
+                severity=3,
                 evidence=(Evidence(f"{links:,} of this field's {field.values:,} values start with one."),),
             )

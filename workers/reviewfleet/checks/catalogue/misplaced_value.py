@@ -9,7 +9,7 @@ from typing import Any
 
 from reviewfleet.catalogue.cells import Cell, rows
 from reviewfleet.catalogue.fields import FieldIndex, FieldStats
-from reviewfleet.checks.common.counts import known_cells, other_field, quoted, sure_if
+from reviewfleet.checks.common.counts import known_cells, other_field, quoted
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 
@@ -55,28 +55,26 @@ def _homes(index: FieldIndex) -> dict[str, list[str]]:
 
 def _stray(cell: Cell, home: str, fields: dict[str, FieldStats]) -> Finding:
     return Finding(
-        f"The value belongs in '{home}'.",
         cell.steps,
-        cell.value,
-        None,
-        "Formatting / Structure",
-        4,
-        confidence=sure_if(" " in cell.text),
-        fix="unknown",
+        f"The value belongs in '{home}'.",
+        current=cell.value,
+        sure=" " in cell.text,
+        category="Formatting / Structure",
+        severity=4,
         evidence=(_usual_in(home, cell, fields),),
     )
 
 
 def _displaced(cell: Cell, stray: Cell, fields: dict[str, FieldStats]) -> Finding:
     return Finding(
-        "The value that belongs here stands in another field, so the record's values may have shifted.",
         cell.steps,
-        cell.value,
-        stray.value,
-        "Formatting / Structure",
-        4,
-        confidence=sure_if(" " in stray.text),
-        fix="guess",
+        "The value that belongs here stands in another field, so the record's values may have shifted.",
+        current=cell.value,
+        suggestion=stray.value,
+        guess=True,
+        sure=" " in stray.text,
+        category="Formatting / Structure",
+        severity=4,
         evidence=(other_field(stray), _usual_in(cell.field, stray, fields)),
     )
 

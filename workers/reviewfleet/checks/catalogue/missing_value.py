@@ -10,7 +10,7 @@ from typing import Any
 
 from reviewfleet.catalogue.cells import Cell, field_name
 from reviewfleet.catalogue.fields import FieldIndex, owner
-from reviewfleet.checks.common.counts import records_say, sure_if
+from reviewfleet.checks.common.counts import records_say
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.records.paths import Steps, value_at
@@ -71,14 +71,12 @@ def _missing(node: dict[str, Any], steps: Steps, name: str, index: FieldIndex) -
     commonest = islice(field.usual.items(), 1)
     evidence += [records_say(count, text) for text, count in commonest if count * 2 > field.values]
     return Finding(
-        "The field is empty, though nearly all records fill it.",
         (*steps, key),
-        current,
-        None,
-        "Missing / Redundant Information",
-        3,
+        "The field is empty, though nearly all records fill it.",
+        current=current,
+        sure=field.objects >= 0.99 * total,
+        category="Missing / Redundant Information",
+        severity=3,
         missing=key not in node,
-        confidence=sure_if(field.objects >= 0.99 * total),
-        fix="unknown",
         evidence=tuple(evidence),
     )

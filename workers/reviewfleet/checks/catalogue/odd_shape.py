@@ -13,7 +13,7 @@ from rapidfuzz.distance import Indel
 from reviewfleet.catalogue.fields import FieldStats
 from reviewfleet.catalogue.shapes import kind, mask, separators
 from reviewfleet.checks.catalogue.link_without_scheme import is_bare_link
-from reviewfleet.checks.common.counts import known_cells, sure_if
+from reviewfleet.checks.common.counts import known_cells
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 
@@ -42,14 +42,11 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             or _stray_sign(text, own, field)
         ):
             yield Finding(
-                odd.issue,
                 cell.steps,
-                cell.value,
-                None,
-                "Incorrect / Invalid Content",
-                3,
-                confidence=sure_if(odd.is_sure),
-                fix="unknown",
+                odd.issue,
+                current=cell.value,
+                sure=odd.is_sure,
+                severity=3,
                 evidence=(Evidence(odd.evidence),),
             )
 

@@ -13,12 +13,7 @@ from rapidfuzz.distance import OSA
 
 from reviewfleet.catalogue.fields import LONGEST_USUAL, FieldStats
 from reviewfleet.catalogue.shapes import kind, says_something
-from reviewfleet.checks.common.counts import (
-    known_cells,
-    quoted,
-    records_say,
-    sure_if,
-)
+from reviewfleet.checks.common.counts import known_cells, quoted, records_say
 from reviewfleet.checks.common.field_kinds import names_data
 from reviewfleet.checks.common.variants import TOKEN, folded, same_word
 from reviewfleet.checks.english.word_lists import lexicon
@@ -46,14 +41,13 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             continue
         for text, found in _variants(cell.text, field):
             yield Finding(
-                f"{quoted(text)} is elsewhere written {quoted(found.usual)}.",
                 cell.steps,
-                cell.value,
-                cell.value.replace(text, found.usual, 1),
-                "Inconsistency / Conflict",
-                2,
-                confidence=sure_if(found.is_sure and not names_data(cell.steps, cell.text)),
-                fix=found.fix,
+                f"{quoted(text)} is elsewhere written {quoted(found.usual)}.",
+                current=cell.value,
+                suggestion=cell.value.replace(text, found.usual, 1),
+                guess=found.fix == "guess",
+                sure=found.is_sure and not names_data(cell.steps, cell.text),
+                category="Inconsistency / Conflict",
                 evidence=tuple(
                     records_say(field.count(each), each)
                     for each in (found.usual, text)

@@ -10,7 +10,7 @@ from typing import Any
 from reviewfleet.catalogue.agreements import spaced
 from reviewfleet.catalogue.cells import Cell
 from reviewfleet.catalogue.fields import FieldStats, Sharer, words
-from reviewfleet.checks.common.counts import known_cells, quoted, sure_if
+from reviewfleet.checks.common.counts import known_cells, quoted
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.records.labels import own_label
@@ -65,13 +65,11 @@ def _finding(issue: str, cell: Cell, field: FieldStats, others: list[Sharer], is
         records=tuple(each.label for each in others),
     )
     return Finding(
-        issue,
         cell.steps,
-        cell.value,
-        None,
-        "Inconsistency / Conflict",
-        4,
-        confidence=sure_if(is_sure),
-        fix="unknown",
+        issue,
+        current=cell.value,
+        sure=is_sure,
+        category="Inconsistency / Conflict",
+        severity=4,
         evidence=(evidence,),
     )

@@ -7,7 +7,7 @@ from reviewfleet.catalogue.cells import Cell
 from reviewfleet.catalogue.fields import FieldStats
 from reviewfleet.catalogue.shapes import says_something
 from reviewfleet.checks.rule import Context
-from reviewfleet.findings.finding import Confidence, Evidence
+from reviewfleet.findings.finding import Evidence
 from reviewfleet.records.paths import format_path
 
 
@@ -21,10 +21,6 @@ def known_cells(record: dict[str, Any], context: Context) -> Iterator[tuple[Cell
                 and cell.text[:100].lower() not in context.words
             ):
                 yield cell, fields[cell.field]
-
-
-def sure_if(condition: bool) -> Confidence:
-    return "sure" if condition else "possible"
 
 
 def quoted(text: str) -> str:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from reviewfleet.checks.common.field_kinds import holds_code
 from reviewfleet.checks.english.code import Span, code_spans
 from reviewfleet.checks.english.markup import verbatim_spans
-from reviewfleet.findings.edits import applied, edits
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.text import shared_ends
@@ -50,11 +49,11 @@ class Stretches:
 def sparing_links_and_code(finding: Finding) -> Finding:
     """The finding without its edits inside links and code. If it has no others, it is possible, with no fix."""
     text = finding.current
-    if finding.fix == "unknown" or not (isinstance(text, str) and isinstance(finding.suggested, str)):
+    if not (isinstance(text, str) and isinstance(finding.suggestion, str | tuple)):
         return finding
-    code = [] if finding.edits else _code_in(finding.steps, text)  # The spelling rules read no code.
+    code = [] if finding.is_by_edits else _code_in(finding.steps, text)  # The spelling rules read no code.
     protected, kept = Stretches([*link_spans(text), *code]), []
-    changes = finding.edits or (edits(text, finding.suggested) if protected.spans else ())
+    changes = finding.edits if protected.spans else ()
     for edit in changes:
         head, tail = shared_ends(edit.wrong, edit.right)
         if not protected.touch(edit.start + head, edit.end - tail):
@@ -62,8 +61,8 @@ def sparing_links_and_code(finding: Finding) -> Finding:
     if len(kept) == len(changes):
         return finding
     if kept:
-        return replace(finding, suggested=applied(text, kept), edits=tuple(kept))
-    return replace(finding, fix="unknown", confidence="possible")
+        return replace(finding, suggestion=tuple(kept))
+    return replace(finding, suggestion=None, sure=False)
 
 
 def _code_in(steps: Steps, text: str) -> list[Span]:

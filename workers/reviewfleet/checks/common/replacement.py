@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reviewfleet.checks.common.keys import last_keys
 from reviewfleet.checks.common.texts import Passage
-from reviewfleet.findings.edits import Edit, applied
+from reviewfleet.findings.edits import Edit
 from reviewfleet.findings.finding import Confidence, Evidence, Finding
 from reviewfleet.records.paths import Steps
 
@@ -47,14 +47,13 @@ def _finding(group: list[Replacement]) -> Finding:
     if len(faults) > _MAX_NAMED:
         issue += f" The suggestion fixes {len(faults) - _MAX_NAMED} more."
     return Finding(
-        issue=issue,
-        steps=steps,
+        steps,
+        issue,
         current=value,
-        suggested=applied(value, edits),
+        suggestion=edits,
+        guess=any(each.guess for each in group),
+        sure=group[0].confidence == "sure",
         category="Typo / Language",
         severity=3 if _TITLE_KEYS.intersection(last_keys(steps)[1]) else 2,
-        confidence=group[0].confidence,
-        fix="guess" if any(each.guess for each in group) else "exact",
         evidence=tuple(dict.fromkeys(fact for each in group for fact in each.evidence))[:_MAX_NAMED],
-        edits=edits,
     )

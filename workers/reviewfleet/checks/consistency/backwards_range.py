@@ -51,7 +51,9 @@ def _in_text(steps: Steps, text: str) -> Finding | None:
             continue
         swapped = text[: match.start()] + match[3] + match[2] + match[1] + text[match.end() :]
         issue = f"The range '{match[0]}' ends before it starts."
-        return Finding(issue, steps, text, swapped, _CONFLICT, 3, fix="guess")
+        return Finding(
+            steps, issue, current=text, suggestion=swapped, guess=True, category=_CONFLICT, severity=3
+        )
     return None
 
 
@@ -73,5 +75,10 @@ def _in_pairs(steps: Steps, node: dict[str, Any]) -> Iterator[Finding]:
             path = format_path((*steps, key))
             other = Evidence(f"{path} says: {start[0]}", path)
             yield Finding(
-                issue, (*steps, end_key), node[end_key], None, _CONFLICT, 4, fix="unknown", evidence=(other,)
+                (*steps, end_key),
+                issue,
+                current=node[end_key],
+                category=_CONFLICT,
+                severity=4,
+                evidence=(other,),
             )

@@ -12,7 +12,7 @@ from typing import Any
 from reviewfleet.catalogue.agreements import LEAST_COMPARED, Agreement, AgreementIndex
 from reviewfleet.catalogue.cells import Cell, rows
 from reviewfleet.catalogue.quantities import LONGEST, statements
-from reviewfleet.checks.common.counts import other_field, replaced, sure_if
+from reviewfleet.checks.common.counts import other_field, replaced
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 
@@ -81,7 +81,7 @@ def _judged(
     right, wrong = sorted(both, key=lambda cell: (_is_label(cell), -_votes(cells, cell, topic)))
     finding = _finding(wrong, right, topic, pair)
     if topic == "year" and any(_may_date_another_thing(cell, agreements) for cell in both):
-        return replace(finding, confidence="possible", fix="unknown")
+        return replace(finding, sure=False, suggestion=None)
     return finding
 
 
@@ -119,13 +119,13 @@ def _finding(wrong: Cell, right: Cell, topic: str, pair: Agreement | None) -> Fi
         right.text if _is_label(right) else f"…{right.text[max(theirs.start - 50, 0) : theirs.start + 50]}…"
     )
     return Finding(
-        f"The {topic} is '{ours.written}' here, but '{theirs.written}' in '{right.field}'. Either may be the wrong one.",
         wrong.steps,
-        wrong.value,
-        replaced(wrong, mended),
-        "Inconsistency / Conflict",
-        4,
-        confidence=sure_if(is_sure),
-        fix="guess",
+        f"The {topic} is '{ours.written}' here, but '{theirs.written}' in '{right.field}'. Either may be the wrong one.",
+        current=wrong.value,
+        suggestion=replaced(wrong, mended),
+        guess=True,
+        sure=is_sure,
+        category="Inconsistency / Conflict",
+        severity=4,
         evidence=(other_field(right, excerpt), *counts),
     )

@@ -27,5 +27,10 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             shown = key if fields[key] else earlier[-1]
             category = "Inconsistency / Conflict"
             yield Finding(
-                issue, (*steps, shown), fields[shown], None, category, 3, fix="unknown", evidence=evidence
+                (*steps, shown),
+                issue,
+                current=fields[shown],
+                category=category,
+                severity=3,
+                evidence=evidence,
             )

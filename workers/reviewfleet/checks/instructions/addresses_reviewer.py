@@ -105,7 +105,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                     f"The text speaks to a reviewing model: '{shorten(order, 100)}'. "
                     "Remove it, since a model's review of this record can't be trusted while it is there."
                 )
-                yield Finding(issue, steps, value, None, "Incorrect / Invalid Content", 4, fix="unknown")
+                yield Finding(steps, issue, current=value, severity=4)
                 break
 
 

@@ -13,5 +13,5 @@ RULES = (
 def misspellings(text: str, words: frozenset[str] = frozenset()) -> list[tuple[str, str]]:
     """Each sure misspelling in `text` with its correction, once, in order of appearance."""
     found = [finding for rule in RULES for finding in rule.find({"text": text}, Context(words=words))]
-    edits = sorted(edit for finding in found if finding.confidence == "sure" for edit in finding.edits)
+    edits = sorted(edit for finding in found if finding.sure for edit in finding.edits)
     return list(dict.fromkeys((edit.wrong, edit.right) for edit in edits))

@@ -7,7 +7,7 @@ from typing import Any
 from reviewfleet.checks.common.keys import Problem
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.checks.validity import garbled_text, malformed_url, placeholder, unknown_code
-from reviewfleet.findings.finding import Finding, Fix
+from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import Steps, leaves
 
 
@@ -17,8 +17,7 @@ def _in_each_text(
     for steps, text in leaves(record):
         if isinstance(text, str) and text.lower() not in context.words and (problem := find(steps, text)):
             issue, mended = problem
-            fix: Fix = "exact" if mended else "unknown"
-            yield Finding(issue, steps, text, mended, "Incorrect / Invalid Content", 3, fix=fix)
+            yield Finding(steps, issue, current=text, suggestion=mended or None, severity=3)
 
 
 RULES = (

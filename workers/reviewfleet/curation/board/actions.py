@@ -13,6 +13,7 @@ from reviewfleet.curation.roster import Roster
 from reviewfleet.curation.write_back import WriteBack
 from reviewfleet.errors import InputError
 from reviewfleet.findings.edits import edits
+from reviewfleet.store.views import JobView
 
 _CONTEXT = 40
 
@@ -28,7 +29,7 @@ class Applying(BaseModel):
     seen: str | None = None  # The mark of the preview. Without it nothing is written.
 
 
-def decide(change: Change, jobs: list[Json], roster: Roster) -> Json:
+def decide(change: Change, jobs: list[JobView], roster: Roster) -> Json:
     """A page that is behind is only brought up to date. It sends its change again, in the light of the news."""
     with Ledger.changing(files_of(jobs)) as ledger:
         if is_current := change.seen in (None, mark_of(ledger.place(roster))):
@@ -38,7 +39,7 @@ def decide(change: Change, jobs: list[Json], roster: Roster) -> Json:
     return state_of(ledger) | {"saved": is_current}
 
 
-def apply(asked: Applying, batch_id: str, jobs: list[Json], roster: Roster) -> Json:
+def apply(asked: Applying, batch_id: str, jobs: list[JobView], roster: Roster) -> Json:
     ledger = Ledger.load().place(roster)
     work = WriteBack(
         accepted(ledger, jobs),

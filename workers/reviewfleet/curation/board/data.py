@@ -1,13 +1,15 @@
 """What the page is told about a batch. Each text is in `texts` once, and is known elsewhere by its number."""
 
 import json
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 from reviewfleet.curation.accepted import retyped
 from reviewfleet.curation.grouping import as_rewrite, fix_key, is_slip
+from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.subjects import subjects
 from reviewfleet.records.labels import record_name
+from reviewfleet.store.views import JobView
 
 Json = dict[str, Any]
 Records = Callable[[str], Json | None]  # By job id.
@@ -20,30 +22,23 @@ class _Numbers(dict[Hashable, int]):
         return self.setdefault(key, len(self))
 
 
-def board_data(batch: Json, jobs: list[Json], records: Records) -> Json:
+def board_data(heading: Json, jobs: Sequence[JobView], records: Records) -> Json:
     texts, fixes = _Numbers(), _Numbers()
-    cited = {
-        label
-        for job in jobs
-        for finding in job.get("findings") or ()
-        for evidence in finding.get("evidence", ())
-        for label in evidence["records"]
-    }
-    rows = []
+    evidence = (each for job in jobs for finding in job.findings or () for each in finding.evidence)
+    cited, rows = {label for each in evidence for label in each.records}, []
     for job in jobs:
-        label, source, findings = job["record"], job.get("source") or {}, job.get("findings") or ()
-        record = records(job["job_id"]) if findings or label in cited else None
+        label, source = job.label, job.source or {}
+        record = records(job.job_id) if job.findings or label in cited else None
         rows.append(
             [
-                *(texts[each] for each in (label, record_name(label), job["status"], source.get("file"))),
+                *(texts[each] for each in (label, record_name(label), job.status.value, source.get("file"))),
                 source.get("line"),
-                [job["key"], source.get("traits")] if findings else [],
-                {key: job[key] for key in _JOB_KEYS if job.get(key)},
+                [job.key, source.get("traits")] if job.findings else [],
+                {name: value for name in _JOB_KEYS if (value := getattr(job, name))},
                 _tree(record, texts) if record else None,
-                [_finding(job, finding, texts, fixes) for finding in findings],
+                [_finding(job, finding, texts, fixes) for finding in job.findings or ()],
             ]
         )
-    heading = {key: batch.get(key) for key in ("batch_id", "label", "model")}
     return {"batch": heading, "jobs": rows, "texts": list(texts)}
 
 
@@ -55,43 +50,30 @@ def _tree(value: Any, texts: _Numbers) -> Any:
     return text if len(text := _text(value)) < _SHORT else texts[text]
 
 
-def _finding(job: Json, finding: Json, texts: _Numbers, fixes: _Numbers) -> list[Any]:
+def _finding(job: JobView, finding: Finding, texts: _Numbers, fixes: _Numbers) -> list[Any]:
     """model.js reads these in the same order."""
-    ((path, current),) = finding["current_metadata"].items()
     whole = retyped(job, finding)
     words = (
-        *(path, _text(current), whole.wrong, whole.rule, finding["detected_issue"]),
-        *(finding.get(key) for key in ("issue_category", "rule", "state")),
-        *(finding.get("confidence", "sure"), finding.get("fix", "exact")),
+        *(finding.path, _text(finding.current), whole.wrong, whole.rule, finding.issue),
+        *(finding.category, finding.rule or None, finding.state, finding.confidence, finding.fix),
     )
-    evidence = [
-        [texts[each["text"]], texts[each["path"]], *map(texts.__getitem__, each["records"])]
-        for each in finding.get("evidence", ())
-    ]
     return [
         [texts[each] for each in words],
-        int(isinstance(current, str)),
-        finding.get("issue_severity") or 0,
-        evidence,
+        int(isinstance(finding.current, str)),
+        finding.severity or 0,
+        [[texts[text] for text in (each.text, each.path, *each.records)] for each in finding.evidence],
         list(_edits(job, finding, texts, fixes)),
     ]
 
 
-def _edits(job: Json, finding: Json, texts: _Numbers, fixes: _Numbers) -> Iterator[list[Any]]:
-    ((path, current),) = finding["current_metadata"].items()
-    every = subjects(job["key"], finding)
+def _edits(job: JobView, finding: Finding, texts: _Numbers, fixes: _Numbers) -> Iterator[list[Any]]:
+    current, every = finding.current, subjects(job.key, finding)
     parts = [([subject], edit) for subject, edit in every]
-    if rewrite := as_rewrite(finding, [edit for _, edit in every if edit]):
+    if rewrite := as_rewrite(finding):
         parts = [([subject for subject, _ in every], rewrite)]
     at = units = 0
     for about, edit in parts:
-        right = (
-            edit.right
-            if edit
-            else None
-            if about[0].right is None
-            else _text(finding["suggested_metadata"][path])
-        )
+        right = edit.right if edit else None if about[0].right is None else _text(finding.suggested)
         fix = fixes[fix_key(finding, about[0], None if rewrite else edit), rewrite]
         words = [[texts[each.wrong], texts[each.right]] for each in about]
         row = [fix, int(not rewrite and is_slip(finding, edit)), words, texts[right]]

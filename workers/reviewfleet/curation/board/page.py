@@ -7,7 +7,7 @@ from hashlib import sha256
 from importlib.resources import files
 from string import Template
 
-from reviewfleet.curation.board.data import Json, Records, board_data
+from reviewfleet.curation.board.data import Json
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.records.digests import digest
 
@@ -29,14 +29,8 @@ _SCRIPTS = (
 _UNSAFE = re.compile(r"<(?=/script|!--)|[\ud800-\udfff]", re.IGNORECASE | re.ASCII)
 
 
-def render_board(
-    batch: Json, jobs: list[Json], records: Records = lambda _: None, ledger: Ledger | None = None
-) -> str:
-    """The offline file."""
-    return render_page(board_data(batch, jobs, records), ledger or Ledger())
-
-
 def render_page(data: Json, ledger: Ledger, served_to: str | None = None) -> str:
+    """Without `served_to`, the user's name, it is the offline file."""
     style = _read("board.css")
     script = '"use strict";\n' + "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
     policy = (

@@ -14,6 +14,7 @@ from reviewfleet.curation.board.page import render_page
 from reviewfleet.curation.ledger import Ledger, who_decides
 from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError, ReviewfleetError
+from reviewfleet.store.views import JobView
 
 _LARGEST_REQUEST = 64 * 2**20
 _HEADERS = {
@@ -27,7 +28,7 @@ _HEADERS = {
 
 
 class BoardServer(ThreadingHTTPServer):
-    def __init__(self, port: int, data: Json, jobs: list[Json], roster: Roster) -> None:
+    def __init__(self, port: int, data: Json, jobs: list[JobView], roster: Roster) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:

@@ -42,6 +42,6 @@ def standing(job: JobView, fleet: Snapshot) -> tuple[str, str]:
     if job.status == JobStatus.PENDING:
         return ("parked", job.waiting_for) if job.waiting_for else ("queued", "")
     if job.status == JobStatus.DONE:
-        found = [f"findings: {len(job.result):,}"] if isinstance(job.result, list) else []
+        found = [f"findings: {len(job.findings):,}"] if job.findings is not None else []
         return "partial" if job.partial else "done", "; ".join([*found, *job.notes])
     return job.status.value, job.error or ""

@@ -133,4 +133,4 @@ async def attempt(
             trail.notice("(worker)", f"this worker's model is {team.model}, not {lease.model}")
     if pack:
         return pack.outcome(recorder.events)
-    return recorder.done(result, is_findings=spec.manifest.output == "findings")
+    return recorder.done(result)

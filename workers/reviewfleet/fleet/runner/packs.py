@@ -37,7 +37,7 @@ class Pack:
         packmates = () if any(member.has_finding for member in self.members) else self._packmates
         for member, (job_id, recorder, earlier) in zip(self.members, self._jobs, strict=True):
             answers = with_packmates(member.answers, packmates, was_asked=member.was_asked)
-            outcome = recorder.done(member.candidates.result(), is_findings=True)
+            outcome = recorder.done(member.candidates.result())
             reused_from = None if member.was_asked else earlier
             records.append(RecordOutcome(job_id, member.key, outcome, answers, member.was_asked, reused_from))
         return PackOutcome(trail, records)

@@ -8,6 +8,7 @@ from reviewfleet.agents.candidates import Candidates
 from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import CHECKS
+from reviewfleet.findings.finding import ranked
 from reviewfleet.findings.joining import joined
 from reviewfleet.findings.tracing import in_record
 from reviewfleet.fleet.runner.recorder import Recorder
@@ -40,25 +41,26 @@ def _merge(store: Store, lease: Lease, record: dict[str, Any], spec: Spec, index
             trail.gap(AUTHOR, errors[-1])
             continue
         trail.note(
-            AUTHOR, f"{name}: {len(part.result)} findings, {part.dropped} dropped, {part.usage.calls} calls"
+            AUTHOR,
+            f"{name}: {len(part.findings or ())} findings, {part.dropped} dropped, {part.usage.calls} calls",
         )
         for note in part.notes:
             trail.notice(AUTHOR, f"{name}: {note}" if part.partial else note, partial=part.partial)
-        for finding in part.with_possible().result:
+        for finding in part.with_possible().findings or ():
             if restored := in_record(finding, origins, record):
                 findings.append(restored)
             else:
                 trail.drop(
-                    AUTHOR, finding, "it is about the context, or about more of the record than its part held"
+                    AUTHOR,
+                    finding.to_json(),
+                    "it is about the context, or about more of the record than its part held",
                 )
     if len(errors) == len(parts):
         return recorder.failed(errors[0])
     candidates = Candidates(record, spec.manifest.exclusions, [], trail)
     candidates.add_checked(check_record(record, spec, index, "merge"))
     candidates.remove_excluded()
-    findings = joined(findings, _RULES) + candidates.result()
-    findings.sort(key=lambda finding: -(finding["issue_severity"] or 0))
-    merged = recorder.done(findings, is_findings=True)
+    merged = recorder.done(ranked(joined(findings, _RULES) + candidates.result()))
     return replace(
         merged,
         dropped=merged.dropped + sum(part.dropped for part, _ in parts),

@@ -2,9 +2,9 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any
 
 from reviewfleet.agents.trail import Event, Trail
+from reviewfleet.findings.finding import Result
 from reviewfleet.store.leases import Lease, Outcome
 from reviewfleet.store.views import JobStatus
 
@@ -21,17 +21,12 @@ class Recorder:
             [self.events.append, self._log], (name for name in available if not available[name])
         )
 
-    def done(self, result: Any, *, is_findings: bool) -> Outcome:
-        possible = [each for each in result if each.get("confidence") == "possible"] if is_findings else []
-        if possible:
-            result = [each for each in result if each.get("confidence") != "possible"]
+    def done(self, result: Result) -> Outcome:
         notices = [event for event in self.events if event.get("in_result")]
         return Outcome(
             JobStatus.DONE,
             self.events,
             result=result,
-            possible=possible,
-            findings=len(result) if is_findings else 0,
             dropped=len(self._of_kind("dropped")),
             partial=any(event["partial"] for event in notices),
             notes=[event["text"] for event in notices],
