@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from reviewfleet.checks import schema_violation
+from reviewfleet.checks.rule import Context
 from reviewfleet.checks.schemas import ignored
 from reviewfleet.errors import ConfigError, ReviewError
 from reviewfleet.submission.house_rules import load_house_rules
@@ -13,7 +14,7 @@ CYCLES = {"enum": ["annual", "monthly"]}
 
 
 def paths(record, schema):
-    return [each.path for each in schema_violation.find(record, schema)]
+    return [each.path for each in schema_violation.find(record, Context(schema=schema))]
 
 
 def write(folder, files):
@@ -114,7 +115,7 @@ def test_what_has_no_effect_is_named(load, schema, named):
 )
 def test_only_the_same_value_is_guessed(value, guess):
     schema = {"properties": {"a": {"enum": ["OGC WMS", "CC-BY-4.0", "annual", "active", "Australia"]}}}
-    [finding] = schema_violation.find({"a": value}, schema)
+    [finding] = schema_violation.find({"a": value}, Context(schema=schema))
     assert (finding.fix, finding.suggested) == (("guess", guess) if guess else ("unknown", value))
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from reviewfleet.checks import CHECKS
+from reviewfleet.checks import RULES
 from reviewfleet.curation.ledger import NAME, Entry, Ledger
 from reviewfleet.report.sarif import describe
 from rig import ROOT
@@ -71,11 +71,7 @@ def test_each_edit_has_its_place_in_every_format(local):
 
 
 def test_sarif_describes_every_rule():
-    for name in (
-        "schema_violation",
-        "unreadable_record",
-        *(rule.name for rules in CHECKS.values() for rule in rules),
-    ):
+    for name in ("unreadable_record", *RULES):
         assert 20 < len(describe(name)["fullDescription"]["text"]) <= 1024
 
 

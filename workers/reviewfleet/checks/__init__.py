@@ -1,33 +1,80 @@
 """Model-free checks. Each is a folder of rules, one to a file. Word lists load on first use."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from types import ModuleType
 from typing import Any
 
-from reviewfleet.checks import catalogue, consistency, instructions, spelling, validity
-from reviewfleet.checks.common import iso_codes
+from reviewfleet.checks import schema_violation
+from reviewfleet.checks.catalogue import (
+    broken_markdown_link,
+    field_disagreement,
+    link_without_scheme,
+    misplaced_value,
+    missing_value,
+    odd_shape,
+    rare_variant,
+    shared_value,
+)
+from reviewfleet.checks.common import iso_codes as iso_codes
+from reviewfleet.checks.consistency import backwards_range, quantity_mismatch, repeated_key
 from reviewfleet.checks.english.word_lists import lexicon
-from reviewfleet.checks.rule import Context
-from reviewfleet.checks.spelling import misspellings
+from reviewfleet.checks.instructions import addresses_reviewer
+from reviewfleet.checks.rule import Context, Rule
+from reviewfleet.checks.spelling import misspelt_word, mistyped_scheme, repeated_words
+from reviewfleet.checks.validity import garbled_text, malformed_url, placeholder, unknown_code
 from reviewfleet.findings.finding import Finding
 
-__all__ = ["CHECKS", "SCHEMA_RULE", "iso_codes", "misspellings", "run_checks", "warm_up"]
+CHECKS = ("spelling", "consistency", "validity", "catalogue", "instructions")  # A manifest may list these.
+OWN, SCHEMA = "own", "schema_violation"  # The house rules turn these two on.
+RULES: dict[str, Rule] = {}  # By name, in the order in which they run. `@rule` adds a user's.
 
-SCHEMA_RULE = "schema_violation"
-CHECKS = {
-    "spelling": spelling.RULES,
-    "consistency": consistency.RULES,
-    "validity": validity.RULES,
-    "catalogue": catalogue.RULES,
-    "instructions": instructions.RULES,
-}
+
+def _register(check: str, module: ModuleType, **traits: bool) -> None:
+    """A bundled rule is its file's `find`. The file's name is the rule's, and its docstring says what it finds."""
+    name = module.__name__.rpartition(".")[2]
+    RULES[name] = Rule(name, check, module.find, module.__doc__ or name, module.__name__, **traits)
+
+
+_register("spelling", misspelt_word, reads_text=True)
+_register("spelling", repeated_words, reads_text=True)
+_register("spelling", mistyped_scheme, reads_text=True, may_change_links=True)
+_register("consistency", quantity_mismatch)
+_register("consistency", backwards_range)
+_register("consistency", repeated_key)
+_register("validity", garbled_text, reads_text=True)
+_register("validity", placeholder, reads_text=True)
+_register("validity", malformed_url, reads_text=True, may_change_links=True)
+_register("validity", unknown_code, reads_text=True)
+_register("catalogue", rare_variant)
+_register("catalogue", link_without_scheme, may_change_links=True)
+_register("catalogue", broken_markdown_link, may_change_links=True)
+_register("catalogue", misplaced_value, may_change_links=True)
+_register("catalogue", odd_shape)
+_register("catalogue", field_disagreement)
+_register("catalogue", shared_value)
+_register("catalogue", missing_value)
+_register("instructions", addresses_reviewer)
+_register(SCHEMA, schema_violation, may_change_links=True)
+
+
+def rules_of(*checks: str) -> list[Rule]:
+    return [rule for check in dict.fromkeys(checks) for rule in RULES.values() if rule.check == check]
+
+
+def own_rule_names() -> list[str]:
+    return [rule.name for rule in rules_of(OWN)]
 
 
 def run_checks(names: Sequence[str], record: dict[str, Any], context: Context | None = None) -> list[Finding]:
-    """Run the rules of the checks named, each a key of `CHECKS`."""
-    rules = [rule for name in dict.fromkeys(names) for rule in CHECKS[name]]
     context = context or Context()
-    return [replace(found, rule=rule.name) for rule in rules for found in rule.find(record, context)]
+    return [found for rule in rules_of(*names) for found in rule.find(record, context)]
+
+
+def misspellings(text: str, words: frozenset[str] = frozenset()) -> list[tuple[str, str]]:
+    """Each sure misspelling in `text` with its correction, once, in order of appearance."""
+    found = run_checks(["spelling"], {"text": text}, Context(words=words))
+    edits = sorted(edit for finding in found if finding.sure for edit in finding.edits)
+    return list(dict.fromkeys((edit.wrong, edit.right) for edit in edits))
 
 
 def warm_up(names: Sequence[str]) -> None:

@@ -1,15 +1,13 @@
 """A curator's own words, choice of rules, and schema. They travel with a batch, so workers need no copy."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from operator import not_
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
-from reviewfleet.checks import CHECKS, SCHEMA_RULE
-from reviewfleet.checks.own_rules import OWN, OWN_RULES
+from reviewfleet.checks import CHECKS, RULES, SCHEMA, rules_of
 from reviewfleet.checks.rule import Rule
-from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import Steps, is_under
 from teamgate.documents import unknown
 
@@ -25,9 +23,8 @@ class HouseRules(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True)
 
     words: tuple[str, ...] = ()
-    own_rules: tuple[str, ...] = Field(
-        default=(), exclude_if=not_
-    )  # Those that the submitter's plug-ins define.
+    # Those that the submitter's plug-ins define.
+    own_rules: tuple[str, ...] = Field(default=(), exclude_if=not_)
     rules: dict[str, FieldChoice | None] = {}  # By the name of a rule or of a whole check. None is off.
     json_schema: dict[str, Any] | None = Field(default=None, alias="schema")
 
@@ -36,8 +33,7 @@ class HouseRules(BaseModel):
     def _read_switches(cls, rules: object, info: ValidationInfo) -> object:
         if not isinstance(rules, dict):
             return rules
-        known = [*CHECKS, *(rule.name for check in CHECKS.values() for rule in check), SCHEMA_RULE]
-        known += info.data.get("own_rules", ())
+        known = [*CHECKS, *(rule.name for rule in rules_of(*CHECKS, SCHEMA)), *info.data.get("own_rules", ())]
         for name, choice in rules.items():
             if name not in known:
                 raise ValueError(unknown("rule", name, known))
@@ -53,20 +49,20 @@ class HouseRules(BaseModel):
         """The users' rules that are on. Whoever reviews the batch must have them."""
         return [name for name in self.own_rules if self.rules.get(name, True)]
 
-    def choose(self, checks: Iterable[str]) -> list[tuple[str, Rule]]:
-        """The rules to run, each with its check's name, for a manifest that lists `checks`."""
-        every = [(check, rule) for check in dict.fromkeys([*checks, *CHECKS]) for rule in CHECKS[check]]
-        return [
-            (check, rule)
-            for check, rule in every
-            if (self.rules.get(rule.name, self.rules.get(check, FieldChoice() if check in checks else None)))
-        ] + [(OWN, OWN_RULES[name]) for name in self.needed]
+    def choose(self, checks: Collection[str]) -> list[Rule]:
+        """The rules to run for a manifest that lists `checks`."""
+        bundled = [
+            rule for rule in rules_of(*checks, *CHECKS) if self._choice(rule, is_on=rule.check in checks)
+        ]
+        schema = [rule for rule in rules_of(SCHEMA) if self.json_schema and self._choice(rule)]
+        return [*bundled, *(RULES[name] for name in self.needed), *schema]
 
-    def allows(self, check: str, finding: Finding) -> bool:
-        return self.covers(check, finding.rule, finding.steps)
-
-    def covers(self, check: str, rule: str, steps: Steps) -> bool:
-        choice = self.rules.get(rule, self.rules.get(check, FieldChoice()))
+    def allows(self, rule: Rule, steps: Steps) -> bool:
+        """Whether the rule may report this field."""
+        choice = self._choice(rule)
         if choice is None or any(is_under(steps, field) for field in choice.except_):
             return False
         return not choice.only or any(is_under(steps, field) for field in choice.only)
+
+    def _choice(self, rule: Rule, *, is_on: bool = True) -> FieldChoice | None:
+        return self.rules.get(rule.name, self.rules.get(rule.check, FieldChoice() if is_on else None))

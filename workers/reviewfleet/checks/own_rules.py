@@ -5,7 +5,7 @@ import inspect
 import json
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,16 +14,13 @@ from typing import Any, TypeVar
 from reviewfleet.catalogue.cells import field_name
 from reviewfleet.catalogue.fields import FieldStats
 from reviewfleet.catalogue.index import Index
-from reviewfleet.checks import CHECKS, SCHEMA_RULE
+from reviewfleet.checks import CHECKS, OWN, RULES
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.errors import ConfigError, ReviewError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.grades import Untrusted, read_category, read_severity
 from reviewfleet.records.paths import Steps, format_path, parse_path, value_at
 from reviewfleet.registered import REGISTERED
-
-OWN = "own"  # In the place of a check's name.
-OWN_RULES: dict[str, Rule] = {}
 
 
 class Catalogue:
@@ -56,23 +53,22 @@ Function = TypeVar("Function", bound=Callable[[dict[str, Any], Catalogue], Itera
 def rule(function: Function) -> Function:
     """Registers a rule under its function's name. Its docstring says what it finds."""
     name, module = function.__name__, function.__module__
-    bundled = {SCHEMA_RULE, OWN, *CHECKS, *(each.name for rules in CHECKS.values() for each in rules)}
     # A notebook's cell defines its function again each time that it runs.
-    if name in bundled or (name in OWN_RULES and OWN_RULES[name].module != module):
+    if name in (OWN, *CHECKS) or (name in RULES and RULES[name].module != module):
         raise ConfigError(f"there is a rule named {name} already; give the one in {module} another name")
     if not inspect.isgeneratorfunction(inspect.unwrap(function)):
         raise ConfigError(f"the rule {name} has no `yield`; write `yield Finding(...)`")
     REGISTERED.append(f"the rule {name}")
     about = inspect.getdoc(function) or name
-    OWN_RULES[name] = Rule(name, partial(_run, function), may_change_links=True, module=module, about=about)
+    RULES[name] = Rule(name, OWN, partial(_run, function), about, module, may_change_links=True)
     return function
 
 
-def _run(function: Function, record: dict[str, Any], context: Context) -> Iterator[Finding]:
+def _run(function: Function, record: dict[str, Any], context: Context) -> list[Finding]:
     try:
         # It gets a copy, so that it can't change what the other rules and the agents read.
         found = function(copy.deepcopy(record), Catalogue(context.index))
-        return iter([_checked(each, record) for each in found])
+        return [_checked(each, record) for each in found]
     except Untrusted as error:
         raise ReviewError(f"the rule {function.__name__} failed on a finding: {error}") from None
     except (Exception, SystemExit) as error:

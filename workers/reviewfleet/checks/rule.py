@@ -1,7 +1,7 @@
 """A rule is a pure function of a record and its context."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reviewfleet.catalogue.cells import Cell, cells
@@ -14,6 +14,8 @@ from reviewfleet.findings.finding import Finding
 class Context:
     index: Index = field(default_factory=Index)
     words: frozenset[str] = frozenset()  # The curator's own, in lower case.
+    schema: dict[str, Any] | None = None  # The curator's JSON Schema.
+    may_be_untyped: bool = False  # The record may be from a file, such as CSV, that has only text.
     _last: list[tuple[object, list[Cell]]] = field(default_factory=lambda: [(None, [])], compare=False)
 
     def cells(self, record: dict[str, Any]) -> list[Cell]:
@@ -27,11 +29,13 @@ class Context:
 @dataclass(frozen=True)
 class Rule:
     name: str  # Stable: users write it in their configuration.
+    check: str  # The group by which a manifest asks for it.
     search: Callable[[dict[str, Any], Context], Iterable[Finding]]
+    about: str
+    module: str
+    reads_text: bool = False  # It can run on each range of a large record. The others need all of it.
     may_change_links: bool = False
-    module: str = ""  # With `about`, for a user's rule. A bundled one has a file of its own.
-    about: str = ""
 
-    def find(self, record: dict[str, Any], context: Context) -> Iterable[Finding]:
-        found = self.search(record, context)
-        return found if self.may_change_links else map(sparing_links_and_code, found)
+    def find(self, record: dict[str, Any], context: Context) -> list[Finding]:
+        found = (replace(each, rule=self.name) for each in self.search(record, context))
+        return list(found if self.may_change_links else map(sparing_links_and_code, found))

@@ -3,32 +3,34 @@
 Example: "Anual" where the schema allows only "Annual" and "Monthly".
 """
 
+from __future__ import annotations
+
 import copy
 import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
-
-from jsonschema import ValidationError
-from referencing.exceptions import Unresolvable
+from typing import TYPE_CHECKING, Any
 
 from reviewfleet.checks.common.protected import link_spans
 from reviewfleet.checks.common.variants import TOKEN, folded, same_word
-from reviewfleet.checks.schemas import Schema, validator
+from reviewfleet.checks.rule import Context
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import Steps, leaves, value_at
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 MAX_ERRORS = 1_000
 _LONGEST_ISSUE = 300
 _SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?(e[+-]?[0-9]{1,2})?")
 
 
-def find(record: dict[str, Any], schema: Schema, *, may_be_untyped: bool = False) -> Iterator[Finding]:
-    """`may_be_untyped` says that the record may be from a file, such as CSV, that has only text."""
+def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
+    schema = context.schema or {}
     errors = _errors(record, schema)
-    if may_be_untyped and not any(isinstance(value, int | float) for _, value in leaves(record)):
+    if context.may_be_untyped and not any(isinstance(value, int | float) for _, value in leaves(record)):
         typed = copy.deepcopy(record)
         for steps, value in _meant(errors):
             value_at(typed, steps[:-1])[steps[-1]] = value
@@ -52,7 +54,12 @@ def _meant(errors: Iterable[ValidationError]) -> Iterator[tuple[Steps, Any]]:
                 yield tuple(error.absolute_path), json.loads(text)
 
 
-def _errors(record: dict[str, Any], schema: Schema) -> list[ValidationError]:
+def _errors(record: dict[str, Any], schema: dict[str, Any]) -> list[ValidationError]:
+    # These are slow to load, and few batches have a schema.
+    from referencing.exceptions import Unresolvable
+
+    from reviewfleet.checks.schemas import validator
+
     try:
         errors = list(islice(validator(schema).iter_errors(record), MAX_ERRORS + 1))
     except Unresolvable as error:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from reviewfleet.catalogue.agreements import GROUP
 from reviewfleet.catalogue.cells import field_name
 from reviewfleet.catalogue.index import Index
+from reviewfleet.checks import RULES
 from reviewfleet.checks.common import field_kinds
 from reviewfleet.checks.common.keys import last_keys
 from reviewfleet.checks.common.texts import Passage, every_passage
@@ -25,7 +26,7 @@ _NAMES = re.compile(
 
 def unchecked(records: Iterable[Record], index: Index, house: HouseRules, checks: Sequence[str]) -> list[str]:
     """A message for each kind of thing that the chosen rules could not check in these records."""
-    rules = {rule.name: check for check, rule in house.choose(checks)}
+    rules = {rule.name: rule.check for rule in house.choose(checks)}
     messages = [*_languages(records, house)] if "misspelt_word" in rules else []
     if index.fields.cut and "catalogue" in rules.values():
         messages.append(
@@ -50,7 +51,7 @@ def _languages(records: Iterable[Record], house: HouseRules) -> Iterator[str]:
     found, count, is_certain = [], 0, False
     for record in records:
         count += 1
-        foreign = [each for each in _foreign(record) if house.covers("spelling", "misspelt_word", each[0])]
+        foreign = [each for each in _foreign(record) if house.allows(RULES["misspelt_word"], each[0])]
         if foreign:
             found.append((record.label, [steps for steps, _ in foreign]))
             is_certain |= any(is_plain for _, is_plain in foreign)

@@ -123,7 +123,7 @@ def _spec(manifest: str | None, words: Path | None) -> Spec:
     name = manifest or CHECKS_MANIFEST
     is_path = manifest and (Path(name).is_file() or Path(name).name != name)
     team, house = load_manifest(Path(name), name) if is_path else Assets().load(name), load_house_rules()
-    if not ((house or HouseRules()).choose(team.checks) or (house and house.json_schema)):
+    if not (house or HouseRules()).choose(team.checks):
         raise InputError(f"no rule would run: {name} lists no checks, or the house rules turn them all off")
     if team.agents:
         say(f"Only the checks of {name} run. `reviewfleet review` runs its agents too.", "yellow")

@@ -1,15 +1,13 @@
 """Running a spec's checks on one record."""
 
-from dataclasses import replace
 from typing import Any, Literal
 
 from reviewfleet.agents.candidates import CHECKS_AUTHOR, Candidate
 from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.withheld import Withheld, is_shown
 from reviewfleet.catalogue.index import Index
-from reviewfleet.checks import CHECKS, SCHEMA_RULE
+from reviewfleet.checks import OWN, rules_of
 from reviewfleet.checks.house_rules import HouseRules
-from reviewfleet.checks.own_rules import OWN
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import parse_path
@@ -17,28 +15,19 @@ from reviewfleet.records.paths import parse_path
 # A large record's parts are checked for their text. The rest is done on the whole, when they are merged.
 Extent = Literal["record", "part", "merge"]
 _INSTRUCTIONS = "instructions"  # The check that runs with every manifest.
-_OF_TEXT = ("spelling", "validity")
 
 
 def check_record(record: dict[str, Any], spec: Spec, index: Index, extent: Extent) -> list[Candidate]:
-    house, context = spec.house_rules or HouseRules(), Context(index, spec.known_words)
+    house = spec.house_rules or HouseRules()
+    context = Context(index, spec.known_words, house.json_schema, spec.has_untyped_files)
     found = [
-        (check, replace(finding, rule=rule.name))
-        for check, rule in house.choose([*spec.manifest.checks, _INSTRUCTIONS])
-        if extent == "record" or (check in _OF_TEXT) == (extent == "part")
+        (rule.check, finding)
+        for rule in house.choose([*spec.manifest.checks, _INSTRUCTIONS])
+        if extent == "record" or rule.reads_text == (extent == "part")
         for finding in rule.find(record, context)
+        if house.allows(rule, finding.steps)
     ]
-    if house.json_schema and extent != "part":
-        from reviewfleet.checks import schema_violation  # Slow to load, and few batches have a schema.
-
-        found += [
-            (SCHEMA_RULE, replace(each, rule=SCHEMA_RULE))
-            for each in schema_violation.find(
-                record, house.json_schema, may_be_untyped=spec.has_untyped_files
-            )
-        ]
     listed = {check for check in spec.manifest.checks if check != "catalogue"}
-    found = [(check, finding) for check, finding in found if house.allows(check, finding)]
     withheld = spec.manifest.withheld if spec.models else Withheld(())
     shown = withheld.shown(record) if found else record
 
@@ -64,12 +53,12 @@ def check_record(record: dict[str, Any], spec: Spec, index: Index, extent: Exten
 def orders_in(record: dict[str, Any], spec: Spec) -> list[Finding]:
     """Where the record addresses the reviewer, unless the house rules say that it may."""
     house = spec.house_rules or HouseRules()
-    found = (
-        replace(finding, rule=rule.name)
-        for rule in CHECKS[_INSTRUCTIONS]
+    return [
+        finding
+        for rule in rules_of(_INSTRUCTIONS)
         for finding in rule.find(record, Context())
-    )
-    return [finding for finding in found if house.allows(_INSTRUCTIONS, finding)]
+        if house.allows(rule, finding.steps)
+    ]
 
 
 def _may_quote_others(finding: Finding, withheld: Withheld, index: Index) -> bool:

@@ -7,14 +7,12 @@ from reviewfleet.agents.candidates import Candidates
 from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.trail import Trail
 from reviewfleet.catalogue.index import Index
-from reviewfleet.checks import CHECKS
+from reviewfleet.checks import RULES
 from reviewfleet.findings.finding import Finding, ranked
 from reviewfleet.findings.joining import joined
 from reviewfleet.findings.tracing import in_record
 from reviewfleet.pipeline.checking import Extent, check_record
 from reviewfleet.records.parts import split
-
-_RULES = frozenset(rule.name for rules in CHECKS.values() for rule in rules)
 
 
 def run_checks_only(record: dict[str, Any], spec: Spec, index: Index, part_size: int) -> list[Finding]:
@@ -27,7 +25,7 @@ def run_checks_only(record: dict[str, Any], spec: Spec, index: Index, part_size:
         for each in _check(part.data, spec, index, "part")
         if (traced := in_record(each, part.origins, record))
     ]
-    return ranked(joined(in_parts, _RULES) + _check(record, spec, index, "merge"))
+    return ranked(joined(in_parts, RULES) + _check(record, spec, index, "merge"))
 
 
 def _check(record: dict[str, Any], spec: Spec, index: Index, extent: Extent) -> list[Finding]:

@@ -40,9 +40,9 @@ class Checked:
         record = self.record
         assert isinstance(record, Record) and record.source
         for finding in self.shown:
-            steps, spans = finding.steps, [(each.start, each.end) for each in finding.edits]
+            spans: list[tuple[int, int] | None] = [(each.start, each.end) for each in finding.edits]
             self.locations.append(
-                [locator.locate(record.source, record.data, steps, span) for span in [*spans] or [None]]
+                [locator.locate(record.source, record.data, finding.steps, span) for span in spans or [None]]
             )
 
     def to_json(self) -> dict[str, Any]:
@@ -109,26 +109,30 @@ def text_line(diagnostic: Diagnostic) -> str:
 def _of_finding(
     record: Record | BadRecord, finding: Finding, locations: list[Location], fail_on: int
 ) -> Iterator[Diagnostic]:
-    path, issue, changes = finding.path, finding.issue, finding.changes
+    path, issue = finding.path, finding.issue
+    changes: list[tuple[Any, ...]] = [*finding.changes]
     level = level_of(finding, fail_on)
     sentences = {each[1:].partition("' ")[0]: each for each in BETWEEN_FAULTS.split(issue)}
     evidence = list(map(str, finding.evidence))
-    for change, location in zip([*changes] or [None], locations, strict=True):
+    for change, location in zip(changes or [()], locations, strict=True):
         said, shown_by = issue, evidence
-        if change and len(changes) > 1:
+        if len(changes) > 1:
             said = sentences.get(change[0], "" if issue.startswith("'") and len(sentences) > 1 else issue)
             shown_by = [line for line in evidence if f"'{change[0]}'" in line]
         parts = [
             shorten(said, _LONGEST_MESSAGE),
-            _advice(*change, finding.fix, said) if change else "",
+            _advice(change, finding.fix, said),
             *shown_by[:2],
         ]
         message = f"{' '.join(filter(None, parts))} ({record.label}: {path})"
-        identity = digest(record_name(record.label), path, finding.rule, *(change or ()), length=16)
+        identity = digest(record_name(record.label), path, finding.rule, *change, length=16)
         yield Diagnostic(location, finding.rule, level, message, identity)
 
 
-def _advice(wrong: Any, right: Any, fix: str, said: str) -> str:
+def _advice(change: tuple[Any, ...], fix: str, said: str) -> str:
+    if not change:
+        return ""
+    wrong, right = change
     if right == "":
         advice = f"Remove {_quoted(wrong)}."
     elif wrong in ("", None):

@@ -2,20 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from reviewfleet.checks import CHECKS, SCHEMA_RULE
-from reviewfleet.checks.own_rules import OWN_RULES
+from reviewfleet.checks import RULES
 from reviewfleet.report.diagnostics import UNREADABLE, Diagnostic
 from reviewfleet.report.github import repository_path
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_MODULES = {rule.name: f"{check}.{rule.name}" for check, rules in CHECKS.items() for rule in rules}
-_MODULES[SCHEMA_RULE] = SCHEMA_RULE
 # In a message, brackets make a link and braces a placeholder.
 _AS_TEXT = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
@@ -43,13 +39,7 @@ def sarif_log(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
 
 
 def describe(rule: str) -> dict[str, Any]:
-    """Each rule's file opens with what it finds, and an example."""
-    if rule == UNREADABLE:
-        about = "Finds a record that can't be read or checked."
-    elif rule in OWN_RULES:
-        about = OWN_RULES[rule].about
-    else:
-        about = import_module(f"reviewfleet.checks.{_MODULES[rule]}").__doc__ or rule
+    about = "Finds a record that can't be read or checked." if rule == UNREADABLE else RULES[rule].about
     paragraphs = [" ".join(each.split()) for each in about.split("\n\n")]
     return {
         "id": rule,

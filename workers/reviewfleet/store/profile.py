@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from typing import Any
 
-from reviewfleet.checks.own_rules import OWN_RULES
+from reviewfleet.checks import own_rule_names
 from reviewfleet.config import DEFAULT_MODEL, PART_SIZE, Config, Price
 from reviewfleet.models.pricing import price_of
 from reviewfleet.plugins import load_plugins
@@ -50,10 +50,10 @@ class Profile:
             models,
             retention=max(1, round(config.retention_days * 86_400)),
             tools=[*config.tools, *(name for server in servers for name in server["tools"])],
-            rules=sorted(OWN_RULES),
+            rules=sorted(own_rule_names()),
             equipment=digest(config.model_dump(mode="json", include={"tools", "policy"}), *servers),
             part_size=config.part_size,
-            setup=digest(config.fingerprint, version("reviewfleet"), *sorted(OWN_RULES), length=12),
+            setup=digest(config.fingerprint, version("reviewfleet"), *sorted(own_rule_names()), length=12),
             started=time.time(),
         )
 

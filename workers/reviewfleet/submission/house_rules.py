@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from reviewfleet.agents.assets import read_words
+from reviewfleet.checks import own_rule_names
 from reviewfleet.checks.house_rules import HouseRules
-from reviewfleet.checks.own_rules import OWN_RULES
 from reviewfleet.config import HOUSE_RULE_KEYS, config_path
 from reviewfleet.errors import ConfigError
 from reviewfleet.plugins import load_plugins
@@ -16,7 +16,7 @@ from teamgate.documents import Document, DocumentError, read_text
 def load_house_rules() -> HouseRules | None:
     load_plugins()
     if not (path := config_path()):
-        return HouseRules(own_rules=tuple(OWN_RULES)) if OWN_RULES else None
+        return HouseRules(own_rules=tuple(own_rule_names())) if own_rule_names() else None
     try:
         return _read(Document.read(path), path)
     except DocumentError as error:
@@ -27,7 +27,7 @@ def _read(document: Document, path: Path) -> HouseRules | None:
     settings = document.data if isinstance(document.data, dict) else {}
     folder = path.parent
     given = {key: settings[key] for key in HOUSE_RULE_KEYS if settings.get(key) is not None}
-    given |= {"own_rules": tuple(OWN_RULES)} if OWN_RULES else {}
+    given |= {"own_rules": tuple(own_rule_names())} if own_rule_names() else {}
     if isinstance(given.get("words"), str):
         given["words"] = read_words(folder / given["words"])
     if isinstance(given.get("schema"), str):

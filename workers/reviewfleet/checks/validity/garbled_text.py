@@ -3,11 +3,12 @@
 Example: "cafÃ©" for "café".
 """
 
-from reviewfleet.checks.common.keys import Problem
+from reviewfleet.checks.validity import Problem, in_each_text
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.text import ungarbled
 
 
+@in_each_text
 def find(steps: Steps, text: str) -> Problem | None:
     if (repaired := ungarbled(text)) != text:
         return "The text was decoded with the wrong character encoding.", repaired

@@ -5,7 +5,8 @@ Example: "https:/example.org" for "https://example.org".
 
 import re
 
-from reviewfleet.checks.common.keys import Problem, last_keys
+from reviewfleet.checks.common.keys import last_keys
+from reviewfleet.checks.validity import Problem, in_each_text
 from reviewfleet.records.paths import Steps
 
 _SCHEME = re.compile(r"(?<![\w/.-])(?:h?ttp|htp|htt+p|hhttp)(s?)(?::/{0,3}|;//|//)(?=[\w-]{1,63}\.[A-Za-z])")
@@ -14,6 +15,7 @@ _HOST = re.compile(r"(?:[^@\s]*+@)?(?:(?:[\w-]++\.?)++|\[[\w:.]++\])(?::\d++)?")
 _URL_WORDS = frozenset(["url", "uri", "link", "href", "website", "homepage"])
 
 
+@in_each_text
 def find(steps: Steps, text: str) -> Problem | None:
     if "tp" not in text:
         return None

@@ -5,7 +5,8 @@ Example: "TODO: add a link", or "Lorem ipsum".
 
 import re
 
-from reviewfleet.checks.common.keys import CODE_WORDS, Problem, last_keys
+from reviewfleet.checks.common.keys import CODE_WORDS, last_keys
+from reviewfleet.checks.validity import Problem, in_each_text
 from reviewfleet.records.paths import Steps
 
 _PLACEHOLDER = re.compile(
@@ -14,6 +15,7 @@ _PLACEHOLDER = re.compile(
 _NOTE = re.compile(r" ?(?:(?:[Ll]orem [Ii]psum|TODO:|FIXME:)[^.\n]*\.?|\[(?:TODO|TBD)\])")
 
 
+@in_each_text
 def find(steps: Steps, text: str) -> Problem | None:
     whole = _PLACEHOLDER.fullmatch(text.strip(" .[]<>\n"))
     # XXX is a currency and a volume's number, and "Todo" is Spanish.

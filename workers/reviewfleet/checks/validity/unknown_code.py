@@ -6,7 +6,8 @@ Example: "KNY" in `country_code`.
 import re
 
 from reviewfleet.checks.common import iso_codes
-from reviewfleet.checks.common.keys import CODE_WORDS, Problem, last_keys
+from reviewfleet.checks.common.keys import CODE_WORDS, last_keys
+from reviewfleet.checks.validity import Problem, in_each_text
 from reviewfleet.records.paths import Steps
 
 _KINDS: dict[str, iso_codes.Kind] = {
@@ -22,6 +23,7 @@ _AGGREGATES = re.compile(
 _CODE = re.compile(r"([A-Za-z]{2,3})(?:[-_][A-Za-z0-9]{2,8}){0,3}")
 
 
+@in_each_text
 def find(steps: Steps, text: str) -> Problem | None:
     if not (code := _CODE.fullmatch(text)):
         return None

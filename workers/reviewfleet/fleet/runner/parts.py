@@ -7,7 +7,7 @@ from typing import Any
 from reviewfleet.agents.candidates import Candidates
 from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index
-from reviewfleet.checks import CHECKS
+from reviewfleet.checks import RULES
 from reviewfleet.findings.finding import ranked
 from reviewfleet.findings.joining import joined
 from reviewfleet.findings.tracing import in_record
@@ -19,7 +19,6 @@ from reviewfleet.store.leases import Lease, Outcome
 from reviewfleet.store.views import JobStatus
 
 AUTHOR = "(parts)"
-_RULES = frozenset(rule.name for rules in CHECKS.values() for rule in rules)
 
 
 def review_in_parts(store: Store, lease: Lease, size: int, spec: Spec, index: Index) -> Outcome | None:
@@ -60,7 +59,7 @@ def _merge(store: Store, lease: Lease, record: dict[str, Any], spec: Spec, index
     candidates = Candidates(record, spec.manifest.exclusions, [], trail)
     candidates.add_checked(check_record(record, spec, index, "merge"))
     candidates.remove_excluded()
-    merged = recorder.done(ranked(joined(findings, _RULES) + candidates.result()))
+    merged = recorder.done(ranked(joined(findings, RULES) + candidates.result()))
     return replace(
         merged,
         dropped=merged.dropped + sum(part.dropped for part, _ in parts),
