@@ -4,28 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from teamgate.assistant import GatedAssistantAgent
-    from teamgate.breakers import BreakerOpen, SharedBreakers
-    from teamgate.circuit import BreakerSettings
-    from teamgate.gate import ToolGate
-    from teamgate.guard import AgentDescriptionGuard
-    from teamgate.policy import Policy, PolicyError, Verdict
-    from teamgate.runtime import GatedRuntime
-    from teamgate.workbench import GatedWorkbench
-
-__all__ = [
-    "AgentDescriptionGuard",
-    "BreakerOpen",
-    "BreakerSettings",
-    "GatedAssistantAgent",
-    "GatedRuntime",
-    "GatedWorkbench",
-    "Policy",
-    "PolicyError",
-    "SharedBreakers",
-    "ToolGate",
-    "Verdict",
-]
+    from teamgate.assistant import GatedAssistantAgent as GatedAssistantAgent
+    from teamgate.breakers import BreakerOpen as BreakerOpen
+    from teamgate.breakers import SharedBreakers as SharedBreakers
+    from teamgate.circuit import BreakerSettings as BreakerSettings
+    from teamgate.gate import ToolGate as ToolGate
+    from teamgate.guard import AgentDescriptionGuard as AgentDescriptionGuard
+    from teamgate.policy import Policy as Policy
+    from teamgate.policy import PolicyError as PolicyError
+    from teamgate.policy import Verdict as Verdict
+    from teamgate.runtime import GatedRuntime as GatedRuntime
+    from teamgate.workbench import GatedWorkbench as GatedWorkbench
 
 _HOMES = {
     "AgentDescriptionGuard": "guard",
@@ -40,6 +29,7 @@ _HOMES = {
     "ToolGate": "gate",
     "Verdict": "policy",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

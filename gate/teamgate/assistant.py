@@ -19,8 +19,7 @@ Executed = tuple[FunctionCall, FunctionExecutionResult]
 class GatedAssistantAgent(AssistantAgent):
     """Takes AssistantAgent's arguments, and the runtime.
 
-    A plain AssistantAgent runs handoffs outside its workbench, and hands off whatever their result.
-    The two overrides below are of AutoGen 0.7's internals.
+    Each use of AutoGen's private names mends a bug, which tests/test_patches.py shows on a plain agent.
     """
 
     def __init__(
@@ -40,7 +39,7 @@ class GatedAssistantAgent(AssistantAgent):
         everything = [*(transfer.handoff_tool for transfer in transfers), *(tools or ()), *workbenches]
         gated = GatedWorkbench(runtime, name, everything, timeout=tool_timeout)
         super().__init__(name, model_client, workbench=gated, handoffs=list(transfers) or None, **options)
-        self._handoff_tools = []  # The workbench offers them now.
+        self._handoff_tools = []  # AutoGen would run them outside the workbench, which offers them now.
 
     @staticmethod
     async def _execute_tool_call(  # type: ignore[override]
@@ -49,6 +48,7 @@ class GatedAssistantAgent(AssistantAgent):
         cancellation_token: CancellationToken,
         **_: Any,
     ) -> Executed:
+        # AutoGen's own hangs on arguments that are nested too deeply for `json.loads`.
         result = await workbench[0].send(tool_call, cancellation_token)
         return tool_call, FunctionExecutionResult(
             content=result.to_text(), name=tool_call.name, call_id=tool_call.id, is_error=result.is_error
@@ -58,6 +58,7 @@ class GatedAssistantAgent(AssistantAgent):
     def _check_and_handle_handoff(  # type: ignore[override]
         model_result: CreateResult, executed_calls_and_results: list[Executed], **others: Any
     ) -> Response | None:
+        # AutoGen hands off even if the call failed.
         succeeded = [call for call, result in executed_calls_and_results if not result.is_error]
         return AssistantAgent._check_and_handle_handoff(
             model_result.model_copy(update={"content": succeeded}), executed_calls_and_results, **others

@@ -140,9 +140,9 @@ class SharedBreakers:
         def step(circuit: Circuit, now: float) -> tuple[Circuit, None]:
             if error is not None:
                 return circuit.fail(permit, now, self._settings, error, source), None
-            return circuit.succeed(permit, now, self._settings) if succeeded else circuit.set_turn(
-                permit, now
-            ), None
+            if succeeded:
+                return circuit.succeed(permit, now, self._settings), None
+            return circuit.set_turn(permit, now), None
 
         # Every admission refreshes last_seen, so the usual success costs no request.
         if error is not None or permit.is_probe or (succeeded and not self._store.last_seen[name].is_clean):

@@ -117,11 +117,9 @@ class Circuit(BaseModel):
 
     def set_turn(self, permit: Permit, until: float) -> Self:
         """Extend a prober's turn, or end it when its call said nothing about the service's health."""
-        return (
-            self
-            if self._is_stale(permit) or not permit.is_probe
-            else self.model_copy(update={"probe_at": until})
-        )
+        if self._is_stale(permit) or not permit.is_probe:
+            return self
+        return self.model_copy(update={"probe_at": until})
 
     def hold(self, now: float, settings: BreakerSettings, reason: str) -> Self:
         return self._run(CircuitBreaker.open, now, settings, reason, held=True, hold_reason=reason)

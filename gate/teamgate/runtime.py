@@ -13,6 +13,7 @@ from autogen_core import (
     MessageContext,
     SingleThreadedAgentRuntime,
 )
+from opentelemetry.trace import TracerProvider
 
 from teamgate.gate import ToolGate
 
@@ -23,14 +24,19 @@ warnings.filterwarnings("ignore", "Intervention handler on_response returned Non
 
 
 class GatedRuntime(SingleThreadedAgentRuntime):
-    """`async with` starts it, and on the way out cancels whatever still runs on it."""
+    """`async with` starts it, and on the way out cancels whatever still runs on it.
 
-    def __init__(self, gate: ToolGate) -> None:
-        super().__init__(intervention_handlers=[_Settling(gate, lambda: self._message_queue.task_done())])
+    Each use of AutoGen's private names mends a hang, which tests/test_patches.py shows on a plain runtime.
+    """
+
+    def __init__(self, gate: ToolGate, *, tracer_provider: TracerProvider | None = None) -> None:
+        settling = _Settling(gate, lambda: self._message_queue.task_done())
+        super().__init__(intervention_handlers=[settling], tracer_provider=tracer_provider)
         self.gate = gate
 
     @property
     def is_running(self) -> bool:
+        # AutoGen takes a message while it is stopped, and leaves the sender waiting.
         return self._run_context is not None
 
     async def __aenter__(self) -> Self:

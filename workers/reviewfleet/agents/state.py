@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from opentelemetry.trace import NoOpTracerProvider
+
 from reviewfleet.agents.candidates import Candidates
 from reviewfleet.agents.guards import Guards
 from reviewfleet.agents.manifest import Agent
@@ -64,7 +66,9 @@ class Review:
         self.trail = trail
         self.guards = Guards(self.manifest.agents, availability, trail)
         # One runtime for each review: teams that share one leak, and slow each other down.
-        self.runtime = GatedRuntime(ToolGate(registry.policy, on_verdict=trail.verdict))
+        gate = ToolGate(registry.policy, on_verdict=trail.verdict)
+        # AutoGen's spans would quote records.
+        self.runtime = GatedRuntime(gate, tracer_provider=NoOpTracerProvider())
         names = [agent.name for agent in self.manifest.agents]
         self.candidates = Candidates(record, self.manifest.exclusions, names, trail, self.shown)
         self.conversation: list[Utterance] = []

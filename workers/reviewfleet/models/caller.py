@@ -28,6 +28,9 @@ ROUNDS = 8  # Failing this often while the breaker stays closed is the record's 
 LONGEST_BACKOFF = 1.2  # Seconds.
 ROUNDS_BEFORE_HALVING = 3  # For a pack, when the model is answering others.
 SHUN = 30.0  # Seconds that a model with a rejected key is passed over, if there is another.
+_AT_ONCE = stamina.AsyncRetryingCaller(
+    attempts=None, timeout=None, wait_max=0
+)  # The limiter does the waiting.
 
 
 class Waiter(Protocol):
@@ -139,17 +142,20 @@ class Caller:
     async def _call_patiently(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
         """A 429 sends the call back to the limiter, unless the model has given nobody more for `max_wait`."""
         began = time.monotonic()
-        while True:
-            try:
-                completion = await self._call(model, prompt, job)
-                self._clear_refusal(model)
-                return completion
-            except ModelError as error:
-                if error.fault == Fault.SETUP:
-                    self._shun(model, error)
-                starved = time.monotonic() - max(began, self._liveness[model.account].last_success)
-                if error.fault != Fault.RATE_LIMIT or starved > self._max_wait:
-                    raise
+
+        def is_worth_waiting(error: BaseException) -> bool:
+            if not (isinstance(error, ModelError) and error.fault == Fault.RATE_LIMIT):
+                return False
+            return time.monotonic() - max(began, self._liveness[model.account].last_success) <= self._max_wait
+
+        try:
+            completion = await _AT_ONCE(is_worth_waiting, self._call, model, prompt, job)
+        except ModelError as error:
+            if error.fault == Fault.SETUP:
+                self._shun(model, error)
+            raise
+        self._clear_refusal(model)
+        return completion
 
     async def _call(self, model: Model, prompt: Prompt, job: Waiter) -> Completion:
         if self._breakers.known_refusal(model.breaker):  # Don't wait for a turn just to be refused.
@@ -159,10 +165,8 @@ class Caller:
         if model not in self._limiters:
             self._limiters[model] = Limiter(model, self._rates)
         limiter = self._limiters[model]
-        tokens = (
-            SHORT_REPLY  # A guess, corrected when the call returns.
-            + sum(len(str(message.content)) for message in prompt.messages) // CHARACTERS_PER_TOKEN
-        )
+        size = sum(len(str(message.content)) for message in prompt.messages)
+        tokens = size // CHARACTERS_PER_TOKEN + SHORT_REPLY  # A guess, corrected when the call returns.
         async with limiter.turn(job.rank, tokens, job.held()) as turn:
             used = 0
             try:

@@ -6,44 +6,42 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from flower import urls
-from flower.app import Flower
+from tornado.httputil import HTTPServerRequest
 from tornado.web import RedirectHandler, url
 
 from reviewfleet.config import fleet_url, load_config
 from reviewfleet.errors import ConfigError
 from reviewfleet.fleet.celery.app import build_app
-from reviewfleet.fleet.dashboard.access import harden_handlers
+from reviewfleet.fleet.dashboard.access import Misdirected, NoFraming, is_misdirected, may_act
 from reviewfleet.fleet.dashboard.actions import CancelJob, ChangeBreaker, ShutDownWorker
+from reviewfleet.fleet.dashboard.hooks import ExtendedFlower
 from reviewfleet.fleet.dashboard.jobs import JobPage, JobsPage
 from reviewfleet.fleet.dashboard.metrics import FleetMetrics
 from reviewfleet.fleet.dashboard.pages import Page, QueueLengths, WorkerPage, WorkersPage
 from reviewfleet.fleet.dashboard.reader import Reader
-from reviewfleet.fleet.dashboard.redaction import redact
-from reviewfleet.fleet.dashboard.templating import Templates
 from reviewfleet.fleet.queues import open_store, worker_queue
 from reviewfleet.store.constants import FLEET_QUEUE
+
+
+class _Dashboard(ExtendedFlower):
+    def find_handler(self, request: HTTPServerRequest, **others: Any) -> Any:
+        if is_misdirected(self.options, request):
+            return self.get_handler_delegate(request, Misdirected)
+        return super().find_handler(request, **others)
 
 
 def run_flower(options: Any, on_ready: Callable[[str], None]) -> None:
     """Serve until told to stop. `on_ready` is given the address to visit."""
     queue = FLEET_QUEUE if fleet_url() else worker_queue(load_config(None))
     store = open_store(may_be_down=True)  # That is when it is needed most, and its pages say so.
-    harden_handlers()
-    urls.handlers[:] = _routes(urls.handlers)
     try:
-        flower = Flower(
-            capp=build_app(store.connection.address, queue),
-            options=options,
-            reader=Reader(store, queue),
-            template_loader=Templates(urls.settings["template_path"]),
-            **urls.settings,
-        )
+        app = build_app(store.connection.address, queue)
+        flower = _Dashboard(_routes(), capp=app, options=options, reader=Reader(store, queue))
+        if may_act(options):
+            flower.add_transform(NoFraming)
         if options.url_prefix:
             home = {"url": f"/{options.url_prefix}/", "permanent": False}
             flower.add_handlers(".*", [(re.escape(f"/{options.url_prefix}"), RedirectHandler, home)])
-        record = flower.inspector._on_update
-        flower.inspector._on_update = lambda worker, method, reply: record(worker, method, redact(reply))
         on_ready(_listen(flower, options))
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
@@ -53,9 +51,8 @@ def run_flower(options: Any, on_ready: Callable[[str], None]) -> None:
         store.close()
 
 
-def _routes(flowers: list[Any]) -> list[Any]:
-    """Ours first: the first match wins, and Flower's last one matches everything."""
-    ours = [
+def _routes() -> list[Any]:
+    return [
         url("/", WorkersPage, {"board": "overview", "tab": "overview"}, name="main"),
         url("/workers", WorkersPage, {"board": "workers", "tab": "workers"}, name="workers"),
         url("/worker/(.+)", WorkerPage, {"board": "workers", "tab": "workers"}, name="worker"),
@@ -71,8 +68,6 @@ def _routes(flowers: list[Any]) -> list[Any]:
         url("/api/queues/length", QueueLengths),
         url("/metrics", FleetMetrics),
     ]
-    replaced = {route.name for route in ours if route.name}
-    return [*ours, *(route for route in flowers if getattr(route, "name", None) not in replaced)]
 
 
 def _listen(flower: Any, options: Any) -> str:

@@ -1,7 +1,7 @@
-"""Keeps AutoGen's own spans out of a review. They hold messages and errors that quote records.
+"""Keeps AutoGen's spans of agents and tools out of a review. They hold errors that quote records.
 
-AutoGen writes them to the global provider, and its spans for agents and tools have no switch. So the two names
-through which it finds that provider are replaced. Outside a review they give what they always did.
+AutoGen writes them to the global provider, and unlike its runtime's they have no switch. So the name through which
+it finds that provider is replaced. Outside a review it gives what it always did.
 """
 
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from autogen_core._telemetry import _genai, _tracing
+from autogen_core._telemetry import _genai
 from opentelemetry import trace
 
 from reviewfleet.fleet.tracing.provider import programs_provider
@@ -21,7 +21,6 @@ _in_review = ContextVar("in_review", default=False)
 def autogen_muted() -> Iterator[None]:
     """It holds for the tasks that are started inside, too."""
     if programs_provider():
-        vars(_tracing)["get_tracer_provider"] = _provider
         vars(_genai)["trace"] = _TraceModule()
     token = _in_review.set(True)
     try:
@@ -30,13 +29,9 @@ def autogen_muted() -> Iterator[None]:
         _in_review.reset(token)
 
 
-def _provider() -> trace.TracerProvider:
-    return trace.NoOpTracerProvider() if _in_review.get() else trace.get_tracer_provider()
-
-
 class _TraceModule:
     def get_tracer(self, name: str) -> trace.Tracer:
-        return _provider().get_tracer(name)
+        return trace.NoOpTracer() if _in_review.get() else trace.get_tracer(name)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(trace, name)
