@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from reviewfleet.catalogue.cells import Cell, cells
+from reviewfleet.catalogue.cells import Cell, Row, cells, rows
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks.common.protected import sparing_links_and_code
 from reviewfleet.findings.finding import Finding
+
+S = TypeVar("S")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -16,14 +19,20 @@ class Context:
     words: frozenset[str] = frozenset()  # The curator's own, in lower case.
     schema: dict[str, Any] | None = None  # The curator's JSON Schema.
     may_be_untyped: bool = False  # The record may be from a file, such as CSV, that has only text.
-    _last: list[tuple[object, list[Cell]]] = field(default_factory=lambda: [(None, [])], compare=False)
+    _last: dict[object, tuple[object, Any]] = field(default_factory=dict, compare=False)
+
+    def once(self, work: Callable[[S], T], subject: S) -> T:
+        """What `work` makes of a record or of its cells, worked out once for all rules."""
+        last = self._last.get(work)
+        if last is None or last[0] is not subject:
+            last = self._last[work] = subject, work(subject)
+        return cast(T, last[1])
 
     def cells(self, record: dict[str, Any]) -> list[Cell]:
-        """The record's filled values, listed once for all rules."""
-        last = self._last[0]
-        if last[0] is not record:
-            last = self._last[0] = record, cells(record)
-        return last[1]
+        return self.once(cells, record)
+
+    def rows(self, record: dict[str, Any]) -> list[Row]:
+        return self.once(rows, self.cells(record))
 
 
 @dataclass(frozen=True)

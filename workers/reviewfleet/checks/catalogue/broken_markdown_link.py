@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from reviewfleet.checks.common.texts import texts_of
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.edits import Edit, applied
 from reviewfleet.findings.finding import Finding
-from reviewfleet.records.paths import leaves
 
 _TEXT = r"\[[^\[\]]{0,300}[^\W\d][^\[\]]{0,300}\]"  # With a letter: "[3] (https://…)" is a citation.
 _ADDRESS = r"https?://[^\s()\[\]]{1,2000}+"
@@ -26,8 +26,8 @@ _REPAIRS = {re.compile(pattern): repair for pattern, repair in _BROKEN.items()}
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
-    for steps, text in leaves(record):
-        if not (isinstance(text, str) and "]" in text):
+    for steps, text in context.once(texts_of, record):
+        if "]" not in text:
             continue
         changes: list[Edit] = []
         prose = _CODE.sub(lambda code: "`" * len(code[0]), text)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from reviewfleet.catalogue.agreements import LONGEST_SHORT, Agreement, AgreementIndex, names_a_value, spaced
-from reviewfleet.catalogue.cells import Row, rows
+from reviewfleet.catalogue.cells import Row
 from reviewfleet.catalogue.fields import FieldStats, words
 from reviewfleet.catalogue.index import Index
 from reviewfleet.catalogue.shapes import says_something
@@ -20,9 +20,7 @@ from reviewfleet.findings.finding import Evidence, Finding
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     agreements = context.index.agreements
     for row in (
-        rows(context.cells(record))
-        if agreements.repeats or agreements.mentions or agreements.partners
-        else ()
+        context.rows(record) if agreements.repeats or agreements.mentions or agreements.partners else ()
     ):
         short = {
             name: cell

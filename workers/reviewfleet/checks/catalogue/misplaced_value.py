@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.catalogue.cells import Cell, rows
+from reviewfleet.catalogue.cells import Cell
 from reviewfleet.catalogue.fields import FieldIndex, FieldStats
 from reviewfleet.checks.common.counts import known_cells, other_field, quoted
 from reviewfleet.checks.rule import Context
@@ -25,7 +25,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
         and field.count(cell.text) <= 2
         and (home := _home(cell, field, context.index.fields))
     }
-    for row in rows(context.cells(record)) if strays else ():
+    for row in context.rows(record) if strays else ():
         moved = [strays[cell.steps] for cell in row.values() if cell.steps in strays]
         for cell, home in moved:
             yield _stray(cell, home, fields)

@@ -110,8 +110,9 @@ def _reworded(text: str, field: FieldStats) -> Variant | None:
     near = [
         spellings[each]
         for outline in _outlines(text)
+        if outline in alike
         for each, _, _ in process.extract(
-            folded(text), alike.get(outline, []), scorer=OSA.distance, score_cutoff=12, limit=10
+            folded(text), alike[outline], scorer=OSA.distance, score_cutoff=12, limit=10
         )
     ]
     for usual in sorted(near, key=field.count, reverse=True):

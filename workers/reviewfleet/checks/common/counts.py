@@ -1,6 +1,5 @@
 """What the rules that compare a record with its catalogue have in common."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from reviewfleet.catalogue.cells import Cell
@@ -11,16 +10,18 @@ from reviewfleet.findings.finding import Evidence
 from reviewfleet.records.paths import format_path
 
 
-def known_cells(record: dict[str, Any], context: Context) -> Iterator[tuple[Cell, FieldStats]]:
+def known_cells(record: dict[str, Any], context: Context) -> list[tuple[Cell, FieldStats]]:
     """The record's values that say something, in fields that other records have too."""
-    if fields := context.index.fields.by_name:
-        for cell in context.cells(record):
-            if (
-                cell.field in fields
-                and says_something(cell.text)
-                and cell.text[:100].lower() not in context.words
-            ):
-                yield cell, fields[cell.field]
+    fields, words = context.index.fields.by_name, context.words
+    return [
+        (cell, fields[cell.field])
+        for cell in (context.once(_telling, context.cells(record)) if fields else ())
+        if cell.field in fields and not (words and cell.text[:100].lower() in words)
+    ]
+
+
+def _telling(cells: list[Cell]) -> list[Cell]:
+    return [cell for cell in cells if says_something(cell.text)]
 
 
 def quoted(text: str) -> str:

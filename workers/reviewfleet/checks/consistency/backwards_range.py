@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from reviewfleet.checks.common.keys import key_words, objects
+from reviewfleet.checks.common.texts import texts_of
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
-from reviewfleet.records.paths import Steps, format_path, leaves
+from reviewfleet.records.paths import Steps, format_path
 
 _YEARS = re.compile(
     r"((?:19|20)\d\d)( ?[-–] ?| to | and | until | through )((?:19|20)\d\d)(?![\w/%-]|[.,]\d)"
@@ -32,8 +33,8 @@ _DATED = frozenset(["date", "year", "period", "time", "temporal", "coverage"])
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     for steps, node in objects(record):
         yield from _in_pairs(steps, node)
-    for steps, value in leaves(record):
-        if isinstance(value, str) and (finding := _in_text(steps, value)):
+    for steps, value in context.once(texts_of, record):
+        if finding := _in_text(steps, value):
             yield finding
 
 

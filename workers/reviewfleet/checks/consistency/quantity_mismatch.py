@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from reviewfleet.catalogue.agreements import LEAST_COMPARED, Agreement, AgreementIndex
-from reviewfleet.catalogue.cells import Cell, rows
+from reviewfleet.catalogue.cells import Cell
 from reviewfleet.catalogue.quantities import LONGEST, statements
 from reviewfleet.checks.common.counts import other_field, replaced
 from reviewfleet.checks.rule import Context
@@ -28,7 +28,7 @@ _DATED_FOLDER = re.compile(r"/\d{4}[/-]\d\d/")
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     agreements = context.index.agreements
-    for row in rows(context.cells(record)):
+    for row in context.rows(record):
         stating: defaultdict[tuple[str, int], list[Cell]] = defaultdict(list)
         for name, cell in row.items():
             for topic in statements(cell.text) if len(cell.text) <= LONGEST else ():

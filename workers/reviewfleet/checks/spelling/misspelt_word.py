@@ -16,7 +16,6 @@ from reviewfleet.checks.english.broken_words import broken_words
 from reviewfleet.checks.english.prose import Surroundings, surroundings
 from reviewfleet.checks.english.typo_candidates import (
     SHORTEST,
-    TRUSTED,
     Candidate,
     candidates,
     likelier_words,
@@ -36,7 +35,7 @@ _USUAL_VALUE = 3  # Records that hold a word as a whole value, for it to be a co
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     texts, names = [], own_keys(record)
-    for passage in passages(record):
+    for passage in context.once(passages, record):
         if field_kinds.names_data(passage.keys, passage.text):
             names.add(passage.text)
         elif not field_kinds.is_code(passage.keys, passage.text):
@@ -57,9 +56,8 @@ class _Reader:
         # An uncommon word that the record repeats is one of its subjects.
         self._suspects = vocabulary.terms.union(
             word
-            for word, uses in vocabulary.uses.items()
-            if uses <= 2
-            and known.get(word, 0) < TRUSTED
+            for word in vocabulary.untrusted
+            if vocabulary.uses[word] <= 2
             and SHORTEST <= len(word) <= LONGEST_WORD
             and (word not in known or likelier_words(word))
         ).difference(vocabulary.accepted)

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
-from reviewfleet.checks.common.texts import Passage
+from reviewfleet.checks.common.texts import Passage, texts_of
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
-from reviewfleet.records.paths import leaves
 
 _SCHEME = re.compile(
     r"(?<![\w/=+.-])(?:(?:https?://)+(https?://)|([htps]{3,7})://|(https?)(?:;?//|::+//|:/|:///)(?=[\w-]+\.\w))"
@@ -21,7 +20,7 @@ _LIKE_HTTP = re.compile(r"(?:h+t+|tt|th?t)(?:p+s*|sp|pts?)")
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     # A link is the same in every language.
-    fields = [(steps, text) for steps, text in leaves(record) if isinstance(text, str) and "/" in text]
+    fields = [(steps, text) for steps, text in context.once(texts_of, record) if "/" in text]
     return findings(each for steps, text in fields for each in _mistyped(Passage(steps, text, text)))
 
 

@@ -47,7 +47,8 @@ _MEANT_TWICE = frozenset(
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
-    return findings(each for passage in passages(record) if " " in passage.text for each in _repeats(passage))
+    spaced = (passage for passage in context.once(passages, record) if " " in passage.text)
+    return findings(each for passage in spaced for each in _repeats(passage))
 
 
 @cached_by_text

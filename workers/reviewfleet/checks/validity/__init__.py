@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from reviewfleet.checks.common.texts import texts_of
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
-from reviewfleet.records.paths import Steps, leaves
+from reviewfleet.records.paths import Steps
 
 Problem = tuple[
     str, str | None
@@ -18,12 +19,8 @@ def in_each_text(
     """Makes a rule of a function that judges one text."""
 
     def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
-        for steps, text in leaves(record):
-            if (
-                isinstance(text, str)
-                and text.lower() not in context.words
-                and (found := problem_in(steps, text))
-            ):
+        for steps, text in context.once(texts_of, record):
+            if (found := problem_in(steps, text)) and text.lower() not in context.words:
                 yield Finding(steps, found[0], current=text, suggestion=found[1] or None, severity=3)
 
     return find

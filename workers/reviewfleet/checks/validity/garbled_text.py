@@ -3,14 +3,19 @@
 Example: "cafÃ©" for "café".
 """
 
+from reviewfleet.checks.common.caching import cached_by_text
 from reviewfleet.checks.validity import Problem, in_each_text
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.text import ungarbled
 
+_ungarbled = cached_by_text(ungarbled)
+
 
 @in_each_text
 def find(steps: Steps, text: str) -> Problem | None:
-    if (repaired := ungarbled(text)) != text:
+    if text.isascii():
+        return None
+    if (repaired := _ungarbled(text)) != text:
         return "The text was decoded with the wrong character encoding.", repaired
     if "\ufffd" in text:
         issue = "The text holds U+FFFD, which marks a character lost in decoding. Restore it from the source."
