@@ -3,12 +3,13 @@ import json
 import pytest
 
 from reviewfleet.curation.apply import File, json_patches, plan_file, plan_unseen, rewrite
-from reviewfleet.curation.decisions import Decision, read_all
-from reviewfleet.curation.rejections import rejected_marks
-from reviewfleet.evaluation.decided import case_from
+from reviewfleet.curation.decisions import read_all
+from reviewfleet.evaluation.cases import case_from
+from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.record import Record
+from reviewfleet.store.migrations.files_decisions import rejected_marks
 from reviewfleet.store.migrations.files_marks import is_rejected
 
 TEXT = "Teh rate in 2010"

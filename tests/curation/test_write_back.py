@@ -9,8 +9,8 @@ import pytest
 
 from reviewfleet import InputError
 from reviewfleet.curation.copies import Copies
-from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.write_back import WriteBack
+from reviewfleet.findings.decision import Decision
 from reviewfleet.records.own_files import COPIES_LIST
 
 pytestmark = pytest.mark.usefixtures("clean_environment")

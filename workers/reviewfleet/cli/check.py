@@ -16,10 +16,8 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index, build_index
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.cli import console, options
-from reviewfleet.cli.baseline import known_marks
 from reviewfleet.cli.console import say
-from reviewfleet.cli.decide import say_unconfirmed
-from reviewfleet.cli.unchecked import say_unchecked
+from reviewfleet.cli.notices import known_marks, say_unchecked, say_unconfirmed
 from reviewfleet.config import load_config
 from reviewfleet.curation.baseline import read_baseline
 from reviewfleet.curation.ledger import NAME, Ledger
@@ -147,14 +145,10 @@ def _read(
     entries = list(read_records(list(files.values()), encoding, two_columns)) if named else []
     entries = with_keys(entries, project_folder())
     context = {file for path, file in files.items() if path not in named}
-    pages = [entry for entry in entries if isinstance(entry, Page) and _file(entry) in context]
+    pages = [entry for entry in entries if isinstance(entry, Page) and entry.file in context]
     console.say_pages(pages, "The context has")
-    entries = [entry for entry in entries if not (isinstance(entry, Page) and _file(entry) in context)]
-    return entries, [entry for entry in entries if _file(entry) not in context]
-
-
-def _file(entry: Entry) -> str:
-    return entry.source.file if entry.source else ""
+    entries = [entry for entry in entries if not (isinstance(entry, Page) and entry.file in context)]
+    return entries, [entry for entry in entries if entry.file not in context]
 
 
 def _leave_out(result: Checked, marks: frozenset[str]) -> int:
@@ -167,7 +161,7 @@ def _leave_out(result: Checked, marks: frozenset[str]) -> int:
 
 
 def _locate(results: Iterable[Checked], encoding: str | None, two_columns: str | None) -> None:
-    for file, alike in groupby((each for each in results if each.shown), lambda each: _file(each.record)):
+    for file, alike in groupby((each for each in results if each.shown), lambda each: each.record.file):
         locator = Locator(file, encoding, two_columns)
         for result in alike:
             result.locate(locator)

@@ -7,6 +7,7 @@ from enum import StrEnum
 from rich.console import Console, RenderableType
 
 from reviewfleet.records.formats.pages import Page
+from reviewfleet.records.record import BadRecord
 from reviewfleet.report.terminal import json_text, plain
 
 FINDINGS_FOUND, BAD_USAGE, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
@@ -38,8 +39,11 @@ def print_json(items: Iterable[object], form: Format) -> None:
             print(json_text(item))
 
 
+def first_error(records: Sequence[BadRecord]) -> str:
+    return records[0].error + (f" (and {len(records) - 1:,} more)" if len(records) > 1 else "")
+
+
 def say_pages(pages: Sequence[Page], covers: str) -> None:
     """For figures that would otherwise pass for those of a whole catalogue."""
     if pages:
-        more = f" (and {len(pages) - 1:,} more)" if len(pages) > 1 else ""
-        say(f"{covers} only the saved records. {pages[0].error}{more}", "yellow")
+        say(f"{covers} only the saved records. {first_error(pages)}", "yellow")

@@ -8,19 +8,16 @@ from typing import Annotated
 from typer import Argument
 
 from reviewfleet.cli.console import say
-from reviewfleet.curation.decisions import read_all
-from reviewfleet.curation.importing import is_format_1
+from reviewfleet.cli.notices import MAX_DISPUTES
+from reviewfleet.curation.decisions import decides_whole_findings, read_all
 from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.curation.merging import merge
 from reviewfleet.curation.project import project_folder
-from reviewfleet.curation.rejections import rejected_marks
 from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError
-from reviewfleet.findings.subjects import Found
 from reviewfleet.records.record import Record
 from reviewfleet.report.terminal import counted
-
-MAX_DISPUTES = 10
+from reviewfleet.store.migrations.files_decisions import rejected_marks
 
 
 def decide(
@@ -36,7 +33,7 @@ def decide(
 
 def rejections(files: Sequence[Path], records: Sequence[Record], roster: Roster) -> tuple[Ledger, list[str]]:
     """The project's decisions with those of `files`, and the marks of what they reject."""
-    ledger, older = Ledger.load(), [path for path in files if is_format_1(path)]
+    ledger, older = Ledger.load(), [path for path in files if decides_whole_findings(path)]
     merge(ledger, [path for path in files if path not in older])
     say_disputes(ledger.place(roster))
     marks, vague = rejected_marks(read_all(older), records)
@@ -54,17 +51,6 @@ def give_keys(roster: Roster) -> None:
     if any(roster.fitting(each.identity) for each in by_label):
         with suppress(InputError), Ledger.changing() as ledger:  # The project may be read-only.
             ledger.place(roster)
-
-
-def say_unconfirmed(ledger: Ledger, found: Found) -> None:
-    sentences = ledger.to_confirm(found)
-    for sentence in sentences[:MAX_DISPUTES]:
-        say(f"{sentence}.", "yellow")
-    if len(sentences) > MAX_DISPUTES:
-        say(
-            f"{len(sentences) - MAX_DISPUTES:,} more decisions need confirming. The board shows them.",
-            "yellow",
-        )
 
 
 def say_disputes(ledger: Ledger) -> None:

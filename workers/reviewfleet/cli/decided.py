@@ -8,17 +8,18 @@ from typer import Exit
 from reviewfleet.cli.console import INCOMPLETE, say
 from reviewfleet.cli.jobs import find_target, report_missing
 from reviewfleet.curation.accepted import accepted, disputed, files_of, rejected, unreviewed
-from reviewfleet.curation.decisions import Decision, read_all, read_decisions
-from reviewfleet.curation.importing import is_format_1
-from reviewfleet.curation.ledger import NAME, Ledger
-from reviewfleet.curation.merging import contested, merge, rejections_in
+from reviewfleet.curation.decisions import contested, decides_whole_findings, read_all, read_decisions
+from reviewfleet.curation.ledger import NAME, Entry, Ledger
+from reviewfleet.curation.merging import merge
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError
+from reviewfleet.findings.decision import Decision
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.report.files import findings_of
 from reviewfleet.report.terminal import counted
 from reviewfleet.store import Store
+from reviewfleet.store.migrations.files_decisions import ledger_lines
 from reviewfleet.store.origins import latest_batch
 from reviewfleet.store.views import BatchView
 
@@ -46,14 +47,15 @@ def find_batch(store: Store, name: str | None, root: Path = Path()) -> BatchView
 
 def read_decided(paths: list[Path], batch: str | None = None, root: Path = Path()) -> Decided:
     """With no `paths`, they are the project's. Only files of format 1 need no batch."""
-    ledgers = [path for path in paths if not is_format_1(path)]
+    ledgers = [path for path in paths if not decides_whole_findings(path)]
     older = [path for path in paths if path not in ledgers]
     # The decisions of the folder that was reviewed come before those of any other.
     project = project_folder(root)
     own = next((each / NAME for each in (project, project_folder()) if (each / NAME).exists()), None)
     ledger = Ledger.load(own)  # It disputes what named files accept, but adds no fix to theirs.
     named = Ledger(merge(ledger, ledgers)) if paths else None
-    files = [each.source.file for path in older for each in read_decisions(path) if each.source]
+    listed = [(str(path), each) for path in older for each in read_decisions(path)]
+    files = [each.source.file for _, each in listed if each.source]
     decided = read_all(older)
     left = contested(decided, ledger, older)
     for dispute in left.values():
@@ -65,7 +67,12 @@ def read_decided(paths: list[Path], batch: str | None = None, root: Path = Path(
         return Decided(decided, files)
     if not paths and not own:
         raise InputError(f"there is no {project / NAME}; decide with `reviewfleet board`, or name a file")
-    ledger.add(entry for path in older for entry in rejections_in(path))
+    ledger.add(
+        Entry(**line)
+        for name, each in listed
+        if each.decision == "reject"
+        for line in ledger_lines(each, name)
+    )
     store = open_store()
     found = find_batch(store, batch, root)
     jobs = [job.with_possible() for job in findings_of(store, found)]

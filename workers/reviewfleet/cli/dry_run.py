@@ -5,7 +5,7 @@ from typing import Any
 
 from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import build_index
-from reviewfleet.cli.console import Format, say, say_pages
+from reviewfleet.cli.console import Format, first_error, say, say_pages
 from reviewfleet.cli.workers import Workers
 from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.record import BadRecord, Record
@@ -48,20 +48,11 @@ def print_estimate(
                 f"in {'up to a day for each round of calls' if spec.batch_api else _duration(cost.seconds)}"
             )
     else:
-        print(
-            json_text(
-                {
-                    "records": len(records),
-                    **counts,
-                    **({"partial_lists": len(pages)} if pages else {}),
-                    "if_clean": _to_json(least),
-                    "if_findings": _to_json(most),
-                }
-            )
-        )
+        counts |= {"partial_lists": len(pages)} if pages else {}
+        costs = {"if_clean": _to_json(least), "if_findings": _to_json(most)}
+        print(json_text({"records": len(records), **counts, **costs}))
     if unreadable := [record for record in records if isinstance(record, BadRecord)]:
-        more = f" (and {len(unreadable) - 1:,} more)" if len(unreadable) > 1 else ""
-        say(f"Unreadable: {unreadable[0].error}{more}", "yellow")
+        say(f"Unreadable: {first_error(unreadable)}", "yellow")
     say_pages(pages, "The estimate covers")
     say(
         f"Nothing was submitted. This assumes {SECONDS_PER_CALL} s a call, four characters a token, and no tool calls."

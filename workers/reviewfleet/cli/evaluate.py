@@ -1,5 +1,6 @@
 """The commands that measure a team: `eval`, and `cases`, which makes its input from decisions."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -16,9 +17,8 @@ from reviewfleet.cli.decided import read_decided
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import InputError, ReviewError
-from reviewfleet.evaluation.cases import Case, among, read_cases
-from reviewfleet.evaluation.decided import by_field, case_from
-from reviewfleet.evaluation.scores import Run, score
+from reviewfleet.evaluation.cases import Case, among, case_from, read_cases
+from reviewfleet.evaluation.scores import ScoredRun, score
 from reviewfleet.evaluation.siblings import in_packs
 from reviewfleet.evaluation.summary import RATES, compare, summarise
 from reviewfleet.fleet.queues import open_store
@@ -56,9 +56,9 @@ def evaluate(
         raise InputError(
             f"--output {output}: give a new file, in a folder that exists, whose name ends in .json"
         )
-    earlier = Run.read(baseline) if baseline else None
+    earlier = ScoredRun.read(baseline) if baseline else None
     if path.suffix == ".json":
-        run = Run.read(path)
+        run = ScoredRun.read(path)
         run.scores = run.scores[:limit]
     else:
         chosen = read_cases(path)[:limit]
@@ -91,7 +91,10 @@ def cases(
         raise InputError(f"--output {output}: give a new file whose name ends in .jsonl")
     jobs, made, missing = open_store().jobs, [], 0
     decided = read_decided(decisions).decisions
-    for (job_id, path), alike in by_field(decided).items():
+    by_field = defaultdict(list)
+    for decision in decided:
+        by_field[decision.job_id, decision.path].append(decision)
+    for (job_id, path), alike in by_field.items():
         record = jobs.record(job_id)
         steps = resolve(record, path) if record else None
         if record and steps and (case := case_from(record, value_at(record, steps), alike)):
@@ -107,7 +110,9 @@ def cases(
     say(f"Wrote {output}: {counted(len(made), 'case')}.{left_out if missing else ''}")
 
 
-def _run(workers: Workers, spec: Spec, chosen: list[Case], team: str, asked: Options, patience: float) -> Run:
+def _run(
+    workers: Workers, spec: Spec, chosen: list[Case], team: str, asked: Options, patience: float
+) -> ScoredRun:
     if spec.manifest.output != "findings":
         raise InputError("this team gives its own JSON, so it has no findings to score")
     records = [record for case in chosen for record in case.records()]
@@ -115,18 +120,14 @@ def _run(workers: Workers, spec: Spec, chosen: list[Case], team: str, asked: Opt
         profile = workers.submitter.profile or Profile()
         records, packing = in_packs(chosen, asked.catalogue or (), spec, profile)
         asked, team = replace(asked, packing=packing), f"{team}, packs of up to {spec.manifest.pack}"
-    batch = follow(
-        workers,
-        workers.start_batch(spec, records, asked),
-        patience,
-    )
+    batch = follow(workers, workers.start_batch(spec, records, asked), patience)
     if batch.unfinished:
         raise ReviewError(f"{batch.paused}. The same command picks the run up where it was")
     jobs = workers.store.jobs.results(batch)[: 2 * len(chosen)]
     for problem in problems(jobs):
         messages.print(problem, soft_wrap=True)
     scores = [score(*three) for three in zip(chosen, jobs[::2], jobs[1::2], strict=True)]
-    return Run(
+    return ScoredRun(
         team=f"{team}, {spec.preset}, {batch.model}" if batch.model else f"{team}, no model", scores=scores
     )
 

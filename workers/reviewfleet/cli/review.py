@@ -7,22 +7,22 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from reviewfleet.catalogue.index import Index
 from reviewfleet.cli import options
-from reviewfleet.cli.baseline import known_marks
-from reviewfleet.cli.console import INCOMPLETE, Format, say, say_pages
-from reviewfleet.cli.decide import give_keys, rejections, say_unconfirmed
+from reviewfleet.cli.console import INCOMPLETE, Format, first_error, say, say_pages
+from reviewfleet.cli.decide import give_keys, rejections
 from reviewfleet.cli.dry_run import print_estimate
 from reviewfleet.cli.forecast import print_forecast
+from reviewfleet.cli.notices import known_marks, say_unchecked, say_unconfirmed
 from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.overview import add_run
 from reviewfleet.cli.progress import PATIENCE, follow
-from reviewfleet.cli.unchecked import say_unchecked_in_batch
 from reviewfleet.cli.workers import Workers
 from reviewfleet.curation.baseline import read_baseline
 from reviewfleet.curation.history import History
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
-from reviewfleet.errors import InputError
+from reviewfleet.errors import InputError, StoreError
 from reviewfleet.records.formats import MODULES, type_of
 from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.keys import with_keys
@@ -136,7 +136,7 @@ def review(
             catalogue=catalogue if drawn else None,
         )
         batch_id = workers.start_batch(spec, records, asked)
-        say_unchecked_in_batch(spec, records, lambda: workers.store.jobs.index(batch_id))
+        say_unchecked(spec, records, _index_of(workers, batch_id))
         if detach:
             leave_running(batch_id, spec)
             raise Exit(INCOMPLETE if workers.was_cut_short else 0)
@@ -167,6 +167,13 @@ def review(
         raise Exit(status)
 
 
+def _index_of(workers: Workers, batch_id: str) -> Index:
+    try:
+        return Index.model_validate_json(workers.store.jobs.index(batch_id))
+    except StoreError:  # A lone record has none. If Redis lost it, the batch's jobs say so.
+        return Index()
+
+
 def _read(
     paths: list[str], limit: int | None, encoding: str | None, two_columns: str | None
 ) -> list[Record | BadRecord]:
@@ -174,10 +181,9 @@ def _read(
     # One more shows whether the last one is alone in its file.
     entries = list(islice(read_records(paths, encoding, two_columns), limit and limit + 1))
     records = with_keys(entries, project_folder())[:limit]
-    errors = [record.error for record in records if isinstance(record, BadRecord)]
-    if len(errors) == len(records):
-        more = f" (and {len(errors) - 1:,} more)" if len(errors) > 1 else ""
-        raise InputError(f"{errors[0]}{more}" if errors else f"no records in {', '.join(paths)}")
+    bad = [record for record in records if isinstance(record, BadRecord)]
+    if len(bad) == len(records):
+        raise InputError(first_error(bad) if bad else f"no records in {', '.join(paths)}")
     return records
 
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.grouping import as_rewrite
 from reviewfleet.curation.ledger import RETYPED, Entry, Ledger, Standing
 from reviewfleet.errors import InputError
+from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.edits import Edit, applied, edits
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.subjects import Subject, subjects

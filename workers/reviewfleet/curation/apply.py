@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.finder import Finder, Refused
 from reviewfleet.errors import InputError
+from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.edits import edits, merge
 from reviewfleet.findings.proposal import same
 from reviewfleet.records import formats

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from reviewfleet.curation.ledger import GIT_MARKERS
+from reviewfleet.curation.project import json_lines
 from reviewfleet.curation.roster import Identity, Roster
 from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import Found, Subject, subjects_in
 from reviewfleet.records.writing import access_of, write_atomically
-from teamgate.documents import DocumentError, read_text
 
 FORMAT, VERSION = "reviewfleet-baseline", 2
 
@@ -24,7 +23,7 @@ class Known(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     record: str
-    key: str = ""  # Version 1 had only the label.
+    key: str = ""  # Without it, the label names the record.
     path: str
     wrong: str
     right: str | None
@@ -49,22 +48,16 @@ class Passing(NamedTuple):
 def read_baseline(path: Path) -> list[Known]:
     if not path.exists():
         raise InputError(f"--baseline {path}: there is no such file; add --update-baseline to write it")
-    try:
-        lines = read_text(path).split("\n")
-    except DocumentError as error:
-        raise InputError(str(error)) from None
     known, version = [], None
-    for number, line in enumerate(lines, 1):
-        if not line.strip() or line.startswith(GIT_MARKERS):
-            continue
+    for place, fields in json_lines(path, "entry of a baseline"):
         try:
-            if (entry := json.loads(line)).get("format") == FORMAT:
-                version = entry["version"]
+            if fields.get("format") == FORMAT:
+                version = fields["version"]
             else:
-                known.append(Known.model_validate(entry))
-        except (ValueError, KeyError, AttributeError, RecursionError):
-            raise InputError(f"{path}, line {number}: not an entry of a baseline") from None
-        if version not in (None, 1, VERSION):
+                known.append(Known.model_validate(fields))
+        except (ValueError, KeyError, AttributeError):
+            raise InputError(f"{place}: not an entry of a baseline") from None
+        if version not in (None, 1, VERSION):  # Every line of version 1 is one of version 2.
             raise InputError(f"{path} is a baseline of format version {version}; upgrade reviewfleet")
     if known and not version:
         raise InputError(f"{path} is not a baseline, as --update-baseline writes")

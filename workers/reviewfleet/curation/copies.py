@@ -1,6 +1,5 @@
 """The folder of corrected copies. A hidden list says which of its files `apply` wrote; no other is ever deleted."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +10,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError, field_validator
 
 from reviewfleet.curation.originals import set_aside
+from reviewfleet.curation.project import locked
 from reviewfleet.errors import InputError
 from reviewfleet.records.own_files import COPIES_LIST
 from reviewfleet.records.writing import access_of, drafted, write_atomically
@@ -57,13 +57,7 @@ class Copies:
     @contextmanager
     def changing(self, coming: dict[Path, tuple[Path, bytes]]) -> Iterator[None]:
         """The copies to come are listed first, so that a crash leaves none that looks like the user's."""
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            lock = os.open(self.folder, os.O_RDONLY)
-        except OSError as error:
-            raise InputError(f"can't write in {self.folder}: {error.strerror}") from None
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(self.folder):
             self._copies = self._read()
             for copy, (original, content) in coming.items():
                 marks = self._copies[self._name(copy)].sha256 if self.is_own(copy, original) else []
@@ -71,8 +65,6 @@ class Copies:
             self._save()
             yield
             self._save()
-        finally:
-            os.close(lock)
 
     def write(self, copy: Path, original: Path, content: bytes) -> Path | None:
         """Returns the new name of a file that was in the way."""

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from reviewfleet.curation.apply import File, Fix, Plan, plan_file, plan_unseen, rewrite
 from reviewfleet.curation.as_reviewed import AsReviewed, Made, as_reviewed
-from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.originals import check_is_whole
 from reviewfleet.errors import InputError
+from reviewfleet.findings.decision import Decision
 from reviewfleet.records.compression import packed_like, unpacked
 from reviewfleet.records.digests import digest
 from reviewfleet.records.encoding import encoding_of

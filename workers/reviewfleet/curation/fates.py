@@ -43,7 +43,7 @@ class Open(BaseModel):
     subjects: list[Subject]
     value: str  # The digest of its field's value.
     mended: str = ""  # That of its record once it is fixed, if the record is short.
-    times: dict[str, int] = {}  # How often the record said each of its wrong words.
+    times: dict[str, int]  # How often the record said each of its wrong words.
     fate: Fate | None = None  # If a later run has not reported it.
 
 
@@ -118,8 +118,7 @@ def fate_of(finding: Open, record: Reviewed, before: Container[Subject], rejecti
     is_emptied = record.value(first.path) in ("", value_digest(""), value_digest(None))
     if is_emptied and first.right not in (None, "", "null") and str(first.right) not in record.text:
         return Fate.UNREPORTED
-    # Version 1 kept no counts.
-    is_still_said = (0 < finding.times.get(each.wrong, 1) <= record.times(each) for each in finding.subjects)
+    is_still_said = (0 < finding.times[each.wrong] <= record.times(each) for each in finding.subjects)
     return Fate.UNREPORTED if all(is_still_said) else Fate.FIXED
 
 

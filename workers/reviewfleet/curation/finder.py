@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.roster import Identity
+from reviewfleet.findings.decision import Decision
 from reviewfleet.records.digests import record_mark
 from reviewfleet.records.keys import ID, TWIN, features_of, id_keys, is_by_content, split_key
 from reviewfleet.records.paths import Steps, parse_path, value_at

@@ -1,5 +1,6 @@
 """A catalogue's runs, kept in the state folder so that they outlive Redis's retention."""
 
+import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
@@ -8,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from reviewfleet.catalogue.cells import cells, field_name
 from reviewfleet.config import home
@@ -21,11 +22,12 @@ from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.paths import parse_path
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.records.writing import PRIVATE, write_atomically
+from reviewfleet.store.migrations.files import current_history
 
 MAX_FIELDS = 200
 
 
-class Run(BaseModel):
+class RunTotals(BaseModel):
     when: datetime
     batch_id: str
     records: int
@@ -40,12 +42,12 @@ class Run(BaseModel):
 
 class History(BaseModel):
     format: Literal["reviewfleet-history"] = "reviewfleet-history"
-    version: Literal[1, 2] = 2
+    version: Literal[2] = 2
     paths: list[str]
-    runs: list[Run] = []
+    runs: list[RunTotals] = []
     # The rest is of the last run.
     open: list[Open] = []
-    records: dict[str, Identity] = {}  # Those of `open`, by key. Version 1 has labels in place of keys.
+    records: dict[str, Identity] = {}  # Those of `open`, by key.
     files: dict[str, str] = {}  # Where each of those was.
     fixed: list[Subject] = []  # With labels in place of keys, to be shown.
     by_rule: dict[str, int] = {}
@@ -57,10 +59,10 @@ class History(BaseModel):
         """A catalogue is known by the files and folders that it is read from."""
         blank = cls(paths=sorted({str(Path(path).resolve()) for path in paths}))
         try:
-            return cls.model_validate_json(blank.file.read_bytes())
+            return cls.model_validate(current_history(json.loads(blank.file.read_bytes())))
         except FileNotFoundError:
             return blank
-        except (OSError, ValidationError):
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
             raise InputError(
                 f"{blank.file} is no history that this version can read; upgrade, or move it away"
             ) from None
@@ -85,7 +87,7 @@ class History(BaseModel):
         earlier = Counter[tuple[Subject, str]]()
         for finding in self.open:
             first = finding.subjects[0]
-            stored = self.records.get(first.key) or Identity("", first.key)
+            stored = self.records[first.key]
             if (now := successors.get(stored)) and former.setdefault(now.key, first.key) == first.key:
                 key = now.key
             elif len(fits := roster.fitting(stored)) == 1:
@@ -106,7 +108,7 @@ class History(BaseModel):
         seen = {SEEN + each.mark for found in self.open for each in found.subjects}
         return [SEEN, *sorted(seen)] if self.runs else []
 
-    def add_run(self, batch_id: str, records: Sequence[Reviewed], rejections: Container[str]) -> Run:
+    def add_run(self, batch_id: str, records: Sequence[Reviewed], rejections: Container[str]) -> RunTotals:
         found = [each for record in records for each in record.reported()]
         before = {subject for each in self.open for subject in each.subjects}
         lacking = _no_longer_found(self.open, Counter(subject for each in found for subject in each.subjects))
@@ -125,7 +127,7 @@ class History(BaseModel):
         self.records = {key: each for key, each in self.records.items() if key in keys}
         self.files = {key: file for key, file in self.files.items() if key in keys}
         self._count(records, found)
-        run = Run(
+        run = RunTotals(
             when=datetime.now(UTC),
             batch_id=batch_id,
             records=len(records),
@@ -138,7 +140,6 @@ class History(BaseModel):
             unfixed={fate: count for fate, count in news.items() if fate not in (Fate.FIXED, Fate.REJECTED)},
         )
         self.runs.append(run)
-        self.version = 2
         write_atomically(self.file, self.model_dump_json().encode(), PRIVATE)
         return run
 

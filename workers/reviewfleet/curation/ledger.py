@@ -4,7 +4,6 @@ Each line is one person's decision on one edit. Lines are sorted by a digest, so
 in different places and git merges them.
 """
 
-import fcntl
 import getpass
 import json
 import os
@@ -17,20 +16,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from reviewfleet.curation.project import project_folder
+from reviewfleet.curation.project import json_lines, locked, project_folder, validated
 from reviewfleet.curation.roster import Identity, Roster
 from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import EXCEPT, Found, Subject, is_cut, subjects_in
 from reviewfleet.records.writing import access_of, write_atomically
-from teamgate.documents import DocumentError, read_text
 
 NAME = "reviewfleet.decisions"
 HEADER = {"format": "reviewfleet-decisions", "version": 3}
-BY_LABEL = "label:"  # In place of a key, which decisions of version 2 lack.
+BY_LABEL = "label:"  # In place of a key, for a decision that has only its record's label.
 RETYPED = "retyped "  # It opens the `rule` of a decision that replaces all of a finding's edits.
-GIT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 
 def who_decides() -> str:
@@ -124,11 +121,7 @@ class Ledger:
         if path is None:
             own = project_folder() / NAME
             return cls.load(own) if own.exists() else cls()
-        try:
-            lines = read_text(path).split("\n")
-        except DocumentError as error:
-            raise InputError(str(error)) from None
-        return cls(_entries(lines, path))
+        return cls(_entries(path))
 
     @classmethod
     @contextmanager
@@ -138,14 +131,10 @@ class Ledger:
         A new file is no more readable than those that it quotes. After that, sharing it is up to its owner.
         """
         path = project_folder() / NAME
-        folder = os.open(project_folder(), os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+        with locked(project_folder()):
             yield (ledger := cls.load())
             access = None if path.exists() else access_of(quoted, path)
             write_atomically(path, ledger.to_text().encode(errors="backslashreplace"), access)
-        finally:
-            os.close(folder)
 
     def __iter__(self) -> Iterator[Entry]:
         return (entry for by_person in self._entries.values() for entry in by_person.values())
@@ -258,22 +247,9 @@ class Ledger:
         return "".join(f"{line}\n" for line in (json.dumps(HEADER), *map(Entry.to_line, entries)))
 
 
-def _entries(lines: list[str], path: Path) -> Iterator[Entry]:
-    for number, line in enumerate(lines, 1):
-        if not line.strip() or line.startswith(GIT_MARKERS):
-            continue  # Both sides of a conflict in git are decisions, and all of them count.
-        try:
-            fields = json.loads(line)
-            if not (isinstance(fields, dict) and "format" in fields):
-                yield Entry.model_validate(fields)
-            elif fields not in (HEADER, HEADER | {"version": 2}):
-                raise InputError(
-                    f"{path} has format version {fields.get('version')}, not 3; upgrade reviewfleet"
-                )
-        except ValidationError as invalid:
-            first = invalid.errors()[0]
-            raise InputError(
-                f"{path}, line {number}: {'.'.join(map(str, first['loc']))}: {first['msg']}"
-            ) from None
-        except (json.JSONDecodeError, RecursionError):
-            raise InputError(f"{path}, line {number}: not valid JSON; each line is one decision") from None
+def _entries(path: Path) -> Iterator[Entry]:
+    for place, fields in json_lines(path, "decision"):
+        if not (isinstance(fields, dict) and "format" in fields):
+            yield validated(Entry, fields, place)
+        elif fields not in (HEADER, HEADER | {"version": 2}):  # Every line of version 2 is one of version 3.
+            raise InputError(f"{path} has format version {fields.get('version')}, not 3; upgrade reviewfleet")

@@ -1,12 +1,10 @@
 """Replacing a user's own file. It stays the same file in all but content, and nobody's save is lost."""
 
 import ctypes
-import fcntl
 import os
 import signal
 import stat
-import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +14,7 @@ from reviewfleet.records.writing import PRIVATE, attributes, drafted, write_atom
 _CHANGED = "another program saved it meanwhile, so it is left as that program wrote it; apply again"
 _OPEN = "another program has it open, and what that saves could be lost; close it, and apply again"
 _WORKING_FOLDER, _EXCHANGE = -100, 2  # AT_FDCWD and RENAME_EXCHANGE.
+_IS_LINUX = hasattr(os, "listxattr")  # Python has leases and extended attributes nowhere else.
 
 
 def replace_original(path: Path, old: bytes, new: bytes) -> None:
@@ -67,8 +66,10 @@ def _check(path: Path, old: bytes, has_leases: bool) -> None:
 
 def _lease(file: BinaryIO) -> bool:
     """Holds up other writers until the file is closed. False if one has it open already."""
-    if sys.platform != "linux":
+    if not _IS_LINUX:
         return True
+    import fcntl  # Windows has none.
+
     try:
         fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The default signal would end this process.
         fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK if file.writable() else fcntl.F_RDLCK)
@@ -79,8 +80,8 @@ def _lease(file: BinaryIO) -> bool:
 
 def _made_like(draft: Path, target: Path) -> bool:
     """Whether the draft could be given the owner, group, attributes and mode of the file."""
-    if sys.platform != "linux":
-        return False  # Python can't read the attributes there.
+    if not _IS_LINUX:
+        return False
     try:
         found, wanted, own = target.stat(), attributes(target), attributes(draft)
         os.chown(draft, found.st_uid, found.st_gid)
@@ -146,10 +147,9 @@ def _fill(file: BinaryIO, content: bytes) -> None:
 
 
 def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    with suppress(OSError):  # Not every file system can.
+    with suppress(OSError), ExitStack() as opened:  # Not every system can.
+        opened.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
         os.fsync(descriptor)
-    os.close(descriptor)
 
 
 def _backup_of(target: Path) -> Path:

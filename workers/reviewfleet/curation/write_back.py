@@ -8,10 +8,10 @@ from pathlib import Path
 from reviewfleet.curation.as_reviewed import forget_old, remember
 from reviewfleet.curation.copies import Copies, holds, mark
 from reviewfleet.curation.corrections import Correction, corrections
-from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.originals import replace_original
 from reviewfleet.curation.project import COPIES
 from reviewfleet.errors import InputError
+from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.fragments import listed
 from reviewfleet.records.digests import digest
 

@@ -1,19 +1,21 @@
 """Cases: a record, the path of one error in it, and the value before and after its fix."""
 
 import copy
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
+from reviewfleet.curation.apply import agreed_value
+from reviewfleet.curation.finder import Refused
+from reviewfleet.curation.project import json_lines, validated
 from reviewfleet.errors import InputError
+from reviewfleet.findings.decision import Decision
 from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import Steps, format_path, resolve, value_at
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import BadRecord, Record, as_record
-from teamgate.documents import DocumentError, read_text
 
 
 class Case(BaseModel):
@@ -21,9 +23,8 @@ class Case(BaseModel):
     record: dict[str, Any]
     path: str
     wrong: Any
-    right: (
-        Any  # Equal to `wrong` for a field that is right as it is: such a case can only show a false alarm.
-    )
+    # Equal to `wrong` for a field that is right as it is: such a case can only show a false alarm.
+    right: Any
     kind: str = "other"
 
     @property
@@ -42,18 +43,13 @@ class Case(BaseModel):
         """As it stood, and with this one field corrected."""
         corrected = copy.deepcopy(self.record)
         value_at(corrected, self.steps[:-1])[self.steps[-1]] = self.right
-        return Record(as_record(self.record).data, self.id), Record(
-            as_record(corrected).data, f"{self.id} (corrected)"
-        )
+        stood = Record(as_record(self.record).data, self.id)
+        return stood, Record(as_record(corrected).data, f"{self.id} (corrected)")
 
 
 def read_cases(path: Path) -> list[Case]:
-    try:
-        lines = read_text(path).split("\n")
-    except DocumentError as error:
-        raise InputError(str(error)) from None
     # A case given twice is no more evidence than once, and would narrow the intervals.
-    cases = list({case.key: case for case in _parse(lines, path)}.values())
+    cases = list({case.key: case for case in _parse(path)}.values())
     if not cases:
         raise InputError(f"{path} holds no cases")
     return cases
@@ -72,23 +68,29 @@ def among(cases: list[Case], catalogue: str | None) -> list[Record]:
     return [*others, *stood]
 
 
-def _parse(lines: list[str], path: Path) -> Iterator[Case]:
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        place = f"{path}, line {number}"
-        try:
-            fields = json.loads(line)
-            case = Case.model_validate(
-                {"id": f"line {number}", **fields} if isinstance(fields, dict) else fields
-            )
-        except ValidationError as invalid:
-            first = invalid.errors()[0]
-            raise InputError(
-                f"{place}: {'.'.join(map(str, first['loc'])) or 'a case'}: {first['msg']}"
-            ) from None
-        except (ValueError, RecursionError):
-            raise InputError(f"{place}: not valid JSON; a cases file has one JSON object a line") from None
+def case_from(record: dict[str, Any], wrong: Any, decisions: list[Decision]) -> Case | None:
+    """From a curator's decisions on one field. None if their fixes conflict, or need a value."""
+    accepted = [decision for decision in decisions if decision.decision == "accept"]
+    try:
+        right = agreed_value(accepted) if accepted else wrong
+    except Refused:
+        return None
+    first = (accepted or decisions)[0]
+    kind = (first.issue_category or "other").partition(" ")[0].lower() if accepted else "rejected"
+    return Case(
+        id=f"{first.record}: {first.path}",
+        record=record,
+        path=first.path,
+        wrong=wrong,
+        right=right,
+        kind=kind,
+    )
+
+
+def _parse(path: Path) -> Iterator[Case]:
+    for place, fields in json_lines(path, "case"):
+        unnamed = {"id": place.rpartition(", ")[2]}
+        case = validated(Case, unnamed | fields if isinstance(fields, dict) else fields, place)
         if not case.steps:
             raise InputError(f"{place}: the record has no field {case.path!r}")
         if value_at(case.record, case.steps) != case.wrong:

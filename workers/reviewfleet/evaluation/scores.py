@@ -29,14 +29,14 @@ class Score(BaseModel):
     job_ids: tuple[str, str]
 
 
-class Run(BaseModel):
+class ScoredRun(BaseModel):
     format: Literal["reviewfleet-eval"] = "reviewfleet-eval"
     version: Literal[1] = 1
     team: str
     scores: list[Score]
 
     @classmethod
-    def read(cls, path: Path) -> "Run":
+    def read(cls, path: Path) -> "ScoredRun":
         try:
             return cls.model_validate_json(path.read_bytes())
         except OSError as error:

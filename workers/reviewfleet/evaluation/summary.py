@@ -5,13 +5,13 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from reviewfleet.evaluation.scores import Run, Score
+from reviewfleet.evaluation.scores import Score, ScoredRun
 
 RATES = ("found", "fixed", "false_alarm")
 Z = statistics.NormalDist().inv_cdf(0.975)
 
 
-def summarise(run: Run) -> dict[str, Any]:
+def summarise(run: ScoredRun) -> dict[str, Any]:
     kinds = sorted({score.kind for score in run.scores})
     return {
         "team": run.team,
@@ -20,7 +20,7 @@ def summarise(run: Run) -> dict[str, Any]:
     }
 
 
-def compare(baseline: Run, run: Run) -> dict[str, Any]:
+def compare(baseline: ScoredRun, run: ScoredRun) -> dict[str, Any]:
     """On the cases that both have. Only those on which they differ tell them apart."""
     earlier = {score.key: score for score in baseline.scores}
     pairs = [(earlier[score.key], score) for score in run.scores if score.key in earlier]

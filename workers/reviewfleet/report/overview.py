@@ -6,7 +6,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from reviewfleet.curation.fates import WORDS
-from reviewfleet.curation.history import History, Run
+from reviewfleet.curation.history import History, RunTotals
 
 MAX_BARS, MAX_FIXED, MAX_RUNS = 25, 50, 60
 _SERIES = {"open": "#b3261e", "fixed": "#1b7f3b", "rejected": "#5f6368"}
@@ -79,7 +79,7 @@ def _more(count: int) -> str:
     return f"<p>And {count:,} more.</p>" if count > 0 else ""
 
 
-def _chart(runs: Sequence[Run]) -> str:
+def _chart(runs: Sequence[RunTotals]) -> str:
     """Runs are evenly spaced. Fixed findings add up, since each is fixed once."""
     totals = list(accumulate(run.fixed for run in runs))[-MAX_RUNS:]
     runs = runs[-MAX_RUNS:]

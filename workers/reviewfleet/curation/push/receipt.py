@@ -10,11 +10,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from reviewfleet.curation.ledger import who_decides
-from reviewfleet.curation.project import project_folder
+from reviewfleet.curation.project import project_folder, text_of
 from reviewfleet.curation.push.wanted import RecordFixes
 from reviewfleet.errors import InputError
 from reviewfleet.records.writing import PRIVATE, create
-from teamgate.documents import DocumentError, read_text
 
 FORMAT, VERSION = "reviewfleet-receipt", 1
 
@@ -95,11 +94,7 @@ def undoing(path: Path, address: str) -> list[RecordFixes]:
 
 
 def _lines(path: Path) -> list[dict[str, Any]]:
-    try:
-        texts = read_text(path).split("\n")
-    except DocumentError as error:
-        raise InputError(str(error)) from None
-    lines = []
+    texts, lines = text_of(path).split("\n"), []
     for number, text in enumerate(texts, 1):
         try:
             lines += [dict(json.loads(text))] if text.strip() else []

@@ -11,9 +11,9 @@ from pydantic import BaseModel
 from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector
 from reviewfleet.curation.apply import agreed_value
 from reviewfleet.curation.corrections import reviewed_file
-from reviewfleet.curation.decisions import Decision
 from reviewfleet.curation.finder import Finder, Refused
 from reviewfleet.errors import InputError
+from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.proposal import same
 from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import format_path, leaves, parse_path, value_at, value_or_none

@@ -1,0 +1,52 @@
+"""What `check` and `review` both tell the curator: of the baseline, of doubtful decisions, and of what was not checked."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from reviewfleet.agents.spec import Spec
+from reviewfleet.catalogue.index import Index
+from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.checks.unchecked import unchecked
+from reviewfleet.cli.console import say
+from reviewfleet.curation.baseline import Known, passing, write_baseline
+from reviewfleet.curation.ledger import Ledger
+from reviewfleet.curation.roster import Roster
+from reviewfleet.findings.subjects import Found
+from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.terminal import counted
+
+MAX_DISPUTES = 10
+
+
+def known_marks(
+    update: Path | None, known: list[Known], roster: Roster, found: Found, *, is_whole: bool
+) -> frozenset[str]:
+    """The marks of the findings that may pass. With `update`, that file is first made to hold them all."""
+    if update:
+        known = write_baseline(update, roster, found, keep_others=not is_whole)
+        say(f"Wrote {update}, with {counted(sum(each.times for each in known), 'known edit')}.")
+    marks, unconfirmed = passing(known, roster, found)
+    if unconfirmed:
+        say(
+            f"The baseline has {counted(unconfirmed, 'edit')} under a name that several records go by, and still lets"
+            " them pass. Confirm which records are meant by running once with --update-baseline.",
+            "yellow",
+        )
+    return marks
+
+
+def say_unconfirmed(ledger: Ledger, found: Found) -> None:
+    sentences = ledger.to_confirm(found)
+    for sentence in sentences[:MAX_DISPUTES]:
+        say(f"{sentence}.", "yellow")
+    if len(sentences) > MAX_DISPUTES:
+        say(
+            f"{len(sentences) - MAX_DISPUTES:,} more decisions need confirming. The board shows them.",
+            "yellow",
+        )
+
+
+def say_unchecked(spec: Spec, entries: Iterable[Record | BadRecord], index: Index) -> None:
+    records = (each for each in entries if isinstance(each, Record))
+    for message in unchecked(records, index, spec.house_rules or HouseRules(), spec.manifest.checks):
+        say(message, "yellow")
