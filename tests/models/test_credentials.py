@@ -9,6 +9,7 @@ from reviewfleet.config import ModelConfig
 from reviewfleet.errors import ConfigError, Fault, ModelError
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.providers import Credentials, build_model
+from rig import free_port
 from scripted import Failure
 
 VARIABLES = {
@@ -186,3 +187,22 @@ async def test_a_failing_token_provider_is_named(connect, prompt, kind, fault):
     with pytest.raises(ModelError, match=r"token provider.*az login") as caught:
         await connect("azure", Credentials(token_provider=provide)).complete(prompt)
     assert caught.value.fault is fault
+
+
+async def test_the_sdks_own_settings_still_reach_the_server(server, connect, prompt, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "harbour")
+    await connect("openai").complete(prompt)
+    await connect("anthropic").complete(prompt)
+    assert server.requests[0].headers["OpenAI-Organization"] == "harbour"
+    assert server.requests[1].headers["anthropic-version"]
+
+
+async def test_a_call_goes_through_the_proxy_that_the_environment_names(
+    provider, server, connect, prompt, monkeypatch
+):
+    monkeypatch.setenv("http_proxy", server.url)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    behind = f"127.0.0.1:{free_port()}"
+    await connect(provider, base_url=f"http://{behind}").complete(prompt)
+    assert server.requests[0].headers["Host"] == behind

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from reviewfleet.errors import Fault, ModelError
 from reviewfleet.models.calls import MAX_REPLY, MAX_TOOL_CALLS
-from reviewfleet.models.endpoints.wire import MAX_BODY
+from reviewfleet.models.endpoints.transport import MAX_BODY
 from scripted import Reply
 
 

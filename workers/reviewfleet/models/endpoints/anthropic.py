@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import anthropic
-import httpx2
 from autogen_core.tools import ToolSchema
 
 from reviewfleet.config import ModelConfig
@@ -11,6 +10,7 @@ from reviewfleet.models.batches.anthropic import AnthropicBatches
 from reviewfleet.models.calls import Completion, Prompt, signed_reasoning
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import Endpoint, wire
+from reviewfleet.models.endpoints.transport import NO_KEY, Transport, sdk_settings
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause
 from reviewfleet.models.metering import ReplyLimit
@@ -25,23 +25,21 @@ class ProviderEndpoint(Endpoint):
         self._model = config.model
         self._caches = address.host == "api.anthropic.com"  # A compatible server may refuse the mark.
         self.reply_limit = ReplyLimit("max_tokens", most=config.options.get("max_tokens") or _MAX_TOKENS)
-        credentials = keyring.credentials
-        self._client = anthropic.AsyncAnthropic(
+        credentials, settings = keyring.credentials, sdk_settings(anthropic, address)
+        sdk = anthropic.AsyncAnthropic(
             base_url=address.url,
-            api_key=None if credentials.token else credentials.api_key or wire.NO_KEY,
+            api_key=None if credentials.token else credentials.api_key or NO_KEY,
             auth_token=credentials.token,
-            **wire.connection(anthropic, address),
+            **settings,
         )
-        self.batches = AnthropicBatches(self._client, self._body, _completion)
+        self._transport = Transport.beside(sdk, settings["http_client"], "/v1/messages")
+        self.batches = AnthropicBatches(sdk, self._body, _completion)
 
     async def send(self, prompt: Prompt, options: wire.Json) -> Completion:
-        # `messages.create` no longer has a `temperature`, though older models still take one.
-        content = wire.encode(self._body(prompt, options))
-        response = await self._client.post("/v1/messages", cast_to=httpx2.Response, content=content)
-        return wire.read(response, _completion)
+        return await self._transport.post(self._body(prompt, options), _completion)
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._transport.close()
 
     def _body(self, prompt: Prompt, options: wire.Json) -> wire.Json:
         body = {"max_tokens": _MAX_TOKENS, **options, "model": self._model, "messages": _turns(prompt)}

@@ -9,8 +9,9 @@ from reviewfleet.config import ModelConfig
 from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import Endpoint, wire
+from reviewfleet.models.endpoints.transport import MAX_CONNECTIONS, Transport
 from reviewfleet.models.endpoints.url import ModelUrl
-from reviewfleet.models.faults import CallFailed, Cause, from_response
+from reviewfleet.models.faults import CallFailed, Cause
 from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.models.pricing import tokens_in
 
@@ -27,15 +28,10 @@ class ProviderEndpoint(Endpoint):
     def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
         key = keyring.credentials.api_key or keyring.credentials.token
         login = address.headers or ({"Authorization": f"Bearer {key}"} if key else {})
-        self._client = httpx2.AsyncClient(
-            base_url=address.url,
-            headers={"Content-Type": "application/json", **login},
-            params=address.query,
-            event_hooks={"response": [wire.limit_body]},
-            timeout=wire.TIMEOUT,
-            # httpx's pool takes quadratic time in its idle connections, so it keeps none.
-            limits=httpx2.Limits(max_connections=wire.MAX_CONNECTIONS, max_keepalive_connections=0),
-        )
+        # httpx's pool takes quadratic time in its idle connections, so it keeps none.
+        limits = httpx2.Limits(max_connections=MAX_CONNECTIONS, max_keepalive_connections=0)
+        client = httpx2.AsyncClient(limits=limits)
+        self._transport = Transport(client, f"{address.url}/api/chat", address.query, login)
         self._model = config.model
         # Not each call's own `num_predict`: a budget changes that, and a new window reloads the model.
         configured = config.options | config.options.get("options", {})
@@ -43,13 +39,10 @@ class ProviderEndpoint(Endpoint):
 
     async def send(self, prompt: Prompt, options: wire.Json) -> Completion:
         body = self._body(prompt, options)
-        response = await self._client.post("/api/chat", content=wire.encode(body))
-        if not response.is_success:
-            raise from_response(response.status_code, response.text, response.headers)
-        return wire.read(response, partial(_completion, window=body["options"]["num_ctx"]))
+        return await self._transport.post(body, partial(_completion, window=body["options"]["num_ctx"]))
 
     async def close(self) -> None:
-        await self._client.aclose()
+        await self._transport.close()
 
     def _body(self, prompt: Prompt, options: wire.Json) -> wire.Json:
         options = dict(options)

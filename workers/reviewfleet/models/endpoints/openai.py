@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 
-import httpx2
 import openai
 from autogen_core.tools import ToolSchema
 
@@ -13,6 +12,7 @@ from reviewfleet.models.batches.openai import OpenAIBatches
 from reviewfleet.models.calls import Completion, Prompt, ToolCall, signed_reasoning
 from reviewfleet.models.credentials import Keyring
 from reviewfleet.models.endpoints import Endpoint, wire
+from reviewfleet.models.endpoints.transport import NO_KEY, Transport, sdk_settings
 from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 from reviewfleet.models.metering import ReplyLimit
@@ -29,12 +29,14 @@ class ProviderEndpoint(Endpoint):
     def __init__(self, config: ModelConfig, address: ModelUrl, keyring: Keyring) -> None:
         is_azure, is_openai = config.provider == "azure", address.host == "api.openai.com"
         paid_writes = _has_paid_writes(str(config.model))
-        self._sdk = _sdk(config, address, keyring)
-        self._url = f"{str(self._sdk.base_url).rstrip('/')}/chat/completions"  # Cheaper than the SDK's join.
+        settings = sdk_settings(openai, address)
+        sdk = _sdk(config, address, keyring, settings)
+        self._transport = Transport.beside(sdk, settings["http_client"], "/chat/completions")
+        self._keyring = keyring
         self._model = (is_azure and config.deployment) or config.model
         self._caches = is_openai and paid_writes  # A compatible server may refuse the mark.
         self.takes_schema_with_tools = is_azure or is_openai
-        self.batches = OpenAIBatches(self._sdk, self._body, _completion, is_azure=is_azure)
+        self.batches = OpenAIBatches(sdk, self._body, _completion, is_azure=is_azure)
         if is_openai:  # Its reasoning models refuse the old name.
             self.reply_limit = ReplyLimit("max_completion_tokens")
         # With no `deployment`, a model's name is whatever its owner called the deployment, so only trying tells.
@@ -42,13 +44,11 @@ class ProviderEndpoint(Endpoint):
             self.optional = _ONLY_MARKED
 
     async def send(self, prompt: Prompt, options: wire.Json) -> Completion:
-        # `completions.create` spends a third of a call's CPU on typed objects, and fails on lone surrogates.
-        content = wire.encode(self._body(prompt, options))
-        response = await self._sdk.post(self._url, cast_to=httpx2.Response, content=content)
-        return wire.read(response, _completion)
+        token = await self._keyring.fetch_token() if self._keyring.credentials.token_provider else None
+        return await self._transport.post(self._body(prompt, options), _completion, token)
 
     async def close(self) -> None:
-        await self._sdk.close()
+        await self._transport.close()
 
     def _body(self, prompt: Prompt, options: wire.Json) -> wire.Json:
         messages = list(_messages(prompt))
@@ -126,12 +126,12 @@ def _has_paid_writes(model: str) -> bool | None:
     return (int(version[1]), int(version[2] or 0)) >= _PAID_WRITES_FROM if version else None
 
 
-def _sdk(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> openai.AsyncOpenAI:
-    credentials, shared = keyring.credentials, wire.connection(openai, address)
+def _sdk(config: ModelConfig, address: ModelUrl, keyring: Keyring, settings: wire.Json) -> openai.AsyncOpenAI:
+    credentials = keyring.credentials
     fetch_token = keyring.fetch_token if credentials.token_provider else None
     if config.provider != "azure" or address.url.endswith("/openai/v1"):  # Azure's v1 is OpenAI's protocol.
-        key = fetch_token or credentials.api_key or credentials.token or wire.NO_KEY
-        return openai.AsyncOpenAI(base_url=address.url, api_key=key, **shared)
+        key = fetch_token or credentials.api_key or credentials.token or NO_KEY
+        return openai.AsyncOpenAI(base_url=address.url, api_key=key, **settings)
     version = config.api_version or address.query.get("api-version") or os.environ.get("OPENAI_API_VERSION")
     return openai.AsyncAzureOpenAI(
         azure_endpoint=address.url,
@@ -140,5 +140,5 @@ def _sdk(config: ModelConfig, address: ModelUrl, keyring: Keyring) -> openai.Asy
         api_key=credentials.api_key,
         azure_ad_token=credentials.token,
         azure_ad_token_provider=fetch_token,
-        **shared,
+        **settings,
     )

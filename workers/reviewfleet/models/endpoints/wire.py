@@ -1,13 +1,9 @@
-"""What the protocols share: connection settings, and the writing and reading of JSON bodies."""
+"""What the protocols share: the writing and reading of JSON bodies."""
 
 import json
 import uuid
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import aclosing
-from types import ModuleType
+from collections.abc import Callable, Sequence
 from typing import Any
-
-import httpx2
 
 from reviewfleet.models.calls import (
     CHARACTERS_PER_TOKEN,
@@ -17,56 +13,14 @@ from reviewfleet.models.calls import (
     Prompt,
     ToolCall,
 )
-from reviewfleet.models.endpoints.url import ModelUrl
-from reviewfleet.models.faults import CallFailed, Cause, from_response
+from reviewfleet.models.faults import CallFailed, Cause
 from reviewfleet.models.pricing import Tokens, tokens_in
 
 Json = dict[str, Any]
 Reader = Callable[[Json], Completion]
 
-# A number, because the SDKs' aiohttp transport reads "no limit" as aiohttp's default of 100.
-MAX_CONNECTIONS = 100_000
-KEEPALIVE_SECONDS = 4  # Under the 5 s after which many servers hang up, so that no call races with that.
-TIMEOUT = httpx2.Timeout(None, connect=20)  # The whole call has its own limit.
-MAX_BODY = 8 * 2**20  # Room for the longest reply with every character escaped, and for its reasoning.
-_COMPLETION_PATHS = ("/chat/completions", "/v1/messages", "/api/chat")
-NO_KEY = "none"  # Given no key, an SDK refuses to start, or looks for one that was meant for another server.
 ROLES = {"SystemMessage": "system", "UserMessage": "user", "AssistantMessage": "assistant"}
 _LEAST_CACHED = 1024  # Tokens. A model that needs more ignores the mark, and charges nothing for it.
-
-
-def connection(sdk: ModuleType, address: ModelUrl) -> Json:
-    """Arguments for a client of `openai` or `anthropic`."""
-    limits = httpx2.Limits(max_connections=MAX_CONNECTIONS, keepalive_expiry=KEEPALIVE_SECONDS)
-    return {
-        "max_retries": 0,  # Retries inside the SDK would hide failures from the breaker.
-        "timeout": TIMEOUT,
-        "default_headers": address.headers,
-        "default_query": address.query,
-        "http_client": sdk.DefaultAioHttpClient(
-            limits=limits, follow_redirects=False, event_hooks={"response": [limit_body]}
-        ),
-    }
-
-
-async def limit_body(response: Any) -> None:
-    """A hook that hangs up once a completion's body, unpacked, is past the limit. `read` then refuses it.
-
-    It raises nothing, since the SDKs would report that as a broken connection, which is an outage.
-    """
-    whole = response.aiter_bytes
-
-    async def limited(chunk_size: int | None = None) -> AsyncIterator[bytes]:
-        room = MAX_BODY + 1
-        async with aclosing(whole(chunk_size)) as chunks:
-            async for chunk in chunks:
-                yield chunk[:room]
-                if (room := room - len(chunk)) <= 0:
-                    break
-        await response.aclose()
-
-    if response.request.url.path.endswith(_COMPLETION_PATHS):  # A batch's answers may be far larger.
-        response.aiter_bytes = limited
 
 
 def encode(body: Json) -> bytes:
@@ -147,22 +101,6 @@ def completion(
 
 def is_filtered(finish: object) -> bool:
     return str(finish).startswith("content_filter")  # Gemini adds its reason.
-
-
-def read(response: httpx2.Response, reader: Reader) -> Completion:
-    if len(response.content) > MAX_BODY:
-        raise CallFailed(Cause.LONG_REPLY, f"its body is larger than the limit of {MAX_BODY // 2**20} MB")
-    try:
-        body = json.loads(response.content)
-    except (ValueError, RecursionError):
-        raise CallFailed(Cause.GARBLED, response.text or "an empty body") from None
-    if isinstance(body, dict) and body.get(
-        "error"
-    ):  # A gateway sends its 200 before it knows how a call ends.
-        raise from_response(200, body, response.headers)
-    if isinstance(outcome := outcome_of(body, reader), CallFailed):
-        raise outcome
-    return outcome
 
 
 def outcome_of(body: Json, reader: Reader) -> Completion | CallFailed:
