@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reviewfleet.records.formats.pages import Page
+from reviewfleet.records.formats.pages import SavedPage
 from reviewfleet.records.reading import read_records
 from reviewfleet.records.record import Record
 
@@ -35,14 +35,14 @@ def read(tmp_path, name, text):
     ],
 )
 def test_a_page_of_json(tmp_path, page):
-    assert read(tmp_path, "a.json", json.dumps(page)) == (["roads", "rivers"], [Page])
+    assert read(tmp_path, "a.json", json.dumps(page)) == (["roads", "rivers"], [SavedPage])
 
 
 def test_a_list_in_xml(tmp_path):
     assert read(tmp_path, "a.xml", f"<all>{ROWS.format('Tar')}</all>") == (["roads", "rivers"], [])
     assert read(tmp_path, "a.xml", f'<all numFound="90">{ROWS.format("Tar")}</all>') == (
         ["roads", "rivers"],
-        [Page],
+        [SavedPage],
     )
     assert read(tmp_path, "a.xml", f"<all>{ROWS.format('R&D')}</all>")[0] == ["rivers"]
     assert len(read(tmp_path, "a.xml", f"<all>{ROWS.format('Tar').replace('row', 'field')}</all>")[0]) == 1

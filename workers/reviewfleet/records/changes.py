@@ -6,7 +6,6 @@ import subprocess
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from reviewfleet.errors import InputError
@@ -30,19 +29,15 @@ def changed_since(
     root = Path(os.fsdecode(top.removesuffix(b"\n")))
     named = {Path(path).resolve() for path in paths}
     touched = dict(_differences(root, _base(root, revision)))
-    untouched = {root / os.fsdecode(name) for name in _git(root, "ls-files", "-z").split(b"\0")} - set(
-        touched
-    )
+    tracked = {root / os.fsdecode(name) for name in _git(root, "ls-files", "-z").split(b"\0")}
     before = Counter[str]()
     for path, blob in touched.items():
         if blob.strip("0") and formats.type_of(path) in formats.MODULES and named & {path, *path.parents}:
             before.update(_contents(_git(root, "cat-file", "blob", blob), path.name, encoding, two_columns))
-    files = {entry.source.file for entry in entries if entry.source}
-    same = {file for file in files if Path(file).resolve() in untouched}
+    untouched = tracked - touched.keys()
+    same = {file for file in {entry.file for entry in entries} if Path(file).resolve() in untouched}
     changed = []
-    for entry in entries:
-        if entry.source and entry.source.file in same:
-            continue
+    for entry in (entry for entry in entries if entry.file not in same):
         if isinstance(entry, Record) and before[content := digest(entry.data)]:
             before[content] -= 1  # A second copy is new.
         else:
@@ -72,8 +67,7 @@ def _differences(root: Path, commit: str) -> Iterator[tuple[Path, str]]:
 def _contents(raw: bytes, name: str, encoding: str | None, two_columns: str | None) -> list[str]:
     try:
         raw = unpacked(raw)
-        read_as = replace(encoding_of(raw, encoding), two_columns=two_columns)
-        entries = formats.read(io.BytesIO(raw), name, read_as)
+        entries = formats.read(io.BytesIO(raw), name, encoding_of(raw, encoding, two_columns))
         return [digest(entry.data) for entry in entries if isinstance(entry, Record)]
     except InputError:
         return []  # It could not be read then, so all that it holds is new.

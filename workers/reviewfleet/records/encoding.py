@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reviewfleet.errors import InputError
 
@@ -39,9 +39,12 @@ class Encoding:
         return raw.decode(self.name, "surrogateescape")
 
 
-def encoding_of(raw: bytes, given: str | None = None) -> Encoding:
+def encoding_of(raw: bytes, given: str | None = None, two_columns: str | None = None) -> Encoding:
     """`given` is for files that are not Unicode: a folder may hold both kinds, or a file be saved again."""
-    head = raw[:LOOK_AHEAD]
+    return replace(_detected(raw[:LOOK_AHEAD], given), two_columns=two_columns)
+
+
+def _detected(head: bytes, given: str | None) -> Encoding:
     if head.startswith(WORKBOOKS):
         return Encoding()
     if (wide := json.detect_encoding(head)) != "utf-8":
@@ -72,8 +75,7 @@ def codec_named(name: str) -> str:
 def declared_in(raw: bytes) -> str | None:
     """The encoding that an XML file declares, unless it is one of Unicode's, which editors leave stale."""
     match = _DECLARATION.match(raw[:1000])
-    name = codec_named(match[1].decode()) if match and match[1][:3].lower() != b"utf" else None
-    return name
+    return codec_named(match[1].decode()) if match and match[1][:3].lower() != b"utf" else None
 
 
 def _with_byte_order(codec: str, head: bytes) -> str:

@@ -1,17 +1,17 @@
 """Where a field, or a passage of it, stands in its file: line and column, or sheet and cell."""
 
 import re
-from bisect import bisect_right
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
 from reviewfleet.records.compression import unpacked
-from reviewfleet.records.encoding import encoding_of
-from reviewfleet.records.formats.table.header import letters
-from reviewfleet.records.formats.written import Alignment, SheetCell
+from reviewfleet.records.encoding import ADVICE, encoding_of
+from reviewfleet.records.formats.table.table import letters
+from reviewfleet.records.formats.written import Alignment, Lines, SheetCell
 from reviewfleet.records.paths import Steps, value_at
 from reviewfleet.records.record import Source
 
@@ -51,9 +51,7 @@ class Locator:
             raw = unpacked(Path(file).read_bytes())
         except OSError as error:
             raise InputError(f"{file}: {error.strerror}") from None
-        self._file = file
-        self._layout = formats.layout(raw, file, replace(encoding_of(raw, encoding), two_columns=two_columns))
-        self._lines = [0, *(end.end() for end in _LINE_END.finditer(self._layout.text))]
+        self._file = formats.parsed(raw, file, encoding_of(raw, encoding, two_columns))
         self._alignments: dict[tuple[int, int], Alignment] = {}
 
     def locate(
@@ -61,19 +59,23 @@ class Locator:
     ) -> Location:
         """`span` is a stretch of the field's text. A field that is missing is placed at what should hold it."""
         try:
-            written = self._layout.find(source, record, steps)
+            written = self._file.find(source, record, steps)
+        except UnicodeError:
+            raise InputError(
+                f"{source.file}: its text is not valid {self._file.encoding.name}; {ADVICE}"
+            ) from None
         except (LookupError, ValueError):
             raise InputError(f"{source}: the file has changed since it was read") from None
         if isinstance(written, SheetCell):
             row, column = written.row, written.column + 1
-            return Location(self._file, row, column, row, column + 1, written.sheet)
+            return Location(self._file.name, row, column, row, column + 1, written.sheet)
         start, end = written.start, written.end
         if span:
             if (start, end) not in self._alignments:
-                self._alignments[start, end] = Alignment(self._layout.text, written, value_at(record, steps))
+                self._alignments[start, end] = Alignment(self._file.text, written, value_at(record, steps))
             start, end = self._alignments[start, end].span(*span)
-        return Location(self._file, *self._point(start), *self._point(end))
+        return Location(self._file.name, *self._lines.point(start), *self._lines.point(end))
 
-    def _point(self, offset: int) -> tuple[int, int]:
-        line = bisect_right(self._lines, offset)
-        return line, offset - self._lines[line - 1] + 1
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self._file.text, _LINE_END)

@@ -1,4 +1,4 @@
-"""The files that reviewfleet writes or is configured by. They are known by what they hold, and are never records."""
+"""Files that are never records: reviewfleet's own, known by what they hold, and other tools' settings."""
 
 import io
 import json
@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import unquote
 from zipfile import BadZipFile, ZipFile
 
@@ -38,6 +38,17 @@ _KEYS = {
 }
 _COLUMNS = ({"record", "job_id", "path", "detected_issue", "suggested"}, {"ME_project", "detected_issues"})
 _REFERENCE = re.compile(r"""\$ref["']?\s*:\s*["']?([^#"'\s,}]+)""")
+# The TOML files that configure well-known tools.
+_TOOLS = {
+    *("pyproject", "poetry", "pdm", "hatch", "uv", "pixi", "pylock", "ruff", "tox", "ty", "towncrier"),
+    *("cargo", "clippy", "rustfmt", "rust-toolchain", "deny", "juliaproject", "bunfig", "mise"),
+    *("config", "hugo", "theme", "book", "zensical", "netlify", "wrangler", "fly"),
+    *("typos", "_typos", "taplo", "lychee", "cliff", "reuse", "prek"),
+}
+
+
+def is_settings(file: str) -> bool:
+    return PurePath(file.lower()).name.partition(".toml")[0] in _TOOLS and type_of(file) == ".toml"
 
 
 def own_files(files: Sequence[str]) -> dict[str, str]:
@@ -96,19 +107,19 @@ def _kind(path: Path) -> str | None:
     try:
         if not reader or not path.is_file():  # A pipe can be read only once.
             return None
-        if reader == "table.xlsx_files":
+        if reader == MODULES[".xlsx"]:
             return "a report" if _is_report(path) else None
         with path.open("rb") as file:
             raw = unpacking(file).read(_HEAD)
         head = raw.decode(encoding_of(raw, "cp1252").name, "replace").removeprefix(MARK)
     except (OSError, InputError):
         return None  # Reading it will name the cause.
-    if reader == "table.csv_files":
+    if reader == MODULES[".csv"]:
         headings = set(re.findall(r"\w+", head.partition("\n")[0]))
         return "a report" if any(columns <= headings for columns in _COLUMNS) else None
-    if reader in ("json.files", "yaml.files") and "agents_manifest" in head and _MANIFEST.search(head):
+    if reader in (MODULES[".json"], MODULES[".yml"]) and "agents_manifest" in head and _MANIFEST.search(head):
         return "a manifest"
-    return _json_kind(path, head) if reader == "json.files" else None
+    return _json_kind(path, head) if reader == MODULES[".json"] else None
 
 
 def _json_kind(path: Path, head: str) -> str | None:

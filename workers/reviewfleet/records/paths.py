@@ -51,19 +51,24 @@ def json_pointer(steps: Steps) -> str:
 
 
 def value_at(record: Any, steps: Steps) -> Any:
-    value = record
-    for step in steps:
-        if not _has(value, step):
-            raise KeyError(format_path(steps))
-        value = value[step]
+    value, found = nearest(record, steps)
+    if not found:
+        raise KeyError(format_path(steps))
     return value
 
 
 def value_or_none(record: Any, steps: Steps) -> Any:
-    try:
-        return value_at(record, steps)
-    except KeyError:
-        return None
+    value, found = nearest(record, steps)
+    return value if found else None
+
+
+def nearest(value: Any, steps: Steps) -> tuple[Any, bool]:
+    """The value at `steps` or else the last on the way there, and whether it is the one asked for."""
+    for step in steps:
+        if not _has(value, step):
+            return value, False
+        value = value[step]
+    return value, True
 
 
 def is_under(steps: Steps, field: str) -> bool:

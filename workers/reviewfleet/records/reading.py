@@ -18,10 +18,9 @@ from reviewfleet.records import formats
 from reviewfleet.records.compression import unpacking
 from reviewfleet.records.encoding import ADVICE, LOOK_AHEAD, Encoding, codec_named, encoding_of
 from reviewfleet.records.formats import MARKDOWN, MODULES, type_of
-from reviewfleet.records.formats.pages import Page, unfinished
+from reviewfleet.records.formats.pages import SavedPage, unfinished
 from reviewfleet.records.formats.server_errors import web_page
-from reviewfleet.records.formats.toml.settings import is_settings
-from reviewfleet.records.own_files import corrected_copies, own_files
+from reviewfleet.records.own_files import corrected_copies, is_settings, own_files
 from reviewfleet.records.record import Entries, Source, bad_record
 
 logger = logging.getLogger(__name__)
@@ -78,7 +77,7 @@ def _with_pages_added_up(entries: Entries) -> Entries:
     """Only after the last file is it known whether a list's pages are all there."""
     pages = []
     for entry in entries:
-        if isinstance(entry, Page):
+        if isinstance(entry, SavedPage):
             pages.append(entry)
         else:
             yield entry
@@ -202,20 +201,19 @@ def _read(name: str, given: str | None, seen: Counter[str], two_columns: str | N
     try:
         file: Any = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
         with file, io.BufferedReader(cast(io.RawIOBase, unpacking(file)), LOOK_AHEAD) as stream:
-            encoding = replace(encoding_of(head := stream.peek(), given), two_columns=two_columns)
-            if type_of(name) not in MARKDOWN and (
-                problem := web_page(head[:_HEAD].decode(encoding.name, "replace"))
-            ):
+            encoding = encoding_of(head := stream.peek(), given, two_columns)
+            problem = web_page(head[:_HEAD].decode(encoding.name, "replace"))
+            if problem and type_of(name) not in MARKDOWN:
                 raise InputError(problem)
             if not encoding.is_unicode:
                 seen[encoding.name] += 1
                 _warn(Source(shown), encoding, head, seen[encoding.name])
             for entry in formats.read(stream, shown, encoding):
-                yield (
-                    replace(entry, source=replace(entry.source, encoding=given, two_columns=two_columns))
-                    if (given or two_columns) and entry.source
-                    else entry
-                )
+                if (given or two_columns) and entry.source:
+                    entry = replace(
+                        entry, source=replace(entry.source, encoding=given, two_columns=two_columns)
+                    )
+                yield entry
     except (OSError, InputError) as error:
         yield bad_record(Source(shown), getattr(error, "strerror", None) or str(error))
 

@@ -1,6 +1,7 @@
 """Small operations on text that formats, findings and checks share."""
 
 import re
+from collections.abc import Iterable
 from itertools import accumulate
 
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
@@ -9,8 +10,19 @@ from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 _CAPITAL_ENDING = re.compile(r"((?<=[A-ZÀ-Þ]{2})[Â-Å][»”’\xa0])")
 _TOKEN = re.compile(r"\w+|\W")
 
+Splice = tuple[int, int, str]  # Start, end, and what goes between them.
 
-def changed_words(old: str, new: str) -> list[tuple[int, int, str]]:
+
+def replaced(text: str, splices: Iterable[Splice], start: int = 0, end: int | None = None) -> str:
+    """`text[start:end]` with the splices made. They are in order, and at offsets of the whole text."""
+    pieces = []
+    for left, right, new in splices:
+        pieces += [text[start:left], new]
+        start = right
+    return "".join([*pieces, text[start:end]])
+
+
+def changed_words(old: str, new: str) -> list[Splice]:
     """Each stretch of whole words in `old` that differs, with what `new` has there."""
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
     spans: list[list[int]] = []

@@ -10,9 +10,6 @@ from reviewfleet.records.paths import Steps, members
 _KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 CODE_WORDS = frozenset(["code", "codes", "iso", "alpha", "abbreviation", "id"])
 
-# What is wrong with a field, and its whole corrected value if that is known.
-Problem = tuple[str, str | None]
-
 
 def key_words(key: str) -> tuple[str, ...]:
     return _key_words(key[-100:])

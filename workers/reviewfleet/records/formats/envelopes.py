@@ -13,7 +13,6 @@ from reviewfleet.records.marks import repeated_keys
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import BadRecord, Source, bad_record
 
-EMPTY = "it is empty: there are no records to review"
 NO_DATASETS = "this catalogue holds no datasets to review"
 
 _DCAT = ("dataset", "dcat:dataset")
@@ -40,16 +39,8 @@ _SEARCHED = {
     *("values", "entry", "result"),
 }
 _WRAPPERS = {
-    "hits",
-    "response",
-    "message",
-    "d",
-    "embedded",
-    "result",
-    "results",
-    "data",
-    "searchresults",
-    "resultlist",
+    *("hits", "response", "message", "d", "embedded"),
+    *("result", "results", "data", "searchresults", "resultlist"),
 }
 _ABOUT_PAGES = {*FACTS, *_PAGING, "aggregations", "uniqueidfield"}
 # A last or only page may have no total and no next one, so these tell it from a record.
@@ -70,14 +61,9 @@ class Contents:
         if self.error:
             return bad_record(source, self.error)
         counted = [item for _, item in self.records if not self.is_graph or is_a(item, "Dataset")]
-        total = self.paging.total
-        if len(counted) < total if total is not None else self.paging.next or self.paging.asked:
+        if self.paging.has_more_than(len(counted)):
             return page_at(source, self.paging, map(_mark, counted))
         return None if self.records else bad_record(source, NO_DATASETS)
-
-
-def datasets(top: Any) -> list[tuple[Steps, Any]]:
-    return contents(top).records
 
 
 def contents(top: Any) -> Contents:
@@ -152,11 +138,8 @@ def _search(top: dict[str, Any]) -> Contents | None:
     if not usual:
         return found if is_paged and 2 * len(others) <= len(around) else None
     is_stac = any("stac_version" in item for item in items[:1])
-    return (
-        found
-        if is_paged or is_stac or _SIGNS & {plain(name) for name in around if name != "@context"}
-        else None
-    )
+    has_sign = any(plain(name) in _SIGNS for name in around if name != "@context")
+    return found if is_paged or is_stac or has_sign else None
 
 
 def _is_usual(at: Steps, key: str) -> bool:
@@ -167,19 +150,11 @@ def _is_usual(at: Steps, key: str) -> bool:
 
 def _lists(nodes: list[dict[str, Any]], at: Steps) -> Iterator[tuple[list[dict[str, Any]], Steps, str]]:
     for key, value in nodes[0].items():
-        if (
-            isinstance(value, list)
-            and plain(key) not in FACTS
-            and all(isinstance(each, dict) for each in value[:1])
-        ):
-            if value or plain(key) in _SEARCHED:
-                yield nodes, at, key
-        elif (
-            isinstance(value, dict)
-            and len(at) < 2 + (key == "_embedded")
-            and plain(key) not in FACTS
-            and not value.keys() & _OWN
-        ):
+        if plain(key) in FACTS:
+            continue
+        if isinstance(value, list) and (isinstance(value[0], dict) if value else plain(key) in _SEARCHED):
+            yield nodes, at, key
+        elif isinstance(value, dict) and len(at) < 2 + (key == "_embedded") and not value.keys() & _OWN:
             yield from _lists([value, *nodes], (*at, key))
 
 

@@ -6,16 +6,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import ADVICE, UNDECODED, Encoding
-from reviewfleet.records.formats import LineError
-from reviewfleet.records.formats.splicing import replaced
 from reviewfleet.records.formats.written import Lines
 from reviewfleet.records.record import BadRecord, Source
+from reviewfleet.records.text import replaced
 
 MAX_FAULTS = 100  # Where each one costs a pass over the file.
 
 _MOST_MASKS = 100_000
 _IN_LINE = re.compile(r"[^\r\n]")
+
+
+class LineError(InputError):
+    """A problem at one line of a file."""
+
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(problem)
+        self.line = line
 
 
 class Fault(NamedTuple):

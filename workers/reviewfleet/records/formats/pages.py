@@ -31,9 +31,12 @@ class Paging:
     query: str = ""  # What it says was searched for.
     address: str = ""  # Of its list, as its links show it.
 
+    def has_more_than(self, held: int) -> bool:
+        return held < self.total if self.total is not None else bool(self.next or self.asked)
+
 
 @dataclass(frozen=True)
-class Page(BadRecord):
+class SavedPage(BadRecord):
     """A fault, unless the list's other pages are read too."""
 
     paging: Paging
@@ -56,21 +59,14 @@ def paging_of(
     is_later = before or set(start) - {"0", "1", "*"}
     if place is None and "?" in (after or ""):
         place = _address(after or "")
-    return Paging(
-        None,
-        total,
-        _address(own or "?") if is_later else None,
-        after and _address(after),
-        place,
-        query,
-        server,
-    )
+    asked = _address(own or "?") if is_later else None
+    return Paging(None, total, asked, after and _address(after), place, query, server)
 
 
-def page_at(source: Source, paging: Paging, members: Iterable[Hashable]) -> Page:
+def page_at(source: Source, paging: Paging, members: Iterable[Hashable]) -> SavedPage:
     held = frozenset(members)
     fault = bad_record(source, _shortfall(paging, len(held), 1))
-    return Page(fault.label, source, fault.error, paging, held)
+    return SavedPage(fault.label, source, fault.error, paging, held)
 
 
 def count_in(value: object) -> int | None:
@@ -79,9 +75,9 @@ def count_in(value: object) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 20 else None
 
 
-def unfinished(pages: Sequence[Page]) -> Iterator[Page]:
+def unfinished(pages: Sequence[SavedPage]) -> Iterator[SavedPage]:
     """One fault for each list of which pages are missing."""
-    lists: dict[tuple[Hashable, int | None], list[Page]] = defaultdict(list)
+    lists: dict[tuple[Hashable, int | None], list[SavedPage]] = defaultdict(list)
     left, addresses = _unchained(pages), defaultdict[Hashable, set[str]](set)
     for page in (page for page in left if page.paging.address):
         addresses[_list_of(page)].add(page.paging.address)
@@ -91,9 +87,8 @@ def unfinished(pages: Sequence[Page]) -> Iterator[Page]:
         lists[(_list_of(page), address), page.paging.total].append(page)
     faults = {}
     for (name, total), alike in lists.items():
-        ends = [
-            page for page in lists.get((name, None), ()) if not page.paging.next
-        ]  # They may give no total.
+        # Last pages may give no total.
+        ends = [page for page in lists.get((name, None), ()) if not page.paging.next]
         if total is not None and _is_whole(alike, total):
             continue
         if total is not None and ends and _is_whole(alike + ends, total):
@@ -106,19 +101,17 @@ def unfinished(pages: Sequence[Page]) -> Iterator[Page]:
             yield replace(alike[0], error=bad_record(alike[0].source, _why(alike)).error)
 
 
-def _list_of(page: Page) -> Hashable:
+def _list_of(page: SavedPage) -> Hashable:
     """CKAN's pages give neither their search nor their place, so only their folders can tell two lists apart."""
-    folder = PurePath(page.source.file).parent if page.source and page.paging.kind == "ckan" else None
+    folder = PurePath(page.file).parent if page.paging.kind == "ckan" else None
     return page.paging.kind, page.paging.query, folder
 
 
-def _is_whole(pages: list[Page], total: int) -> bool:
+def _is_whole(pages: list[SavedPage], total: int) -> bool:
     tokens = {page.paging.next for page in pages}
-    if all(tokens) and any(page.paging.kind == "oai" for page in pages):  # Its server may guess the total.
-        return False
-    if any(
-        page.paging.kind == "oai" and page.paging.asked and page.paging.asked not in tokens for page in pages
-    ):
+    # OAI-PMH's server may guess the total, so its tokens must lead to the end.
+    harvested = [page.paging for page in pages if page.paging.kind == "oai"]
+    if any(all(tokens) or (paging.asked and paging.asked not in tokens) for paging in harvested):
         return False
     if _are_mixed(pages) or _held(pages) < total:
         return False
@@ -126,12 +119,12 @@ def _is_whole(pages: list[Page], total: int) -> bool:
         logger.warning(
             "%s and %s more are taken for the pages of one list, since they add up to its total of %s. "
             "They don't say which search they are from, so keep each list in a folder of its own.",
-            *(pages[0].source and pages[0].source.file, f"{len(pages) - 1:,}", f"{total:,}"),
+            *(pages[0].file, f"{len(pages) - 1:,}", f"{total:,}"),
         )
     return True
 
 
-def _are_mixed(pages: list[Page]) -> bool:
+def _are_mixed(pages: list[SavedPage]) -> bool:
     """Whether they can't be from one list: two differ at one place, or they hold more than all of it."""
     placed = {(page.paging.place, page.members) for page in pages if page.paging.place is not None}
     total, kind = pages[0].paging.total, pages[0].paging.kind
@@ -139,14 +132,14 @@ def _are_mixed(pages: list[Page]) -> bool:
     return is_over or len(placed) > len({place for place, _ in placed})
 
 
-def _unchained(pages: Sequence[Page]) -> list[Page]:
+def _unchained(pages: Sequence[SavedPage]) -> list[SavedPage]:
     """Without the pages that lead, each to the next, from a list's start to its end."""
 
     def token(paging: Paging, link: str | None) -> Hashable:
         return link if link and "/" in link else (paging.query, link)  # Another server may use it too.
 
     by_token = {token(page.paging, page.paging.asked): page for page in pages if page.paging.asked}
-    starts: dict[Hashable, set[Page]] = defaultdict(set)
+    starts: dict[Hashable, set[SavedPage]] = defaultdict(set)
     for page in pages:
         if page.paging.next and not page.paging.asked:
             starts[token(page.paging, page.paging.next)].add(page)
@@ -169,15 +162,14 @@ def _address(link: str, of_list: bool = False) -> str:
     if "?" not in link and "://" not in link:
         return "" if of_list else link
     path = unquote(link.partition("?")[0].rpartition("://")[2]).rstrip("/")
-    kept = (
-        each
-        for each in _parameters(link)
-        if not (of_list and (_PLACE.search(each[0]) or _SIZE.search(each[0])))
-    )
-    return (re.sub(r"/\d+$", "", path) if of_list else path) + "/?" + "&".join(map("=".join, kept))
+    kept = _parameters(link)
+    if of_list:
+        path = re.sub(r"/\d+$", "", path)
+        kept = [each for each in kept if not (_PLACE.search(each[0]) or _SIZE.search(each[0]))]
+    return path + "/?" + "&".join(map("=".join, kept))
 
 
-def _why(pages: list[Page]) -> str:
+def _why(pages: list[SavedPage]) -> str:
     if not _are_mixed(pages):
         return _shortfall(pages[0].paging, _held(pages), len(pages))
     return (
@@ -186,20 +178,19 @@ def _why(pages: list[Page]) -> str:
     )
 
 
-def _held(pages: Iterable[Page]) -> int:
+def _held(pages: Iterable[SavedPage]) -> int:
     return len({member for page in pages for member in page.members})
 
 
 def _shortfall(paging: Paging, held: int, pages: int) -> str:
-    what = (
-        "this is one page of a longer list"
-        if pages == 1
-        else f"this is one of {pages:,} pages of a longer list"
-    )
-    counts = f"{held:,} of its {'' if paging.total is None or paging.total <= held else f'{paging.total:,} '}records"
-    pull = (
-        f"fetch them all with `reviewfleet pull {paging.kind}+URL --output FILE`, or " if paging.kind else ""
-    )
-    if paging.total is None and paging.kind is None and "/" not in (paging.next or "/"):
-        return f"{what}, with only {counts}; fetch every page, and save all their records in one list"
-    return f"{what}, with only {counts}; {pull}save every page in one folder and give that"
+    what = "one page" if pages == 1 else f"one of {pages:,} pages"
+    total = "" if paging.total is None or paging.total <= held else f"{paging.total:,} "
+    advice = "save every page in one folder and give that"
+    if paging.kind:
+        advice = f"fetch them all with `reviewfleet pull {paging.kind}+URL --output FILE`, or {advice}"
+    elif paging.total is None and "/" not in (paging.next or "/"):
+        advice = "fetch every page, and save all their records in one list"
+    return f"this is {what} of a longer list, with only {held:,} of its {total}records; {advice}"
+
+
+Page = SavedPage

@@ -8,11 +8,7 @@ from typing import Any
 
 from reviewfleet.records.formats.pages import Paging, count_in, paging_of
 
-
-def _names(names: str) -> list[str]:
-    return names.split()
-
-
+_names = str.split
 # As `plain` spells them, and the best first.
 _TOTALS = _names(
     """total totalcount totalresults totalitems totalelements totalrecords totalhits totalentries totalsize
@@ -53,9 +49,8 @@ def paging_in(nodes: Sequence[dict[str, Any]], size: int) -> Paging:
         return (value for name in names for value in said.get(name, ()))
 
     def count(*names: str) -> int | None:
-        return next(
-            (found for value in values(*names) if (found := count_in(_value(value))) is not None), None
-        )
+        counts = (count_in(_value(value)) for value in values(*names))
+        return next((each for each in counts if each is not None), None)
 
     def link(*names: str) -> str | None:
         given = (_value(value) for value in values(*names))
@@ -69,23 +64,12 @@ def paging_in(nodes: Sequence[dict[str, Any]], size: int) -> Paging:
         after = token or "more"
     if total is None and (counted := count("count")) is not None and not (after and counted <= size):
         total = counted  # Elsewhere it counts only the page.
-    if (
-        total is None
-        and not after
-        and (count(*_PAGES) or 0) > 1
-        and (count(*_PAGES) or 0) > (count(*_PLACES) or 0)
-    ):
+    if total is None and not after and (count(*_PAGES) or 0) > max(1, count(*_PLACES) or 0):
         after = "more"
     asked = {name: _asked(said[name][0]) for name in _QUERIES if name in said}
-    return paging_of(
-        total,
-        own=link("self")
-        or max((each for each in values("id") if isinstance(each, str)), key=len, default=None),
-        before=link(*_PREVIOUS),
-        after=after,
-        place=count(*_PLACES),
-        query=json.dumps(asked, sort_keys=True, default=str),
-    )
+    own = link("self") or max((each for each in values("id") if isinstance(each, str)), key=len, default=None)
+    query = json.dumps(asked, sort_keys=True, default=str)
+    return paging_of(total, own, link(*_PREVIOUS), after, count(*_PLACES), query)
 
 
 def _facts(node: dict[str, Any], depth: int) -> Iterator[tuple[str, Any]]:
@@ -106,8 +90,6 @@ def _value(value: Any) -> Any:
 
 def _asked(value: Any) -> Any:
     """Crossref gives the page's place beside the search terms."""
-    return (
-        {key: each for key, each in value.items() if plain(key) not in _PLACES}
-        if isinstance(value, dict)
-        else value
-    )
+    if not isinstance(value, dict):
+        return value
+    return {key: each for key, each in value.items() if plain(key) not in _PLACES}

@@ -10,25 +10,22 @@ from rapidfuzz.distance import Indel
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import ADVICE, MARK, UNDECODED, Encoding
-from reviewfleet.records.formats import Change, LineError
-from reviewfleet.records.formats.written import Escapes
+from reviewfleet.records.formats.faults import LineError
+from reviewfleet.records.formats.written import LINE_END, Escapes
 from reviewfleet.records.paths import Steps
-from reviewfleet.records.text import changed_words, shared_ends
-
-Splice = tuple[int, int, str]  # Start, end, and what goes between them.
+from reviewfleet.records.text import Splice, changed_words, replaced, shared_ends
 
 _SHORT = 10_000  # Indel keeps the most characters, but its memory grows with the square of the length.
 _PHRASE = 1_000
 _WORD = re.compile(r"\w")
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Disagreement(InputError):
     """Changes that can only be made together with others, which are missing or differ."""
 
-    def __init__(self, problems: list[tuple[Change, str]]) -> None:
-        self.refusals = {id(change): str(change.refusal(problem)) for change, problem in problems}
-        super().__init__(next(iter(self.refusals.values())))
+    def __init__(self, refusals: dict[int, str]) -> None:
+        self.refusals = refusals  # By the `id` of each change.
+        super().__init__(next(iter(refusals.values())))
 
 
 class Original:
@@ -40,7 +37,7 @@ class Original:
         self._mark, self._body = (mark, raw[len(mark) :]) if raw.startswith(mark) else (b"", raw)
         self._stored = encoding.decode(self._body)
         self.text = self._stored  # A reader may put masks over its faults, which keep every offset.
-        end = _LINE_END.search(self.text)
+        end = LINE_END.search(self.text)
         self.newline = end[0] if end else "\n"
 
     def intact(self) -> str:
@@ -84,9 +81,7 @@ def differences(old: str, new: str) -> list[Splice]:
         start, end = words[0][0], words[-1][1]
         if len(words) > 1 and end - start < _PHRASE:
             # If a word is split in two, its neighbours may have been matched with the wrong words.
-            phrase = replaced(
-                old[start:end], ((left - start, right - start, text) for left, right, text in words)
-            )
+            phrase = replaced(old, words, start, end)
             apart = min(apart, list(_letters(old, start, end, phrase)), key=lambda each: _cost(old, each))
         splices += apart
     return splices
@@ -118,15 +113,6 @@ def _cost(old: str, splices: list[Splice]) -> int:
     """A space weighs more than a letter, since it may be written as a line break."""
     changed = "".join(old[start:end] + text for start, end, text in splices)
     return len(changed) + 2 * sum(map(str.isspace, changed))
-
-
-def replaced(text: str, splices: Iterable[Splice]) -> str:
-    """`splices` are in order."""
-    pieces, at = [], 0
-    for start, end, new in splices:
-        pieces += [text[at:start], new]
-        at = end
-    return "".join([*pieces, text[at:]])
 
 
 def spellings(written: str, escapes: Escapes) -> tuple[str, list[str]]:
@@ -165,14 +151,6 @@ def _spelled(written: str, escapes: Escapes) -> tuple[str, list[str], dict[int, 
         else:
             layout[len(letters)] = layout.get(len(letters), "") + escape[0]
     return "".join([*value, written[at:]]), [*letters, *written[at:]], layout
-
-
-def checked(value: Any) -> Any:
-    """`value` as plain JSON values."""
-    try:
-        return json.loads(json.dumps(value, allow_nan=False, ensure_ascii=False).encode())
-    except (TypeError, ValueError, RecursionError):
-        raise InputError("the new value is not one that JSON can hold") from None
 
 
 def assignments(steps: Steps, old: Any, new: Any) -> Iterator[tuple[Steps, Any]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from reviewfleet.records.formats.pages import Page, count_in, page_at, paging_of
+from reviewfleet.records.formats.pages import SavedPage, count_in, page_at, paging_of
 from reviewfleet.records.labels import own_label
 from reviewfleet.records.record import Source
 
@@ -106,12 +106,12 @@ class Graph:
                 records[key] = self._description(nodes)
         return list(records.values())
 
-    def page(self, source: Source, to_json: Callable[[Any], Any]) -> Page | None:
+    def page(self, source: Source, to_json: Callable[[Any], Any]) -> SavedPage | None:
         """The page of a catalogue that the file is, as CKAN's exports are, unless it holds every dataset."""
         said = {name: str(to_json(value)) for name, value in self._paging.items() if value}
         total = count_in(said.get("totalItems"))
         paging = paging_of(total, said.get("self"), said.get("previous"), said.get("next"))
-        if len(self.datasets) >= total if total is not None else not (paging.next or paging.asked):
+        if not paging.has_more_than(len(self.datasets)):
             return None
         # A blank node's id holds only within its file.
         members = (

@@ -5,7 +5,10 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
+
+LINE_END = re.compile(r"\r\n?|\n")
 
 _WORD = re.compile(r"\S+")
 _SPACE = re.compile(r"\s*")
@@ -94,9 +97,14 @@ def _stretches(text: str, written: Written) -> Iterator[tuple[int, int, str | No
 
 
 class Lines:
-    def __init__(self, text: str) -> None:
-        self._starts = array("q", (end.end() for end in re.finditer(r"\r\n?|\n", text)))
+    def __init__(self, text: str, line_end: re.Pattern[str] = LINE_END) -> None:
+        self._starts = array("q", chain([0], (end.end() for end in line_end.finditer(text))))
 
     def at(self, offset: int) -> int:
         """The number of the line that holds `offset`, from 1."""
-        return bisect_right(self._starts, offset) + 1
+        return bisect_right(self._starts, offset)
+
+    def point(self, offset: int) -> tuple[int, int]:
+        """Its line and column."""
+        line = self.at(offset)
+        return line, offset - self._starts[line - 1] + 1

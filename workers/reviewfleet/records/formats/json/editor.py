@@ -7,16 +7,9 @@ from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats.json.positions import ESCAPES, Positions
-from reviewfleet.records.formats.splicing import (
-    Original,
-    Splice,
-    assignments,
-    cuts,
-    indent_at,
-    removals,
-    respelled,
-)
+from reviewfleet.records.formats.splicing import Original, assignments, cuts, indent_at, removals, respelled
 from reviewfleet.records.paths import Steps
+from reviewfleet.records.text import Splice
 from reviewfleet.records.values import DECODER
 
 _WIDE_ESCAPE = re.compile(r"(?<!\\)\\u(?!00[0-7])")

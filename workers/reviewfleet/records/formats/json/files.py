@@ -5,17 +5,16 @@ import itertools
 import json
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from typing import Any, BinaryIO, NamedTuple, TextIO
+from functools import cached_property
+from typing import Any, NamedTuple, TextIO
 
-from reviewfleet.errors import InputError
-from reviewfleet.records.encoding import MARK, Encoding
-from reviewfleet.records.formats import Change, LineError
-from reviewfleet.records.formats.envelopes import EMPTY, Contents, contents, listed
-from reviewfleet.records.formats.faults import MAX_FAULTS, Fault
+from reviewfleet.records.encoding import MARK
+from reviewfleet.records.formats.envelopes import Contents, contents, listed
+from reviewfleet.records.formats.faults import MAX_FAULTS, Fault, LineError
 from reviewfleet.records.formats.graphs import Links, folded
 from reviewfleet.records.formats.json.editor import JsonEditor
 from reviewfleet.records.formats.json.positions import COMMENT, Positions, broken_end
-from reviewfleet.records.formats.splicing import Original, checked
+from reviewfleet.records.formats.record_file import EMPTY, Change, RecordFile
 from reviewfleet.records.formats.written import Written
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, TOO_LARGE
 from reviewfleet.records.paths import Steps
@@ -49,51 +48,66 @@ Entry = Record | BadRecord
 Starts = dict[tuple[int | None, Steps], list[_Start]]
 
 
-def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
-    with io.TextIOWrapper(stream, encoding.name, "surrogateescape") as text:
-        lines = _pieces(text)
-        head: list[str] = []
-        by_line = _is_json_lines(lines, head)
-        pieces = itertools.chain(head, lines)
-        entries = _read_lines(pieces, name) if by_line else _Document(_joined(pieces), name).entries()
-        yield next(entries, None) or bad_record(Source(name), EMPTY)
-        yield from entries
+class JsonFile(RecordFile):
+    """It is parsed only as far as it is asked for, so JSON Lines may be of any length."""
 
+    def entries(self) -> Entries:
+        with io.TextIOWrapper(self.stream, self.encoding.name, "surrogateescape") as text:
+            lines = _pieces(text)
+            head: list[str] = []
+            by_line = _is_json_lines(lines, head)
+            pieces = itertools.chain(head, lines)
+            entries = (
+                _read_lines(pieces, self.name) if by_line else _Reader(_joined(pieces), self.name).entries()
+            )
+            yield next(entries, None) or bad_record(Source(self.name), EMPTY)
+            yield from entries
 
-def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
-    file = Original(original, encoding)
-    starts = _starts(file.text, name)
-    editor = JsonEditor(file)
-    for change in changes:
-        try:
-            found = starts.get((change.source.line, change.source.steps), [])
+    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
+        starts = self._starts[source.line, source.steps]
+        if len(starts) > 1:  # Several records share the line.
+            same = [each for each in starts if DECODER.raw_decode(self.text, each.offset)[0] == record]
+            starts = same or [each for each in starts if each.nodes]
+        return self._positions.written(*starts[0].follow(steps))
+
+    def corrected(self, changes: Sequence[Change]) -> bytes:
+        editor = JsonEditor(self.original)
+        for change in changes:
+            found = self._starts.get((change.source.line, change.source.steps), [])
             if len(found) != 1:
-                raise InputError(
+                raise change.refusal(
                     "several records share its line" if found else "the record is no longer there"
                 )
             if any(place[: len(change.steps)] == change.steps for place in found[0].nodes):
-                raise InputError("it holds other nodes of the graph; change their fields one by one")
-            editor.put(*found[0].follow(change.steps), checked(change.value))
-        except InputError as error:
-            raise change.refusal(error) from None
-    return editor.result()
+                raise change.refusal("it holds other nodes of the graph; change their fields one by one")
+            with change.attempt():
+                editor.put(*found[0].follow(change.steps), change.plain_value())
+        return editor.result()
 
+    @cached_property
+    def raw(self) -> bytes:
+        return self.stream.read()
 
-def _starts(text: str, name: str) -> Starts:
-    """The offset of each record that `read` finds."""
-    text = one_line_end(text.replace("\r\n", " \n"))  # The lines that `read` counts, at the same offsets.
-    by_line = _is_json_lines(_pieces(io.StringIO(text)), [])
-    starts: Starts = {}
-    offset = 0
-    for number, part in enumerate(text.split("\n") if by_line else [text], 1):
-        document = _Document(part, name, number)
-        for entry in document.entries():
-            if isinstance(entry, Record) and entry.source:
-                nodes = {place: offset + at for place, at in document.nodes.items()}
-                start = _Start(offset + document.start, nodes)
-                starts.setdefault((entry.source.line, entry.source.steps), []).append(start)
-        offset += len(part) + 1
-    return starts
+    @cached_property
+    def _positions(self) -> Positions:
+        return Positions(self.text)
+
+    @cached_property
+    def _starts(self) -> Starts:
+        """The offset of each record that `entries` finds."""
+        text = one_line_end(self.text.replace("\r\n", " \n"))  # The same lines, at the same offsets.
+        by_line = _is_json_lines(_pieces(io.StringIO(text)), [])
+        starts: Starts = {}
+        offset = 0
+        for number, part in enumerate(text.split("\n") if by_line else [text], 1):
+            reader = _Reader(part, self.name, number)
+            for entry in reader.entries():
+                if isinstance(entry, Record) and entry.source:
+                    nodes = {place: offset + at for place, at in reader.nodes.items()}
+                    start = _Start(offset + reader.start, nodes)
+                    starts.setdefault((entry.source.line, entry.source.steps), []).append(start)
+            offset += len(part) + 1
+        return starts
 
 
 def _pieces(text: TextIO) -> Iterator[str]:
@@ -162,7 +176,7 @@ def _joined(pieces: Iterable[str]) -> str:
     return text.getvalue().removeprefix(MARK)
 
 
-class _Document:
+class _Reader:
     """Decodes a record at a time, so that each knows its line and a broken one spoils no other."""
 
     def __init__(self, text: str, file: str, line: int = 1) -> None:
@@ -296,16 +310,3 @@ class _Document:
         self._line += self.text.count("\n", self._counted, self.at)
         self._counted = self.at
         return Source(self.file, self._line, steps)
-
-
-class Layout:
-    def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
-        self.text = Original(original, encoding).text
-        self._starts, self._positions = _starts(self.text, name), Positions(self.text)
-
-    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
-        starts = self._starts[source.line, source.steps]
-        if len(starts) > 1:  # Several records share the line.
-            same = [each for each in starts if DECODER.raw_decode(self.text, each.offset)[0] == record]
-            starts = same or [each for each in starts if each.nodes]
-        return self._positions.written(*starts[0].follow(steps))

@@ -1,22 +1,23 @@
 """CSV and TSV: one record per row. A correction replaces the bytes of its cell and no others."""
 
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain, islice
-from typing import Any, BinaryIO
+from typing import Any
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.encoding import WORKBOOKS, Encoding
-from reviewfleet.records.formats import Change, LineError, type_of, whole
+from reviewfleet.records.encoding import WORKBOOKS
+from reviewfleet.records.formats import type_of
+from reviewfleet.records.formats.faults import LineError
+from reviewfleet.records.formats.record_file import Change, RecordFile
 from reviewfleet.records.formats.splicing import Original, respelled
-from reviewfleet.records.formats.table.csv_rows import Cell, Row, delimiter_of, rows
-from reviewfleet.records.formats.table.fields import Fields
-from reviewfleet.records.formats.table.header import SAMPLE_ROWS, Header, filled, new_text
-from reviewfleet.records.formats.table.shape import Shape, shape_of
+from reviewfleet.records.formats.table.csv_rows import Cell, WrittenRow, delimiter_of, rows
+from reviewfleet.records.formats.table.shape import SAMPLE_ROWS, Shape, shape_of
+from reviewfleet.records.formats.table.table import Row, filled, new_text, table_of
 from reviewfleet.records.formats.written import Escapes, Written
 from reviewfleet.records.paths import Steps
-from reviewfleet.records.record import Entries, Source, bad_record, record_at
+from reviewfleet.records.record import Entries, Source, bad_record
 from reviewfleet.records.text import one_line_end
 
 _NUMBER = re.compile(r"[-+][\d\s.,%]*(?:[eE][-+]?\d+)?")
@@ -27,110 +28,86 @@ _SPLIT_FORMULA = re.compile(r"[,;\t]\s*[-+=@]")
 _CALL = re.compile(r"[|!]|\w\(")
 
 
-class _Table:
-    def __init__(self, raw: bytes, name: str, encoding: Encoding) -> None:
-        self.file = Original(raw, encoding)
-        self.text = self.file.text
-        if raw.startswith(WORKBOOKS):
+class CsvFile(RecordFile):
+    def parse(self) -> None:
+        if self.raw.startswith(WORKBOOKS):
             raise InputError("this is not text; if it is a workbook, save it as .xlsx or as CSV")
-        self.delimiter = delimiter_of(self.text, _usual(name))
-        rest = rows(self.text, self.delimiter)
-        first = next((row for row in rest if row.problem or _has_text(row)), None)
-        if first is None:
+        self._delimiter = delimiter_of(self.text, _usual(self.name))
+        rest = rows(self.text, self._delimiter)
+        if (first := next(filter(_has_content, rest), None)) is None:
             raise InputError("the file has no rows")
         sample = [first, *islice(rest, SAMPLE_ROWS)]
         texts = [filled(cell.text for cell in row.cells) for row in sample]
-        shape = shape_of(texts, encoding.two_columns) if any(texts) else Shape(1, {})
+        self._shape = shape = shape_of(texts, self.encoding.two_columns) if any(texts) else Shape(1, {})
         if broken := next((row for row in sample[: shape.start] if row.problem), None):
             raise InputError(f"the header can't be read: on line {broken.line}, {broken.problem}")
-        self._header_row = sample[min(shape.start, len(sample) - 1) if shape.fields else shape.start - 1]
-        self._width = max(len(self._header_row.cells), max(shape.names, default=0) + 1)
+        self._header = sample[min(shape.start, len(sample) - 1) if shape.fields else shape.start - 1]
+        self._width = max(len(self._header.cells), max(shape.names, default=0) + 1)
         # Where the header is typed as "a, b", that space belongs to the delimiter.
-        later = self._header_row.cells[1:]
-        self.spaced = bool(later) and all(self.text.startswith(" ", cell.start) for cell in later)
-        self.header, self.fields = Header(shape.names), None
-        self.rows: Iterable[Row] = (
-            row for row in chain(sample[shape.start :], rest) if row.problem or _has_text(row)
-        )
-        if shape.fields:
-            self.rows = list(self.rows)
-            if broken := next((row for row in self.rows if row.problem), None):
-                raise LineError(broken.line, str(broken.problem))
-            self.fields = Fields(((row.line, self._values(row)) for row in self.rows), shape.fields)
+        later = self._header.cells[1:]
+        self._spaced = bool(later) and all(self.text.startswith(" ", cell.start) for cell in later)
+        below = chain(sample[shape.start :], rest)
+        self._table = table_of(shape, (self._row(row) for row in below if _has_content(row)))
 
-    def record(self, row: Row) -> dict[str, str]:
-        if row.problem:
-            raise InputError(row.problem)
-        values, width = self._values(row), self._width
-        if values and max(values) >= width:
-            raise InputError(
-                f"this row has {max(values) + 1} cells, but the header on line {self._header_row.line} has {width}; "
-                f"put quotes round any value that holds {self.delimiter!r}, or name the extra column"
-            )
-        return self.header.record(values)
+    def entries(self) -> Entries:
+        entries = self._table.entries(self.name)
+        yield next(entries, None) or bad_record(Source(self.name), "there are no rows under the header")
+        yield from entries
 
-    def column_of(self, change: Change) -> int:
-        return self.fields.place_of(change)[1] if self.fields else self.header.column_of(change)
+    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
+        by_line = self._cells
+        line, column = self._table.find(source.line, steps)
+        cells = by_line[line]
+        if column is None or column >= len(cells):
+            at = cells[0].start if column is None else cells[-1].end
+            return Written(at, at)
+        cell = cells[column]
+        if cell.quoted:
+            return Written(self.text.index('"', cell.start) + 1, self.text.rindex('"', 0, cell.end), _QUOTES)
+        return Written(cell.start + bool(column and self._spaced and cell.text[:1] == " "), cell.end)
 
-    def _values(self, row: Row) -> dict[int, str]:
-        values = filled(one_line_end(cell.text) for cell in row.cells)
-        if self.spaced:
-            values |= {
-                at: text.removeprefix(" ") for at, text in values.items() if at and not row.cells[at].quoted
-            }
-        return values
-
-
-def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
-    table = _Table(whole(stream), name, encoding)
-    if table.fields:
-        yield record_at(Source(name, table.fields.line), table.fields.record)
-        return
-    source = None
-    for row in table.rows:
-        source = Source(name, row.line)
-        try:
-            yield record_at(source, table.record(row))
-        except InputError as error:
-            yield bad_record(source, str(error))
-    if source is None:
-        raise InputError("there are no rows under the header")
-
-
-def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
-    table = _Table(original, name, encoding)
-    wanted: dict[int | None, list[Change]] = {}
-    for change in changes:
-        line = table.fields.place_of(change)[0] if table.fields else change.source.line
-        wanted.setdefault(line, []).append(change)
-    splices = []
-    for row in table.rows:
-        here = wanted.pop(row.line, [])
-        try:
-            table.record(row)  # Every row: a column without a heading is named where it is first filled.
-        except InputError as error:
-            if here and not table.fields:
-                raise here[0].refusal(str(error)) from None
-        count = len(row.cells)
-        for column, change in sorted({table.column_of(change): change for change in here}.items()):
-            end = row.cells[-1].end
-            cell = row.cells[column] if column < len(row.cells) else Cell(end, end, "", False)
-            padding = table.delimiter * (column + 1 - count)  # A short row stops before this cell.
-            count = max(count, column + 1)
-            old = table.text[cell.start : cell.end]
-            text = _written(change, cell, old, table.delimiter)
-            if column and table.spaced and not cell.quoted and (old[:1] in ("", " ") or text[:1] == " "):
+    def corrected(self, changes: Sequence[Change]) -> bytes:
+        found = self._table.cells(changes, "no row starts on that line")
+        places = {(row.line, column): (change, row.cells) for change, row, column in found}
+        splices, widths = [], dict[int, int]()
+        for (line, column), (change, cells) in sorted(places.items()):
+            end, width = cells[-1].end, widths.get(line, len(cells))
+            cell = cells[column] if column < len(cells) else Cell(end, end, "", False)
+            padding = self._delimiter * (column + 1 - width)  # A short row stops before this cell.
+            widths[line] = max(width, column + 1)
+            old = self.text[cell.start : cell.end]
+            text = _written(change, cell, old, self._delimiter)
+            if column and self._spaced and not cell.quoted and (old[:1] in ("", " ") or text[:1] == " "):
                 padding += " "
             splices.append((cell.start, cell.end, padding + text))
-    for missing in wanted.values():
-        raise missing[0].refusal("no row starts on that line")
-    result = table.file.spliced(splices)
-    if (other := delimiter_of(Original(result, encoding).text, _usual(name))) != table.delimiter:
-        raise InputError(
-            f"{name}: after these changes its cells would seem to be separated by {other!r}, and not by "
-            f"{table.delimiter!r}; edit it by hand, or make sep={table.delimiter} its first line"
-        )
-    return result
+        result = self.original.spliced(splices)
+        if (
+            other := delimiter_of(Original(result, self.encoding).text, _usual(self.name))
+        ) != self._delimiter:
+            raise InputError(
+                f"{self.name}: after these changes its cells would seem to be separated by {other!r}, and not by "
+                f"{self._delimiter!r}; edit it by hand, or make sep={self._delimiter} its first line"
+            )
+        return result
+
+    @cached_property
+    def _cells(self) -> dict[int | None, list[Cell]]:
+        return {row.line: row.cells for row in self._table.scan()}
+
+    def _row(self, row: WrittenRow) -> Row:
+        texts, problem = filled(one_line_end(cell.text) for cell in row.cells), row.problem
+        if self._spaced:
+            texts |= {
+                at: text.removeprefix(" ") for at, text in texts.items() if at and not row.cells[at].quoted
+            }
+        if self._shape.fields and problem:  # All of the table is one record.
+            raise LineError(row.line, problem)
+        if not problem and texts and max(texts) >= self._width:
+            problem = (
+                f"this row has {max(texts) + 1} cells, but the header on line {self._header.line} has {self._width}; "
+                f"put quotes round any value that holds {self._delimiter!r}, or name the extra column"
+            )
+        return Row(row.line, texts, row.cells, problem)
 
 
 def _usual(name: str) -> str:
@@ -167,29 +144,6 @@ def _is_formula(new: str, old: str) -> bool:
     return new[0] == "=" or new[:2] != old[:2] or _CALL.search(new) is not None
 
 
-def _has_text(row: Row) -> bool:
-    if len(row.cells) == 1 and _FENCE.fullmatch(row.cells[0].text):
-        return False
-    return any(cell.text.strip() for cell in row.cells)
-
-
-class Layout:
-    def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
-        self._table = _Table(original, name, encoding)
-        self.text = self._table.text
-        self._rows: dict[int | None, Row] = {row.line: row for row in self._table.rows}
-        for row in self._rows.values():
-            with suppress(InputError):
-                self._table.record(row)  # Names the columns that have no heading.
-
-    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
-        fields = self._table.fields
-        line, column = fields.find(steps) if fields else (source.line, self._table.header.find(steps))
-        cells = self._rows[line].cells
-        if column is None or column >= len(cells):
-            at = cells[0].start if column is None else cells[-1].end
-            return Written(at, at)
-        cell = cells[column]
-        if cell.quoted:
-            return Written(self.text.index('"', cell.start) + 1, self.text.rindex('"', 0, cell.end), _QUOTES)
-        return Written(cell.start + bool(column and self._table.spaced and cell.text[:1] == " "), cell.end)
+def _has_content(row: WrittenRow) -> bool:
+    is_fence = len(row.cells) == 1 and _FENCE.fullmatch(row.cells[0].text)
+    return bool(row.problem) or (not is_fence and any(cell.text.strip() for cell in row.cells))

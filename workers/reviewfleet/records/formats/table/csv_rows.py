@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from reviewfleet.records.formats.table.header import SAMPLE_ROWS
+from reviewfleet.records.formats.table.shape import SAMPLE_ROWS
+from reviewfleet.records.text import one_line_end
 
 _LINE_END = re.compile(r"\r\r\n|\r\n|\r|\n|\Z")  # The first is what a text-mode writer leaves on Windows.
 _QUOTED = re.compile(r' *"((?:[^"]++|"")*+)" *')
@@ -26,7 +27,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Row:
+class WrittenRow:
     line: int
     cells: list[Cell]
     problem: str | None
@@ -52,7 +53,7 @@ def delimiter_of(text: str, usual: str) -> str:
     return max(dict.fromkeys((usual, "\t", ";", ",", "|")), key=fit)
 
 
-def rows(text: str, delimiter: str) -> Iterator[Row]:
+def rows(text: str, delimiter: str) -> Iterator[WrittenRow]:
     plain = re.compile(rf"[^{re.escape(delimiter)}\r\n]*")
     declared = _DECLARED.match(text)
     position, line = (declared.end(), 2) if declared else (0, 1)
@@ -73,9 +74,9 @@ def rows(text: str, delimiter: str) -> Iterator[Row]:
         assert end
         if text.find("\0", start, position) >= 0:
             problem = "this row holds a NUL character (U+0000), so it is damaged or is not text"
-        yield Row(line, cells, problem)
+        yield WrittenRow(line, cells, problem)
         position = end.end()
-        line += 1 + sum(_line_ends(cell.text) for cell in cells if cell.quoted)
+        line += 1 + sum(one_line_end(cell.text).count("\n") for cell in cells if cell.quoted)
 
 
 def _cell(text: str, start: int, delimiter: str, plain: re.Pattern[str]) -> Cell | None:
@@ -87,7 +88,3 @@ def _cell(text: str, start: int, delimiter: str, plain: re.Pattern[str]) -> Cell
     if _OPENING.match(bare[0]) and bare[0].count('"') % 2:  # With pairs, as in `"Big" data`, it is just text.
         return None
     return Cell(start, bare.end(), bare[0], False)
-
-
-def _line_ends(text: str) -> int:
-    return text.count("\n") + text.count("\r") - text.count("\r\n")

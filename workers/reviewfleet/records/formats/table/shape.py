@@ -5,11 +5,13 @@ Only the cells' text decides, so a sheet and the CSV file that is saved from it 
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats.table.header import Filled, header_index
+
+SAMPLE_ROWS = 50
+Filled = Mapping[int, str]  # A row's cells that hold something, by column from 0.
 
 _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -39,7 +41,7 @@ class Shape:
 
 def shape_of(rows: Sequence[Filled], two_columns: str | None) -> Shape:
     """`two_columns` is the user's choice. Raises InputError if it is needed and missing."""
-    index = header_index(rows)
+    index = _header_index(rows)
     row = rows[index]
     if two_columns != "rows" and (shape := _as_fields(rows, index, two_columns == "fields")):
         return shape
@@ -49,6 +51,19 @@ def shape_of(rows: Sequence[Filled], two_columns: str | None) -> Shape:
     above = rows[index - 1] if index else {}
     is_title = len(above) == 1 and min(above) <= min(row)
     return Shape(index + 1, row if is_title else _joined(above, row))
+
+
+def _header_index(rows: Sequence[Filled]) -> int:
+    """Which of the first rows is the header. Above it are titles and notes, which fill fewer cells."""
+    counts = sorted(len(row) for row in rows if row)
+    width = counts[-2] if len(counts) > 2 else counts[-1]  # One overfull row doesn't set the width.
+    for index, row in enumerate(rows):
+        if not row:
+            continue
+        stands_apart = index + 1 < len(rows) and not rows[index + 1]
+        if len(row) >= width or (len(row) > 1 and 2 * len(row) >= width and not stands_apart):
+            return index
+    raise AssertionError("the widest row always qualifies")
 
 
 def _is_grouped(upper: Filled, lower: Filled, data: Filled) -> bool:

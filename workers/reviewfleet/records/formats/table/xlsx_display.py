@@ -54,9 +54,7 @@ def _number(value: float, pattern: str) -> str:
         return plain
     if len(masks) == 1:
         parts = [_digits(number, masks[0])]
-    elif set("".join(masks)) == {"0"} and len(digits := f"{number:0{len(''.join(masks))}.0f}") == len(
-        "".join(masks)
-    ):
+    elif set(zeros := "".join(masks)) == {"0"} and len(digits := f"{number:0{len(zeros)}.0f}") == len(zeros):
         each = iter(digits)  # A code such as 000-000.
         parts = ["".join(next(each) for _ in mask) for mask in masks]
     else:

@@ -9,9 +9,8 @@ from xml.parsers import expat
 from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats import Change
-from reviewfleet.records.formats.table.fields import Place
-from reviewfleet.records.formats.table.header import letters, new_text
+from reviewfleet.records.formats.record_file import Change
+from reviewfleet.records.formats.table.table import Place, letters, new_text
 from reviewfleet.records.formats.table.xlsx_runs import escaped, reworded
 from reviewfleet.records.formats.xml.tree import TAG
 

@@ -1,14 +1,15 @@
 """A cell's text is a series of runs, each with its own font. A correction leaves every letter in its run."""
 
-import html
 import re
 from collections.abc import Iterator
 from xml.sax.saxutils import escape
 
 from rapidfuzz.distance import Levenshtein
 
-from reviewfleet.records.formats.splicing import differences, replaced, spellings
+from reviewfleet.records.formats.splicing import differences, spellings
 from reviewfleet.records.formats.written import Escapes
+from reviewfleet.records.formats.xml.tree import unescaped
+from reviewfleet.records.text import Splice, replaced
 
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 # A reading aid for Japanese has a <t> too, which is no part of the text.
@@ -20,11 +21,7 @@ _LOOSE_SPACE = re.compile(r"^\s|\s$|\n")
 def _decoded(written: str) -> str:
     if written.endswith(("\n", "\r")):
         return "\n"
-    if written.startswith("_"):
-        return chr(int(written[2:6], 16))
-    if written.startswith("&#"):
-        return chr(int(written[3:-1], 16) if written[2] == "x" else int(written[2:-1]))
-    return html.unescape(written)
+    return chr(int(written[2:6], 16)) if written.startswith("_") else unescaped(written)
 
 
 _ESCAPES = Escapes(
@@ -71,7 +68,7 @@ def reworded(xml: str, new: str) -> str | None:
     return replaced(xml, sorted(splices)) if result == new else None
 
 
-def _letter_edits(old: str, new: str) -> Iterator[tuple[int, int, str]]:
+def _letter_edits(old: str, new: str) -> Iterator[Splice]:
     """In order. Replacements go letter by letter, because one word can lie in several runs."""
     for start, end, text in differences(old, new):
         for block in Levenshtein.opcodes(old[start:end], text):

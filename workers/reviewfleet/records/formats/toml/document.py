@@ -10,14 +10,13 @@ import tomllib
 from typing import Any
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats import LineError
-from reviewfleet.records.formats.splicing import Splice, replaced
+from reviewfleet.records.formats.faults import LineError
 from reviewfleet.records.formats.strings import quotes_of, unescaped
-from reviewfleet.records.formats.written import Escapes, Written
+from reviewfleet.records.formats.written import LINE_END, Escapes, Written
 from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
 from reviewfleet.records.marks import distinct_keys
-from reviewfleet.records.paths import Steps
-from reviewfleet.records.text import one_line_end
+from reviewfleet.records.paths import Steps, nearest
+from reviewfleet.records.text import Splice, one_line_end, replaced
 
 _TOKEN = re.compile(
     r'''#[^\r\n]*|"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{3,5}|"(?:[^"\\]++|\\.)*+"'''
@@ -28,13 +27,12 @@ _BASIC = Escapes(
     lambda escape: "" if escape[0] == "\\" and escape[1].isspace() else _character(escape),
 )
 _LITERAL = Escapes(re.compile(r"\r\n?"), unescaped)
-_FIRST_BREAK = re.compile(r"\r?\n|\r")
 _PLACE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
 _MANY_DOTS = re.compile(rf"^(?:[^.\n]*+\.){{{MAX_DEPTH}}}", re.MULTILINE)
 _HEADER = "\0header"  # In the copy, the key of the offset of a table's header.
 
 
-class Document:
+class TomlDocument:
     """Raises InputError."""
 
     def __init__(self, text: str) -> None:
@@ -52,12 +50,12 @@ class Document:
 
     def span(self, steps: Steps) -> tuple[int, int] | None:
         """Where a single value stands, with its quotes."""
-        node, found = self._nearest(steps)
+        node, found = nearest(self._offsets, steps)
         return self._token(node).span() if found and isinstance(node, int) else None
 
     def written(self, steps: Steps) -> Written:
         """A table or a list is placed at its header, or else at its first value."""
-        node = self._nearest(steps)[0]
+        node = nearest(self._offsets, steps)[0]
         if not isinstance(node, int):
             start = _first(node) if node is not self._offsets else None
             return (
@@ -67,18 +65,9 @@ class Document:
         if self.text[start] not in "\"'":
             return Written(start, end)
         size = len(quotes_of(self.text[start:end]))
-        skipped = _FIRST_BREAK.match(self.text, start + size)
+        skipped = LINE_END.match(self.text, start + size)
         escapes = _BASIC if self.text[start] == '"' else _LITERAL
         return Written(skipped.end() if skipped else start + size, end - size, escapes)
-
-    def _nearest(self, steps: Steps) -> tuple[Any, bool]:
-        node: Any = self._offsets
-        for step in steps:
-            try:
-                node = node[step]
-            except (LookupError, TypeError):
-                return node, False
-        return node, True
 
     def _token(self, start: int) -> re.Match[str]:
         token = _TOKEN.match(self.text, start)
@@ -172,10 +161,8 @@ def _overridden_keys(text: str) -> dict[int, Splice]:
             if distinct != name:
                 quote, is_bare = key[0][0], key[0] == name
                 path, dot, last = distinct.rpartition(".")
-                renamed[key.start()] = (
-                    *key.span(),
-                    f'{path}{dot}"{last}"' if is_bare else quote + distinct + quote,
-                )
+                written = f'{path}{dot}"{last}"' if is_bare else quote + distinct + quote
+                renamed[key.start()] = *key.span(), written
     return renamed
 
 

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats.splicing import Original, Splice, assignments, respelled
+from reviewfleet.records.formats.splicing import Original, assignments, respelled
 from reviewfleet.records.formats.strings import escaped, quotes_of
-from reviewfleet.records.formats.toml.document import Document, value_of
-from reviewfleet.records.paths import Steps, value_at
+from reviewfleet.records.formats.toml.document import TomlDocument, value_of
+from reviewfleet.records.paths import Steps, nearest, value_at
+from reviewfleet.records.text import Splice
 
 _NEW_STRUCTURE = "only single values can be changed in TOML, not keys or items added or removed"
 
@@ -19,11 +20,10 @@ class TomlEditor:
         self._file = file
         self._splices: set[Splice] = set()
 
-    def put(self, document: Document, steps: Steps, value: Any) -> None:
-        try:
-            old = value_at(document.value, steps)
-        except (LookupError, TypeError):
-            raise InputError(f"the record has no such field; {_NEW_STRUCTURE}") from None
+    def put(self, document: TomlDocument, steps: Steps, value: Any) -> None:
+        old, found = nearest(document.value, steps)
+        if not found:
+            raise InputError(f"the record has no such field; {_NEW_STRUCTURE}")
         for below, new in assignments(steps, old, value):
             span = document.span(below)
             if span is None or not isinstance(new, str | int | float):
@@ -40,7 +40,7 @@ class TomlEditor:
         return self._file.spliced([*self._splices, *others])
 
     def _spellings(
-        self, document: Document, steps: Steps, span: tuple[int, int], value: Any
+        self, document: TomlDocument, steps: Steps, span: tuple[int, int], value: Any
     ) -> Iterator[str]:
         """Ways that may write the value, from the one that changes least."""
         if not isinstance(value, str):

@@ -6,73 +6,75 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.encoding import Encoding
-from reviewfleet.records.formats import Change, LineError, whole
-from reviewfleet.records.formats.envelopes import EMPTY
-from reviewfleet.records.formats.splicing import Original, Splice, assignments, checked, respelled
+from reviewfleet.records.formats.record_file import EMPTY, Change, RecordFile
+from reviewfleet.records.formats.splicing import Original, assignments, respelled
 from reviewfleet.records.formats.strings import escaped, quotes_of
-from reviewfleet.records.formats.triples import SHARED, Description, Graph, Literal, label
+from reviewfleet.records.formats.triples import SHARED, Graph, Literal, label
 from reviewfleet.records.formats.turtle.parser import ESCAPES, Parser, Term
 from reviewfleet.records.formats.written import Lines, Written
-from reviewfleet.records.limits import MAX_RECORD_BYTES
-from reviewfleet.records.paths import Steps
+from reviewfleet.records.paths import Steps, nearest, value_at
 from reviewfleet.records.record import Entries, Source, bad_record, record_at
+from reviewfleet.records.text import Splice
 
 _NEW_STRUCTURE = "only texts and addresses can be changed in Turtle, not statements added or removed"
 _NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
 _TAG = re.compile(r"[A-Za-z]+(?:-[A-Za-z0-9]+)*")
 
 
-def read(stream: BinaryIO, name: str, encoding: Encoding) -> Entries:
-    file = Original(whole(stream), encoding)
-    graph, errors = _parsed(file)
-    if not (records := graph.records()):
-        raise InputError(EMPTY)
-    lines = Lines(file.text)
-    for index, (start, fields) in enumerate(records):
-        entry = record_at(Source(name, lines.at(start), (index,)), _to_json(fields))
-        yield replace(entry, label=label(fields, _to_json) or entry.label)
-    yield from (bad_record(Source(name, error.line), str(error)) for error in errors)
-    if page := graph.page(Source(name), _to_json):
-        yield page
+class TurtleFile(RecordFile):
+    def parse(self) -> None:
+        self.refuse_large("Turtle")
+        nodes, self._errors = Parser(self.text).nodes()
+        self._graph = Graph(nodes, lambda term: term._replace(pinned=True))
+        # A broken statement is left out if there are datasets to read without it.
+        if self._errors and not self._graph.datasets:
+            raise self._errors[0]
+        self._records = self._graph.records()
 
+    def entries(self) -> Entries:
+        if not self._records:
+            raise InputError(EMPTY)
+        lines = Lines(self.text)
+        for index, (start, fields) in enumerate(self._records):
+            entry = record_at(Source(self.name, lines.at(start), (index,)), _to_json(fields))
+            yield replace(entry, label=label(fields, _to_json) or entry.label)
+        yield from (bad_record(Source(self.name, error.line), str(error)) for error in self._errors)
+        if page := self._graph.page(Source(self.name), _to_json):
+            yield page
 
-def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Change]) -> bytes:
-    file = Original(original, encoding)
-    graph, errors = _parsed(file)
-    tree = [record.fields for record in graph.records()]
-    splices: set[Splice] = set()
-    for change in changes:
-        try:
-            node, missing = _nearest(tree, (*change.source.steps, *change.steps))
-            if missing:
-                raise InputError(f"the record has no such field; {_NEW_STRUCTURE}")
-            for below, value in assignments((), _to_json(node), checked(change.value)):
-                term, missing = _nearest(node, below)
-                if missing or not isinstance(term, Term) or not isinstance(value, str | int | float):
-                    raise InputError(_NEW_STRUCTURE)
-                text = value if isinstance(value, str) else json.dumps(value)
-                splices.add((term.start, term.end, _written(file, term, text)))
-        except InputError as error:
-            raise change.refusal(error) from None
-    result = file.spliced(splices)
-    if len(_parsed(Original(result, encoding))[1]) > len(errors):
-        raise InputError(f"{name}: these changes would break a statement; edit it by hand")
-    return result
+    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
+        start, fields = value_at(self._records, source.steps)
+        node = nearest(fields, steps)[0]
+        while node and node is not fields and not isinstance(node, Term):  # Several values are at the first.
+            node = node[0] if isinstance(node, list) else node.get("#text") or next(iter(node.values()))
+        if not isinstance(node, Term):
+            return Written(start, start + 1)
+        if node.kind not in ("string", "iri"):
+            return Written(node.start, node.end)
+        size = len(quotes_of(self.text[node.start : node.end]))
+        return Written(node.start + size, node.end - size, ESCAPES)
 
-
-def _parsed(file: Original) -> tuple[Graph, list[LineError]]:
-    """A broken statement is left out if there are datasets to read without it."""
-    if len(file.text) > MAX_RECORD_BYTES:
-        raise InputError(f"a Turtle file can't be larger than {MAX_RECORD_BYTES // 2**20} MB; split it")
-    nodes, errors = Parser(file.text).nodes()
-    graph = Graph(nodes, lambda term: term._replace(pinned=True))
-    if errors and not graph.datasets:
-        raise errors[0]
-    return graph, errors
+    def corrected(self, changes: Sequence[Change]) -> bytes:
+        tree = [record.fields for record in self._records]
+        splices: set[Splice] = set()
+        for change in changes:
+            node, found = nearest(tree, (*change.source.steps, *change.steps))
+            if not found:
+                raise change.refusal(f"the record has no such field; {_NEW_STRUCTURE}")
+            with change.attempt():
+                for below, value in assignments((), _to_json(node), change.plain_value()):
+                    term, found = nearest(node, below)
+                    if not (found and isinstance(term, Term) and isinstance(value, str | int | float)):
+                        raise InputError(_NEW_STRUCTURE)
+                    text = value if isinstance(value, str) else json.dumps(value)
+                    splices.add((term.start, term.end, _written(self.original, term, text)))
+        result = self.original.spliced(splices)
+        if len(self.read_back(result)._errors) > len(self._errors):
+            raise InputError(f"{self.name}: these changes would break a statement; edit it by hand")
+        return result
 
 
 def _to_json(node: Any) -> Any:
@@ -81,15 +83,6 @@ def _to_json(node: Any) -> Any:
     if isinstance(node, list):
         return [_to_json(item) for item in node]
     return node.value if isinstance(node, Term) else node
-
-
-def _nearest(node: Any, steps: Steps) -> tuple[Any, bool]:
-    """What is at `steps` or last on the way there, and whether it is only on the way."""
-    for step in steps:
-        if step not in (node if isinstance(node, dict) else range(len(node) * isinstance(node, list))):
-            return node, True
-        node = node[step]
-    return node, False
 
 
 def _written(file: Original, term: Term, value: str) -> str:
@@ -119,26 +112,3 @@ def _spellings(file: Original, raw: str, value: str) -> Iterator[str]:
     yield quotes + respelled(raw[len(quotes) : -len(quotes)], ESCAPES, value, spell) + quotes
     # An edit can bring the quotes inside a long string together, or to its end.
     yield quotes + "".join(map(spell, value)) + quotes
-
-
-class Layout:
-    def __init__(self, original: bytes, name: str, encoding: Encoding) -> None:
-        file = Original(original, encoding)
-        self.text = file.text
-        self._records: dict[Steps, Description] = {
-            (at,): each for at, each in enumerate(_parsed(file)[0].records())
-        }
-
-    def find(self, source: Source, record: dict[str, Any], steps: Steps) -> Written:
-        start, fields = self._records[source.steps]
-        node = _nearest(fields, steps)[0]
-        if node is fields:
-            return Written(start, start + 1)
-        while node and not isinstance(node, Term):  # Several values are placed at the first.
-            node = node[0] if isinstance(node, list) else node.get("#text") or next(iter(node.values()))
-        if not node:
-            return Written(start, start + 1)
-        if node.kind not in ("string", "iri"):
-            return Written(node.start, node.end)
-        size = len(quotes_of(self.text[node.start : node.end]))
-        return Written(node.start + size, node.end - size, ESCAPES)

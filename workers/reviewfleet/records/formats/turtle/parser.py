@@ -5,8 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
-from reviewfleet.records.formats import LineError
-from reviewfleet.records.formats.faults import MAX_FAULTS
+from reviewfleet.records.formats.faults import MAX_FAULTS, LineError
 from reviewfleet.records.formats.strings import quotes_of, unescaped
 from reviewfleet.records.formats.triples import RDF, TYPE, Literal, Node, Statement
 from reviewfleet.records.formats.written import Escapes

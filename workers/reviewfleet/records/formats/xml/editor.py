@@ -1,17 +1,19 @@
 """The smallest edit of XML text that gives an attribute or a run of text a new value."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate, groupby, pairwise
+from functools import cached_property
+from itertools import accumulate, groupby
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.encoding import Encoding, declared_in
-from reviewfleet.records.formats.splicing import Original, Splice, differences
+from reviewfleet.records.encoding import declared_in
+from reviewfleet.records.formats.splicing import Original, differences
 from reviewfleet.records.formats.triples import SHARED
 from reviewfleet.records.formats.xml.salvage import salvaged
-from reviewfleet.records.formats.xml.tree import FORBIDDEN, TAG, Element
-from reviewfleet.records.formats.xml.values import Attribute, Pinned, Run
+from reviewfleet.records.formats.xml.tree import FORBIDDEN, SPACE, TAG, Element
+from reviewfleet.records.formats.xml.values import Attribute, Pinned, TextRun
+from reviewfleet.records.text import Splice
 
 _ATTRIBUTE = re.compile(rb"""\s([^\s=]++)\s*+=\s*+("[^"]*+"|'[^']*+')""")
 _TOKEN = re.compile(r"<!--.*?-->|<\?.*?\?>|<!\[CDATA\[(.*?)\]\]>|&[^;]+;|\r\n|.", re.DOTALL)
@@ -19,6 +21,8 @@ _CHARACTER = re.compile(r"\r\n|.", re.DOTALL)
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 _IN_ATTRIBUTE = {**_ESCAPES, "\n": "&#10;", "\t": "&#9;"}
 _QUOTES = {'"': "&quot;", "'": "&apos;"}
+_BLOCK = 1024
+_CONTINUATIONS = bytes(range(0x80, 0xC0))  # In UTF-8, every other byte starts a character.
 _OPEN, _CLOSE = "<![CDATA[", "]]>"
 
 
@@ -31,14 +35,14 @@ class _Token:
     markup: bool = False
 
 
-class Text:
+class XmlText:
     """An XML file's text as UTF-8, in which the parser counts its offsets, and its tree."""
 
-    def __init__(self, raw: bytes, encoding: Encoding) -> None:
-        self.file = Original(raw, encoding)
-        self.utf8, self.root, self.faults = salvaged(self.file)
+    def __init__(self, file: Original, raw: bytes) -> None:
+        self.file = file
+        self.utf8, self.root, self.faults = salvaged(file)
         # New characters that another parser would misread are written as references.
-        self.repertoire = "ascii" if encoding.is_guess else declared_in(raw) or encoding.name
+        self.repertoire = "ascii" if file.encoding.is_guess else declared_in(raw) or file.encoding.name
         self._attributes: dict[Element, dict[str, re.Match[bytes]]] = {}
 
     def attribute(self, place: Attribute) -> re.Match[bytes]:
@@ -49,14 +53,24 @@ class Text:
             self._attributes[element] = {match[1].decode(): match for match in matches}
         return self._attributes[element][place.name]
 
-    def spliced(self, splices: Collection[Splice]) -> bytes:
-        edges = sorted({edge for splice in splices for edge in splice[:2]})
-        lengths = (len(self.utf8[start:end].decode()) for start, end in pairwise([0, *edges]))
-        offsets = dict(zip(edges, accumulate(lengths), strict=True))
-        return self.file.spliced((offsets[start], offsets[end], new) for start, end, new in splices)
+    def spliced(self, splices: Iterable[Splice]) -> bytes:
+        return self.file.spliced((self.offset(start), self.offset(end), new) for start, end, new in splices)
+
+    def offset(self, byte: int) -> int:
+        """The place in the file's text of a place in `utf8`."""
+        return self._before_block[byte // _BLOCK] + self._characters(byte - byte % _BLOCK, byte)
+
+    @cached_property
+    def _before_block(self) -> list[int]:
+        return [0, *accumulate(self._characters(at, at + _BLOCK) for at in range(0, len(self.utf8), _BLOCK))]
+
+    def _characters(self, start: int, end: int) -> int:
+        return len(self.utf8[start:end].translate(None, _CONTINUATIONS))
 
 
-def splice(text: Text, place: Attribute | Run, value: str) -> Splice:
+def splice(text: XmlText, place: Attribute | TextRun, value: str) -> Splice:
+    if isinstance(place, TextRun) and value.count("\n") > value.strip(SPACE).count("\n"):
+        raise InputError("a line break at either end of XML text would be read as layout; remove it")
     if isinstance(place, Pinned):
         raise InputError(SHARED)
     if bad := FORBIDDEN.search(value):
@@ -64,15 +78,15 @@ def splice(text: Text, place: Attribute | Run, value: str) -> Splice:
     return _attribute(text, place, value) if isinstance(place, Attribute) else _run(text, place, value)
 
 
-def bounds(text: Text, place: Attribute | Run) -> tuple[int, int]:
+def bounds(text: XmlText, place: Attribute | TextRun) -> tuple[int, int]:
     """Where a value is written, in bytes of UTF-8."""
-    if isinstance(place, Run):
+    if isinstance(place, TextRun):
         return _run_bounds(text, place)
     match = text.attribute(place)
     return match.start(2) + 1, match.end(2) - 1
 
 
-def _run_bounds(text: Text, run: Run) -> tuple[int, int]:
+def _run_bounds(text: XmlText, run: TextRun) -> tuple[int, int]:
     element, number = run
     start = _after(text, element.children[number - 1]) if number else _tag_end(text, element.start)
     if not number and text.utf8[start - 2 : start] == b"/>":
@@ -80,7 +94,7 @@ def _run_bounds(text: Text, run: Run) -> tuple[int, int]:
     return start, element.children[number].start if number < len(element.children) else element.end
 
 
-def _attribute(text: Text, place: Attribute, value: str) -> Splice:
+def _attribute(text: XmlText, place: Attribute, value: str) -> Splice:
     element, match = place.element, text.attribute(place)
     quote = match[2][:1].decode()
     escapes = {**_IN_ATTRIBUTE, quote: _QUOTES[quote]}
@@ -93,7 +107,7 @@ def _attribute(text: Text, place: Attribute, value: str) -> Splice:
     return match.start(2) + 1, match.end(2) - 1, "".join(raw)
 
 
-def _run(text: Text, run: Run, value: str) -> Splice:
+def _run(text: XmlText, run: TextRun, value: str) -> Splice:
     element, number = run
     old, (to_before, to_after) = element.texts[number], run.joins(value)
     if (to_before and old[:1].isspace()) or (to_after and old[-1:].isspace()):
@@ -104,7 +118,7 @@ def _run(text: Text, run: Run, value: str) -> Splice:
     return start, end, _edited(text, text.utf8[start:end].decode(), run, value)
 
 
-def _edited(text: Text, raw: str, run: Run, value: str) -> str:
+def _edited(text: XmlText, raw: str, run: TextRun, value: str) -> str:
     tokens = _tokens(raw)
     characters = [index for index, token in enumerate(tokens) if not token.markup]
     start, end = run.bounds()
@@ -112,10 +126,8 @@ def _edited(text: Text, raw: str, run: Run, value: str) -> str:
     whole = run.element.texts[run.number]
     if start == end:
         start, end = 0, len(whole)
-    start, end = (
-        0 if value.startswith((" ", "\t")) else start,
-        len(whole) if value.endswith((" ", "\t")) else end,
-    )
+    start = 0 if value.startswith((" ", "\t")) else start
+    end = len(whole) if value.endswith((" ", "\t")) else end
     old = whole[start:end]
     added: dict[int, list[_Token]] = {}  # Before the token of this number.
     for first, last, new in differences(old, value):
@@ -135,7 +147,7 @@ def _edited(text: Text, raw: str, run: Run, value: str) -> str:
     return _written([*edited, *added.get(len(tokens), ())])
 
 
-def _new(text: Text, char: str, cdata: bool) -> _Token:
+def _new(text: XmlText, char: str, cdata: bool) -> _Token:
     if char == "\n":
         return _Token(text.file.newline, cdata)
     if not cdata:
@@ -165,20 +177,20 @@ def _tokens(raw: str) -> list[_Token]:
     return tokens
 
 
-def _escaped(text: Text, char: str, escapes: dict[str, str]) -> str:
+def _escaped(text: XmlText, char: str, escapes: dict[str, str]) -> str:
     if char in escapes:
         return escapes[char]
     fits = char.encode(text.repertoire, "ignore").decode(text.repertoire) == char
     return char if fits and not "\x80" <= char <= "\x9f" else f"&#{ord(char)};"
 
 
-def _tag_end(text: Text, start: int) -> int:
+def _tag_end(text: XmlText, start: int) -> int:
     match = TAG.match(text.utf8, start)
     if not match:
         raise InputError("its tag can't be found in the file")
     return match.end()
 
 
-def _after(text: Text, element: Element) -> int:
+def _after(text: XmlText, element: Element) -> int:
     end = _tag_end(text, element.start)
     return end if text.utf8[end - 2 : end] == b"/>" else _tag_end(text, element.end)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-from reviewfleet.records.formats import LineError
+from reviewfleet.records.formats.faults import LineError
 from reviewfleet.records.formats.triples import DCAT, RDF, TYPE, Graph, Literal, Node, Statement, label
 from reviewfleet.records.formats.xml.tree import SPACE, Element
-from reviewfleet.records.formats.xml.values import Assembled, Attribute, Pinned, Run, to_json
+from reviewfleet.records.formats.xml.values import Assembled, Attribute, Pinned, TextRun, to_json
 from reviewfleet.records.limits import LONG_NAMESPACE, MAX_NAMESPACE
 from reviewfleet.records.paths import Steps
 
@@ -130,10 +130,10 @@ def _values(element: Element, scope: _Scope) -> list[Literal | Node | list[Node]
     nodes = [_node(child, scope.within(child)) for child in element.children if not child.is_masked]
     if kind == "Collection":
         return [nodes]
-    return [*nodes] or [Literal(Run(element, 0), None if "datatype" in syntax else scope.language)]
+    return [*nodes] or [Literal(TextRun(element, 0), None if "datatype" in syntax else scope.language)]
 
 
 def _stray_text(element: Element, scope: _Scope) -> list[Statement]:
     """RDF allows no text between properties, but what is there is still reviewed."""
-    runs = [Run(element, number) for number, text in enumerate(element.texts) if text.strip(SPACE)]
+    runs = [TextRun(element, number) for number, text in enumerate(element.texts) if text.strip(SPACE)]
     return [Statement("#text", "#text", Literal(run, scope.language)) for run in runs]

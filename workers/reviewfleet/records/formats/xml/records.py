@@ -4,27 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
-from reviewfleet.records.formats.pages import Page, Paging, count_in, page_at, paging_of
+from reviewfleet.records.formats.pages import Paging, SavedPage, count_in, page_at, paging_of
 from reviewfleet.records.formats.paging import paging_in
 from reviewfleet.records.formats.server_errors import server_error
 from reviewfleet.records.formats.xml.rdf import graph_of, records_of
 from reviewfleet.records.formats.xml.tree import Element, local_name
 from reviewfleet.records.formats.xml.values import to_json
 from reviewfleet.records.labels import own_label
-from reviewfleet.records.paths import Steps
+from reviewfleet.records.paths import Steps, value_or_none
 from reviewfleet.records.record import Source
 
 RECORDS = {"codeBook", "resource", "MD_Metadata", "MI_Metadata", "dc"}
-_PARTS = {
-    "field",
-    "property",
-    "attribute",
-    "element",
-    "variable",
-    "var",
-    "column",
-    "section",
-}  # Of one record.
+# Parts of one record.
+_PARTS = {"field", "property", "attribute", "element", "variable", "var", "column", "section"}
 _HYDRA = {"totalItems", "next", "nextPage", "previous", "previousPage"}
 _STUDY = ("stdyDscr", "citation", "titlStmt")
 _LABELS = (  # Best first.
@@ -83,26 +75,18 @@ def record_finder(root: Element) -> Callable[[Steps], Element | None]:
     elif root.local == "GetRecordsResponse":
         lists["SearchResults",] = root.find("SearchResults", "*")
 
-    @cache
-    def every() -> dict[Steps, Found]:
-        return {found.steps: found for found in records_in(root)}
+    every = cache(lambda: {found.steps: found for found in records_in(root)})
 
     @cache
     def find(steps: Steps) -> Element | None:
-        if (
-            (members := lists.get(steps[:-1]))
-            and isinstance(index := steps[-1], int)
-            and index < len(members)
-        ):
-            found = next(_member(members[index], steps), None)
-        else:
-            found = every().get(steps)
+        member = value_or_none(lists.get(steps[:-1]), steps[-1:])
+        found = next(_member(member, steps), None) if member else every().get(steps)
         return found.element if found and not found.problem else None
 
     return find
 
 
-def page_of(root: Element, source: Source) -> Page | None:
+def page_of(root: Element, source: Source) -> SavedPage | None:
     """The page that this answer is, unless it is surely the whole list."""
     if root.local == "OAI-PMH" and root.find("ListRecords"):
         members = root.find("ListRecords", "record")  # The total counts deleted records too.
@@ -121,12 +105,10 @@ def page_of(root: Element, source: Source) -> Page | None:
         said = results[0].attributes
         total, place = count_in(said.get("numberOfRecordsMatched")), count_in(said.get("nextRecord"))
         paging = Paging("csw", total, place=place if members else None, query=said.get("recordSchema", ""))
-        is_page = len(members) < (total or 0)
+        is_page = paging.has_more_than(len(members))
     elif found := _search(root):
         members, paging = found
-        is_page = (
-            len(members) < paging.total if paging.total is not None else bool(paging.next or paging.asked)
-        )
+        is_page = paging.has_more_than(len(members))
     else:
         graph = graph_of(root) if _is_paged(root) else None
         return graph.page(source, to_json) if graph else None
@@ -146,9 +128,8 @@ def _search(root: Element) -> tuple[list[Element], Paging] | None:
     if root.local == "searchRetrieveResponse":
         total, place = count_in(_text(root, "numberOfRecords")), _text(root, "nextRecordPosition")
         query = _text(root, "echoedSearchRetrieveRequest", "query") or ""
-        return root.find("records", "record", "recordData", "*"), Paging(
-            total=total, place=place, query=query
-        )
+        members = root.find("records", "record", "recordData", "*")
+        return members, Paging(total=total, place=place, query=query)
     if root.local == "response" and (result := root.find("result")) and "numFound" in result[0].attributes:
         said = result[0].attributes
         return result[0].children, Paging(total=count_in(said["numFound"]), place=said.get("start"))
@@ -235,12 +216,8 @@ def _harvested(record: Element, steps: Steps) -> Iterator[Found]:
         return
     name = label_of(headers[0]) if headers else None
     if content := record.find("metadata", "*"):
-        yield Found(
-            _payload(content[0] if len(content) == 1 else record.find("metadata")[0]),
-            steps,
-            name,
-            portal_id=name,
-        )
+        inner = content[0] if len(content) == 1 else record.find("metadata")[0]
+        yield Found(_payload(inner), steps, name, portal_id=name)
     else:
         yield Found(record, steps, name, "this OAI-PMH record has no metadata")
 

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from reviewfleet.records.formats.faults import Fault, blanked, masked, within
-from reviewfleet.records.formats.splicing import Original, Splice, replaced
+from reviewfleet.records.formats.splicing import Original
 from reviewfleet.records.formats.written import Lines
 from reviewfleet.records.formats.xml.records import RECORDS
 from reviewfleet.records.formats.xml.tree import (
@@ -18,6 +18,7 @@ from reviewfleet.records.formats.xml.tree import (
     forbidden,
     parse,
 )
+from reviewfleet.records.text import Splice, replaced
 
 _VERBATIM = r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<!DOCTYPE[^>]*"
 _MARKUP = re.compile(
@@ -25,10 +26,7 @@ _MARKUP = re.compile(
     r"|&(?!#[0-9]+;|#x[0-9a-fA-F]+;|(?:amp|lt|gt|quot|apos);)(?P<entity>\w+;)?|<(?![^\W\d]|[/!:])",
     re.DOTALL,
 )
-_MEMBERS = {
-    *("record", "Record", "SummaryRecord", "BriefRecord", "entry", "Dataset", "Description"),
-    *RECORDS,
-}
+_MEMBERS = {"record", "Record", "SummaryRecord", "BriefRecord", "entry", "Dataset", "Description", *RECORDS}
 
 
 def salvaged(file: Original) -> tuple[bytes, Element, list[Fault]]:

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from xml.parsers import expat
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats import LineError
-from reviewfleet.records.formats.faults import Fault
+from reviewfleet.records.formats.faults import Fault, LineError
 from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
 
 TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
@@ -18,6 +17,7 @@ STRAY = "a stray character (write & as &amp; and < as &lt;)"
 UNDEFINED = "an undefined entity (write the character itself)"
 
 _ENTITY = re.compile(rb"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]*);")
+_ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _ADDRESS = re.compile(r"(?:https?|urn):[^\s&<]+")
 # A tree takes twenty times the size of its text, so the records in these lists are built one at a time.
 _LISTS = (["OAI-PMH", "ListRecords"], ["GetRecordsResponse", "SearchResults"])
@@ -82,6 +82,14 @@ def local_name(name: str) -> str:
 def forbidden(char: str) -> str:
     kind = "control character" if char < " " else "character"
     return f"XML can't hold the {kind} U+{ord(char):04X}; remove it"
+
+
+def unescaped(markup: str) -> str:
+    """What a reference stands for. A comment or the like stands for nothing."""
+    name = markup[1:-1]
+    if markup.startswith("&#"):
+        return chr(int(name[2:], 16) if name[1] == "x" else int(name[1:]))
+    return _ENTITIES.get(name, "")
 
 
 def parse(utf8: bytes, faults: Sequence[Fault] = (), lines_above: int = 0) -> Element:

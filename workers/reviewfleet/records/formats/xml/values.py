@@ -28,7 +28,7 @@ class Assembled(Element):
     fields: dict[str, Any]
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """The text before an element's child of this number, or after the last."""
 
     element: Element
@@ -64,14 +64,14 @@ class Run(NamedTuple):
         )
 
 
-def shape(element: Element) -> Run | dict[str, Any]:
-    """One level of the element's JSON, with an Attribute, a Run or an Element for each value."""
+def shape(element: Element) -> TextRun | dict[str, Any]:
+    """One level of the element's JSON, with an Attribute, a TextRun or an Element for each value."""
     fields: dict[str, Any] = {}
     if element.attributes:
         names = [name for name in element.attributes if name not in _PLUMBING and name[:6] != "xmlns:"]
         fields = {f"@{key}": Attribute(element, name) for name, key in _keys(names).items()}
     if not element.children:
-        run = Run(element, 0)
+        run = TextRun(element, 0)
         if not fields:
             return run
         if run.value():
@@ -86,8 +86,8 @@ def shape(element: Element) -> Run | dict[str, Any]:
     return fields | {key: group if len(group) > 1 else group[0] for key, group in groups.items()}
 
 
-def _content(element: Element, keys: dict[str, str]) -> Iterator[Run | dict[str, Any]]:
-    runs = [Run(element, number) for number in range(len(element.texts))]
+def _content(element: Element, keys: dict[str, str]) -> Iterator[TextRun | dict[str, Any]]:
+    runs = [TextRun(element, number) for number in range(len(element.texts))]
     joins = [run.joins() for run in runs]
     for at, run in enumerate(runs):
         if run.value():
@@ -99,7 +99,7 @@ def _content(element: Element, keys: dict[str, str]) -> Iterator[Run | dict[str,
 
 def record_shape(element: Element) -> dict[str, Any]:
     fields = element.fields if isinstance(element, Assembled) else shape(element)
-    if isinstance(fields, Run):
+    if isinstance(fields, TextRun):
         return {"#text": fields} if fields.value() else {}
     return fields
 
@@ -107,7 +107,7 @@ def record_shape(element: Element) -> dict[str, Any]:
 def to_json(node: Any) -> Any:
     if type(node) is Element:
         node = shape(node)
-    if type(node) is Run:
+    if type(node) is TextRun:
         return node.value()
     if isinstance(node, Attribute):
         return node.element.attributes[node.name]

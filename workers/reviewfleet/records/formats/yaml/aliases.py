@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from reviewfleet.records.formats import Change
+from reviewfleet.records.formats.record_file import Change
 from reviewfleet.records.formats.yaml.nodes import Node
-from reviewfleet.records.paths import Steps, format_path, value_at
+from reviewfleet.records.paths import Steps, format_path, nearest, value_at
 
 
 @dataclass
-class Edit:
+class Assignment:
     """A new value at one place in the text, and the changes that ask for one there."""
 
     value: Any
@@ -18,7 +18,7 @@ class Edit:
 
 
 # By the node as it is written, and then by the key or index that is added to it. None replaces the node.
-Edits = Mapping[Node, Mapping[str | int | None, Edit]]
+Edits = Mapping[Node, Mapping[str | int | None, Assignment]]
 
 
 def disagreements(
@@ -66,11 +66,8 @@ def unshared(value: Any) -> Any:
 
 def _holds(top: Any, steps: Steps, *values: Any) -> bool:
     """Whether there is a value at `steps`, and it equals any that is given."""
-    try:
-        there = value_at(top, steps)
-    except KeyError:
-        return False
-    return all(type(there) is type(value) and there == value for value in values)
+    there, found = nearest(top, steps)
+    return found and all(type(there) is type(value) and there == value for value in values)
 
 
 def _uses(

@@ -8,25 +8,22 @@ from typing import Any
 import yaml
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats import Change
+from reviewfleet.records.formats.record_file import Change
 from reviewfleet.records.formats.splicing import (
     Disagreement,
     Original,
-    Splice,
     assignments,
     cuts,
     differences,
     removals,
-    replaced,
 )
-from reviewfleet.records.formats.written import Alignment
-from reviewfleet.records.formats.yaml.aliases import Edit, assign, disagreements, unshared
+from reviewfleet.records.formats.written import LINE_END, Alignment
+from reviewfleet.records.formats.yaml.aliases import Assignment, assign, disagreements, unshared
 from reviewfleet.records.formats.yaml.nodes import Node, documents
-from reviewfleet.records.formats.yaml.scalars import written
 from reviewfleet.records.paths import Steps
+from reviewfleet.records.text import Splice, replaced
 
 _RESOLVER: Any = yaml.resolver.Resolver()
-_REST_OF_LINE = re.compile(r"[^\r\n]*")
 _THROUGH_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)?")
 _INDENT = re.compile(r"[\r\n]( +)\S")
 _BLOCK = re.compile(r"([|>])[-+0-9]*([^\r\n]*)(?:\s*[\r\n]( *))?")
@@ -43,7 +40,7 @@ class YamlEditor:
         self._splices: list[Splice] = []
         self._additions: list[tuple[int, Splice]] = []
         self._filled: set[Node] = set()
-        self._edits: dict[Node, dict[str | int | None, Edit]] = {}
+        self._edits: dict[Node, dict[str | int | None, Assignment]] = {}
         self._wanted: dict[Node, Any] = {}
         self._with_aliases: set[Node] = set()
 
@@ -71,19 +68,19 @@ class YamlEditor:
                 raise InputError("two changes are to the same value") from None
 
     def result(self, others: Iterable[Splice] = ()) -> bytes:
-        if problems := [
-            problem
+        if refusals := {
+            id(change): str(change.refusal(problem))
             for top in self._with_aliases & self._wanted.keys()
-            for problem in disagreements(top, self._wanted[top], self._edits, self._records)
-        ]:
-            raise Disagreement(problems)
+            for change, problem in disagreements(top, self._wanted[top], self._edits, self._records)
+        }:
+            raise Disagreement(refusals)
         for top, value in self._wanted.items():
             top.value = value
         # Where nested collections end at one place, the innermost is added to first.
         additions = [splice for _, splice in sorted(self._additions, key=lambda addition: -addition[0])]
         return self._original.spliced([*self._splices, *additions, *others])
 
-    def _edit(self, node: Node, added: str | int | None, value: Any) -> Edit:
+    def _edit(self, node: Node, added: str | int | None, value: Any) -> Assignment:
         """Each place is written once, however many of its uses ask."""
         edits = self._edits.setdefault(node, {})
         if added not in edits:
@@ -93,7 +90,7 @@ class YamlEditor:
                 self._splices.append(self._replacement(node.parent, node, value))
             else:
                 raise InputError("a whole document can't be replaced")
-            edits[added] = Edit(value)
+            edits[added] = Assignment(value)
         return edits[added]
 
     def _add(self, node: Node, step: str | int, value: Any) -> None:
@@ -112,7 +109,9 @@ class YamlEditor:
         elif self._text[node.end - 1] in "\r\n":  # After a block scalar.
             at, entry = node.end, " " * node.column + entry + self._original.newline
         else:
-            at, entry = self._line_end(node.end), self._original.newline + " " * node.column + entry
+            line_end = LINE_END.search(self._text, node.end)
+            at = line_end.start() if line_end else len(self._text)
+            entry = self._original.newline + " " * node.column + entry
         self._additions.append((node.start * 2 + node.column, (at, at, entry)))
 
     def _replacement(self, parent: Node, node: Node, value: Any) -> Splice:
@@ -121,11 +120,7 @@ class YamlEditor:
         tail = old[len(body) :]
         if (gone := removals(node.value, value)) and (splices := self._removals(node, gone)):
             start, end = splices[0][0], splices[-1][1]
-            return (
-                start,
-                end,
-                replaced(self._text[start:end], ((a - start, b - start, "") for a, b, _ in splices)),
-            )
+            return start, end, replaced(self._text, splices, start, end)
         if node.children and old.count("#") > json.dumps(node.value).count("#"):
             raise InputError("it would be written again without the comments inside it; edit it by hand")
         if node.style == "block":
@@ -205,16 +200,16 @@ class YamlEditor:
     def _reworded(self, node: Node, value: str, spell: Callable[[str], str]) -> str:
         """The scalar as it is written, with only the differing letters changed."""
         old, splices, last = node.value, [], 0
-        alignment = Alignment(self._text, written(self._text, node, ()), old)
+        alignment = Alignment(self._text, node.stretch(self._text), old)
         for start, end, text in differences(old, value):
             spans = [(start, end)]
             if not text:  # A word can go with the space on either side, and a line break should stay.
                 spans += [(start - 1, end - 1)] if start > last and old[start - 1] == old[end - 1] else []
                 spans += [(start + 1, end + 1)] if old[end : end + 1] == old[start] else []
             left, right = min((alignment.span(*span) for span in spans), key=self._line_breaks)
-            splices.append((left - node.start, right - node.start, spell(text)))
+            splices.append((left, right, spell(text)))
             last = end
-        return replaced(self._text[node.start : node.end], splices)
+        return replaced(self._text, splices, node.start, node.end)
 
     def _line_breaks(self, span: tuple[int, int]) -> int:
         return self._text.count(self._original.newline, *span)
@@ -243,10 +238,6 @@ class YamlEditor:
         found = list(documents(f"k: [{text}]" if flow else f"{' ' * column}k: {text}"))
         values = [node.value if isinstance(node, Node) and not node.faults else None for node in found]
         return values == [{"k": [value] if flow else value}]
-
-    def _line_end(self, at: int) -> int:
-        rest = _REST_OF_LINE.match(self._text, at)
-        return rest.end() if rest else at
 
 
 def _escaped(char: str) -> str:

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import yaml
 
-from reviewfleet.records.formats import LineError
-from reviewfleet.records.formats.faults import Fault
+from reviewfleet.records.formats.faults import Fault, LineError
+from reviewfleet.records.formats.written import Escapes, Written
 from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
 from reviewfleet.records.marks import distinct_keys
+from reviewfleet.records.paths import Steps
 
 PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
@@ -24,6 +26,18 @@ _SLIPS = (
     (re.compile("[^:]*:\xa0| *\xa0"), "replace the no-break space with an ordinary one"),
 )
 _FREE_REPEATS = 1_000_000  # Characters that aliases may repeat, beyond ten times the file's size.
+_BLOCK_HEADER = re.compile(r"[^\r\n]*\s*")
+
+
+@lru_cache(maxsize=256)
+def _unescaped(escape: str) -> str:
+    return str(yaml.safe_load(f'"{escape}"'))
+
+
+_QUOTES = {
+    '"': Escapes(re.compile(r"\\(?:x\w{2}|u\w{4}|U\w{8}|.)", re.DOTALL), _unescaped),
+    "'": Escapes(re.compile("''"), lambda _: "'"),
+}
 
 
 @dataclass(eq=False, slots=True)
@@ -46,6 +60,19 @@ class Node:
     def written(self) -> "Node":
         return self.target or self
 
+    def nearest(self, steps: Steps) -> "Node":
+        """The node at `steps`, or the last on the way to it."""
+        child = self.children.get(steps[0]) if steps else None
+        return child.nearest(steps[1:]) if child else self
+
+    def stretch(self, text: str) -> Written:
+        """Its own text, inside its quotes or under its block sign. A collection is only its opening."""
+        if self.style in _QUOTES:
+            return Written(self.start + 1, self.end - 1, _QUOTES[self.style])
+        if self.style in ("|", ">") and (header := _BLOCK_HEADER.match(text, self.start, self.end)):
+            return Written(header.end(), header.end() + len(text[header.end() : self.end].rstrip()))
+        return Written(self.start, self.start + 1 if self.style else self.end)
+
 
 def documents(text: str) -> Iterator[Node | LineError]:
     """Each document, or what is wrong with it. Nothing can follow a syntax error."""
@@ -61,7 +88,11 @@ def documents(text: str) -> Iterator[Node | LineError]:
     except yaml.reader.ReaderError as error:
         char = chr(error.character) if isinstance(error.character, int) else error.character
         line = text.count("\n", 0, max(text.find(char), 0)) + 1
-        yield LineError(line, f"not valid YAML: remove the control character U+{ord(char):04X}")
+        yield LineError(line, forbidden(char))
+
+
+def forbidden(char: str) -> str:
+    return f"not valid YAML: remove the control character U+{ord(char):04X}"
 
 
 def syntax_error(text: str, error: yaml.MarkedYAMLError, above: int = 0) -> LineError:

@@ -7,12 +7,11 @@ from itertools import pairwise
 
 import yaml
 
-from reviewfleet.records.formats import LineError
-from reviewfleet.records.formats.faults import Fault, blanked, masked
-from reviewfleet.records.formats.splicing import Original, Splice, replaced
+from reviewfleet.records.formats.faults import Fault, LineError, blanked, masked
+from reviewfleet.records.formats.splicing import Original
 from reviewfleet.records.formats.written import Lines
-from reviewfleet.records.formats.yaml.nodes import PARSER, Node, documents, syntax_error
-from reviewfleet.records.text import one_line_end
+from reviewfleet.records.formats.yaml.nodes import PARSER, Node, documents, forbidden, syntax_error
+from reviewfleet.records.text import Splice, one_line_end, replaced
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _DOCUMENT = re.compile(r"(?<=[\r\n])---(?!\S)")
@@ -22,7 +21,7 @@ _DASH = re.compile(r"(?<![^\r\n])( *)-(?!\S)")
 def salvaged(file: Original) -> tuple[list[Node], list[Fault]]:
     """The documents, and the faults in order. The masks go into `file.text`."""
     bad = _FORBIDDEN.finditer(file.text.removesuffix("\x1a"))  # Old Windows tools end a file with Ctrl-Z.
-    file.text, faults = masked(file.text, bad, _control, file.encoding)
+    file.text, faults = masked(file.text, bad, lambda found: forbidden(found[0]), file.encoding)
     found = list(documents(file.text))
     if found and isinstance(found[-1], LineError):
         lines = Lines(file.text)
@@ -36,10 +35,6 @@ def salvaged(file: Original) -> tuple[list[Node], list[Fault]]:
     return [each for each in found if isinstance(each, Node)], sorted(faults)
 
 
-def _control(found: re.Match[str]) -> str:
-    return f"not valid YAML: remove the control character U+{ord(found[0]):04X}"
-
-
 def _broken(text: str, lines: Lines, start: int, end: int) -> list[tuple[Splice, Fault]]:
     """The broken items of a document's outermost lists, or else all of it. Each is parsed alone."""
     if text.startswith("%", start) or not (first := _fault(text, lines, start, end)):
@@ -48,9 +43,7 @@ def _broken(text: str, lines: Lines, start: int, end: int) -> list[tuple[Splice,
     for begin, dash, stop in _items(text, start, end):
         if fault := _fault(text, lines, begin, stop):
             broken.append(((dash + 1, stop, blanked(text[dash + 1 : stop])), fault._replace(start=dash + 1)))
-    rest = replaced(
-        text[start:end], ((left - start, right - start, mask) for (left, right, mask), _ in broken)
-    )
+    rest = replaced(text, (mask for mask, _ in broken), start, end)
     if broken and not _fault(rest, lines, 0, len(rest)):
         return broken
     start += 3 * text.startswith("---", start)
