@@ -89,6 +89,7 @@ def test_a_fleet_that_lacks_a_rule_says_so_before_it_starts(fleet, model):
         ("yield 'wrong'", "it yielded a str, and not a reviewfleet.Finding"),
         ("yield Finding('title', 'Bad.', severity=9)", "severity"),
         ("yield Finding('title', 'Bad.', suggestion={1})", "not JSON serializable"),
+        ("yield Finding('title', 'Bad.', evidence='See it.')", "its evidence is not"),
         ("raise SystemExit; yield", "SystemExit"),
         ("yield Finding('title.en', 'Bad.', suggestion='x')", "no place for title.en"),
     ],

@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 from reviewfleet.api.applicable import arrives_whole, editor_path
 from reviewfleet.api.titles import change_in_words, shown, title
-from reviewfleet.findings.edits import applied
+from reviewfleet.findings.edits import applied, are_apart
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import parse_path
 
@@ -77,12 +76,8 @@ def _field_issues(path: str, findings: list[Finding], *, by_hand: bool) -> Itera
     elif len(values) > 1:
         yield _in_words(name, path, fixes, {"fix by hand, with one of": values})
     else:
-        yield _in_words(
-            name,
-            path,
-            fixes,
-            {"fix by hand": "Remove it."} if values[0] is None else {"fix by hand, to": values[0]},
-        )
+        fix = {"fix by hand": "Remove it."} if values[0] is None else {"fix by hand, to": values[0]}
+        yield _in_words(name, path, fixes, fix)
 
 
 def _combined(current: Any, fixes: list[Finding]) -> tuple[list[tuple[Any, Any]], list[Any]]:
@@ -90,7 +85,7 @@ def _combined(current: Any, fixes: list[Finding]) -> tuple[list[tuple[Any, Any]]
     each = [fix.edits for fix in fixes]
     if all(each):
         changes = sorted({edit for own in each for edit in own})
-        agree = len(fixes) == 1 or all(earlier.end < later.start for earlier, later in pairwise(changes))
+        agree = len(fixes) == 1 or are_apart(changes)
         values = [applied(current, own) for own in ([changes] if agree else each)]
         return list(dict.fromkeys((edit.wrong, edit.right) for edit in changes)), list(dict.fromkeys(values))
     distinct = {repr(value): value for value in (fix.suggested for fix in fixes)}

@@ -6,7 +6,6 @@ import json
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,7 +16,7 @@ from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import CHECKS, OWN, RULES
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.errors import ConfigError, ReviewError
-from reviewfleet.findings.finding import Finding
+from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.findings.grades import Untrusted, read_category, read_severity
 from reviewfleet.records.paths import Steps, format_path, parse_path, value_at
 from reviewfleet.registered import REGISTERED
@@ -83,6 +82,8 @@ def _checked(given: Finding, record: dict[str, Any]) -> Finding:
     """The field's present value is looked up, so that it can't be misquoted."""
     if not isinstance(given, Finding):
         raise TypeError(f"it yielded a {type(given).__name__}, and not a reviewfleet.Finding")
+    if not all(isinstance(each, Evidence) for each in given.evidence):
+        raise TypeError("its evidence is not a list of Evidence; say what shows the error in its sentence")
     # A column's name may have a dot in it.
     path = (given.where,) if isinstance(given.where, str) and given.where in record else given.where
     if not (steps := parse_path(path) if isinstance(path, str) else tuple(path)):
@@ -95,14 +96,16 @@ def _checked(given: Finding, record: dict[str, Any]) -> Finding:
             steps, suggested = steps[:-1], {steps[-1]: suggested}
     is_missing = len(steps) > there
     current = None if is_missing else value
-    return replace(
-        given,
-        where=steps,
-        issue=str(given.issue),
+    return Finding(
+        steps,
+        str(given.issue),
         current=current,
         suggestion=None if json.dumps(suggested) == json.dumps(current) else suggested,
         category=read_category(given.category),
         severity=read_severity(given.severity),
+        sure=bool(given.sure),
+        guess=bool(given.guess),
+        evidence=tuple(given.evidence),
         missing=is_missing,
     )
 

@@ -17,6 +17,7 @@ from reviewfleet.checks.common.variants import TOKEN, folded, same_word
 from reviewfleet.checks.rule import Context
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
+from reviewfleet.findings.grades import INVALID, MISSING
 from reviewfleet.records.paths import Steps, leaves, value_at
 
 if TYPE_CHECKING:
@@ -114,7 +115,7 @@ def _is_variant(value: str, allowed: str) -> bool:
 def _finding(
     issue: str, steps: Steps, value: Any, *, guess: str | None = None, missing: bool = False
 ) -> Finding:
-    category = "Missing / Redundant Information" if missing else "Incorrect / Invalid Content"
+    category = MISSING if missing else INVALID
     return Finding(
         steps,
         issue,

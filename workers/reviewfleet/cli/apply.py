@@ -6,10 +6,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
-from reviewfleet.cli.console import INCOMPLETE, say
+from reviewfleet.cli.console import INCOMPLETE, say, warn
 from reviewfleet.cli.decided import find_batch, read_decided
 from reviewfleet.cli.jobs import report_missing
-from reviewfleet.cli.options import PossibleOption
 from reviewfleet.curation.accepted import files_of
 from reviewfleet.curation.apply import json_patches
 from reviewfleet.curation.corrections import Correction, corrections
@@ -26,8 +25,8 @@ from reviewfleet.report.terminal import counted, json_text
 
 def report(
     output: Annotated[Path, Option(help="A .html, .xlsx, .csv, .json or .jsonl file.")],
-    batch: Annotated[str | None, Argument(help="Default: this folder's latest batch.")] = None,
-    possible: PossibleOption = False,
+    batch: options.BatchArgument = None,
+    possible: options.PossibleOption = False,
 ) -> None:
     store = open_store()
     found = find_batch(store, batch)
@@ -89,7 +88,7 @@ def _summarise(planned: list[Correction], verb: str) -> int:
     plans = [each.plan for each in planned]
     refusals = [refusal for plan in plans for refusal in plan.refusals]
     for decision, why in refusals:
-        say(f"Refused: {decision.record}, {decision.path}: {why}", "yellow")
+        warn(f"Refused: {decision.record}, {decision.path}: {why}")
     made = sum(len(fix.decisions) for plan in plans for fix in plan.fixes)
     others = {"already made": sum(plan.already_made for plan in plans), "refused": len(refusals)}
     say(

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from reviewfleet.cli.console import say
 from reviewfleet.cli.decided import find_batch
 from reviewfleet.cli.jobs import report_missing
-from reviewfleet.cli.options import PossibleOption
+from reviewfleet.cli.options import BatchArgument, PossibleOption
 from reviewfleet.curation.board.data import board_data
 from reviewfleet.curation.board.server import BoardServer
 from reviewfleet.curation.ledger import NAME, Ledger
@@ -19,7 +19,7 @@ from reviewfleet.report.files import findings_of, heading_of
 
 
 def board(
-    batch: Annotated[str | None, Argument(help="Default: this folder's latest batch.")] = None,
+    batch: BatchArgument = None,
     port: Annotated[int, Option(min=0, max=65535, help="Default: any free port.")] = 0,
     possible: PossibleOption = False,
 ) -> None:

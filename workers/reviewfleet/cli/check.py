@@ -16,7 +16,7 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index, build_index
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.cli import console, options
-from reviewfleet.cli.console import say
+from reviewfleet.cli.console import say, warn
 from reviewfleet.cli.notices import known_marks, say_unchecked, say_unconfirmed
 from reviewfleet.config import load_config
 from reviewfleet.curation.baseline import read_baseline
@@ -41,7 +41,7 @@ from reviewfleet.submission.house_rules import load_house_rules
 Entry = Record | BadRecord
 
 
-class Format(StrEnum):
+class CheckFormat(StrEnum):
     TABLE = "table"
     JSON = "json"
     JSONL = "jsonl"
@@ -51,14 +51,10 @@ class Format(StrEnum):
 
 def check(
     paths: Annotated[list[str] | None, Argument(metavar="PATH...", help="Files or folders.")] = None,
-    form: Annotated[Format, Option("--format", help="How to print the results.")] = Format.TABLE,
+    form: Annotated[CheckFormat, Option("--format", help="How to print the results.")] = CheckFormat.TABLE,
     fail_on: Annotated[int, Option(min=1, max=5, help="Exit 1 only on a finding this severe.")] = 1,
-    baseline: Annotated[
-        Path | None, Option(metavar="FILE", help="Let the findings in this file pass.")
-    ] = None,
-    update_baseline: Annotated[
-        bool, Option("--update-baseline", help="Write today's findings to the baseline.")
-    ] = False,
+    baseline: options.BaselineOption = None,
+    update_baseline: options.UpdateBaselineOption = False,
     changed_since: Annotated[
         str | None, Option(metavar="REV", help="Report only records changed since this revision in git.")
     ] = None,
@@ -107,10 +103,7 @@ def check(
     say(_summary(results, entries, possible=possible))
     say_unconfirmed(ledger, found)
     if disputes := len(ledger.disputes()):
-        say(
-            f"Colleagues disagree on {counted(disputes, 'edit')} in {NAME}; those count as undecided.",
-            "yellow",
-        )
+        warn(f"Colleagues disagree on {counted(disputes, 'edit')} in {NAME}; those count as undecided.")
     if any(isinstance(result.record, BadRecord) for result in results):
         raise Exit(console.INCOMPLETE)
     if any(level_of(each, fail_on) == "error" for result in results for each in result.sure):
@@ -124,7 +117,7 @@ def _spec(manifest: str | None, words: Path | None) -> Spec:
     if not (house or HouseRules()).choose(team.checks):
         raise InputError(f"no rule would run: {name} lists no checks, or the house rules turn them all off")
     if team.agents:
-        say(f"Only the checks of {name} run. `reviewfleet review` runs its agents too.", "yellow")
+        warn(f"Only the checks of {name} run. `reviewfleet review` runs its agents too.")
     if words:
         team = Manifest.model_validate(dict(team) | {"words": (*team.words, *read_words(words))})
     return Spec(manifest=team, house_rules=house)
@@ -167,14 +160,14 @@ def _locate(results: Iterable[Checked], encoding: str | None, two_columns: str |
             result.locate(locator)
 
 
-def _print(results: list[Checked], form: Format, fail_on: int) -> None:
-    if form in (Format.JSON, Format.JSONL):
+def _print(results: list[Checked], form: CheckFormat, fail_on: int) -> None:
+    if form in (CheckFormat.JSON, CheckFormat.JSONL):
         console.print_json((result.to_json() for result in results), console.Format(form))
-    elif form == Format.SARIF:
+    elif form == CheckFormat.SARIF:
         print(json_text(sarif_log(list(diagnostics(results, fail_on))), indent=2))
     else:
         for diagnostic in diagnostics(results, fail_on):
-            print(annotation(diagnostic) if form == Format.GITHUB else text_line(diagnostic))
+            print(annotation(diagnostic) if form == CheckFormat.GITHUB else text_line(diagnostic))
     print(end="", flush=True)  # A hook shows both streams as one, and the summary comes last.
 
 

@@ -11,6 +11,7 @@ from reviewfleet.records.record import BadRecord
 from reviewfleet.report.terminal import json_text, plain
 
 FINDINGS_FOUND, BAD_USAGE, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
+_MAX_WARNINGS = 10
 
 messages = Console(stderr=True, highlight=False)
 
@@ -23,6 +24,18 @@ class Format(StrEnum):
 
 def say(text: str, style: str = "") -> None:
     messages.print(plain(text, style), soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    say(text, "yellow")
+
+
+def warn_of_first(sentences: Sequence[str], rest: str) -> None:
+    """`rest` has a place for the number that are left out."""
+    for sentence in sentences[:_MAX_WARNINGS]:
+        warn(f"{sentence}.")
+    if len(sentences) > _MAX_WARNINGS:
+        warn(rest.format(f"{len(sentences) - _MAX_WARNINGS:,}"))
 
 
 def print_results(parts: Iterable[RenderableType]) -> None:
@@ -46,4 +59,4 @@ def first_error(records: Sequence[BadRecord]) -> str:
 def say_pages(pages: Sequence[Page], covers: str) -> None:
     """For figures that would otherwise pass for those of a whole catalogue."""
     if pages:
-        say(f"{covers} only the saved records. {first_error(pages)}", "yellow")
+        warn(f"{covers} only the saved records. {first_error(pages)}")

@@ -7,8 +7,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from reviewfleet.cli.console import say
-from reviewfleet.cli.notices import MAX_DISPUTES
+from reviewfleet.cli.console import say, warn_of_first
 from reviewfleet.curation.decisions import decides_whole_findings, read_all
 from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.curation.merging import merge
@@ -37,11 +36,8 @@ def rejections(files: Sequence[Path], records: Sequence[Record], roster: Roster)
     merge(ledger, [path for path in files if path not in older])
     say_disputes(ledger.place(roster))
     marks, vague = rejected_marks(read_all(older), records)
-    for each in vague[:MAX_DISPUTES]:
-        say(
-            f"{each.record}, {each.path}: a rejection fits several records. Confirm it by deciding again.",
-            "yellow",
-        )
+    why = "a rejection fits several records. Confirm it by deciding again"
+    warn_of_first([f"{each.record}, {each.path}: {why}" for each in vague], "So do {} more.")
     return ledger, sorted({*ledger.rejections(), *marks})
 
 
@@ -54,14 +50,10 @@ def give_keys(roster: Roster) -> None:
 
 
 def say_disputes(ledger: Ledger) -> None:
-    disputes = ledger.disputes()
-    for standing in disputes[:MAX_DISPUTES]:
+    sentences = []
+    for standing in ledger.disputes():
         first = standing.entries[0]
         edit = repr(first.wrong) + (f" → {first.right!r}" if first.right is not None else "")
         place = f"in {first.record}, {first.path}" if first.record else "everywhere"
-        say(f"Colleagues disagree about {edit} {place}, so it stays open: {standing.views}.", "yellow")
-    if len(disputes) > MAX_DISPUTES:
-        say(
-            f"They disagree about {len(disputes) - MAX_DISPUTES:,} more edits. The board shows them.",
-            "yellow",
-        )
+        sentences.append(f"Colleagues disagree about {edit} {place}, so it stays open: {standing.views}")
+    warn_of_first(sentences, "They disagree about {} more edits. The board shows them.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from typer import Exit
 
-from reviewfleet.cli.console import INCOMPLETE, say
+from reviewfleet.cli.console import INCOMPLETE, say, warn
 from reviewfleet.cli.jobs import find_target, report_missing
 from reviewfleet.curation.accepted import accepted, disputed, files_of, rejected, unreviewed
 from reviewfleet.curation.decisions import contested, decides_whole_findings, read_all, read_decisions
@@ -59,7 +59,7 @@ def read_decided(paths: list[Path], batch: str | None = None, root: Path = Path(
     decided = read_all(older)
     left = contested(decided, ledger, older)
     for dispute in left.values():
-        say(f"Left undecided: {dispute}.", "yellow")
+        warn(f"Left undecided: {dispute}.")
     decided = [each for at, each in enumerate(decided) if at not in left]
     if paths and not ledgers:
         if batch:
@@ -84,12 +84,9 @@ def read_decided(paths: list[Path], batch: str | None = None, root: Path = Path(
     roster = Roster(jobs, project)
     ledger, named = ledger.place(roster), named and named.place(roster)
     for dispute in disputed(ledger, jobs):
-        say(f"Left undecided: {dispute}.", "yellow")
+        warn(f"Left undecided: {dispute}.")
     decided += accepted(ledger, jobs, named) + rejected(ledger, jobs, named)
     if left_out := unreviewed(jobs):
-        say(
-            f"That batch has no result for {counted(left_out, 'record')}, so no fix is made in those.",
-            "yellow",
-        )
+        warn(f"That batch has no result for {counted(left_out, 'record')}, so no fix is made in those.")
     status = INCOMPLETE if found.unfinished else 0
     return Decided(decided, files + files_of(jobs), None if paths else found.batch_id, not left_out, status)

@@ -5,7 +5,7 @@ from typing import Any
 
 from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import build_index
-from reviewfleet.cli.console import Format, first_error, say, say_pages
+from reviewfleet.cli.console import Format, first_error, say, say_pages, warn
 from reviewfleet.cli.workers import Workers
 from reviewfleet.records.formats.pages import Page
 from reviewfleet.records.record import BadRecord, Record
@@ -52,7 +52,7 @@ def print_estimate(
         costs = {"if_clean": _to_json(least), "if_findings": _to_json(most)}
         print(json_text({"records": len(records), **counts, **costs}))
     if unreadable := [record for record in records if isinstance(record, BadRecord)]:
-        say(f"Unreadable: {first_error(unreadable)}", "yellow")
+        warn(f"Unreadable: {first_error(unreadable)}")
     say_pages(pages, "The estimate covers")
     say(
         f"Nothing was submitted. This assumes {SECONDS_PER_CALL} s a call, four characters a token, and no tool calls."

@@ -12,7 +12,7 @@ from typer import Argument, Exit, Option
 
 from reviewfleet.agents.spec import Spec
 from reviewfleet.cli import options
-from reviewfleet.cli.console import INCOMPLETE, Format, messages, print_results, say
+from reviewfleet.cli.console import INCOMPLETE, Format, messages, print_results, say, warn
 from reviewfleet.cli.decided import read_decided
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
@@ -73,7 +73,7 @@ def evaluate(
         access = access_of([path, catalogue] if catalogue else [path], output)
         write_atomically(output, f"{run.model_dump_json(indent=2)}\n".encode(), access)
     if earlier and not {each.key for each in earlier.scores} & {each.key for each in run.scores}:
-        say(f"{baseline} has no case in common with this run, so there is nothing to compare.", "yellow")
+        warn(f"{baseline} has no case in common with this run, so there is nothing to compare.")
         earlier = None
     summary = summarise(run) | ({"comparison": compare(earlier, run)} if earlier else {})
     if form == Format.TABLE:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import astuple
 
 from reviewfleet.agents.spec import Spec
-from reviewfleet.cli.console import say
+from reviewfleet.cli.console import say, warn
 from reviewfleet.cli.dry_run import not_stored
 from reviewfleet.cli.workers import Workers
 from reviewfleet.records.record import Record
@@ -26,7 +26,7 @@ def print_forecast(
 ) -> None:
     done = [job for job in jobs if job.status == JobStatus.DONE and not job.partial]
     if batch.unfinished or not done:  # The jobs that finish first are no random sample.
-        return say("There is no forecast until the sample has been reviewed.", "yellow")
+        return warn("There is no forecast until the sample has been reviewed.")
     say(f"\nForecast for all {counted(len(catalogue), 'record')}, from the {len(done):,} reviewed in full:")
     if spec.manifest.output == "findings":
         counts = [len(job.findings or ()) for job in done]

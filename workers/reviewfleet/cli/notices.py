@@ -7,15 +7,13 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.checks.unchecked import unchecked
-from reviewfleet.cli.console import say
+from reviewfleet.cli.console import say, warn, warn_of_first
 from reviewfleet.curation.baseline import Known, passing, write_baseline
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.curation.roster import Roster
 from reviewfleet.findings.subjects import Found
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.terminal import counted
-
-MAX_DISPUTES = 10
 
 
 def known_marks(
@@ -27,26 +25,18 @@ def known_marks(
         say(f"Wrote {update}, with {counted(sum(each.times for each in known), 'known edit')}.")
     marks, unconfirmed = passing(known, roster, found)
     if unconfirmed:
-        say(
+        warn(
             f"The baseline has {counted(unconfirmed, 'edit')} under a name that several records go by, and still lets"
-            " them pass. Confirm which records are meant by running once with --update-baseline.",
-            "yellow",
+            " them pass. Confirm which records are meant by running once with --update-baseline."
         )
     return marks
 
 
 def say_unconfirmed(ledger: Ledger, found: Found) -> None:
-    sentences = ledger.to_confirm(found)
-    for sentence in sentences[:MAX_DISPUTES]:
-        say(f"{sentence}.", "yellow")
-    if len(sentences) > MAX_DISPUTES:
-        say(
-            f"{len(sentences) - MAX_DISPUTES:,} more decisions need confirming. The board shows them.",
-            "yellow",
-        )
+    warn_of_first(ledger.to_confirm(found), "{} more decisions need confirming. The board shows them.")
 
 
 def say_unchecked(spec: Spec, entries: Iterable[Record | BadRecord], index: Index) -> None:
     records = (each for each in entries if isinstance(each, Record))
     for message in unchecked(records, index, spec.house_rules or HouseRules(), spec.manifest.checks):
-        say(message, "yellow")
+        warn(message)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import Argument, BadParameter, Option
 
 from reviewfleet.agents.manifest import MAX_PACK
 from reviewfleet.agents.spec import PRESETS
@@ -64,3 +64,8 @@ TwoColumnsOption = Annotated[
 ]
 LimitOption = Annotated[int | None, Option(min=1, help="Take only the first N records.")]
 ConcurrencyOption = Annotated[int | None, Option(min=1, max=2000, help="Reviews at once, with no fleet.")]
+BaselineOption = Annotated[Path | None, Option(metavar="FILE", help="Let the findings in this file pass.")]
+UpdateBaselineOption = Annotated[
+    bool, Option("--update-baseline", help="Write this run's findings to the baseline.")
+]
+BatchArgument = Annotated[str | None, Argument(help="Default: this folder's latest batch.")]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reviewfleet.agents.spec import Spec
 from reviewfleet.cli import console
-from reviewfleet.cli.console import Format, say
+from reviewfleet.cli.console import Format, say, warn
 from reviewfleet.findings.subjects import without
 from reviewfleet.report.files import gives_findings, used_a_model, write_report
 from reviewfleet.report.spending import tokens_and_price
@@ -60,7 +60,7 @@ def conclude(
         say(_cost(batch, jobs))
     else:
         profile = store.registry.profile(batch.queue)
-        say(NO_AGENTS if profile and profile.models else NO_MODEL, "yellow")
+        warn(NO_AGENTS if profile and profile.models else NO_MODEL)
     if output:
         write_report(store, batch, every, output, possible=possible)
         say(f"Wrote {output}.")
@@ -78,7 +78,7 @@ def conclude(
 def leave_running(batch_id: str, spec: Spec) -> None:
     print(batch_id)
     if not spec.models:
-        say(NO_MODEL.replace("took", "takes").replace("ran", "run"), "yellow")
+        warn(NO_MODEL.replace("took", "takes").replace("ran", "run"))
     say(f"Follow it with `reviewfleet jobs {batch_id}`.")
 
 

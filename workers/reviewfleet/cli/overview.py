@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from reviewfleet.cli.console import say
+from reviewfleet.cli.console import say, warn
 from reviewfleet.curation.fates import WORDS, Reviewed
 from reviewfleet.curation.history import History
 from reviewfleet.errors import InputError
@@ -46,7 +46,7 @@ def add_run(
     try:
         run = history.add_run(jobs[0].batch_id, reviewed, rejections)
     except InputError as error:  # The review itself went well.
-        return say(f"This run is not in the catalogue's history: {error}", "yellow")
+        return warn(f"This run is not in the catalogue's history: {error}")
     if len(history.runs) > 1:
         since = f"{history.runs[-2].when:%Y-%m-%d}"
         others = "".join(f"; {count:,} {WORDS[fate]}" for fate, count in run.unfixed.items())

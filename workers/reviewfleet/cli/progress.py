@@ -94,9 +94,8 @@ class FirstAnswer:
         if self._workers.store.registry.limited_models(batch.queue):
             return None  # Its calls have not been sent yet.
         if batch.waiting_for:
-            return (
-                None if " is held open" in batch.waiting_for else batch.waiting_for
-            )  # A hold is no silence.
+            # A hold is no silence.
+            return None if " is held open" in batch.waiting_for else batch.waiting_for
         # Ollama on a laptop can take minutes to load a model and give its first answer.
         if (
             batch.model.startswith("ollama:")

@@ -53,12 +53,8 @@ def review(
     decisions: Annotated[
         list[Path] | None, Option(help="Leave out the findings that this file rejects, too.")
     ] = None,
-    baseline: Annotated[
-        Path | None, Option(metavar="FILE", help="Let the findings in this file pass.")
-    ] = None,
-    update_baseline: Annotated[
-        bool, Option("--update-baseline", help="Write this run's findings to the baseline.")
-    ] = False,
+    baseline: options.BaselineOption = None,
+    update_baseline: options.UpdateBaselineOption = False,
     possible: options.PossibleOption = False,
     fresh: options.FreshOption = False,
     batch_api: Annotated[

@@ -61,10 +61,7 @@ def disputed(ledger: Ledger, jobs: Sequence[JobView]) -> list[str]:
             for each in ([whole] if whole else standings)
             if each.is_disputed
         )
-    return [
-        *dict.fromkeys(sentences),
-        *ledger.to_confirm({job.key: job.findings or () for job in jobs}),
-    ]
+    return [*dict.fromkeys(sentences), *ledger.to_confirm({job.key: job.findings or () for job in jobs})]
 
 
 def unreviewed(jobs: Sequence[JobView]) -> int:

@@ -34,7 +34,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Fix:
+class FieldFix:
     """One field's new value, from one decision or from several merged."""
 
     decisions: Sequence[Decision]
@@ -45,7 +45,7 @@ class Fix:
 
 @dataclass
 class Plan:
-    fixes: list[Fix] = field(default_factory=list)
+    fixes: list[FieldFix] = field(default_factory=list)
     refusals: list[tuple[Decision, str]] = field(default_factory=list)
     already_made: int = 0
 
@@ -83,7 +83,9 @@ def plan_unseen(decisions: Sequence[Decision]) -> Plan:
     for (job_id, path), alike in fields.items():
         try:
             change = Change(Source("-", None, (job_id,)), parse_path(path), agreed_value(alike))
-            plan.fixes.append(Fix(alike, change, alike[0].current, is_new_field=alike[0].current is None))
+            plan.fixes.append(
+                FieldFix(alike, change, alike[0].current, is_new_field=alike[0].current is None)
+            )
         except Refused as why:
             plan.refusals += ((decision, str(why)) for decision in alike)
     return plan
@@ -141,7 +143,7 @@ def _with_values(decisions: Sequence[Decision]) -> tuple[Plan, list[Decision]]:
     return plan, [decision for decision in decisions if not decision.needs_value]
 
 
-def _fix(record: Record, steps: Steps, decisions: list[Decision]) -> Fix | None:
+def _fix(record: Record, steps: Steps, decisions: list[Decision]) -> FieldFix | None:
     """None if the record has the corrected value already."""
     first, value = decisions[0], agreed_value(decisions)
     now, exists = _current(record, steps)
@@ -152,7 +154,7 @@ def _fix(record: Record, steps: Steps, decisions: list[Decision]) -> Fix | None:
             "the value has changed since the review" if exists else "the field is gone since the review"
         )
     assert record.source
-    return Fix(decisions, Change(record.source, steps, value), now, not exists)
+    return FieldFix(decisions, Change(record.source, steps, value), now, not exists)
 
 
 def _is_partly_made(reviewed: Any, now: Any, value: Any) -> bool:
@@ -169,14 +171,14 @@ def _current(record: Record, steps: Steps) -> tuple[Any, bool]:
         return None, False
 
 
-def _checked_rewrite(file: File, fixes: Sequence[Fix]) -> bytes:
+def _checked_rewrite(file: File, fixes: Sequence[FieldFix]) -> bytes:
     corrected = formats.rewrite(file.content, file.name, file.encoding, [fix.change for fix in fixes])
     if len(replace(file, content=corrected).records()) != len(file.records()):
         raise InputError("the corrected file would not hold the same records")
     return corrected
 
 
-def _possible(file: File, fixes: Sequence[Fix], plan: Plan) -> Iterator[Fix]:
+def _possible(file: File, fixes: Sequence[FieldFix], plan: Plan) -> Iterator[FieldFix]:
     """Halving finds the few impossible fixes without rewriting a large file once for each."""
     try:
         _checked_rewrite(file, fixes)

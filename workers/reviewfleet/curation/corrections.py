@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reviewfleet.curation.apply import File, Fix, Plan, plan_file, plan_unseen, rewrite
+from reviewfleet.curation.apply import FieldFix, File, Plan, plan_file, plan_unseen, rewrite
 from reviewfleet.curation.as_reviewed import AsReviewed, Made, as_reviewed
 from reviewfleet.curation.originals import check_is_whole
 from reviewfleet.errors import InputError
@@ -121,7 +121,7 @@ def _rewritten(blank: Correction, file: File, before: AsReviewed | None) -> Corr
     return replace(blank, before=before, content=content, made=made, undone=undone)
 
 
-def _made(fix: Fix) -> Made:
+def _made(fix: FieldFix) -> Made:
     first = fix.decisions[0]
     return Made(job_id=first.job_id, record=first.record, path=first.path, value=digest(fix.change.value))
 

@@ -7,6 +7,7 @@ from rapidfuzz.distance import OSA
 
 from reviewfleet.findings.edits import Edit, applied
 from reviewfleet.findings.finding import Finding
+from reviewfleet.findings.grades import TYPO
 from reviewfleet.findings.subjects import Subject
 
 _SLIP_RULES = ("misspelt_word", "mistyped_scheme", "repeated_words")
@@ -19,7 +20,7 @@ def is_slip(finding: Finding, edit: Edit | None) -> bool:
     if not (edit and edit.wrong.strip() and edit.right.strip()):
         return False
     return finding.rule in _SLIP_RULES or (
-        finding.category == "Typo / Language"
+        finding.category == TYPO
         and (edit.wrong + edit.right).isalpha()
         and len(edit.wrong) > 3
         and OSA.distance(edit.wrong, edit.right, score_cutoff=1) == 1

@@ -33,8 +33,8 @@ def applied(text: str, changes: Iterable[Edit]) -> str:
 def merge(old: str, versions: Iterable[str]) -> str | None:
     """`old` with every version's edits made, or None if two of them touch."""
     changes = sorted({edit for version in versions for edit in edits(old, version)})
-    return (
-        None
-        if any(later.start <= earlier.end for earlier, later in pairwise(changes))
-        else applied(old, changes)
-    )
+    return applied(old, changes) if are_apart(changes) else None
+
+
+def are_apart(changes: Iterable[Edit]) -> bool:
+    return all(earlier.end < later.start for earlier, later in pairwise(changes))

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 from reviewfleet.findings.edits import Edit, applied, edits
+from reviewfleet.findings.grades import INVALID
 from reviewfleet.records.paths import Steps, format_path, parse_path
 
 Confidence = Literal["sure", "possible"]
@@ -52,7 +53,7 @@ class Finding:
     # edits in order. With edits, the findings in one long text share that text, and none holds a corrected copy.
     suggestion: Any = None
     severity: int | None = 2
-    category: str | None = "Incorrect / Invalid Content"
+    category: str | None = INVALID
     sure: bool = True
     guess: bool = False  # The error is plain, but a curator must confirm the suggestion.
     evidence: tuple[Evidence, ...] = ()

@@ -2,14 +2,12 @@
 
 import re
 
-CATEGORIES = (
-    "Typo / Language",
-    "Formatting / Structure",
-    "Missing / Redundant Information",
-    "Inconsistency / Conflict",
-    "Incorrect / Invalid Content",
-    "Ambiguity / Unclear",
-)
+TYPO = "Typo / Language"
+FORMATTING = "Formatting / Structure"
+MISSING = "Missing / Redundant Information"
+CONFLICT = "Inconsistency / Conflict"
+INVALID = "Incorrect / Invalid Content"
+CATEGORIES = (TYPO, FORMATTING, MISSING, CONFLICT, INVALID, "Ambiguity / Unclear")
 SEVERITIES = {"trivial": 1, "low": 2, "moderate": 3, "high": 4, "critical": 5}
 
 _NOT_GIVEN = ("", "null", "none", "n/a")

@@ -11,6 +11,7 @@ from reviewfleet.checks.common.texts import texts_of
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.edits import Edit, applied
 from reviewfleet.findings.finding import Finding
+from reviewfleet.findings.grades import FORMATTING
 
 _TEXT = r"\[[^\[\]]{0,300}[^\W\d][^\[\]]{0,300}\]"  # With a letter: "[3] (https://…)" is a citation.
 _ADDRESS = r"https?://[^\s()\[\]]{1,2000}+"
@@ -41,10 +42,4 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 changes.append(edit)
         if changes:
             issue = "A Markdown link is broken. Its form is [text](https://address)."
-            yield Finding(
-                steps,
-                issue,
-                current=text,
-                suggestion=applied(text, changes),
-                category="Formatting / Structure",
-            )
+            yield Finding(steps, issue, current=text, suggestion=applied(text, changes), category=FORMATTING)

@@ -15,6 +15,7 @@ from reviewfleet.catalogue.shapes import says_something
 from reviewfleet.checks.common.counts import other_field
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.grades import CONFLICT
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
@@ -107,7 +108,7 @@ def _finding(row: Row, name: str, pair: Agreement) -> Finding:
         f"The value disagrees with '{other.field}'. Either may be the wrong one.",
         current=row[name].value,
         sure=pair.agreed >= 0.97 * pair.compared,
-        category="Inconsistency / Conflict",
+        category=CONFLICT,
         severity=4,
         evidence=(
             other_field(other),

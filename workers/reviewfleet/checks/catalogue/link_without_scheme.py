@@ -10,6 +10,7 @@ from typing import Any
 from reviewfleet.checks.common.counts import known_cells, replaced
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.grades import FORMATTING
 
 _COMMON_ENDINGS = ("com", "org", "net", "edu", "gov", "int", "info")
 _FILE_ENDINGS = ("gz", "xz", "md", "py", "js", "sh", "db", "nc", "do")
@@ -34,7 +35,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 current=cell.value,
                 suggestion=replaced(cell, f"https://{cell.text}"),
                 sure=links >= 0.8 * field.values,
-                category="Formatting / Structure",
+                category=FORMATTING,
                 severity=3,
                 evidence=(Evidence(f"{links:,} of this field's {field.values:,} values start with one."),),
             )

@@ -12,6 +12,7 @@ from reviewfleet.catalogue.fields import FieldIndex, FieldStats
 from reviewfleet.checks.common.counts import known_cells, other_field, quoted
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.grades import FORMATTING
 
 _MOST_HOMES = 50  # A value that is usual in more fields belongs to none of them.
 
@@ -59,7 +60,7 @@ def _stray(cell: Cell, home: str, fields: dict[str, FieldStats]) -> Finding:
         f"The value belongs in '{home}'.",
         current=cell.value,
         sure=" " in cell.text,
-        category="Formatting / Structure",
+        category=FORMATTING,
         severity=4,
         evidence=(_usual_in(home, cell, fields),),
     )
@@ -73,7 +74,7 @@ def _displaced(cell: Cell, stray: Cell, fields: dict[str, FieldStats]) -> Findin
         suggestion=stray.value,
         guess=True,
         sure=" " in stray.text,
-        category="Formatting / Structure",
+        category=FORMATTING,
         severity=4,
         evidence=(other_field(stray), _usual_in(cell.field, stray, fields)),
     )

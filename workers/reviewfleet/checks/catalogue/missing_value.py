@@ -13,6 +13,7 @@ from reviewfleet.catalogue.fields import FieldIndex, owner
 from reviewfleet.checks.common.counts import records_say
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.grades import MISSING
 from reviewfleet.records.paths import Steps, value_at
 
 _LEAST_OBJECTS = 40
@@ -75,7 +76,7 @@ def _missing(node: dict[str, Any], steps: Steps, name: str, index: FieldIndex) -
         "The field is empty, though nearly all records fill it.",
         current=current,
         sure=field.objects >= 0.99 * total,
-        category="Missing / Redundant Information",
+        category=MISSING,
         severity=3,
         missing=key not in node,
         evidence=tuple(evidence),

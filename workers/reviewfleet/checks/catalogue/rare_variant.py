@@ -19,6 +19,7 @@ from reviewfleet.checks.common.variants import TOKEN, folded, same_word
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding, Fix
+from reviewfleet.findings.grades import CONFLICT
 
 _ACRONYM = re.compile(r" ?\([A-Z][A-Za-z-]*[A-Z]\)$")
 _LIST_SEPARATOR = re.compile("[,;] ")
@@ -47,7 +48,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 suggestion=cell.value.replace(text, found.usual, 1),
                 guess=found.fix == "guess",
                 sure=found.is_sure and not names_data(cell.steps, cell.text),
-                category="Inconsistency / Conflict",
+                category=CONFLICT,
                 evidence=tuple(
                     records_say(field.count(each), each)
                     for each in (found.usual, text)

@@ -13,6 +13,7 @@ from reviewfleet.catalogue.fields import FieldStats, Sharer, words
 from reviewfleet.checks.common.counts import known_cells, quoted
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.grades import CONFLICT
 from reviewfleet.records.labels import own_label
 
 # The share of a field's values that several records have.
@@ -69,7 +70,7 @@ def _finding(issue: str, cell: Cell, field: FieldStats, others: list[Sharer], is
         issue,
         current=cell.value,
         sure=is_sure,
-        category="Inconsistency / Conflict",
+        category=CONFLICT,
         severity=4,
         evidence=(evidence,),
     )

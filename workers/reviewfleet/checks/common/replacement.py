@@ -7,7 +7,9 @@ from typing import NamedTuple
 from reviewfleet.checks.common.keys import last_keys
 from reviewfleet.checks.common.texts import Passage
 from reviewfleet.findings.edits import Edit
-from reviewfleet.findings.finding import Confidence, Evidence, Finding
+from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.fragments import shorten
+from reviewfleet.findings.grades import TYPO
 from reviewfleet.records.paths import Steps
 
 _MAX_NAMED = 10
@@ -19,20 +21,20 @@ class Replacement(NamedTuple):
     passage: Passage
     edit: Edit
     fault: str  # A sentence, without counts: it must not change as the catalogue grows.
-    confidence: Confidence = "sure"
+    sure: bool = True
     guess: bool = False
     evidence: tuple[Evidence, ...] = ()
 
 
 def quoted(text: str) -> str:
-    return f"'{text}'" if len(text) <= _MAX_QUOTED else f"'{text[:_MAX_QUOTED]}…'"
+    return f"'{shorten(text, _MAX_QUOTED)}'"
 
 
 def findings(replacements: Iterable[Replacement]) -> Iterator[Finding]:
     """One for each field and confidence, so that a doubtful edit never spoils a sure one."""
-    groups: dict[tuple[Steps, Confidence], list[Replacement]] = {}
+    groups: dict[tuple[Steps, bool], list[Replacement]] = {}
     for each in replacements:
-        groups.setdefault((each.passage.steps, each.confidence), []).append(each)
+        groups.setdefault((each.passage.steps, each.sure), []).append(each)
     return map(_finding, groups.values())
 
 
@@ -52,8 +54,8 @@ def _finding(group: list[Replacement]) -> Finding:
         current=value,
         suggestion=edits,
         guess=any(each.guess for each in group),
-        sure=group[0].confidence == "sure",
-        category="Typo / Language",
+        sure=group[0].sure,
+        category=TYPO,
         severity=3 if _TITLE_KEYS.intersection(last_keys(steps)[1]) else 2,
         evidence=tuple(dict.fromkeys(fact for each in group for fact in each.evidence))[:_MAX_NAMED],
     )

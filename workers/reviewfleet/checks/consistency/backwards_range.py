@@ -11,6 +11,7 @@ from reviewfleet.checks.common.keys import key_words, objects
 from reviewfleet.checks.common.texts import texts_of
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.grades import CONFLICT
 from reviewfleet.records.paths import Steps, format_path
 
 _YEARS = re.compile(
@@ -26,7 +27,6 @@ _NOT_FORWARDS = re.compile(
 _QUANTITY = re.compile(r" (?:k?m|nm|cm|ft|met(?:re|er)s|feet|[MG]Hz)\b")
 _DATE = re.compile(r"(1[5-9]\d\d|2[01]\d\d)(?:-(\d\d)(?:-(\d\d)(?:[T ][\d:.+Z-]*)?)?|-?(Q[1-4]))?")
 _ENDS = {"start": "end", "begin": "end", "from": "to", "first": "last", "earliest": "latest"}
-_CONFLICT = "Inconsistency / Conflict"
 _DATED = frozenset(["date", "year", "period", "time", "temporal", "coverage"])
 
 
@@ -53,7 +53,7 @@ def _in_text(steps: Steps, text: str) -> Finding | None:
         swapped = text[: match.start()] + match[3] + match[2] + match[1] + text[match.end() :]
         issue = f"The range '{match[0]}' ends before it starts."
         return Finding(
-            steps, issue, current=text, suggestion=swapped, guess=True, category=_CONFLICT, severity=3
+            steps, issue, current=text, suggestion=swapped, guess=True, category=CONFLICT, severity=3
         )
     return None
 
@@ -79,7 +79,7 @@ def _in_pairs(steps: Steps, node: dict[str, Any]) -> Iterator[Finding]:
                 (*steps, end_key),
                 issue,
                 current=node[end_key],
-                category=_CONFLICT,
+                category=CONFLICT,
                 severity=4,
                 evidence=(other,),
             )

@@ -15,6 +15,7 @@ from reviewfleet.catalogue.quantities import LONGEST, statements
 from reviewfleet.checks.common.counts import other_field, replaced
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.grades import CONFLICT
 
 _LONGEST_LABEL = 150
 # A year beside one of these is part of a name, or dates something other than the data.
@@ -125,7 +126,7 @@ def _finding(wrong: Cell, right: Cell, topic: str, pair: Agreement | None) -> Fi
         suggestion=replaced(wrong, mended),
         guess=True,
         sure=is_sure,
-        category="Inconsistency / Conflict",
+        category=CONFLICT,
         severity=4,
         evidence=(other_field(right, excerpt), *counts),
     )

@@ -10,6 +10,7 @@ from reviewfleet.checks.common.keys import objects
 from reviewfleet.checks.common.replacement import quoted
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.grades import CONFLICT
 from reviewfleet.records.marks import repeated_keys
 from reviewfleet.records.paths import format_path
 
@@ -25,12 +26,11 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             )
             # An empty last value is the worst case, and a manifest may exclude what is said of empty values.
             shown = key if fields[key] else earlier[-1]
-            category = "Inconsistency / Conflict"
             yield Finding(
                 (*steps, shown),
                 issue,
                 current=fields[shown],
-                category=category,
+                category=CONFLICT,
                 severity=3,
                 evidence=evidence,
             )

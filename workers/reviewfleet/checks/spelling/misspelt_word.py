@@ -89,7 +89,7 @@ class _Reader:
             if word.lower() in self._names and around.quoted:
                 continue
             rejoined = _rejoined(passage, match, around)
-            if rejoined and rejoined.confidence == "sure":
+            if rejoined and rejoined.sure:
                 yield rejoined
             elif options := options or self._look_up(word):
                 found = correction(word, options, around, self._vocabulary, names_people=people)
@@ -122,7 +122,7 @@ class _Reader:
             passage,
             passage.respell(*match.span(), meant),
             f"'{word}' {'is' if sure else 'may be'} a misspelling of '{meant}'{rival}.",
-            "sure" if sure else "possible",
+            sure,
             guess=found.rival is not None,
             evidence=_evidence(word, meant, self._vocabulary.catalogue),
         )
@@ -166,7 +166,7 @@ def _rejoined(passage: Passage, match: re.Match[str], around: Surroundings) -> R
 def _joined(passage: Passage, start: int, end: int, whole: str, is_sure: bool) -> Replacement:
     broken = " ".join(passage.text[start:end].split())
     fault = f"{quoted(broken)} {'is' if is_sure else 'may be'} a misspelling of '{whole}'."
-    return Replacement(passage, passage.edit(start, end, whole), fault, "sure" if is_sure else "possible")
+    return Replacement(passage, passage.edit(start, end, whole), fault, is_sure)
 
 
 def _evidence(word: str, meant: str, catalogue: WordIndex) -> tuple[Evidence, ...]:

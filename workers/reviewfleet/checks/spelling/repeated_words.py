@@ -68,7 +68,7 @@ def _repeats(passage: Passage) -> Iterator[Replacement]:
         if lead > _IN_DOUBT:
             fault = f"{quoted(twice)} repeats {quoted(once)}, or is a slip for {quoted(rival)}."
         edit = passage.edit(start, end, rival if lead > 0 else once)
-        yield Replacement(passage, edit, fault, "sure" if sure else "possible", guess=lead > _IN_DOUBT)
+        yield Replacement(passage, edit, fault, sure, guess=lead > _IN_DOUBT)
 
 
 def _rival(prose: str, start: int, end: int) -> tuple[float, str]:

@@ -5,7 +5,7 @@ import json
 from pydantic import BaseModel
 
 from reviewfleet.curation.accepted import accepted, disputed, files_of, unreviewed
-from reviewfleet.curation.apply import Fix
+from reviewfleet.curation.apply import FieldFix
 from reviewfleet.curation.board.data import Json
 from reviewfleet.curation.board.page import mark_of, state_of
 from reviewfleet.curation.ledger import Entry, Ledger
@@ -18,7 +18,7 @@ from reviewfleet.store.views import JobView
 _CONTEXT = 40
 
 
-class Change(BaseModel):
+class Deciding(BaseModel):
     withdraw: list[Entry] = []
     add: list[Entry] = []
     seen: str | None = None  # The mark of the decisions that the page knows.
@@ -29,7 +29,7 @@ class Applying(BaseModel):
     seen: str | None = None  # The mark of the preview. Without it nothing is written.
 
 
-def decide(change: Change, jobs: list[JobView], roster: Roster) -> Json:
+def decide(change: Deciding, jobs: list[JobView], roster: Roster) -> Json:
     """A page that is behind is only brought up to date. It sends its change again, in the light of the news."""
     with Ledger.changing(files_of(jobs)) as ledger:
         if is_current := change.seen in (None, mark_of(ledger.place(roster))):
@@ -71,7 +71,7 @@ def apply(asked: Applying, batch_id: str, jobs: list[JobView], roster: Roster) -
     }
 
 
-def _diff(fix: Fix) -> Json:
+def _diff(fix: FieldFix) -> Json:
     first = fix.decisions[0]
     old, new = fix.old, fix.change.value
     if isinstance(old, str) and isinstance(new, str):

@@ -88,7 +88,7 @@ class _Handler(BaseHTTPRequestHandler):
         with self.server.writing:
             if action == "decide":
                 return actions.decide(
-                    actions.Change.model_validate_json(body), self.server.jobs, self.server.roster
+                    actions.Deciding.model_validate_json(body), self.server.jobs, self.server.roster
                 )
             asked = actions.Applying.model_validate_json(body)
             return actions.apply(
