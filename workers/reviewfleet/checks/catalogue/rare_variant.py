@@ -45,7 +45,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 cell.steps,
                 f"{quoted(text)} is elsewhere written {quoted(found.usual)}.",
                 current=cell.value,
-                suggestion=cell.value.replace(text, found.usual, 1),
+                suggestion=None if found.fix == "unknown" else cell.value.replace(text, found.usual, 1),
                 guess=found.fix == "guess",
                 sure=found.is_sure and not names_data(cell.steps, cell.text),
                 category=CONFLICT,
