@@ -123,3 +123,11 @@ def test_a_record_that_has_gone_is_an_error(tmp_path):
     path.write_text('{"a": 1}\n')
     with pytest.raises(InputError, match="changed since it was read"):
         Locator(str(path)).locate(second.source, second.data, ("a",))
+
+
+def test_a_file_that_ends_in_half_a_character_is_refused_with_the_cause(tmp_path):
+    file = tmp_path / "a.jsonl"
+    file.write_bytes(('{"title": "Roads"}\n' * 1000).encode("utf-16")[:-1])
+    record = next(read_records([str(file)]))
+    with pytest.raises(InputError, match="not valid utf-16-le"):
+        Locator(str(file)).locate(record.source, record.data, ("title",))

@@ -3,10 +3,13 @@
 import gzip
 import io
 import zlib
+from pathlib import Path
 from typing import BinaryIO, cast
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
+
+HEAD = 16384
 
 _MAGIC = b"\x1f\x8b"
 _BLOCK = 2**20
@@ -28,6 +31,12 @@ def unpacking(file: BinaryIO) -> BinaryIO:
 
 def unpacked(raw: bytes) -> bytes:
     return unpacking(io.BytesIO(raw)).read()
+
+
+def head_of(path: Path) -> bytes:
+    """Enough of a file to see what kind it is."""
+    with path.open("rb") as file:
+        return unpacking(file).read(HEAD)
 
 
 def packed_like(original: bytes, content: bytes) -> bytes:

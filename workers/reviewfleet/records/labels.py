@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from reviewfleet.records.paths import value_or_none
+
 # Best first. Keys are compared without case, separators or a namespace prefix.
 _IDS = (
     *("idno", "identifier", "id", "doi", "persistentid", "datasetpersistentid", "fileidentifier", "uuid"),
@@ -86,11 +88,8 @@ def _dataverse_id(data: dict[str, Any]) -> str | None:
 def _project_title(data: dict[str, Any]) -> str | None:
     """The Metadata Editor's `id` is a row number, and its `idno` is a UUID unless someone chose one."""
     title, idno = data.get("title"), data.get("idno")
-    return (
-        _one_line(title)
-        if isinstance(title, str) and isinstance(idno, str) and _UUID.fullmatch(idno)
-        else None
-    )
+    is_project = isinstance(idno, str) and _UUID.fullmatch(idno)
+    return _one_line(title) if is_project and isinstance(title, str) else None
 
 
 def _dataverse_title(node: Any) -> str | None:
@@ -99,11 +98,7 @@ def _dataverse_title(node: Any) -> str | None:
         if isinstance(node, dict):
             node = node.get(key, node)
     for field in node if isinstance(node, list) else ():
-        if (
-            isinstance(field, dict)
-            and field.get("typeName") == "title"
-            and isinstance(field.get("value"), str)
-        ):
+        if value_or_none(field, ("typeName",)) == "title" and isinstance(field.get("value"), str):
             return _one_line(field["value"])
     return None
 

@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile
 
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
-from reviewfleet.records.compression import unpacking
+from reviewfleet.records.compression import HEAD, head_of, unpacking
 from reviewfleet.records.encoding import MARK, encoding_of
 from reviewfleet.records.formats import MODULES, type_of
 from reviewfleet.records.record import Record
@@ -21,7 +21,6 @@ from reviewfleet.records.record import Record
 COPIES_LIST = ".reviewfleet-copies"  # In a folder of corrected copies, the list of them.
 
 _CONFIGURATION = "reviewfleet.yml"
-_HEAD = 16384
 _FORMAT = re.compile(r'"format"\s*:\s*"reviewfleet-([a-z]+)"')
 _FORMATS = {"decisions": "a decisions file", "eval": "a saved eval run"}
 _SARIF = re.compile(r'"driver"\s*:\s*\{\s*"name"\s*:\s*"reviewfleet"')
@@ -65,7 +64,8 @@ def own_files(files: Sequence[str]) -> dict[str, str]:
 def corrected_copies(root: Path, files: Sequence[str]) -> list[str]:
     """The copies that `apply` wrote in folders below `root`. Those in `root` itself are what was asked for."""
     paths = {Path(file): file for file in files}
-    below = {folder for path in paths for folder in path.parents if root in folder.parents}
+    folders = {path.parent for path in paths}
+    below = {folder for each in folders for folder in (each, *each.parents) if root in folder.parents}
     copies: set[Path] = set()
     for folder in below:
         with suppress(OSError, ValueError, LookupError, TypeError):
@@ -109,8 +109,7 @@ def _kind(path: Path) -> str | None:
             return None
         if reader == MODULES[".xlsx"]:
             return "a report" if _is_report(path) else None
-        with path.open("rb") as file:
-            raw = unpacking(file).read(_HEAD)
+        raw = head_of(path)
         head = raw.decode(encoding_of(raw, "cp1252").name, "replace").removeprefix(MARK)
     except (OSError, InputError):
         return None  # Reading it will name the cause.
@@ -138,7 +137,7 @@ def _is_report(workbook: Path) -> bool:
     """The names of its sheets spare other workbooks from being loaded twice."""
     try:
         with ZipFile(workbook) as archive, archive.open("xl/workbook.xml") as part:
-            sheets = part.read(_HEAD)
+            sheets = part.read(HEAD)
     except (BadZipFile, KeyError, RuntimeError, zlib.error):
         return False
     if b'name="Findings"' not in sheets and b'name="Records"' not in sheets:
@@ -149,7 +148,7 @@ def _is_report(workbook: Path) -> bool:
 
 def _first_record(path: Path, name: str) -> dict[str, object]:
     with suppress(OSError, InputError), path.open("rb") as file:
-        stream = io.BufferedReader(unpacking(file), _HEAD)  # type: ignore[type-var]
+        stream = io.BufferedReader(unpacking(file), HEAD)  # type: ignore[type-var]
         first = next(formats.read(stream, name, encoding_of(stream.peek())), None)
         return first.data if isinstance(first, Record) else {}
     return {}

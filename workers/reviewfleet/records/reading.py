@@ -15,7 +15,7 @@ from typing import Any, cast
 
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
-from reviewfleet.records.compression import unpacking
+from reviewfleet.records.compression import HEAD, head_of, unpacking
 from reviewfleet.records.encoding import ADVICE, LOOK_AHEAD, Encoding, codec_named, encoding_of
 from reviewfleet.records.formats import MARKDOWN, MODULES, type_of
 from reviewfleet.records.formats.pages import SavedPage, unfinished
@@ -30,7 +30,6 @@ _TYPES_NAMED = 8
 _OWN_NAMED = 10
 _WORDS_SHOWN = 3
 _NOT_ASCII = re.compile(r"[^\x00-\x7f](?:\w|[^\x00-\x7f]){0,20}")
-_HEAD = 16384  # Enough to see whether a file opens with front matter, or is a web page.
 
 
 def read_records(
@@ -54,11 +53,10 @@ def record_files(paths: Sequence[str], context: Sequence[str] = ()) -> tuple[lis
         raise InputError("standard input (-) has no lines to point at; name a file")
     found, skipped = [], []
     for names, warn in ((paths, True), (context, False)):
-        own = own_files([name for name in names if os.path.isfile(name)])  # noqa: PTH113
-        _say_own(own, warn)
-        rest = [name for name in names if name not in own]
-        named = {name for name in rest if type_of(name) not in MODULES and os.path.isfile(name)}  # noqa: PTH113
-        files, others = _found([name for name in rest if name not in named], warn)
+        single = _single_files(names)
+        own = _own(single, warn)
+        named = {name for name in single if name not in own and type_of(name) not in MODULES}
+        files, others = _found([name for name in names if name not in own and name not in named], warn)
         found.append(_without_plain_pages(files, warn))
         skipped += [*sorted(named), *others]
     _say_skipped(skipped)
@@ -67,10 +65,14 @@ def record_files(paths: Sequence[str], context: Sequence[str] = ()) -> tuple[lis
 
 def refuse_own_files(paths: Sequence[str]) -> None:
     """For a command that is given only what its user means to be records."""
-    for file, kind in own_files([name for name in paths if os.path.isfile(name)]).items():  # noqa: PTH113
+    for file, kind in own_files(_single_files(paths)).items():
         raise InputError(
             f"{_shown(file)} is one of reviewfleet's own files ({kind}), and holds no records to review"
         )
+
+
+def _single_files(names: Sequence[str]) -> list[str]:
+    return list(filter(os.path.isfile, names))
 
 
 def _with_pages_added_up(entries: Entries) -> Entries:
@@ -87,9 +89,9 @@ def _with_pages_added_up(entries: Entries) -> Entries:
 def _found(paths: Iterable[str], warn: bool = True) -> tuple[list[str], list[str]]:
     """The files to read, and the files of unknown types in the folders."""
     found = [_files(path, warn) for path in paths]
-    once: dict[Path, str] = {}  # A file may be named, and be in a folder that is named too.
+    once: dict[str, str] = {}  # A file may be named, and be in a folder that is named too.
     for file in (file for files, _ in found for file in files):
-        once.setdefault(Path(file).resolve(), file)
+        once.setdefault(os.path.realpath(file), file)
     return list(once.values()), [file for _, others in found for file in others]
 
 
@@ -102,12 +104,16 @@ def _files(name: str, warn: bool) -> tuple[list[str], list[str]]:
         if not name or not path.exists():
             raise InputError(f"{name or repr(name)}: no such file or folder")
         if path.is_dir():
-            every, had_own = _without_own(path, _walk(path), warn)
+            walked = _walk(path)
+            own, copies = _own(walked, warn), corrected_copies(path, walked)
+            _say("Corrected copies are skipped, unless you name them or their folder", copies, warn)
+            skipped = {*own, *copies}
+            every = [file for file in walked if file not in skipped]
             others = [file for file in every if type_of(file) not in MODULES]
             if files := _without_plain_pages([file for file in every if type_of(file) in MODULES], warn):
                 return files, others
             holds = f"; it has {_by_type(others)}" if others else ""
-            besides = ", apart from reviewfleet's own" if had_own else ""
+            besides = ", apart from reviewfleet's own" if skipped else ""
             raise InputError(f"{name}: this folder has no file of a known type ({known}){besides}{holds}")
     except OSError as error:
         raise InputError(f"{error.filename or name}: {error.strerror}") from None
@@ -116,28 +122,23 @@ def _files(name: str, warn: bool) -> tuple[list[str], list[str]]:
     return [name], []
 
 
-def _without_own(root: Path, files: list[str], warn: bool) -> tuple[list[str], bool]:
-    """The other files, and whether any was left out."""
+def _own(files: list[str], warn: bool) -> dict[str, str]:
     own = own_files(files)
-    _say_own(own, warn)
-    if (copies := corrected_copies(root, files)) and warn:
-        logger.warning(
-            "Corrected copies are skipped, unless you name them or their folder: %s.", _some(copies)
-        )
-    skipped = {*own, *copies}
-    return [file for file in files if file not in skipped], bool(skipped)
+    named = [f"{file} ({kind})" for file, kind in own.items()]
+    _say("reviewfleet's own files are no records, and are skipped", named, warn, _OWN_NAMED)
+    return own
 
 
-def _say_own(own: dict[str, str], warn: bool) -> None:
-    if own and warn:
-        named = _some([f"{file} ({kind})" for file, kind in own.items()], _OWN_NAMED)
-        logger.warning("reviewfleet's own files are no records, and are skipped: %s.", named)
+def _say(message: str, files: list[str], warn: bool = True, most: int = _FILES_NAMED) -> None:
+    if files and warn:
+        more = f" and {len(files) - most} more" if len(files) > most else ""
+        logger.warning("%s: %s%s.", message, ", ".join(map(_shown, files[:most])), more)
 
 
 def _say_skipped(files: list[str]) -> None:
     if files := list({Path(file).absolute(): file for file in files}.values()):
         count = "1 file" if len(files) == 1 else f"{len(files):,} files"
-        logger.warning("Skipped %s of unknown type (%s): %s.", count, _by_type(files), _some(files))
+        _say(f"Skipped {count} of unknown type ({_by_type(files)})", files)
 
 
 def _by_type(files: list[str]) -> str:
@@ -167,27 +168,18 @@ def _walk(root: Path) -> list[str]:
 def _without_plain_pages(files: list[str], warn: bool) -> list[str]:
     """A README among the records is no fault, but the user must hear that it was not reviewed."""
     plain = [file for file in files if type_of(file) in MARKDOWN and _is_plain_page(file)]
-    if plain and warn:
-        logger.warning("Markdown with no front matter is no record, and is skipped: %s.", _some(plain))
+    _say("Markdown with no front matter is no record, and is skipped", plain, warn)
     settings = [file for file in files if is_settings(file)]
-    if settings and warn:
-        logger.warning("A tool's settings are no record, and are skipped: %s.", _some(settings))
+    _say("A tool's settings are no record, and are skipped", settings, warn)
     skipped = {*plain, *settings}
     return [file for file in files if file not in skipped]
-
-
-def _some(files: list[str], most: int = _FILES_NAMED) -> str:
-    more = f" and {len(files) - most} more" if len(files) > most else ""
-    return ", ".join(map(_shown, files[:most])) + more
 
 
 def _is_plain_page(file: str) -> bool:
     from reviewfleet.records.formats.markdown import has_front_matter  # Formats are loaded on demand.
 
     try:
-        with Path(file).open("rb") as stream:
-            head = unpacking(stream).read(_HEAD)
-        return not has_front_matter(head, encoding_of(head))
+        return not has_front_matter(head_of(Path(file)))
     except (OSError, InputError):
         return False  # Reading it will fail that one record, and name the cause.
 
@@ -202,7 +194,7 @@ def _read(name: str, given: str | None, seen: Counter[str], two_columns: str | N
         file: Any = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
         with file, io.BufferedReader(cast(io.RawIOBase, unpacking(file)), LOOK_AHEAD) as stream:
             encoding = encoding_of(head := stream.peek(), given, two_columns)
-            problem = web_page(head[:_HEAD].decode(encoding.name, "replace"))
+            problem = web_page(head[:HEAD].decode(encoding.name, "replace"))
             if problem and type_of(name) not in MARKDOWN:
                 raise InputError(problem)
             if not encoding.is_unicode:

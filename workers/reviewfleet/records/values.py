@@ -15,21 +15,9 @@ from reviewfleet.records.limits import MAX_DEPTH, MAX_RECORD_BYTES, TOO_DEEP, TO
 from reviewfleet.records.marks import distinct_keys
 from reviewfleet.records.paths import format_path
 
-_KINDS = {
-    list: "a list",
-    str: "text",
-    int: "a number",
-    float: "a number",
-    bool: "a boolean",
-    type(None): "null",
-}
-_PLAIN_TYPES: list[tuple[Any, Any]] = [
-    (Mapping, dict),
-    (list | tuple, list),
-    (str, str),
-    (int, int),
-    (float, float),
-]
+_KINDS = {list: "a list", str: "text", bool: "a boolean", type(None): "null"}
+_KINDS |= dict.fromkeys((int, float), "a number")
+_PLAIN_TYPES: dict[Any, Any] = {Mapping: dict, list | tuple: list, str: str, int: int, float: float}
 _MAX_INTEGER_BITS = 14_000  # Python refuses to print much longer integers.
 
 
@@ -156,7 +144,7 @@ def _convert(value: Any) -> Any:
         return str(value)
     if name == "datetime64":  # Its tolist() may give a count of nanoseconds.
         return None if str(value) == "NaT" else str(value)
-    for source, target in _PLAIN_TYPES:
+    for source, target in _PLAIN_TYPES.items():
         if isinstance(value, source):
             return target(value)
     if type(value).__module__ == "numpy" and hasattr(value, "tolist"):

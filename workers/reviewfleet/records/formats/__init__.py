@@ -1,7 +1,7 @@
 """The kinds of file that hold records. Each is a `RecordFile`, which reads them and writes corrections back."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import PurePath
 from pkgutil import resolve_name
 from typing import BinaryIO
@@ -15,12 +15,10 @@ from reviewfleet.records.marks import is_overridden
 from reviewfleet.records.paths import leaves
 from reviewfleet.records.record import Entries, Source, bad_record
 
-Format = Callable[[BinaryIO, str, Encoding], RecordFile]
-
 MARKDOWN = (".md", ".markdown")
 UNTYPED = (".csv", ".tsv", ".xml", ".rdf")  # Every value in these is text.
 # Each is imported on demand, since a spreadsheet library is slow to load. A plug-in's is given as it is.
-MODULES: dict[str, str | Format] = {
+MODULES: dict[str, str | type[RecordFile]] = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson", ".jsonld"), "json.files:JsonFile"),
     **dict.fromkeys((".yml", ".yaml", ".cff"), "yaml.files:YamlFile"),
     **dict.fromkeys((".csv", ".tsv"), "table.csv_files:CsvFile"),
@@ -65,6 +63,6 @@ def type_of(name: str | PurePath) -> str:
     return inner if inner in MODULES and inner != ".xlsx" else inner + last
 
 
-def _format_of(name: str) -> Format:
+def _format_of(name: str) -> type[RecordFile]:
     found = MODULES.get(type_of(name), MODULES[".json"])  # Standard input is JSON.
     return resolve_name(f"{__package__}.{found}") if isinstance(found, str) else found

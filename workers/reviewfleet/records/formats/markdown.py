@@ -7,7 +7,7 @@ from typing import Any
 from rapidfuzz.distance import Levenshtein
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.encoding import MARK, Encoding
+from reviewfleet.records.encoding import MARK, encoding_of
 from reviewfleet.records.formats.faults import LineError
 from reviewfleet.records.formats.record_file import SIDE_EFFECTS, Change, RecordFile
 from reviewfleet.records.formats.toml.document import TomlDocument
@@ -26,8 +26,8 @@ _TOML_CLOSING = re.compile(r"(?<=[\r\n])\+\+\+[ \t]*(?![^\r\n])")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
-def has_front_matter(head: bytes, encoding: Encoding) -> bool:
-    return bool(_OPENING.match(head.decode(encoding.name, "replace").removeprefix(MARK)))
+def has_front_matter(head: bytes) -> bool:
+    return bool(_OPENING.match(head.decode(encoding_of(head).name, "replace").removeprefix(MARK)))
 
 
 class MarkdownFile(RecordFile):

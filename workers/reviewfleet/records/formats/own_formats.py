@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from reviewfleet.errors import ConfigError, InputError
@@ -27,15 +27,18 @@ def register_format(suffix: str, read: Read, write: Write | None = None) -> None
     if isinstance(MODULES.get(suffix := suffix.lower()), str):
         raise ConfigError(f"reviewfleet reads {suffix} files itself")
     REGISTERED.append(f"the format {suffix}")
-    MODULES[suffix] = partial(_OwnFile, read, write)
+
+    class OwnFile(_OwnFile):
+        functions = read, write
+
+    MODULES[suffix] = OwnFile
 
 
 class _OwnFile(RecordFile):
-    def __init__(self, read: Read, write: Write | None, *file: Any) -> None:
-        self.read, self.write = read, write
-        super().__init__(*file)
+    functions: tuple[Read, Write | None]
 
     def parse(self) -> None:
+        self._read, self._write = self.functions
         self._plugin = f"the plug-in for {type_of(self.name)} files"
         self._records = self._records_in(self.original.intact())
 
@@ -48,14 +51,14 @@ class _OwnFile(RecordFile):
         return self._places.get((*source.steps, *steps)) or self._places.get(source.steps, Written(0, 0))
 
     def corrected(self, changes: Sequence[Change]) -> bytes:
-        if not self.write:
+        if not self._write:
             raise InputError(f"{self._plugin} only reads them; use --patch")
         text, wanted = self.text, copy.deepcopy(self._records)
         for change in changes:
             at = int(change.source.steps[0])
             try:
                 value_at(wanted[at], change.steps[:-1])[change.steps[-1]] = change.value
-                text = self.write(text, at, change.steps, change.value)
+                text = self._write(text, at, change.steps, change.value)
                 if not isinstance(text, str):
                     raise TypeError("its `write` must return the whole text")
             except Exception as error:
@@ -66,7 +69,7 @@ class _OwnFile(RecordFile):
 
     def _records_in(self, text: str) -> list[dict[str, Any]]:
         try:
-            return list(self.read(text))
+            return list(self._read(text))
         except Exception as error:
             raise InputError(self._failure(error)) from None
 

@@ -48,7 +48,7 @@ class Change:
 
 
 class RecordFile(ABC):
-    """One file, opened for one of three jobs. Any step raises InputError if it can't go on."""
+    """One file, opened to read its records, place their fields or correct them. Each may raise InputError."""
 
     def __init__(self, stream: BinaryIO, name: str, encoding: Encoding) -> None:
         self.stream, self.name, self.encoding = stream, name, encoding
@@ -73,9 +73,8 @@ class RecordFile(ABC):
     def raw(self) -> bytes:
         raw = self.stream.read(MAX_DOCUMENT_BYTES + 1)
         if len(raw) > MAX_DOCUMENT_BYTES:
-            raise InputError(
-                f"the file is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB; split it"
-            )
+            limit = MAX_DOCUMENT_BYTES // 2**20
+            raise InputError(f"the file is larger than the limit of {limit} MB; split it")
         return raw
 
     @cached_property

@@ -16,10 +16,10 @@ _WIDE_ESCAPE = re.compile(r"(?<!\\)\\u(?!00[0-7])")
 
 
 class JsonEditor:
-    def __init__(self, original: Original) -> None:
+    def __init__(self, original: Original, positions: Positions) -> None:
         self._original = original
         self._text = original.text
-        self._positions = Positions(original.text)
+        self._positions = positions
         self._splices: list[Splice] = []
         self._added: dict[int, dict[str | int, Any]] = {}
 

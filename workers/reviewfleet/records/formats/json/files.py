@@ -71,7 +71,7 @@ class JsonFile(RecordFile):
         return self._positions.written(*starts[0].follow(steps))
 
     def corrected(self, changes: Sequence[Change]) -> bytes:
-        editor = JsonEditor(self.original)
+        editor = JsonEditor(self.original, self._positions)
         for change in changes:
             found = self._starts.get((change.source.line, change.source.steps), [])
             if len(found) != 1:

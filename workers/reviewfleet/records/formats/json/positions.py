@@ -67,26 +67,22 @@ class Positions:
             self._members[at] = {key: member for key, (_, member) in zip(keys, found, strict=True)}
         return self._members[at]
 
-    def outline(self, at: int) -> Any:
+    def outline(self, at: int, is_item: bool = False) -> Any:
         """The value, with an empty object for each broken item of a list. Raises ValueError if a key is broken."""
         try:
             return DECODER.raw_decode(self.text, at)[0]
         except (ValueError, RecursionError):
-            members = self.members(at)
+            if is_item:
+                return {}
+        members = self.members(at)
         if self.text[at] == "[":
-            return [self._item(member.start) for member in members.values()]
+            return [self.outline(member.start, is_item=True) for member in members.values()]
         return {key: self.outline(member.start) for key, member in members.items()}
 
     def end(self, at: int) -> int:
         """Of an object or a list that may hold broken values."""
         self.members(at)
         return self._ends[at]
-
-    def _item(self, at: int) -> Any:
-        try:
-            return DECODER.raw_decode(self.text, at)[0]
-        except (ValueError, RecursionError):
-            return {}
 
     def _scan(self, opening: int, depth: int) -> Iterator[tuple[str, _Member]]:
         text, keyed, at = self.text, self.text[opening] == "{", self._skip(opening + 1)
