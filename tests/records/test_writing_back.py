@@ -13,7 +13,7 @@ import pytest
 import yaml
 from openpyxl import load_workbook
 
-from reviewfleet.curation.apply import File, Fix, Plan, rewrite
+from reviewfleet.curation.apply import FieldFix, File, Plan, rewrite
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
 from reviewfleet.records.encoding import encoding_of
@@ -260,7 +260,7 @@ def test_refused_fixes_do_not_hold_up_an_anchor_whose_uses_agree():
     raw = b"a: &x teh\nb: &y houshold\nc: *x\nd: *y\n"
     wanted = changes(raw, "a.yml")[:3]
     wanted.append(Change(wanted[0].source, ("no", "such"), "field"))
-    plan = Plan([Fix([change.steps[0]], change) for change in wanted])
+    plan = Plan([FieldFix([change.steps[0]], change) for change in wanted])
     assert rewrite(File(raw, "a.yml", encoding_of(raw)), plan) == raw.replace(b"teh", b"the")
     refusals = dict(plan.refusals)
     assert refusals.keys() == {"b", "no"} and "d would change" in refusals["b"]
