@@ -27,7 +27,7 @@ from reviewfleet.errors import InputError, ReviewError
 from reviewfleet.findings.subjects import without
 from reviewfleet.pipeline.checks_only import run_checks_only
 from reviewfleet.records import changes
-from reviewfleet.records.formats.pages import Page
+from reviewfleet.records.formats.pages import SavedPage
 from reviewfleet.records.keys import with_keys
 from reviewfleet.records.locations import Locator
 from reviewfleet.records.reading import read_records, record_files
@@ -138,9 +138,9 @@ def _read(
     entries = list(read_records(list(files.values()), encoding, two_columns)) if named else []
     entries = with_keys(entries, project_folder())
     context = {file for path, file in files.items() if path not in named}
-    pages = [entry for entry in entries if isinstance(entry, Page) and entry.file in context]
+    pages = [entry for entry in entries if isinstance(entry, SavedPage) and entry.file in context]
     console.say_pages(pages, "The context has")
-    entries = [entry for entry in entries if not (isinstance(entry, Page) and entry.file in context)]
+    entries = [entry for entry in entries if not (isinstance(entry, SavedPage) and entry.file in context)]
     return entries, [entry for entry in entries if entry.file not in context]
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from rich.console import Console, RenderableType
 
-from reviewfleet.records.formats.pages import Page
+from reviewfleet.records.formats.pages import SavedPage
 from reviewfleet.records.record import BadRecord
 from reviewfleet.report.terminal import json_text, plain
 
@@ -56,7 +56,7 @@ def first_error(records: Sequence[BadRecord]) -> str:
     return records[0].error + (f" (and {len(records) - 1:,} more)" if len(records) > 1 else "")
 
 
-def say_pages(pages: Sequence[Page], covers: str) -> None:
+def say_pages(pages: Sequence[SavedPage], covers: str) -> None:
     """For figures that would otherwise pass for those of a whole catalogue."""
     if pages:
         warn(f"{covers} only the saved records. {first_error(pages)}")

@@ -7,7 +7,7 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import build_index
 from reviewfleet.cli.console import Format, first_error, say, say_pages, warn
 from reviewfleet.cli.workers import Workers
-from reviewfleet.records.formats.pages import Page
+from reviewfleet.records.formats.pages import SavedPage
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.report.terminal import counted, json_text
@@ -21,8 +21,8 @@ def print_estimate(
     workers: Workers, spec: Spec, records: Sequence[Record | BadRecord], *, fresh: bool, form: Format
 ) -> None:
     profile = workers.submitter.profile or Profile()
-    pages = [record for record in records if isinstance(record, Page)]
-    records = [record for record in records if not isinstance(record, Page)]
+    pages = [record for record in records if isinstance(record, SavedPage)]
+    records = [record for record in records if not isinstance(record, SavedPage)]
     readable = [record for record in records if isinstance(record, Record)]
     new = readable if fresh else not_stored(workers, spec, readable)
     index = build_index(readable) if spec.models else None

@@ -24,7 +24,7 @@ from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError, StoreError
 from reviewfleet.records.formats import MODULES, type_of
-from reviewfleet.records.formats.pages import Page
+from reviewfleet.records.formats.pages import SavedPage
 from reviewfleet.records.keys import with_keys
 from reviewfleet.records.reading import read_records, refuse_own_files
 from reviewfleet.records.record import BadRecord, Record
@@ -100,8 +100,8 @@ def review(
     drawn = draw(catalogue, sample) if sample else []
     records: Sequence[Record | BadRecord] = drawn or read
     left_out = [record for record in read if isinstance(record, BadRecord)] if drawn else []
-    say_pages([each for each in left_out if isinstance(each, Page)], "The sample and its forecast cover")
-    if unreadable := [each for each in left_out if not isinstance(each, Page)]:
+    say_pages([each for each in left_out if isinstance(each, SavedPage)], "The sample and its forecast cover")
+    if unreadable := [each for each in left_out if not isinstance(each, SavedPage)]:
         count = counted(len(unreadable), "unreadable record")
         say(f"The sample and its forecast leave out {count}. The first is {unreadable[0].error}", "yellow")
     with Workers(model, concurrency) as workers:

@@ -18,7 +18,7 @@ from reviewfleet.curation.roster import Identity, Roster, identity
 from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import SEEN, Subject
 from reviewfleet.records.digests import digest
-from reviewfleet.records.formats.pages import Page
+from reviewfleet.records.formats.pages import SavedPage
 from reviewfleet.records.paths import parse_path
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.records.writing import PRIVATE, write_atomically
@@ -152,7 +152,7 @@ class History(BaseModel):
     ) -> Iterator[tuple[Open, Fate]]:
         by_key = {each.record.key: each for each in records}
         bad = [each.record for each in records if isinstance(each.record, BadRecord)]
-        unreadable, lacks_pages = set(map(_file, bad)), any(isinstance(each, Page) for each in bad)
+        unreadable, lacks_pages = set(map(_file, bad)), any(isinstance(each, SavedPage) for each in bad)
         is_needed = any(each.mended and each.subjects[0].key not in by_key for each in lacking)
         contents = {value_digest(each.data) for each in records if is_needed}
         for finding in lacking:

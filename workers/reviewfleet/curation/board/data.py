@@ -57,11 +57,12 @@ def _finding(job: JobView, finding: Finding, texts: _Numbers, fixes: _Numbers) -
         *(finding.path, _text(finding.current), whole.wrong, whole.rule, finding.issue),
         *(finding.category, finding.rule or None, finding.state, finding.confidence, finding.fix),
     )
+    evidence = [[texts[text] for text in (each.text, each.path, *each.records)] for each in finding.evidence]
     return [
         [texts[each] for each in words],
         int(isinstance(finding.current, str)),
         finding.severity or 0,
-        [[texts[text] for text in (each.text, each.path, *each.records)] for each in finding.evidence],
+        evidence,
         list(_edits(job, finding, texts, fixes)),
     ]
 
