@@ -92,7 +92,7 @@ def reviewed_file(
         raise InputError(f"{name}: {error}") from None
     chosen = next(filter(None, (each.two_columns for each in sources)), None)
     file = File(content, name, replace(encoding, two_columns=chosen), stored)
-    if chosen or not MODULES.get(type_of(name), "").startswith("table."):
+    if chosen or not str(MODULES.get(type_of(name))).startswith("table."):
         return file
     # Earlier versions read every table by rows, and their decisions don't say so.
     by_rows = replace(file, encoding=replace(encoding, two_columns="rows"))
