@@ -191,6 +191,3 @@ def _shortfall(paging: Paging, held: int, pages: int) -> str:
     elif paging.total is None and "/" not in (paging.next or "/"):
         advice = "fetch every page, and save all their records in one list"
     return f"this is {what} of a longer list, with only {held:,} of its {total}records; {advice}"
-
-
-Page = SavedPage
