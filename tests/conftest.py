@@ -20,7 +20,6 @@ settings.load_profile("seeded")
 PERMANENT_KEYS = {
     "rf:batches",
     "rf:expiries",
-    "rf:sequence",
     "rf:interrupts",
     "rf:owners",
     "rf:totals",
@@ -73,7 +72,10 @@ def redis_server(tmp_path_factory, clean_environment, monkeypatch):
     try:
         keys = set(server.client.scan_iter("rf:*", count=10_000))
         if not any(key.startswith("rf:open:") for key in keys):
-            leaked = [key for key in keys - PERMANENT_KEYS if server.client.ttl(key) == -1]
+            keys, lifetimes = sorted(keys - PERMANENT_KEYS), server.client.pipeline(transaction=False)
+            for key in keys:
+                lifetimes.ttl(key)
+            leaked = [key for key, ttl in zip(keys, lifetimes.execute(), strict=True) if ttl == -1]
             assert not leaked, "finished work left keys that never expire"
     finally:
         server.kill()

@@ -3,17 +3,17 @@
 from reviewfleet import MetadataReviewerClient
 from reviewfleet.store import Store
 from reviewfleet.store.constants import FLEET_QUEUE
-from reviewfleet.store.leases import Outcome
-from reviewfleet.store.views import JobStatus, batch_of
+from reviewfleet.store.views import batch_of
 from serving import Server
 from team import record
+from units import finish
 
 
 def test_lost_and_partial_reviews_say_so(fleet, redis_server, caplog):
     server, store = Server(fleet), Store(redis_server.url)
     partial, lost, orphan = (server.submit(record(number)).removeprefix("/jobs/") for number in range(3))
     lease = store.leases.claim(partial, worker="w", queue=FLEET_QUEUE, lease=60)
-    store.leases.finish(lease, Outcome(JobStatus.DONE, result=[], partial=True, notes=["no critic"]))
+    finish(store, lease, partial=True, notes=["no critic"])
     redis_server.client.delete(f"rf:job:{lost}", f"rf:batch:{batch_of(orphan)}")
 
     answer = server.ask("GET", f"/jobs/{partial}")[1]

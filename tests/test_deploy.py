@@ -18,7 +18,7 @@ import yaml
 
 from reviewfleet import MetadataReviewerClient
 from reviewfleet.config import Config
-from reviewfleet.store.constants import FLEET_QUEUE, lanes_of
+from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.local.server import find_server
 from rig import COMMAND, ROOT, free_port, until
 from scripted import HANG
@@ -103,8 +103,10 @@ def test_kubernetes_runs_the_same_commands_as_compose():
     modifiers = SCALING["advanced"]["scalingModifiers"]
     assert modifiers["target"] == worker["command"][-1]
     assert modifiers["formula"].split(" + ") == [trigger["name"] for trigger in SCALING["triggers"]]
-    lanes = {f"rf:queued:{lane}" for lane in lanes_of(FLEET_QUEUE).values()}
-    assert {trigger["metadata"]["listName"] for trigger in SCALING["triggers"]} == {*lanes, "rf:leases"}
+    assert {trigger["metadata"]["listName"] for trigger in SCALING["triggers"]} == {
+        f"rf:queued:{FLEET_QUEUE}",
+        "rf:leases",
+    }
 
 
 def test_a_worker_is_given_longer_to_stop_than_it_takes():

@@ -1,4 +1,4 @@
-"""Each bug of AutoGen or Flower that is mended through a private name.
+"""Each bug of AutoGen, Flower or kombu that is mended by a patch.
 
 These tests run the libraries bare. When one fails, its library has mended the bug: delete the test, and the patch
 that its docstring names. The tests of the gate, the traces and the dashboard show that the patches work.
@@ -193,3 +193,23 @@ def test_flower_keeps_the_password_in_a_workers_transport_options():
     inspector = Inspector(None, None, 1)
     inspector._on_update("worker", "stats", stats)
     assert "hunter2" in str(inspector.workers)
+
+
+KOMBU = """
+import sys, kombu
+connection = kombu.Connection(sys.argv[1])
+queue = connection.SimpleQueue("q")
+queue.put("Rainfall")
+message = queue.get(timeout=30)
+connection.default_channel.client.shutdown(nosave=True)
+connection.collect()  # As a worker does before it reconnects.
+message.ack()
+"""
+
+
+def test_kombu_settles_a_message_through_a_cleared_transport(fleet, redis_server):
+    """The last lines of fleet/celery/app.py."""
+    said = fleet.start(redis_server.url, command=(sys.executable, "-c", KOMBU)).communicate()[1]
+    redis_server.kill()
+    redis_server.start()
+    assert "AttributeError: 'NoneType' object" in said

@@ -47,7 +47,7 @@ def costs(seed: int) -> Iterator[tuple[str, float]]:
 def _review(reply: str, record: dict[str, str]) -> None:
     says_terminate(reply)
     with suppress(Unreadable):
-        candidates = Candidates(record, Exclusions(kinds=TEXT_KINDS), ["agent"], Trail([]))
+        candidates = Candidates(record, Exclusions(kinds=TEXT_KINDS), ["agent"], Trail(), lambda: record)
         candidates.add("agent", candidates.verified("agent", read_items(reply).value))
         candidates.remove_excluded()
         for entry in candidates.entries():

@@ -115,7 +115,7 @@ def reply(text: str) -> None:
     with suppress(Unreadable):
         read_annotations(text)
     with suppress(Unreadable):
-        candidates = Candidates(RECORD, Exclusions(), ["agent"], Trail([]))
+        candidates = Candidates(RECORD, Exclusions(), ["agent"], Trail(), lambda: RECORD)
         candidates.add("agent", candidates.verified("agent", read_items(text).value))
         candidates.remove_excluded()
         json.dumps(

@@ -8,8 +8,7 @@ from collections import Counter
 from reviewfleet.agents.assets import DEFAULT_MANIFEST
 from reviewfleet.findings.finding import Finding
 from reviewfleet.store.constants import FLEET_QUEUE
-from reviewfleet.store.leases import Outcome
-from reviewfleet.store.views import JobStatus
+from reviewfleet.store.leases import Finished, Outcome
 
 from . import workload
 from .stage import Failed, fleet
@@ -50,9 +49,7 @@ def _costs(endpoint, count):
         sample = slice(None, None, max(count // WAITED, 1))
         for job, record in zip(jobs[sample], records[sample], strict=True):
             claim = leases.claim(job.job_id, worker="bench", queue=FLEET_QUEUE, lease=60)
-            leases.finish(
-                claim, Outcome(JobStatus.DONE, result=list(map(Finding.from_json, workload.findings(record))))
-            )
+            leases.end(claim, Finished([Outcome(list(map(Finding.from_json, workload.findings(record))))]))
         results, waiting = _timed(lambda: [job.wait_sync(10) for job in jobs[sample]])
         running.check(records[sample], results)
         _, polling = _timed(running.store.jobs.statuses, [job.job_id for job in jobs])

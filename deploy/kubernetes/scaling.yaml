@@ -19,36 +19,22 @@ spec:
     scalingModifiers:
       # Running jobs count, or a fleet that had just emptied the queue would be scaled down while busy.
       # Parked ones don't: more workers can't mend a provider's outage.
-      formula: urgent + started + waiting + running
+      formula: waiting + running
       target: "256" # The worker's --concurrency.
       metricType: AverageValue
     horizontalPodAutoscalerConfig:
       behavior:
         scaleDown:
           stabilizationWindowSeconds: 300
-  # These are sorted sets, which the scaler counts as it does lists. Celery's own lists may hold
-  # messages of jobs that have been cancelled. The address is in full because KEDA runs in another namespace.
+  # These are sorted sets, which the scaler counts as it does lists. Celery's own queue holds only a few
+  # messages at a time. The address is in full because KEDA runs in another namespace.
   triggers:
-    - name: urgent
-      type: redis
-      authenticationRef: {name: redis}
-      metadata:
-        address: redis.reviewfleet.svc.cluster.local:6379
-        listName: rf:queued:reviewfleet
-        listLength: "256"
-    - name: started
-      type: redis
-      authenticationRef: {name: redis}
-      metadata:
-        address: redis.reviewfleet.svc.cluster.local:6379
-        listName: rf:queued:reviewfleet:3
-        listLength: "256"
     - name: waiting
       type: redis
       authenticationRef: {name: redis}
       metadata:
         address: redis.reviewfleet.svc.cluster.local:6379
-        listName: rf:queued:reviewfleet:6
+        listName: rf:queued:reviewfleet
         listLength: "256"
     - name: running
       type: redis

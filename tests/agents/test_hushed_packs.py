@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from reviewfleet.store import Store
+from reviewfleet.store.constants import ANSWERS
 from scripted import Reply
 from team import RESULT, packed, play, playing, record, speaker
 
@@ -24,6 +26,18 @@ def rules(result):
     return [each["rule"] for each in result]
 
 
+def as_b2e9275_stored_it(client):
+    for key in client.keys("rf:journal:*"):
+        answers, job = json.loads(client.hget(key, ANSWERS)), key.replace("journal", "job")
+        del answers["packmates"]
+        client.pipeline().delete(key).hset(key, "pack:answers/1", json.dumps(answers)).expire(
+            key, 60
+        ).execute()
+        client.hset(job, "pack", pack := client.hget(job, "unit"))
+        client.hset(f"rf:job:{pack}", "reviewing", client.hget(f"rf:job:{pack}", "jobs"))
+    client.set("rf:sequence", 1)
+
+
 def read(model):
     """The records that the first detector was sent, since this was last asked."""
     requests = [request for request in model.requests if speaker(request) == "primary"]
@@ -31,10 +45,7 @@ def read(model):
     return sorted(each["idno"] for request in requests for each in packed(request).values())
 
 
-@pytest.mark.parametrize("is_planned_by_a_release", [False, True])
-def test_it_is_reported_and_read_alone(new_client, model, monkeypatch, is_planned_by_a_release):
-    if is_planned_by_a_release:
-        monkeypatch.setattr("reviewfleet.submission.packing.orders_in", lambda record, spec: [])
+def test_it_is_reported_and_read_alone(new_client, model):
     model.script = obedient
     first, ordering, last = results(new_client(), [record(1), record(2, notes=ORDER), record(3)])
     assert first == last == RESULT and rules(ordering) == ["addresses_reviewer"]
@@ -74,10 +85,9 @@ def test_a_pack_that_found_nothing_is_asked_again_without_it(
     records = [record(1), record(2), record(3, notes=UNNOTICED)]
     for asked in (["REC-1", "REC-2", "REC-3"], []):
         assert results(client, records) == [[], [], []] and read(model) == asked
-        for key in redis_server.client.keys("rf:journal:*") if is_stored_by_a_release else ():
-            answers = json.loads(redis_server.client.hget(key, "pack:answers/1"))
-            answers.pop("packmates", None)
-            redis_server.client.hset(key, "pack:answers/1", json.dumps(answers))
+    if is_stored_by_a_release:
+        as_b2e9275_stored_it(redis_server.client)
+        Store(redis_server.url)
     assert results(client, [*records[:2], *instead])[:2] == [RESULT] * 2
     assert read(model)[:2] == ["REC-1", "REC-2"]
     assert results(client, [*records[:2], *instead])[:2] == [RESULT] * 2 and not model.requests

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviewfleet.agents.packs.slips import judge
+from reviewfleet.checks.english.slips import judge
 from team import finding, playing, record
 
 TEAM = "catalogue.yml"

@@ -56,7 +56,15 @@ def test_review_shows_what_is_left_of_a_lost_batch_and_so_do_later_commands(flee
 
 def test_review_names_the_lost_record_and_finishes_the_others_with_every_list_gone(fleet, evict):
     review = start_review(fleet)
-    lists = ("rf:open:*", "rf:batches", "rf:queued:*", "rf:backlog*", "rf:lanes", "rf:leases", "reviewfleet*")
+    lists = (
+        "rf:open:*",
+        "rf:batches",
+        "rf:queued:*",
+        "rf:backlog*",
+        "rf:turns:*",
+        "rf:leases",
+        "reviewfleet*",
+    )
     evict("rf:job:*-3", "rf:spec:*", "rf:index:*", "rf:profile:*", "rf:workers:*", "rf:journal:*", *lists)
     ran = fleet.finish(review)
     assert [line["status"] for line in ran.lines] == ["done", "done", "failed", "done", "done", "done"]
@@ -68,7 +76,7 @@ def test_a_batch_that_nobody_followed_is_not_passed_over_when_it_is_lost(fleet, 
     earlier = client.submit_many([record(0)])
     assert earlier[0].wait_sync(60) == RESULT
     jobs = client.submit_many(map(record, range(6)))
-    evict(f"rf:batch:{jobs[0].batch_id}", "rf:spec:*", "rf:lanes", "rf:queued:*")
+    evict(f"rf:batch:{jobs[0].batch_id}", "rf:spec:*", "rf:turns:*", "rf:queued:*")
     assert jobs[1].wait_sync(60) == RESULT
     with pytest.raises(JobError, match="gone from Redis"):
         jobs[5].wait_sync(60)

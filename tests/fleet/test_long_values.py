@@ -36,7 +36,7 @@ def a_part_for_each_passage(fleet):
 
 def stored(redis_server, job):
     fields = redis_server.client.hgetall(f"rf:job:{job.job_id}")
-    return fields["format"], sum(len(value) for name, value in fields.items() if name != "record")
+    return "texts" in fields, sum(len(value) for name, value in fields.items() if name != "record")
 
 
 def test_the_checks_give_a_split_text_the_finding_that_the_whole_would_have(review, fleet, redis_server):
@@ -58,8 +58,8 @@ def test_the_checks_give_a_split_text_the_finding_that_the_whole_would_have(revi
 def test_an_agents_findings_stay_apart_and_share_one_text(review, model, redis_server):
     model.script, text = weigh_in_tonnes, notes("kilograms")
     job = review({"notes": text}, AGENT)
-    version, size = stored(redis_server, job)
-    assert version == "2" and size < 1.3 * len(text)
+    is_compact, size = stored(redis_server, job)
+    assert is_compact and size < 1.3 * len(text)
     assert len({id(found["current_metadata"]["notes"]) for found in job.result}) == 1
     places = [at for at in range(len(text)) if text.startswith("kilograms", at)]
     assert [found["suggested_metadata"]["notes"] for found in job.result] == [
@@ -76,10 +76,10 @@ def test_an_agents_findings_stay_apart_and_share_one_text(review, model, redis_s
     assert json.loads(JobAnswer.of(view, "").model_dump_json())["data"] == job.result
 
 
-def test_a_result_with_no_long_text_keeps_the_format_that_every_release_reads(review, redis_server):
+def test_a_result_with_no_long_text_is_stored_as_it_is_shown(review, redis_server):
     job = review({"notes": "The goverment paid for it."}, CHECKS)
     fields = redis_server.client.hgetall(f"rf:job:{job.job_id}")
-    assert fields["format"] == "1" and json.loads(fields["result"]) == job.result != []
+    assert json.loads(fields["result"]) == job.result != []
 
 
 def test_a_partial_result_with_a_long_text_is_copied_to_a_twin_and_retried(
@@ -93,7 +93,7 @@ def test_a_partial_result_with_a_long_text_is_copied_to_a_twin_and_retried(
     jobs = new_client().submit_many([record, record], "team.yml")
     assert [len(job.wait_sync(60)) for job in jobs] == [PASSAGES] * 2
     assert jobs[0].partial and jobs[1].reused_from == jobs[0].job_id and jobs[1].result == jobs[0].result
-    assert stored(redis_server, jobs[1])[0] == "2"
+    assert stored(redis_server, jobs[1])[0]
 
     model.script = weigh_in_tonnes
     store = Store(redis_server.url)

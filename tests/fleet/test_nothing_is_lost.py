@@ -131,7 +131,9 @@ def test_a_stall_of_redis_or_a_dropped_connection_is_nobodys_death(fleet, model,
     until(lambda: time.monotonic() > thaw)
     redis_server.process.send_signal(signal.SIGCONT)
     until(
-        lambda: float(client.hget("rf:restart", "reaped")) > float(client.hget("rf:restart", "amnesty")) > 0
+        lambda: (
+            float(client.hget("rf:restart", "reaped")) > float(client.hget("rf:restart", "grace_until")) > 0
+        )
     )
     over.append(True)
     assert [job.wait_sync(60) for job in jobs] == [RESULT] * 16
@@ -192,7 +194,7 @@ def test_a_deadly_record_is_found_by_halving_while_another_worker_serves(fleet, 
     async def script(request):
         if number_of(request) != 3:
             return play(request) if len(deaths) >= 2 else HANG
-        name = client.hget(f"rf:job:{jobs[3].job_id}", "worker")
+        name = client.hget(f"rf:unit:{jobs[3].job_id}", "worker")
         while len(deaths) < 2 and model.in_flight < 8:
             await asyncio.sleep(0.02)
         deaths.append(next(worker for worker in workers if worker.name == name))

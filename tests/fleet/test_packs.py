@@ -9,7 +9,21 @@ from reviewfleet import InputError, MetadataReviewerClient
 from reviewfleet.store import Store
 from rig import until
 from scripted import HANG, Failure, Reply
-from team import RESULT, events, finding, listed, packed, play, playing, record, speaker, turns
+from team import (
+    ORDER,
+    RESULT,
+    bare,
+    events,
+    finding,
+    listed,
+    packed,
+    play,
+    playing,
+    record,
+    routing,
+    speaker,
+    turns,
+)
 
 TEAM = "catalogue.yml"
 SHARED = "Readings are taken over the hole year, at every gauge in the valley."
@@ -189,9 +203,7 @@ def test_editing_one_record_costs_one_small_pack(new_client, model):
 def test_identical_records_are_reviewed_once(new_client, model, manifest):
     jobs = new_client().submit_many([record()] * 600, manifest, fresh=True)
     assert results(jobs) == [RESULT] * 600 and jobs[1].reused_from == jobs[0].job_id
-    assert turns(model).count("critic") == (
-        1 if manifest else 2
-    )  # One request to Redis ends 500 jobs at most.
+    assert turns(model).count("critic") == 2  # One request to Redis ends 500 jobs at most.
 
 
 @pytest.mark.parametrize("manifest", [TEAM, None])
@@ -342,9 +354,26 @@ def test_a_rejected_key_pauses_the_packs_and_halves_none(local, model):
     ]["batch_id"]
 
 
-def test_only_a_team_with_roles_in_its_own_order_reads_packs(new_client):
-    with pytest.raises(InputError, match="packs need a team"):
-        new_client().submit_many(catalogue(2), TEAM, "Swarm")
+@pytest.mark.parametrize("preset", ["GraphFlow", "SelectorGroupChat", "MagenticOneGroupChat", "Swarm"])
+def test_every_preset_reads_packs_and_pays_nothing_for_unchanged_ones(new_client, model, preset):
+    model.script, client, records = routing(ORDER), new_client(), catalogue(6, notes=SHARED)
+    assert results(client.submit_many(records, TEAM, preset)) == expected(records)
+    assert list(map(len, shown(model))) == [6]
+    model.requests.clear()
+    again = client.submit_many(records, TEAM, preset)
+    assert (
+        results(again) == expected(records) and not model.requests and all(job.reused_from for job in again)
+    )
+
+
+def test_a_team_without_roles_reads_packs_unless_it_gives_its_own_json(fleet, new_client, model):
+    model.script = lambda request: [finding("r3.unit")]
+    fleet.write("bare.yml", bare("first", "second", pack=5))
+    found = results(new_client().submit_many(catalogue(3), "bare.yml"))
+    assert list(map(len, found)) == [0, 0, 1] and len(model.requests) == 2
+    fleet.write("own.yml", bare("first", pack=5, output="json"))
+    with pytest.raises(InputError, match="packs need a team that gives findings"):
+        new_client().submit_many(catalogue(2), "own.yml")
 
 
 def test_eval_keeps_a_case_from_its_correction_and_puts_it_among_its_siblings(local, model):

@@ -6,11 +6,12 @@ from urllib.parse import quote
 
 import pytest
 import redis
+from celery import Celery
 from kombu.exceptions import OperationalError
 
 from reviewfleet import MetadataReviewerClient
 from reviewfleet.errors import ReviewfleetError
-from reviewfleet.fleet.celery.app import build_app
+from reviewfleet.fleet.celery.app import settings
 from reviewfleet.store import Store
 from reviewfleet.store.address import RedisAddress
 from reviewfleet.store.local.server import find_server
@@ -119,7 +120,9 @@ def test_a_certificate_for_another_host_is_refused_by_the_store_and_the_broker(l
     url = f"{serve_tls('DNS:other.invalid')}?ssl_ca_certs={local.folder}/ca.pem"
     assert "mismatch" in refusal(url)
     with (
-        build_app(RedisAddress.parse(url), "queue").connection_for_read() as broker,
+        Celery(
+            set_as_current=False, changes=settings(RedisAddress.parse(url), "queue")
+        ).connection_for_read() as broker,
         pytest.raises(OperationalError, match="mismatch"),
     ):
         broker.ensure_connection(max_retries=0)

@@ -8,7 +8,7 @@ import pytest
 
 from reviewfleet import MetadataReviewerClient, StoreError
 from reviewfleet.agents.spec import PRESETS
-from reviewfleet.pipeline.checking import check_record
+from reviewfleet.pipeline.rules import check
 from reviewfleet.store import Store
 from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.leases import Leases
@@ -66,7 +66,7 @@ def test_a_verdict_is_replayed_only_to_the_candidates_that_it_judged(new_client,
     assert [each["path"] for each in listed(model.requests[2])] == ["name", "unit"]
 
     # An upgrade drops the check that made candidate 1, so "keep 2" would now keep nothing.
-    monkeypatch.setattr("reviewfleet.pipeline.run.check_record", lambda *given: check_record(*given)[1:])
+    monkeypatch.setattr("reviewfleet.pipeline.rules.check", lambda *given: check(*given)[1:])
     model.script = playing(critic=critic)
     model.requests.clear()
     store.jobs.retry([job.job_id])
@@ -156,7 +156,7 @@ def test_a_job_whose_journal_is_refused_fails_with_the_cause(new_client, model, 
 def test_a_loop_of_submits_is_one_batch_and_does_not_flood_the_urgent_lane(fleet, store):
     client = MetadataReviewerClient.connect()
     jobs = [client.submit(record(number)) for number in range(30)]
-    assert store.registry.totals().queued == {FLEET_QUEUE: 8, f"{FLEET_QUEUE}:6": 22}
+    assert store.queues.depths(FLEET_QUEUE) == (8, 22)
     assert "30 records" in fleet.run("report", "--output", "out.jsonl").err
     assert [job.record for job in jobs] == [f"REC-{number}" for number in range(30)]
 
@@ -164,7 +164,7 @@ def test_a_loop_of_submits_is_one_batch_and_does_not_flood_the_urgent_lane(fleet
         job.cancel()
     assert client.submit(record()).batch_id == jobs[0].batch_id
     assert client.submit(record(), instructions="Look at units.").batch_id != jobs[0].batch_id
-    assert store.registry.totals().queued == {FLEET_QUEUE: 2}
+    assert store.queues.depths(FLEET_QUEUE) == (2, 0)
 
     client.cleanup_jobs([])
     assert client.submit(record()).job_id not in [job.job_id for job in jobs]

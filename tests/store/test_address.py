@@ -1,7 +1,7 @@
 import pytest
 
 from reviewfleet import ConfigError
-from reviewfleet.fleet.celery.app import broker_url
+from reviewfleet.fleet.celery.app import celery_url
 from reviewfleet.store.address import RedisAddress
 
 
@@ -15,7 +15,7 @@ from reviewfleet.store.address import RedisAddress
     ],
 )
 def test_celery_and_the_store_read_one_url_alike(url, broker):
-    assert broker_url(RedisAddress.parse(url)) == broker
+    assert celery_url(RedisAddress.parse(url)) == broker
 
 
 @pytest.mark.parametrize(

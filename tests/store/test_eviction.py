@@ -11,35 +11,33 @@ from reviewfleet.fleet.runner.reaper import Reaper
 from reviewfleet.records.parts import Part
 from reviewfleet.records.record import as_record
 from reviewfleet.store import Store
-from reviewfleet.store.leases import JournalEntry, Outcome, Postponement
+from reviewfleet.store.leases import JournalEntry, Postponed, Split
 from reviewfleet.store.new_batch import NewBatch
-from reviewfleet.store.packs import PackOutcome, RecordOutcome
 from reviewfleet.store.profile import Profile
-from reviewfleet.store.views import UNFINISHED, JobStatus, is_pack
+from reviewfleet.store.views import UNFINISHED
 from rig import until
 from team import record
+from units import Broker, claim, finish
 
-DONE = Outcome(JobStatus.DONE, result=[])
-RECORDS = [as_record(record(number)) for number in range(36)]
+RECORDS = [as_record(record({22: 8, 23: 1}.get(number, number))) for number in range(36)]
 
 
 class Run:
-    """One batch with every kind of job, and a worker that is moved a step at a time."""
+    """One batch with packs, twins and a large record, and a worker that is moved a step at a time."""
 
     def __init__(self, server, seed=0):
         self.redis, self.store, self.chance = server.client, Store(server.url), random.Random(seed)
         self.reaper = Reaper(self.store, Config(lease=0.01), Identity("w", "q", Profile(), 4))
-        packs, twins = [[10, 11, 12, 13], [14, 15]], {22: 8, 23: 1}
-        batch = NewBatch("{}", "q", "test", 3600, signature="s", index="{}", packs=packs, twins=twins)
+        units, self.broker = [[10, 11, 12, 13], [14, 15], [8, 22], [1, 23]], Broker(self.store)
+        batch = NewBatch("{}", "q", "test", 3600, signature="s", index="{}", units=units)
         self.id, self.job_ids = batch.batch_id, self.store.jobs.submit(batch, RECORDS)
         self.held, self.to_park, self.evicted = [], {self.job_ids[0], self.job_ids[5]}, set()
 
     def step(self):
-        leases = self.store.leases
-        while len(self.held) < 4 and self.redis.llen("q:6"):
-            self.held += filter(
-                None, [leases.claim(leases.next_job("q", 1), worker="w", queue="q", lease=60)]
-            )
+        while len(self.held) < 4 and (lease := self.broker.take()):
+            self.held.append(lease)
+        if self.chance.random() < 0.05:
+            self.broker.messages.clear()
         if self.held:
             self._end(self.held.pop(self.chance.randrange(len(self.held))))
 
@@ -52,7 +50,7 @@ class Run:
             is_served = self.store.jobs.standings([self.id])[self.id] is not None
             for _ in range(40):
                 self.step()
-            self.reaper.sweep()
+            self.reaper.sweep(has_room=True)
             batch = self.store.jobs.batch(self.id) if is_served else self.store.jobs.salvage(self.id)
             return batch.finished and batch
 
@@ -61,17 +59,13 @@ class Run:
     def _end(self, lease):
         store = self.store
         store.leases.journal([JournalEntry(lease, "step", "{}", is_call=True)])
-        if lease.job_id in self.to_park:
-            self.to_park.remove(lease.job_id)
-            store.leases.release(lease, Postponement(["breaker:b"], "b is open", 600))
-        elif is_pack(lease.job_id):
-            members = store.packs.members(lease)
-            outcomes = [RecordOutcome(each.job_id, "k", DONE, {}, True, None) for each in members]
-            store.packs.finish(lease, PackOutcome([], outcomes))
-        elif lease.job_id == self.job_ids[2] and not lease.parts_are_done:
-            store.parts.send(lease, 10, [Part({"n": number}, []) for number in range(3)])
+        if lease.unit_id in self.to_park:
+            self.to_park.remove(lease.unit_id)
+            store.leases.end(lease, Postponed(["breaker:b"], "b is open", 600))
+        elif lease.unit_id == self.job_ids[2] and not lease.cut:
+            store.leases.end(lease, Split(10, [Part({"n": number}, []) for number in range(3)]))
         else:
-            store.leases.finish(lease, DONE)
+            finish(store, lease)
 
 
 def kind_of(key):
@@ -102,7 +96,7 @@ def test_a_batch_ends_whichever_kind_of_key_is_evicted(redis_server):
         kinds[kind] += 1
         run.evict([key for key in keys if kind_of(key) == kind])
         check_the_end(run)
-    wanted = "batch spec index job pack part journal lanes queued backlog leases open parked waits sequence q"
+    wanted = "batch spec index job unit pack part journal queued backlog turns slots leases open parked waits"
     assert set(wanted.split()) <= set(kinds)
 
 
@@ -120,23 +114,24 @@ def test_a_paused_batch_does_not_wait_for_a_running_job_that_is_gone(redis_serve
     run = Run(redis_server)
     run.step()
     run.store.jobs.pause(run.id, "user", "it was interrupted")
-    run.evict([f"rf:job:{lease.job_id}" for lease in run.held])
-    until(lambda: run.reaper.sweep() or not run.store.jobs.batch(run.id).running, timeout=20)
-    assert run.store.jobs.batch(run.id).counts["failed"] == len(run.held) == 3
+    gone = [job for lease in run.held for each in lease.slices for job in each.jobs]
+    run.evict([f"rf:job:{job}" for job in gone])
+    until(lambda: run.reaper.sweep(has_room=True) or not run.store.jobs.batch(run.id).running, timeout=20)
+    assert run.store.jobs.batch(run.id).counts["failed"] == len(gone) >= 3
 
 
 @pytest.mark.parametrize("kind", ["calls", "bodies", "deferred"])
 def test_a_job_asks_again_if_its_call_for_a_batch_interface_is_gone(redis_server, kind):
     run = Run(redis_server)
     job_id, store = run.job_ids[0], run.store
-    lease = store.leases.claim(job_id, worker="w", queue="q", lease=60)
+    lease = claim(store, job_id)
     store.connection.script("deferred", "ask", run.id, job_id, lease.token, "call", "{}", "{}")
-    store.leases.release(lease, Postponement([f"provider:{run.id}"], "a round"))
+    store.leases.end(lease, Postponed([f"provider:{run.id}"], "a round"))
 
     def is_parked_after_a_look():
-        store.jobs.audit(store.jobs.batch(run.id))
+        store.jobs.audit(run.id)
         store.deferred.wake(run.id)
-        store.jobs.audit(store.jobs.batch(run.id))
+        store.jobs.audit(run.id)
         return bool(store.jobs.job(job_id).waiting_for)
 
     assert is_parked_after_a_look()

@@ -6,7 +6,7 @@ from reviewfleet.records.record import as_record
 from reviewfleet.report.spending import tokens_and_price
 from reviewfleet.store import Store
 from reviewfleet.store.accounts import Charge, Reserve
-from reviewfleet.store.leases import Postponement
+from reviewfleet.store.leases import Postponed
 from reviewfleet.store.new_batch import NewBatch
 from reviewfleet.store.views import Budget, Usage
 from team import record
@@ -25,18 +25,18 @@ def start(store, count, budget=None):
 
 
 def charge(lease, number, usage, request=""):
-    return Charge(lease.job_id, "model", usage, request, source="worker", number=number)
+    return Charge(lease.unit_id, "model", usage, request, source="worker", number=number)
 
 
 def reserve(store, lease, request, tokens, cost=0):
-    return store.accounts.post([Reserve(lease.job_id, lease.token, request, tokens, cost)])[0]
+    return store.accounts.post([Reserve(lease.unit_id, lease.token, request, tokens, cost)])[0]
 
 
 def test_cached_tokens_and_cost_are_counted_once_for_the_job_the_batch_and_the_fleet(store):
     (lease,) = start(store, 1)
     priced = charge(lease, 1, Usage(1, 1000, 10, 600, 1, 5 * 10**9))
     store.accounts.post([priced, charge(lease, 2, Usage(1, 500, 5)), priced])
-    job, totals = store.jobs.job(lease.job_id), Usage.read(store.registry.totals().counts)
+    job, totals = store.jobs.job(lease.unit_id), Usage.read(store.registry.totals())
     assert (
         job.usage == store.jobs.batch(job.batch_id).usage == totals == Usage(2, 1500, 15, 600, 1, 5 * 10**9)
     )
@@ -77,9 +77,9 @@ def test_what_a_job_reserved_counts_as_spent_once_its_lease_is_gone(store, redis
     gone, other = start(store, 2, Budget(100_000))
     assert reserve(store, gone, "a", 60_000) == "reserved"
     {
-        "cancelled": lambda: store.jobs.cancel([gone.job_id]),
-        "released": lambda: store.leases.release(gone, Postponement()),
-        "evicted": lambda: redis_server.client.delete(f"rf:job:{gone.job_id}"),
+        "cancelled": lambda: store.jobs.cancel([gone.unit_id]),
+        "released": lambda: store.leases.end(gone, Postponed()),
+        "evicted": lambda: redis_server.client.delete(f"rf:unit:{gone.unit_id}"),
     }[fate]()
     assert reserve(store, gone, "late", 1) == "stopped"
     assert [reserve(store, other, "b", n) for n in (40_000, 40_001, 40_000)] == ["full", "full", "reserved"]
@@ -90,11 +90,9 @@ def test_what_a_job_reserved_counts_as_spent_once_its_lease_is_gone(store, redis
 
 @pytest.mark.parametrize("packs", [[], [[0]]], ids=["alone", "in a pack"])
 def test_an_answer_that_comes_after_its_lease_was_lost_is_counted(store, packs):
-    batch = NewBatch(spec="{}", queue="q", label="test", retention=3600, packs=packs)
+    batch = NewBatch(spec="{}", queue="q", label="test", retention=3600, units=packs)
     (job_id,) = store.jobs.submit(batch, [as_record(record())])
     lease = store.leases.claim(f"{batch.batch_id}-p1" if packs else job_id, worker="w", queue="q", lease=60)
-    if packs:
-        store.packs.members(lease)
     store.jobs.cancel([job_id])
     store.accounts.post([charge(lease, 1, Usage(1, 700, 30))])
     assert next(store.jobs.batches()).usage.tokens == store.jobs.job(job_id).usage.tokens == 730
@@ -102,8 +100,8 @@ def test_an_answer_that_comes_after_its_lease_was_lost_is_counted(store, packs):
 
 def test_an_entry_that_an_evicted_job_left_behind_keeps_no_parked_job_from_waking(store, redis_server):
     (lease,) = start(store, 2, Budget(max_tokens=2000, job_tokens=1000))
-    reason = f"budget:{store.jobs.job(lease.job_id).batch_id}"
-    redis_server.client.zadd(f"rf:parked:{reason}", {lease.job_id: 0})
-    store.leases.wake(reason, 1)
-    assert store.leases.count_parked(reason) == 0
+    reason = f"budget:{store.jobs.job(lease.unit_id).batch_id}"
+    redis_server.client.zadd(f"rf:parked:{reason}", {lease.unit_id: 0})
+    store.queues.wake(reason, 1)
+    assert store.queues.count_parked(reason) == 0
     store.jobs.cancel(store.jobs.batch(reason.partition(":")[2]).job_ids())

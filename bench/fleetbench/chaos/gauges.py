@@ -22,7 +22,7 @@ class Gauges:
         self.largest_file = 0
 
     def sample(self):
-        counts = self.fleet.store.registry.totals().counts
+        counts = self.fleet.store.registry.totals()
         self.times.append(time.monotonic())
         self.ended.append(sum(counts.get(status, 0) for status in ("done", "failed", "cancelled")))
         self.largest_file = max(self.largest_file, self._persistence()["aof_current_size"])

@@ -20,7 +20,7 @@ def _checks(driver, bill):
     results, counts = driver.witness.check(options.records)
     if submitters.collected < options.records:
         results.append(f"clients still wait for some of {options.records - submitters.collected:,} results")
-    counted = driver.fleet.store.registry.totals().counts.get("calls", 0)
+    counted = driver.fleet.store.registry.totals().get("calls", 0)
     checks = {
         "Every record has exactly one result, which is right and never changed": [
             *results,

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 
+from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.views import batch_of
 
 from . import records
@@ -80,13 +81,13 @@ class Witness:
             if counted != sums[batch_id]:
                 yield f"batch {batch_id} counts {dict(counted)}, and its jobs add up to {dict(sums[batch_id])}"
         totals, whole = self.store.registry.totals(), sum(sums.values(), Counter())
-        counts = Counter(totals.counts)
+        counts = totals
         counts["tokens"] = counts["prompt_tokens"] + counts["completion_tokens"]
         for name in ("pending", "running", "parked", "done", "failed", "cancelled", "calls", "tokens"):
             if counts[name] != whole[name]:
                 yield f"the fleet counts {counts[name]:,} {name}, and its jobs add up to {whole[name]:,}"
-        if any(totals.queued.values()):
-            yield f"jobs are still queued: {totals.queued}"
+        if any(queued := self.store.queues.depths(FLEET_QUEUE)):
+            yield f"jobs are still queued: {queued}"
 
 
 def _mark(view):

@@ -1,1 +1,1 @@
-"""One review of one record. Knows neither Celery nor Redis."""
+"""A team of agents that reads a unit. It knows neither Celery nor Redis."""

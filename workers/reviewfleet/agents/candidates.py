@@ -1,6 +1,7 @@
-"""The findings of one review, as its agents add, remove and annotate them."""
+"""The findings so far in one slice, as stages and agents add, remove and annotate them."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -26,7 +27,10 @@ class Candidate:
         False  # Its rule was asked for by name or by the catalogue, so no excluded kind hides it.
     )
     is_unsent: bool = (
-        False  # It is from a user's rule, or holds something that no model may be sent. It stands as it is.
+        False  # It is from a user's rule, or holds what no model may be sent. It stands as it is.
+    )
+    is_shared: bool = (
+        False  # It is wrong wherever it stands, so its like in other places needs no second ruling.
     )
     id: int = 0
     seconded_by: set[str] = field(default_factory=set)  # Those who found it too.
@@ -49,11 +53,11 @@ class Candidates:
         exclusions: Exclusions,
         authors: list[str],
         trail: Trail,
-        shown: dict[str, Any] | None = None,
+        shown: Callable[[], dict[str, Any]],
     ) -> None:
-        """`shown` is the record as the agents see it, and all that their findings can quote."""
+        """`shown` gives the record as the agents see it, and all that their findings can quote."""
         self._record = record
-        self._shown = record if shown is None else shown
+        self._shown = shown
         self._exclusions = exclusions
         self._rank = {author: index for index, author in enumerate([CHECKS_AUTHOR, *authors])}
         self._trail = trail
@@ -67,19 +71,28 @@ class Candidates:
         """The items that can be trusted. The others go into the trail."""
         findings = []
         for raw in (
-            part for item in limited(author, items, self._shown, self._trail) for part in split_paths(item)
+            part for item in limited(author, items, self._shown(), self._trail) for part in split_paths(item)
         ):
             try:
-                finding = verify(raw, self._shown)
-                if finding.missing and not is_shown(finding.steps, self._record, self._shown):
+                finding = verify(raw, self._shown())
+                if finding.missing and not is_shown(finding.steps, self._record, self._shown()):
                     raise Untrusted("the field is there, but is not sent to models")
                 findings.append(replace(finding, rule=author))
             except Untrusted as reason:
                 self._trail.drop(author, raw, str(reason))
         return findings
 
-    def add(self, author: str, findings: list[Finding], seen_by: frozenset[str] = frozenset()) -> None:
-        self.add_checked([Candidate(finding, author, seen_by=set(seen_by)) for finding in findings])
+    def add(
+        self,
+        author: str,
+        findings: list[Finding],
+        seen_by: frozenset[str] = frozenset(),
+        *,
+        is_shared: bool = False,
+    ) -> None:
+        self.add_checked(
+            [Candidate(each, author, is_shared=is_shared, seen_by=set(seen_by)) for each in findings]
+        )
 
     def add_checked(self, found: list[Candidate]) -> None:
         for entry in found:
@@ -113,7 +126,7 @@ class Candidates:
 
     def doubt(self, entry: Candidate, by: str, fix: Fix, conflicts_with: object) -> None:
         entry.finding.doubt_fix(fix)
-        cite_field(entry.finding, self._shown, conflicts_with)
+        cite_field(entry.finding, self._shown(), conflicts_with)
         self._trail.note(
             by, f"kept {entry.finding.path}, but its fix is {'a guess' if fix == 'guess' else fix}"
         )
@@ -126,7 +139,7 @@ class Candidates:
     def demote_excluded(self) -> None:
         for entry in self.entries():
             if reason := self._excluded(entry):
-                entry.finding.severity = 1
+                entry.finding.severity, self._reasons[entry] = 1, None
                 self._trail.note(
                     entry.author, f"{entry.finding.path} turned up after the filter; severity 1: {reason}"
                 )
@@ -148,7 +161,7 @@ class Candidates:
     def _for_record(self, entry: Candidate) -> Finding:
         """An agent's new value for a list or an object lacks what it was not shown, and would erase that."""
         finding = entry.finding
-        if entry.author == CHECKS_AUTHOR or is_shown(finding.steps, self._record, self._shown):
+        if entry.author == CHECKS_AUTHOR or is_shown(finding.steps, self._record, self._shown()):
             return finding
         return replace(finding, current=value_at(self._record, finding.steps), suggestion=None)
 

@@ -1,13 +1,19 @@
 """What a review needs from whoever hosts it."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
 
 from reviewfleet.agents.manifest import Agent
-from reviewfleet.errors import ReviewError, Unavailable
+from reviewfleet.errors import CannotStart, ReviewError, Unavailable
 from reviewfleet.models.calls import Completion, Prompt
 
+if TYPE_CHECKING:
+    from reviewfleet.agents.tools.registry import ToolRegistry
+
+LEARNED = "answers"  # Ends the name of each step that holds what an agent said, by slice.
 Mark = Callable[[str, Unavailable | None], None]  # An agent's name, and why it can't take a turn.
 
 
@@ -38,6 +44,20 @@ class Availability(Protocol):
 
     def turn(self, agent: Agent) -> AbstractAsyncContextManager[None]:
         """Wraps a turn that calls a model. Raises Unavailable if the agent may not take it."""
+
+
+@dataclass(frozen=True)
+class Host:
+    services: Services
+    availability: Availability
+    tools: "ToolRegistry"
+
+
+async def together(steps: Iterable[Awaitable[object]]) -> None:
+    """Each runs to its end even if another fails, since a call in flight is paid for."""
+    ended = await asyncio.gather(*steps, return_exceptions=True)
+    if errors := [each for each in ended if isinstance(each, BaseException)]:
+        raise min(errors, key=lambda error: isinstance(error, CannotStart))
 
 
 class UnusableReply(ReviewError):

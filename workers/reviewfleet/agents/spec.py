@@ -63,10 +63,16 @@ class Spec(BaseModel):
     def is_packed(self) -> bool:
         return bool(self.manifest.pack and self.manifest.agents)
 
+    @cached_property
+    def keeps_answers(self) -> bool:
+        """Whether each answer is about one record alone, and so holds whichever records it is packed with."""
+        has_roles = all(agent.role for agent in self.manifest.agents)
+        return self.is_packed and has_roles and self.preset not in CHOOSING_PRESETS
+
     def model_of(self, agent: Agent) -> str:
         return self.model if agent.model == DEFAULT_MODEL else agent.model
 
-    @property
+    @cached_property
     def models(self) -> list[str]:
         return sorted({self.model_of(agent) for agent in self.manifest.agents})
 

@@ -4,22 +4,20 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from opentelemetry.trace import NoOpTracerProvider
 
-from reviewfleet.agents.candidates import Candidates
 from reviewfleet.agents.guards import Guards
 from reviewfleet.agents.manifest import Agent
-from reviewfleet.agents.prompts import compact
 from reviewfleet.agents.replies.reading import without_thinking
-from reviewfleet.agents.services import Availability, Services
-from reviewfleet.agents.spec import Spec
+from reviewfleet.agents.services import Host
+from reviewfleet.agents.shown import Shown, show
 from reviewfleet.agents.tools.builtin import CATALOGUE_TOOLS, BuiltinTools
-from reviewfleet.agents.tools.registry import ToolRegistry
-from reviewfleet.agents.trail import Step, Trail
-from reviewfleet.catalogue.index import Index
+from reviewfleet.agents.trail import Event, Step
+from reviewfleet.agents.unit import Slice, Unit
+from reviewfleet.catalogue.packs import in_order
 from reviewfleet.models.calls import Completion, Prompt
+from reviewfleet.records.labels import own_label
 from teamgate import GatedRuntime, ToolGate
 
 
@@ -46,42 +44,40 @@ class Instructions:
 
 
 class Review:
-    def __init__(
-        self,
-        record: dict[str, Any],
-        index: Index,
-        spec: Spec,
-        services: Services,
-        availability: Availability,
-        registry: ToolRegistry,
-        trail: Trail,
-    ) -> None:
-        self.record = record  # For the checks. Whatever reaches a model comes from `shown`.
-        self.shown = spec.manifest.withheld.shown(record)
-        self.index = index
-        self.spec = spec
-        self.manifest = spec.manifest
-        self.services = services
-        self.registry = registry
-        self.trail = trail
-        self.guards = Guards(self.manifest.agents, availability, trail)
+    def __init__(self, unit: Unit, host: Host) -> None:
+        siblings = sorted(unit.open, key=lambda each: in_order(own_label(each.record) or each.label))
+        self.slices = {
+            f"r{number}": each for number, each in enumerate(siblings, 1)
+        }  # By their names in prompts.
+        self.index = unit.index
+        self.spec = unit.spec
+        self.manifest = unit.spec.manifest
+        self.trail = unit.trail
+        self.services = host.services
+        self.registry = host.tools
+        self.guards = Guards(self.manifest.agents, host.availability, self.trail)
         # One runtime for each review: teams that share one leak, and slow each other down.
-        gate = ToolGate(registry.policy, on_verdict=trail.verdict)
-        # AutoGen's spans would quote records.
-        self.runtime = GatedRuntime(gate, tracer_provider=NoOpTracerProvider())
-        names = [agent.name for agent in self.manifest.agents]
-        self.candidates = Candidates(record, self.manifest.exclusions, names, trail, self.shown)
+        gate = ToolGate(host.tools.policy, on_verdict=self.trail.verdict)
+        self.runtime = GatedRuntime(
+            gate, tracer_provider=NoOpTracerProvider()
+        )  # Its spans would quote records.
         self.conversation: list[Utterance] = []
         self.was_searched = False  # Some agent has answered with findings, or said that there are none.
         self.skipped: set[str] = set()
+        self.asked: dict[str, list[Slice]] = {}  # What each agent's latest turn is about.
+        self.noted: set[str] = set()  # The agents whose turn did not go as asked.
         self._turns: Counter[str] = Counter()
+        self.trail.listen(self._pass_on)
 
     @cached_property
-    def record_json(self) -> str:
-        return compact(self.shown)
+    def shown(self) -> Shown:
+        return show(self.slices)
 
     def builtin_tools(self) -> BuiltinTools:
-        return BuiltinTools(self.shown, self.spec.known_words, self.index, self.manifest.withheld)
+        records = {name: each.shown for name, each in self.slices.items()}
+        record = records if self.spec.is_packed else records["r1"]
+        withheld = self.manifest.withheld
+        return BuiltinTools(record, self.spec.known_words, self.index, withheld, is_pack=self.spec.is_packed)
 
     async def ask(
         self, step: str, agent: Agent, prompt: Prompt, admit: Callable[[], Awaitable[None]] | None = None
@@ -101,10 +97,9 @@ class Review:
         return reply
 
     def tools_of(self, agent: Agent) -> list[str]:
-        """A lone record has no catalogue to look things up in."""
-        return [
-            name for name in dict.fromkeys(agent.tools) if self.index.records or name not in CATALOGUE_TOOLS
-        ]
+        """A lone record has no catalogue to look things up in, and a pack is its records' siblings."""
+        useless = CATALOGUE_TOOLS if not self.index.records else ["catalogue_siblings"] * self.spec.is_packed
+        return [name for name in dict.fromkeys(agent.tools) if name not in useless]
 
     def next_turn(self, name: str) -> str:
         """Counted per agent, so that agents running side by side get the same names in a replay."""
@@ -115,7 +110,7 @@ class Review:
         return self._turns[agent.name] > 0
 
     def has_unseen_findings(self, agent: Agent) -> bool:
-        entries = self.candidates.entries()
+        entries = (entry for each in self.slices.values() for entry in each.candidates.entries())
         return agent.name not in self.skipped and any(agent.name not in entry.seen_by for entry in entries)
 
     def can_do_without(self, agent: Agent) -> bool:
@@ -126,3 +121,14 @@ class Review:
     def said(self) -> list[tuple[str, str]]:
         """Who said what so far, without their thinking."""
         return [(utterance.agent.name, utterance.text) for utterance in self.conversation]
+
+    def _pass_on(self, event: Event) -> None:
+        """A turn is in the trail of each slice that it was about. The reply is not, since it is about others too."""
+        kind, everyone = event["event"], list(self.slices.values())
+        about = everyone if kind == "mark" else self.asked.get(event["agent"], everyone)
+        if event.get("in_result"):
+            self.noted.add(event["agent"])
+        for each in about:
+            each.was_asked |= kind == "call" and not event["replayed"]
+            if each.trail is not self.trail and kind != "dropped":
+                each.trail.pass_on(event | {"reply": "", "records": len(about)} if kind == "call" else event)

@@ -31,9 +31,16 @@ Watcher = Callable[[Step], AbstractContextManager[None]]
 
 
 class Trail:
-    def __init__(self, listeners: Iterable[Listener], marked: Iterable[str] = ()) -> None:
-        self.marked = set(marked)  # The agents that an earlier attempt left marked as unavailable.
-        self._listeners = list(listeners)
+    def __init__(self, earlier: Iterable[Event] = ()) -> None:
+        """Of an `earlier` attempt only the marks are kept. The rest happens again, from the journal."""
+        self.events = [event for event in earlier if event["event"] == "mark"]
+        is_available = {event["agent"]: event["available"] for event in self.events}
+        self.marked = {name for name in is_available if not is_available[name]}
+        self.notes: list[str] = []  # They go with the result.
+        self.is_partial = False
+        self.dropped = 0
+        self.models: set[str] = set()  # Whose answers made the result.
+        self._listeners: list[Listener] = []
         self._notices: set[str] = set()
         self._watcher: Watcher | None = None
 
@@ -41,6 +48,13 @@ class Trail:
         self.pass_on({"event": event, "agent": agent, "at": round(time.time(), 3), **details})
 
     def pass_on(self, event: Event) -> None:
+        self.events.append(event)
+        self.dropped += event["event"] == "dropped"
+        if event["event"] in ("call", "recalled"):
+            self.models.add(event["model"])
+        if event.get("in_result"):
+            self.notes.append(event["text"])
+            self.is_partial |= event["partial"]
         for listener in self._listeners:
             listener(event)
 

@@ -16,7 +16,7 @@ from autogen_core.models import (
 
 from reviewfleet.agents import prompts
 from reviewfleet.agents.replies.reading import Unreadable, read_json, says_terminate, without_thinking
-from reviewfleet.agents.roles import Role
+from reviewfleet.agents.roles.role import Role
 from reviewfleet.agents.services import UnusableReply
 from reviewfleet.agents.state import Instructions, Utterance
 from reviewfleet.agents.tools.builtin import CATALOGUE_TOOLS

@@ -69,7 +69,7 @@ class JobService:
         return len(self._store.registry.workers(self._queue))
 
     def _is_full(self) -> bool:
-        if self._store.registry.totals().counts.get("pending", 0) < self._max_backlog:
+        if self._store.registry.totals()["pending"] < self._max_backlog:
             return False
         # Not the urgent lane's length, which leaves out the jobs that an outage has parked.
         singles = (batch for batch in self._store.jobs.open_batches(self._queue) if batch.total == 1)

@@ -1,5 +1,6 @@
 """The `check` command: the checks alone, in this process, for hooks and CI."""
 
+import asyncio
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
@@ -23,9 +24,9 @@ from reviewfleet.curation.baseline import read_baseline
 from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
-from reviewfleet.errors import InputError, ReviewError
+from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import without
-from reviewfleet.pipeline.checks_only import run_checks_only
+from reviewfleet.pipeline.parts import check_here
 from reviewfleet.records import changes
 from reviewfleet.records.formats.pages import SavedPage
 from reviewfleet.records.keys import with_keys
@@ -80,14 +81,10 @@ def check(
     spec, roster = spec.for_files(each.file for each in entries), Roster(entries)
     ledger.place(roster)
     results, rejections = [Checked(entry) for entry in reported], ledger.rejections()
+    with redirect_stdout(sys.stderr):  # A user's rule may print.
+        asyncio.run(_check(results, spec, index, part_size))
     for result in results:
-        if isinstance(record := result.record, Record):
-            try:
-                with redirect_stdout(sys.stderr):  # A user's rule may print.
-                    result.shown = run_checks_only(record.data, spec, index, part_size)
-            except ReviewError as error:
-                result.record = BadRecord(record.label, record.source, f"{record.source}: {error}")
-            result.rejected = _leave_out(result, rejections)
+        result.rejected = _leave_out(result, rejections)
     found = {result.record.key: result.sure for result in results if isinstance(result.record, Record)}
     is_whole = bool(found) and len(found) == len(entries)
     passed = known_marks(baseline if update_baseline else None, known, roster, found, is_whole=is_whole)
@@ -108,6 +105,16 @@ def check(
         raise Exit(console.INCOMPLETE)
     if any(level_of(each, fail_on) == "error" for result in results for each in result.sure):
         raise Exit(console.FINDINGS_FOUND)
+
+
+async def _check(results: list[Checked], spec: Spec, index: Index, part_size: int) -> None:
+    for result in results:
+        if isinstance(record := result.record, Record):
+            checked = await check_here(record.data, spec, index, part_size)
+            if checked.error:
+                result.record = BadRecord(record.label, record.source, f"{record.source}: {checked.error}")
+            else:
+                result.shown = checked.findings()
 
 
 def _spec(manifest: str | None, words: Path | None) -> Spec:

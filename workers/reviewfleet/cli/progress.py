@@ -37,7 +37,7 @@ def _show_progress(workers: Workers, batch_id: str, patience: float) -> BatchVie
             if not batch.unfinished or (batch.paused and (first_answer.gave_up or not batch.running)):
                 break
             wait = NO_WORKER if not workers.are_alive() else None if batch.paused else batch.waiting_for
-            if not wait and not batch.running and workers.store.leases.is_on_trial(workers.queue):
+            if not wait and not batch.running and workers.store.queues.is_on_trial(workers.queue):
                 wait = "workers have died, and one is running their jobs apart to find the cause."
             if not wait and batch.model and (limited := workers.store.registry.limited_models(workers.queue)):
                 wait = f"calls are spaced out to keep within the limits of {limited}."

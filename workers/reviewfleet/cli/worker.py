@@ -1,6 +1,7 @@
-"""The commands that operators run."""
+"""The `worker` command."""
 
 import logging
+import os
 from typing import Annotated
 
 import typer
@@ -18,12 +19,29 @@ def worker(
     name: Annotated[str | None, typer.Option(help="How it shows in Flower.")] = None,
     spawned_by: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    config = load_config(model)
+    load_config(model)  # A fault in it is told before the slow imports.
+    if model:
+        os.environ["REVIEWFLEET_MODEL"] = model
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
     logging.getLogger("reviewfleet").setLevel(logging.WARNING if spawned_by else logging.INFO)
 
-    from reviewfleet.fleet.celery.worker import (
-        run_worker,  # Not before the configuration is known to be good.
-    )
+    from celery import signals
+    from celery.utils.nodenames import default_nodename, host_format
 
-    raise typer.Exit(run_worker(config, concurrency=concurrency, name=name, spawned_by=spawned_by))
+    from reviewfleet.tasks import app
+
+    signals.setup_logging.connect(
+        lambda **_: None, weak=False
+    )  # Any receiver makes Celery leave logging alone.
+    started = app.Worker(
+        hostname=host_format(default_nodename(name or f"worker-{os.getpid()}@%h")),
+        concurrency=concurrency,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=bool(spawned_by),
+        task_events=not spawned_by,
+        spawned_by=spawned_by,
+    )
+    started.start()
+    raise typer.Exit(int(started.exitcode or 0))

@@ -11,8 +11,12 @@ CONCURRENCY = 256  # Reviews in flight in one process, unless told otherwise.
 OWN_QUEUES: set[str] = set()  # Those of this process's open clients.
 
 
+def redis_url() -> str:
+    return fleet_url() or local_url()
+
+
 def open_store(url: str | None = None, patience: float = 0, *, may_be_down: bool = False) -> Store:
-    return Store(url or fleet_url() or local_url(), patience, may_be_down=may_be_down)
+    return Store(url or redis_url(), patience, may_be_down=may_be_down)
 
 
 def worker_queue(config: Config) -> str:

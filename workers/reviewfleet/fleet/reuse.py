@@ -10,7 +10,8 @@ def review_scope(profile: Profile, spec: Spec) -> str:
     models = [profile.model(name).get("fingerprint") for name in spec.models]
     calls_tools = spec.preset == "Swarm" or any(agent.tools for agent in spec.manifest.agents)
     agents = [agent.model_dump(mode="json") for agent in spec.manifest.agents]
-    preset = f"packs of {spec.manifest.pack}" if spec.is_packed else spec.preset
+    packs = f"packs of {spec.manifest.pack}"
+    preset = packs if spec.keeps_answers else f"{spec.preset}, {packs}" if spec.is_packed else spec.preset
     return digest(agents, preset, spec.instructions, models, calls_tools and profile.equipment)
 
 

@@ -1,1 +1,30 @@
-"""The stages that a unit goes through."""
+"""The one pipeline. `check` runs it in its own process with no agents, and a worker runs all of it.
+
+A stage is an async function of a unit. It adds to each slice's `candidates`, or sets a slice's `error`.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from reviewfleet.agents.services import Host, together
+from reviewfleet.agents.unit import Unit
+from reviewfleet.pipeline import rules
+
+Stage = Callable[[Unit], Awaitable[None]]
+
+STAGES: list[Stage] = [rules.run]  # In order. The agents come after them, and judge what they found.
+
+
+async def run(unit: Unit, host: Host | None = None) -> None:
+    if host is None or not unit.spec.models or unit.slices[0].extent == "rest":
+        return await _run_stages(unit)
+    from reviewfleet.agents.team import run_team  # It loads AutoGen.
+
+    # The team is handed the stages under way, since a pack's detectors need not wait for them.
+    stages = asyncio.create_task(_run_stages(unit))
+    await together([stages, run_team(unit, host, stages)])
+
+
+async def _run_stages(unit: Unit) -> None:
+    for stage in STAGES:
+        await stage(unit)

@@ -25,7 +25,7 @@ class Balance:
 class Read:
     """Its result is a Balance."""
 
-    job: str  # Or the batch.
+    unit: str  # Or the batch.
     model: str  # Its fingerprint.
 
 
@@ -33,7 +33,7 @@ class Read:
 class Reserve:
     """Its result is "reserved", "full" for now, or "stopped" if the lease is lost or the batch is paused."""
 
-    job: str
+    unit: str
     token: str
     request: str
     tokens: int
@@ -44,7 +44,7 @@ class Reserve:
 class Charge:
     """Its result is whether the batch has a budget. It is counted once, if each source's numbers rise."""
 
-    job: str
+    unit: str
     model: str
     usage: Usage
     request: str = ""  # The reservation that it takes the place of.

@@ -27,23 +27,21 @@ class RedisAddress:
     options: dict[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def parse(cls, url: str) -> "RedisAddress":
+    def parse(cls, url: str, variable: str = "REVIEWFLEET_REDIS_URL") -> "RedisAddress":
         try:
             address = cls._parse(url.strip())
         except ValueError:
             # The URL may hold a password, so it is not repeated.
-            raise ConfigError(f"REVIEWFLEET_REDIS_URL is not a Redis URL; write {_FORMS}") from None
+            raise ConfigError(f"{variable} is not a Redis URL; write {_FORMS}") from None
         for option in address.options.keys() - _OPTIONS[address.scheme]:
             known = ", ".join(_OPTIONS[address.scheme]) or "none"
-            raise ConfigError(
-                f"REVIEWFLEET_REDIS_URL: unknown option {option!r}; {address.scheme}:// takes {known}"
-            )
+            raise ConfigError(f"{variable}: unknown option {option!r}; {address.scheme}:// takes {known}")
         if address.scheme == "sentinel" and "master" not in address.options:
-            raise ConfigError("REVIEWFLEET_REDIS_URL: a sentinel:// URL needs ?master=NAME")
+            raise ConfigError(f"{variable}: a sentinel:// URL needs ?master=NAME")
         for option in _TLS_OPTIONS:
             # The driver's own error names no file, and reads as if Redis were down.
             if (file := address.options.get(option)) and not Path(file).is_file():
-                raise ConfigError(f"REVIEWFLEET_REDIS_URL: {option} names {file}, which is not a file")
+                raise ConfigError(f"{variable}: {option} names {file}, which is not a file")
         return address
 
     @classmethod

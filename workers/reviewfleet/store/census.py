@@ -1,4 +1,4 @@
-"""Where every record stands. It counts records, though a job may be a pack of them or a part of one."""
+"""Where every record stands. It counts records, though a unit may hold several or a part of one."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

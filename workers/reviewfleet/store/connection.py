@@ -1,15 +1,14 @@
 """A Redis connection that rides out restarts, and turns driver errors into ours."""
 
 import json
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from hashlib import sha1
 from importlib.resources import files
 from typing import Any, TypeVar
 
 import redis
+import stamina
 from redis.backoff import NoBackoff
 from redis.exceptions import AuthenticationError, NoScriptError, OutOfMemoryError, ReadOnlyError
 from redis.retry import Retry
@@ -19,11 +18,13 @@ from reviewfleet.errors import StoreError, StoreUnreachable
 from reviewfleet.store.address import RedisAddress
 from reviewfleet.store.constants import LUA_HEADER, PAGE
 
+stamina.instrumentation.set_on_retry_hooks(())  # They would log each try.
+
 Result = TypeVar("Result")
 Item = TypeVar("Item")
 
 PATIENCE = 60.0  # Seconds that a request waits for a Redis that has answered before.
-_SHARED = ("keys", "batches", "lanes", "queueing", "ending", "feeding")  # Each uses those before it.
+_SHARED = ("keys", "batches", "budgets", "jobs", "queues", "units")  # Each uses those before it.
 _PASSING = (redis.ConnectionError, redis.TimeoutError, ReadOnlyError)
 # It reads keys of two slots without declaring them, as every script does.
 _PROBE = """
@@ -41,18 +42,15 @@ def pages_of(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
 
 
 class Connection:
-    def __init__(self, url: str, patience: float = 0, *, may_be_down: bool = False) -> None:
+    def __init__(self, url: str) -> None:
         self.address = RedisAddress.parse(url)
         self.redis = _build_client(self.address)
-        with suppress(*([StoreUnreachable] if may_be_down else [])):
-            self.check(patience)
-            self._check_scripts()
 
     def check(self, patience: float = 0) -> None:
         """Raise unless Redis answers."""
         self.request(lambda client: client.ping(), patience=patience)
 
-    def _check_scripts(self) -> None:
+    def check_scripts(self) -> None:
         def problem(client: Any) -> str | None:
             try:
                 if client.eval(_PROBE, 0):
@@ -71,29 +69,27 @@ class Connection:
 
     def request(self, action: Callable[[Any], Result], *, patience: float = PATIENCE) -> Result:
         """Run `action` on the client, again if need be: it must be safe to repeat."""
-        give_up, pause = time.monotonic() + patience, 0.02
-        while True:
-            try:
-                return action(self.redis)
-            except AuthenticationError:
-                raise StoreError(
-                    f"Redis at {self.address} refused the login; check the password in REVIEWFLEET_REDIS_URL"
-                ) from None
-            except _PASSING as error:
-                if time.monotonic() + pause > give_up:
-                    raise StoreUnreachable(
-                        f"can't reach Redis at {self.address} ({str(error).rstrip('.')}); check that it is "
-                        "running and that REVIEWFLEET_REDIS_URL is right, or unset it to use a local server"
-                    ) from None
-                time.sleep(pause)
-                pause = min(pause * 2, 0.5)
-            except OutOfMemoryError:
-                raise StoreError(
-                    f"Redis at {self.address} is full, and takes no new jobs; those already accepted go on. "
-                    "Raise its maxmemory, or lower retention_days"
-                ) from None
-            except redis.RedisError as error:
-                raise StoreError(f"Redis at {self.address} refused a request: {error}") from None
+        try:
+            retrying = stamina.RetryingCaller(
+                None, patience, wait_initial=0.02, wait_max=0.5, wait_jitter=0.02
+            )
+            return retrying(_is_passing, action, self.redis) if patience else action(self.redis)
+        except AuthenticationError:
+            raise StoreError(
+                f"Redis at {self.address} refused the login; check the password in REVIEWFLEET_REDIS_URL"
+            ) from None
+        except _PASSING as error:
+            raise StoreUnreachable(
+                f"can't reach Redis at {self.address} ({str(error).rstrip('.')}); check that it is "
+                "running and that REVIEWFLEET_REDIS_URL is right, or unset it to use a local server"
+            ) from None
+        except OutOfMemoryError:
+            raise StoreError(
+                f"Redis at {self.address} is full, and takes no new jobs; those already accepted go on. "
+                "Raise its maxmemory, or lower retention_days"
+            ) from None
+        except redis.RedisError as error:
+            raise StoreError(f"Redis at {self.address} refused a request: {error}") from None
 
     def script(self, name: str, *arguments: str | float, patience: float = PATIENCE) -> Any:
         source, sha = _load_script(name)
@@ -114,11 +110,15 @@ class Connection:
         self.redis.connection_pool.disconnect()
 
 
+def _is_passing(error: BaseException) -> bool:
+    return isinstance(error, _PASSING) and not isinstance(error, AuthenticationError)
+
+
 @cache
 def _load_script(name: str) -> tuple[str, str]:
     folder = files(__package__) / "lua"
     shared = "".join((folder / "shared" / f"{part}.lua").read_text("utf-8") for part in _SHARED)
-    source = f"{LUA_HEADER}{shared}return run(function()\n{(folder / f'{name}.lua').read_text('utf-8')}\nend)"
+    source = f"{LUA_HEADER}{shared}{(folder / f'{name}.lua').read_text('utf-8')}"
     return source, sha1(source.encode(), usedforsecurity=False).hexdigest()
 
 

@@ -2,44 +2,26 @@
 
 import json
 
-FORMAT = 1
+FORMAT = 3  # Of jobs, batches and workers' profiles.
 PAGE = 500  # The most jobs that one request touches, so that Redis never stalls on a large batch.
-TASK = "reviewfleet.review"
+
 FLEET_QUEUE = "reviewfleet"
 CLIENT_QUEUE_PREFIX = "client-"
-URGENT, STARTED, NEW = (
-    0,
-    3,
-    6,
-)  # Celery's buckets; the lowest goes first. Only the first release sends STARTED.
-WINDOW = (
-    16  # Messages that wait in Celery's list. Enough that no worker idles, and few enough to choose late.
-)
 PRESENCE = "rf:presence:"  # A channel for each running worker, which it subscribes to and nobody writes to.
-LANE_SEPARATOR = ":"
 
-# What a job may be parked on. A reason is one of these and then a name.
-ON_BREAKER, ON_PAUSE, ON_BUDGET, ON_WORKER, ON_ISOLATION = (
-    "breaker:",
-    "batch:",
-    "budget:",
-    "worker:",
-    "alone:",
-)
+# What a unit may be parked on. A reason is one of these and then a name.
+ON_BREAKER = "breaker:"
+ON_PAUSE = "batch:"
+ON_BUDGET = "budget:"
+ON_RAISE = "raise:"  # Its next call costs more than the budget has left, though other units' may not.
+ON_WORKER = "worker:"
+ON_ISOLATION = "alone:"
 ON_PROVIDER = "provider:"
-ON_RAISE = "raise:"  # Its next call costs more than the budget has left, though other jobs' may not.
 
-ON_SUBMISSION = "submission:"
-PACK_MARK = "-p"  # A pack's id is its batch's, this, and a number.
+# Steps of a journal that are not a review's own.
+ANSWERS = "pack:answers/2"  # What agents said of a packed record. It ends in its format.
+ROUND_ANSWER = "answer:"  # Before the name of a call: what a provider's batch interface gave for it.
 
 LUA_HEADER = "".join(
     f"local {name} = {json.dumps(value)}\n" for name, value in list(globals().items()) if name.isupper()
 )
-
-
-def lanes_of(queue: str) -> dict[str, str]:
-    """The Redis lists that Celery reads for a queue, by name, in the order that it tries them."""
-    return {
-        name: f"{queue}{LANE_SEPARATOR}{priority}" if priority else queue
-        for name, priority in (("urgent", URGENT), ("started", STARTED), ("new", NEW))
-    }

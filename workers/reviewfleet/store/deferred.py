@@ -1,18 +1,18 @@
 """The calls that wait for a provider's batch interface, and the rounds in which they were sent."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, field_validator
 
 from reviewfleet.errors import StoreError
 from reviewfleet.store.connection import Connection, pages_of
-from reviewfleet.store.constants import ON_BUDGET, PAGE, lanes_of
+from reviewfleet.store.constants import ON_BUDGET, PAGE
 from reviewfleet.store.leases import Lease
-from reviewfleet.store.views import BatchView, batch_of
+from reviewfleet.store.views import BatchView
 
 VERSION = 1
 
@@ -31,7 +31,7 @@ class Versioned(BaseModel):
 
 
 class Call(Versioned):
-    job_id: str
+    job_id: str  # Its unit's.
     model: str  # Its name in the workers' configuration.
     fingerprint: str
     size: int  # Of its body.
@@ -91,12 +91,18 @@ class DeferredCalls:
 
     def ask(self, lease: Lease, name: str, call: Call, body: str) -> Answer | None:
         """The call's answer if it has come. Otherwise the call is stored, once."""
-        stored = self._of_job("ask", lease, name, call.model_dump_json(), body)
+        given = (lease.batch_id, lease.unit_id, lease.token, name, call.model_dump_json(), body)
+        stored = self._connection.script("deferred", "ask", *given)
         return Answer.model_validate_json(stored) if stored else None
 
-    def forget_answers(self, lease: Lease) -> None:
-        """The journal has them by now, and a retry must not meet the same refusal."""
-        self._of_job("forget_answers", lease)
+    def unfinished(self, unit_ids: Collection[str]) -> set[str]:
+        def read(client: Any) -> Any:
+            pipeline = client.pipeline(transaction=False)
+            for unit_id in unit_ids:
+                pipeline.exists(f"rf:unit:{unit_id}")
+            return pipeline.execute()
+
+        return set(compress(unit_ids, self._connection.request(read)))
 
     def batches(self) -> dict[str, str]:
         """Those that have calls or rounds, each with the queue that last asked."""
@@ -130,20 +136,17 @@ class DeferredCalls:
         return is_coming and self._connection.now() - float(latest or 0) < longest
 
     def is_busy(self, batch: BatchView) -> bool:
-        """Whether any of its jobs is about to run, or is running."""
-        lanes = (f"rf:queued:{lane}" for lane in lanes_of(batch.queue).values())
-        keys = (
-            f"rf:parked:{ON_BUDGET}{batch.batch_id}",
-            *lanes,
-            "rf:leases",
-        )  # As a job passes through them.
-        return self._connection.request(
-            lambda client: any(any(client.zscan_iter(key, f"{batch.batch_id}-*", PAGE)) for key in keys)
-        )
+        """Whether any of its units is about to run, or is running."""
+        name = batch.batch_id
+        keys = (f"rf:parked:{ON_BUDGET}{name}", f"rf:backlog:{batch.queue}:{name}", f"rf:slots:{name}")
+        return bool(self._connection.request(lambda client: client.exists(*keys)))
 
-    def tokens_to_finish(self, job_id: str, per_record: int) -> int:
-        members, *spent = self._fields(f"rf:job:{job_id}", "members", "prompt_tokens", "completion_tokens")
-        return per_record * (len(members.split()) if members else 1) - sum(int(n or 0) for n in spent)
+    def tokens_to_finish(self, unit_id: str, per_record: int) -> int:
+        counts = ("prompt_tokens", "completion_tokens")
+        listed, *spent = self._fields(f"rf:unit:{unit_id}", "jobs", *counts)
+        jobs = (listed or "").split()
+        spent = self._fields(f"rf:job:{jobs[0]}", *counts) if len(jobs) == 1 else spent
+        return per_record * len(jobs) - sum(int(each or 0) for each in spent)
 
     def wake(self, batch_id: str) -> None:
         """Queue the jobs whose answers have come, and remove what the batch no longer needs."""
@@ -153,10 +156,6 @@ class DeferredCalls:
     def take_turn(self, batch_id: str, holder: str, seconds: float) -> "SendersTurn | None":
         taken = self._connection.script("once", f"rf:sender:{batch_id}", seconds, holder)
         return SendersTurn(self._connection, batch_id, holder, seconds) if taken else None
-
-    def _of_job(self, action: str, lease: Lease, *arguments: str) -> Any:
-        job_id = lease.job_id
-        return self._connection.script("deferred", action, batch_of(job_id), job_id, lease.token, *arguments)
 
     def _fields(self, key: str, *names: str) -> Any:
         return self._connection.request(partial(_read_fields, key, names))

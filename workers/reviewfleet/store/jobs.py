@@ -12,7 +12,7 @@ from reviewfleet.errors import StoreError, StoreUnreachable
 from reviewfleet.records.digests import digest
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store.connection import PATIENCE, Connection, pages_of, to_json
-from reviewfleet.store.constants import FORMAT, ON_SUBMISSION, PAGE
+from reviewfleet.store.constants import FORMAT, PAGE
 from reviewfleet.store.new_batch import VALUES, NewBatch, record_pages
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import (
@@ -30,7 +30,7 @@ from reviewfleet.store.views import (
 GONE = "the result is gone from Redis: it expired, or was evicted or removed. Run the review again"
 ORPHANED = "its batch is gone from Redis, so it was not reviewed. Run the review again"
 UNSENT = "no job was stored: Redis was full, or the submitter stopped. Run the review again"
-_COUNTS = ("total", *JobStatus, "parts_pending", "parts_running", "parts_done")
+_COUNTS = ("total", *JobStatus, "parts_left", "parts_running", "parts_done")
 
 
 class BatchClosed(StoreError):
@@ -82,15 +82,10 @@ class Jobs:
                 accepted = f"{stored:,} of {len(records):,} records were accepted, as batch {batch.batch_id}"
                 if isinstance(error, StoreUnreachable):
                     raise StoreUnreachable(f"{error}. {accepted}") from None
-                self._start_packs(batch)
+                self.audit(batch.batch_id)  # It starts the units that lack their last records.
                 raise CutShort(f"{error}. {accepted}", batch.batch_id) from None
             stored += len(page) // VALUES
-        self._start_packs(batch)
         return [job_id_of(batch.batch_id, number + 1) for number in range(after, stored)]
-
-    def _start_packs(self, batch: NewBatch) -> None:
-        for _ in range(0, len(batch.packs), PAGE):
-            self._connection.script("wake", ON_SUBMISSION + batch.batch_id, PAGE)
 
     def job(self, job_id: str) -> JobView | None:
         return next(self.jobs([job_id]), None)
@@ -127,8 +122,16 @@ class Jobs:
         return dict(zip(batch_ids, found, strict=True))
 
     def trail(self, job_id: str) -> list[dict[str, Any]]:
-        trail: list[dict[str, Any]] = json.loads(self._field(f"rf:job:{job_id}", "trail") or "[]")
+        stored = self._field(f"rf:job:{job_id}", "trail") or self._field(f"rf:unit:{job_id}", "trail")
+        trail: list[dict[str, Any]] = json.loads(stored or "[]")
         return trail
+
+    def parts(self, job_id: str) -> Iterator[tuple[JobView, list[list[Any]]]]:
+        """The report of each part of a large record, and where its pieces came from."""
+        for number in range(1, int(self._field(f"rf:job:{job_id}", "parts") or 0) + 1):
+            part = f"{job_id}.{number}"
+            origins = json.loads(self._field(f"rf:job:{part}", "origins") or "[]")
+            yield self.job(part) or JobView.missing(part, GONE), origins
 
     def record(self, job_id: str) -> dict[str, Any] | None:
         record: dict[str, Any] | None = json.loads(self._field(f"rf:job:{job_id}", "record") or "null")
@@ -202,14 +205,14 @@ class Jobs:
         self._connection.script("salvage", batch_id, to_json(fields))
         return BatchView.read(batch_id, fields)
 
-    def audit(self, batch: BatchView) -> int:
+    def audit(self, batch_id: str) -> int:
         """Queue again what Redis has lost track of. Returns how many jobs are gone, and now count as failed."""
-        counts = self._connection.request(lambda client: client.hmget(f"rf:batch:{batch.batch_id}", _COUNTS))
+        counts = self._connection.request(lambda client: client.hmget(f"rf:batch:{batch_id}", _COUNTS))
         before = {name: count or "" for name, count in zip(_COUNTS, counts, strict=True)}
         firsts = range(1, int(before["total"] or 0) + 1, PAGE)
-        pages = [self._connection.script("audit", batch.batch_id, first) for first in firsts]
+        pages = [self._connection.script("audit", batch_id, first) for first in firsts]
         sums = map(sum, zip(*pages, strict=True))
-        return int(self._connection.script("recount", batch.batch_id, to_json(before), *sums)) if pages else 0
+        return int(self._connection.script("recount", batch_id, to_json(before), *sums)) if pages else 0
 
     def open_batches(self, queue: str) -> list[BatchView]:
         batch_ids = self._connection.request(lambda client: client.smembers(f"rf:open:{queue}"))
@@ -219,15 +222,6 @@ class Jobs:
         batch_id = self._connection.request(lambda client: client.get(f"rf:unfinished:{signature}"))
         batch = self.batch(batch_id) if batch_id else None
         return None if batch and batch.lost else batch
-
-    def reusable(self, keys: Sequence[str]) -> list[bool]:
-        """Whether a finished review is stored under each key."""
-        job_ids = [
-            job_id or ""
-            for page in pages_of(keys)
-            for job_id in self._connection.request(partial(_reused, page))
-        ]
-        return [status == JobStatus.DONE for status in self.statuses(job_ids)]
 
     def set_budget(self, batch_id: str, budget: Budget | None) -> None:
         self._connection.script("budget", batch_id, to_json(budget.to_fields() if budget else {}))
@@ -263,22 +257,29 @@ class Jobs:
         self, job_ids: Sequence[str], names: Sequence[str], patience: float = PATIENCE
     ) -> list[dict[str, str]]:
         """The fields of each, with what its batch means for it: nothing would ever end a job that has none."""
-        rows = self._connection.request(partial(_read_fields, job_ids, names), patience=patience)
+        rows = self._connection.request(
+            partial(_read_fields, [f"rf:job:{each}" for each in job_ids], names), patience=patience
+        )
         jobs = [
             {name: value for name, value in zip(names, row, strict=True) if value is not None} for row in rows
         ]
-        unfinished = [
-            (batch_of(job_id), fields)
+        unfinished = {
+            job_id: fields
             for job_id, fields in zip(job_ids, jobs, strict=True)
             if fields.get("status") in UNFINISHED
-        ]
-        standings = self.standings(list({batch_id for batch_id, _ in unfinished}), patience=patience)
-        for batch_id, fields in unfinished:
-            if standings[batch_id] is None:
+        }
+        if "unit" in names and unfinished:
+            units = [f"rf:unit:{fields.get('unit', job_id)}" for job_id, fields in unfinished.items()]
+            waits = self._connection.request(partial(_read_fields, units, ["waiting_for"]))
+            for fields, (waiting_for,) in zip(unfinished.values(), waits, strict=True):
+                fields |= {"waiting_for": waiting_for} if waiting_for else {}
+        standings = self.standings(list(set(map(batch_of, unfinished))), patience=patience)
+        for job_id, fields in unfinished.items():
+            if (paused := standings[batch_of(job_id)]) is None:
                 fields.pop("waiting_for", None)
                 fields.update(status=JobStatus.FAILED, error=ORPHANED)
-            elif standings[batch_id] and fields["status"] == JobStatus.PENDING:
-                fields["waiting_for"] = f"its batch is paused: {standings[batch_id]}"
+            elif paused and fields["status"] == JobStatus.PENDING:
+                fields["waiting_for"] = f"its batch is paused: {paused}"
         return jobs
 
     def _own_batch(self, batch_id: str) -> NewBatch | None:
@@ -311,10 +312,10 @@ def lost_batch(batch_id: str) -> str:
     return f"Redis lost batch {batch_id}: it was evicted or removed, or Redis restarted without persistence"
 
 
-def _read_fields(job_ids: Sequence[str], names: Sequence[str], client: Any) -> Any:
+def _read_fields(keys: Sequence[str], names: Sequence[str], client: Any) -> Any:
     pipeline = client.pipeline(transaction=False)
-    for job_id in job_ids:
-        pipeline.hmget(f"rf:job:{job_id}", names)
+    for key in keys:
+        pipeline.hmget(key, names)
     return pipeline.execute()
 
 
@@ -329,7 +330,3 @@ def _listing(batch_id: str, client: Any) -> Any:
 def _highest_number(batch_id: str, client: Any) -> int:
     numbers = (key.partition("-")[2] for key in client.scan_iter(f"rf:job:{batch_id}-*", count=10 * PAGE))
     return max((int(number) for number in numbers if number.isdigit()), default=0)
-
-
-def _reused(keys: Sequence[str], client: Any) -> Any:
-    return client.mget([f"rf:reuse:{key}" for key in keys])

@@ -1,37 +1,60 @@
-"""Jobs as a worker sees them. Every write is fenced by the token of its lease."""
+"""Units as the worker that holds them sees them. Every write is fenced by the token of its lease."""
 
 import json
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from itertools import chain
+from typing import Any, Literal, NamedTuple
 
 from reviewfleet.findings.finding import Result
+from reviewfleet.records.parts import Part
 from reviewfleet.store.connection import Connection, to_json
-from reviewfleet.store.constants import ON_ISOLATION, lanes_of
 from reviewfleet.store.results import result_fields
-from reviewfleet.store.views import JobStatus
+from reviewfleet.store.views import JobStatus, batch_of
 
 LeaseState = Literal["held", "paused", "lost"]
+Events = Sequence[dict[str, Any]]
+PARTS_AT_ONCE = 50
+
+
+class StoredSlice(NamedTuple):
+    text: str  # The JSON of a record, or of a range of one.
+    label: str
+    part_size: int  # What it has been cut by, or 0.
+    jobs: list[str]  # Records that are equal share a slice.
 
 
 @dataclass(frozen=True)
 class Lease:
-    job_id: str
+    unit_id: str
     token: str
-    record: str
-    started: float
-    spec: str
-    model: str  # The label of the one that its batch was submitted for.
-    is_indexed: bool
-    urgent: bool
-    fresh: bool
-    part_size: int  # What it was split by, or 0.
-    parts_are_done: bool
-    trail: list[dict[str, Any]]  # As its last attempt left it.
-    priority: int
+    slices: list[StoredSlice]
     journal: dict[str, str]
-    has_budget: bool = False
+    whole: str  # The unit that it is a part of, if any.
+    cut: str  # The job whose parts have been reviewed, if all that is left is to join them.
+    strikes: int  # The workers that died while they ran nothing else.
+    trail: Events  # As its last attempt left it.
+    created: float
+    started: float
+    urgent: bool
+    trace: str
+    # Of its batch.
+    spec: str
+    model: str  # The label of the one that it was submitted for.
+    is_indexed: bool
+    fresh: bool
+    priority: int
+    has_budget: bool
+    batch_trace: str
+
+    @property
+    def batch_id(self) -> str:
+        return batch_of(self.unit_id)
+
+    def name_of(self, held: StoredSlice) -> str:
+        """What a slice's result and journal are stored under."""
+        return self.unit_id if self.whole else held.jobs[0]
 
 
 @dataclass(frozen=True)
@@ -44,49 +67,85 @@ class JournalEntry:
 
 @dataclass(frozen=True)
 class Outcome:
-    status: JobStatus
-    trail: Sequence[dict[str, Any]] = ()
-    error: str = ""
+    """Of one slice."""
+
     result: Result = field(default_factory=list)
+    error: str = ""
+    trail: Events = ()
     dropped: int = 0
     partial: bool = False
     notes: Sequence[str] = ()
     answered_by: Sequence[str] = ()
-    is_setup_fault: bool = False  # This worker would fail every job of the batch alike.
-    discard: Sequence[str] = ()  # Journal steps that a retry must take again.
-    halve: bool = False  # If the job is a pack, one of its records may be the cause.
+    journal: Mapping[str, str] = field(default_factory=dict)  # What its next review may start from,
+    review_key: str = ""  # and what that finds it by.
+    earlier: str = ""  # The review that this one started from.
+    was_asked: bool = False  # It pays for its share of the unit's calls.
+
+    @property
+    def status(self) -> JobStatus:
+        return JobStatus.FAILED if self.error else JobStatus.DONE
 
     @property
     def findings(self) -> int:
         return sum(each.sure for each in self.result) if isinstance(self.result, list) else 0
 
     def fields(self) -> dict[str, str]:
-        fields = {"trail": ascii_json(self.trail), "dropped": str(self.dropped)}
-        if self.status != JobStatus.DONE:
-            return fields | ({"halve": "1"} if self.halve else {})
-        return fields | {
-            **result_fields(self.result),
-            "partial": str(int(self.partial)),
-            "notes": to_json(self.notes),
-            "answered_by": to_json(self.answered_by),
+        fields = {
+            "trail": ascii_json(self.trail),
+            "dropped": str(self.dropped or ""),
+            "error": _storable(self.error),
         }
+        if not self.error:
+            fields |= result_fields(self.result) | {
+                "partial": "1" if self.partial else "",
+                "notes": to_json(self.notes) if self.notes else "",
+                "answered_by": to_json(self.answered_by) if self.answered_by else "",
+                "earlier": self.earlier,
+            }
+            fields |= _reused(self.earlier) if self.earlier and not self.was_asked else {}
+        return {name: value for name, value in fields.items() if value}
 
 
 @dataclass(frozen=True)
-class Postponement:
-    """The job is parked until one of `reasons` is lifted. With none, it goes back to its queue."""
+class Finished:
+    outcomes: Sequence[Outcome]  # One for each slice.
+    trail: Events = ()  # The unit's own, if it has several slices.
+    error: str = ""  # If the unit failed as a whole.
+    spoilt: Sequence[str] = ()  # Journal steps that a retry must take again.
+    is_setup_fault: bool = False  # This worker would fail every unit of the batch alike.
+
+
+@dataclass(frozen=True)
+class Postponed:
+    """The unit is parked until one of `reasons` is lifted. With none, it goes back to its queue."""
 
     reasons: Sequence[str] = ()
     waiting_for: str = ""
     max_wait: float = 0  # 0 for no limit.
-    fault: str = ""  # What interrupted it, if nobody asked it to stop. A few in a row fail the job.
-    trail: Sequence[dict[str, Any]] = ()
+    fault: str = ""  # What interrupted it, if nobody asked it to stop. A few in a row fail it.
+    trail: Events = ()
 
 
 @dataclass(frozen=True)
-class Reaped:
-    resent: int
-    is_amnesty: bool  # Redis has just restarted or stalled, so silence shows nothing.
+class Halved:
+    """One of its slices may be why the unit can't be reviewed."""
+
+    why: str
+    trail: Events = ()
+
+
+@dataclass(frozen=True)
+class Split:
+    size: int
+    parts: Sequence[Part]
+
+
+Ending = Finished | Postponed | Halved | Split
+
+
+class Remembered(NamedTuple):
+    name: str  # Of the slice whose review it was.
+    steps: dict[str, str]
 
 
 class Leases:
@@ -95,7 +154,7 @@ class Leases:
 
     def claim(
         self,
-        job_id: str,
+        unit_id: str,
         *,
         worker: str,
         queue: str,
@@ -104,129 +163,126 @@ class Leases:
         setup: str = "",
         instance: str = "",
     ) -> Lease | None:
-        """`trial` is the number of suspects that are run together, if this job is one."""
+        """`trial` is the number of suspects that are run together, if this unit is one."""
         # Random rather than counted: a Redis that lost its last writes would count a number twice.
         token = f"{instance}.{secrets.token_hex(8)}"
-        claimed = self._connection.script("claim", job_id, token, worker, queue, lease, trial, setup)
-        if not claimed:
+        if not (
+            claimed := self._connection.script("claim", unit_id, token, worker, queue, lease, trial, setup)
+        ):
             return None
-        (
-            record,
-            started,
-            spec,
-            model,
-            indexed,
-            urgent,
-            fresh,
-            part_size,
-            parts_left,
-            trail,
-            priority,
-            steps,
-            has_budget,
-        ) = claimed
-        journal = dict(zip(steps[::2], steps[1::2], strict=True))
+        own, batch, slices, steps = claimed
+        started, urgent, whole, cut, strikes, trail, trace, created = own
+        has_budget, spec, model, indexed, fresh, priority, batch_trace = batch
         return Lease(
-            job_id,
+            unit_id,
             token,
-            record,
-            float(started),
-            spec,
-            model,
-            indexed == "1",
-            urgent == "1",
-            fresh == "1",
-            int(part_size),
-            parts_left == "0",
-            json.loads(trail),
-            int(priority),
-            journal,
-            bool(has_budget),
+            [StoredSlice(text, label, int(size), jobs) for text, label, size, jobs in slices],
+            _pairs(steps),
+            whole=whole or "",
+            cut=cut or "",
+            strikes=int(strikes or 0),
+            trail=json.loads(trail or "[]"),
+            created=float(created),
+            started=float(started),
+            urgent=bool(urgent),
+            trace=trace or "",
+            spec=spec,
+            model=model,
+            is_indexed=bool(indexed),
+            fresh=fresh == "1",
+            priority=int(priority or 1),
+            has_budget=bool(has_budget),
+            batch_trace=batch_trace or "",
         )
 
-    def reuse(self, lease: Lease, key: str) -> dict[str, str]:
-        """Add the journal of the last review with this `key` to the job's own, and return it."""
-        steps = self._connection.script("reuse", lease.job_id, lease.token, key, int(lease.fresh))
-        return dict(zip(steps[::2], steps[1::2], strict=True))
-
-    def count_suspects(self, queue: str) -> int:
-        key = f"rf:parked:{ON_ISOLATION}{queue}"
-        return int(self._connection.request(lambda client: client.zcard(key), patience=0))
-
-    def take_trial_seat(
-        self, queue: str, instance: str, uptime: float, lease: float, most: int = 0
-    ) -> list[str] | None:
-        """Up to `most` suspects to run together. None if enough other workers are trying suspects."""
-        group: list[str] | None = self._connection.script("trial", queue, instance, uptime, lease, most)
-        return group
-
-    def leave_trial_seat(self, queue: str, instance: str) -> None:
-        self._connection.script("trial", queue, instance, 0, 0, -1)
-
-    def is_on_trial(self, queue: str) -> bool:
-        return bool(self._connection.request(lambda client: client.exists(f"rf:trials:{queue}")))
-
-    def count_urgent(self, queue: str) -> int:
-        return int(self._connection.request(lambda client: client.llen(queue), patience=0))
+    def recall(self, lease: Lease, scope: str, keys: Mapping[str, str]) -> tuple[bool, list[Remembered]]:
+        """The last review of the slices that `keys` has by name, and whether this unit has stayed in one `scope`."""
+        given: tuple[Any, ...] = (
+            lease.unit_id,
+            lease.token,
+            to_json(scope),
+            int(lease.fresh),
+            *chain.from_iterable(keys.items()),
+        )
+        is_pure, found = self._connection.script("recall", *given)
+        return bool(is_pure), [Remembered(name, _pairs(steps)) for name, steps in found]
 
     def renew(self, leases: Iterable[Lease], seconds: float) -> dict[str, LeaseState]:
         """Extend the leases. Returns, by token, those that are lost or whose batch is paused."""
-        pairs = [part for lease in leases for part in (lease.job_id, lease.token)]
+        pairs = [part for lease in leases for part in (lease.unit_id, lease.token)]
         news = self._connection.script("renew", seconds, *pairs, patience=0) if pairs else []
         return {token: standing for _, token, standing in news}
 
     def journal(self, entries: Sequence[JournalEntry]) -> list[LeaseState]:
-        rows = (
-            (each.lease.job_id, each.lease.token, each.step, each.value, int(bool(each.is_call)))
+        rows: Iterable[tuple[Any, ...]] = (
+            (each.lease.unit_id, each.lease.token, each.step, each.value, int(each.is_call))
             for each in entries
         )
-        return list(self._connection.script("journal", *(value for row in rows for value in row)))
+        return list(self._connection.script("journal", *chain.from_iterable(rows)))
 
-    def finish(self, lease: Lease, outcome: Outcome) -> bool:
-        how = (outcome.status.value, _storable(outcome.error), to_json(outcome.fields()), *outcome.discard)
-        return bool(self._connection.script("finish", lease.job_id, lease.token, *how))
+    def keep_trace(self, lease: Lease, context: str) -> str:
+        """Give the unit this trace context, unless it has one by now. Returns the one that holds."""
+        return str(self._connection.script("trace", lease.unit_id, context, patience=0))
 
-    def release(self, lease: Lease, until: Postponement) -> bool:
-        how = (" ".join(until.reasons), until.waiting_for, f"{until.max_wait:g}", _storable(until.fault))
-        return bool(
-            self._connection.script("release", lease.job_id, lease.token, *how, ascii_json(until.trail))
+    def end(self, lease: Lease, ending: Ending) -> bool:
+        """False if the unit was cancelled, or taken over by another worker."""
+        return all(
+            self._connection.script(name, lease.unit_id, lease.token, *values)
+            for name, *values in _requests(lease, ending)
         )
 
-    def report_unable(
-        self, batch_id: str, problem: str, *, setup: str, others: Iterable[str], seconds: float
-    ) -> Literal["others", "fails", "waits"]:
-        """Workers with this `setup` leave the batch to the `others` for `seconds`. If none is left, it stops."""
-        return self._connection.script("unable", batch_id, setup, seconds, _storable(problem), *others)  # type: ignore[no-any-return]
 
-    def is_unable(self, batch_id: str, setup: str) -> bool:
-        return bool(self._connection.request(lambda client: client.exists(f"rf:unable:{batch_id}:{setup}")))
+def _requests(lease: Lease, ending: Ending) -> Iterator[Sequence[Any]]:
+    """Each script that stores the ending, with its own arguments."""
+    match ending:
+        case Postponed(reasons, waiting_for, max_wait, fault, trail):
+            yield (
+                "release",
+                " ".join(reasons),
+                waiting_for,
+                f"{max_wait:g}",
+                _storable(fault),
+                ascii_json(trail),
+            )
+        case Halved(_, trail):
+            middle = len(lease.slices) // 2
+            halves = (lease.slices[:middle], lease.slices[middle:])
+            yield (
+                "halve",
+                ascii_json(trail),
+                *(" ".join(job for each in half for job in each.jobs) for half in halves),
+            )
+        case Split(size, parts):
+            for start in range(0, len(parts), PARTS_AT_ONCE):
+                page = (
+                    to_json(each)
+                    for part in parts[start : start + PARTS_AT_ONCE]
+                    for each in (part.data, part.origins)
+                )
+                yield "split", lease.slices[0].jobs[0], size, len(parts), start + 1, *page
+        case Finished(outcomes, trail, error, spoilt):
+            pairs = list(zip(lease.slices, outcomes, strict=True))
+            payers = " ".join(held.jobs[0] for held, outcome in pairs if outcome.was_asked)
+            how = (_storable(error), ascii_json(trail) if trail else "", payers, " ".join(spoilt))
+            yield "finish", *how, *chain.from_iterable(_entries(lease, *pair) for pair in pairs)
 
-    def resend(self, job_id: str) -> None:
-        """Put back a job whose message was taken by a worker that won't claim it."""
-        self._connection.script("requeue", "waiting", job_id, patience=0)
 
-    def reap(self, lease: float) -> Reaped:
-        resent, is_amnesty = self._connection.script("reap", lease, patience=0)
-        return Reaped(resent, bool(is_amnesty))
+def _entries(lease: Lease, held: StoredSlice, outcome: Outcome) -> Iterator[str | int]:
+    name, fields = lease.name_of(held), outcome.fields()
+    own = (name, outcome.review_key, fields, outcome.journal)
+    copied = fields if outcome.error else fields | _reused(name)
+    twins: list[Any] = [] if lease.whole else [(twin, "", copied, {}) for twin in held.jobs[1:]]
+    for job, key, values, steps in (own, *twins):
+        yield from (job, outcome.status.value, key, 2 * len(values), 2 * len(steps))
+        yield from chain(*values.items(), *steps.items())
 
-    def claim_audit(self, batch_id: str, seconds: float) -> bool:
-        return bool(self._connection.script("once", f"rf:auditing:{batch_id}", seconds, ""))
 
-    def waits(self) -> dict[str, str]:
-        """What parked jobs wait for: each reason, and how it is told to people."""
-        return dict(self._connection.request(lambda client: client.hgetall("rf:waits")))
+def _reused(earlier: str) -> dict[str, str]:
+    return {"reused": "1", "reused_from": earlier}
 
-    def count_parked(self, reason: str) -> int:
-        return int(self._connection.request(lambda client: client.zcard(f"rf:parked:{reason}")))
 
-    def wake(self, reason: str, most: int) -> int:
-        return int(self._connection.script("wake", reason, most))
-
-    def next_job(self, queue: str, wait: float) -> str | None:
-        """Take one message, for a runner that has no Celery worker to do it."""
-        lanes = list(lanes_of(queue).values())
-        popped = self._connection.request(lambda client: client.brpop(lanes, wait), patience=0)
-        return str(json.loads(json.loads(popped[1])["body"])[0][0]) if popped else None
+def _pairs(flat: Sequence[str]) -> dict[str, str]:
+    return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
 def ascii_json(value: object) -> str:

@@ -1,16 +1,16 @@
 """A batch that is to be submitted, and how it and its records are written for Redis."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from reviewfleet.records.digests import content_mark, digest
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store.connection import to_json
-from reviewfleet.store.constants import PACK_MARK, PAGE
-from reviewfleet.store.views import Budget, job_id_of
+from reviewfleet.store.constants import PAGE
+from reviewfleet.store.views import Budget
 
-VALUES = 5  # That the script takes for each record.
+VALUES = 6  # That the script takes for each record.
 PAGE_CHARACTERS = 4_000_000
 
 
@@ -28,10 +28,9 @@ class NewBatch:
     budget: Budget | None = None
     signature: str | None = None  # Equal for the same command on the same records.
     index: str = ""
-    packs: Sequence[Sequence[int]] = ()  # The records' positions.
-    twins: Mapping[int, int] = field(default_factory=dict)  # For a record's position, that of an equal one.
+    units: Sequence[Sequence[int]] = ()  # The positions of records that share one. Any other has its own.
     origin: str = ""  # The machine and folder of the project that it belongs to.
-    growing: bool = False  # Jobs are added later too, so `urgent` is said of each job and not of the batch.
+    growing: bool = False  # Jobs are added later too.
     trace: str = ""  # The context of the submitter's span. A record that is submitted alone carries it too.
     batch_id: str = field(default_factory=lambda: secrets.token_hex(6))
 
@@ -57,19 +56,10 @@ class NewBatch:
         return {name: value for name, value in fields.items() if value is not None}
 
 
-def _carriers(batch: NewBatch) -> dict[int, str]:
-    """The job that reviews a record in place of its own."""
-    packs = {
-        at: f"{batch.batch_id}{PACK_MARK}{number}"
-        for number, pack in enumerate(batch.packs, 1)
-        for at in pack
-    }
-    return packs | {at: job_id_of(batch.batch_id, first + 1) for at, first in batch.twins.items()}
-
-
 def record_pages(batch: NewBatch, records: Iterable[Record | BadRecord]) -> Iterator[list[str]]:
     page: list[str] = []
-    characters, carriers = 0, _carriers(batch)
+    characters, lasts = 0, set(map(max, batch.units))
+    units = {at: f"{batch.batch_id}-p{number}" for number, unit in enumerate(batch.units, 1) for at in unit}
     for at, record in enumerate(records):
         body, error = (to_json(record.data), "") if isinstance(record, Record) else ("", record.error)
         # `content` lets `apply` tell a record from its look-alikes after rows have moved.
@@ -78,7 +68,14 @@ def record_pages(batch: NewBatch, records: Iterable[Record | BadRecord]) -> Iter
             source |= {"key": record.key, "features": record.features} | (
                 {"traits": record.traits} if record.traits else {}
             )
-        page += (record.label, to_json(source), body, error, carriers.get(at, ""))
+        page += (
+            record.label,
+            to_json(source),
+            body,
+            error,
+            units.get(at, ""),
+            "1" if at in lasts or at not in units else "",
+        )
         characters += len(body)
         if len(page) == VALUES * PAGE or characters > PAGE_CHARACTERS:
             yield page

@@ -1,21 +1,12 @@
 """Which workers are alive, and what they offer."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.profile import Profile
-
-
-@dataclass(frozen=True)
-class Totals:
-    """`counts` has pending, running and parked as they are now. Its done, failed, cancelled and the
-    counts of `Usage` only ever rise. One that is absent is 0. Parked jobs are pending too.
-    """
-
-    counts: dict[str, int]
-    queued: dict[str, int]  # By lane: QUEUE for urgent jobs, QUEUE:3 for started ones, QUEUE:6 for new ones.
 
 
 class Registry:
@@ -76,11 +67,10 @@ class Registry:
         labels: str | None = self._connection.request(lambda client: client.get(f"rf:limited:{queue}"))
         return labels
 
-    def totals(self) -> Totals:
-        counts, lanes = self._connection.script("totals", patience=0)
-        return Totals(
-            {name: int(count) for name, count in zip(counts[::2], counts[1::2], strict=True)}, dict(lanes)
-        )
+    def totals(self) -> Counter[str]:
+        """The fleet's pending, running and parked jobs now. Its done, failed, cancelled and usage only ever rise."""
+        counts = self._connection.request(lambda client: client.hgetall("rf:totals"), patience=0)
+        return Counter({name: int(count) for name, count in counts.items()})
 
     def abandoned_queues(self) -> list[str]:
         now = self._connection.now()

@@ -12,7 +12,6 @@ from reviewfleet.findings.edits import LONG
 from reviewfleet.findings.finding import Finding, OwnJson, Result
 from reviewfleet.store.connection import to_json
 
-COMPACT_FORMAT = 2  # Of a job with the field "texts". Earlier readers refuse it, and say to upgrade.
 RESULT_FIELDS = ("result", "possible", "findings", "texts")
 
 
@@ -24,7 +23,7 @@ def result_fields(result: Result) -> dict[str, str]:
     sure = [_compact(each, texts) for each in result if each.sure]
     possible = [_compact(each, texts) for each in result if not each.sure]
     fields = {"result": sure, "possible": possible, "findings": len(sure)}
-    fields |= {"texts": list(texts), "format": COMPACT_FORMAT} if texts else {}
+    fields |= {"texts": list(texts)} if texts else {}
     return {name: to_json(value) for name, value in fields.items()}
 
 

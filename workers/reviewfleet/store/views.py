@@ -12,9 +12,9 @@ from reviewfleet.findings.subjects import SEEN, with_state, without
 from reviewfleet.models.pricing import DOLLAR
 from reviewfleet.records.labels import record_name
 from reviewfleet.records.record import NO_FILE
-from reviewfleet.store.constants import FORMAT, PACK_MARK
+from reviewfleet.store.constants import FORMAT
 from reviewfleet.store.migrations.files_marks import is_rejected
-from reviewfleet.store.results import COMPACT_FORMAT, RESULT_FIELDS, read_result
+from reviewfleet.store.results import RESULT_FIELDS, read_result
 
 BATCH_ID = r"[0-9a-f]{12}"
 
@@ -118,7 +118,7 @@ class JobView:
     seconds: float | None
 
     FIELDS = (
-        *("format", "label", "status", "source", "error", "waiting_for", "partial", "notes"),
+        *("format", "label", "status", "source", "error", "unit", "partial", "notes"),
         *("reused_from", "has_rejections", "answered_by", *RESULT_FIELDS),
         *("dropped", "attempts", "started", "finished", "earlier"),
         *Usage.__dataclass_fields__,
@@ -128,7 +128,7 @@ class JobView:
     def read(
         cls, job_id: str, fields: Mapping[str, str], rejections: frozenset[str] = frozenset()
     ) -> "JobView":
-        _check_format(f"job {job_id}", fields, COMPACT_FORMAT if "texts" in fields else FORMAT)
+        _check_format(f"job {job_id}", fields)
         result = read_result(fields)
         source = json.loads(fields["source"])
         key, features = (source.pop(name, "") if source else "" for name in ("key", "features"))
@@ -162,7 +162,7 @@ class JobView:
     @classmethod
     def missing(cls, job_id: str, why: str, status: JobStatus = JobStatus.FAILED) -> "JobView":
         return cls.read(
-            job_id, {"format": "1", "label": job_id, "source": "null", "status": status, "error": why}
+            job_id, {"format": str(FORMAT), "label": job_id, "source": "null", "status": status, "error": why}
         )
 
     @property
@@ -216,6 +216,7 @@ class JobView:
 @dataclass(frozen=True)
 class BatchView:
     batch_id: str
+    format: int
     label: str
     origin: str
     spec: str
@@ -248,6 +249,7 @@ class BatchView:
         _check_format(f"batch {batch_id}", fields)
         return cls(
             batch_id=batch_id,
+            format=int(fields["format"]),
             label=fields["label"],
             origin=fields.get("origin", ""),
             spec=fields["spec"],
@@ -268,7 +270,7 @@ class BatchView:
             priority=int(fields.get("priority", 1)),
             growing="growing" in fields,
             running=int(fields.get("running", 0)) + int(fields.get("parts_running", 0)),
-            parts_left=int(fields.get("parts_pending", 0)) + int(fields.get("parts_running", 0)),
+            parts_left=int(fields.get("parts_left", 0)),
             parked=int(fields.get("parked", 0)),
             waiting_for=fields.get("waiting_for") if int(fields.get("parked", 0)) else None,
             created=float(fields["created"]),
@@ -316,19 +318,6 @@ def batch_of(job_id: str) -> str:
     return job_id.partition("-")[0]
 
 
-def origin_of(job_id: str) -> str:
-    """The job that a part was split from, or the pack that a pack is a half of."""
-    return job_id.partition(".")[0].rstrip("ab")
-
-
-def is_part(job_id: str) -> bool:
-    return "." in job_id
-
-
-def is_pack(job_id: str) -> bool:
-    return PACK_MARK in job_id
-
-
 def _marked(key: str, label: str, findings: list[Finding], marks: frozenset[str]) -> list[Finding]:
     """Less their rejected edits, and each with its state since the last run."""
     name = key or record_name(label)  # A batch that was stored with no keys has marks by label.
@@ -336,8 +325,8 @@ def _marked(key: str, label: str, findings: list[Finding], marks: frozenset[str]
     return [with_state(name, each, marks) for each in kept]
 
 
-def _check_format(what: str, fields: Mapping[str, str], newest: int = FORMAT) -> None:
-    if int(fields["format"]) > newest:
+def _check_format(what: str, fields: Mapping[str, str]) -> None:
+    if int(fields["format"]) > FORMAT:
         raise StoreError(
             f"{what} was stored by a newer reviewfleet (format {fields['format']}); upgrade this one"
         )

@@ -38,22 +38,18 @@ def make_budget(
 def check_one_call(
     budget: Budget, spec: Spec, records: Sequence[Record | BadRecord], packing: Packing, profile: Profile
 ) -> None:
-    """Refuse a budget that can't pay for an agent to read even the smallest job that is to be paid for."""
+    """Refuse a budget that can't pay for an agent to read even the smallest unit that is to be paid for."""
     own = {
         at: each
         for at, each in enumerate(records)
         if isinstance(each, Record) and at not in packing.unchanged
     }
-    jobs = [(pack, True) for pack in packing.packs] + [([at], False) for at in packing.alone]
-    jobs = [job for job in jobs if job[0][0] in own]
-    if not jobs:
+    if not (packs := [pack for pack in packing.packs if pack[0] in own]):
         return
-    smallest, is_pack = min(jobs, key=lambda job: sum(len(to_json(own[at].data)) for at in job[0]))
+    smallest = min(packs, key=lambda pack: sum(len(to_json(own[at].data)) for at in pack))
     needs = [
         _least_for(prompt, profile.price(model), batched=spec.batch_api)
-        for model, prompt in opening_prompts(
-            spec, [own[at] for at in smallest], profile.part_size, is_pack=is_pack
-        )
+        for model, prompt in opening_prompts(spec, [own[at] for at in smallest], profile.part_size)
     ]
     tokens, cost = map(max, zip((0, 0), *needs, strict=True))
     hint = (

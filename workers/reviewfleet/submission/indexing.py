@@ -7,7 +7,7 @@ from dataclasses import replace
 from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index, build_index
 from reviewfleet.catalogue.siblings import outline
-from reviewfleet.pipeline.checking import orders_in
+from reviewfleet.pipeline.rules import orders_in
 from reviewfleet.records.paths import value_at
 from reviewfleet.records.record import Record
 

@@ -1,15 +1,15 @@
-"""Which of a batch's records need no review of their own: twins take another's, and packs share one."""
+"""The plan that cuts a batch into units: which records are reviewed together, and which are equal."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from reviewfleet.agents.manifest import MAX_PACK
 from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.packs import plan_packs
 from reviewfleet.config import PART_SIZE
 from reviewfleet.fleet.reuse import review_key, review_scope
-from reviewfleet.pipeline.checking import orders_in
+from reviewfleet.pipeline.rules import orders_in
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store import Store
 from reviewfleet.store.connection import to_json
@@ -17,6 +17,7 @@ from reviewfleet.store.constants import PAGE
 from reviewfleet.store.profile import Profile
 
 PACK_SIZE = 36_000  # Characters. In much longer prompts, models pass over more.
+CHECKED_TOGETHER = 50  # Records in a unit that no model reads. A message costs more than checking one does.
 _RESERVED_TOKENS = 3_000  # For the instructions and the reply.
 _CHARACTERS_PER_TOKEN = 3  # JSON and codes take more tokens than prose.
 
@@ -25,11 +26,16 @@ _CHARACTERS_PER_TOKEN = 3  # JSON and codes take more tokens than prose.
 class Packing:
     """Each number is a record's position in the batch."""
 
-    twins: dict[int, int] = field(default_factory=dict)
+    packs: list[list[int]] = field(default_factory=list)  # Of distinct records. One may hold a single record.
+    twins: dict[int, list[int]] = field(default_factory=dict)  # The later records that equal one of those.
     unchanged: set[int] = field(default_factory=set)  # Their last review is still stored.
     doubtful: set[str] = field(default_factory=set)  # The review keys of those whose stored answers won't do.
-    packs: list[list[int]] = field(default_factory=list)
-    alone: list[int] = field(default_factory=list)
+
+    def shared_units(self) -> Iterator[list[int]]:
+        """Those that hold more than one job. One request to Redis ends a unit, so none has more than a page."""
+        for pack in self.packs:
+            jobs = [at for first in pack for at in (first, *self.twins.get(first, ()))]
+            yield from (jobs[start : start + PAGE] for start in range(0, len(jobs) - 1, PAGE))
 
 
 def plan_packing(
@@ -41,35 +47,36 @@ def plan_packing(
     store: Store | None = None,
 ) -> Packing:
     """With a `store`, unchanged records are packed apart, so that the others fill their calls."""
-    packing, scope = Packing(), review_scope(profile, spec)
-    firsts: dict[tuple[str, int], int] = {}
-    repeats: dict[str, int] = {}
-    keys: dict[int, str] = {}
-    packed: dict[int, Record] = {}  # As models see them.
-    for at, record in enumerate(records):
-        if isinstance(record, Record):
-            key = review_key(scope, text := to_json(record.data))
-            repeats[key] = repeats.get(key, -1) + 1
-            # One request to Redis ends a record and all its twins.
-            if (first := firsts.setdefault((key, repeats[key] // PAGE), at)) != at and twins and spec.models:
-                packing.twins[at] = first
-            else:
-                keys[at] = key
-                fits = spec.is_packed and len(text) <= profile.part_size
-                if fits and not orders_in(shown := spec.manifest.withheld.shown(record.data), spec):
-                    packed[at] = replace(record, data=shown)
-                else:
-                    packing.alone.append(at)
+    readable = {at: record for at, record in enumerate(records) if isinstance(record, Record)}
+    texts = {at: to_json(record.data) for at, record in readable.items()}
+    if not spec.models:
+        small = [at for at in texts if len(texts[at]) <= profile.part_size]
+        return Packing(
+            [small[start : start + CHECKED_TOGETHER] for start in range(0, len(small), CHECKED_TOGETHER)]
+        )
+
+    alike: defaultdict[object, list[int]] = defaultdict(list)
+    for at, text in texts.items():
+        alike[text if twins else at].append(at)
+    scope = review_scope(profile, spec)
+    keys = {first: review_key(scope, texts[first]) for first, *_ in alike.values()}
+    packing = Packing(twins={first: later for first, *later in alike.values() if later})
     if store:
-        packing.doubtful = store.packs.doubtful({keys[at] for at in packed}, partial(review_key, scope))
-        stored = zip(keys, store.jobs.reusable(list(keys.values())), strict=True)
-        packing.unchanged = {at for at, is_stored in stored if is_stored and keys[at] not in packing.doubtful}
-    most = spec.manifest.pack or MAX_PACK
-    packing.packs += plan_packs(
-        packed, (at for at in packed if at not in packing.unchanged), most=most, size=pack_size(spec, profile)
-    )
-    unchanged = [at for at in packed if at in packing.unchanged]
-    packing.packs += plan_packs(packed, unchanged, most=most, size=pack_size(spec, profile))
+        stored, packing.doubtful = store.reviews.look_up(list(keys.values()))
+        packing.unchanged = {at for at, key in keys.items() if key in stored}
+
+    packed: dict[int, Record] = {}  # As models see them.
+    for at in keys:
+        fits = spec.is_packed and len(texts[at]) <= profile.part_size
+        if fits and not orders_in(shown := spec.manifest.withheld.shown(readable[at].data), spec):
+            packed[at] = replace(readable[at], data=shown)
+        else:
+            packing.packs.append([at])
+    for is_unchanged in (False, True):
+        chosen = (at for at in packed if (at in packing.unchanged) == is_unchanged)
+        packing.packs += plan_packs(
+            packed, chosen, most=spec.manifest.pack or MAX_PACK, size=pack_size(spec, profile)
+        )
     return packing
 
 

@@ -39,10 +39,9 @@ def plan(
         model=_model_name(profile, model),
     )
     check_spec(profile, spec)
-    has_roles = manifest.output == "findings" and all(agent.role for agent in manifest.agents)
-    if spec.is_packed and not (has_roles and spec.preset == DEFAULT_PRESET):
+    if spec.is_packed and manifest.output != "findings":
         raise InputError(
-            f"packs need a team whose agents all have a role and give findings, in the preset {DEFAULT_PRESET}"
+            "packs need a team that gives findings, since its own JSON can't be told apart by record"
         )
     return spec
 

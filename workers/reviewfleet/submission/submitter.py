@@ -128,15 +128,14 @@ class Submitter:
         own = (record for record in records if isinstance(record, Record))
         index = batch_index(spec, own if options.catalogue is None else options.catalogue)
         batch, earlier = replace(batch, index=index.model_dump_json() if index.records else ""), None
-        if spec.models:
-            looks_back = (spec.is_packed or batch.budget) and not options.fresh
-            packing = options.packing or plan_packing(
-                spec, records, profile, store=self.store if looks_back else None
-            )
-            if batch.budget:
-                check_one_call(batch.budget, spec, records, packing, profile)
-            self.store.packs.forget(packing.doubtful)
-            batch = replace(batch, packs=packing.packs, twins=packing.twins)
+        looks_back = (spec.is_packed or batch.budget) and not options.fresh
+        packing = options.packing or plan_packing(
+            spec, records, profile, store=self.store if looks_back else None
+        )
+        if batch.budget and spec.models:
+            check_one_call(batch.budget, spec, records, packing, profile)
+        self.store.reviews.forget(packing.doubtful)
+        batch = replace(batch, units=list(packing.shared_units()))
         if options.resumable:
             batch, earlier = self._pick_up(batch, records)
         if options.on_batch:

@@ -4,6 +4,7 @@ AutoGen's RoundRobinGroupChat would broadcast every reply to every agent, at sev
 CPU, and these agents read only what their role needs.
 """
 
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
@@ -12,6 +13,7 @@ from autogen_core import AgentId, BaseAgent, MessageContext
 
 from reviewfleet.agents.manifest import Agent
 from reviewfleet.agents.presets.route import Route
+from reviewfleet.agents.services import together
 from reviewfleet.agents.turn import TurnEnd
 
 _AGENT_TYPE = "reviewer"
@@ -42,6 +44,16 @@ class FixedOrder:
             if self._route.is_over:
                 return
             await self.give_turn(agent)
+
+    async def side_by_side(self, stages: Awaitable[None]) -> None:
+        """The detectors beside the pipeline's stages, then each filter, then the annotators."""
+        review = self._route.review
+        await together([*map(self.give_turn, review.manifest.with_role("detect")), stages])
+        for agent in review.manifest.with_role("filter"):
+            await self.give_turn(agent)
+        for each in review.slices.values():
+            each.candidates.remove_excluded()
+        await together(map(self.give_turn, review.manifest.with_role("annotate")))
 
     async def after_route(self, agent: Agent, because: str) -> None:
         """A turn outside the bound."""

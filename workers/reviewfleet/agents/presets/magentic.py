@@ -45,7 +45,7 @@ async def run(route: Route) -> None:
     task = [
         f"Have the team review this record, in at most {route.turns_left} turns. Every agent can see it already.",
         review.spec.instructions and f"The curator's instructions:\n{review.spec.instructions}",
-        prompts.show_record(review.record_json),
+        review.shown.text,
     ]
     await run_until_over(team, route, "\n\n".join(filter(None, task)))
 

@@ -7,7 +7,8 @@ from itertools import takewhile
 
 from reviewfleet.agents.guards import describe
 from reviewfleet.agents.manifest import Agent
-from reviewfleet.agents.roles import role_of
+from reviewfleet.agents.roles import ROLES
+from reviewfleet.agents.services import LEARNED
 from reviewfleet.agents.state import Instructions, Review
 from reviewfleet.agents.turn import Turn, TurnEnd
 from reviewfleet.models.calls import Completion, Prompt
@@ -73,7 +74,13 @@ class Route:
     async def take(self, agent: Agent, targets: Sequence[Agent] = ()) -> TurnEnd:
         self.turns_left -= 1
         instructions = self._instructions.pop(agent.name, None)
-        end = await Turn(role_of(self.review, agent), instructions, self.descriptions(targets)).take()
+        role = ROLES[agent.role](self.review, agent)
+        end = await Turn(role, instructions, self.descriptions(targets)).take()
+        # An answer with a note, such as a fallback's, is not the one that was asked for.
+        if role.learned and agent.name not in self.review.noted:
+            await self.review.services.keep(f"{agent.name}/{LEARNED}", role.learned)
+            for each in self.review.slices.values():
+                each.answers |= role.learned.get(each.key, {})
         if end.terminate:
             self.review.trail.note(agent.name, "said TERMINATE")
             self.end()

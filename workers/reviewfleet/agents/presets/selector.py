@@ -64,7 +64,7 @@ def _prompt(route: Route) -> Prompt:
     said = [(name, quote(text)) for name, text in review.said()]
     paragraphs = [
         f"The team:\n{route.describe_team()}",
-        prompts.show_record(review.record_json),
+        review.shown.text,
         review.spec.instructions and f"The curator's instructions:\n{review.spec.instructions}",
         *(prompts.show_conversation(said) or ["Nobody has spoken yet."]),
         f"Turns left: {route.turns_left}. "

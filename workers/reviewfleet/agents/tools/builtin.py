@@ -24,8 +24,14 @@ class BuiltinTools:
         words: frozenset[str] = frozenset(),
         index: Index | None = None,
         withheld: Withheld | None = None,
+        *,
+        is_pack: bool = False,
     ) -> None:
-        """`record` is as models are shown it. The index has every field, so `withheld` applies to that."""
+        """`record` is as models are shown it, and for a pack holds each record under its name.
+
+        The index has every field, so `withheld` applies to that.
+        """
+        self._is_pack = is_pack
         self._withheld = withheld or Withheld(())
         self._index = index or Index()
         self._words = words
@@ -68,6 +74,7 @@ class BuiltinTools:
     def catalogue_values(self, path: str) -> dict[str, Any]:
         """How often the catalogue's records fill a field, and its usual values."""
         steps = resolve(self._record, path) or parse_path(path)
+        steps = steps[1:] if self._is_pack and steps[0] in self._record else steps
         described = self._index.fields.describe(steps)
         # One field of the index stands for several paths, such as those that differ in a number.
         field = self._index.fields.by_name.get(field_name(steps))

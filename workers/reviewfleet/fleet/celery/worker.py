@@ -1,22 +1,25 @@
-"""A Celery worker: its threads pool hands each job to the runner."""
+"""What makes a Celery worker a reviewfleet worker. Its threads pool hands each unit to the runner."""
 
 import logging
 import os
+import secrets
 import signal
+import sys
 import threading
 import warnings
 from contextlib import suppress
+from typing import Any
 
-from celery import signals
-from celery.exceptions import SecurityWarning
-from celery.utils.nodenames import default_nodename, host_format
+from celery import bootsteps, signals
+from celery.concurrency.thread import TaskPool
+from celery.exceptions import OperationalError, SecurityWarning
+from redis import RedisError
 
 from reviewfleet.checks import CHECKS, warm_up
-from reviewfleet.config import Config
-from reviewfleet.errors import ConfigError, JobError, SetupError, StoreError, StoreUnreachable
+from reviewfleet.config import load_config
+from reviewfleet.errors import ERROR_PREFIX, ConfigError, ReviewfleetError, SetupError, StoreUnreachable
 from reviewfleet.fleet import tracing
 from reviewfleet.fleet.celery import memory
-from reviewfleet.fleet.celery.app import build_app
 from reviewfleet.fleet.celery.spawned import SPAWNED_GRACE, has_work
 from reviewfleet.fleet.queues import open_store, worker_queue
 from reviewfleet.fleet.runner.heartbeat import Identity
@@ -24,78 +27,123 @@ from reviewfleet.fleet.runner.periodic import Periodic
 from reviewfleet.fleet.runner.runner import Runner
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.store import Store
-from reviewfleet.store.constants import TASK
+from reviewfleet.store.constants import FORMAT
 from reviewfleet.store.fitness import fitness_of
+from reviewfleet.store.migrations.fleet import refuse_older_workers
 from reviewfleet.store.profile import Profile
+from reviewfleet.store.queues import Due
 
 log = logging.getLogger(__name__)
 
+UNIT_TASK = "reviewfleet.unit"
 START_PATIENCE = 10.0
+REPLIES = 0.1  # Seconds between looks for jobs that a task waits for.
+ROUTINE = 6  # A priority. On Redis the lowest goes first, and RabbitMQ's queue has none.
+BAD_SETUP = 2  # The exit code.
+
+# Celery's objection to root is about pickle, which these workers never accept.
+os.environ.setdefault("C_FORCE_ROOT", "1")
+warnings.filterwarnings("ignore", category=SecurityWarning)
 
 
-def run_worker(
-    config: Config, *, concurrency: int, name: str | None = None, spawned_by: int | None = None
-) -> int:
-    """Serve jobs until told to stop; or if `spawned_by` a command, until it has gone and no work is left."""
-    memory.use_one_heap()
-    pool = ModelPool(config)
-    try:
-        built = pool.build_all()
-    except SetupError as error:
-        raise ConfigError(str(error)) from None
-    store, queue = _open_store_patiently(), worker_queue(config)
-    for problem in fitness_of(store.connection).problems if spawned_by is None else ():
-        log.warning("%s", problem)
-    for model in built:
-        store.breakers.shared.register(model.breaker)
-    name = host_format(default_nodename(name or f"worker-{os.getpid()}@%h"))  # As Celery and Flower know it.
-    runner = Runner(store, config, pool, Identity(name, queue, Profile.of(config), concurrency))
-    app = build_app(store.connection.address, queue)
-    app.conf.worker_send_task_events = spawned_by is None
+class Fleet(bootsteps.StartStopStep):  # type: ignore[misc]
+    """A bootstep, so that it is the same worker whichever command starts it. Tasks find it as `app.fleet`."""
 
-    def review(job_id: str) -> str:
-        return runner.run(job_id)
+    def __init__(self, worker: Any, spawned_by: int | None = None, **options: Any) -> None:
+        """If it is `spawned_by` a command, the worker leaves when that has gone and no work is left."""
+        super().__init__(worker, **options)
+        self.app, worker.app.fleet = worker.app, self
+        self.is_ready = threading.Event()
+        self._spawned_by = spawned_by
+        self._is_sending = True
+        self._replies = Periodic("replies", REPLIES, self._send_replies)
+        try:
+            self._set_up(worker)
+        except ReviewfleetError as error:
+            print(f"{ERROR_PREFIX}{error}", file=sys.stderr)
+            raise SystemExit(BAD_SETUP) from None
+        signals.worker_ready.connect(self._on_ready, weak=False)
+        signals.worker_shutting_down.connect(self._on_shutdown, weak=False)
+        signals.worker_shutdown.connect(self._on_end, weak=False)
 
-    def on_ready(**_: object) -> None:
+    def _set_up(self, worker: Any) -> None:
+        if not issubclass(worker.pool_cls, TaskPool):
+            raise ConfigError("reviewfleet's workers need Celery's threads pool; leave out --pool")
+        memory.use_one_heap()
+        self.config = config = load_config()
+        pool = ModelPool(config)
+        try:
+            built = pool.build_all()
+        except SetupError as error:
+            raise ConfigError(str(error)) from None
+        self.store = store = _open_store_patiently()
+        refuse_older_workers(store.connection)
+        for problem in fitness_of(store.connection).problems if self._spawned_by is None else ():
+            log.warning("%s", problem)
+        for model in built:
+            store.breakers.shared.register(model.breaker)
+        self.identity = Identity(
+            worker.hostname, worker_queue(config), Profile.of(config), worker.concurrency
+        )
+        self.runner = Runner(store, config, pool, self.identity, self._send)
+        _allow_open_files(4 * worker.concurrency + 256)
+        warm_up(list(CHECKS))
+
+    def _send(self, due: list[Due]) -> list[Due]:
+        for at, (unit_id, label, is_urgent) in enumerate(due):
+            try:
+                self.app.send_task(
+                    UNIT_TASK,
+                    [unit_id],
+                    task_id=f"{unit_id}~{secrets.token_hex(4)}",
+                    argsrepr=label,
+                    priority=0 if is_urgent else ROUTINE,
+                    headers={"format": FORMAT},
+                    ignore_result=True,
+                )
+            except (OperationalError, RedisError) as error:
+                if self._is_sending:
+                    log.warning("the broker takes no messages, so units run where they are chosen: %s", error)
+                self._is_sending = False
+                return due[at:]
+        self._is_sending = True
+        return []
+
+    def _send_replies(self) -> None:
+        for reply in self.store.awaited.replies():
+            self.app.signature(reply).apply_async()
+
+    def _on_ready(self, **_: object) -> None:
+        me = self.identity
         memory.start_collecting()
-        runner.start()
-        models = ", ".join(f"{name} = {model.label}" for name, model in config.models.items()) or "none"
-        log.info("%s is ready for %d reviews at once on %s; models: %s", name, concurrency, queue, models)
-        if spawned_by is not None:
-            Periodic("idle", 0.3, lambda: _exit_if_unneeded(store, queue, spawned_by)).start()
+        self.runner.start()
+        self.is_ready.set()
+        models = ", ".join(f"{name} = {model.label}" for name, model in self.config.models.items()) or "none"
+        log.info("%s is ready for %d reviews at once on %s; models: %s", me.name, me.slots, me.queue, models)
+        if self._spawned_by is None:
+            self._replies.start()
+        else:
+            Periodic("idle", 0.3, self._exit_if_unneeded).start()
 
-    def on_shutdown(**_: object) -> None:
-        runner.drain(config.grace if spawned_by is None else SPAWNED_GRACE)
-        if spawned_by is not None:
-            threading.Thread(target=_exit_when_idle, args=(runner,), daemon=True).start()
+    def _on_shutdown(self, **_: object) -> None:
+        self.runner.drain(self.config.grace if self._spawned_by is None else SPAWNED_GRACE)
+        if self._spawned_by is not None:
+            threading.Thread(target=self._exit_when_idle, daemon=True).start()
 
-    app.task(name=TASK, throws=(JobError, StoreError), shared=False)(review)
-    # Any receiver makes Celery leave logging alone.
-    signals.setup_logging.connect(lambda **_: None, weak=False)
-    signals.worker_ready.connect(on_ready, weak=False)
-    signals.worker_shutting_down.connect(on_shutdown, weak=False)
-    # Celery's objection to root is about pickle, which this worker never accepts.
-    os.environ.setdefault("C_FORCE_ROOT", "1")
-    warnings.filterwarnings("ignore", category=SecurityWarning)
-    warnings.filterwarnings(
-        "ignore", r"\s*In Celery 5.1"
-    )  # Its advice is about a setting that is chosen already.
-    _allow_open_files(4 * concurrency + 256)
-    warm_up(list(CHECKS))
-    worker = app.Worker(
-        hostname=name,
-        pool_cls="threads",
-        concurrency=concurrency,
-        quiet=True,
-        without_gossip=True,
-        without_mingle=True,
-        without_heartbeat=spawned_by is not None,
-    )
-    try:
-        worker.start()
-    finally:
-        runner.close()
-    return int(worker.exitcode or 0)
+    def _on_end(self, **_: object) -> None:
+        self._replies.stop()
+        self.runner.close()
+
+    def _exit_when_idle(self) -> None:
+        """Someone is waiting at a terminal, and Celery's own shutdown takes another second."""
+        self.runner.wait_until_idle(SPAWNED_GRACE)
+        self.runner.close()
+        tracing.flush()
+        os._exit(0)
+
+    def _exit_if_unneeded(self) -> None:
+        if os.getppid() != self._spawned_by and not has_work(self.store, self.identity.queue):
+            os.kill(os.getpid(), signal.SIGTERM)
 
 
 def _open_store_patiently() -> Store:
@@ -115,16 +163,3 @@ def _allow_open_files(wanted: int) -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         if 0 <= soft < wanted:
             resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard >= 0 else wanted, hard))
-
-
-def _exit_when_idle(runner: Runner) -> None:
-    """Someone is waiting at a terminal, and Celery's own shutdown takes another second."""
-    runner.wait_until_idle(SPAWNED_GRACE)
-    runner.close()
-    tracing.flush()
-    os._exit(0)
-
-
-def _exit_if_unneeded(store: Store, queue: str, parent: int) -> None:
-    if os.getppid() != parent and not has_work(store, queue):
-        os.kill(os.getpid(), signal.SIGTERM)

@@ -82,7 +82,7 @@ def _of_breakers(fleet: Snapshot) -> Iterator[Metric]:
 
 def _of_work(fleet: Snapshot) -> Iterator[Metric]:
     depths = GaugeMetricFamily(
-        "reviewfleet_queue_depth", "Jobs queued for a worker.", labels=["queue", "lane"]
+        "reviewfleet_queue_depth", "Units queued for a worker.", labels=["queue", "lane"]
     )
     for place, depth in fleet.depths.items():
         depths.add_metric(place, depth)

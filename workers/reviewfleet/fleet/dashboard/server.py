@@ -11,7 +11,7 @@ from tornado.web import RedirectHandler, url
 
 from reviewfleet.config import fleet_url, load_config
 from reviewfleet.errors import ConfigError
-from reviewfleet.fleet.celery.app import build_app
+from reviewfleet.fleet.celery.app import new_app, settings
 from reviewfleet.fleet.dashboard.access import Misdirected, NoFraming, is_misdirected, may_act
 from reviewfleet.fleet.dashboard.actions import CancelJob, ChangeBreaker, ShutDownWorker
 from reviewfleet.fleet.dashboard.hooks import ExtendedFlower
@@ -35,7 +35,8 @@ def run_flower(options: Any, on_ready: Callable[[str], None]) -> None:
     queue = FLEET_QUEUE if fleet_url() else worker_queue(load_config(None))
     store = open_store(may_be_down=True)  # That is when it is needed most, and its pages say so.
     try:
-        app = build_app(store.connection.address, queue)
+        app = new_app()
+        app.conf.update(settings(store.connection.address, queue))
         flower = _Dashboard(_routes(), capp=app, options=options, reader=Reader(store, queue))
         if may_act(options):
             flower.add_transform(NoFraming)

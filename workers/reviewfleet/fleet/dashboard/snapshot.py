@@ -6,10 +6,11 @@ from itertools import islice
 from reviewfleet.store import Store
 from reviewfleet.store.breakers import BreakerView
 from reviewfleet.store.census import Census
-from reviewfleet.store.constants import FLEET_QUEUE, LANE_SEPARATOR, lanes_of
+from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.fitness import Fitness, fitness_of
 from reviewfleet.store.views import BatchView
 
+LANES = ("urgent", "new")
 RECENT_BATCHES = 10  # Shown besides those that are unfinished.
 
 
@@ -54,24 +55,19 @@ class Snapshot:
 
 
 def take_snapshot(store: Store, census: Census, own_queue: str) -> Snapshot:
-    totals = store.registry.totals()
     recent = [
         each for each in islice(store.jobs.batches(), RECENT_BATCHES) if each.batch_id not in census.by_batch
     ]
-    queues = sorted(
-        {FLEET_QUEUE, own_queue}
-        | {key.partition(LANE_SEPARATOR)[0] for key in totals.queued}
-        | {batch.queue for batch in census.open_batches}
-    )
+    queues = sorted({FLEET_QUEUE, own_queue} | {batch.queue for batch in census.open_batches})
     return Snapshot(
         census=census,
         breakers=store.breakers.views(census),
         batches=[*census.open_batches, *recent],
-        counts=totals.counts,
+        counts=store.registry.totals(),
         depths={
-            (queue, name): totals.queued.get(lane, 0)
+            (queue, lane): depth
             for queue in queues
-            for name, lane in lanes_of(queue).items()
+            for lane, depth in zip(LANES, store.queues.depths(queue), strict=True)
         },
         workers={queue: sorted(store.registry.workers(queue)) for queue in queues},
         limited={queue: store.registry.limited_models(queue) for queue in queues},

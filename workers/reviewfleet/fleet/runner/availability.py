@@ -1,4 +1,4 @@
-"""Follows the breakers of a job's agents and of their models, and has the agents' guards marked."""
+"""Follows the breakers of a unit's agents and of their models, and has the agents' guards marked."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -10,14 +10,18 @@ from reviewfleet.agents.manifest import Agent
 from reviewfleet.agents.services import Mark, UnusableReply
 from reviewfleet.errors import Unavailable
 from reviewfleet.fleet.runner.team import Team
+from reviewfleet.records.digests import digest
+from reviewfleet.store.leases import Lease
 from teamgate.breakers import BreakerOpen, SharedBreakers
 
 
 class AgentAvailability(CircuitBreakerListener):
-    def __init__(self, team: Team, breakers: SharedBreakers, record_digest: str) -> None:
+    def __init__(self, team: Team, breakers: SharedBreakers, lease: Lease) -> None:
         self._team = team
         self._shared = breakers
-        self._record_digest = record_digest  # Tells one record's failures from another's.
+        self._source = digest(
+            *(held.text for held in lease.slices), length=12
+        )  # Tells units' failures apart.
         self._states: dict[str, str] = {}
         self._listening = ExitStack()
 
@@ -45,7 +49,7 @@ class AgentAvailability(CircuitBreakerListener):
             await asyncio.to_thread(self._team.introduce, agent)
         name = self._team.own_breaker(agent)
         try:
-            async with self._shared.calling(name, is_failure=_is_own_fault, source=self._record_digest):
+            async with self._shared.calling(name, is_failure=_is_own_fault, source=self._source):
                 yield
         except BreakerOpen as refusal:
             raise Unavailable(str(refusal), [refusal.name]) from None

@@ -1,4 +1,4 @@
-"""Stopping a running job without losing the calls that it has paid for."""
+"""Stopping a running unit without losing the calls that it has paid for."""
 
 import asyncio
 from collections.abc import Iterator
@@ -9,15 +9,14 @@ from reviewfleet.fleet.runner.deadline import Deadline
 from reviewfleet.fleet.runner.loop import review_loop
 from reviewfleet.models.sharing import Rank
 from reviewfleet.store.leases import Lease
-from reviewfleet.store.views import batch_of, origin_of
 
 
-class JobControl:
+class Control:
     def __init__(self, lease: Lease, deadline: float) -> None:
         self.lease = lease
-        self.rank = Rank(not lease.urgent, lease.started, batch_of(lease.job_id), lease.priority)
-        self.source = origin_of(lease.job_id)
-        self.can_halve = False
+        self.rank = Rank(not lease.urgent, lease.started, lease.batch_id, lease.priority)
+        self.source = lease.whole or lease.unit_id.rstrip("ab+")  # Parts and halves count as one.
+        self.can_halve = len(lease.slices) > 1
         self.deadline = Deadline(deadline)
         self.task: asyncio.Task[object] | None = None
         self.is_stopping = False
@@ -25,7 +24,7 @@ class JobControl:
         self._calls_in_flight = 0
 
     def stop(self, *, at_once: bool) -> None:
-        """From any thread: give the job up, now or when the calls already paid for have come back."""
+        """From any thread: give the unit up, now or when the calls already paid for have come back."""
         review_loop().call_soon_threadsafe(self._stop, at_once)
 
     def stop_if_asked(self) -> None:

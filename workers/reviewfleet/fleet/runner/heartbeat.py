@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from reviewfleet.fleet.runner.control import JobControl
+from reviewfleet.fleet.runner.control import Control
 from reviewfleet.models.caller import Caller
 from reviewfleet.store import Store
 from reviewfleet.store.presence import Presence
@@ -20,15 +20,15 @@ class Identity:
     queue: str
     profile: Profile
     slots: int
-    owned: bool = False  # Nobody else serves this queue, and its jobs end with this runner.
+    owned: bool = False  # Nobody else serves this queue, and its units end with this runner.
 
 
 class Heartbeat:
     def __init__(
-        self, store: Store, identity: Identity, lease: float, caller: Caller, jobs: Mapping[str, JobControl]
+        self, store: Store, identity: Identity, lease: float, caller: Caller, units: Mapping[str, Control]
     ) -> None:
         self.hand_back_at = math.inf
-        # A client's jobs end with it, so a broken connection must not be taken for its death.
+        # A client's units end with it, so a broken connection must not be taken for its death.
         self.presence = Presence(
             store.connection, identity.queue, identity.name, is_watched=not identity.owned
         )
@@ -36,7 +36,7 @@ class Heartbeat:
         self._lease = lease
         self._caller = caller
         self._identity = identity
-        self._jobs = jobs
+        self._units = units
         self._interrupts: str | None = None
         self._renew_at = 0.0
         self._announced_at = 0.0
@@ -47,18 +47,18 @@ class Heartbeat:
             self.stop_all()
         leases, lease = self._store.leases, self._lease
         interrupts = self.presence.beat()
-        self._make_room_for_urgent_jobs()
+        self._make_room_for_urgent_units()
         if interrupts == self._interrupts and time.monotonic() < self._renew_at:
             return
-        jobs = dict(self._jobs)
-        for token, state in leases.renew([job.lease for job in jobs.values()], lease).items():
-            jobs[token].stop(at_once=state == "lost")
+        units = dict(self._units)
+        for token, state in leases.renew([unit.lease for unit in units.values()], lease).items():
+            units[token].stop(at_once=state == "lost")
         self.announce()
         self._interrupts, self._renew_at = interrupts, time.monotonic() + lease / 5
 
     def stop_all(self) -> None:
-        for job in list(self._jobs.values()):
-            job.stop(at_once=True)
+        for unit in list(self._units.values()):
+            unit.stop(at_once=True)
 
     def announce(self, *, leaving: bool = False) -> None:
         me, caller = self._identity, self._caller
@@ -76,13 +76,13 @@ class Heartbeat:
             breakers=caller.model_breakers(),
         )
 
-    def _make_room_for_urgent_jobs(self) -> None:
+    def _make_room_for_urgent_units(self) -> None:
         """Under a tight rate limit every slot is full of waiting calls, and one might not free up for minutes."""
         before, self._urgent_waiting = self._urgent_waiting, 0
         if self._caller.limited_models():
-            self._urgent_waiting = self._store.leases.count_urgent(self._identity.queue)
-            others = [job for job in list(self._jobs.values()) if not job.lease.urgent]
-            for job in sorted(others, key=lambda job: job.rank, reverse=True)[
+            self._urgent_waiting = self._store.queues.depths(self._identity.queue).urgent
+            others = [unit for unit in list(self._units.values()) if not unit.lease.urgent]
+            for unit in sorted(others, key=lambda unit: unit.rank, reverse=True)[
                 : min(before, self._urgent_waiting)
             ]:
-                job.stop(at_once=False)
+                unit.stop(at_once=False)

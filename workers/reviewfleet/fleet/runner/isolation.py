@@ -1,6 +1,6 @@
 """Finding the record that kills workers, by halving.
 
-A job that was on two workers that died is a suspect. A few workers set their other jobs aside, and run suspects
+A unit that was on two workers that died is a suspect. A few workers set their other units aside, and run suspects
 together. Those that finish are cleared. If the worker dies, they are tried in groups of half the size.
 """
 
@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
-from reviewfleet.fleet.runner.control import JobControl
+from reviewfleet.fleet.runner.control import Control
 from reviewfleet.fleet.runner.heartbeat import Identity
 from reviewfleet.store import Store
 
@@ -25,11 +25,11 @@ class Trials:
         me: Identity,
         instance: str,
         lease: float,
-        jobs: Mapping[str, JobControl],
+        units: Mapping[str, Control],
         run: Callable[[str, int], str],
     ) -> None:
         self._store, self._me, self._instance, self._lease = store, me, instance, lease
-        self._jobs, self._run = jobs, run
+        self._units, self._run = units, run
         self._changed = threading.Condition()
         self._ordinary = 0  # Jobs that have been let in.
         self._is_closed = False
@@ -38,7 +38,7 @@ class Trials:
 
     @contextmanager
     def admitting(self) -> Iterator[bool]:
-        """Whether an ordinary job may be claimed now."""
+        """Whether an ordinary unit may be claimed now."""
         with self._changed:
             is_admitted = not self._is_closed
             self._ordinary += is_admitted
@@ -61,8 +61,8 @@ class Trials:
         self._served_from = time.monotonic()
 
     def hold_if_due(self) -> None:
-        leases, queue = self._store.leases, self._me.queue
-        if self._is_over or not leases.count_suspects(queue) or self._must_serve() or self._seat() is None:
+        queues, queue = self._store.queues, self._me.queue
+        if self._is_over or not queues.count_suspects(queue) or self._must_serve() or self._seat() is None:
             return
         try:
             self._clear_out()
@@ -75,7 +75,7 @@ class Trials:
             with self._changed:
                 self._is_closed, self._served_from = False, time.monotonic()
                 self._changed.notify_all()
-            leases.leave_trial_seat(queue, self._instance)
+            queues.leave_trial_seat(queue, self._instance)
 
     def _must_serve(self) -> bool:
         """A fleet's only worker takes turns, or one deadly record would stop everything."""
@@ -87,25 +87,25 @@ class Trials:
 
     def _seat(self, most: int = 0) -> list[str] | None:
         uptime = time.time() - self._me.profile.started
-        return self._store.leases.take_trial_seat(self._me.queue, self._instance, uptime, self._lease, most)
+        return self._store.queues.take_trial_seat(self._me.queue, self._instance, uptime, self._lease, most)
 
     def _clear_out(self) -> None:
-        """Ordinary jobs are handed back once their calls in flight are in the journal."""
+        """Ordinary units are handed back once their calls in flight are in the journal."""
         with self._changed:
             self._is_closed = True
         while True:
-            for job in list(self._jobs.values()):
-                job.stop(at_once=False)
+            for unit in list(self._units.values()):
+                unit.stop(at_once=False)
             with self._changed:
                 if self._changed.wait_for(lambda: not self._ordinary, self._lease / 10):
                     return
             self._seat()
 
     def _try(self, group: list[str]) -> None:
-        log.warning("running %d suspect jobs apart from the others, because their workers died", len(group))
+        log.warning("running %d suspect units apart from the others, because their workers died", len(group))
         with ThreadPoolExecutor(len(group)) as threads:
-            running = {threads.submit(self._run, job_id, len(group)): job_id for job_id in group}
+            running = {threads.submit(self._run, unit_id, len(group)): unit_id for unit_id in group}
             while wait(running, self._lease / 10).not_done:
                 self._seat()
-        for future, job_id in running.items():
-            log.info("suspect %s: %s", job_id, future.exception() or future.result())
+        for future, unit_id in running.items():
+            log.info("suspect %s: %s", unit_id, future.exception() or future.result())

@@ -13,20 +13,30 @@ class Periodic:
     def __init__(self, name: str, interval: float, chore: Callable[[], object]) -> None:
         self._interval = interval
         self._chore = chore
-        self._stopped = threading.Event()
+        self._is_stopped = False
+        self._hurried = threading.Event()
         self._thread = threading.Thread(target=self._repeat, name=f"reviewfleet-{name}", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
+    def hurry(self) -> None:
+        """Do it now, or as soon as the current round is over."""
+        self._hurried.set()
+
     def stop(self) -> None:
-        self._stopped.set()
+        self._is_stopped = True
+        self.hurry()
         if self._thread.is_alive() and self._thread is not threading.current_thread():
             self._thread.join(timeout=2)
 
     def _repeat(self) -> None:
         failing = False
-        while not self._stopped.wait(self._interval):
+        while True:
+            self._hurried.wait(self._interval)
+            self._hurried.clear()
+            if self._is_stopped:
+                return
             try:
                 self._chore()
                 failing = False

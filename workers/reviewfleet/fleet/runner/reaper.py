@@ -8,19 +8,19 @@ from reviewfleet.fleet.queues import OWN_QUEUES
 from reviewfleet.fleet.runner.heartbeat import Identity
 from reviewfleet.store import Store
 from reviewfleet.store.constants import (
+    FORMAT,
     ON_BREAKER,
     ON_BUDGET,
     ON_PAUSE,
     ON_RAISE,
-    ON_SUBMISSION,
     ON_WORKER,
     PAGE,
 )
+from reviewfleet.store.migrations.fleet import migrate
 from reviewfleet.store.views import BatchView
 
 log = logging.getLogger(__name__)
 
-SUBMISSION_LEASES = 30  # How long packs wait for the rest of their records.
 AUDIT = 5.0  # Seconds without progress, after which a batch's jobs are looked for.
 AUDITED = 5_000  # Jobs in that time. A larger batch is looked through less often.
 MOST_TOO_DEAR = 20  # Jobs that a budget can't pay for, after which no cheaper one is looked for.
@@ -36,11 +36,8 @@ class Reaper:
         self._last_seen: list[BatchView] = []
 
     def start(self) -> None:
-        for batch in self._store.jobs.open_batches(self._identity.queue):
-            if batch.unfinished < batch.total:  # Format 1 let each result expire by itself.
-                self._store.jobs.match_expiries(batch.batch_id)
         # This worker may have another URL, key or fallback than the one that jobs wait for. If not, they park again.
-        for reason in self._store.leases.waits():
+        for reason in self._store.queues.waits():
             if reason.startswith(f"{ON_BREAKER}model:") and not self._identity.owned:
                 self._wake_all(reason)
 
@@ -49,64 +46,59 @@ class Reaper:
             if not self._store.jobs.match_expiries():
                 return
 
-    def sweep(self) -> None:
-        reaped = self._store.leases.reap(self._config.lease)
+    def sweep(self, *, has_room: bool) -> None:
+        reaped = self._store.queues.reap(self._identity.queue, self._config.lease, has_room=has_room)
         if reaped.resent:
-            log.info("re-sent %d jobs whose worker or message was lost", reaped.resent)
-        for reason, waiting_for in self._store.leases.waits().items():
+            log.info("re-sent %d units whose worker or message was lost", reaped.resent)
+        for reason, waiting_for in self._store.queues.waits().items():
             self._wake_if_lifted(reason)
             if reason.startswith(ON_RAISE):
                 self._pause_if_spent(reason, waiting_for)
         self.match_expiries()
-        if not reaped.is_amnesty:
+        if not reaped.is_grace:
             cancel_abandoned(self._store)
         if time.monotonic() >= self._audit_at:
             self._audit_stalled_batches()
 
     def _audit_stalled_batches(self) -> None:
         """A job that Redis has evicted would keep its batch waiting for ever."""
-        leases, interval = self._store.leases, min(AUDIT, self._config.lease)
+        queues, interval = self._store.queues, min(AUDIT, self._config.lease)
         earlier, self._last_seen = self._last_seen, self._store.jobs.open_batches(self._identity.queue)
         self._audit_at = time.monotonic() + interval
+        migrate(self._store.connection, is_due=any(batch.format < FORMAT for batch in self._last_seen))
         for batch in self._last_seen:
             # One that grows may never stand still, and a paused one is waited for while it has running jobs.
             is_due = (batch in earlier or batch.growing) and (batch.running or not batch.paused)
-            is_mine = is_due and leases.claim_audit(batch.batch_id, interval * max(1, batch.total / AUDITED))
-            if is_mine and (gone := self._store.jobs.audit(batch)):
+            is_mine = is_due and queues.claim_audit(batch.batch_id, interval * max(1, batch.total / AUDITED))
+            if is_mine and (gone := self._store.jobs.audit(batch.batch_id)):
                 log.error(
                     "%d jobs of batch %s are gone from Redis; does it evict keys?", gone, batch.batch_id
                 )
 
     def _wake_if_lifted(self, reason: str) -> None:
-        leases, name = self._store.leases, reason.partition(":")[2]
+        queues, name = self._store.queues, reason.partition(":")[2]
         if reason.startswith(ON_BREAKER):
             return self._wake_for_breaker(reason, name)
         batch = self._store.jobs.batch(name)
         if batch and reason.startswith(ON_PAUSE) and not batch.paused:
-            leases.wake(reason, PAGE)  # Whoever resumed it stopped half-way.
-        elif batch and reason.startswith(ON_SUBMISSION):  # Its submitter stopped before it woke them.
-            is_over = (
-                batch.total >= batch.expected
-                or time.time() - batch.created > SUBMISSION_LEASES * self._config.lease
-            )
-            leases.wake(reason, PAGE if is_over else 0)
+            queues.wake(reason, PAGE)  # Whoever resumed it stopped half-way.
         elif batch and reason.startswith(ON_BUDGET) and not batch.running:
-            leases.wake(reason, 1)
+            queues.wake(reason, 1)
         elif batch and reason.startswith(ON_WORKER) and batch.queue == self._identity.queue:
-            leases.wake(reason, 0 if leases.is_unable(name, self._identity.profile.setup) else PAGE)
+            queues.wake(reason, 0 if queues.is_unable(name, self._identity.profile.setup) else PAGE)
 
     def _pause_if_spent(self, reason: str, why: str) -> None:
         """Jobs that are too dear for what is left wait, while the budget buys the others."""
         store, batch = self._store, self._store.jobs.batch(reason.partition(":")[2])
         if not batch or batch.paused:
             return
-        is_over = store.leases.count_parked(reason) >= MOST_TOO_DEAR or not store.deferred.is_busy(batch)
-        if is_over and store.leases.count_parked(reason):  # Unless the budget has just been raised.
+        is_over = store.queues.count_parked(reason) >= MOST_TOO_DEAR or not store.deferred.is_busy(batch)
+        if is_over and store.queues.count_parked(reason):  # Unless the budget has just been raised.
             store.jobs.pause(batch.batch_id, "budget", why)
 
     def _wake_all(self, reason: str) -> None:
-        for _ in range(0, self._store.leases.count_parked(reason), PAGE):
-            self._store.leases.wake(reason, PAGE)
+        for _ in range(0, self._store.queues.count_parked(reason), PAGE):
+            self._store.queues.wake(reason, PAGE)
 
     def _wake_for_breaker(self, reason: str, name: str) -> None:
         """Closing wakes every job. A due probe wakes one, since parked jobs make no calls."""
@@ -114,7 +106,7 @@ class Reaper:
         if circuit.state == "closed":
             self._wake_all(reason)
         elif circuit.probe_is_due(now) and self._store.breakers.claim_wake_up(name, self._config.lease / 5):
-            self._store.leases.wake(reason, 1)
+            self._store.queues.wake(reason, 1)
 
 
 def cancel_abandoned(store: Store) -> None:

@@ -1,52 +1,63 @@
-"""The job runner: claim a job, review it on the loop, store the outcome. One serves every kind of host."""
+"""The runner: claim a unit, review it on the loop, store how it ended. One serves every kind of host."""
 
+import json
 import logging
 import math
 import threading
 import time
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 
 from reviewfleet.agents.tools.registry import ToolRegistry
+from reviewfleet.catalogue.index import Index
 from reviewfleet.config import Config
 from reviewfleet.errors import JobError, ReviewError, SetupError, StoreError, StoreUnreachable
 from reviewfleet.fleet import tracing
-from reviewfleet.fleet.reuse import review_key
 from reviewfleet.fleet.runner.attempt import Resources, attempt
-from reviewfleet.fleet.runner.control import JobControl
+from reviewfleet.fleet.runner.control import Control
 from reviewfleet.fleet.runner.heartbeat import Heartbeat, Identity
-from reviewfleet.fleet.runner.indexes import Indexes
 from reviewfleet.fleet.runner.isolation import Trials
 from reviewfleet.fleet.runner.loop import run_on_loop
-from reviewfleet.fleet.runner.packs import Pack
-from reviewfleet.fleet.runner.parts import review_in_parts
 from reviewfleet.fleet.runner.periodic import Periodic
+from reviewfleet.fleet.runner.reading import Reading
 from reviewfleet.fleet.runner.reaper import Reaper
 from reviewfleet.fleet.runner.rounds.sender import RoundSender
 from reviewfleet.fleet.runner.spending import Spending
-from reviewfleet.fleet.runner.team import Team
+from reviewfleet.fleet.runner.team import Team, leave_to_others
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
+from reviewfleet.records.parts import split
 from reviewfleet.store import Store
-from reviewfleet.store.leases import Lease, Outcome, Postponement
-from reviewfleet.store.packs import PackOutcome
-from reviewfleet.store.views import JobStatus, batch_of, is_pack, is_part
+from reviewfleet.store.leases import Ending, Finished, Halved, Lease, Outcome, Postponed, Split
+from reviewfleet.store.queues import Due
 from teamgate.batching import Batcher
 
 log = logging.getLogger(__name__)
 
-HEARTBEAT = 0.2  # Seconds between looks for a cancellation.
-SWEEP = 0.5  # Seconds between looks for a dead worker.
+# Seconds between looks for new work, for a cancellation and for a dead worker.
+DISPATCH, HEARTBEAT, SWEEP = 0.05, 0.2, 0.5
 UNABLE_FOR = 3  # Leases for which a worker leaves a batch to others before it tries again.
-TAKEN_AWAY = "cancelled, or taken over by another worker"
+INDEXES_KEPT = 4
+_NO_INDEX = Index()
 
 
 class Runner:
-    def __init__(self, store: Store, config: Config, pool: ModelPool, identity: Identity) -> None:
+    def __init__(
+        self,
+        store: Store,
+        config: Config,
+        pool: ModelPool,
+        identity: Identity,
+        send: Callable[[list[Due]], list[Due]],
+    ) -> None:
+        """`send` has `run` called for each unit, on any worker of the queue. It returns those that it could not send."""
         self._store = store
         self._config = config
         self._pool = pool
         self._identity = identity
+        self._send = send
         breakers = store.breakers.with_settings(config.breakers)
         caller = Caller(
             pool, breakers, store.rates, store.breakers.refusals, max_wait=config.breakers.max_wait
@@ -62,16 +73,26 @@ class Runner:
             Spending(store),
         )
         self._team = lru_cache(maxsize=64)(lambda spec: Team(spec, store, pool, identity.profile))
-        self._indexes = Indexes(store)
-        self._jobs: dict[str, JobControl] = {}
+        self._index = lru_cache(INDEXES_KEPT)(
+            lambda batch_id: Index.model_validate_json(store.jobs.index(batch_id))
+        )
+        self._loading = threading.Lock()  # Or each of a new batch's first units would load its own index.
+        self._running: dict[str, Control] = {}
         self._idle = threading.Condition()
-        self._heartbeat = Heartbeat(store, identity, config.lease, caller, self._jobs)
+        self._unsent: deque[Due] = deque()
+        self._own_threads: list[threading.Thread] = []
+        self._has_fetched = False  # Since the reaper last looked.
+        self._heartbeat = Heartbeat(store, identity, config.lease, caller, self._running)
         self._reaper = Reaper(store, config, identity)
         self._instance = self._heartbeat.presence.instance
-        self._trials = Trials(store, identity, self._instance, config.lease, self._jobs, self._claim_and_run)
+        self._trials = Trials(
+            store, identity, self._instance, config.lease, self._running, self._claim_and_run
+        )
+        self._dispatcher = Periodic("dispatcher", DISPATCH, self._dispatch)
         self._chores = [
+            self._dispatcher,
             Periodic("heartbeat", min(HEARTBEAT, config.lease / 5), self._heartbeat.beat),
-            Periodic("reaper", min(SWEEP, config.lease / 10), self._reaper.sweep),
+            Periodic("reaper", min(SWEEP, config.lease / 10), self._sweep),
             Periodic("rounds", config.lease / 10, RoundSender(store, config, pool, identity).sweep),
             Periodic("isolation", config.lease / 10, self._trials.hold_if_due),
         ]
@@ -86,23 +107,24 @@ class Runner:
         for chore in self._chores:
             chore.start()
 
-    def run(self, job_id: str) -> str:
-        """Run the job if it is still to be run, and say what came of it. Raises JobError if it failed."""
+    def run(self, unit_id: str) -> str:
+        """Run the unit if it is still to be run, and say what came of it. Raises JobError if it failed."""
+        self._has_fetched = True
         with self._trials.admitting() as is_admitted:
             if is_admitted and not self._is_draining:
-                return self._claim_and_run(job_id)
-        self._store.leases.resend(job_id)
+                return self._claim_and_run(unit_id)
+        self._store.queues.resend(unit_id)
         self._trials.wait_for_end()  # Keeping the slot stops Celery from fetching more.
         return "handed back"
 
     def drain(self, grace: float) -> None:
-        """Take no more jobs, and hand back those that are still running after `grace` seconds."""
+        """Take no more units, and hand back those that are still running after `grace` seconds."""
         self._trials.stop()
         self._heartbeat.hand_back_at = min(self._heartbeat.hand_back_at, time.monotonic() + grace)
 
     def wait_until_idle(self, timeout: float) -> None:
         with self._idle:
-            self._idle.wait_for(lambda: not self._jobs, timeout)
+            self._idle.wait_for(lambda: not self._running, timeout)
 
     def close(self) -> None:
         self.drain(0)
@@ -122,10 +144,36 @@ class Runner:
     def _is_draining(self) -> bool:
         return self._heartbeat.hand_back_at < math.inf
 
-    def _claim_and_run(self, job_id: str, trial: int = 0) -> str:
-        leases, me = self._store.leases, self._identity
-        lease = leases.claim(
-            job_id,
+    def _dispatch(self) -> None:
+        """Units that can't be sent run here, so that accepted work finishes even when the broker is full."""
+        me = self._identity
+        if self._is_draining:
+            return
+        if due := self._store.queues.dispatch(me.queue, me.slots):
+            self._unsent += self._send(due)
+        self._own_threads = [each for each in self._own_threads if each.is_alive()]
+        while self._unsent and max(len(self._own_threads), len(self._running)) < me.slots:
+            thread = threading.Thread(
+                target=self._run_here, args=[self._unsent.popleft().unit_id], daemon=True
+            )
+            self._own_threads.append(thread)
+            thread.start()
+
+    def _run_here(self, unit_id: str) -> None:
+        try:
+            with suppress(JobError):  # It is stored with the job, for whoever waits on it.
+                self.run(unit_id)
+        except StoreError as error:
+            log.warning("unit %s will run again: %s", unit_id, error)
+
+    def _sweep(self) -> None:
+        has_room, self._has_fetched = self._has_fetched or len(self._running) < self._identity.slots, False
+        self._reaper.sweep(has_room=has_room)
+
+    def _claim_and_run(self, unit_id: str, trial: int = 0) -> str:
+        me = self._identity
+        lease = self._store.leases.claim(
+            unit_id,
             worker=me.name,
             queue=me.queue,
             lease=self._config.lease,
@@ -133,68 +181,74 @@ class Runner:
             instance=self._instance,
             setup=me.profile.setup,
         )
+        self._dispatcher.hurry()  # One message has left the window.
         if lease is None:
             return "nothing to claim"
-        job = self._jobs[lease.token] = JobControl(lease, self._config.deadline)
+        control = self._running[lease.token] = Control(lease, self._config.deadline)
         try:
-            outcome = tracing.run_attempt(self._store, lease, me.name, lambda: self._review(job))
-            return outcome if isinstance(outcome, str) else self._settle(lease, outcome)
+            return self._end(
+                lease, tracing.run_attempt(self._store, lease, me.name, lambda: self._review(control))
+            )
         finally:
             with self._idle:
-                del self._jobs[lease.token]
+                del self._running[lease.token]
                 self._idle.notify_all()
 
-    def _review(self, job: JobControl) -> Outcome | PackOutcome | Postponement | str:
-        """Text, if there is nothing left to store."""
-        lease, part_size = job.lease, job.lease.part_size or self._config.part_size
+    def _review(self, control: Control) -> Ending:
+        lease = control.lease
         try:
-            team, index = self._team(lease.spec), self._indexes.of(lease)
-            if team.spec.models:
-                lease.journal.update(self._store.leases.reuse(lease, review_key(team.scope, lease.record)))
-            pack = Pack(self._store, lease, team.scope) if is_pack(lease.job_id) else None
-            is_large = len(lease.record) > part_size and team.spec.manifest.output == "findings"
-            if lease.part_size or (is_large and not is_part(lease.job_id)):
-                return review_in_parts(self._store, lease, part_size, team.spec, index) or "split into parts"
+            team = self._team(lease.spec)
+            if divided := self._divide(lease, team):
+                return divided
+            with self._loading:
+                index = self._index(lease.batch_id) if lease.is_indexed else _NO_INDEX
+            reading = Reading(self._store, lease, team, index)
         except ReviewError as error:
-            return Outcome(JobStatus.FAILED, error=str(error), is_setup_fault=isinstance(error, SetupError))
+            outcomes = [Outcome(error=str(error))] * len(lease.slices)
+            return Finished(outcomes, error=str(error), is_setup_fault=isinstance(error, SetupError))
         except StoreError as error:
-            return Postponement(fault=str(error))
-        outcome = run_on_loop(attempt(job, team, index, self._resources, pack)).result()
-        goes_on = isinstance(outcome, Postponement) or (
-            isinstance(outcome, Outcome) and outcome.is_setup_fault
-        )
-        if team.spec.batch_api and not goes_on:
-            self._store.deferred.forget_answers(lease)
-        return outcome
+            return Postponed(fault=str(error))
+        return run_on_loop(attempt(control, team, reading, self._resources)).result()
 
-    def _settle(self, lease: Lease, outcome: Outcome | PackOutcome | Postponement) -> str:
-        if isinstance(outcome, PackOutcome):
-            findings = sum(each.outcome.findings for each in outcome.records)
-            is_stored = self._store.packs.finish(lease, outcome)
-            return f"done: {findings} findings in {len(outcome.records)} records" if is_stored else TAKEN_AWAY
-        if isinstance(outcome, Outcome) and outcome.is_setup_fault:
-            outcome = self._leave_to_others(batch_of(lease.job_id), outcome)
-        if isinstance(outcome, Postponement):
-            if not self._store.leases.release(lease, outcome):
-                return TAKEN_AWAY
-            return (
-                f"parked: {outcome.waiting_for}"
-                if outcome.reasons
-                else f"handed back {outcome.fault}".strip()
+    def _divide(self, lease: Lease, team: Team) -> Halved | Split | None:
+        """What becomes of a unit that can't be reviewed as it is."""
+        can_cut = team.spec.manifest.output == "findings" and not (lease.whole or lease.cut)
+        large = [
+            held
+            for held in lease.slices
+            if can_cut and (held.part_size or len(held.text) > self._config.part_size)
+        ]
+        if len(lease.slices) > 1 and (large or lease.strikes):
+            return Halved(
+                "one of its records is too large" if large else "its worker died while it ran alone"
             )
-        if not self._store.leases.finish(lease, outcome):
-            return TAKEN_AWAY
-        if is_pack(lease.job_id) and self._store.jobs.statuses([lease.job_id]) == [JobStatus.DONE]:
-            return f"halved: {outcome.error}"
-        if outcome.status == JobStatus.FAILED:
-            raise JobError(outcome.error)
-        return f"{'partial' if outcome.partial else 'done'}: {outcome.findings} findings"
+        if not large:
+            return None
+        size = large[0].part_size or self._config.part_size
+        return Split(size, list(split(json.loads(large[0].text), size)))
 
-    def _leave_to_others(self, batch_id: str, failure: Outcome) -> Outcome | Postponement:
-        """In a rolling change, another worker may have the model, tool or key that this one lacks."""
-        mine = self._identity.profile.setup
-        others = {profile.setup for profile in self._store.registry.profiles(self._identity.queue)} - {mine}
-        fate = self._store.leases.report_unable(
-            batch_id, failure.error, setup=mine, others=others, seconds=UNABLE_FOR * self._config.lease
-        )
-        return failure if fate == "fails" else Postponement()
+    def _end(self, lease: Lease, ending: Ending) -> str:
+        if isinstance(ending, Finished) and ending.is_setup_fault:
+            seconds = UNABLE_FOR * self._config.lease
+            if leave_to_others(self._store, self._identity, lease.batch_id, ending.error, seconds) != "fails":
+                ending = Postponed()
+        if not self._store.leases.end(lease, ending):
+            return "cancelled, or taken over by another worker"
+        if self._unsent or lease.has_budget or lease.whole or not isinstance(ending, Finished):
+            self._dispatcher.hurry()  # It may have queued others.
+        match ending:
+            case Postponed():
+                return (
+                    f"parked: {ending.waiting_for}"
+                    if ending.reasons
+                    else f"handed back {ending.fault}".strip()
+                )
+            case Halved():
+                return f"halved: {ending.why}"
+            case Split():
+                return f"split into {len(ending.parts)} parts"
+        if all(each.error for each in ending.outcomes):
+            raise JobError(ending.outcomes[0].error)
+        findings = sum(each.findings for each in ending.outcomes)
+        records = f" in {len(ending.outcomes)} records" if len(ending.outcomes) > 1 else ""
+        return f"{'partial' if any(each.partial for each in ending.outcomes) else 'done'}: {findings} findings{records}"

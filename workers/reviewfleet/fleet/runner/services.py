@@ -1,13 +1,13 @@
-"""The model calls and other steps of one job, each written to its journal."""
+"""The model calls and other steps of one unit, each written to its journal."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any
 
 from reviewfleet.agents.manifest import Agent
 from reviewfleet.agents.spec import Spec
 from reviewfleet.errors import StoreError
-from reviewfleet.fleet.runner.control import JobControl
-from reviewfleet.fleet.runner.spending import JobMeter, Spending
+from reviewfleet.fleet.runner.control import Control
+from reviewfleet.fleet.runner.spending import Spending, UnitMeter
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.calls import Completion, Prompt
 from reviewfleet.models.journal import Journal
@@ -19,30 +19,31 @@ from teamgate.batching import Batcher
 class JournalledServices:
     def __init__(
         self,
-        job: JobControl,
+        control: Control,
         spec: Spec,
+        steps: Mapping[str, str],
         caller: Caller,
         writer: Batcher[JournalEntry, LeaseState],
         spending: Spending,
     ) -> None:
-        judges = [agent.name for agent in spec.manifest.agents if agent.role in ("filter", "annotate")]
-        self.journal = Journal(job.lease.journal, self._write, judges=judges)
-        self._job = job
+        self.journal = Journal(steps, self._write)
+        self._control = control
+        self._can_replay = bool(steps)
         self._spec = spec
         self._caller = caller
         self._writer = writer
         self._unwritten: dict[str, Any] = {}
         self._spending = spending
-        self._meter = JobMeter(job, spending)
+        self._meter = UnitMeter(control, spending)
 
     def replay(self, step: str, prompt: Prompt) -> Completion | None:
-        stored = self.journal.recall(step, _wording(prompt)) if self._job.lease.journal else None
+        stored = self.journal.recall(step, _wording(prompt)) if self._can_replay else None
         return None if stored is None else Completion.model_validate(stored)
 
     async def complete(self, step: str, agent: Agent, prompt: Prompt) -> Completion:
         earlier = meter.set(self._meter)
         try:
-            completion = await self._caller.complete(self._spec.model_of(agent), prompt, self._job)
+            completion = await self._caller.complete(self._spec.model_of(agent), prompt, self._control)
         finally:
             meter.reset(earlier)
         while self._unwritten:
@@ -56,7 +57,7 @@ class JournalledServices:
 
     async def remember(self, step: str, make: Callable[[], Awaitable[Any]], about: object = None) -> Any:
         if (value := self.journal.recall(step, about)) is None:
-            with self._job.in_flight():
+            with self._control.in_flight():
                 value = await make()
             await self.journal.keep(step, about, value)
         return value
@@ -67,15 +68,22 @@ class JournalledServices:
     def remember_with_next_call(self, step: str, value: Any) -> None:
         self._unwritten[step] = value
 
+    def spoilt(self, turns: Iterable[str]) -> list[str]:
+        """The steps that a retry must take again, if these turns failed the unit."""
+        return self.journal.steps_of(turns)
+
     async def _write(self, step: str, value: str, is_call: bool) -> None:
-        job = self._job
+        control = self._control
         try:
-            with job.protected():  # A call is safe only once it is written down.
-                state = await self._writer.submit(JournalEntry(job.lease, step, value, is_call))
+            with control.protected():  # A call is safe only once it is written down.
+                state = await self._writer.submit(JournalEntry(control.lease, step, value, is_call))
         except StoreError as error:
-            job.is_stopping, job.fault = True, str(error)  # In a tool call the error itself goes no further.
+            control.is_stopping, control.fault = (
+                True,
+                str(error),
+            )  # In a tool call the error itself goes no further.
             raise
-        job.is_stopping |= state != "held"
+        control.is_stopping |= state != "held"
 
 
 def _wording(prompt: Prompt) -> list[str]:

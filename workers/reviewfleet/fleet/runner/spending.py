@@ -1,4 +1,4 @@
-"""Counts every direct request of a worker's jobs, and under a budget reserves its cost before it is sent."""
+"""Counts every direct request of a worker's units, and under a budget reserves its cost before it is sent."""
 
 import asyncio
 import itertools
@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 from reviewfleet.config import ModelConfig
 from reviewfleet.errors import CannotStart, OverBudget, StoreError
 from reviewfleet.fleet.budget import CallCost, billed_for, is_nearly_spent
-from reviewfleet.fleet.runner.control import JobControl
+from reviewfleet.fleet.runner.control import Control
 from reviewfleet.models.calls import Prompt
 from reviewfleet.models.metering import ReplyLimit, Request
 from reviewfleet.models.pricing import price_of
@@ -24,7 +24,7 @@ from reviewfleet.store.views import Usage, batch_of
 from teamgate.batching import Batcher
 
 POLL = 0.1  # Seconds between looks for room that another worker has made.
-LAST_WORD = 1.0  # Seconds for which a job that is being stopped waits for its charge to be written.
+LAST_WORD = 1.0  # Seconds for which a unit that is being stopped waits for its charge to be written.
 
 
 @dataclass
@@ -50,12 +50,12 @@ class Spending:
         return await self._writer.submit(entry)
 
     def charge(self, charge: Charge) -> asyncio.Task[Any]:
-        """It is written even if the job that asks is cancelled."""
+        """It is written even if the unit that asks is cancelled."""
 
         def done(task: asyncio.Task[Any]) -> None:
             self._charging.discard(task)
             if not (task.cancelled() or task.exception()) and (
-                queue := self.queues.get(batch_of(charge.job))
+                queue := self.queues.get(batch_of(charge.unit))
             ):
                 queue.charged.set()
 
@@ -73,17 +73,17 @@ class Spending:
         return self.store.accounts.post(numbered)
 
 
-class JobMeter:
-    def __init__(self, job: JobControl, spending: Spending) -> None:
-        self._job = job
+class UnitMeter:
+    def __init__(self, control: Control, spending: Spending) -> None:
+        self._control = control
         self._spending = spending
-        self._has_budget = job.lease.has_budget
+        self._has_budget = control.lease.has_budget
 
     @asynccontextmanager
     async def request(self, model: ModelConfig, prompt: Prompt, limit: ReplyLimit) -> AsyncIterator[Request]:
         quote = CallCost(prompt.most_tokens() if self._has_budget else 0, limit, partial(price_of, model))
         name = secrets.token_hex(8) if self._has_budget else ""
-        charge = Charge(self._job.lease.job_id, model.fingerprint, Usage(), name)
+        charge = Charge(self._control.lease.unit_id, model.fingerprint, Usage(), name)
         try:
             balance, room = await self._reserve(charge, quote) if name else (Balance(), 0)
         except asyncio.CancelledError:
@@ -101,13 +101,13 @@ class JobMeter:
                 await self._charge(replace(charge, usage=usage, reply_tokens=reply_tokens, density=density))
 
     async def _reserve(self, charge: Charge, quote: CallCost) -> tuple[Balance, int]:
-        """The jobs that started first go first, so that the budget buys finished reviews."""
-        queues, batch_id = self._spending.queues, batch_of(charge.job)
-        with self._job.held():
+        """The units that started first go first, so that the budget buys finished reviews."""
+        queues, batch_id = self._spending.queues, batch_of(charge.unit)
+        with self._control.held():
             if batch_id not in queues and (granted := await self._try(charge, quote)):
                 return granted
             queue = queues.setdefault(batch_id, _Queue())
-            async with queue.lock.turn(self._job.rank):
+            async with queue.lock.turn(self._control.rank):
                 while True:
                     queue.charged.clear()
                     if granted := await self._try(charge, quote):
@@ -117,18 +117,18 @@ class JobMeter:
                             await queue.charged.wait()
 
     async def _try(self, charge: Charge, quote: CallCost) -> tuple[Balance, int] | None:
-        job, spending = self._job, self._spending
-        job.stop_if_asked()
-        balance: Balance = await spending.post(Read(charge.job, charge.model))
+        control, spending = self._control, self._spending
+        control.stop_if_asked()
+        balance: Balance = await spending.post(Read(charge.unit, charge.model))
         if not (room := quote.room(balance)):
             why = quote.why_not(balance)
             if is_nearly_spent(balance):
-                await asyncio.to_thread(spending.store.jobs.pause, batch_of(charge.job), "budget", why)
+                await asyncio.to_thread(spending.store.jobs.pause, batch_of(charge.unit), "budget", why)
             raise OverBudget(why)
         amounts = quote.at_most(balance, room)
-        result = await spending.post(Reserve(charge.job, job.lease.token, charge.request, *amounts))
+        result = await spending.post(Reserve(charge.unit, control.lease.token, charge.request, *amounts))
         if result == "stopped":
-            job.is_stopping = True
+            control.is_stopping = True
             raise CannotStart
         return (balance, room) if result == "reserved" else None
 
@@ -137,7 +137,7 @@ class JobMeter:
         await asyncio.wait([written], timeout=LAST_WORD if task and task.cancelling() else None)
         if written.done() and not (task and task.cancelling()):
             try:
-                self._has_budget = bool(written.result())  # One may be set while the job runs.
+                self._has_budget = bool(written.result())  # One may be set while the unit runs.
             except StoreError as error:
-                self._job.is_stopping, self._job.fault = True, str(error)
+                self._control.is_stopping, self._control.fault = True, str(error)
                 raise

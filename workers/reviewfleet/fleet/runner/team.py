@@ -9,6 +9,7 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.tools.builtin import BUILTIN_TOOLS
 from reviewfleet.errors import SetupError, StoreError
 from reviewfleet.fleet.reuse import review_scope
+from reviewfleet.fleet.runner.heartbeat import Identity
 from reviewfleet.models.calls import breaker_name
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.store import Store
@@ -53,3 +54,10 @@ class Team:
 
     def _breakers_of(self, agent: Agent) -> list[str]:
         return [self.own_breaker(agent), *self.model_breakers[agent.name]]
+
+
+def leave_to_others(store: Store, me: Identity, batch_id: str, problem: str, seconds: float) -> str:
+    """In a rolling change, another worker may have the model, tool or key that this one lacks."""
+    mine = me.profile.setup
+    others = {profile.setup for profile in store.registry.profiles(me.queue)} - {mine}
+    return store.queues.report_unable(batch_id, problem, setup=mine, others=others, seconds=seconds)

@@ -10,11 +10,10 @@ from reviewfleet.fleet.tracing.provider import find_tracer, flush
 
 if TYPE_CHECKING:
     from reviewfleet.agents.trail import Trail
-    from reviewfleet.fleet.tracing.attempts import Ending
     from reviewfleet.fleet.tracing.submissions import Submission
     from reviewfleet.models.pool import ModelPool
     from reviewfleet.store import Store
-    from reviewfleet.store.leases import Lease
+    from reviewfleet.store.leases import Ending, Lease
 
 __all__ = ["continuing", "flush", "run_attempt", "start", "submitting", "watch"]
 

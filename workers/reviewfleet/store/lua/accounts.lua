@@ -32,13 +32,13 @@ local checked = {}  -- the batches whose reservations this script has looked thr
 function actions.reserve(entry, batch)
   local key = reserved_key(batch)
   if call('HEXISTS', key, entry.request) == 1 then return 'reserved' end
-  if not holds(entry.job, entry.token) or call('HEXISTS', batch_key(batch), 'paused') == 1 then return 'stopped' end
+  if not holds(entry.unit, entry.token) or call('HEXISTS', batch_key(batch), 'paused') == 1 then return 'stopped' end
   if not has_room(batch, entry) then
     if not checked[batch] then write_off_reservations(batch) end
     checked[batch] = true
     return 'full'
   end
-  local held = {job = entry.job, token = entry.token, tokens = entry.tokens, nanodollars = entry.nanodollars}
+  local held = {job = entry.unit, token = entry.token, tokens = entry.tokens, nanodollars = entry.nanodollars}
   call('HSET', key, entry.request, cjson.encode(held))
   add_count(key, 'tokens', entry.tokens)
   add_count(key, 'nanodollars', entry.nanodollars)
@@ -50,17 +50,15 @@ local function raise(key, name, value)
   if value > (tonumber(call('HGET', key, name)) or 0) then call('HSET', key, name, value) end
 end
 
--- A pack divides its usage among its records when it ends, so a later charge is divided here.
-local function share_if_ended(pack)
-  local status, reviewed = unpack(call('HMGET', job_key(pack), 'status', 'reviewing'))
-  local members = {}
-  for id in string.gmatch(not is_open(status) and reviewed or '', '%S+') do
-    if is_stored(id) then members[#members + 1] = id end
-  end
-  share_usage(pack, members)
+-- A unit of several jobs divides its usage when it ends, and knows then who was asked about.
+local function bill_jobs(id, amounts)
+  local listed = call('HGET', unit_key(id), 'jobs')
+  local jobs = words(listed or call('HGET', job_key(id), 'jobs') or id)
+  if #jobs == 1 or not listed then return share_usage(amounts, jobs) end
+  for at, name in ipairs(USAGE) do add_count(unit_key(id), name, amounts[at]) end
 end
 
--- No lease is needed: a call is billed whatever has become of its job. Each source numbers its charges.
+-- No lease is needed: a call is billed whatever has become of its unit. Each source numbers its charges.
 function actions.charge(entry, batch)
   local key, counted = batch_key(batch), 'charged:' .. entry.source
   if call('EXISTS', key) == 0 then return 0 end
@@ -68,13 +66,13 @@ function actions.charge(entry, batch)
   call('HSET', key, counted, entry.number)
   local is_written_off = entry.request ~= '' and not unreserve(batch, entry.request)
   if not is_written_off then add_unconfirmed(batch, entry.usage.unconfirmed_tokens, entry.usage.unconfirmed_nanodollars) end
-  local parent = parent_of(entry.job)
-  for _, owner in ipairs({key, 'rf:totals', job_key(entry.job), parent and job_key(parent)}) do
-    if owner == 'rf:totals' or call('EXISTS', owner) == 1 then
-      for _, name in ipairs(USAGE) do add_count(owner, name, entry.usage[name]) end
-    end
+  local amounts = {}
+  for at, name in ipairs(USAGE) do
+    amounts[at] = entry.usage[name]
+    add_count(key, name, amounts[at])
+    add_count('rf:totals', name, amounts[at])
   end
-  if is_pack(entry.job) then share_if_ended(entry.job) end
+  bill_jobs(entry.unit, amounts)
   local longest, density = lesson_names(entry.model)
   raise(key, longest, entry.reply_tokens)
   if entry.density > 1 then raise(key, density, entry.density) end
@@ -85,6 +83,6 @@ end
 local results = {}
 for at, text in ipairs(ARGV) do
   local entry = cjson.decode(text)
-  results[at] = actions[entry.action](entry, batch_of(entry.job))
+  results[at] = actions[entry.action](entry, batch_of(entry.unit))
 end
 return results

@@ -9,8 +9,8 @@ if owned == '1' then
   call('ZADD', 'rf:owners', NOW + lifetime, queue)
 else
   call('SET', 'rf:profile:' .. queue, profile, 'EX', retention)
-  call('SET', 'rf:profile:' .. queue .. ':' .. worker, profile, 'EX', math.ceil(lifetime) + 1)
 end
+call('SET', 'rf:profile:' .. queue .. ':' .. worker, profile, 'EX', math.ceil(lifetime) + 1)
 if answered == '1' then call('SET', 'rf:answered:' .. queue, NOW, 'EX', 3600) end
 if limited ~= '' then call('SET', 'rf:limited:' .. queue, limited, 'EX', 5) end
 for at = 9, #ARGV do

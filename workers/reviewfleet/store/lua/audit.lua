@@ -1,9 +1,11 @@
--- Look through a page of a batch for what a Redis that evicts keys has taken, and queue again what lost its place.
--- ARGV: batch, and the first number. Returns how many of these jobs are pending and running, and the same of their parts.
+-- Look through a page of a batch, and queue again what has lost its place: to a Redis that evicts keys, or to a
+-- submitter that stopped half-way. ARGV: batch, and the first number.
+-- Returns how many of these jobs are pending and running, and how many of their parts are left and running.
 local batch, first = ARGV[1], tonumber(ARGV[2])
+local counts = {pending = 0, running = 0, parts_left = 0, parts_running = 0}
 go_on_when_full()
 
--- A call for a batch interface can't be sent without its body. Its job asks again when the rounds have run out.
+-- A call for a batch interface can't be sent without its body. Its unit asks again when the rounds have run out.
 local calls, bodies = 'rf:calls:' .. batch, 'rf:bodies:' .. batch
 if first == 1 and call('HLEN', calls) ~= call('HLEN', bodies) then
   for _, name in ipairs(call('HKEYS', calls)) do
@@ -12,62 +14,47 @@ if first == 1 and call('HLEN', calls) ~= call('HLEN', bodies) then
 end
 
 local function will_be_woken(id, reasons)
-  for reason in string.gmatch(reasons, '%S+') do
+  for _, reason in ipairs(words(reasons)) do
     if not call('ZSCORE', 'rf:parked:' .. reason, id) or call('HEXISTS', 'rf:waits', reason) == 0 then return false end
   end
   if reasons == ON_PROVIDER .. batch then return call('HEXISTS', 'rf:deferred', batch) == 1 end
-  local may_give_up = string.find(reasons, ON_BREAKER, 1, true) == 1 and call('HEXISTS', job_key(id), 'waiting_since') == 1
+  local may_give_up = string.find(reasons, ON_BREAKER, 1, true) == 1 and call('HEXISTS', unit_key(id), 'waiting_since') == 1
   return not may_give_up or call('ZSCORE', 'rf:patience', id)
 end
 
 local function is_placed(id)
-  local status, reasons = unpack(call('HMGET', job_key(id), 'status', 'parked_on'))
-  if status == 'running' then return call('ZSCORE', 'rf:leases', id) end
+  local token, reasons, queue = unpack(call('HMGET', unit_key(id), 'token', 'parked_on', 'queue'))
+  if token then return call('ZSCORE', 'rf:leases', id) end
   if reasons then return will_be_woken(id, reasons) end
-  local lane = lane_of(id)
-  local sequence = lane and call('ZSCORE', 'rf:queued:' .. lane, id)
-  if sequence == UNSENT then
-    return call('ZSCORE', backlog_key(lane, batch), id) and call('ZSCORE', backlogs_key(lane), batch)
-  end
-  -- If the counter began again, no later message would show that this one is lost.
-  return sequence and tonumber(sequence) <= (tonumber(call('GET', 'rf:sequence')) or 0)
+  local sent_at = queue and call('ZSCORE', queued_key(queue), id)
+  if sent_at ~= UNSENT then return sent_at end
+  return call('ZSCORE', backlog_key(queue, batch), id) and call('ZSCORE', turns_key(queue), batch)
 end
 
+local is_mended = {}
 local function mend(id)
-  local pack, original, parts_sent = unpack(call('HMGET', job_key(id), 'pack', 'twin_of', 'parts_sent'))
-  local carrier = original or pack
-  if carrier and is_open(call('HGET', job_key(carrier), 'status')) then
-    add_to(carrier, original and 'twins' or 'members', id)  -- A pack that was made anew has forgotten it.
-    return mend(carrier)
+  if is_mended[id] then return end
+  is_mended[id] = true
+  local parts = wait_for_parts(id)
+  for _, part in ipairs(parts) do
+    mend(part)
+    counts.parts_left = counts.parts_left + 1
+    counts.parts_running = counts.parts_running + call('HEXISTS', unit_key(part), 'token')
   end
-  local parts_left = 0
-  for _, part in ipairs(parts_of(id)) do
-    if is_open(call('HGET', job_key(part), 'status')) then
-      parts_left = parts_left + 1
-      mend(part)
-    end
+  if #parts == 0 and not is_placed(id) then
+    give_up(id)
+    enqueue(id)
   end
-  if parts_sent then
-    call('HSET', job_key(id), 'parts_left', parts_left)  -- The merge names the parts that are gone.
-    if parts_left > 0 then return end
-  end
-  if is_placed(id) then return end
-  if call('HGET', job_key(id), 'status') == 'running' then set_status(id, 'pending') end
-  enqueue(id)
 end
 
-local jobs, parts = {pending = 0, running = 0}, {pending = 0, running = 0}
-local function count(counts, id)
-  local status = call('HGET', job_key(id), 'status')
-  if is_open(status) then counts[status] = counts[status] + 1 end
-end
-
-for number = first, math.min(first + PAGE - 1, tonumber(call('HGET', batch_key(batch), 'total')) or 0) do
-  local id = batch .. '-' .. number
-  if is_open(call('HGET', job_key(id), 'status')) then
+for number = first, is_served(batch) and math.min(first + PAGE - 1, call('HGET', batch_key(batch), 'total')) or 0 do
+  local job = batch .. '-' .. number
+  if is_open(call('HGET', job_key(job), 'status')) then
+    local id = join(job)
     mend(id)
-    count(jobs, id)
-    for _, part in ipairs(parts_of(id)) do count(parts, part) end
+    if call('HEXISTS', unit_key(id), 'token') == 0 then set_status({job}, 'pending') end
+    local status = call('HGET', job_key(job), 'status')
+    counts[status] = counts[status] + 1
   end
 end
-return {jobs.pending, jobs.running, parts.pending, parts.running}
+return {counts.pending, counts.running, counts.parts_left, counts.parts_running}

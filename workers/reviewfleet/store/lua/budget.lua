@@ -5,6 +5,6 @@ go_on_when_full()
 call('HDEL', key, 'max_tokens', 'max_cost')
 for name, value in pairs(cjson.decode(ARGV[2])) do call('HSET', key, name, value) end
 for _, id in ipairs(call('ZRANGE', 'rf:parked:' .. ON_RAISE .. ARGV[1], 0, -1)) do
-  if is_open(call('HGET', job_key(id), 'status')) then enqueue(id) end
+  if call('HEXISTS', unit_key(id), 'parked_on') == 1 then enqueue(id) end
 end
 return true

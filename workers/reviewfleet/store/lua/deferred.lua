@@ -13,7 +13,7 @@ if action == 'ask' then
   local id, token, name, fields, body = unpack(ARGV, 3)
   if not holds(id, token) then return false end
   tell_batch('deferred_at', NOW)
-  local answer = call('HGET', job_key(id), 'answer:' .. name)
+  local answer = call('HGET', journal_key(id), ROUND_ANSWER .. name)
   if answer then return answer end
   if call('HSETNX', calls, name, fields) == 1 then call('HSET', bodies, name, body) end
   for _, key in ipairs({calls, bodies, rounds}) do call('PERSIST', key) end
@@ -21,27 +21,19 @@ if action == 'ask' then
   return false
 end
 
-if action == 'forget_answers' then
-  local id, token = unpack(ARGV, 3)
-  for _, field in ipairs(holds(id, token) and call('HKEYS', job_key(id)) or {}) do
-    if string.find(field, 'answer:', 1, true) == 1 then call('HDEL', job_key(id), field) end
-  end
-  return true
-end
-
 if action == 'next_round' then
   local fields = call('HMGET', batch_key(batch), 'next_round', 'last_round_at', 'created', 'redis_run')
   return {fields[1] or 0, fields[2] or fields[3] or 0, fields[4] ~= redis_run() and 1 or 0}
 end
 
--- Wake a page of the jobs whose answers have come, and tidy up. Returns whether there may be more.
+-- Wake a page of the units whose answers have come, and tidy up. Returns whether there may be more.
 if action == 'wake' then
   local ids, handled = call('SRANDMEMBER', due, PAGE), 0
   for _, id in ipairs(ids) do
-    local job = call('HMGET', job_key(id), 'status', 'parked_on')
-    if job[1] ~= 'running' then  -- That one may be about to park, without having seen its answer.
+    local token, reasons = unpack(call('HMGET', unit_key(id), 'token', 'parked_on'))
+    if not token then  -- That one may be about to park, without having seen its answer.
       handled = handled + call('SREM', due, id)
-      if job[2] == ON_PROVIDER .. batch and not park_if_paused(id) then enqueue(id) end
+      if reasons == ON_PROVIDER .. batch and not park_if_paused(id) then enqueue(id) end
     end
   end
   if handled > 0 then tell_batch('deferred_at', NOW) end  -- The next round waits for them.
@@ -79,17 +71,20 @@ elseif action == 'keep' then  -- Pairs of a call and its new fields.
   for at = 5, #ARGV, 2 do
     if call('HEXISTS', calls, ARGV[at]) == 1 then call('HSET', calls, ARGV[at], ARGV[at + 1]) end
   end
-elseif action == 'settle' then  -- Pairs of a call and its answer. With no answer, its job asks afresh.
+elseif action == 'settle' then  -- Pairs of a call and its answer. With no answer, its unit asks afresh.
   for at = 5, #ARGV, 2 do
     local name, answer = ARGV[at], ARGV[at + 1]
     local fields = call('HGET', calls, name)
     local id = fields and cjson.decode(fields).job_id
     call('HDEL', calls, name)
     call('HDEL', bodies, name)
-    if id and call('EXISTS', job_key(id)) == 1 then
-      if answer ~= '' then call('HSET', job_key(id), 'answer:' .. name, answer) end
-      call('SADD', due, id)
+    local is_unfinished = id and call('EXISTS', unit_key(id)) == 1
+    local kept_for = id and call('TTL', job_key(id))  -- A unit that has ended may be retried.
+    if answer ~= '' and (is_unfinished or id and kept_for ~= -2) then
+      call('HSET', journal_key(id), ROUND_ANSWER .. name, answer)
+      if not is_unfinished and kept_for > 0 then call('EXPIRE', journal_key(id), kept_for) end
     end
+    if is_unfinished then call('SADD', due, id) end
   end
 end
 return true

@@ -5,11 +5,7 @@ for _, id in ipairs(ARGV) do
   if status then
     go_on_when_full()
     count = count + 1
-    if is_open(status) then
-      end_job(id, 'cancelled')
-      call('INCR', 'rf:interrupts')
-      status = 'cancelled'
-    end
+    if cancel(id, '') then status = 'cancelled' end
     count_result(id, -1)
     for _, part in ipairs(parts_of(id)) do call('UNLINK', job_key(part), journal_key(part)) end
     call('UNLINK', job_key(id), journal_key(id))

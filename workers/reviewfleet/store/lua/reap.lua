@@ -1,39 +1,38 @@
--- Re-send jobs whose worker or message was lost, and tidy up.
--- Returns how many jobs were re-sent, and whether workers are being given time to come back.
-local lease = tonumber(ARGV[1])
+-- Queue again the units whose worker or message was lost, and tidy up. ARGV: the lease, the caller's queue, and
+-- whether it has had a free slot lately. Returns how many, and whether workers are being given time to come back.
+local lease, queue, has_room = tonumber(ARGV[1]), ARGV[2], ARGV[3] == '1'
 go_on_when_full()
 local resent = 0
 
 local MAX_STRIKES = 3
-local RECONNECT = math.min(1.5, lease / 2)  -- the seconds that a worker has to mend a broken connection
+local RECONNECT = math.min(1.5, lease / 2)  -- The seconds that a worker has to mend a broken connection,
+local DELIVERY = math.min(2, 0.3 * lease)  -- and that a message has to reach a free slot.
 
 -- After Redis restarts, fails over or stalls, workers get one lease to renew theirs, and none lost is a strike.
 -- Reapers come ten times a lease, so a long gap means that nobody could reach Redis.
-local server = redis.pcall('INFO', 'server')
-local run_id = type(server) == 'string' and string.match(server, 'run_id:(%x+)') or ''
-local restart = call('HMGET', 'rf:restart', 'run_id', 'amnesty', 'reaped', 'reconnected_by')
-local amnesty, reconnected_by = tonumber(restart[2]) or 0, tonumber(restart[4]) or 0
+local run_id = redis_run()
+local restart = call('HMGET', 'rf:restart', 'run_id', 'grace_until', 'reaped', 'reconnected_by')
+local grace_until, reconnected_by = tonumber(restart[2]) or 0, tonumber(restart[4]) or 0
 if restart[1] and restart[1] ~= run_id then reconnected_by = NOW + lease end
-if restart[1] and (restart[1] ~= run_id or NOW - (restart[3] or NOW) > math.max(0.6 * lease, 0.5)) then amnesty = NOW + lease end
-call('HSET', 'rf:restart', 'run_id', run_id, 'amnesty', amnesty, 'reaped', NOW, 'reconnected_by', reconnected_by)
+if restart[1] and (restart[1] ~= run_id or NOW - (restart[3] or NOW) > math.max(0.6 * lease, 0.5)) then grace_until = NOW + lease end
+call('HSET', 'rf:restart', 'run_id', run_id, 'grace_until', grace_until, 'reaped', NOW, 'reconnected_by', reconnected_by)
 
 local function take_back(id, is_blamed)
-  local key = job_key(id)
+  local key, own_queue = unit_key(id), is_served(batch_of(id))
   call('ZREM', 'rf:leases', id)
-  if not is_stored(id) then return discard(id) end
-  if call('HGET', key, 'status') ~= 'running' then return end
+  if not own_queue or call('EXISTS', key) == 0 then return discard(id) end
+  if call('HEXISTS', key, 'token') == 0 then return end
   resent = resent + 1
   -- A client's process is only asleep, or its jobs would have been cancelled.
-  if is_blamed and not is_client_queue(call('HGET', batch_key(batch_of(id)), 'queue')) then
-    local trial, alone = unpack(call('HMGET', key, 'trial', 'alone'))
-    call('HINCRBY', key, 'lost', 1)
-    if (tonumber(trial) or 0) > 0 then call('HSET', key, 'company', math.ceil(trial / 2)) end
-    if alone == '1' and halve(id) then return end
-    if alone == '1' and call('HINCRBY', key, 'strikes', 1) >= MAX_STRIKES then
-      return end_job(id, 'failed', 'its worker died ' .. MAX_STRIKES .. ' times while running nothing but this record')
+  if is_blamed and not is_client_queue(own_queue) then
+    local trial = tonumber(call('HGET', key, 'trial'))
+    call('HINCRBY', key, 'deaths', 1)
+    if trial > 0 then call('HSET', key, 'trial_size', math.ceil(trial / 2)) end
+    if trial == 1 and call('HINCRBY', key, 'strikes', 1) >= MAX_STRIKES then
+      return fail_unit(id, 'its worker died ' .. MAX_STRIKES .. ' times while running nothing but this record')
     end
   end
-  set_status(id, 'pending')
+  give_up(id)
   enqueue(id)
 end
 
@@ -57,7 +56,7 @@ end
 local dead = NOW < reconnected_by and {} or dead_workers()
 if next(dead) then
   for _, id in ipairs(call('ZRANGE', 'rf:leases', 0, -1)) do
-    if dead[string.match(call('HGET', job_key(id), 'token') or '', '^[^.]*')] then take_back(id, true) end
+    if dead[string.match(call('HGET', unit_key(id), 'token') or '', '^[^.]*')] then take_back(id, true) end
   end
   local living = {}  -- A worker that was started again may have the same name.
   for _, who in ipairs(call('HVALS', 'rf:present')) do living[who] = true end
@@ -67,33 +66,22 @@ if next(dead) then
   end
 end
 
-local expired = NOW < amnesty and {} or call('ZRANGEBYSCORE', 'rf:leases', '-inf', NOW, 'WITHSCORES', 'LIMIT', 0, 4 * PAGE)
-for at = 1, #expired, 2 do take_back(expired[at], tonumber(expired[at + 1]) > amnesty) end
+local expired = NOW < grace_until and {} or call('ZRANGEBYSCORE', 'rf:leases', '-inf', NOW, 'WITHSCORES', 'LIMIT', 0, 4 * PAGE)
+for at = 1, #expired, 2 do take_back(expired[at], tonumber(expired[at + 1]) > grace_until) end
 
--- Lanes are first in, first out. A queued job older than the lane's oldest message has been
--- popped; if it is still unclaimed at the next look, its message is lost.
-if call('SET', 'rf:looked', 1, 'NX', 'PX', math.ceil(math.min(lease * 300, 2000))) then
-  local lanes = call('HGETALL', 'rf:lanes')
-  for at = 1, #lanes, 2 do
-    local lane, popped_before = lanes[at], lanes[at + 1]
-    if call('EXISTS', backlogs_key(lane)) == 1 then hungry[lane] = true end
-    for _, id in ipairs(call('ZRANGEBYSCORE', 'rf:queued:' .. lane, '-inf', '(' .. popped_before, 'LIMIT', 0, 10 * PAGE)) do
-      resent = resent + 1
-      if call('HGET', job_key(id), 'status') == 'pending' then enqueue(id) else unlist(id) end
-    end
-    if call('HEXISTS', 'rf:lanes', lane) == 1 then
-      local oldest = call('LINDEX', lane, -1)
-      local sequence = oldest and cjson.decode(oldest).headers.sequence or call('INCR', 'rf:sequence')
-      call('HSET', 'rf:lanes', lane, sequence)
-    end
+-- A message that this worker had room for, and nobody took, is lost. A busy fleet's messages are only waiting.
+if has_room then
+  for _, id in ipairs(call('ZRANGEBYSCORE', queued_key(queue), '-inf', NOW - DELIVERY, 'LIMIT', 0, PAGE)) do
+    resent = resent + 1
+    if call('HGET', unit_key(id), 'queue') == queue then enqueue(id) else leave_queue(id, queue) end
   end
 end
 
 for _, id in ipairs(call('ZRANGEBYSCORE', 'rf:patience', '-inf', NOW, 'LIMIT', 0, PAGE)) do
-  local job = call('HMGET', job_key(id), 'waiting_for', 'waiting_since')
+  local waiting_for, since = unpack(call('HMGET', unit_key(id), 'waiting_for', 'waiting_since'))
   call('ZREM', 'rf:patience', id)
-  if job[1] and job[2] and not park_if_paused(id) then
-    end_job(id, 'failed', string.format('gave up after waiting %.0f s: %s', NOW - job[2], job[1]))
+  if waiting_for and since and is_served(batch_of(id)) and not park_if_paused(id) then
+    fail_unit(id, string.format('gave up after waiting %.0f s: %s', NOW - since, waiting_for))
   end
 end
 
@@ -101,4 +89,4 @@ for _, batch in ipairs(call('ZRANGEBYSCORE', 'rf:expiries', '-inf', NOW, 'LIMIT'
   call('ZREM', 'rf:expiries', batch)
   call('ZREM', 'rf:batches', batch)
 end
-return {resent, NOW < amnesty and 1 or 0}
+return {resent, NOW < grace_until and 1 or 0}

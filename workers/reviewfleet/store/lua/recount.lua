@@ -7,20 +7,19 @@ for name, value in pairs(cjson.decode(ARGV[2])) do
 end
 go_on_when_full()
 
-local function correct(name, total, count)
+local function correct(name, count)
   local surplus = (tonumber(call('HGET', key, name)) or 0) - count
   if surplus ~= 0 then
     call('HSET', key, name, count)
-    call('HINCRBY', 'rf:totals', total, 0 - surplus)
+    call('HINCRBY', 'rf:totals', name, 0 - surplus)
   end
   return surplus
 end
 
 local pending, running = tonumber(ARGV[3]), tonumber(ARGV[4])
-local gone = correct('pending', 'pending', pending) + correct('running', 'running', running)
-correct('parts_pending', 'pending', ARGV[5])
-correct('parts_running', 'running', ARGV[6])
-correct('parked', 'parked', math.min(tonumber(call('HGET', key, 'parked')) or 0, pending + ARGV[5]))
+local gone = correct('pending', pending) + correct('running', running)
+call('HSET', key, 'parts_left', ARGV[5], 'parts_running', ARGV[6])
+correct('parked', math.min(tonumber(call('HGET', key, 'parked')) or 0, pending + ARGV[5]))
 if gone ~= 0 then
   call('HINCRBY', key, 'failed', gone)
   call('HINCRBY', 'rf:totals', 'failed', gone)

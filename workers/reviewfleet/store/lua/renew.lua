@@ -1,4 +1,4 @@
--- Extend leases. ARGV: lease, then id and token for each job. Returns id and news for jobs that have any.
+-- Extend leases. ARGV: lease, then id and token for each unit. Returns id and news for units that have any.
 go_on_when_full()
 local news = {}
 for at = 2, #ARGV, 2 do

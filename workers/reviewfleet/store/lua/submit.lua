@@ -1,6 +1,6 @@
 -- Add a page of jobs to a batch, creating the batch with its first page.
 -- ARGV: batch, its fields (JSON), spec, first number, whether they are urgent, the index, then for each job its
--- label, source, record and error, and its pack's or its twin's id if it has one.
+-- label, source, record and error, its unit if it shares one, and whether it is that unit's last.
 -- Returns false if the batch can't take them.
 local batch, fields, first, urgent = ARGV[1], cjson.decode(ARGV[2]), tonumber(ARGV[4]), ARGV[5]
 local GROWS_FOR = 86400  -- Its results can't expire while it grows.
@@ -34,39 +34,32 @@ call('HSETNX', 'rf:spec:' .. fields.spec, 'body', ARGV[3])
 if ARGV[6] ~= '' then call('SETNX', index_key(batch), ARGV[6]) end
 open_batch(batch, not before[1])
 
-local queue = call('HGET', key, 'queue')
-local has_rejections = call('HEXISTS', key, 'rejected') == 1
+local extras = {}
+if call('HEXISTS', key, 'rejected') == 1 then extras.has_rejections = 1 end
+if urgent == '1' then extras.urgent = 1 end
+if fields.growing or fields.expected == '1' then extras.trace = fields.trace end
+
 local pending, failed = 0, 0
-for at = 7, #ARGV, 5 do
-  local number = first + (at - 7) / 5
+for at = 7, #ARGV, 6 do
+  local number = first + (at - 7) / 6
   if number > total then
     total = number
-    local id, problem = batch .. '-' .. number, ARGV[at + 3]
-    call('HSET', job_key(id), 'format', FORMAT, 'created', NOW, 'label', ARGV[at], 'source', ARGV[at + 1])
-    if has_rejections then call('HSET', job_key(id), 'has_rejections', 1) end
+    local job, label, source, record, problem, unit, is_last = batch .. '-' .. number, unpack(ARGV, at, at + 5)
+    call('HSET', job_key(job), 'format', FORMAT, 'created', NOW, 'label', label, 'source', source)
+    for name, value in pairs(extras) do call('HSET', job_key(job), name, value) end
     if problem == '' then
       pending = pending + 1
-      call('HSET', job_key(id), 'status', 'pending', 'record', ARGV[at + 2])
-      if fields.growing then call('HSET', job_key(id), 'urgent', urgent) end
-      if fields.trace and (fields.growing or fields.expected == '1') then call('HSET', job_key(id), 'trace', fields.trace) end
-      local carrier = ARGV[at + 4]
-      if carrier == '' then
-        add_to_queue(id, ARGV[at], queue, urgent == '1')
-      elseif is_pack(carrier) then
-        local is_waiting = is_open(call('HGET', job_key(carrier), 'status'))
-        join_pack(id, carrier)
-        if not is_waiting then park(carrier, ON_SUBMISSION .. batch, 'its batch is still being submitted') end
-      else
-        call('HSET', job_key(id), 'twin_of', carrier)
-        add_to(carrier, 'twins', id)
-        enqueue(id)
-      end
+      call('HSET', job_key(job), 'status', 'pending', 'record', record)
+      if unit ~= '' then call('HSET', job_key(job), 'unit', unit) end
+      unit = join(job)
+      if is_last == '1' then enqueue(unit) end
     else
       failed = failed + 1
-      call('HSET', job_key(id), 'status', 'failed', 'error', problem, 'finished', NOW)
+      call('HSET', job_key(job), 'status', 'failed', 'error', problem, 'finished', NOW)
     end
   end
 end
+
 call('HSET', key, 'total', total)
 call('HINCRBY', 'rf:totals', 'pending', pending)
 call('HINCRBY', 'rf:totals', 'failed', failed)

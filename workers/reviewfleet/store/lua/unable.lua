@@ -1,5 +1,5 @@
--- Workers with one set-up can't serve a batch. Returns what becomes of the job that found this out:
--- it is left to 'others', or it 'fails', or it 'waits' in a batch that an earlier job has paused.
+-- Workers with one set-up can't serve a batch. Returns what becomes of the unit that found this out:
+-- it is left to 'others', or it 'fails', or it 'waits' in a batch that an earlier unit has paused.
 local batch, setup, seconds, problem = unpack(ARGV, 1, 4)
 local key, others = batch_key(batch), {unpack(ARGV, 5)}
 if call('EXISTS', key) == 0 or call('HEXISTS', key, 'finished') == 1 then return 'fails' end

@@ -1,13 +1,10 @@
--- Queue up to ARGV[2] of the jobs parked on ARGV[1]. Returns how many.
--- The longest parked go first, so a job whose own record makes a probe fail is not the next probe too.
+-- Queue up to ARGV[2] of the units parked on ARGV[1]. Returns how many.
+-- The longest parked go first, so a unit whose own record makes a probe fail is not the next probe too.
 go_on_when_full()
 local woken = 0
 for _, id in ipairs(parked_on(ARGV[1], PAGE)) do
   if woken == tonumber(ARGV[2]) then break end
-  if not is_stored(id) then
-    call('ZREM', 'rf:parked:' .. ARGV[1], id)
-    discard(id)
-  elseif not park_if_paused(id) then
+  if not park_if_paused(id) then
     woken = woken + 1
     enqueue(id)
   end

@@ -21,7 +21,7 @@ from reviewfleet.models.pool import ModelPool
 from reviewfleet.records.digests import digest
 from reviewfleet.store import Store
 from reviewfleet.store.deferred import Call, Round, SendersTurn, TurnLost
-from reviewfleet.store.views import UNFINISHED, Budget
+from reviewfleet.store.views import Budget
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +34,9 @@ SEARCH_FOR = 6  # A batch that the provider doesn't list for this long was never
 
 
 def wanted(store: Store, calls: Mapping[str, Call]) -> dict[str, Call]:
-    """The calls whose jobs are unfinished."""
-    statuses = store.jobs.statuses([call.job_id for call in calls.values()])
-    return {name: calls[name] for name, status in zip(calls, statuses, strict=True) if status in UNFINISHED}
+    """The calls whose units are unfinished."""
+    unfinished = store.deferred.unfinished({call.job_id for call in calls.values()})
+    return {name: call for name, call in calls.items() if call.job_id in unfinished}
 
 
 def find(sent: Round, model: Model) -> Awaitable[str | None]:

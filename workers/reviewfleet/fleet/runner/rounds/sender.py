@@ -9,6 +9,7 @@ from reviewfleet.config import Config
 from reviewfleet.errors import Fault, ModelError, SetupError
 from reviewfleet.fleet.runner.heartbeat import Identity
 from reviewfleet.fleet.runner.rounds.exchange import Exchange
+from reviewfleet.fleet.runner.team import leave_to_others
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.store import Store
 from reviewfleet.store.deferred import SendersTurn, TurnLost
@@ -45,7 +46,7 @@ class RoundSender:
                 if not (batch and batch.unfinished):
                     store.deferred.wake(batch_id)  # Its own worker may never come back to tidy up.
                 continue
-            if store.leases.is_unable(batch_id, self._identity.profile.setup):
+            if store.queues.is_unable(batch_id, self._identity.profile.setup):
                 continue
             state = batch and (batch.paused, not batch.unfinished)
             if batch_id not in self._schedules or self._schedules[batch_id].state != state:
@@ -70,13 +71,7 @@ class RoundSender:
             if isinstance(error, ModelError) and error.fault != Fault.SETUP:
                 turn.tell(f"{error} It will be tried again.")
                 return True
-            mine = self._identity.profile.setup
-            others = {profile.setup for profile in self._store.registry.profiles(self._identity.queue)} - {
-                mine
-            }
-            self._store.leases.report_unable(
-                turn.batch_id, str(error), setup=mine, others=others, seconds=UNABLE_FOR * self._lease
-            )
+            leave_to_others(self._store, self._identity, turn.batch_id, str(error), UNABLE_FOR * self._lease)
         except Exception:  # One batch's trouble must not hold up the others.
             log.exception("the rounds of batch %s could not be advanced", turn.batch_id)
         return True

@@ -54,33 +54,10 @@ local function close_batch(batch)
   end
 end
 
-local function set_status(id, status)
-  local key, batch = job_key(id), batch_of(id)
-  local before = call('HGET', key, 'status')
-  call('HSET', key, 'status', status)
-  if is_pack(id) then  -- It is not counted itself. Its records wait and run with it.
-    for _, member in ipairs(is_open(status) and open_among(id, 'members') or {}) do
-      if call('HGET', job_key(member), 'status') ~= status then set_status(member, status) end
-    end
-    return
-  end
-  if is_open(before) then call('HINCRBY', 'rf:totals', before, -1) end  -- finished jobs stay counted
-  call('HINCRBY', 'rf:totals', status, 1)
-  local parent = parent_of(id)
-  if parent then
-    call('HINCRBY', batch_key(batch), 'parts_' .. before, -1)
-    call('HINCRBY', batch_key(batch), 'parts_' .. status, 1)
-    if is_open(before) ~= is_open(status) then
-      call('HINCRBY', job_key(parent), 'parts_left', is_open(status) and 1 or -1)
-    end
-    return
-  end
-  call('HINCRBY', batch_key(batch), before, -1)
-  call('HINCRBY', batch_key(batch), status, 1)
-  if is_open(status) then
-    if not is_open(before) then open_batch(batch) end
-    return
-  end
-  local counts = call('HMGET', batch_key(batch), 'pending', 'running')
-  if (tonumber(counts[1]) or 0) + (tonumber(counts[2]) or 0) == 0 then close_batch(batch) end
+-- The first reason stands. Returns whether this one is it.
+local function pause(batch, cause, why)
+  if call('HSETNX', batch_key(batch), 'paused', why) == 0 then return false end
+  call('HSET', batch_key(batch), 'pause_cause', cause)
+  call('INCR', 'rf:interrupts')
+  return true
 end

@@ -1,0 +1,89 @@
+"""The stage that runs the model-free rules."""
+
+import asyncio
+from typing import Any
+
+from reviewfleet.agents.candidates import CHECKS_AUTHOR, Candidate
+from reviewfleet.agents.spec import Spec
+from reviewfleet.agents.unit import Slice, Unit
+from reviewfleet.agents.withheld import Withheld, is_shown
+from reviewfleet.catalogue.index import Index
+from reviewfleet.checks import OWN, rules_of
+from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.checks.rule import Context
+from reviewfleet.errors import ReviewError
+from reviewfleet.findings.finding import Finding
+from reviewfleet.records.paths import parse_path
+
+LARGE = 20_000  # Characters above which a slice's rules would hold up the other reviews on the loop.
+_INSTRUCTIONS = "instructions"  # The check that runs with every manifest.
+
+
+async def run(unit: Unit) -> None:
+    async with unit.processor():
+        for each in unit.open:
+            await asyncio.sleep(0)  # So that the loop goes on sending and receiving calls.
+            try:
+                is_large = each.size > LARGE
+                found = (
+                    await asyncio.to_thread(check, each, unit.index) if is_large else check(each, unit.index)
+                )
+            except ReviewError as error:  # A user's rule has raised.
+                each.error = str(error)
+                continue
+            if found or unit.spec.manifest.checks:
+                each.trail.add(
+                    "checks", CHECKS_AUTHOR, names=list(unit.spec.manifest.checks), findings=len(found)
+                )
+            each.candidates.add_checked(found)
+
+
+def check(of: Slice, index: Index) -> list[Candidate]:
+    record, spec, extent = of.record, of.spec, of.extent
+    house = spec.house_rules or HouseRules()
+    context = Context(index, spec.known_words, house.json_schema, spec.has_untyped_files)
+    found = [
+        (rule.check, finding)
+        for rule in house.choose([*spec.manifest.checks, _INSTRUCTIONS])
+        if extent == "record" or rule.reads_text == (extent == "part")
+        for finding in rule.find(record, context)
+        if house.allows(rule, finding.steps)
+    ]
+    listed = {check for check in spec.manifest.checks if check != "catalogue"}
+    withheld = spec.manifest.withheld if spec.models else Withheld(())
+
+    def is_unsent(check: str, finding: Finding) -> bool:
+        if check in (_INSTRUCTIONS, OWN) or withheld.covers(finding.steps):
+            return True
+        if check == "catalogue" and _may_quote_others(finding, withheld, index):
+            return True
+        cited = [parse_path(each.path) for each in finding.evidence if each.path]
+        return not all(is_shown(steps, record, of.shown) for steps in (finding.steps, *cited))
+
+    return [
+        Candidate(
+            finding,
+            CHECKS_AUTHOR,
+            is_wanted=check not in listed or check == _INSTRUCTIONS,
+            is_unsent=is_unsent(check, finding),
+            is_shared=True,
+        )
+        for check, finding in found
+    ]
+
+
+def orders_in(record: dict[str, Any], spec: Spec) -> list[Finding]:
+    """Where the record addresses the reviewer, unless the house rules say that it may."""
+    house = spec.house_rules or HouseRules()
+    return [
+        finding
+        for rule in rules_of(_INSTRUCTIONS)
+        for finding in rule.find(record, Context())
+        if house.allows(rule, finding.steps)
+    ]
+
+
+def _may_quote_others(finding: Finding, withheld: Withheld, index: Index) -> bool:
+    """Such a finding quotes its field's usual values, and calls other records by their titles."""
+    names_records = any(each.records for each in finding.evidence)
+    return withheld.may_cover(finding.steps) or (names_records and withheld.covers((index.fields.title,)))

@@ -1,0 +1,10 @@
+-- Note that a Celery task waits for a job. ARGV: the task's id, the job's, and the message that will answer it.
+-- Returns whether the task has been revoked meanwhile.
+local task, job, reply = unpack(ARGV)
+local key = 'rf:task:' .. task
+go_on_when_full()
+call('HSET', key, 'job', job, 'reply', reply)
+call('PERSIST', key)
+call('ZADD', 'rf:awaited', 0, task)
+if call('EXISTS', job_key(job)) == 1 then call('HSET', job_key(job), 'task', task) end
+return call('HEXISTS', key, 'revoked')

@@ -1,0 +1,121 @@
+"""The Celery app and its tasks. `celery -A reviewfleet.tasks worker` starts a worker."""
+
+import sys
+from functools import cache
+from typing import Any
+
+from celery import signals
+from celery.exceptions import Ignore, Reject
+from celery.worker import control
+from kombu.utils import json
+
+from reviewfleet.agents.assets import Assets
+from reviewfleet.config import load_config
+from reviewfleet.errors import ERROR_PREFIX, JobError, ReviewfleetError, StoreError, StoreUnreachable
+from reviewfleet.fleet.celery.app import new_app, settings
+from reviewfleet.fleet.celery.worker import BAD_SETUP, UNIT_TASK, Fleet
+from reviewfleet.fleet.queues import redis_url, worker_queue
+from reviewfleet.job import Job
+from reviewfleet.records.record import as_record
+from reviewfleet.store.address import RedisAddress
+from reviewfleet.store.profile import Profile
+from reviewfleet.submission.submitter import Options, Submitter
+
+ANSWERED_FOR = 86_400  # Seconds for which a second delivery of an answered task is recognised.
+
+app = new_app()
+app.steps["worker"].add(Fleet)
+
+
+@app.add_defaults
+def _settings() -> dict[str, Any]:
+    """Read when Celery first needs them, so that importing this module starts nothing."""
+    try:
+        config = load_config()
+        own = settings(RedisAddress.parse(redis_url()), worker_queue(config))
+        return own | {"result_expires": Profile.of(config).retention}
+    except ReviewfleetError as error:
+        print(f"{ERROR_PREFIX}{error}", file=sys.stderr)
+        raise SystemExit(BAD_SETUP) from None
+
+
+@app.task(name="reviewfleet.review", bind=True, throws=(ReviewfleetError,), shared=False)
+def review(
+    self: Any,
+    metadata: dict[str, Any] | str,
+    manifest_file: str | None = None,
+    team_preset: str | None = None,
+    instructions: str | None = None,
+    *,
+    model: str | None = None,
+    fresh: bool = False,
+) -> None:
+    """Review one record. The task's result is the list of findings.
+
+    It holds no slot while the review waits. When the job ends, `result` is sent under this task's id.
+    """
+    store, record = app.fleet.store, as_record(metadata)
+    app.fleet.is_ready.wait()
+    try:
+        if not store.awaited.job_of(self.request.id):
+            spec = _submitter().plan(
+                manifest_file, preset=team_preset, instructions=instructions, model=model
+            )
+            options = Options(record.label, fresh=bool(fresh), urgent=True, growing=True)
+            (job_id,) = _submitter().submit(spec, [record], options).job_ids
+            queue = app.fleet.identity.queue
+            reply = result.signature_from_request(self.request, [job_id], {}, queue, expires=None)
+            if store.awaited.add(self.request.id, job_id, json.dumps(reply)):
+                store.jobs.cancel([job_id], "its task was revoked")
+    except StoreUnreachable as error:
+        raise Reject(error, requeue=True) from None
+    raise Ignore
+
+
+@app.task(name="reviewfleet.result", bind=True, throws=(JobError,), shared=False)
+def result(self: Any, job_id: str) -> Any:
+    """The findings of a job that has ended. A task's result can't say that it is partial, so that is a failure."""
+    if app.AsyncResult(self.request.id).ready():
+        _answered(self.request.id)
+        raise Ignore
+    try:
+        job = Job(job_id, app.fleet.store)
+        findings, notes = job.wait_sync(0), job.notes if job.partial else []
+    except StoreError:
+        raise Ignore from None  # It is sent again.
+    if findings is None:  # Somebody has retried it.
+        raise Ignore
+    if notes:
+        raise JobError(f"Job {job_id} is only partly reviewed: {'; '.join(notes)}")
+    return findings
+
+
+@app.task(name=UNIT_TASK, ignore_result=True, throws=(JobError, StoreError), shared=False)
+def unit(unit_id: str) -> str:
+    """Review a unit, if it is still queued."""
+    return str(app.fleet.runner.run(unit_id))
+
+
+@control.control_command(variadic="task_id", signature="[id1 [id2 [... [idN]]]]")
+def revoke(state: Any, task_id: str | list[str], **options: Any) -> Any:
+    """Revoke tasks by id, and cancel their reviews."""
+    store = app.fleet.store
+    for each in [task_id] if isinstance(task_id, str) else task_id:
+        store.jobs.cancel([job_id] if (job_id := store.awaited.revoke(each)) else [], "its task was revoked")
+    return control.revoke(state, task_id)  # A thread can't be terminated, and need not be.
+
+
+@signals.task_success.connect(sender=result)
+@signals.task_failure.connect(sender=result)
+@signals.task_revoked.connect(sender=result)
+def _on_answer(request: Any = None, **_: object) -> None:
+    _answered((request or result.request).id)
+
+
+def _answered(task_id: str) -> None:
+    app.fleet.store.awaited.remove(task_id, ANSWERED_FOR)
+
+
+@cache
+def _submitter() -> Submitter:
+    return Submitter(app.fleet.store, app.fleet.identity.queue, Assets())
