@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewfleet.catalogue.packs import plan_packs
-from reviewfleet.catalogue.shared_text import SharedText
+from reviewfleet.catalogue.shared_text import SharedText, outlines
 from reviewfleet.records.paths import leaves, value_at
 from reviewfleet.records.record import Record
 
@@ -38,3 +38,18 @@ def test_siblings_go_together_and_shared_text_takes_room_once():
     }
     assert list(plan_packs(own, own, most=2, size=400)) == [[1, 3], [2, 0], [4]]
     assert list(plan_packs(own, own, most=9, size=100)) == [[1], [3], [2], [0], [4]]
+
+
+def test_an_outline_keeps_what_tells_a_record_from_its_siblings_wherever_it_stands():
+    def record(number):
+        filler = {f"extra_{at}": f"Note {at} of gauge {number}" for at in range(60)}
+        files = [{"url": "https://example.org/a.csv", "name": f"File {at}", "open": True} for at in range(9)]
+        notes = f"Gauge {number} stands in the valley. {PIECES[0] * 9} Data are in inches."
+        return {"licence": "CC0", "files": files, "notes": notes, **filler, "title": f"Gauge {number}"}
+
+    first = outlines({f"r{number}": record(number) for number in range(4)})["r0"]
+    assert first["title"] == "Gauge 0" and first["files"] == [{"name": f"File {at}"} for at in range(3)]
+    assert first["notes"].startswith("Gauge 0 stands") and first["notes"].endswith("… Data are in inches.")
+    assert (
+        "licence" not in first and "extra_59" not in first and "licence" in outlines({"r1": record(1)})["r1"]
+    )

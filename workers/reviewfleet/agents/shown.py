@@ -11,7 +11,7 @@ from reviewfleet.agents.candidates import limited
 from reviewfleet.agents.replies.reading import Unreadable
 from reviewfleet.agents.trail import Trail
 from reviewfleet.agents.unit import Slice
-from reviewfleet.catalogue.shared_text import SharedText, outline
+from reviewfleet.catalogue.shared_text import SharedText, outlines
 from reviewfleet.checks.english.slips import Verdict, judge
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Evidence
@@ -79,9 +79,7 @@ class NamedShown(Shown):
     @cached_property
     def _shared(self) -> SharedText:
         records = {name: each.shown for name, each in self.slices.items()}
-        return SharedText(
-            {name: outline(each) for name, each in records.items()} if self._outlined else records
-        )
+        return SharedText(outlines(records) if self._outlined else records)
 
     @cached_property
     def text(self) -> str:

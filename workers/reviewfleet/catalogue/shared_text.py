@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby, pairwise
 from typing import Any
 
+from reviewfleet.records.parts import DESCRIBES
 from reviewfleet.records.paths import Steps, leaves
 
 SHORTEST_SHARED = 40  # A name and its entry would cost more than they save.
-_OPENING, _CLOSING = 220, 160
+_OUTLINE, _OPENING, _CLOSING = 800, 110, 50  # Characters of a record, and of a long text.
+_FEW = 3
+_ADDRESS = re.compile(r"(?:[a-z][a-z0-9+.-]*+:[^\s:/]*+[:/]\S*+)?")
 _SENTENCE_END = re.compile(r"[.!?\n](?:(?<!\n)\s|\n)(?=\S)")
 
 
@@ -43,10 +46,41 @@ def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in pairwise(ends)]
 
 
-def outline(record: dict[str, Any]) -> dict[str, Any]:
-    """The record with its long texts cut to how they open and close, where they say what they are about."""
-    outlined: dict[str, Any] = _with_texts(record, _abridged)
-    return {key: value for key, value in outlined.items() if not isinstance(value, bool | None)}
+def outlines(records: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
+    """What says what each record is about, and so tells it from its siblings.
+
+    Long texts and lists are cut. Addresses and flags are left out, and so is what many of the records say alike.
+    """
+    uses = Counter(pair for record in records.values() for pair in record.items() if isinstance(pair[1], str))
+    common = {
+        pair
+        for pair, count in uses.items()
+        if count > _FEW and (count == len(records) or len(pair[1]) > _OPENING)
+    }
+    return {name: _leading_fields(record, common) for name, record in records.items()}
+
+
+def _leading_fields(record: dict[str, Any], common: set[tuple[str, str]]) -> dict[str, Any]:
+    """Those that describe it, and as many of the others as there is room for."""
+    fields, room = {}, _OUTLINE
+    for key, value in _outline(record).items():
+        is_common = isinstance(value, str) and (key, record[key]) in common
+        if DESCRIBES.search(key) or (room > 0 and not is_common):
+            fields[key] = value
+            room -= len(key) + len(str(value))
+    return fields
+
+
+def _outline(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _outline(each) for key, each in value.items() if _says_something(each)}
+    if isinstance(value, list):  # Only its end goes, so that positions stay true.
+        return [_outline(each) for each in value[: _FEW if value and isinstance(value[0], dict) else None]]
+    return _abridged(value) if isinstance(value, str) else value
+
+
+def _says_something(value: Any) -> bool:
+    return not (isinstance(value, bool | None) or (isinstance(value, str) and _ADDRESS.fullmatch(value)))
 
 
 def _abridged(text: str) -> str:

@@ -12,9 +12,7 @@ from reviewfleet.records.paths import Steps, format_path, leaves, value_at
 CONTEXT_KEY = "(context from the rest of the record; not under review)"
 CONTEXT_SHARE = 8  # The record's and the ancestors' context each take at most this fraction of a part.
 _SHORT = 300
-_DESCRIBES = re.compile(
-    r"titl|^@?name$|abstract|description|^nation|geogcover|universe|idno|identifier", re.I
-)
+DESCRIBES = re.compile(r"titl|^@?name$|abstract|description|^nation|geogcover|universe|idno|identifier", re.I)
 _LEAVES_SEARCHED = 400
 _BREAKS = ("\n", ". ", " ")
 
@@ -120,7 +118,7 @@ def _describe(record: dict[str, Any], room: int) -> dict[str, str]:
         for steps, value in islice(leaves(record), _LEAVES_SEARCHED)
         if isinstance(value, str)
         and value
-        and _DESCRIBES.search(_own_name(steps))
+        and DESCRIBES.search(_own_name(steps))
         and not any(isinstance(step, int) and step for step in steps)
     ]
     found.sort(key=lambda entry: "titl" not in _own_name(entry[0]).lower())
