@@ -10,14 +10,13 @@ from portals import Ckan
 pytestmark = pytest.mark.plain_processes
 
 WITHOUT_POSIX = """
-import os, signal, socket, sys
+import os, signal, sys
 import platformdirs  # It goes by sys.platform, and would take the POSIX way here.
 sys.modules |= dict.fromkeys(["fcntl", "resource", "pwd", "grp", "termios", "tty", "uvloop"])
 for module, names in {
     os: "getuid geteuid getgid getegid chown fchown fchmod fork register_at_fork killpg getpgid setsid uname"
     " listxattr getxattr setxattr removexattr O_NOFOLLOW O_DIRECTORY sched_getaffinity",
     signal: "SIGHUP SIGKILL SIGQUIT SIGPIPE SIGALRM SIGURG SIGUSR1 SIGUSR2 alarm setitimer pthread_sigmask",
-    socket: "AF_UNIX",
 }.items():
     for name in names.split():
         vars(module).pop(name, None)

@@ -143,8 +143,8 @@ async def test_signed_reasoning_goes_back_unchanged_after_a_replay_and_to_no_oth
     async def write(step, value, completion):
         stored[step] = value
 
-    await Journal({}, write, judges=()).keep("1", "prompt", await connect(provider).complete(prompt))
-    first = Completion.model_validate(Journal(stored, write, judges=()).recall("1", "prompt"))
+    await Journal({}, write).keep("1", "prompt", await connect(provider).complete(prompt))
+    first = Completion.model_validate(Journal(stored, write).recall("1", "prompt"))
     await connect(provider).complete(answered(prompt, first))  # As another worker would.
     assert server.requests[-1].body["messages"][-1 - len(first.tool_calls)].items() >= reply.items()
 
