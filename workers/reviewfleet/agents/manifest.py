@@ -16,7 +16,9 @@ from teamgate.documents import Document, DocumentError, Location, unknown
 
 log = logging.getLogger(__name__)
 
-RoleName = Literal["detect", "filter", "annotate"]
+Phase = Literal["detect", "filter", "annotate"]
+# When each role speaks. Its class is listed in `roles`.
+PHASES: dict[str, Phase] = {"detect": "detect", "filter": "filter", "annotate": "annotate"}
 Annotation = Literal["category", "severity"]
 MAX_AGENTS = 50
 MAX_PACK = 200
@@ -28,7 +30,7 @@ class Agent(BaseModel):
     name: str
     system_message: Annotated[str, StringConstraints(min_length=1)]
     description: str = ""
-    role: RoleName | None = None
+    role: str | None = None
     gives: tuple[Annotation, ...] = ()
     model: str = DEFAULT_MODEL
     tools: tuple[str, ...] = ()
@@ -46,8 +48,14 @@ class Agent(BaseModel):
 
     @field_validator("role", mode="before")
     @classmethod
-    def _none_is_no_role(cls, role: object) -> object:
+    def _known_role(cls, role: object) -> object:
+        if role not in (None, "none", *PHASES):
+            raise ValueError(unknown("role", role, PHASES))
         return None if role == "none" else role
+
+    @property
+    def phase(self) -> Phase | None:
+        return PHASES.get(self.role or "")
 
 
 class Manifest(BaseModel):
@@ -78,8 +86,8 @@ class Manifest(BaseModel):
     def withheld(self) -> Withheld:
         return withheld(self.exclusions.fields, tuple(agent.system_message for agent in self.agents))
 
-    def with_role(self, role: RoleName) -> list[Agent]:
-        return [agent for agent in self.agents if agent.role == role]
+    def in_phase(self, phase: Phase) -> list[Agent]:
+        return [agent for agent in self.agents if agent.phase == phase]
 
     def agent(self, name: str) -> Agent:
         return next(agent for agent in self.agents if agent.name == name)
@@ -110,7 +118,7 @@ def _read(document: Document) -> Manifest:
             raise document.error(("checks", index), unknown("check", check, CHECKS))
     if not agents and (not manifest.checks or manifest.output == "json"):
         raise document.error((), "no usable agent: each needs a name and a system_message")
-    can_find = manifest.checks or any(agent.role in ("detect", None) for agent in manifest.agents)
+    can_find = manifest.checks or any(agent.phase in ("detect", None) for agent in manifest.agents)
     if not can_find:
         raise document.error(
             (), "nothing in this team finds anything: add a check, or an agent with role: detect"

@@ -115,7 +115,7 @@ class Review:
 
     def can_do_without(self, agent: Agent) -> bool:
         """Never without the last agent that could find anything: that would be no review at all."""
-        searchers = {each.name for each in self.manifest.agents if each.role in ("detect", None)}
+        searchers = {each.name for each in self.manifest.agents if each.phase in ("detect", None)}
         return agent.name not in searchers or bool(searchers - self.skipped - {agent.name})
 
     def said(self) -> list[tuple[str, str]]:

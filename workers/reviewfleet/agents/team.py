@@ -36,12 +36,12 @@ async def run_team(unit: Unit, host: Host, stages: Awaitable[None]) -> None:
         talkers = [agent for agent in manifest.agents if agent.role is None]
         if manifest.output == "findings" and talkers and not review.was_searched:
             await take_final_answer(review, among=talkers)
-        for agent in (*manifest.with_role("filter"), *manifest.with_role("annotate")):
+        for agent in (*manifest.in_phase("filter"), *manifest.in_phase("annotate")):
             if review.has_unseen_findings(agent):
                 await order.after_route(agent, "it left findings for this agent to see")
         if manifest.output == "json":
             await take_final_answer(review, among=manifest.agents)
-    for each in review.slices.values() if manifest.with_role("filter") else ():
+    for each in review.slices.values() if manifest.in_phase("filter") else ():
         each.candidates.demote_excluded()
 
 
@@ -50,7 +50,7 @@ async def _make_up_for_absence(route: Route, order: FixedOrder) -> None:
     review = route.review
     absent = [agent for agent in route.waiting(route.agents) if agent.name in route.were_unavailable]
     for agent in absent:
-        if agent.role == "detect" or (agent.role is None and agent.name in route.passed_over):
+        if agent.phase == "detect" or (agent.role is None and agent.name in route.passed_over):
             await order.after_route(agent, "it was unavailable")
         elif agent.role is None:
             review.trail.gap(agent.name, f"{agent.name} was unavailable, and had no turn")
@@ -64,7 +64,7 @@ async def _make_up_for_absence(route: Route, order: FixedOrder) -> None:
 
 
 async def _account_for_detectors(review: Review, order: FixedOrder) -> None:
-    detectors = review.manifest.with_role("detect")
+    detectors = review.manifest.in_phase("detect")
     missed = [agent for agent in detectors if not review.has_had_turn(agent)]
     for agent in missed:
         if missed == detectors:

@@ -1,16 +1,19 @@
 """A unit is what is reviewed at once: a list of slices, each a record or a range of one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from reviewfleet.agents.candidates import Candidates
+from reviewfleet.agents.candidates import CHECKS_AUTHOR, Candidate, Candidates
 from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.trail import Trail
+from reviewfleet.agents.withheld import is_shown
 from reviewfleet.catalogue.index import Index
+from reviewfleet.findings.completing import completed
 from reviewfleet.findings.finding import Finding, OwnJson, ranked
+from reviewfleet.records.paths import parse_path
 
 # A large record's parts are read for their text. What needs the whole record is the rest, and is done last.
 Extent = Literal["record", "part", "rest"]
@@ -43,6 +46,20 @@ class Slice:
         authors = [agent.name for agent in manifest.agents]
         return Candidates(self.record, manifest.exclusions, authors, self.trail, lambda: self.shown)
 
+    def add(self, rule: str, findings: Iterable[Finding]) -> None:
+        """For a stage. Its findings are written as a user's rule writes them, and the filters then judge them."""
+        found = (replace(completed(each, self.record), rule=rule) for each in findings)
+        self.candidates.add_checked([self.candidate(each, is_wanted=True) for each in found])
+
+    def candidate(self, finding: Finding, *, is_wanted: bool, is_private: bool = False) -> Candidate:
+        """A finding that no agent made. No model is sent one that quotes a field which is withheld from them."""
+        quoted = [finding.steps, *(parse_path(each.path) for each in finding.evidence if each.path)]
+        is_withheld = bool(self.spec.models) and (
+            self.spec.manifest.withheld.covers(finding.steps)
+            or not all(is_shown(steps, self.record, self.shown) for steps in quoted)
+        )
+        return Candidate(finding, CHECKS_AUTHOR, is_wanted, is_private or is_withheld, is_shared=True)
+
     def findings(self) -> list[Finding]:
         """Its result, the most severe first."""
         self.candidates.remove_excluded()
@@ -61,3 +78,8 @@ class Unit:
     @property
     def open(self) -> list[Slice]:
         return [each for each in self.slices if not each.error]
+
+    @property
+    def records(self) -> list[Slice]:
+        """The open slices that are whole records. A stage that reads these meets each record once."""
+        return [each for each in self.open if each.extent != "part"]

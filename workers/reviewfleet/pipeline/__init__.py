@@ -1,6 +1,6 @@
 """The one pipeline. `check` runs it in its own process with no agents, and a worker runs all of it.
 
-A stage is an async function of a unit. It adds to each slice's `candidates`, or sets a slice's `error`.
+A stage is an async function of a unit. It calls `add` on a slice with what it finds there, or sets its `error`.
 """
 
 import asyncio

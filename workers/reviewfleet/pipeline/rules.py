@@ -6,14 +6,13 @@ from typing import Any
 from reviewfleet.agents.candidates import CHECKS_AUTHOR, Candidate
 from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.unit import Slice, Unit
-from reviewfleet.agents.withheld import Withheld, is_shown
+from reviewfleet.agents.withheld import Withheld
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import OWN, rules_of
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.checks.rule import Context
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
-from reviewfleet.records.paths import parse_path
 
 LARGE = 20_000  # Characters above which a slice's rules would hold up the other reviews on the loop.
 _INSTRUCTIONS = "instructions"  # The check that runs with every manifest.
@@ -49,25 +48,15 @@ def check(of: Slice, index: Index) -> list[Candidate]:
         for finding in rule.find(record, context)
         if house.allows(rule, finding.steps)
     ]
-    listed = {check for check in spec.manifest.checks if check != "catalogue"}
-    withheld = spec.manifest.withheld if spec.models else Withheld(())
+    listed = set(spec.manifest.checks) - {"catalogue", _INSTRUCTIONS}
 
-    def is_unsent(check: str, finding: Finding) -> bool:
-        if check in (_INSTRUCTIONS, OWN) or withheld.covers(finding.steps):
-            return True
-        if check == "catalogue" and _may_quote_others(finding, withheld, index):
-            return True
-        cited = [parse_path(each.path) for each in finding.evidence if each.path]
-        return not all(is_shown(steps, record, of.shown) for steps in (finding.steps, *cited))
+    def is_private(check: str, finding: Finding) -> bool:
+        if check == "catalogue" and spec.models:
+            return _may_quote_others(finding, spec.manifest.withheld, index)
+        return check in (_INSTRUCTIONS, OWN)
 
     return [
-        Candidate(
-            finding,
-            CHECKS_AUTHOR,
-            is_wanted=check not in listed or check == _INSTRUCTIONS,
-            is_unsent=is_unsent(check, finding),
-            is_shared=True,
-        )
+        of.candidate(finding, is_wanted=check not in listed, is_private=is_private(check, finding))
         for check, finding in found
     ]
 

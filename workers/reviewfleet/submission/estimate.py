@@ -84,7 +84,7 @@ def opening_prompts(spec: Spec, records: Sequence[Record], part_size: int) -> It
     from teamgate.functions import as_tool
 
     slices = next(_units(spec, records, part_size))
-    for agent in (each for each in spec.manifest.agents if each.role in ("detect", None)):
+    for agent in (each for each in spec.manifest.agents if each.phase in ("detect", None)):
         user = UserMessage(content=_opening(spec, agent, slices), source="user")
         tools = [
             as_tool(getattr(BuiltinTools({}), name)).schema for name in agent.tools if name in BUILTIN_TOOLS
@@ -105,7 +105,7 @@ def _opening(spec: Spec, agent: Agent, slices: dict[str, Slice]) -> str:
     """An agent's task, less the findings that it is shown."""
     from reviewfleet.agents.roles import ROLES  # It loads AutoGen.
 
-    reads = agent.role in ("detect", None) or (agent.role == "filter" and not spec.is_packed)
+    reads = agent.phase in ("detect", None) or (agent.phase == "filter" and not spec.is_packed)
     shown = show(slices, outlined=bool(agent.reads)).text if reads else ""
     return "\n\n".join(filter(None, [*ROLES[agent.role].form(spec, agent), shown, spec.instructions]))
 
@@ -113,10 +113,10 @@ def _opening(spec: Spec, agent: Agent, slices: dict[str, Slice]) -> str:
 def _calls(spec: Spec, slices: dict[str, Slice], checked: int, found: int) -> Iterator[_Call]:
     turns = 0
     for agent in spec.manifest.agents:
-        is_reader = agent.role in ("detect", None)
-        judged = 0 if is_reader else found + (0 if spec.is_packed and agent.role == "annotate" else checked)
+        is_reader = agent.phase in ("detect", None)
+        judged = 0 if is_reader else found + (0 if spec.is_packed and agent.phase == "annotate" else checked)
         if is_reader or judged:
-            openings = found * OPENING if spec.is_packed and agent.role == "filter" else 0
+            openings = found * OPENING if spec.is_packed and agent.phase == "filter" else 0
             read = (
                 len(agent.system_message) + len(_opening(spec, agent, slices)) + openings + judged * CANDIDATE
             )

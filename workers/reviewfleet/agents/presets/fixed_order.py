@@ -48,12 +48,12 @@ class FixedOrder:
     async def side_by_side(self, stages: Awaitable[None]) -> None:
         """The detectors beside the pipeline's stages, then each filter, then the annotators."""
         review = self._route.review
-        await together([*map(self.give_turn, review.manifest.with_role("detect")), stages])
-        for agent in review.manifest.with_role("filter"):
+        await together([*map(self.give_turn, review.manifest.in_phase("detect")), stages])
+        for agent in review.manifest.in_phase("filter"):
             await self.give_turn(agent)
         for each in review.slices.values():
             each.candidates.remove_excluded()
-        await together(map(self.give_turn, review.manifest.with_role("annotate")))
+        await together(map(self.give_turn, review.manifest.in_phase("annotate")))
 
     async def after_route(self, agent: Agent, because: str) -> None:
         """A turn outside the bound."""

@@ -27,10 +27,10 @@ def stages(agents: tuple[Agent, ...]) -> list[list[Agent]]:
     """An agent with no role reads the conversation, so it runs alone, after the one listed before it."""
     ranks, rank = {}, 0
     for agent in agents:
-        ranks[agent.name] = rank = _RANKS.get(agent.role or "", rank)
+        ranks[agent.name] = rank = _RANKS.get(agent.phase or "", rank)
     found: list[list[Agent]] = []
     for agent in sorted(agents, key=lambda agent: ranks[agent.name]):
-        if found and agent.role in ("detect", "annotate") and found[-1][0].role == agent.role:
+        if found and agent.phase in ("detect", "annotate") and found[-1][0].phase == agent.phase:
             found[-1].append(agent)
         else:
             found.append([agent])

@@ -45,7 +45,7 @@ class Route:
             agent.role is None
             or (
                 not self.review.has_had_turn(agent)
-                if agent.role == "detect"
+                if agent.phase == "detect"
                 else self.review.has_unseen_findings(agent)
             )
             for agent in self.agents
@@ -103,7 +103,7 @@ class Route:
         if agent.name in self.unavailable:  # The mark is only a hint, and this is the rule.
             self.passed_over.add(agent.name)
             return self.fall_back(source, f"{agent.name} is unavailable", self.waiting(self.agents))
-        if agent.role in ("filter", "annotate") and not self.review.has_unseen_findings(agent):
+        if agent.phase in ("filter", "annotate") and not self.review.has_unseen_findings(agent):
             return self.fall_back(source, f"{agent.name} has nothing to judge", self.waiting(self.agents))
         return self.pass_control(source, agent, instructions)
 

@@ -25,7 +25,7 @@ class Annotate(Judge):
         if not self.gather(self._entries):
             return None
         manifest = self.review.manifest
-        annotators = {agent.name for agent in manifest.with_role("annotate")}
+        annotators = {agent.name for agent in manifest.in_phase("annotate")}
         unfiltered = any(group[0].entry.author in annotators for group in self.cases.values())
         exclusions = (
             manifest.exclusions.describe() if unfiltered and "severity" in _asked_of(self.agent) else ""
@@ -54,7 +54,7 @@ class Annotate(Judge):
         for owner, *_ in (case for number in missing for case in self.cases[number]):
             owner.trail.gap(name, f"{name} gave no answer for {len(missing)} of the findings")
         if new and (only := self._lone_record()):
-            filters = frozenset(agent.name for agent in self.review.manifest.with_role("filter"))
+            filters = frozenset(agent.name for agent in self.review.manifest.in_phase("filter"))
             only.candidates.add(name, only.candidates.verified(name, new), seen_by=filters | {name})
 
     def apply(self, case: Case, answer: Answer) -> None:

@@ -13,7 +13,7 @@ from reviewfleet.models.calls import Completion
 class Detect(Role):
     @staticmethod
     def form(spec: Spec, agent: Agent) -> list[str]:
-        exclusions = "" if spec.manifest.with_role("filter") else spec.manifest.exclusions.describe()
+        exclusions = "" if spec.manifest.in_phase("filter") else spec.manifest.exclusions.describe()
         of_packs = [prompts.SEVERAL, prompts.OUTLINED if agent.reads else ""] if spec.is_packed else []
         return [prompts.detect_form(agent.gives), *of_packs, exclusions]
 

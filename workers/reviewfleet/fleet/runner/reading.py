@@ -142,6 +142,6 @@ def _outcome(of: Slice, error: str) -> Outcome:
 
 def _was_read(of: Slice) -> bool:
     """Whether a detector that read all its text found something that stood, and so was not hushed."""
-    detectors = of.spec.manifest.with_role("detect")
+    detectors = of.spec.manifest.in_phase("detect")
     readers = {agent.name for agent in [each for each in detectors if not each.reads] or detectors}
     return any(readers & {each.author, *each.seconded_by} for each in of.candidates.entries())

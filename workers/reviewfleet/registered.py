@@ -1,1 +1,0 @@
-from reviewfleet.plugins import REGISTERED as REGISTERED
