@@ -50,7 +50,7 @@ class Run:
             is_served = self.store.jobs.standings([self.id])[self.id] is not None
             for _ in range(40):
                 self.step()
-            self.reaper.sweep(has_room=True)
+            self.reaper.sweep(is_idle=True)
             batch = self.store.jobs.batch(self.id) if is_served else self.store.jobs.salvage(self.id)
             return batch.finished and batch
 
@@ -116,7 +116,7 @@ def test_a_paused_batch_does_not_wait_for_a_running_job_that_is_gone(redis_serve
     run.store.jobs.pause(run.id, "user", "it was interrupted")
     gone = [job for lease in run.held for each in lease.slices for job in each.jobs]
     run.evict([f"rf:job:{job}" for job in gone])
-    until(lambda: run.reaper.sweep(has_room=True) or not run.store.jobs.batch(run.id).running, timeout=20)
+    until(lambda: run.reaper.sweep(is_idle=True) or not run.store.jobs.batch(run.id).running, timeout=20)
     assert run.store.jobs.batch(run.id).counts["failed"] == len(gone) >= 3
 
 

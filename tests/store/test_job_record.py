@@ -20,8 +20,8 @@ def store(redis_server):
     return Store(redis_server.url)
 
 
-def reap(store, has_room=True):
-    return store.queues.reap("q", 0.01, has_room=has_room).resent
+def reap(store, is_idle=True):
+    return store.queues.reap("q", 0.01, is_idle=is_idle).resent
 
 
 def test_a_duplicate_message_finds_nothing_to_claim(store):
@@ -49,13 +49,19 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(store):
     assert finish(store, fresh)
 
 
-def test_a_message_counts_as_lost_only_when_a_worker_had_room_for_it(store):
+def test_a_message_counts_as_lost_only_if_a_worker_is_idle_or_it_was_overtaken(store):
     _, job_ids = submit(store, 3)
     assert [due.unit_id for due in store.queues.dispatch("q", 0)] == job_ids[:2]
     assert not store.queues.dispatch("q", 0), "the window is full"
-    assert not any(reap(store, has_room=False) for _ in range(50))
+    assert not any(reap(store, is_idle=False) for _ in range(50))
     assert until(lambda: reap(store)) == 2
     assert [due.unit_id for due in store.queues.dispatch("q", 0)] == job_ids[:2]
+
+    assert claim(store, job_ids[1])
+    sent_at = store.connection.now()
+    until(lambda: store.connection.now() > sent_at + 0.01)
+    assert store.queues.dispatch("q", 0) and claim(store, job_ids[2])
+    assert reap(store, is_idle=False) == 1, "a later message has overtaken it"
 
 
 def test_urgent_units_go_first_and_started_ones_before_the_backlog(store):
@@ -153,7 +159,7 @@ def test_counts_stay_true_and_no_job_is_stranded_whatever_happens(store, redis_s
         lambda: store.jobs.retry([chance.choice(job_ids)]): 3,
         lambda: store.jobs.pause(batch.batch_id, "user", "test"): 0.5,
         lambda: store.jobs.resume(store.jobs.batch(batch.batch_id), "q", ""): 2,
-        lambda: reap(store, has_room=False): 1,
+        lambda: reap(store, is_idle=False): 1,
     }
     for move in chance.choices(list(moves), list(moves.values()), k=200):
         move()

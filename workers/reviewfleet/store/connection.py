@@ -1,6 +1,7 @@
 """A Redis connection that rides out restarts, and turns driver errors into ours."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from hashlib import sha1
@@ -25,6 +26,7 @@ Item = TypeVar("Item")
 
 PATIENCE = 60.0  # Seconds that a request waits for a Redis that has answered before.
 _SHARED = ("keys", "batches", "budgets", "jobs", "queues", "units")  # Each uses those before it.
+_DEFINED = re.compile(r"^local (?:function )?(\w+)", re.M)
 _PASSING = (redis.ConnectionError, redis.TimeoutError, ReadOnlyError)
 # It reads keys of two slots without declaring them, as every script does.
 _PROBE = """
@@ -117,8 +119,12 @@ def _is_passing(error: BaseException) -> bool:
 @cache
 def _load_script(name: str) -> tuple[str, str]:
     folder = files(__package__) / "lua"
-    shared = "".join((folder / "shared" / f"{part}.lua").read_text("utf-8") for part in _SHARED)
-    source = f"{LUA_HEADER}{shared}{(folder / f'{name}.lua').read_text('utf-8')}"
+    shared = "\n".join((folder / "shared" / f"{part}.lua").read_text("utf-8") for part in _SHARED)
+    source = (folder / f"{name}.lua").read_text("utf-8")
+    # Redis runs a script's definitions at every call, so each gets only those that it uses.
+    for block in reversed(re.split(r"\n\n(?=\S)", f"{LUA_HEADER}\n{shared}")):
+        if set(_DEFINED.findall(block)).intersection(re.findall(r"\w+", re.sub("--.*", "", source))):
+            source = f"{block}\n{source}"
     return source, sha1(source.encode(), usedforsecurity=False).hexdigest()
 
 

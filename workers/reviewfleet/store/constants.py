@@ -22,6 +22,6 @@ ON_PROVIDER = "provider:"
 ANSWERS = "pack:answers/2"  # What agents said of a packed record. It ends in its format.
 ROUND_ANSWER = "answer:"  # Before the name of a call: what a provider's batch interface gave for it.
 
-LUA_HEADER = "".join(
+LUA_HEADER = "\n".join(
     f"local {name} = {json.dumps(value)}\n" for name, value in list(globals().items()) if name.isupper()
 )

@@ -11,6 +11,7 @@ from typing import Any
 from reviewfleet.errors import StoreError, StoreUnreachable
 from reviewfleet.records.digests import digest
 from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.store.compression import expand
 from reviewfleet.store.connection import PATIENCE, Connection, pages_of, to_json
 from reviewfleet.store.constants import FORMAT, PAGE
 from reviewfleet.store.new_batch import VALUES, NewBatch, record_pages
@@ -123,7 +124,7 @@ class Jobs:
 
     def trail(self, job_id: str) -> list[dict[str, Any]]:
         stored = self._field(f"rf:job:{job_id}", "trail") or self._field(f"rf:unit:{job_id}", "trail")
-        trail: list[dict[str, Any]] = json.loads(stored or "[]")
+        trail: list[dict[str, Any]] = expand(stored or "[]")
         return trail
 
     def parts(self, job_id: str) -> Iterator[tuple[JobView, list[list[Any]]]]:

@@ -1,6 +1,5 @@
 """Units as the worker that holds them sees them. Every write is fenced by the token of its lease."""
 
-import json
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from reviewfleet.findings.finding import Result
 from reviewfleet.records.parts import Part
+from reviewfleet.store.compression import expand, squeeze
 from reviewfleet.store.connection import Connection, to_json
 from reviewfleet.store.results import result_fields
 from reviewfleet.store.views import JobStatus, batch_of
@@ -91,7 +91,7 @@ class Outcome:
 
     def fields(self) -> dict[str, str]:
         fields = {
-            "trail": ascii_json(self.trail),
+            "trail": squeeze(self.trail),
             "dropped": str(self.dropped or ""),
             "error": _storable(self.error),
         }
@@ -181,7 +181,7 @@ class Leases:
             whole=whole or "",
             cut=cut or "",
             strikes=int(strikes or 0),
-            trail=json.loads(trail or "[]"),
+            trail=expand(trail or "[]"),
             created=float(created),
             started=float(started),
             urgent=bool(urgent),
@@ -242,14 +242,14 @@ def _requests(lease: Lease, ending: Ending) -> Iterator[Sequence[Any]]:
                 waiting_for,
                 f"{max_wait:g}",
                 _storable(fault),
-                ascii_json(trail),
+                squeeze(trail),
             )
         case Halved(_, trail):
             middle = len(lease.slices) // 2
             halves = (lease.slices[:middle], lease.slices[middle:])
             yield (
                 "halve",
-                ascii_json(trail),
+                squeeze(trail),
                 *(" ".join(job for each in half for job in each.jobs) for half in halves),
             )
         case Split(size, parts):
@@ -263,7 +263,7 @@ def _requests(lease: Lease, ending: Ending) -> Iterator[Sequence[Any]]:
         case Finished(outcomes, trail, error, spoilt):
             pairs = list(zip(lease.slices, outcomes, strict=True))
             payers = " ".join(held.jobs[0] for held, outcome in pairs if outcome.was_asked)
-            how = (_storable(error), ascii_json(trail) if trail else "", payers, " ".join(spoilt))
+            how = (_storable(error), squeeze(trail) if trail else "", payers, " ".join(spoilt))
             yield "finish", *how, *chain.from_iterable(_entries(lease, *pair) for pair in pairs)
 
 
@@ -283,11 +283,6 @@ def _reused(earlier: str) -> dict[str, str]:
 
 def _pairs(flat: Sequence[str]) -> dict[str, str]:
     return dict(zip(flat[::2], flat[1::2], strict=True))
-
-
-def ascii_json(value: object) -> str:
-    """Escapes keep whatever a model wrote, lone surrogates included, storable."""
-    return json.dumps(value, separators=(",", ":"))
 
 
 def _storable(text: str) -> str:

@@ -37,8 +37,8 @@ class Queues:
     def resend(self, unit_id: str) -> None:
         self._connection.script("resend", unit_id, patience=0)
 
-    def reap(self, queue: str, lease: float, *, has_room: bool) -> Reaped:
-        resent, is_grace = self._connection.script("reap", lease, queue, int(has_room), patience=0)
+    def reap(self, queue: str, lease: float, *, is_idle: bool) -> Reaped:
+        resent, is_grace = self._connection.script("reap", lease, queue, int(is_idle), patience=0)
         return Reaped(resent, bool(is_grace))
 
     def depths(self, queue: str) -> Depths:

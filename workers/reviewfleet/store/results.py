@@ -24,7 +24,7 @@ def result_fields(result: Result) -> dict[str, str]:
     possible = [_compact(each, texts) for each in result if not each.sure]
     fields = {"result": sure, "possible": possible, "findings": len(sure)}
     fields |= {"texts": list(texts)} if texts else {}
-    return {name: to_json(value) for name, value in fields.items()}
+    return {name: to_json(value) for name, value in fields.items() if value or name != "possible"}
 
 
 def read_result(fields: Mapping[str, str]) -> Result | None:

@@ -80,15 +80,13 @@ def opening_prompts(spec: Spec, records: Sequence[Record], part_size: int) -> It
     # These take a while to import, and only a budget needs them.
     from autogen_core.models import SystemMessage, UserMessage
 
-    from reviewfleet.agents.tools.builtin import BUILTIN_TOOLS, BuiltinTools
-    from teamgate.functions import as_tool
+    from reviewfleet.agents.tools.builtin import BUILTIN_TOOLS
+    from reviewfleet.agents.tools.toolbox import builtin_schema
 
     slices = next(_units(spec, records, part_size))
     for agent in (each for each in spec.manifest.agents if each.phase in ("detect", None)):
         user = UserMessage(content=_opening(spec, agent, slices), source="user")
-        tools = [
-            as_tool(getattr(BuiltinTools({}), name)).schema for name in agent.tools if name in BUILTIN_TOOLS
-        ]
+        tools = [builtin_schema(name) for name in agent.tools if name in BUILTIN_TOOLS]
         schema = prompts.detect_schema(agent.gives) if agent.role else None
         yield spec.model_of(agent), Prompt([SystemMessage(content=agent.system_message), user], tools, schema)
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from autogen_core import CancellationToken, FunctionCall
@@ -11,7 +12,7 @@ from autogen_core.tools import StaticWorkbench, TextResultContent, ToolResult, T
 
 from reviewfleet.agents.manifest import Agent
 from reviewfleet.agents.state import Review
-from reviewfleet.agents.tools.builtin import BUILTIN_TOOLS
+from reviewfleet.agents.tools.builtin import BUILTIN_TOOLS, BuiltinTools
 from reviewfleet.agents.tools.registry import TRANSFER_PREFIX
 from reviewfleet.agents.trail import Step
 from reviewfleet.errors import ConfigError
@@ -35,7 +36,12 @@ class Transfer:
 class Toolbox(StaticWorkbench):
     def __init__(self, review: Review, agent: Agent, targets: Mapping[str, str]) -> None:
         servers = review.registry.servers
-        super().__init__([_tool(review, name) for name in review.tools_of(agent) if name not in servers])
+        names = review.tools_of(agent)
+        # Building a tool costs as much as a model call does, so a built-in one is built only when it is called.
+        self._builtin = [name for name in names if name in BUILTIN_TOOLS]
+        super().__init__(
+            [review.registry.tools[name] for name in names if name not in (*servers, *self._builtin)]
+        )
         self._served = {name: servers[name].schemas[name] for name in agent.tools if name in servers}
         self.transfer: Transfer | None = None
         self.denied: set[str] = set()
@@ -68,7 +74,8 @@ class Toolbox(StaticWorkbench):
             }
             for name, target in self._targets.items()
         ]
-        return [*await super().list_tools(), *self._served.values(), *([] if self.transfer else handoffs)]
+        own = [*map(builtin_schema, self._builtin), *await super().list_tools(), *self._served.values()]
+        return own if self.transfer else own + handoffs
 
     async def call_tool(
         self,
@@ -96,6 +103,8 @@ class Toolbox(StaticWorkbench):
         # Timed here rather than by the gate's workbench, so that a timeout is journalled like any result.
         seconds = self._review.registry.tool_timeout
         call = self._review.registry.servers[name].call_tool if name in self._served else super().call_tool
+        if name in self._builtin:
+            call = StaticWorkbench([as_tool(getattr(self._review.builtin_tools(), name), name)]).call_tool
         try:
             result = await asyncio.wait_for(call(name, arguments), seconds)
         except TimeoutError:
@@ -113,7 +122,6 @@ class Toolbox(StaticWorkbench):
         return f"{target.name} goes next.", False
 
 
-def _tool(review: Review, name: str) -> Any:
-    if name in BUILTIN_TOOLS:
-        return as_tool(getattr(review.builtin_tools(), name), name)
-    return review.registry.tools[name]
+@cache
+def builtin_schema(name: str) -> ToolSchema:
+    return as_tool(getattr(BuiltinTools({}), name), name).schema

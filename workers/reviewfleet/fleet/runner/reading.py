@@ -13,12 +13,15 @@ from reviewfleet.fleet.reuse import review_key
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.pipeline.parts import Reviewed, join_parts
 from reviewfleet.store import Store
+from reviewfleet.store.compression import ascii_json, expand, squeeze
 from reviewfleet.store.constants import ANSWERS
-from reviewfleet.store.leases import Finished, Lease, Outcome, ascii_json
+from reviewfleet.store.leases import Finished, Lease, Outcome
 from reviewfleet.store.reviews import MARK, PACKMATES, with_packmates
 from reviewfleet.store.views import JobStatus
 
 log = logging.getLogger("reviewfleet.trail")
+
+CALLS = "calls"  # The one step that is left of a finished review's journal. It holds the others.
 
 
 class Reading:
@@ -58,7 +61,10 @@ class Reading:
         hushed_by = self._hushed_by if spec.keeps_answers and not any(map(_was_read, slices)) else set()
         outcomes = []
         for each, result in zip(slices, results, strict=True):
-            journal, is_reusable = (steps if is_whole and each is slices[0] else {}), is_whole
+            journal, is_reusable = (
+                ({CALLS: squeeze(steps)} if steps and is_whole and each is slices[0] else {}),
+                is_whole,
+            )
             if spec.keeps_answers:
                 is_new = each.was_asked or PACKMATES not in each.answers
                 answers = with_packmates(each.answers, hushed_by) if is_new else each.answers
@@ -97,7 +103,8 @@ class Reading:
             each.answers = json.loads((steps or lease.journal).get(ANSWERS, "{}")) | own
             each.was_asked = bool(own) if keeps_answers else has_begun
         if not keeps_answers:
-            self.steps = remembered[0].steps | lease.journal
+            steps = remembered[0].steps | lease.journal
+            self.steps = expand(steps.get(CALLS, "{}")) | steps
         self._hushed_by.update(key[:MARK] for step in (keys.values(), *told) for key in step)
         return is_pure
 

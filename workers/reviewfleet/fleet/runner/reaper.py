@@ -46,8 +46,8 @@ class Reaper:
             if not self._store.jobs.match_expiries():
                 return
 
-    def sweep(self, *, has_room: bool) -> None:
-        reaped = self._store.queues.reap(self._identity.queue, self._config.lease, has_room=has_room)
+    def sweep(self, *, is_idle: bool) -> None:
+        reaped = self._store.queues.reap(self._identity.queue, self._config.lease, is_idle=is_idle)
         if reaped.resent:
             log.info("re-sent %d units whose worker or message was lost", reaped.resent)
         for reason, waiting_for in self._store.queues.waits().items():

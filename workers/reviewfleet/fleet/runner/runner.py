@@ -167,8 +167,9 @@ class Runner:
             log.warning("unit %s will run again: %s", unit_id, error)
 
     def _sweep(self) -> None:
-        has_room, self._has_fetched = self._has_fetched or len(self._running) < self._identity.slots, False
-        self._reaper.sweep(has_room=has_room)
+        is_idle = not self._has_fetched and len(self._running) < self._identity.slots
+        self._has_fetched = False
+        self._reaper.sweep(is_idle=is_idle)
 
     def _claim_and_run(self, unit_id: str, trial: int = 0) -> str:
         me = self._identity

@@ -46,38 +46,61 @@ function actions.reserve(entry, batch)
   return 'reserved'
 end
 
+-- What a batch and the fleet are charged is added up here, and written before a budget is looked at.
+local sums, highest = {}, {}
+
+local function write_sums()
+  for key, amounts in pairs(sums) do
+    for at, name in ipairs(USAGE) do add_count(key, name, amounts[at]) end
+  end
+  for key, values in pairs(highest) do
+    for name, value in pairs(values) do
+      if value > (tonumber(call('HGET', key, name)) or 0) then call('HSET', key, name, value) end
+    end
+  end
+  sums, highest = {}, {}
+end
+
+local function add_sums(key, amounts)
+  local sum = sums[key] or {}
+  for at, amount in ipairs(amounts) do sum[at] = (sum[at] or 0) + amount end
+  sums[key] = sum
+end
+
 local function raise(key, name, value)
-  if value > (tonumber(call('HGET', key, name)) or 0) then call('HSET', key, name, value) end
+  highest[key] = highest[key] or {}
+  highest[key][name] = math.max(highest[key][name] or 0, value)
 end
 
 -- A unit of several jobs divides its usage when it ends, and knows then who was asked about.
 local function bill_jobs(id, amounts)
   local listed = call('HGET', unit_key(id), 'jobs')
   local jobs = words(listed or call('HGET', job_key(id), 'jobs') or id)
-  if #jobs == 1 or not listed then return share_usage(amounts, jobs) end
-  for at, name in ipairs(USAGE) do add_count(unit_key(id), name, amounts[at]) end
+  if #jobs > 1 and listed then add_sums(unit_key(id), amounts) else share_usage(amounts, jobs) end
 end
 
 -- No lease is needed: a call is billed whatever has become of its unit. Each source numbers its charges.
 function actions.charge(entry, batch)
-  local key, counted = batch_key(batch), 'charged:' .. entry.source
-  if call('EXISTS', key) == 0 then return 0 end
-  if entry.number <= (tonumber(call('HGET', key, counted)) or 0) then return has_budget(batch) end
-  call('HSET', key, counted, entry.number)
+  local key, source = batch_key(batch), 'charged:' .. entry.source
+  local format, last, max_tokens, max_cost, finished = unpack(call('HMGET', key, 'format', source, 'max_tokens', 'max_cost', 'finished'))
+  local is_budgeted = (max_tokens or max_cost) and 1 or 0
+  if not format or entry.number <= math.max(last or 0, highest[key] and highest[key][source] or 0) then return is_budgeted end
+  raise(key, source, entry.number)
+
   local is_written_off = entry.request ~= '' and not unreserve(batch, entry.request)
   if not is_written_off then add_unconfirmed(batch, entry.usage.unconfirmed_tokens, entry.usage.unconfirmed_nanodollars) end
   local amounts = {}
-  for at, name in ipairs(USAGE) do
-    amounts[at] = entry.usage[name]
-    add_count(key, name, amounts[at])
-    add_count('rf:totals', name, amounts[at])
-  end
+  for at, name in ipairs(USAGE) do amounts[at] = entry.usage[name] end
+  add_sums(key, amounts)
+  add_sums('rf:totals', amounts)
   bill_jobs(entry.unit, amounts)
+
   local longest, density = lesson_names(entry.model)
   raise(key, longest, entry.reply_tokens)
   if entry.density > 1 then raise(key, density, entry.density) end
-  if call('HEXISTS', key, 'finished') == 0 then pause_if_over_budget(batch) end
-  return has_budget(batch)
+  if is_budgeted == 1 then write_sums() end
+  if is_budgeted == 1 and not finished then pause_if_over_budget(batch) end
+  return is_budgeted
 end
 
 local results = {}
@@ -85,4 +108,5 @@ for at, text in ipairs(ARGV) do
   local entry = cjson.decode(text)
   results[at] = actions[entry.action](entry, batch_of(entry.unit))
 end
+write_sums()
 return results

@@ -1,6 +1,6 @@
 -- Queue again the units whose worker or message was lost, and tidy up. ARGV: the lease, the caller's queue, and
--- whether it has had a free slot lately. Returns how many, and whether workers are being given time to come back.
-local lease, queue, has_room = tonumber(ARGV[1]), ARGV[2], ARGV[3] == '1'
+-- whether it has a free slot that no message has come for. Returns how many, and whether workers are being given time to come back.
+local lease, queue, is_idle = tonumber(ARGV[1]), ARGV[2], ARGV[3] == '1'
 go_on_when_full()
 local resent = 0
 
@@ -69,12 +69,11 @@ end
 local expired = NOW < grace_until and {} or call('ZRANGEBYSCORE', 'rf:leases', '-inf', NOW, 'WITHSCORES', 'LIMIT', 0, 4 * PAGE)
 for at = 1, #expired, 2 do take_back(expired[at], tonumber(expired[at + 1]) > grace_until) end
 
--- A message that this worker had room for, and nobody took, is lost. A busy fleet's messages are only waiting.
-if has_room then
-  for _, id in ipairs(call('ZRANGEBYSCORE', queued_key(queue), '-inf', NOW - DELIVERY, 'LIMIT', 0, PAGE)) do
-    resent = resent + 1
-    if call('HGET', unit_key(id), 'queue') == queue then enqueue(id) else leave_queue(id, queue) end
-  end
+-- A message is lost if an idle worker didn't get it, or a later one was taken. A busy fleet's are only waiting.
+local due = is_idle and NOW or call('GET', 'rf:taken:' .. queue) or 0
+for _, id in ipairs(call('ZRANGEBYSCORE', queued_key(queue), '-inf', due - DELIVERY, 'LIMIT', 0, PAGE)) do
+  resent = resent + 1
+  if call('HGET', unit_key(id), 'queue') == queue then enqueue(id) else leave_queue(id, queue) end
 end
 
 for _, id in ipairs(call('ZRANGEBYSCORE', 'rf:patience', '-inf', NOW, 'LIMIT', 0, PAGE)) do

@@ -28,7 +28,7 @@ end
 local function reserved_key(batch) return 'rf:reserved:' .. batch end
 
 local function add_unconfirmed(batch, tokens, cost)
-  if call('EXISTS', batch_key(batch)) == 0 then return end
+  if tokens + cost == 0 or call('EXISTS', batch_key(batch)) == 0 then return end
   add_count(batch_key(batch), 'unconfirmed_tokens', tokens)
   add_count(batch_key(batch), 'unconfirmed_nanodollars', cost)
 end

@@ -3,6 +3,7 @@
 local USAGE = {'calls', 'prompt_tokens', 'completion_tokens', 'cached_tokens', 'priced_calls', 'nanodollars'}
 
 local call = redis.call
+
 local clock = call('TIME')
 local NOW = clock[1] + clock[2] / 1e6
 
@@ -46,10 +47,14 @@ local function parts_of(job)
   return parts
 end
 
--- A Redis that evicts keys can take a batch away at any moment.
+-- A batch's queue, or false. A Redis that evicts keys can take a batch away at any moment.
+local queues_of = {}
 local function is_served(batch)
-  local queue, lost = unpack(call('HMGET', batch_key(batch), 'queue', 'lost'))
-  return not lost and queue
+  if not queues_of[batch] then
+    local queue, lost = unpack(call('HMGET', batch_key(batch), 'queue', 'lost'))
+    queues_of[batch] = not lost and queue
+  end
+  return queues_of[batch]
 end
 
 local function holds(id, token) return call('HGET', unit_key(id), 'token') == token and is_served(batch_of(id)) end
