@@ -1,6 +1,8 @@
 """Circuit breakers that many processes share through Redis."""
 
 import asyncio
+import math
+import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
@@ -31,6 +33,7 @@ class SharedBreakers:
         self._store = BreakerStore(client, prefix)
         self._settings = settings or BreakerSettings()
         self._reads: Batcher[Sequence[str], None] = Batcher(self._read_all)
+        self._read_at: dict[str, float] = {}
         self._local: dict[str, CircuitBreaker] = {}  # They follow the shared ones, and tell the listeners.
 
     def names(self) -> list[str]:
@@ -83,13 +86,15 @@ class SharedBreakers:
         *,
         is_failure: Callable[[Exception], bool] = lambda _: True,
         source: str | Callable[[], str | None] | None = None,
+        max_age: float = 0,
     ) -> AsyncIterator[None]:
         """Run the block as one call, or raise BreakerOpen. Calls stay concurrent: no lock is held.
 
         A cancellation, or an error that `is_failure` rejects, counts neither way. Failures that share a
-        `source` count once. If only the call can tell its source, pass a function.
+        `source` count once. If only the call can tell its source, pass a function. A reading that is at most
+        `max_age` seconds old may admit the call, which saves a request.
         """
-        permit = await self._admit(name)
+        permit = await self._admit(name, max_age)
         renewing = asyncio.create_task(self._keep_turn(name, permit)) if permit.is_probe else None
         failure: str | None = None
         succeeded = False
@@ -105,7 +110,9 @@ class SharedBreakers:
             await self._report(name, permit, succeeded, failure, source() if callable(source) else source)
 
     def _read_all(self, requests: list[Sequence[str]]) -> list[None]:
-        self.read(list({name for names in requests for name in names}))
+        read_at = {name: time.monotonic() for names in requests for name in names}
+        self.read(list(read_at))
+        self._read_at |= read_at
         return [None] * len(requests)
 
     def _notify(self, name: str) -> None:
@@ -116,8 +123,9 @@ class SharedBreakers:
             if state != local.current_state:
                 {"closed": local.close, "half-open": local.half_open, "open": local.open}[state]()
 
-    async def _admit(self, name: str) -> Permit:
-        await self.refresh([name])
+    async def _admit(self, name: str, max_age: float) -> Permit:
+        if time.monotonic() - self._read_at.get(name, -math.inf) >= max_age:
+            await self.refresh([name])
         circuit = self._store.last_seen[name]
         if circuit.state == "closed" and self._store.is_stored(name):
             return Permit(circuit.generation)
@@ -144,7 +152,7 @@ class SharedBreakers:
                 return circuit.succeed(permit, now, self._settings), None
             return circuit.set_turn(permit, now), None
 
-        # Every admission refreshes last_seen, so the usual success costs no request.
+        # Every admission has a recent last_seen, so the usual success costs no request.
         if error is not None or permit.is_probe or (succeeded and not self._store.last_seen[name].is_clean):
             with suppress(Exception):  # An answer that has been paid for must not be lost to a Redis outage.
                 await self._change(name, step)

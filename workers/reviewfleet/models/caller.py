@@ -24,6 +24,7 @@ from teamgate.breakers import BreakerOpen, SharedBreakers
 log = logging.getLogger(__name__)
 stamina.instrumentation.set_on_retry_hooks(())  # They would log each error, which may quote a record.
 
+JUST_READ = 0.25  # Seconds. A turn reads its breakers as it begins, and its call need not read them again.
 ROUNDS = 8  # Failing this often while the breaker stays closed is the record's own doing.
 LONGEST_BACKOFF = 1.2  # Seconds.
 ROUNDS_BEFORE_HALVING = 3  # For a pack, when the model is answering others.
@@ -188,7 +189,9 @@ class Caller:
         """A failure counts if a check fails too. The others count as one, so records alone can't open it."""
         liveness = self._liveness[model.account]
         source: str | None = "unchecked"
-        async with self._breakers.calling(model.breaker, is_failure=_is_outage, source=lambda: source):
+        async with self._breakers.calling(
+            model.breaker, is_failure=_is_outage, source=lambda: source, max_age=JUST_READ
+        ):
             is_probe = bool(self._breakers.known_refusal(model.breaker))
             began = time.monotonic()
             try:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from hashlib import sha1
 from importlib.resources import files
@@ -72,10 +73,12 @@ class Connection:
     def request(self, action: Callable[[Any], Result], *, patience: float = PATIENCE) -> Result:
         """Run `action` on the client, again if need be: it must be safe to repeat."""
         try:
+            with suppress(*(_PASSING if patience else ())):
+                return action(self.redis)  # Nearly always this is all, and stamina would double its cost.
             retrying = stamina.RetryingCaller(
                 None, patience, wait_initial=0.02, wait_max=0.5, wait_jitter=0.02
             )
-            return retrying(_is_passing, action, self.redis) if patience else action(self.redis)
+            return retrying(_is_passing, action, self.redis)
         except AuthenticationError:
             raise StoreError(
                 f"Redis at {self.address} refused the login; check the password in REVIEWFLEET_REDIS_URL"

@@ -18,7 +18,7 @@ def start_collecting() -> None:
     # What is loaded by now lives for good, and hundreds of reviews in flight would have it scanned constantly.
     gc.freeze()
     gc.set_threshold(20_000, 10, 10)
-    Periodic("collector", 4, _collect).start()
+    Periodic("collector", 10, _collect).start()
 
 
 def _collect() -> None:

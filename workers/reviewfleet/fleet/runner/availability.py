@@ -10,6 +10,7 @@ from reviewfleet.agents.manifest import Agent
 from reviewfleet.agents.services import Mark, UnusableReply
 from reviewfleet.errors import Unavailable
 from reviewfleet.fleet.runner.team import Team
+from reviewfleet.models.caller import JUST_READ
 from reviewfleet.records.digests import digest
 from reviewfleet.store.leases import Lease
 from teamgate.breakers import BreakerOpen, SharedBreakers
@@ -49,7 +50,9 @@ class AgentAvailability(CircuitBreakerListener):
             await asyncio.to_thread(self._team.introduce, agent)
         name = self._team.own_breaker(agent)
         try:
-            async with self._shared.calling(name, is_failure=_is_own_fault, source=self._source):
+            async with self._shared.calling(
+                name, is_failure=_is_own_fault, source=self._source, max_age=JUST_READ
+            ):
                 yield
         except BreakerOpen as refusal:
             raise Unavailable(str(refusal), [refusal.name]) from None
