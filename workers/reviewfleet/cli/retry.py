@@ -51,6 +51,7 @@ def retry(
             )
             store.jobs.set_budget(batch.batch_id, budget)
         workers.start()
+        workers.wait_until_ready()
         store.jobs.resume(batch, workers.queue, model_label(workers.submitter.profile, spec))
         queued = counted(store.jobs.retry(job_ids), "job")
         say(f"Batch {batch.batch_id}: {'resumed, and ' if batch.paused else ''}queued {queued} again.")

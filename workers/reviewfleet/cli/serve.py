@@ -68,6 +68,7 @@ def serve(
     with listen(settings) as listener, Workers(model, assets_dir=assets_dir) as workers:
         workers.submitter.plan(model=workers.model)  # Refuses a model that the workers lack.
         workers.start()
+        workers.wait_until_ready()
         if not workers.are_alive():
             say("No worker is running, so jobs will wait. Start one with: reviewfleet worker", "yellow")
         app = build_app(JobService(workers.submitter, workers.model, max_backlog), settings)

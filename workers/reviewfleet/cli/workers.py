@@ -80,6 +80,9 @@ class Workers:
     def start(self) -> None:
         if not self.is_fleet:
             self._worker = SpawnedWorker(self.store, self.queue, self._options)
+
+    def wait_until_ready(self) -> None:
+        if self._worker:
             self._worker.wait_until_ready()
 
     def are_alive(self) -> bool:
@@ -110,10 +113,16 @@ class Workers:
     def start_batch(self, spec: Spec, records: Sequence[Record | BadRecord], options: Options) -> str:
         """Start a batch, or pick up the unfinished one of the same command. Returns its id."""
         check_spec(self.submitter.profile, spec)
-        self.start()
+        self.start()  # It loads while the index is built.
         if self.is_fleet and (eviction := fitness_of(self.store.connection).eviction):
             say(f"Warning: {eviction}.", "yellow")
-        options = replace(options, urgent=len(records) == 1, resumable=True, on_batch=self._note_batch)
+        options = replace(
+            options,
+            urgent=len(records) == 1,
+            resumable=True,
+            on_planned=self.wait_until_ready,
+            on_batch=self._note_batch,
+        )
         with self.pausing_if_stopped():
             try:
                 receipt = self.submitter.submit(spec, records, options)

@@ -48,6 +48,7 @@ class Options:
     seen: Sequence[str] = ()  # The marks of the last run's findings.
     catalogue: Sequence[Record] | None = None  # What to build the index from, if not the records themselves.
     packing: Packing | None = None  # If the caller has its own reasons to keep records apart.
+    on_planned: Callable[[], None] | None = None  # Called before anything is stored or resumed.
     on_batch: Callable[[str], None] | None = None  # Told the batch's id before its first job is stored.
 
 
@@ -134,6 +135,8 @@ class Submitter:
         )
         if batch.budget and spec.models:
             check_one_call(batch.budget, spec, records, packing, profile)
+        if options.on_planned:
+            options.on_planned()
         self.store.reviews.forget(packing.doubtful)
         batch = replace(batch, units=list(packing.shared_units()))
         if options.resumable:

@@ -43,7 +43,7 @@ local function end_unit(id, status, payers)
   if label or jobs ~= id then share_usage(call('HMGET', key, unpack(USAGE)), payers or words(jobs)) end
   if label then
     call('HSET', job_key(id), 'format', FORMAT, 'label', label, 'source', 'null', 'status', status, 'finished', NOW, 'jobs', jobs)
-    copy_fields(key, job_key(id), {'started', 'attempts', 'trail', 'error', 'origins'})
+    copy_fields(key, job_key(id), {'started', 'attempts', 'trail', 'error', 'origins', unpack(USAGE)})
   end
   call('DEL', key)
   if whole then
