@@ -5,6 +5,7 @@ that its docstring names. The tests of the gate, the traces and the dashboard sh
 """
 
 import asyncio
+import subprocess
 import sys
 from base64 import b64encode
 from types import SimpleNamespace
@@ -198,18 +199,26 @@ def test_flower_keeps_the_password_in_a_workers_transport_options():
 KOMBU = """
 import sys, kombu
 connection = kombu.Connection(sys.argv[1])
-queue = connection.SimpleQueue("q")
-queue.put("Rainfall")
-message = queue.get(timeout=30)
-connection.default_channel.client.shutdown(nosave=True)
-connection.collect()  # As a worker does before it reconnects.
-message.ack()
+first, last = (connection.SimpleQueue("q", channel=connection.channel()) for _ in range(2))
+first.put("Rainfall")
+first.put("Harvest")
+message, _ = first.get_nowait(), last.get_nowait()
+print(flush=True)
+sys.stdin.read()
+connection.collect()  # As a worker does before it reconnects. It gives up at the first channel that fails to close.
+for settle in first.channel.close, message.ack:
+    try:
+        settle()
+    except AttributeError as error:
+        print(error)
 """
 
 
 def test_kombu_settles_a_message_through_a_cleared_transport(fleet, redis_server):
     """The last lines of fleet/celery/app.py."""
-    said = fleet.start(redis_server.url, command=(sys.executable, "-c", KOMBU)).communicate()[1]
+    process = fleet.start(redis_server.url, command=(sys.executable, "-c", KOMBU), stdin=subprocess.PIPE)
+    process.stdout.readline()
     redis_server.kill()
+    said = process.communicate()[0]
     redis_server.start()
-    assert "AttributeError: 'NoneType' object" in said
+    assert said.splitlines() == ["'NoneType' object has no attribute 'hostname'"] * 2
