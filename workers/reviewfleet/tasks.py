@@ -57,16 +57,18 @@ def review(
     store, record = app.fleet.store, as_record(metadata)
     app.fleet.is_ready.wait()
     try:
-        if not store.awaited.job_of(self.request.id):
+        if not (job_id := store.awaited.job_of(self.request.id)):
             spec = _submitter().plan(
                 manifest_file, preset=team_preset, instructions=instructions, model=model
             )
-            options = Options(record.label, fresh=bool(fresh), urgent=True, growing=True)
+            options = Options(
+                record.label, fresh=bool(fresh), urgent=True, growing=True, task=self.request.id
+            )
             (job_id,) = _submitter().submit(spec, [record], options).job_ids
-            queue = app.fleet.identity.queue
-            reply = result.signature_from_request(self.request, [job_id], {}, queue, expires=None)
-            if store.awaited.add(self.request.id, job_id, json.dumps(reply)):
-                store.jobs.cancel([job_id], "its task was revoked")
+        queue = app.fleet.identity.queue
+        reply = result.signature_from_request(self.request, [job_id], {}, queue, expires=None)
+        if store.awaited.add(self.request.id, job_id, json.dumps(reply)):
+            store.jobs.cancel([job_id], "its task was revoked")
     except StoreUnreachable as error:
         raise Reject(error, requeue=True) from None
     raise Ignore

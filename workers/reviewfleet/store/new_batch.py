@@ -32,6 +32,7 @@ class NewBatch:
     origin: str = ""  # The machine and folder of the project that it belongs to.
     growing: bool = False  # Jobs are added later too.
     trace: str = ""  # The context of the submitter's span. A record that is submitted alone carries it too.
+    task: str = ""  # The Celery task that its one record came in.
     batch_id: str = field(default_factory=lambda: secrets.token_hex(6))
 
     def to_fields(self, expected: int) -> dict[str, str]:
@@ -50,6 +51,7 @@ class NewBatch:
             "trace": self.trace or None,
             "origin": self.origin or None,
             "growing": "1" if self.growing else None,
+            "task": self.task or None,
         }
         if self.budget:
             fields |= self.budget.to_fields()

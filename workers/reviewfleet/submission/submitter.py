@@ -49,6 +49,7 @@ class Options:
     catalogue: Sequence[Record] | None = None  # What to build the index from, if not the records themselves.
     packing: Packing | None = None  # If the caller has its own reasons to keep records apart.
     on_planned: Callable[[], None] | None = None  # Called before anything is stored or resumed.
+    task: str = ""  # The Celery task that the one record came in.
     on_batch: Callable[[str], None] | None = None  # Told the batch's id before its first job is stored.
 
 
@@ -122,6 +123,7 @@ class Submitter:
             budget=_budget(spec, records, workers, options),
             origin=options.origin,
             trace=trace,
+            task=options.task,
         )
         if options.growing:
             with self._adding:

@@ -2,6 +2,7 @@
 -- Returns whether the task has been revoked meanwhile.
 local task, job, reply = unpack(ARGV)
 local key = 'rf:task:' .. task
+if call('HEXISTS', key, 'reply') == 1 then return call('HEXISTS', key, 'revoked') end
 go_on_when_full()
 call('HSET', key, 'job', job, 'reply', reply)
 call('PERSIST', key)

@@ -4,7 +4,8 @@
 -- Returns false if the batch can't take them.
 local batch, fields, first, urgent = ARGV[1], cjson.decode(ARGV[2]), tonumber(ARGV[4]), ARGV[5]
 local GROWS_FOR = 86400  -- Its results can't expire while it grows.
-local key = batch_key(batch)
+local key, task = batch_key(batch), fields.task
+fields.task = nil
 
 local memory = redis.pcall('INFO', 'memory')
 if type(memory) == 'string' then
@@ -60,6 +61,10 @@ for at = 7, #ARGV, 6 do
   end
 end
 
+-- In the same step as its job, so that a task which is delivered again after its worker's death gets no second one.
+if task and call('HSETNX', 'rf:task:' .. task, 'job', batch .. '-' .. first) == 1 then
+  call('EXPIRE', 'rf:task:' .. task, fields.retention)
+end
 call('HSET', key, 'total', total)
 call('HINCRBY', 'rf:totals', 'pending', pending)
 call('HINCRBY', 'rf:totals', 'failed', failed)
