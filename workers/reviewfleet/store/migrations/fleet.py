@@ -41,9 +41,10 @@ def refuse_older_workers(connection: Connection) -> None:
     """A worker that was killed looks alive until its last heartbeat runs out, so this waits to see another."""
     first = connection.request(_older_workers)
     while older := connection.request(_older_workers) if first else {}:
-        if alive := sorted(name for name, until in older.items() if until != first.get(name)):
+        if any(until != first.get(name) for name, until in older.items()):
+            names = ", ".join(sorted(older))
             raise StoreError(
-                f"workers of an earlier reviewfleet are running ({', '.join(alive)}), and can't share Redis "
+                f"workers of an earlier reviewfleet are running ({names}), and can't share Redis "
                 "with this one; stop them, and start again"
             )
         time.sleep(0.2)
@@ -72,11 +73,15 @@ def _migrate_batch(connection: Connection, batch_id: str, total: int, spec: str)
     from reviewfleet.store.migrations import fleet_packs
 
     body = connection.request(lambda client: client.hget(f"rf:spec:{spec}", "body"))
-    agents = json.loads(body or "{}").get("manifest", {}).get("agents_manifest", [])
+    team = json.loads(body or "{}").get("manifest", {})
+    agents = team.get("agents_manifest", [])
+    readers = " ".join(
+        agent["name"] for agent in agents if agent.get("role") == "detect" and team.get("pack")
+    )
     judges = " ".join(agent["name"] for agent in agents if agent.get("role") in ("filter", "annotate"))
     connection.request(partial(fleet_packs.migrate_packs, batch_id, total))
     for first in range(1, total + 1, PAGE):
-        connection.script("../migrations/jobs", batch_id, first, judges)
+        connection.script("../migrations/jobs", batch_id, first, judges, readers)
     connection.script("expire", batch_id)  # The first release let each result expire by itself.
     connection.request(
         lambda client: client.exists(key := f"rf:batch:{batch_id}") and client.hset(key, "format", FORMAT)
@@ -86,7 +91,7 @@ def _migrate_batch(connection: Connection, batch_id: str, total: int, spec: str)
 def _remove_queues(client: Any) -> None:
     """Earlier releases wrote Celery's messages themselves. Another program's may be in the same list."""
     for lane in client.hkeys("rf:lanes"):
-        for message in list(_own_messages(client, lane)):
+        for message in _own_messages(client, lane):
             client.lrem(lane, 1, message)
     for pattern in _OLD_KEYS:
         for key in client.scan_iter(pattern, count=20 * PAGE):
@@ -94,4 +99,7 @@ def _remove_queues(client: Any) -> None:
 
 
 def _own_messages(client: Any, lane: str) -> Iterator[str]:
-    return (each for each in client.lrange(lane, 0, -1) if "sequence" in json.loads(each).get("headers", {}))
+    for message in client.lrange(lane, 0, -1):
+        headers = json.loads(message).get("headers") or {}
+        if str(headers.get("id")).endswith(f"~{headers.get('sequence')}"):
+            yield message

@@ -1,7 +1,8 @@
--- Bring a page of a batch's jobs from format 1 or 2 to format 3. ARGV: batch, the first number, and the agents that
--- answer by id. Back then a job, a pack or a part was itself queued, leased and parked. Each that is unfinished
+-- Bring a page of a batch's jobs from format 1 or 2 to format 3. ARGV: batch, the first number, the agents that
+-- answer by id, and the detectors if the team reads packs.
+-- Back then a job, a pack or a part was itself queued, leased and parked. Each that is unfinished
 -- becomes a unit of the same id, so its journal, its lease and its place among the parked stay where they are.
-local batch, first, judges = ARGV[1], tonumber(ARGV[2]), ARGV[3]
+local batch, first, judges, pack_readers = ARGV[1], tonumber(ARGV[2]), ARGV[3], ARGV[4]
 local is_urgent = call('HGET', batch_key(batch), 'urgent') == '1'
 go_on_when_full()
 
@@ -11,12 +12,14 @@ for _, name in ipairs(words('worker trial strikes faults waiting_since parked_on
 local function is_unfinished(id) return is_open(call('HGET', job_key(id), 'status')) end
 
 -- The first release kept no digest of what a step was about. An answer by id can't be trusted without one.
+-- A team that reads packs had other prompts for a part or a lone record. What its detectors said of that still holds.
 local function migrate_journal(id)
   local key = journal_key(id)
   for _, step in ipairs(call('HKEYS', key)) do
     local agent = string.match(step, '^1:([^/]*)')
-    if agent and not has_word(judges, agent) then
-      call('HSET', key, '*' .. string.sub(step, 2), call('HGET', key, step))
+    local detector = not string.find(id, '-p', 1, true) and string.match(step, '^%x+:([^/]*)/%d+/%d+$')
+    if agent and not has_word(judges, agent) or detector and has_word(pack_readers, detector) then
+      call('HSET', key, '*' .. string.match(step, ':.*'), call('HGET', key, step))
       call('HDEL', key, step)
     end
   end
