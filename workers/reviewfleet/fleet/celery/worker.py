@@ -12,7 +12,7 @@ from typing import Any
 
 from celery import bootsteps, signals
 from celery.concurrency.thread import TaskPool
-from celery.exceptions import OperationalError, SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, OperationalError, SecurityWarning
 from redis import RedisError
 
 from reviewfleet.checks import CHECKS, warm_up
@@ -115,6 +115,8 @@ class Fleet(bootsteps.StartStopStep):  # type: ignore[misc]
 
     def _on_ready(self, **_: object) -> None:
         me = self.identity
+        # At each lost connection Celery advises cancelling the running tasks. Its logging undoes an earlier filter.
+        warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced", CPendingDeprecationWarning)
         memory.start_collecting()
         self.runner.start()
         self.is_ready.set()
