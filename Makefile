@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test bench installs real-servers lint setup constraints
+.PHONY: demo test bench installs real-servers rabbitmq lint setup constraints
 
 demo: setup
 	@$(BIN)/reviewfleet review examples/catalogue.jsonl
@@ -16,9 +16,15 @@ test: lint
 installs:
 	@scripts/check-install
 
-# Pull and push against a real CKAN and a real pycsw. The first run installs them, which takes minutes.
-real-servers: setup
+# The trial below, then pull and push against a real CKAN and a real pycsw. The first run installs those two,
+# which takes minutes.
+real-servers: rabbitmq
 	$(BIN)/python scripts/real-servers prove
+
+# A short chaos trial with RabbitMQ as the broker, on a node of its own. It needs Debian's rabbitmq-server.
+rabbitmq: setup
+	bench/chaos --broker rabbitmq --no-upgrade --records 2000 --batch 100 --singles 2 --submitters 1 \
+		--concurrency 6 --delay 0.2 --seconds 40 --pause 6 --faults restart_broker kill terminate freeze restart_redis outage
 
 bench: setup
 	bench/speed

@@ -3,12 +3,14 @@
 import sys
 import tempfile
 from functools import partial
+from itertools import accumulate
+from types import SimpleNamespace
 
 import pytest
 
 from rig import ROOT, Rig
 
-SHORT = """--no-upgrade --jobs 120 --batch 20 --singles 2 --submitters 2 --workers 2 --concurrency 6 --delay 0.1
+SHORT = """--no-upgrade --jobs 120 --batch 20 --singles 2 --tasks 0 --submitters 2 --workers 2 --concurrency 6 --delay 0.1
     --faults kill freeze terminate restart_redis stall_redis outage
     --seconds 2 --pause 0.3 --lease 1.5 --settle 90"""
 
@@ -66,3 +68,13 @@ def test_only_a_fault_of_its_own_worker_excuses_a_repeat(hits, went_on, cause):
     later = [call("new1", "critic", [3], 11.1)] if went_on else []
     calls = [call("new1", "primary", [3, 4], 10), *later, call("new2", "primary", [3], 20)]
     assert Bill(calls, [Hit(*hit) for hit in hits]).causes == {cause: 1}
+
+
+@pytest.mark.parametrize(("share", "recovery"), [(1, 0), (0.6, None)])
+def test_a_recovery_is_judged_by_the_calm_fleet_however_the_machine_slows(redis_server, share, recovery):
+    from fleetbench.chaos.gauges import Gauges
+
+    gauges, speeds = Gauges(SimpleNamespace(redis=redis_server)), [400] * 2 + [100] * 10 + [800] * 20
+    gauges.times, gauges.calm_ended = list(range(len(speeds))), list(accumulate(speeds))
+    gauges.ended = [share * ended for ended in gauges.calm_ended]
+    assert gauges.recovery(0, 0.8) == recovery

@@ -1,6 +1,6 @@
 """Which calls were paid for twice, and whether a fault of their own worker excuses that.
 
-A call is known by its agent and by each record that it is about, so a repeat shows even in another pack.
+A call is known by its agent and by each record or part that it is about, so a repeat shows even in another pack.
 """
 
 from collections import Counter, defaultdict
@@ -12,7 +12,7 @@ UNJOURNALLED = 1.5  # The most seconds between an answer and its journal entry, 
 IN_FLIGHT = "in flight when its worker was {}"
 ANSWERED = "answered, and not yet journalled, when its worker was {}"
 THAWED = "sent by a worker as it thawed"
-UPGRADED = "a critic's or annotator's, from the old release's journal"
+UPGRADED = "a critic's or annotator's, whose prompt the upgrade has changed"
 FORBIDDEN = {
     "stalled": "around a stall of Redis",
     "restarted": "around a restart of Redis",
@@ -28,17 +28,20 @@ class Call:
     tokens: int
     arrived: float
     answered: float
+    part: int = 0
 
 
 class Bill:
-    def __init__(self, calls, hits):
+    def __init__(self, calls, hits, rejudged=()):
+        """`rejudged` are the records whose judges' answers can't be trusted after the upgrade."""
+        self._rejudged = set(rejudged)
         self.calls = [Call(**call) for call in calls]
         self._hits, self._by_record = defaultdict(list), defaultdict(list)
         for hit in hits:
             self._hits[hit.target].append(hit)
         for call in self.calls:
             for number in call.numbers:
-                self._by_record[number].append(call)
+                self._by_record[number, call.part].append(call)
         self.wasted = {}  # For each call that another made needless, why, and that other call.
         for about in self._by_record.values():
             self._find_repeats(about)
@@ -55,11 +58,13 @@ class Bill:
                     f"{other.arrived - call.answered:.1f} s after its answer by {other.worker}"
                 )
 
-    def unasked(self, total):
+    def unasked(self, numbers, old_records):
         """An empty result is right only if the detectors have read the record."""
-        for number in range(1, total + 1):
-            if (asked := {call.agent for call in self._by_record[number]}) != records.agents_for(number):
-                yield f"the agents that were asked about REC-{number} are {sorted(asked)}"
+        for number in sorted(set(numbers)):
+            for part in range(records.old_parts(number) if number <= old_records else 1):
+                asked = {call.agent for call in self._by_record[number, part]}
+                if asked != records.agents_for(number, part):
+                    yield f"the agents that were asked about REC-{number}, part {part}, are {sorted(asked)}"
 
     def miscounts(self, counted):
         """A needless call is counted too, unless its worker was stopped before it heard the answer."""
@@ -97,7 +102,7 @@ class Bill:
                 return IN_FLIGHT.format(hit.how)
             if self._redis_up(call.answered, hit.start) <= UNJOURNALLED:
                 return ANSWERED.format(hit.how)
-        if _is_upgraded(call, repeat):
+        if self._rejudged.issuperset(call.numbers) and _is_upgraded(call, repeat):
             return UPGRADED
         return THAWED if self._is_thawing(call) and not went_on else None
 
@@ -122,5 +127,5 @@ class Bill:
 
 
 def _is_upgraded(call, repeat):
-    """The old journal doesn't say which candidates a critic or annotator judged, so they are asked again."""
+    """An answer by id is replayed only to the very prompt that it answered."""
     return records.TURNS[call.agent] > 0 and call.worker.startswith("old") and repeat.worker.startswith("new")

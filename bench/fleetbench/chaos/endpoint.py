@@ -18,6 +18,7 @@ from . import records
 _WORKER = re.compile(rb"openai-project: *(\S+)", re.IGNORECASE)
 _RECORD = re.compile(r'(?m)^(?:(r\d+) )?\{"id":"REC-(\d+)"')
 _CANDIDATE = re.compile(r'(?m)^\{"id":(\d+),.*?REC-(\d+)')
+_PART = re.compile(r"This is note ([1-9]) of REC-(\d+)")
 _GRADES = {"categorizer": "issue_category", "severity_scorer": "issue_severity"}
 
 
@@ -71,8 +72,11 @@ class Connection(serving.Connection):
         system, *texts = (message.get("content") or "" for message in body["messages"])
         agent, text = _AGENTS[_opening(system)], "\n".join(texts)
         numbers, reply = _reply(agent, text)
+        part = 0
+        if not numbers and (later := _PART.search(text)):  # Only the first part has the id, and the error.
+            part, numbers = int(later[1]), [int(later[2])]
         read, written, now = (len(system) + len(text)) // 4, len(reply) // 4, time.monotonic()
-        call = {"worker": worker, "agent": agent, "numbers": numbers, "tokens": read + written}
+        call = {"worker": worker, "agent": agent, "numbers": numbers, "part": part, "tokens": read + written}
         calls.append(call := call | {"arrived": now, "answered": now + state["delay"]})
 
         def send():

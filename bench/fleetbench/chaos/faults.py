@@ -18,6 +18,7 @@ KINDS = {
     "restart_redis_twice": "Redis is killed twice",
     "stall_redis": "Redis stalls",
     "outage": "The provider is down",
+    "restart_broker": "RabbitMQ is killed",
 }
 EXIT = 30  # Seconds past its grace in which a worker must have obeyed SIGTERM.
 
@@ -34,7 +35,7 @@ class Fault:
 class Hit:
     """A time in which one process could not work."""
 
-    target: str  # A worker's tag, or "redis".
+    target: str  # A worker's tag, "redis" or "broker".
     how: str
     start: float
     end: float = math.inf
@@ -47,11 +48,12 @@ class Faults:
     the driver itself reads Redis.
     """
 
-    def __init__(self, fleet, options):
-        self.fleet, self.options = fleet, options
+    def __init__(self, fleet, options, rabbit):
+        self.fleet, self.options, self._rabbit = fleet, options, rabbit
         self.chance = random.Random(options.seed)
         self.history, self.hits, self.leaving = [], [], {}
         self._deck, self._later, self._tags = [], [], itertools.count(1)
+        self._is_restarting_broker = False
 
     def start_worker(self, old_release=None):
         tag = f"{'old' if old_release else 'new'}{next(self._tags)}"
@@ -66,6 +68,11 @@ class Faults:
         worker.terminate()
         self.hits.append(Hit(worker.tag, "stopped", hand_back))
         self.leaving[worker] = hand_back + 3 * self.options.lease + EXIT  # It may be frozen now.
+
+    def kill_worker(self, worker):
+        self.hits.append(Hit(worker.tag, "killed", time.monotonic()))
+        worker.kill()
+        worker.wait()
 
     def strike(self):
         """Begin the next fault. Returns it, and the pause before another."""
@@ -139,6 +146,18 @@ class Faults:
         yield self.options.lease * (0.2 + length)
         self.fleet.endpoint.control(outage=None)
 
+    def restart_broker(self, which, length):
+        if self._is_restarting_broker:
+            return
+        start, self._is_restarting_broker = time.monotonic(), True
+        self._rabbit.kill()
+        yield length
+        self._rabbit.start()
+        while not self._rabbit.is_up():
+            yield 0.1
+        self._is_restarting_broker = False
+        self.hits.append(Hit("broker", "restarted", start, time.monotonic()))
+
     def _advance(self, fault, steps):
         if (pause := next(steps, None)) is None:
             fault.ended = time.monotonic()
@@ -149,10 +168,7 @@ class Faults:
         return 1 + int(which * (len(self.fleet.workers) - 1))
 
     def _kill(self, slot):
-        worker = self._replace(slot)
-        self.hits.append(Hit(worker.tag, "killed", time.monotonic()))
-        worker.kill()
-        worker.wait()
+        self.kill_worker(self._replace(slot))
 
     def _replace(self, slot):
         worker = self.fleet.workers[slot]

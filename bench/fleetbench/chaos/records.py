@@ -25,8 +25,31 @@ def record(number):
     }
 
 
-def agents_for(number):
-    return {agent for agent, turn in TURNS.items() if is_flawed(number) or not turn}
+def old_numbers(count, *, twins):
+    """The old release's batch. With `twins`, every tenth record is an earlier one again."""
+    return [number - 3 if twins and number % 10 == 0 else number for number in range(1, count + 1)]
+
+
+def old_parts(number):
+    return 3 if number % 20 in (2, 7) else 1  # Those that end in 7 have twins.
+
+
+def old_record(number):
+    """Each note of a large record fills most of a part, and says which."""
+    if (parts := old_parts(number)) == 1:
+        return record(number)
+    return record(number) | {f"note{part}": _note(number, part) for part in range(parts)}
+
+
+def _note(number, part):
+    gauges = range(1000 * (part + 1), 1000 * (part + 1) + 380)
+    return " ".join(
+        [f"This is note {part} of REC-{number}.", *(f"Gauge {n} was read at noon." for n in gauges)]
+    )
+
+
+def agents_for(number, part):
+    return {agent for agent, turn in TURNS.items() if (is_flawed(number) and not part) or not turn}
 
 
 def finding(number):

@@ -9,26 +9,34 @@ from statistics import mean, median
 from . import records
 from .billing import FORBIDDEN
 from .faults import KINDS
+from .upgrade import JOB_KINDS
 
 MILLION = 1_000_000
 
 
 def report(driver, bill, refused):
     options = driver.options
-    ways = Counter(driver.witness.ways[job_id.partition("-")[0]] for job_id in driver.witness.numbers)
+    ways = Counter(driver.witness.ways.values())
     size = mean(len(json.dumps(records.record(number))) for number in range(1, 301))
     lines = [
         f"Seed {options.seed}: {len(driver.witness.first):,} of {options.records:,} jobs done in "
-        f"{driver.seconds:.0f} s: {ways['packed']:,} in packs, {ways['single']:,} singly, and {ways['old']:,} "
-        f"from the old release. Records have {size:.0f} bytes, and every third has an error.",
+        f"{driver.seconds:.0f} s: {ways['packed']:,} in packs, {ways['single']:,} singly, {ways['celery']:,} as "
+        f"Celery tasks, and {ways['old']:,} from the old release. Records have {size:.0f} bytes, and "
+        "every third has an error.",
         f"{options.workers} workers of {options.concurrency} slots, {options.submitters} submitters, "
         f"{os.cpu_count()} cores, calls of {options.delay:g} s, a lease of {options.lease:g} s, "
-        f"appendfsync {options.appendfsync}. Outages refused {refused:,} calls.",
+        f"appendfsync {options.appendfsync}, {options.broker} as the broker. Outages refused {refused:,} calls.",
     ]
-    if driver.upgrade:
-        seconds, ended = driver.upgrade
+    if upgrade := driver.upgrade:
+        kinds = ", ".join(f"{upgrade.left[field]:,} {name}" for field, name in JOB_KINDS.items())
         lines.append(
-            f"The upgrade from {options.upgrade_from} took {seconds:.0f} s, in which {ended:,} jobs ended."
+            f"The upgrade from {options.upgrade_from} met {upgrade.left['status']:,} unfinished jobs ({kinds}). A new "
+            f"worker refused to join the old ones, and the new fleet was ready {upgrade.seconds:.0f} s after they stopped."
+        )
+    if driver.calm:
+        lines.append(
+            f"A calm fleet of the same size shared the machine. Before any fault, this one had "
+            f"{driver.usual_share:.0%} of its rate."
         )
     if memory := driver.calm and driver.gauges.worker_memory():
         early, late = memory
@@ -41,7 +49,7 @@ def report(driver, bill, refused):
 
 
 def _faults(driver):
-    back = f"Seconds from its end to {driver.options.share:.0%} of the calm rate: median"
+    back = f"Seconds from its end to {driver.options.share:.0%} of the calm fleet's rate: median"
     yield "Fault", "Times", "Longest, in seconds", back, "Worst"
     for kind, title in KINDS.items():
         if faults := [fault for fault in driver.faults.history if fault.kind == kind]:
@@ -83,7 +91,7 @@ def _sizes(driver, bill, packed):
             yield name, f"{1000 * each:.2f} ms", f"{MILLION * each / 60:.0f} min"
     if packed:
         ways = driver.witness.ways
-        numbers = {n for job, n in driver.witness.numbers.items() if ways[job.partition("-")[0]] == "packed"}
+        numbers = {n for job, n in driver.witness.numbers.items() if ways[job] == "packed"}
         calls = [call for call in bill.calls if numbers.intersection(call.numbers[:1])]
         tokens = sum(call.tokens for call in calls) / packed
         yield (

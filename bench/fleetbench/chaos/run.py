@@ -6,9 +6,11 @@ from contextlib import ExitStack
 from fleetbench.stage import Endpoint, Failed, fleet, prepare, say
 from reviewfleet.errors import ReviewfleetError
 
+from . import closing
 from .billing import Bill
 from .driver import Driver
 from .options import read_options
+from .rabbit import Rabbit
 from .report import report
 
 SHOWN = 5  # Problems of each check.
@@ -25,13 +27,12 @@ def _checks(driver, bill):
         "Every record has exactly one result, which is right and never changed": [
             *results,
             *submitters.problems,
-            *bill.unasked(options.records),
+            *bill.unasked(driver.witness.numbers.values(), options.old_records),
         ],
         "No finished call was billed twice": list(bill.repeats()),
     }
-    if (
-        driver.gauges.ended[-1] >= options.records or not results
-    ):  # A fleet at work has no one moment to compare.
+    # A fleet at work has no one moment to compare.
+    if driver.ended >= options.records or not results:
         checks["The counts of jobs, batches, fleet and endpoint agree"] = [
             *counts,
             *bill.miscounts(counted),
@@ -58,13 +59,37 @@ def _slowness(driver):
             yield f"it was not back {driver.options.recovery:g} s after {fault.kind}"
 
 
+def _closing_checks(driver, bill):
+    """They add a job, so they come after the counts."""
+    checks = {}
+    driver.await_workers()
+    if driver.rabbit:
+        checks["RabbitMQ carried the units whenever it was up"] = list(
+            closing.carried_by_rabbit(driver, bill)
+        )
+        checks["Flower shows the workers, and not RabbitMQ's password"] = list(
+            closing.shown_by_flower(driver)
+        )
+    checks["Celery's inspect and revoke work"] = list(closing.inspect_and_revoke(driver))
+    return checks
+
+
 def _run(options, running, stack):
-    driver = Driver(running, options, stack)
+    rabbit = None
+    if options.broker == "rabbitmq":
+        rabbit = stack.enter_context(Rabbit(running.rig.folder / "rabbitmq"))
+        running.rig.env["REVIEWFLEET_BROKER_URL"] = rabbit.url
+    driver = Driver(running, options, rabbit, stack)
     driver.run()
     taken = running.endpoint.control(bill=True)
-    bill = Bill(taken["calls"], driver.faults.hits)
+    bill = Bill(taken["calls"], driver.faults.hits, driver.upgrade.rejudged() if driver.upgrade else ())
     checks = _checks(driver, bill)
     print(report(driver, bill, taken["refused"]), end="\n\n")
+    has_passed = _judge(checks)
+    return _judge(_closing_checks(driver, bill) if options.tasks else {}) and has_passed
+
+
+def _judge(checks):
     for claim, problems in checks.items():
         verdict = f"FAILED, with {len(problems):,} problems" if problems else "Passed"
         print(f"{verdict}: {claim}.", *problems[:SHOWN], sep="\n  ")
@@ -74,11 +99,9 @@ def _run(options, running, stack):
 def main():
     options = read_options()
     prepare()
-    breakers = {"reset_timeout": 1, "max_reset_timeout": 4, "probe_lease": options.lease}
-    settings = {"lease": options.lease, "grace": options.grace, "breakers": breakers}
     with ExitStack() as stack:
         endpoint = stack.enter_context(Endpoint("fleetbench.chaos.endpoint"))
-        running = stack.enter_context(fleet(endpoint, options.appendfsync, **settings))
+        running = stack.enter_context(fleet(endpoint, options.appendfsync, **options.settings))
         try:
             if _run(options, running, stack):
                 return 0

@@ -16,16 +16,24 @@ class Witness:
 
     def __init__(self, store):
         self.store = store
-        self.numbers, self.ways, self.first = {}, {}, {}  # Records by job, ways by batch, results by job.
+        self.numbers, self.ways, self.first = {}, {}, {}  # Each job's record, way and result.
+        self._tasks = {}  # The records of the Celery tasks that have no job yet.
+        self.parts_counted = 0  # As done, by the old release.
         self._unseen, self._seen = defaultdict(list), Counter()
 
-    def expect(self, way, first, jobs):
-        for number, job_id in enumerate(jobs, first):
-            self.numbers[job_id], self.ways[batch_of(job_id)] = number, way
+    def expect(self, way, numbers, jobs):
+        for number, job_id in zip(numbers, jobs, strict=True):
+            self.numbers[job_id], self.ways[job_id] = number, way
             self._unseen[batch_of(job_id)].append(job_id)
+
+    def expect_tasks(self, numbers, task_ids):
+        self._tasks.update(zip(task_ids, numbers, strict=True))
 
     def look(self):
         """Jobs end roughly in order, and a batch's count says when to stop looking for them."""
+        for task_id in list(self._tasks):
+            if job_id := self.store.awaited.job_of(task_id):
+                self.expect("celery", [self._tasks.pop(task_id)], [job_id])
         for batch_id, unseen in list(self._unseen.items()):
             batch = self.store.jobs.batch(batch_id)
             for start in range(0, len(unseen), PAGE):
@@ -82,6 +90,7 @@ class Witness:
                 yield f"batch {batch_id} counts {dict(counted)}, and its jobs add up to {dict(sums[batch_id])}"
         totals, whole = self.store.registry.totals(), sum(sums.values(), Counter())
         counts = totals
+        counts["done"] -= self.parts_counted
         counts["tokens"] = counts["prompt_tokens"] + counts["completion_tokens"]
         for name in ("pending", "running", "parked", "done", "failed", "cancelled", "calls", "tokens"):
             if counts[name] != whole[name]:
