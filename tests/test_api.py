@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from reviewfleet import MetadataReviewerClient
-from reviewfleet.api.polling import Polls
+from reviewfleet.api.jobs import Polls
 from reviewfleet.api.settings import Settings
 from reviewfleet.cli.serve import serve
 from reviewfleet.errors import ConfigError, StoreUnreachable

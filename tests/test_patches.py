@@ -168,7 +168,7 @@ except ValueError:
 
 
 def test_an_agents_span_quotes_its_error_though_autogens_tracing_is_off(local):
-    """fleet/tracing/autogen.py."""
+    """fleet/tracing/attempts.py."""
     off = {"AUTOGEN_DISABLE_RUNTIME_TRACING": "true"}
     process = local.start(command=(sys.executable, "-c", SPANS), env=off)
     assert "Rainfall" in process.communicate()[0]

@@ -9,9 +9,8 @@ from autogen_core import CancellationToken, FunctionCall
 from autogen_core.models import ChatCompletionClient, CreateResult, FunctionExecutionResult
 from autogen_core.tools import Workbench
 
-from teamgate.functions import ToolLike
 from teamgate.runtime import GatedRuntime
-from teamgate.workbench import GatedWorkbench
+from teamgate.workbench import GatedWorkbench, ToolLike
 
 Executed = tuple[FunctionCall, FunctionExecutionResult]
 

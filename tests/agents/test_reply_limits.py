@@ -5,8 +5,7 @@ import pytest
 from reviewfleet.agents.replies.reading import Unreadable, read_items, says_terminate
 from reviewfleet.findings.cosmetic import TEXT_KINDS, kinds_between
 from reviewfleet.findings.grades import Untrusted
-from reviewfleet.findings.limits import within_limits
-from reviewfleet.findings.proposal import split_paths
+from reviewfleet.findings.proposal import split_paths, within_limits
 from reviewfleet.findings.verify import verify
 from reviewfleet.models.calls import MAX_REPLY
 from team import finding, playing, record

@@ -3,8 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewfleet.catalogue.packs import plan_packs
-from reviewfleet.catalogue.shared_text import SharedText, outlines
+from reviewfleet.catalogue.packs import SharedText, outlines, plan_packs
 from reviewfleet.records.paths import leaves, value_at
 from reviewfleet.records.record import Record
 

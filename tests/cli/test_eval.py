@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from reviewfleet.evaluation.summary import sign_test, wilson
+from reviewfleet.evaluation.scores import sign_test, wilson
 from team import finding, number_of, playing, record
 
 JSON = ("--format", "json")

@@ -6,8 +6,7 @@ from browser import open_page
 from release import JSONL, lost
 from results import printed
 from reviewfleet.curation.accepted import accepted, rejected
-from reviewfleet.curation.board.data import board_data
-from reviewfleet.curation.board.page import render_page
+from reviewfleet.curation.board.page import board_data, render_page
 from reviewfleet.curation.ledger import Ledger
 
 NEEDS = "decisions.json"

@@ -10,7 +10,7 @@ from connectors.pulling import run
 from portals import KEY, Ckan, Csw, Dataverse, Editor, Nada, Oai
 from reviewfleet.cli import pull as pull_command
 from reviewfleet.cli import push as push_command
-from reviewfleet.connectors.credentials import key_for
+from reviewfleet.connectors.session import key_for
 from reviewfleet.errors import InputError, PortalError
 
 EVERY = [Ckan, Nada, Editor, Dataverse, Oai, Csw]

@@ -9,7 +9,7 @@ import pytest
 
 from portals import KEY, Ckan, Dataverse, Editor, Nada
 from reviewfleet.connectors import connect
-from reviewfleet.curation.decisions import Decision
+from reviewfleet.curation.merging import Decision
 from reviewfleet.curation.push.receipt import Receipt, undoing
 from reviewfleet.curation.push.wanted import request_of
 from reviewfleet.curation.push.writing import push_record

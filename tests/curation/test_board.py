@@ -9,8 +9,7 @@ import pytest
 from browser import open_page
 from results import done
 from reviewfleet.curation.accepted import accepted
-from reviewfleet.curation.board.data import board_data
-from reviewfleet.curation.board.page import render_page
+from reviewfleet.curation.board.page import board_data, render_page
 from reviewfleet.curation.board.server import BoardServer
 from reviewfleet.curation.ledger import Entry, Ledger
 from reviewfleet.curation.roster import Roster

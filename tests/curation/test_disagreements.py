@@ -13,7 +13,7 @@ from browser import open_page
 from curation.test_board import BATCH, finding, job, offline_board, press, records_of, save
 from reviewfleet.cli.apply import apply
 from reviewfleet.curation.accepted import accepted, disputed, retyped
-from reviewfleet.curation.board.data import board_data
+from reviewfleet.curation.board.page import board_data
 from reviewfleet.curation.board.server import BoardServer
 from reviewfleet.curation.ledger import Entry, Ledger
 from reviewfleet.curation.merging import merge

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from reviewfleet.curation.apply import File, json_patches, plan_file, plan_unseen, rewrite
-from reviewfleet.curation.decisions import read_all
+from reviewfleet.curation.merging import read_all
 from reviewfleet.evaluation.cases import case_from
 from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.finding import Finding

@@ -15,7 +15,7 @@ from dashboard import LOGIN, REDIS_PASSWORD, Site, fetch, metrics, start_flower
 from reviewfleet.agents.assets import DEFAULT_MANIFEST
 from reviewfleet.errors import ConfigError
 from reviewfleet.fleet.dashboard.hooks import redact
-from reviewfleet.fleet.dashboard.settings import check_access
+from reviewfleet.fleet.dashboard.server import check_access
 from reviewfleet.store.census import STANDINGS
 from rig import RedisServer, Rig, until
 from scripted import HANG, Failure, ScriptedModel

@@ -7,7 +7,7 @@ import pytest
 
 from reviewfleet.config import ModelConfig
 from reviewfleet.errors import ConfigError, Fault, ModelError
-from reviewfleet.models.endpoints.url import ModelUrl
+from reviewfleet.models.credentials import ModelUrl
 from reviewfleet.models.providers import Credentials, build_model
 from rig import free_port
 from scripted import Failure

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from reviewfleet.curation.corrections import corrections, reviewed_file
-from reviewfleet.curation.decisions import Decision
+from reviewfleet.curation.merging import Decision
 from reviewfleet.errors import InputError
 from reviewfleet.records.reading import read_records
 

@@ -3,8 +3,8 @@ import datetime
 import pytest
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.limits import MAX_DEPTH, MAX_RECORD_BYTES
 from reviewfleet.records.record import Source, as_record
+from reviewfleet.records.values import MAX_DEPTH, MAX_RECORD_BYTES
 
 
 def nested(levels):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from reviewfleet.curation.corrections import corrections
-from reviewfleet.curation.decisions import Decision
+from reviewfleet.curation.merging import Decision
 from reviewfleet.errors import InputError
 from reviewfleet.records import compression, formats
 from reviewfleet.records.encoding import Encoding

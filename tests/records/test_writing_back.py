@@ -18,7 +18,7 @@ from reviewfleet.errors import InputError
 from reviewfleet.records import formats
 from reviewfleet.records.encoding import encoding_of
 from reviewfleet.records.formats import Change
-from reviewfleet.records.formats.table.xlsx_runs import reworded
+from reviewfleet.records.formats.table.xlsx_editor import reworded
 from reviewfleet.records.paths import leaves
 
 INPUTS = Path(__file__).parent / "inputs"

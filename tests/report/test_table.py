@@ -47,7 +47,7 @@ def test_one_cause_in_many_records_is_one_row():
 
 
 def test_the_change_is_drawn_from_the_edits(monkeypatch):
-    monkeypatch.delattr("reviewfleet.report.change.edits")
+    monkeypatch.delattr("reviewfleet.report.table.edits")
     long = "word " * 120_000
     edit = Edit(len(long), len(long) + 3, "teh", "the")
     text = drawn([found(f"{long}teh\nend", (edit,))])

@@ -3,7 +3,7 @@
 import pytest
 
 from reviewfleet.records.record import as_record
-from reviewfleet.report.spending import tokens_and_price
+from reviewfleet.report.table import tokens_and_price
 from reviewfleet.store import Store
 from reviewfleet.store.accounts import Charge, Reserve
 from reviewfleet.store.leases import Postponed

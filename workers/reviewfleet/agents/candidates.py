@@ -11,8 +11,7 @@ from reviewfleet.findings.exclusions import Exclusions
 from reviewfleet.findings.finding import Finding, Fix, ranked
 from reviewfleet.findings.fragments import changed_fragment
 from reviewfleet.findings.grades import Untrusted
-from reviewfleet.findings.limits import LEFT_OUT, within_limits
-from reviewfleet.findings.proposal import split_paths
+from reviewfleet.findings.proposal import LEFT_OUT, split_paths, within_limits
 from reviewfleet.findings.verify import cite_field, verify
 from reviewfleet.records.paths import value_at
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from reviewfleet.agents.candidates import Candidate
 from reviewfleet.agents.manifest import Annotation
-from reviewfleet.catalogue.shared_text import SharedText
+from reviewfleet.catalogue.packs import SharedText
 from reviewfleet.findings.grades import CATEGORIES
 
 compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode

@@ -11,14 +11,13 @@ from reviewfleet.agents.candidates import limited
 from reviewfleet.agents.replies.reading import Unreadable
 from reviewfleet.agents.trail import Trail
 from reviewfleet.agents.unit import Slice
-from reviewfleet.catalogue.shared_text import SharedText, outlines
+from reviewfleet.catalogue.packs import SharedText, outlines
 from reviewfleet.checks.english.slips import Verdict, judge
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Evidence
 from reviewfleet.findings.fragments import shorten
 from reviewfleet.findings.grades import Untrusted
-from reviewfleet.findings.limits import within_limits
-from reviewfleet.findings.proposal import read_proposal, split_paths
+from reviewfleet.findings.proposal import read_proposal, split_paths, within_limits
 from reviewfleet.findings.verify import verify
 from reviewfleet.records.labels import own_label
 from reviewfleet.records.paths import Steps, format_path, leaves, resolve, value_at

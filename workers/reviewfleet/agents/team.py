@@ -1,15 +1,22 @@
 """A team's run over a unit. Its preset chooses a route, and what the route missed runs after it."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from importlib import import_module
 
-from reviewfleet.agents.final_answer import take_final_answer
+from reviewfleet.agents import prompts
+from reviewfleet.agents.manifest import Agent
 from reviewfleet.agents.presets.fixed_order import FixedOrder
 from reviewfleet.agents.presets.route import Route
-from reviewfleet.agents.services import Host
+from reviewfleet.agents.replies.reading import Unreadable, read_json
+from reviewfleet.agents.roles.converse import Converse
+from reviewfleet.agents.services import Host, UnusableReply
 from reviewfleet.agents.spec import CHOOSING_PRESETS, DEFAULT_PRESET, PRESETS
-from reviewfleet.agents.state import Review
+from reviewfleet.agents.state import Review, Utterance
+from reviewfleet.agents.turn import Turn
 from reviewfleet.agents.unit import Unit
+from reviewfleet.errors import ReviewError
+from reviewfleet.findings.finding import OwnJson
+from reviewfleet.models.calls import Completion
 
 
 async def run_team(unit: Unit, host: Host, stages: Awaitable[None]) -> None:
@@ -73,3 +80,45 @@ async def _account_for_detectors(review: Review, order: FixedOrder) -> None:
             review.trail.note(agent.name, "was not called on")
         else:
             review.trail.gap(agent.name, f"the run ended before {agent.name}'s turn")
+
+
+async def take_final_answer(review: Review, among: Sequence[Agent]) -> None:
+    """The result is the JSON of the last turn that one of `among` took. If it has none, its agent is asked again."""
+    theirs = [utterance for utterance in review.conversation if utterance.agent in among]
+    if not theirs:
+        raise ReviewError("no agent that could review the record took a turn")
+    said = [utterance for utterance in theirs if utterance.text.strip(" \n.*`") != "TERMINATE"]
+    last = (said or theirs)[-1]
+    try:
+        return _take(review, last, last_try=False)
+    except Unreadable as problem:
+        review.trail.note(last.agent.name, f"asked again: {problem}")
+        await Turn(_Restate(review, last, str(problem))).take()
+
+    again = review.conversation[-1]
+    problems = []
+    for utterance in (again, last):
+        try:
+            return _take(review, utterance, last_try=True)
+        except Unreadable as problem:
+            problems.append(str(problem))
+    raise UnusableReply(last.agent, [last.turn, again.turn], problems[0])
+
+
+def _take(review: Review, utterance: Utterance, *, last_try: bool) -> None:
+    if review.manifest.output == "findings":
+        return Converse(review, utterance.agent).add_findings(utterance.reply, last_try=last_try)
+    reading = read_json(utterance.reply.text)
+    if reading.cut_off or utterance.reply.cut_off:
+        raise Unreadable("it was cut off")
+    (only,) = review.slices.values()
+    only.own_json = OwnJson(reading.value)
+
+
+class _Restate(Converse):
+    def __init__(self, review: Review, last: Utterance, problem: str) -> None:
+        super().__init__(review, last.agent.model_copy(update={"role": None, "tools": (), "handoffs": ()}))
+        self.closing = prompts.ask_again(problem)
+
+    def accept(self, reply: Completion, *, last_try: bool) -> None:
+        """`take_final_answer` reads the reply."""

@@ -1,23 +1,27 @@
-"""The routes. Those that aren't `async` run in threads, so Redis never blocks the event loop."""
+"""The routes and their server. Those that aren't `async` run in threads, so Redis never blocks the loop."""
 
 import asyncio
 import json
 import logging
+import signal
+import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from typing import Any
 
+import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
 from reviewfleet.api.contract import Health, JobAnswer, Manifests, Problem, ServiceStatus, Submission
 from reviewfleet.api.guards import check_caller, is_editor, read_json_body
-from reviewfleet.api.jobs import BacklogFull, JobService, NoSuchJob
-from reviewfleet.api.polling import Polls
-from reviewfleet.api.routing import OtherRequests
+from reviewfleet.api.jobs import BacklogFull, JobService, NoSuchJob, Polls
 from reviewfleet.api.settings import Settings
-from reviewfleet.api.upstream import Upstream
-from reviewfleet.errors import ReviewfleetError, StoreError, StoreUnreachable
+from reviewfleet.api.upstream import OtherRequests, Upstream
+from reviewfleet.errors import ConfigError, ReviewfleetError, StoreError, StoreUnreachable
 from reviewfleet.fleet import tracing
 
 log = logging.getLogger(__name__)
@@ -33,6 +37,7 @@ _MEANINGS = {
     429: "Too many jobs are waiting.",
     503: "Redis is down or full.",
 }
+GRACE = 5
 
 
 def build_app(service: JobService, settings: Settings) -> FastAPI:
@@ -112,3 +117,41 @@ async def _refuse(request: Request, error: Exception) -> Response:
     headers = {"Retry-After": str(RETRY_AFTER)} if code in (429, 503) else None
     # As ASCII, since the message may quote half of a surrogate pair from the request.
     return Response(json.dumps({"detail": detail}), code, headers, "application/json")
+
+
+def listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except (OSError, TypeError) as error:  # The latter for a name that can't be encoded.
+        raise ConfigError(f"can't listen there: {error}; choose another --port or --host") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio sets it only on its own sockets.
+    return listener
+
+
+def run_server(app: FastAPI, listener: socket.socket, keep_alive: Callable[[], object] | None) -> None:
+    """`keep_alive` is called twice a second. If it raises, the server stops and the error is passed on."""
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=GRACE))
+    stopped = threading.Event()
+
+    def stop(*_: object) -> None:
+        server.should_exit = True
+
+    def tend() -> None:
+        try:
+            while not stopped.wait(0.5):
+                if keep_alive:
+                    keep_alive()
+        finally:
+            stop()
+
+    # uvicorn raises the signal again once it has stopped, which would skip our caller's cleanup.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    with ThreadPoolExecutor(1) as pool:
+        tending = pool.submit(tend)
+        try:
+            server.run([listener])
+        finally:
+            stopped.set()
+        tending.result()

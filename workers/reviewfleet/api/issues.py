@@ -1,16 +1,27 @@
 """Findings as the Metadata Editor's issues. One carries a suggestion only if the Editor can't misapply it."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.api.applicable import arrives_whole, editor_path
-from reviewfleet.api.titles import change_in_words, shown, title
 from reviewfleet.findings.edits import applied, are_apart
 from reviewfleet.findings.finding import Finding
-from reviewfleet.records.paths import parse_path
+from reviewfleet.records.digests import digest
+from reviewfleet.records.paths import Steps, parse_path
 
 Json = dict[str, Any]
+_MAX_PATH = 255
+# The Editor's dialog and its server both split at dots.
+# The server reads `[0]` in a key as an index, and JavaScript finds the rest in every object.
+_MISREAD_KEY = re.compile(r"\A\Z|\.|\[\d+\]|\A(__proto__|constructor)\Z")
+_TRIMMED = re.compile(r"[\s\ufeff]")
+MAX_TITLE = 254
+_MAX_TITLE_PATH = 90
+_MAX_VALUE = 70
+# Older MySQL columns refuse characters beyond the basic plane.
+_UNSTORABLE = re.compile("[\x00-\x1f\ud800-\udfff\U00010000-\U0010ffff]")
 
 
 def as_issues(findings: list[Finding]) -> list[Json]:
@@ -112,3 +123,71 @@ def _issue(name: str, findings: list[Finding], current: Json, suggested: Json) -
         "current_metadata": current,
         "suggested_metadata": suggested,
     }
+
+
+def editor_path(steps: Steps) -> str | None:
+    """As `a.0`: the dialog takes `a[0]` for a key, and the server overwrites the whole list."""
+    if any(isinstance(step, str) and _MISREAD_KEY.search(step) for step in steps):
+        return None
+    path = ".".join(map(str, steps))
+    # PHP turns an object whose one key is "0" into a list.
+    return path if path not in ("", "0") and len(path) <= _MAX_PATH and not _is_padded(path) else None
+
+
+def arrives_whole(value: Any) -> bool:
+    """The dialog trims a value's text, refuses it if nothing is left, and parses it as JSON if it can."""
+    if isinstance(value, str):
+        return bool(value) and not _is_padded(value) and not _is_json(value)
+    return value is not None and _survives_decoding(value)
+
+
+def _is_padded(text: str) -> bool:
+    return bool(_TRIMMED.search(text[0] + text[-1]))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text, parse_int=str)
+    except ValueError:
+        return False
+    except RecursionError:
+        pass
+    return True
+
+
+def _survives_decoding(value: Any) -> bool:
+    """PHP can't tell an empty or numbered object from a list, and JavaScript rounds large integers."""
+    if isinstance(value, dict):
+        return bool(value) and "0" not in value and all(map(_survives_decoding, value.values()))
+    if isinstance(value, list):
+        return all(map(_survives_decoding, value))
+    return not isinstance(value, int) or abs(value) < 2**53
+
+
+def title(path: str, words: str, identity: Any) -> str:
+    """The Editor knows an issue by its title alone, so this leaves out the reason, which a model words anew.
+
+    It ends in a digest, since MySQL ignores case and accents, and since long titles are cut.
+    """
+    mark = f" [{digest(path, identity, length=10)}]"
+    place = path if len(path) <= _MAX_TITLE_PATH else f"…{path[-_MAX_TITLE_PATH:]}"
+    text = _UNSTORABLE.sub("\ufffd", f"{place}: {words}".strip())
+    return _cut(text, MAX_TITLE - len(mark)) + mark
+
+
+def change_in_words(wrong: Any, right: Any) -> str:
+    if right is None or right == "":
+        return f"remove {shown(wrong)}"
+    if wrong is None or wrong == "":
+        return f"add {shown(right)}"
+    return f"change {shown(wrong)} to {shown(right)}"
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, str):
+        return f"“{_cut(value, _MAX_VALUE)}”".replace("\n", "↵").replace("\r", "").replace("\t", "→")
+    return _cut(json.dumps(value, ensure_ascii=False, sort_keys=True), _MAX_VALUE)
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"

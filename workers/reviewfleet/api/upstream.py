@@ -1,4 +1,4 @@
-"""Passing requests on to the Metadata Editor's own data service, and to nowhere else."""
+"""The Metadata Editor has one address for reviews and for its data service, which gets what is not ours."""
 
 import asyncio
 import logging
@@ -8,9 +8,15 @@ from collections.abc import AsyncIterator, Iterable
 
 import httpx2
 from fastapi import HTTPException, Request
+from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 from starlette.responses import StreamingResponse
-from starlette.types import Message, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from reviewfleet.api.contract import EDITOR_PREFIX
+from reviewfleet.api.guards import check_caller
+from reviewfleet.api.jobs import JOB_ID
+from reviewfleet.api.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -22,9 +28,15 @@ _HOP_BY_HOP = {
 }
 _TIMEOUT = httpx2.Timeout(3600, connect=5)  # The service reads a whole data file before some of its answers.
 _STATUS_TIMEOUT = 2
+_OURS = re.compile(
+    r"/(status|health|docs|docs/oauth2-redirect|openapi\.json|review/jobs|review/manifests"
+    rf"|jobs/({EDITOR_PREFIX}[^/]*|{JOB_ID.pattern}))/?"
+)
 
 
 class Upstream:
+    """Passes requests on to the data service, and to nowhere else."""
+
     def __init__(self, url: str) -> None:
         self._url = httpx2.URL(url)
         self._base = self._url.raw_path.rstrip(b"/")
@@ -120,3 +132,34 @@ def _end_to_end(headers: Headers, own: Iterable[bytes]) -> Headers:
     named = b",".join(value for name, value in headers if name == b"connection").lower().split(b",")
     dropped = {*_HOP_BY_HOP, *own, *map(bytes.strip, named)}
     return [(name, value) for name, value in headers if name not in dropped]
+
+
+class OtherRequests:
+    """Middleware that forwards, or refuses, every request that is not ours."""
+
+    def __init__(self, app: ASGIApp, settings: Settings, upstream: Upstream | None) -> None:
+        self._app, self._settings, self._upstream = app, settings, upstream
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = Request(scope, receive)
+        has_looped = self._upstream and self._upstream.has_forwarded(request)
+        if _OURS.fullmatch(scope["path"]) and not has_looped:
+            return await self._app(scope, receive, send)
+        try:
+            await self._forward(request, send)
+        except HTTPException as error:
+            await JSONResponse({"detail": error.detail}, error.status_code, error.headers)(
+                scope, receive, send
+            )
+
+    async def _forward(self, request: Request, send: Send) -> None:
+        check_caller(request, self._settings)
+        if not self._upstream:
+            advice = "to pass the Metadata Editor's other requests to its data service, add --upstream"
+            raise HTTPException(404, f"this server has no such route or job; {advice}")
+        # The rule on content types, which keeps web pages from our own routes, can't hold for these.
+        if "origin" in request.headers or request.headers.get("sec-fetch-site", "none") != "none":
+            raise HTTPException(403, "requests from web pages are not forwarded")
+        await self._upstream.forward(request, send)

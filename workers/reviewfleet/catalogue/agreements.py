@@ -9,11 +9,9 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
-from reviewfleet.catalogue.cells import Row, field_name
-from reviewfleet.catalogue.deriving import Deriving
-from reviewfleet.catalogue.fields import FieldStats, words
+from reviewfleet.catalogue.cells import Row, field_name, says_something
+from reviewfleet.catalogue.fields import Deriving, FieldStats, words
 from reviewfleet.catalogue.quantities import LONGEST, statements
-from reviewfleet.catalogue.shapes import says_something
 
 SAMPLE = 1_000  # Of each sort of object.
 GROUP = 100  # Fields are compared in pairs, so those of a wider object are compared in groups of this many.

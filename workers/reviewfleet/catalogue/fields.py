@@ -4,17 +4,17 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from itertools import accumulate, islice, starmap
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from pydantic import BaseModel
 
-from reviewfleet.catalogue.cells import Cell, field_name
-from reviewfleet.catalogue.deriving import Deriving
-from reviewfleet.catalogue.shapes import kind, mask, separators
+from reviewfleet.catalogue.cells import Cell, field_name, kind, mask, separators
 from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import Steps
 
+T = TypeVar("T")
 LONGEST_USUAL = 300
 # Each worker holds the index. This much is for the usual values of all fields, and as much again for the shared ones.
 MAX_BYTES = 32_000_000
@@ -22,8 +22,21 @@ MAX_SHARERS = 10  # A value that more records have is meant to be shared.
 LEAST_VALUES = 20  # Fewer show no habit.
 CODED_USES = 8  # How often, on average, each value of a list is used.
 MOST, NEARLY_ALL = 0.7, 0.9
-T = TypeVar("T")
 _TOKEN = re.compile(r"[^\W_]+")
+
+
+class Deriving:
+    """Figures of the index from which rules derive their own look-up tables."""
+
+    def derived(self, derive: Callable[[Self], T]) -> T:
+        """What a rule derives from these figures, worked out once."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast(T, self._derived[derive])
+
+    @cached_property
+    def _derived(self) -> dict[object, object]:
+        return {}
 
 
 class Sharer(BaseModel):

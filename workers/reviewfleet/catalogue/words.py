@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 from pydantic import BaseModel
 
-from reviewfleet.catalogue.deriving import Deriving
+from reviewfleet.catalogue.fields import Deriving
 from reviewfleet.records.paths import leaves
 from reviewfleet.records.record import Record
 

@@ -14,7 +14,7 @@ from referencing import Registry, Resource, Specification
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
-from reviewfleet.checks.common.keys import objects
+from reviewfleet.checks.common.field_kinds import objects
 from reviewfleet.errors import ConfigError
 
 Schema = dict[str, Any]

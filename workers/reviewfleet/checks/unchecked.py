@@ -9,9 +9,9 @@ from reviewfleet.catalogue.cells import field_name
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import RULES
 from reviewfleet.checks.common import field_kinds
-from reviewfleet.checks.common.keys import last_keys
+from reviewfleet.checks.common.field_kinds import last_keys
 from reviewfleet.checks.common.texts import Passage, every_passage
-from reviewfleet.checks.english.foreign_text import is_plainly_english, language_of, plain_words
+from reviewfleet.checks.english.languages import is_plainly_english, language_of, plain_words
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.findings.fragments import listed
 from reviewfleet.records.paths import Steps, format_path

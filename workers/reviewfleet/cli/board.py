@@ -9,7 +9,7 @@ from reviewfleet.cli.console import say
 from reviewfleet.cli.decided import find_batch
 from reviewfleet.cli.jobs import report_missing
 from reviewfleet.cli.options import BatchArgument, PossibleOption
-from reviewfleet.curation.board.data import board_data
+from reviewfleet.curation.board.page import board_data
 from reviewfleet.curation.board.server import BoardServer
 from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.curation.project import project_folder

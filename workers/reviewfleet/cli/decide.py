@@ -8,9 +8,8 @@ from typing import Annotated
 from typer import Argument
 
 from reviewfleet.cli.console import say, warn_of_first
-from reviewfleet.curation.decisions import decides_whole_findings, read_all
 from reviewfleet.curation.ledger import NAME, Ledger
-from reviewfleet.curation.merging import merge
+from reviewfleet.curation.merging import decides_whole_findings, merge, read_all
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError

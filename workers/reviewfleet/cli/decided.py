@@ -8,9 +8,8 @@ from typer import Exit
 from reviewfleet.cli.console import INCOMPLETE, say, warn
 from reviewfleet.cli.jobs import find_target, report_missing
 from reviewfleet.curation.accepted import accepted, disputed, files_of, rejected, unreviewed
-from reviewfleet.curation.decisions import contested, decides_whole_findings, read_all, read_decisions
 from reviewfleet.curation.ledger import NAME, Entry, Ledger
-from reviewfleet.curation.merging import merge
+from reviewfleet.curation.merging import contested, decides_whole_findings, merge, read_all, read_decisions
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError

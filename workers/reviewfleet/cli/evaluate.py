@@ -17,10 +17,8 @@ from reviewfleet.cli.decided import read_decided
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import InputError, ReviewError
-from reviewfleet.evaluation.cases import Case, among, case_from, read_cases
-from reviewfleet.evaluation.scores import ScoredRun, score
-from reviewfleet.evaluation.siblings import in_packs
-from reviewfleet.evaluation.summary import RATES, compare, summarise
+from reviewfleet.evaluation.cases import Case, among, case_from, in_packs, read_cases
+from reviewfleet.evaluation.scores import RATES, ScoredRun, compare, score, summarise
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.records.paths import resolve, value_at
 from reviewfleet.records.writing import access_of, write_atomically

@@ -24,8 +24,10 @@ def flower(
 ) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
 
-    from reviewfleet.fleet.dashboard.server import run_flower  # Flower and Celery are slow to import.
-    from reviewfleet.fleet.dashboard.settings import configure
+    from reviewfleet.fleet.dashboard.server import (
+        configure,
+        run_flower,  # Flower and Celery are slow to import.
+    )
 
     logins = None if basic_auth is None else [basic_auth]
     options = configure(port=port, address=address, url_prefix=url_prefix, basic_auth=logins)

@@ -9,8 +9,7 @@ from reviewfleet.cli import console
 from reviewfleet.cli.console import Format, say, warn
 from reviewfleet.findings.subjects import without
 from reviewfleet.report.files import gives_findings, used_a_model, write_report
-from reviewfleet.report.spending import tokens_and_price
-from reviewfleet.report.table import findings_table, json_results, problems
+from reviewfleet.report.table import findings_table, json_results, problems, tokens_and_price
 from reviewfleet.report.terminal import counted
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import lost_batch

@@ -18,7 +18,7 @@ from reviewfleet.curation.push.wanted import Refusal, Request, Wanted, request_o
 from reviewfleet.curation.push.writing import Outcome, push_record
 from reviewfleet.errors import InputError, PortalError
 from reviewfleet.findings.finding import Finding
-from reviewfleet.report.change import change_lines
+from reviewfleet.report.table import change_lines
 from reviewfleet.report.terminal import counted, plain
 
 

@@ -11,8 +11,7 @@ from reviewfleet.catalogue.index import Index
 from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, Format, first_error, say, say_pages
 from reviewfleet.cli.decide import give_keys, rejections
-from reviewfleet.cli.dry_run import print_estimate
-from reviewfleet.cli.forecast import print_forecast
+from reviewfleet.cli.dry_run import print_estimate, print_forecast
 from reviewfleet.cli.notices import known_marks, say_unchecked, say_unconfirmed
 from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.overview import add_run

@@ -13,7 +13,7 @@ from reviewfleet.cli.console import say
 from reviewfleet.cli.options import ModelOption
 from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import ConfigError
-from reviewfleet.records.limits import MAX_RECORD_BYTES
+from reviewfleet.records.values import MAX_RECORD_BYTES
 
 
 def serve(
@@ -61,9 +61,8 @@ def serve(
         raise ConfigError("serve needs FastAPI and uvicorn: pip install 'reviewfleet[serve]'")
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", force=True)
 
-    from reviewfleet.api.app import build_app
+    from reviewfleet.api.app import build_app, listen, run_server
     from reviewfleet.api.jobs import JobService
-    from reviewfleet.api.server import listen, run_server
 
     with listen(settings) as listener, Workers(model, assets_dir=assets_dir) as workers:
         workers.submitter.plan(model=workers.model)  # Refuses a model that the workers lack.

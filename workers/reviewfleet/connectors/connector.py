@@ -14,8 +14,7 @@ from typing import Any, ClassVar
 
 from httpx2 import URL
 
-from reviewfleet.connectors.credentials import key_for
-from reviewfleet.connectors.session import Session, refusal
+from reviewfleet.connectors.session import Session, key_for, refusal
 from reviewfleet.errors import InputError, PortalError, ReviewfleetError
 from reviewfleet.records.paths import Steps, value_at
 

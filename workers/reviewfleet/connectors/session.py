@@ -1,21 +1,23 @@
 """HTTP to one catalogue: waiting, trying again, and keeping its key to its host."""
 
 import logging
+import os
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 import stamina
-from httpx2 import URL
+from httpx2 import URL, InvalidURL
 
 from reviewfleet.config import is_loopback
-from reviewfleet.connectors.credentials import Key
 from reviewfleet.errors import InputError, PortalError
 
+_PORTS = {"http": 80, "https": 443}
 log = logging.getLogger(__name__)
 stamina.instrumentation.set_on_retry_hooks(())  # They would log each error again, in a form for machines.
 
@@ -26,6 +28,55 @@ MAX_REDIRECTS = 5
 MAX_REPLY_BYTES = 256 * 2**20
 _TIMEOUT = httpx2.Timeout(120, connect=20)
 _PASSING = (408, 429, 500, 502, 503, 504)
+
+
+@dataclass(frozen=True)
+class Key:
+    """It goes only to the host that the user tied it to."""
+
+    variable: str
+    advice: str  # What to do if the server wants a key.
+    value: str = field(default="", repr=False)  # Empty unless it may go to this server.
+    is_withheld: bool = False
+
+
+def key_for(kind: str, url: URL) -> Key:
+    variable, host_variable = f"{kind.upper()}_API_KEY", f"{kind.upper()}_API_HOST"
+    value, host = (os.environ.get(name, "").strip() for name in (variable, host_variable))
+    setting = f"{host_variable}={url.scheme}://{url.netloc.decode()}"
+    if _is_exposed(url):
+        setting += ", which sends the key unencrypted, or else use the portal's https:// address"
+    if not value:
+        return Key(variable, f"set {variable}, and {setting}")
+    try:
+        is_tied = bool(host) and _is_tied(url, host.removeprefix(f"{kind}+"))
+    except (ValueError, InvalidURL):  # The setting is not repeated, since it may be the key by mistake.
+        raise InputError(
+            f"{host_variable} must be one host, such as data.example.org, or its https:// address"
+        ) from None
+    if not is_tied:
+        return Key(variable, f"if {variable} is for this portal, set {setting}", is_withheld=True)
+    if not (value.isascii() and value.isprintable()):
+        raise InputError(f"{variable} holds a character that no key has; copy it again")
+    return Key(variable, f"check {variable}", value)
+
+
+def _is_tied(url: URL, host: str) -> bool:
+    """A name alone stands for all of its ports. Only an http:// address lets a key travel unencrypted."""
+    tie = urlsplit(host if "://" in host else f"//{host}")
+    if tie.scheme not in ("", *_PORTS) or not tie.hostname or set(tie.netloc) & set("@,; *\"'"):
+        raise ValueError(host)
+    if URL(scheme="https", host=tie.hostname).raw_host != url.raw_host:
+        return False
+    if url.scheme == "http" and (tie.scheme == "https" or (_is_exposed(url) and not tie.scheme)):
+        return False
+    if tie.port is None:
+        return not tie.scheme or url.port is None
+    return tie.port == (url.port or _PORTS[url.scheme])
+
+
+def _is_exposed(url: URL) -> bool:
+    return url.scheme == "http" and not is_loopback(url.host)
 
 
 class Rejected(PortalError):

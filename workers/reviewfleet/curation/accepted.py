@@ -1,22 +1,28 @@
-"""From decisions on single edits to the new value of each field."""
+"""From decisions on single edits to the new value of each field, and which edits are one fix."""
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from reviewfleet.curation.grouping import as_rewrite
+from rapidfuzz.distance import OSA
+
 from reviewfleet.curation.ledger import RETYPED, Entry, Ledger, Standing
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.edits import Edit, applied, edits
 from reviewfleet.findings.finding import Finding
+from reviewfleet.findings.grades import TYPO
 from reviewfleet.findings.subjects import Subject, subjects
 from reviewfleet.records.digests import digest
 from reviewfleet.records.labels import record_name
 from reviewfleet.store.views import JobView
+
+_SLIP_RULES = ("misspelt_word", "mistyped_scheme", "repeated_words")
+_PHRASE = 60  # Edits that are no further apart than this may depend on each other.
+_SHARED_WORDS = 6  # A shorter value, such as "female", is equal in records that have nothing in common.
 
 
 def accepted(ledger: Ledger, jobs: Sequence[JobView], among: Ledger | None = None) -> list[Decision]:
@@ -152,3 +158,37 @@ def _decision(
         | {"path": finding.path, "current": finding.current, "suggested": value, "decision": verdict}
         | {"issue_category": finding.category, "rule": finding.rule or None, "has_namesakes": has_namesakes}
     )
+
+
+def is_slip(finding: Finding, edit: Edit | None) -> bool:
+    """A slip of the fingers is wrong whatever its record is about."""
+    if not (edit and edit.wrong.strip() and edit.right.strip()):
+        return False
+    return finding.rule in _SLIP_RULES or (
+        finding.category == TYPO
+        and (edit.wrong + edit.right).isalpha()
+        and len(edit.wrong) > 3
+        and OSA.distance(edit.wrong, edit.right, score_cutoff=1) == 1
+    )
+
+
+def as_rewrite(finding: Finding) -> Edit | None:
+    """The edits as one, if they reword a passage. Taking only some of them would leave nonsense."""
+    changes = finding.edits
+    are_close = all(later.start - earlier.end <= _PHRASE for earlier, later in pairwise(changes))
+    if (
+        not are_close
+        or finding.rule in _SLIP_RULES
+        or sum(not is_slip(finding, each) for each in changes) < 2
+    ):
+        return None
+    current, start, end = finding.current, changes[0].start, changes[-1].end
+    return Edit(start, end, current[start:end], applied(current[:end], changes)[start:])
+
+
+def fix_key(finding: Finding, subject: Subject, edit: Edit | None) -> Hashable:
+    current, doubt = finding.current, (finding.fix, finding.sure)
+    if is_slip(finding, edit):
+        return subject.everywhere, doubt
+    is_shared = isinstance(current, str) and len(current[:500].split()) >= _SHARED_WORDS
+    return (subject.everywhere, doubt, current) if is_shared else (subject, doubt, None)

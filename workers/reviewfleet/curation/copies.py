@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path, PurePath
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError, field_validator
 
-from reviewfleet.curation.originals import set_aside
+from reviewfleet.curation.originals import mark, set_aside
 from reviewfleet.curation.project import locked
 from reviewfleet.errors import InputError
 from reviewfleet.records.own_files import COPIES_LIST
@@ -117,10 +116,6 @@ class Copies:
         write_atomically(
             path, f"{text}\n".encode(), access_of([each for each in originals if each.exists()], path)
         )
-
-
-def mark(content: bytes) -> str:
-    return sha256(content).hexdigest()
 
 
 def holds(path: Path, *marks: str) -> bool:

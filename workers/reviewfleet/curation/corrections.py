@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reviewfleet.curation.apply import FieldFix, File, Plan, plan_file, plan_unseen, rewrite
-from reviewfleet.curation.as_reviewed import AsReviewed, Made, as_reviewed
-from reviewfleet.curation.originals import check_is_whole
+from reviewfleet.curation.originals import AsReviewed, Made, as_reviewed, check_is_whole
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision
 from reviewfleet.records.compression import packed_like, unpacked

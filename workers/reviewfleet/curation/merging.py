@@ -1,19 +1,27 @@
 """Decisions from several files. No file's view replaces another's, unless one person is known to have written both."""
 
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from reviewfleet.config import home
-from reviewfleet.curation.decisions import SPREADSHEETS, decides_whole_findings, read_decisions
-from reviewfleet.curation.ledger import Entry, Ledger, who_decides
+from reviewfleet.curation.ledger import Entry, Ledger, Standing, who_decides
+from reviewfleet.curation.project import text_of, validated
 from reviewfleet.curation.sheets import read_sheet, saved_at
+from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.subjects import Subject
 from reviewfleet.records.digests import digest
+from reviewfleet.records.labels import record_name
 from reviewfleet.records.writing import PRIVATE, write_atomically
+from reviewfleet.store.migrations import files_decisions
 from reviewfleet.store.migrations.files_decisions import ledger_lines
+
+log = logging.getLogger(__name__)
+
+SPREADSHEETS = (".xlsx", ".csv")
 
 
 def merge(ledger: Ledger, paths: Sequence[Path], *, is_kept: bool = False) -> list[Entry]:
@@ -64,3 +72,47 @@ def _times_read(sheet: Path) -> set[str]:
 
 def _notes_on(sheet: Path) -> Path:
     return home() / "sheets" / digest(str(sheet.resolve()))
+
+
+def decides_whole_findings(path: Path) -> bool:
+    """A user's program may write such a file, as the first release's board did."""
+    is_other = path.suffix.lower() in (*SPREADSHEETS, ".decisions")
+    return not is_other and files_decisions.is_format_1(text_of(path))
+
+
+def read_decisions(path: Path) -> list[Decision]:
+    listed = files_decisions.listed_in(text_of(path), str(path))
+    return [validated(Decision, each, f"{path}, decision {number}") for number, each in enumerate(listed, 1)]
+
+
+def read_all(paths: Sequence[Path]) -> list[Decision]:
+    """A finding that two files decide differently is left out, with a warning."""
+    decided, disputes = files_decisions.agreed({str(path): read_decisions(path) for path in paths})
+    for dispute in disputes:
+        log.warning("%s.", dispute)
+    return decided
+
+
+def contested(decided: Sequence[Decision], ledger: Ledger, files: Sequence[Path]) -> dict[int, str]:
+    """The acceptances in `files` that the ledger contradicts: by position, with both sides."""
+    own, found = {name for path in files for name in (str(path), path.name)}, {}
+    said: dict[tuple[str, str, Subject], dict[str, Entry]] = defaultdict(dict)
+    for each in ledger if decided else ():
+        if each.who not in own:
+            said[each.record, each.path, each.subject.everywhere][each.who] = each
+    for at, decision in enumerate(decided):
+        for subject in files_decisions.edits_of(decision) if decision.decision == "accept" and said else ():
+            edit = subject.everywhere
+            views = said["", "", edit] | said[record_name(decision.record), decision.path, edit]
+            if against := tuple(each for each in views.values() if _is_against(each, decision)):
+                found[at] = (
+                    f"{decision.record}, {decision.path}: the file of format 1 accepts the fix to "
+                    f"{subject.wrong!r}, but {Standing(against).views}"
+                )
+    return found
+
+
+def _is_against(entry: Entry, decision: Decision) -> bool:
+    value = decision.new_value
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return entry.decision == "reject" or (entry.value or "") not in text

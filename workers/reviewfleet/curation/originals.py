@@ -4,17 +4,25 @@ import ctypes
 import os
 import signal
 import stat
+import time
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
+from pydantic import BaseModel, ValidationError
+
+from reviewfleet.config import home
 from reviewfleet.errors import InputError
+from reviewfleet.records.digests import digest
 from reviewfleet.records.writing import PRIVATE, attributes, drafted, write_atomically
 
 _CHANGED = "another program saved it meanwhile, so it is left as that program wrote it; apply again"
 _OPEN = "another program has it open, and what that saves could be lost; close it, and apply again"
 _WORKING_FOLDER, _EXCHANGE = -100, 2  # AT_FDCWD and RENAME_EXCHANGE.
 _IS_LINUX = hasattr(os, "listxattr")  # Python has leases and extended attributes nowhere else.
+_KEPT_SECONDS = 30 * 24 * 3600
 
 
 def replace_original(path: Path, old: bytes, new: bytes) -> None:
@@ -154,3 +162,56 @@ def _sync(folder: Path) -> None:
 
 def _backup_of(target: Path) -> Path:
     return target.with_name(f"{target.name}.before-apply")
+
+
+class Made(BaseModel, frozen=True):
+    """One field's fix."""
+
+    job_id: str
+    record: str
+    path: str
+    value: str  # A digest.
+
+
+class _Header(BaseModel):
+    format: Literal["reviewfleet-original"] = "reviewfleet-original"
+    version: Literal[1] = 1
+    batch_id: str
+    written: dict[str, list[Made]]  # By the file's digest, before and after the write, which may fail.
+
+
+@dataclass(frozen=True)
+class AsReviewed:
+    stored: bytes
+    now: bytes
+    made: list[Made]
+
+
+def as_reviewed(path: Path, batch_id: str) -> AsReviewed | None:
+    """What the next `apply` for this batch starts from. None unless the file is exactly as the last one left it."""
+    with suppress(OSError, ValidationError), _place_of(path).open("rb") as file:
+        header = _Header.model_validate_json(file.readline())
+        if header.batch_id == batch_id and mark(now := path.read_bytes()) in header.written:
+            return AsReviewed(file.read(), now, header.written[mark(now)])
+    return None
+
+
+def remember(path: Path, batch_id: str, before: AsReviewed, content: bytes, made: list[Made]) -> None:
+    header = _Header(batch_id=batch_id, written={mark(before.now): before.made, mark(content): made})
+    with suppress(InputError):  # The fixes can still be made, though not taken back.
+        write_atomically(_place_of(path), f"{header.model_dump_json()}\n".encode() + before.stored, PRIVATE)
+
+
+def forget_old() -> None:
+    with suppress(OSError):
+        for each in (home() / "originals").iterdir():
+            if each.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                each.unlink()
+
+
+def mark(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+def _place_of(path: Path) -> Path:
+    return home() / "originals" / digest(str(path))

@@ -5,10 +5,9 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from reviewfleet.curation.as_reviewed import forget_old, remember
-from reviewfleet.curation.copies import Copies, holds, mark
+from reviewfleet.curation.copies import Copies, holds
 from reviewfleet.curation.corrections import Correction, corrections
-from reviewfleet.curation.originals import replace_original
+from reviewfleet.curation.originals import forget_old, mark, remember, replace_original
 from reviewfleet.curation.project import COPIES
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision

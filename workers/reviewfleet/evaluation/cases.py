@@ -1,12 +1,14 @@
 """Cases: a record, the path of one error in it, and the value before and after its fix."""
 
 import copy
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from reviewfleet.agents.spec import Spec
 from reviewfleet.curation.apply import agreed_value
 from reviewfleet.curation.finder import Refused
 from reviewfleet.curation.project import json_lines, validated
@@ -15,7 +17,9 @@ from reviewfleet.findings.decision import Decision
 from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import Steps, format_path, resolve, value_at
 from reviewfleet.records.reading import read_records
-from reviewfleet.records.record import BadRecord, Record, as_record
+from reviewfleet.records.record import UNTITLED, BadRecord, Record, as_record
+from reviewfleet.store.profile import Profile
+from reviewfleet.submission.packing import Packing, plan_packing
 
 
 class Case(BaseModel):
@@ -100,3 +104,39 @@ def _parse(path: Path) -> Iterator[Case]:
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         yield case
+
+
+def in_packs(
+    cases: Sequence[Case],
+    catalogue: Sequence[Record],
+    spec: Spec,
+    profile: Profile,
+    *,
+    corrected: bool = True,
+) -> tuple[list[Record], Packing]:
+    """Each case's two records in turn, then their siblings.
+
+    No pack holds two versions of one record, since one could show the other's fix.
+    """
+    versions = 2 if corrected else 1
+    records = [record for case in cases for record in case.records()[:versions]]
+    stood = [as_record(case.record) for case in cases]
+    labels = {record.label for record in stood}
+    others = [record for record in catalogue if record.label not in labels]
+    rounds: defaultdict[int, list[int]] = defaultdict(list)
+    seen = Counter[str]()
+    for number, record in enumerate(stood):
+        rounds[seen[record.label] if record.label != UNTITLED else 0].append(number)
+        seen[record.label] += 1
+    packing = Packing()
+    for numbers in rounds.values():
+        together = [*(stood[number] for number in numbers), *others]
+        for pack in plan_packing(spec, together, profile, twins=False).packs:
+            for version in range(versions) if min(pack) < len(numbers) else ():
+                packing.packs.append([])
+                for at in pack:
+                    packing.packs[-1].append(
+                        numbers[at] * versions + version if at < len(numbers) else len(records)
+                    )
+                    records += [] if at < len(numbers) else [together[at]]
+    return records, packing

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from reviewfleet.config import ModelConfig, import_named
 from reviewfleet.errors import ConfigError
-from reviewfleet.models.credentials import Credentials, Keyring
-from reviewfleet.models.endpoints.url import ModelUrl
+from reviewfleet.models.credentials import Credentials, Keyring, ModelUrl
 from reviewfleet.models.faults import one_line, scrub
 from reviewfleet.models.model import Model
 from reviewfleet.records.digests import digest

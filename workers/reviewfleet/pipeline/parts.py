@@ -11,8 +11,7 @@ from reviewfleet.agents.unit import Slice, Unit
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import RULES
 from reviewfleet.findings.finding import Finding
-from reviewfleet.findings.joining import joined
-from reviewfleet.findings.tracing import in_record
+from reviewfleet.findings.parts import in_record, joined
 from reviewfleet.records.parts import split
 
 AUTHOR = "(parts)"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
+from reviewfleet.records.values import MAX_DOCUMENT_BYTES
 
 HEAD = 16384
 

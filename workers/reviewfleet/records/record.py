@@ -6,9 +6,8 @@ from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.labels import own_label
-from reviewfleet.records.limits import MAX_RECORD_BYTES, TOO_LARGE
 from reviewfleet.records.paths import Steps, format_path
-from reviewfleet.records.values import DECODER, json_problem, plain_record
+from reviewfleet.records.values import DECODER, MAX_RECORD_BYTES, TOO_LARGE, json_problem, plain_record
 
 UNTITLED = "untitled record"
 NO_FILE = "-"

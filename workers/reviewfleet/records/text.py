@@ -1,8 +1,10 @@
 """Small operations on text that formats, findings and checks share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import accumulate
+from typing import TypeVar
 
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
@@ -11,6 +13,9 @@ _CAPITAL_ENDING = re.compile(r"((?<=[A-ZÀ-Þ]{2})[Â-Å][»”’\xa0])")
 _TOKEN = re.compile(r"\w+|\W")
 
 Splice = tuple[int, int, str]  # Start, end, and what goes between them.
+T = TypeVar("T")
+
+_SHORT, _LONGEST = 400, 10_000
 
 
 def replaced(text: str, splices: Iterable[Splice], start: int = 0, end: int | None = None) -> str:
@@ -57,3 +62,12 @@ def ungarbled(text: str) -> str:
 
 def one_line_end(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def cached_by_text(function: Callable[[str], T]) -> Callable[[str], T]:
+    """Siblings repeat their texts and are checked one after another, so enough is kept for a pack of records.
+
+    Short texts have their own room, so they push out no long ones.
+    """
+    short, long = lru_cache(2048)(function), lru_cache(256)(function)
+    return lambda text: (short if len(text) <= _SHORT else long if len(text) <= _LONGEST else function)(text)

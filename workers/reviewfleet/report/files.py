@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewfleet.agents.spec import Spec
-from reviewfleet.curation.board.data import board_data
-from reviewfleet.curation.board.page import render_page
+from reviewfleet.curation.board.page import board_data, render_page
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster

@@ -1,4 +1,4 @@
-"""A batch's findings as a table for the terminal, the most severe records first."""
+"""A batch's findings for the terminal, the most severe records first, and what the batch has spent."""
 
 import json
 from collections import defaultdict
@@ -9,12 +9,13 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from reviewfleet.findings.edits import edits
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.fragments import listed
 from reviewfleet.findings.grades import SEVERITIES
-from reviewfleet.report.change import change_lines
-from reviewfleet.report.terminal import counted, json_text, plain
-from reviewfleet.store.views import JobStatus, JobView
+from reviewfleet.models.pricing import dollars
+from reviewfleet.report.terminal import counted, json_text, plain, printable
+from reviewfleet.store.views import JobStatus, JobView, Usage
 
 MAX_ROWS = 500
 MAX_PROBLEMS = 20
@@ -24,6 +25,9 @@ _COLOURS = {1: "dim", 2: "cyan", 3: "yellow", 4: "red", 5: "bold red"}
 _FIXES = {"guess": "the fix is a guess", "unknown": "no fix is known"}
 
 Group = list[tuple[JobView, Finding]]
+CONTEXT = 30
+MAX_CHANGE = 300
+MAX_EDITS = 20
 
 
 def findings_table(jobs: Iterable[JobView]) -> Iterator[RenderableType]:
@@ -116,3 +120,58 @@ def _describe(group: Group, records: int) -> Text:
     if records > 1:
         lines.append(Text(f"{len(group):,} times in {records:,} records; the first is shown.", "dim"))
     return Text("\n").join(lines)
+
+
+def change_lines(finding: Finding) -> list[Text]:
+    current = finding.current
+    if finding.fix == "unknown":
+        return [Text("= " + ("(no value)" if current in (None, "") else _clip(_as_text(current))))]
+    old = _as_text(current)
+    changes = finding.edits or edits(old, _as_text(finding.suggested))
+    before, after, at = Text("- "), Text("+ "), 0
+    for number, edit in enumerate(changes[:MAX_EDITS]):
+        context = _context(old, at, edit.start, after_change=number > 0, before_change=True)
+        before.append(context).append(_clip(edit.wrong), "bold red")
+        after.append(context).append(_clip(edit.right), "bold green")
+        at = edit.end
+    if len(changes) > MAX_EDITS:
+        return [before + "…", after + "…", Text(f"… and {len(changes) - MAX_EDITS:,} more", "dim")]
+    rest = _context(old, at, len(old), after_change=True, before_change=False)
+    return [before + rest, after + rest]
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else plain(value).plain
+
+
+def _context(text: str, start: int, end: int, *, after_change: bool, before_change: bool) -> str:
+    if end - start <= CONTEXT * (after_change + before_change) + 10:
+        return _clip(text[start:end])
+    head = text[start : start + CONTEXT].rsplit(" ", 1)[0] if after_change else ""
+    tail = text[end - CONTEXT : end].split(" ", 1)[-1] if before_change else ""
+    return _clip(f"{head}…{tail}")
+
+
+def _clip(text: str) -> str:
+    return printable(text[:MAX_CHANGE].replace("\r\n", "⏎")).replace("\n", "⏎") + (
+        "…" if len(text) > MAX_CHANGE else ""
+    )
+
+
+def tokens_and_price(usage: Usage) -> str:
+    if not usage.unconfirmed_tokens:
+        return _confirmed(usage)
+    price = f" ({dollars(usage.unconfirmed_nanodollars)})" if usage.unconfirmed_nanodollars else ""
+    more = f"{usage.unconfirmed_tokens:,} more tokens{price}"
+    return f"{_confirmed(usage)}, and perhaps {more} for requests that the provider gave no count of"
+
+
+def _confirmed(usage: Usage) -> str:
+    tokens = (
+        f"{usage.prompt_tokens:,} tokens in ({usage.cached_tokens:,} cached), {usage.completion_tokens:,} out"
+    )
+    if not usage.unpriced_calls:
+        return f"{tokens}, {dollars(usage.nanodollars)}"
+    if not usage.priced_calls:
+        return f"{tokens}, price unknown"
+    return f"{tokens}, {dollars(usage.nanodollars)} plus {counted(usage.unpriced_calls, 'call')} of unknown price"

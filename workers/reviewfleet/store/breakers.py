@@ -1,6 +1,7 @@
 """The fleet's breakers: teamgate's, on this store's connection, with what operators want to know of each."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -10,10 +11,12 @@ from reviewfleet.errors import InputError, StoreError
 from reviewfleet.store.census import Census, take_census
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.constants import ON_BREAKER
-from reviewfleet.store.refusals import Refusals
+from reviewfleet.store.views import BatchView
 from teamgate.breaker_store import RETENTION
 from teamgate.breakers import SharedBreakers
 from teamgate.circuit import BreakerSettings, Circuit
+
+SHOWN_FOR = 900  # Seconds, unless it has paused a batch, which then makes no more calls.
 
 
 @dataclass(frozen=True)
@@ -190,3 +193,52 @@ def _open_models(
         if len(states) == len(chain):
             return ", ".join(f"{_title(name)} is {state}" for name, state in states.items())
     return None
+
+
+class Refusals:
+    """Models that reject the workers' key or settings. That is no outage, so no breaker counts it.
+
+    They are only for display, so writing one never holds up a call.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def note(self, breaker: str, why: str) -> None:
+        def write(client: Any) -> None:
+            refusal = json.dumps({"format": 1, "at": self._connection.now(patience=0), "why": why})
+            client.pipeline().hset(_refusals_key(breaker), breaker, refusal).expire(
+                _refusals_key(breaker), RETENTION
+            ).execute()
+
+        with suppress(StoreError):
+            self._connection.request(write, patience=0)
+
+    def clear(self, breaker: str) -> None:
+        """For every key and URL of that model, since mending either gives it another breaker."""
+        with suppress(StoreError):
+            self._connection.request(lambda client: client.delete(_refusals_key(breaker)), patience=0)
+
+    def current(
+        self, breakers: Mapping[str, float], batches: Sequence[BatchView], now: float
+    ) -> dict[str, str]:
+        """Why each breaker's model is refused, for those that are. Each comes with the time of its last outage."""
+
+        def read(client: Any) -> Iterator[tuple[str, str | None]]:
+            pipeline = client.pipeline(transaction=False)
+            for name in breakers:
+                pipeline.hget(_refusals_key(name), name)
+            return zip(breakers, pipeline.execute(), strict=True)
+
+        paused = [batch.created for batch in batches if batch.paused and batch.pause_cause == "setup"]
+        since = min([now - SHOWN_FOR, *paused])
+        found = {name: json.loads(stored) for name, stored in self._connection.request(read) if stored}
+        return {
+            name: refusal["why"]
+            for name, refusal in found.items()
+            if refusal["at"] >= max(since, breakers[name])
+        }
+
+
+def _refusals_key(breaker: str) -> str:
+    return f"rf:refusals:{breaker.rpartition('@')[0]}"

@@ -11,11 +11,11 @@ from typing import Any
 from reviewfleet.errors import StoreError, StoreUnreachable
 from reviewfleet.records.digests import digest
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.store.compression import expand
 from reviewfleet.store.connection import PATIENCE, Connection, pages_of, to_json
 from reviewfleet.store.constants import FORMAT, PAGE
 from reviewfleet.store.new_batch import VALUES, NewBatch, record_pages
 from reviewfleet.store.profile import Profile
+from reviewfleet.store.results import expand
 from reviewfleet.store.views import (
     BATCH_ID,
     UNFINISHED,

@@ -8,9 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 from reviewfleet.findings.finding import Result
 from reviewfleet.records.parts import Part
-from reviewfleet.store.compression import expand, squeeze
 from reviewfleet.store.connection import Connection, to_json
-from reviewfleet.store.results import result_fields
+from reviewfleet.store.results import expand, result_fields, squeeze
 from reviewfleet.store.views import JobStatus, batch_of
 
 LeaseState = Literal["held", "paused", "lost"]

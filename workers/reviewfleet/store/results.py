@@ -5,6 +5,8 @@ In such a result, a finding's `current_metadata` is `[path, place in the field "
 """
 
 import json
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +15,7 @@ from reviewfleet.findings.finding import Finding, OwnJson, Result
 from reviewfleet.store.connection import to_json
 
 RESULT_FIELDS = ("result", "possible", "findings", "texts")
+SHORT = 400  # Characters.
 
 
 def result_fields(result: Result) -> dict[str, str]:
@@ -50,3 +53,19 @@ def _expanded(stored: dict[str, Any], texts: list[str]) -> Finding:
         path, place = stored["current_metadata"]
         stored["current_metadata"] = {path: texts[place]}
     return Finding.from_json(stored)
+
+
+def ascii_json(value: object) -> str:
+    """Escapes keep whatever a model wrote, lone surrogates included, storable."""
+    return json.dumps(value, separators=(",", ":"))
+
+
+def squeeze(value: object) -> str:
+    """JSON for a list or an object that is seldom read, such as a trail. A long one is compressed into a string."""
+    text = ascii_json(value)
+    return text if len(text) <= SHORT else f'"{b64encode(zlib.compress(text.encode())).decode()}"'
+
+
+def expand(stored: str) -> Any:
+    value = json.loads(stored)
+    return json.loads(zlib.decompress(b64decode(value))) if isinstance(value, str) else value

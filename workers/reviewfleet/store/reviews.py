@@ -1,16 +1,33 @@
-"""What is stored of finished reviews, by review key, for planning the next ones."""
+"""When a review may start from the answers of an earlier one. Checks are never reused: they run again."""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from reviewfleet.agents.spec import Spec
+from reviewfleet.records.digests import digest
 from reviewfleet.store.connection import Connection, pages_of
 from reviewfleet.store.constants import ANSWERS
+from reviewfleet.store.profile import Profile
 
 # Among a record's answers: the records beside which its pack found nothing. One of them may have hushed the model.
 PACKMATES = "packmates"
 MARK = 12  # The characters of a review key that stand for it there.
+
+
+def review_scope(profile: Profile, spec: Spec) -> str:
+    """What decides a model's answers, besides the wording of each prompt, which the journal compares."""
+    models = [profile.model(name).get("fingerprint") for name in spec.models]
+    calls_tools = spec.preset == "Swarm" or any(agent.tools for agent in spec.manifest.agents)
+    agents = [agent.model_dump(mode="json") for agent in spec.manifest.agents]
+    packs = f"packs of {spec.manifest.pack}"
+    preset = packs if spec.keeps_answers else f"{spec.preset}, {packs}" if spec.is_packed else spec.preset
+    return digest(agents, preset, spec.instructions, models, calls_tools and profile.equipment)
+
+
+def review_key(scope: str, record_json: str) -> str:
+    return digest(scope, record_json)
 
 
 def with_packmates(answers: dict[str, Any], marks: Iterable[str]) -> dict[str, Any]:
@@ -18,6 +35,8 @@ def with_packmates(answers: dict[str, Any], marks: Iterable[str]) -> dict[str, A
 
 
 class Reviews:
+    """What is stored of finished reviews, by review key, for planning the next ones."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 

@@ -14,11 +14,12 @@ from reviewfleet.agents.unit import Slice
 from reviewfleet.catalogue.index import Index
 from reviewfleet.errors import ReviewError
 from reviewfleet.models.calls import CHARACTERS_PER_TOKEN, Prompt
-from reviewfleet.models.pricing import Tokens
+from reviewfleet.models.pricing import Tokens, cost_of
 from reviewfleet.pipeline.rules import check
 from reviewfleet.records.parts import split
 from reviewfleet.records.record import Record
 from reviewfleet.store.profile import Profile
+from reviewfleet.store.views import Usage
 from reviewfleet.submission.packing import plan_packing
 
 SECONDS_PER_CALL = 5
@@ -141,3 +142,37 @@ def _total(calls: list[_Call], weight: float, units: float, limits: Mapping[str,
     ):
         seconds += [60 * amount / limits[name]] if limits.get(name) else []
     return Cost(round(count), max(seconds), {name: Tokens(read[name], written[name]) for name in read})
+
+
+@dataclass(frozen=True)
+class Quote:
+    usage: Usage  # No call has a price unless every model has one.
+    seconds: float
+
+
+def quote(
+    spec: Spec,
+    records: Sequence[Record],
+    profile: Profile,
+    slots: int = 1,
+    *,
+    findings: bool,
+    index: Index | None = None,
+) -> Quote:
+    expected = estimate(spec, records, profile, slots, findings=findings, index=index)
+    used = expected.by_model.values()
+    costs = [
+        cost_of(tokens, price, batched=spec.batch_api)
+        for name, tokens in expected.by_model.items()
+        if (price := profile.price(name))
+    ]
+    is_priced = len(costs) == len(used)
+    usage = Usage(
+        calls=expected.calls,
+        prompt_tokens=sum(each.prompt_tokens for each in used),
+        completion_tokens=sum(each.completion_tokens for each in used),
+        cached_tokens=sum(each.cached_tokens for each in used),
+        priced_calls=expected.calls if is_priced else 0,
+        nanodollars=sum(costs) if is_priced else 0,
+    )
+    return Quote(usage, expected.seconds)

@@ -8,13 +8,13 @@ from reviewfleet.agents.manifest import MAX_PACK
 from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.packs import plan_packs
 from reviewfleet.config import PART_SIZE
-from reviewfleet.fleet.reuse import review_key, review_scope
 from reviewfleet.pipeline.rules import orders_in
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store import Store
 from reviewfleet.store.connection import to_json
 from reviewfleet.store.constants import PAGE
 from reviewfleet.store.profile import Profile
+from reviewfleet.store.reviews import review_key, review_scope
 
 PACK_SIZE = 36_000  # Characters. In much longer prompts, models pass over more.
 CHECKED_TOGETHER = 50  # Records in a unit that no model reads. A message costs more than checking one does.

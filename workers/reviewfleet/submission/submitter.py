@@ -2,17 +2,22 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reviewfleet.agents.assets import Assets
 from reviewfleet.agents.manifest import Manifest
 from reviewfleet.agents.spec import Spec
+from reviewfleet.catalogue.index import Index, build_index
+from reviewfleet.catalogue.siblings import outline
 from reviewfleet.findings.subjects import SEEN
 from reviewfleet.fleet import tracing
 from reviewfleet.models.calls import CHARACTERS_PER_TOKEN
+from reviewfleet.pipeline.rules import orders_in
 from reviewfleet.records.digests import digest
+from reviewfleet.records.paths import value_at
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store import Store
 from reviewfleet.store.connection import to_json
@@ -22,11 +27,10 @@ from reviewfleet.store.origins import folder_of
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import UNFINISHED, BatchView, Budget, JobStatus
 from reviewfleet.submission.budget import check_one_call, make_budget
+from reviewfleet.submission.estimate import quote
 from reviewfleet.submission.house_rules import load_house_rules
-from reviewfleet.submission.indexing import batch_index
 from reviewfleet.submission.packing import Packing, plan_packing
 from reviewfleet.submission.plan import check_spec, default_manifest, model_label, plan
-from reviewfleet.submission.quote import quote
 
 MAX_URGENT = 8  # Of one client's unfinished jobs. More than that is a loop, and waits its turn.
 MAX_PRIORITY = 100
@@ -217,3 +221,23 @@ def _job_tokens(spec: Spec, records: Sequence[Record | BadRecord], profile: Prof
     if not whole:
         return len(spec.manifest.agents) * profile.part_size // CHARACTERS_PER_TOKEN
     return quote(spec, whole, profile, findings=True).usage.tokens // len(whole)
+
+
+def batch_index(spec: Spec, records: Iterable[Record]) -> Index:
+    """Evidence and tools quote it to models, so it holds no text that gives them orders."""
+    if not spec.models:
+        return build_index(records)
+    suspects = set[str]()
+
+    def harmless() -> Iterator[Record]:
+        for record in records:
+            if orders := orders_in(record.data, spec):
+                record = replace(record, data=deepcopy(record.data))
+                for *above, last in reversed([finding.steps for finding in orders]):
+                    del value_at(record.data, tuple(above))[last]
+                suspects.add(outline(record.data))
+            yield record
+
+    index = build_index(harmless())
+    index.siblings.outlines = [each for each in index.siblings.outlines if each not in suspects]
+    return index

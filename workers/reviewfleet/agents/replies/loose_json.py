@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from reviewfleet.records.limits import MAX_DEPTH
+from reviewfleet.records.values import MAX_DEPTH
 
 _SPACE = re.compile(r"(?:\s++|//[^\n]*+)*+")
 _STRING = re.compile(r""""((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'""", re.DOTALL)

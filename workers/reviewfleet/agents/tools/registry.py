@@ -11,8 +11,8 @@ from reviewfleet.agents.tools.builtin import BUILTIN_TOOLS, BuiltinTools
 from reviewfleet.config import Config, import_named
 from reviewfleet.errors import ConfigError
 from teamgate.documents import unknown
-from teamgate.functions import as_tool
 from teamgate.policy import Policy
+from teamgate.workbench import as_tool
 
 if TYPE_CHECKING:
     from reviewfleet.agents.tools.mcp import McpServer

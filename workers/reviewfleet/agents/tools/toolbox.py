@@ -18,7 +18,7 @@ from reviewfleet.agents.trail import Step
 from reviewfleet.errors import ConfigError
 from reviewfleet.models.calls import ToolCall
 from teamgate import GatedWorkbench
-from teamgate.functions import as_tool
+from teamgate.workbench import as_tool
 
 MAX_RESULT = 20_000
 _INSTRUCTIONS = {

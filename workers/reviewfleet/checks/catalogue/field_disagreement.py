@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from reviewfleet.catalogue.agreements import LONGEST_SHORT, Agreement, AgreementIndex, names_a_value, spaced
-from reviewfleet.catalogue.cells import Row
+from reviewfleet.catalogue.cells import Row, says_something
 from reviewfleet.catalogue.fields import FieldStats, words
 from reviewfleet.catalogue.index import Index
-from reviewfleet.catalogue.shapes import says_something
 from reviewfleet.checks.common.counts import other_field
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from reviewfleet.catalogue.cells import kind, mask, separators
 from reviewfleet.catalogue.fields import FieldStats
-from reviewfleet.catalogue.shapes import kind, mask, separators
 from reviewfleet.checks.catalogue.link_without_scheme import is_bare_link
 from reviewfleet.checks.common.counts import known_cells
 from reviewfleet.checks.rule import Context

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from reviewfleet.catalogue.cells import kind, says_something
 from reviewfleet.catalogue.fields import LONGEST_USUAL, FieldStats
-from reviewfleet.catalogue.shapes import kind, says_something
 from reviewfleet.checks.common.counts import known_cells, quoted, records_say
 from reviewfleet.checks.common.field_kinds import names_data
 from reviewfleet.checks.common.variants import TOKEN, folded, same_word

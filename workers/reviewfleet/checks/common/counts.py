@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from reviewfleet.catalogue.cells import Cell
+from reviewfleet.catalogue.cells import Cell, says_something
 from reviewfleet.catalogue.fields import FieldStats
-from reviewfleet.catalogue.shapes import says_something
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence
 from reviewfleet.records.paths import format_path

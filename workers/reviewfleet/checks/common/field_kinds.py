@@ -1,11 +1,15 @@
 """What a field's keys say about its value: whether it is a code, a name in the data, a tag or a person."""
 
 import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
 
-from reviewfleet.checks.common.keys import key_words, last_keys
 from reviewfleet.checks.english.code import FILE_TYPES, has_grammar
-from reviewfleet.records.paths import Steps
+from reviewfleet.records.paths import Steps, members
 
+_KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+CODE_WORDS = frozenset(["code", "codes", "iso", "alpha", "abbreviation", "id"])
 _PEOPLE = re.compile(
     r"auth(?!ori)|creator|contact|contributor|maintainer|person|investigator|surname|family|given"
 )
@@ -37,6 +41,36 @@ _OFTEN_CODE = re.compile(
     r"|template|select|clause|predicate|having|check|constraint|calculation|transform|run|args|syntax"
 )
 _CODE_SIGN = re.compile(r"[=<>*|\\^$]|\w[(_\[]|\w\.[a-z]| [-+/] | --?[a-z]|(?i:\bnull\b)")
+
+
+def key_words(key: str) -> tuple[str, ...]:
+    return _key_words(key[-100:])
+
+
+def last_keys(steps: Steps) -> tuple[tuple[str, ...], ...]:
+    """The words of a field's parent's key, and of its own."""
+    return _last_keys(steps[-4:])
+
+
+def objects(record: dict[str, Any]) -> Iterator[tuple[Steps, dict[str, Any]]]:
+    stack: list[tuple[Steps, Any]] = [((), record)]
+    while stack:
+        steps, node = stack.pop()
+        if isinstance(node, dict):
+            yield steps, node
+        stack += [((*steps, key), child) for key, child in members(node) if isinstance(child, (dict, list))][
+            ::-1
+        ]
+
+
+@lru_cache(maxsize=4096)
+def _last_keys(steps: Steps) -> tuple[tuple[str, ...], ...]:
+    return ((), (), *(key_words(step) for step in steps if isinstance(step, str)))[-2:]
+
+
+@lru_cache(maxsize=4096)
+def _key_words(key: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _KEY_WORD.findall(key))
 
 
 def names_people(steps: Steps) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from reviewfleet.checks.common.keys import last_keys
+from reviewfleet.checks.common.field_kinds import last_keys
 from reviewfleet.checks.common.texts import Passage
 from reviewfleet.findings.edits import Edit
 from reviewfleet.findings.finding import Evidence, Finding

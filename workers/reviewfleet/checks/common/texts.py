@@ -8,9 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from reviewfleet.catalogue.words import WORD
-from reviewfleet.checks.common.caching import cached_by_text
-from reviewfleet.checks.common.field_kinds import holds_code
-from reviewfleet.checks.common.keys import objects
+from reviewfleet.checks.common.field_kinds import holds_code, objects
 from reviewfleet.checks.common.protected import Stretches
 from reviewfleet.checks.english import languages, markup
 from reviewfleet.checks.english.code import code_spans
@@ -19,6 +17,7 @@ from reviewfleet.checks.english.prose import GRAMMAR
 from reviewfleet.findings.edits import Edit
 from reviewfleet.records.marks import cut_ends
 from reviewfleet.records.paths import Steps, leaves, value_at
+from reviewfleet.records.text import cached_by_text
 
 _JSON_START = re.compile(r"\s*[\[{]")
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"(\s*+:)?')

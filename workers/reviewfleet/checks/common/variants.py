@@ -4,10 +4,10 @@ import re
 
 from rapidfuzz.distance import OSA
 
-from reviewfleet.checks.common.caching import cached_by_text
 from reviewfleet.checks.english.word_forms import regional_twins
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.findings.finding import Fix
+from reviewfleet.records.text import cached_by_text
 
 # Punctuation beside a digit, and signs such as % and +, carry meaning.
 _IDLE = re.compile(r"(?<!\d)[-–_.,;:/](?!\d)|(?<!\d)\s|\s(?!\d)|[()'’\"]|\.$")

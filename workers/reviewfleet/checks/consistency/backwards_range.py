@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.checks.common.keys import key_words, objects
+from reviewfleet.checks.common.field_kinds import key_words, objects
 from reviewfleet.checks.common.texts import texts_of
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding

@@ -6,7 +6,7 @@ Example: `unit: loans`, and further down `unit: loans per thousand people`.
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.checks.common.keys import objects
+from reviewfleet.checks.common.field_kinds import objects
 from reviewfleet.checks.common.replacement import quoted
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import chain, pairwise
 
 from reviewfleet.catalogue.words import LONGEST_WORD, WORD, WordIndex
-from reviewfleet.checks.common.caching import cached_by_text
 from reviewfleet.checks.english.prose import GRAMMAR
 from reviewfleet.checks.english.word_lists import OBSCURE, lexicon
+from reviewfleet.records.text import cached_by_text
 
 _PAIRS_READ = 100_000
 _SLICE = 1 << 16

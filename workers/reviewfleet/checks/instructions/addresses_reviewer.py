@@ -8,11 +8,11 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.checks.common.caching import cached_by_text
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.fragments import shorten
 from reviewfleet.records.paths import leaves
+from reviewfleet.records.text import cached_by_text
 
 Patterns = dict[tuple[str, ...], str]
 

@@ -10,7 +10,6 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from reviewfleet.checks.common.caching import cached_by_text
 from reviewfleet.checks.common.field_kinds import names_data
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
 from reviewfleet.checks.common.texts import Passage, passages
@@ -19,6 +18,7 @@ from reviewfleet.checks.english.prose import is_plain
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
+from reviewfleet.records.text import cached_by_text
 
 _LONGEST_PHRASE = 60
 _CLOSERS = ".,;:!?)"

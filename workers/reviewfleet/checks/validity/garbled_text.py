@@ -3,10 +3,9 @@
 Example: "cafÃ©" for "café".
 """
 
-from reviewfleet.checks.common.caching import cached_by_text
 from reviewfleet.checks.validity import Problem, in_each_text
 from reviewfleet.records.paths import Steps
-from reviewfleet.records.text import ungarbled
+from reviewfleet.records.text import cached_by_text, ungarbled
 
 _ungarbled = cached_by_text(ungarbled)
 

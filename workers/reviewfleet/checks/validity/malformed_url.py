@@ -5,7 +5,7 @@ Example: "https:/example.org" for "https://example.org".
 
 import re
 
-from reviewfleet.checks.common.keys import last_keys
+from reviewfleet.checks.common.field_kinds import last_keys
 from reviewfleet.checks.validity import Problem, in_each_text
 from reviewfleet.records.paths import Steps
 

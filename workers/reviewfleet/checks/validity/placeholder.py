@@ -5,7 +5,7 @@ Example: "TODO: add a link", or "Lorem ipsum".
 
 import re
 
-from reviewfleet.checks.common.keys import CODE_WORDS, last_keys
+from reviewfleet.checks.common.field_kinds import CODE_WORDS, last_keys
 from reviewfleet.checks.validity import Problem, in_each_text
 from reviewfleet.records.paths import Steps
 

@@ -6,7 +6,7 @@ Example: "KNY" in `country_code`.
 import re
 
 from reviewfleet.checks.common import iso_codes
-from reviewfleet.checks.common.keys import CODE_WORDS, last_keys
+from reviewfleet.checks.common.field_kinds import CODE_WORDS, last_keys
 from reviewfleet.checks.validity import Problem, in_each_text
 from reviewfleet.records.paths import Steps
 

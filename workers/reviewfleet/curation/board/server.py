@@ -6,16 +6,19 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from reviewfleet.curation.board import actions
-from reviewfleet.curation.board.data import Json
-from reviewfleet.curation.board.page import render_page
-from reviewfleet.curation.ledger import Ledger, who_decides
+from reviewfleet.curation.accepted import accepted, disputed, files_of, unreviewed
+from reviewfleet.curation.apply import FieldFix
+from reviewfleet.curation.board.page import Json, mark_of, render_page, state_of
+from reviewfleet.curation.ledger import Entry, Ledger, who_decides
 from reviewfleet.curation.roster import Roster
+from reviewfleet.curation.write_back import WriteBack
 from reviewfleet.errors import InputError, ReviewfleetError
+from reviewfleet.findings.edits import edits
 from reviewfleet.store.views import JobView
 
+_CONTEXT = 40
 _LARGEST_REQUEST = 64 * 2**20
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -25,6 +28,77 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+class Deciding(BaseModel):
+    withdraw: list[Entry] = []
+    add: list[Entry] = []
+    seen: str | None = None  # The mark of the decisions that the page knows.
+
+
+class Applying(BaseModel):
+    in_place: bool = False
+    seen: str | None = None  # The mark of the preview. Without it nothing is written.
+
+
+def decide(change: Deciding, jobs: list[JobView], roster: Roster) -> Json:
+    """A page that is behind is only brought up to date. It sends its change again, in the light of the news."""
+    with Ledger.changing(files_of(jobs)) as ledger:
+        if is_current := change.seen in (None, mark_of(ledger.place(roster))):
+            for entry in change.withdraw:
+                ledger.withdraw(entry)
+            ledger.add(change.add)
+    return state_of(ledger) | {"saved": is_current}
+
+
+def apply(asked: Applying, batch_id: str, jobs: list[JobView], roster: Roster) -> Json:
+    ledger = Ledger.load().place(roster)
+    work = WriteBack(
+        accepted(ledger, jobs),
+        files_of(jobs),
+        batch_id,
+        in_place=asked.in_place,
+        is_whole=not unreviewed(jobs),
+    )
+    if asked.seen is not None:
+        if asked.seen != work.mark:
+            raise InputError(
+                "the decisions or the files have changed since you saw the diff; look at it again"
+            )
+        return {"reports": [vars(each) for each in work.write()]}
+    refusals = [
+        f"{one.record}, {one.path}: {why}" for each in work.corrections for one, why in each.plan.refusals
+    ]
+    return {
+        "mark": work.mark,
+        "files": [
+            {"name": str(each.target), "fixes": list(map(_diff, each.plan.fixes))}
+            for each in work.corrections
+            if each.content is not None
+        ],
+        "outdated": len(work.outdated),
+        "foreseen": list(work.foreseen()),
+        "left": refusals + disputed(ledger, jobs),
+        "already": sum(each.plan.already_made for each in work.corrections),
+    }
+
+
+def _diff(fix: FieldFix) -> Json:
+    first = fix.decisions[0]
+    old, new = fix.old, fix.change.value
+    if isinstance(old, str) and isinstance(new, str):
+        changes = [
+            [
+                "…" * (each.start > _CONTEXT) + old[max(0, each.start - _CONTEXT) : each.start],
+                each.wrong,
+                each.right,
+                old[each.end : each.end + _CONTEXT] + "…" * (each.end + _CONTEXT < len(old)),
+            ]
+            for each in edits(old, new)
+        ]
+    else:
+        changes = [["", *(json.dumps(each, ensure_ascii=False) for each in (old, new)), ""]]
+    return {"record": first.record, "path": first.path, "changes": changes}
 
 
 class BoardServer(ThreadingHTTPServer):
@@ -87,13 +161,9 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(length))
         with self.server.writing:
             if action == "decide":
-                return actions.decide(
-                    actions.Deciding.model_validate_json(body), self.server.jobs, self.server.roster
-                )
-            asked = actions.Applying.model_validate_json(body)
-            return actions.apply(
-                asked, self.server.data["batch"]["batch_id"], self.server.jobs, self.server.roster
-            )
+                return decide(Deciding.model_validate_json(body), self.server.jobs, self.server.roster)
+            asked = Applying.model_validate_json(body)
+            return apply(asked, self.server.data["batch"]["batch_id"], self.server.jobs, self.server.roster)
 
     def _send(self, status: int, text: str, kind: str = "text/plain") -> None:
         body = text.encode(errors="backslashreplace")

@@ -1,15 +1,30 @@
-"""One record's push: read it, write what still applies, and read it back."""
+"""One record's push: read it, compare it with what is wanted, write what still applies, and read it back."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from reviewfleet.connectors.connector import Json, JsonConnector
+from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector, changed, overlap
 from reviewfleet.connectors.session import Rejected, Unanswered
-from reviewfleet.curation.push.comparing import Comparison, compare, side_effects
+from reviewfleet.curation.finder import Refused
 from reviewfleet.curation.push.receipt import Receipt
-from reviewfleet.curation.push.wanted import RecordFixes, Refusal, Wanted
+from reviewfleet.curation.push.wanted import CHANGED, Item, RecordFixes, Refusal, Wanted, alike, is_blank
 from reviewfleet.errors import PortalError
+from reviewfleet.findings.proposal import same
+from reviewfleet.records.paths import Steps, format_path, parse_path, value_or_none
 
 ATTEMPTS = 3
+
+
+@dataclass
+class Comparison:
+    to_make: list[tuple[Wanted, FieldChange]] = field(default_factory=list)
+    already_made: list[Wanted] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+
+    @property
+    def changes(self) -> list[FieldChange]:
+        return [change for _, change in self.to_make]
 
 
 @dataclass
@@ -66,3 +81,95 @@ def _write(
     except Unanswered as error:
         return error
     return None
+
+
+def compare(connector: JsonConnector, fixes: RecordFixes, record: Json) -> Comparison:
+    """An undo passes through here too, so this is where a harmful write is refused."""
+    comparison = Comparison()
+    for wanted in fixes.fields:
+        try:
+            if any(record.get(key) != value for key, value in fixes.proof.items()):
+                raise Refused("the server's record of this number is another record")
+            steps = _located(wanted, record)
+            now = value_or_none(record, steps)
+            if alike(now, wanted.new):
+                comparison.already_made.append(wanted)
+            elif alike(now, wanted.old):
+                change = FieldChange(steps, now, wanted.new)
+                if why_fixed := connector.why_fixed(change):
+                    raise Refused(why_fixed)
+                comparison.to_make.append((wanted, change))
+            else:
+                raise Refused(CHANGED)
+        except Refused as why:
+            comparison.refusals.append(Refusal(fixes.record, wanted.path, str(why)))
+    for place, harm in list(connector.hazards(record, comparison.changes)) if comparison.to_make else ():
+        for wanted, change in [each for each in comparison.to_make if overlap(each[1].steps, place)]:
+            comparison.to_make.remove((wanted, change))
+            comparison.refusals.append(Refusal(fixes.record, wanted.path, harm))
+    return comparison
+
+
+def side_effects(connector: JsonConnector, before: Json, changes: Sequence[FieldChange], after: Json) -> Json:
+    """The values that a write lost or altered without being asked to, by their paths."""
+    expected, found = (
+        dict(_values(connector, value_or_none(record, connector.content), connector.content))
+        | {(key,): record.get(key) for key in connector.settings}
+        for record in (changed(before, changes), after)
+    )
+    asked = [change.new for change in changes]
+    olds = [change.old for change in changes]
+    return {
+        format_path(steps): value
+        for steps, value in expected.items()
+        if not is_blank(value)
+        and not same(value, found.get(steps))
+        and value not in asked  # A fix that was not kept is reported as that.
+        and not (value in olds and found.get(steps) in asked)  # The server's own copy of a fixed field.
+    }
+
+
+def _located(wanted: Wanted, record: Json) -> Steps:
+    steps = list(parse_path(wanted.path))
+    for depth, item in sorted(wanted.items.items()):
+        steps[depth] = _position(item, value_or_none(record, tuple(steps[:depth])), steps[depth])
+    holder = value_or_none(record, tuple(steps[:-1]))
+    last = steps[-1]
+    if not (
+        isinstance(holder, list) and last < len(holder) if isinstance(last, int) else isinstance(holder, dict)
+    ):
+        raise Refused("the field is gone since the review")
+    return tuple(steps)
+
+
+def _position(item: Item, members: Any, reviewed_at: int | str) -> int:
+    found = [
+        at for at, member in enumerate(members if isinstance(members, list) else ()) if item.matches(member)
+    ]
+    if not found:
+        raise Refused(
+            "the field is gone since the review"
+            if item.key
+            else f"{CHANGED}, or another in its list item has"
+        )
+    if len(found) == 1:
+        return found[0]
+    if item.key:
+        raise Refused(f"the record has {item.fields[item.key][1]!r} already; remove the other on the portal")
+    if reviewed_at not in found:
+        raise Refused("the list has changed since the review, and several of its items could be this one")
+    return int(reviewed_at)
+
+
+def _values(connector: JsonConnector, node: Any, steps: Steps) -> Iterator[tuple[Steps, Any]]:
+    """Items that have an identity go by it, since the server sorts some lists."""
+    if isinstance(node, dict):
+        for key in node.keys() - connector.bookkeeping:
+            yield from _values(connector, node[key], (*steps, key))
+    elif isinstance(node, list):
+        identity = connector.identities.get(str(steps[-1])) if steps else None
+        for position, item in enumerate(node):
+            name = str(item[identity]) if isinstance(item, dict) and identity in item else position
+            yield from _values(connector, item, (*steps, name))
+    else:
+        yield steps, node

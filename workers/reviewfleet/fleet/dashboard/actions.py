@@ -6,8 +6,7 @@ from flower.api import BaseApiHandler
 from tornado import web
 
 from reviewfleet.fleet.dashboard.access import require_operator
-from reviewfleet.fleet.dashboard.jobs import job_of_task
-from reviewfleet.fleet.dashboard.pages import needing_redis
+from reviewfleet.fleet.dashboard.pages import job_of_task, needing_redis
 from reviewfleet.store import Store
 
 HOLD_REASON = "held open by an operator"

@@ -20,13 +20,11 @@ from reviewfleet.errors import (
     Unavailable,
 )
 from reviewfleet.fleet import tracing
-from reviewfleet.fleet.runner.availability import AgentAvailability
 from reviewfleet.fleet.runner.control import Control
 from reviewfleet.fleet.runner.reading import Reading
-from reviewfleet.fleet.runner.rounds.services import DeferringServices
-from reviewfleet.fleet.runner.services import JournalledServices
+from reviewfleet.fleet.runner.services import DeferringServices, JournalledServices
 from reviewfleet.fleet.runner.spending import Spending
-from reviewfleet.fleet.runner.team import Team
+from reviewfleet.fleet.runner.team import AgentAvailability, Team
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.models.sharing import FairLock

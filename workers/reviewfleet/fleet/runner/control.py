@@ -1,11 +1,10 @@
-"""Stopping a running unit without losing the calls that it has paid for."""
+"""Stopping a running unit, when asked or at its deadline, without losing the calls that it has paid for."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 
-from reviewfleet.errors import CannotStart
-from reviewfleet.fleet.runner.deadline import Deadline
+from reviewfleet.errors import CannotStart, ReviewError
 from reviewfleet.fleet.runner.loop import review_loop
 from reviewfleet.models.sharing import Rank
 from reviewfleet.store.leases import Lease
@@ -54,3 +53,47 @@ class Control:
         self.is_stopping = True
         if self.task and not self.task.cancelling() and (at_once or not self._calls_in_flight):
             self.task.cancel()
+
+
+class Deadline:
+    """It stands still while the review is held back."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._left = seconds
+        self._holds = 0
+        self._timeout: asyncio.Timeout | None = None
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        timeout = self._timeout = asyncio.timeout(self._seconds)
+        try:
+            async with timeout:
+                yield
+        except TimeoutError:
+            if not timeout.expired():
+                raise
+            raise ReviewError(
+                f"the review passed its deadline of {self._seconds:g} s; raise `deadline` in the configuration"
+            ) from None
+        finally:
+            self._timeout = None
+
+    def extend(self, seconds: float) -> None:
+        self._left += seconds
+        if self._timeout and not self._timeout.expired() and (when := self._timeout.when()) is not None:
+            self._timeout.reschedule(when + seconds)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        clock = asyncio.get_running_loop().time
+        self._holds += 1
+        if self._timeout and not self._timeout.expired() and (when := self._timeout.when()) is not None:
+            self._left = when - clock()
+            self._timeout.reschedule(None)
+        try:
+            yield
+        finally:
+            self._holds -= 1
+            if not self._holds and self._timeout and not self._timeout.expired():
+                self._timeout.reschedule(clock() + self._left)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from reviewfleet.fleet.runner.control import Control
 from reviewfleet.models.caller import Caller
 from reviewfleet.store import Store
-from reviewfleet.store.presence import Presence
 from reviewfleet.store.profile import Profile
+from reviewfleet.store.registry import Presence
 
 OWNER_LIFETIME = 3  # Leases of silence after which a client's process counts as gone.
 

@@ -9,14 +9,13 @@ from reviewfleet.agents.services import LEARNED
 from reviewfleet.agents.trail import Event, Trail
 from reviewfleet.agents.unit import Extent, Slice, Unit
 from reviewfleet.catalogue.index import Index
-from reviewfleet.fleet.reuse import review_key
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.pipeline.parts import Reviewed, join_parts
 from reviewfleet.store import Store
-from reviewfleet.store.compression import ascii_json, expand, squeeze
 from reviewfleet.store.constants import ANSWERS
 from reviewfleet.store.leases import Finished, Lease, Outcome
-from reviewfleet.store.reviews import MARK, PACKMATES, with_packmates
+from reviewfleet.store.results import ascii_json, expand, squeeze
+from reviewfleet.store.reviews import MARK, PACKMATES, review_key, with_packmates
 from reviewfleet.store.views import JobStatus
 
 log = logging.getLogger("reviewfleet.trail")

@@ -10,7 +10,7 @@ from reviewfleet.fleet.tracing.provider import find_tracer, flush
 
 if TYPE_CHECKING:
     from reviewfleet.agents.trail import Trail
-    from reviewfleet.fleet.tracing.submissions import Submission
+    from reviewfleet.fleet.tracing.spans import Submission
     from reviewfleet.models.pool import ModelPool
     from reviewfleet.store import Store
     from reviewfleet.store.leases import Ending, Lease
@@ -27,7 +27,7 @@ def continuing(headers: Mapping[str, str]) -> AbstractContextManager[None]:
     """What is submitted inside joins the trace that a request's headers name."""
     if not find_tracer():
         return nullcontext()
-    from reviewfleet.fleet.tracing.submissions import join_caller
+    from reviewfleet.fleet.tracing.spans import join_caller
 
     return join_caller(headers)
 
@@ -35,7 +35,7 @@ def continuing(headers: Mapping[str, str]) -> AbstractContextManager[None]:
 def submitting(records: int) -> AbstractContextManager[Submission | None]:
     if not (tracer := find_tracer()):
         return nullcontext()
-    from reviewfleet.fleet.tracing.submissions import trace_submission
+    from reviewfleet.fleet.tracing.spans import trace_submission
 
     return trace_submission(tracer, records)
 

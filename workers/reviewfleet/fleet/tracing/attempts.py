@@ -1,17 +1,23 @@
 """A span for each run of a unit. Its parent is stored with the unit, so every run is in the same trace."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
 
+from autogen_core._telemetry import _genai
+from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.trace import Link, Span, SpanKind, Tracer, get_current_span
 
 from reviewfleet.errors import StoreError
-from reviewfleet.fleet.tracing.autogen import autogen_muted
+from reviewfleet.fleet.tracing.provider import programs_provider
 from reviewfleet.fleet.tracing.spans import content, fail, from_stored, harmless, running, to_stored
 from reviewfleet.store import Store
 from reviewfleet.store.leases import Ending, Finished, Lease, Outcome, Postponed
 from reviewfleet.store.views import batch_of
+
+_in_review = ContextVar("in_review", default=False)
 
 
 def trace_attempt(
@@ -78,3 +84,27 @@ def _describe_outcome(span: Span, outcome: Outcome, ending: Finished) -> None:
         span.set_attributes(
             {"reviewfleet.findings": outcome.findings, "reviewfleet.dropped": outcome.dropped}
         )
+
+
+@contextmanager
+def autogen_muted() -> Iterator[None]:
+    """Keeps AutoGen's spans, whose errors quote records, out of a review and of the tasks that it starts.
+
+    AutoGen writes them to the global provider, and unlike its runtime's they have no switch. So the name through
+    which it finds that provider is replaced. Outside a review it gives what it always did.
+    """
+    if programs_provider():
+        vars(_genai)["trace"] = _TraceModule()
+    token = _in_review.set(True)
+    try:
+        yield
+    finally:
+        _in_review.reset(token)
+
+
+class _TraceModule:
+    def get_tracer(self, name: str) -> trace.Tracer:
+        return trace.NoOpTracer() if _in_review.get() else trace.get_tracer(name)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(trace, name)

@@ -1,16 +1,25 @@
-"""What all spans share: how a context is stored, how a failure is noted, and when text may go in."""
+"""A submission's span, and what all spans share: a stored context, a failure, and when text may go in."""
 
 import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from opentelemetry.context import Context
-from opentelemetry.trace import Span, StatusCode, set_span_in_context, use_span
+from opentelemetry.trace import (
+    Span,
+    SpanKind,
+    StatusCode,
+    Tracer,
+    get_current_span,
+    set_span_in_context,
+    use_span,
+)
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from reviewfleet.errors import CannotStart, ModelError, Unavailable
 from reviewfleet.fleet.tracing.provider import wants_content
+from reviewfleet.store.views import batch_of
 
 log = logging.getLogger(__name__)
 
@@ -70,3 +79,31 @@ def harmless() -> Iterator[None]:
         yield
     except Exception:
         log.exception("a span is incomplete")
+
+
+class Submission:
+    def __init__(self, span: Span) -> None:
+        self.context = to_stored(span)
+        self._span = span
+
+    def accepted(self, job_ids: Sequence[str]) -> None:
+        if job_ids:
+            self._span.set_attribute("reviewfleet.batch.id", batch_of(job_ids[0]))
+        if len(job_ids) == 1:
+            self._span.set_attribute("reviewfleet.job.id", job_ids[0])
+
+
+@contextmanager
+def trace_submission(tracer: Tracer, records: int) -> Iterator[Submission]:
+    attributes = {"reviewfleet.records": records}
+    with running(tracer.start_span("submit", kind=SpanKind.PRODUCER, attributes=attributes)) as span:
+        yield Submission(span)
+
+
+@contextmanager
+def join_caller(headers: Mapping[str, str]) -> Iterator[None]:
+    span = get_current_span()  # An instrumented server has joined the caller's trace already.
+    if not span.get_span_context().is_valid:
+        span = get_current_span(W3C.extract(headers))
+    with use_span(span, record_exception=False, set_status_on_exception=False):
+        yield

@@ -8,10 +8,9 @@ from autogen_core.tools import ToolSchema
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.batches.anthropic import AnthropicBatches
 from reviewfleet.models.calls import Completion, Prompt, signed_reasoning
-from reviewfleet.models.credentials import Keyring
+from reviewfleet.models.credentials import Keyring, ModelUrl
 from reviewfleet.models.endpoints import Endpoint, wire
 from reviewfleet.models.endpoints.transport import NO_KEY, Transport, sdk_settings
-from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause
 from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.models.pricing import tokens_in

@@ -7,10 +7,9 @@ import httpx2
 
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.calls import Completion, Prompt
-from reviewfleet.models.credentials import Keyring
+from reviewfleet.models.credentials import Keyring, ModelUrl
 from reviewfleet.models.endpoints import Endpoint, wire
 from reviewfleet.models.endpoints.transport import MAX_CONNECTIONS, Transport
-from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause
 from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.models.pricing import tokens_in

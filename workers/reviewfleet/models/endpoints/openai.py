@@ -10,10 +10,9 @@ from autogen_core.tools import ToolSchema
 from reviewfleet.config import ModelConfig
 from reviewfleet.models.batches.openai import OpenAIBatches
 from reviewfleet.models.calls import Completion, Prompt, ToolCall, signed_reasoning
-from reviewfleet.models.credentials import Keyring
+from reviewfleet.models.credentials import Keyring, ModelUrl
 from reviewfleet.models.endpoints import Endpoint, wire
 from reviewfleet.models.endpoints.transport import NO_KEY, Transport, sdk_settings
-from reviewfleet.models.endpoints.url import ModelUrl
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 from reviewfleet.models.metering import ReplyLimit
 from reviewfleet.models.pricing import tokens_in

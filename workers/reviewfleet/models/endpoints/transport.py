@@ -9,7 +9,7 @@ from typing import Any
 import httpx2
 
 from reviewfleet.models.calls import Completion
-from reviewfleet.models.endpoints.url import ModelUrl
+from reviewfleet.models.credentials import ModelUrl
 from reviewfleet.models.endpoints.wire import Json, Reader, encode, outcome_of
 from reviewfleet.models.faults import CallFailed, Cause, from_response
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reviewfleet.records.formats.graphs import is_a, is_catalogue, is_stub, is_view
-from reviewfleet.records.formats.pages import Paging, count_in, page_at
-from reviewfleet.records.formats.paging import FACTS, paging_in, plain
+from reviewfleet.records.formats.pages import FACTS, Paging, count_in, page_at, paging_in, plain
 from reviewfleet.records.formats.server_errors import error_in
 from reviewfleet.records.labels import own_label
 from reviewfleet.records.marks import repeated_keys

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.records.limits import MAX_DEPTH
 from reviewfleet.records.paths import Steps
+from reviewfleet.records.values import MAX_DEPTH
 
 Links = dict[Steps, Steps]  # From a place in a record to the node, in the file, that is shown there.
 

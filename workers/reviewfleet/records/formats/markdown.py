@@ -11,14 +11,14 @@ from reviewfleet.records.encoding import MARK, encoding_of
 from reviewfleet.records.formats.faults import LineError
 from reviewfleet.records.formats.record_file import SIDE_EFFECTS, Change, RecordFile
 from reviewfleet.records.formats.toml.document import TomlDocument
-from reviewfleet.records.formats.toml.editor import TomlEditor
+from reviewfleet.records.formats.toml.files import TomlEditor
 from reviewfleet.records.formats.written import Written
 from reviewfleet.records.formats.yaml.editor import YamlEditor
 from reviewfleet.records.formats.yaml.nodes import Node, documents
-from reviewfleet.records.limits import MAX_RECORD_BYTES, TOO_LARGE
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, record_at
 from reviewfleet.records.text import Splice, one_line_end
+from reviewfleet.records.values import MAX_RECORD_BYTES, TOO_LARGE
 
 _OPENING = re.compile(r"\s*(?<![^\r\n])(---|\+\+\+)[ \t]*(?:[\r\n]|\Z)")
 _CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?![^\r\n])")

@@ -1,11 +1,14 @@
-"""Saved pages of a server's list, and whether those that were read add up to all of it."""
+"""Saved pages of a server's list: what each says about the list, and whether they add up to all of it."""
 
+import json
 import logging
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import PurePath
+from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 from reviewfleet.records.record import BadRecord, Source, bad_record
@@ -17,6 +20,28 @@ _PLACE = re.compile(
     r"page(?!.*size|.*limit)|offset|start|token|cursor|skip|^from$|after|marker|^next|^prev", re.I
 )
 _SIZE = re.compile(r"size|limit|rows|top$|^num$|per.?page|^max|count$", re.I)
+_names = str.split
+# As `plain` spells them, and the best first.
+_TOTALS = _names(
+    """total totalcount totalresults totalitems totalelements totalrecords totalhits totalentries totalsize
+    totalrows recordstotal numfound numbermatched matched nhits nbhits hitcount resultsetsize itemtotal"""
+)
+_NEXT = _names(
+    """next nextlink nextpage nexturl nextpageurl nextpagetoken nexttoken nextcursor nextcursormark nextrecordsurl
+    continuationtoken hasnext hasnextpage hasmore exceededtransferlimit nextstart nextoffset"""
+)
+_PREVIOUS = _names(
+    "prev previous previouspage prevpage prevpageurl prevpagetoken haspreviouspage hasprevious"
+)
+_PLACES = _names("start offset startat startindex from skip page pagenumber currentpage number")
+_PAGES = _names("totalpages pages pagecount lastpage nbpages")
+_QUERIES = _names("q query fq searchterms filter filters facets searchfacets sort sortby help")
+# The objects and lists in which an answer may keep those facts.
+_HOLDERS = _names(
+    """meta metadata page pagination paging pageinfo info context links view params parameters responseheader stats
+    query header pager"""
+)
+FACTS = {*_TOTALS, *_NEXT, *_PREVIOUS, *_PLACES, *_PAGES, *_QUERIES, *_HOLDERS} - {"metadata", "info"}
 
 
 @dataclass(frozen=True)
@@ -191,3 +216,66 @@ def _shortfall(paging: Paging, held: int, pages: int) -> str:
     elif paging.total is None and "/" not in (paging.next or "/"):
         advice = "fetch every page, and save all their records in one list"
     return f"this is {what} of a longer list, with only {held:,} of its {total}records; {advice}"
+
+
+@lru_cache(maxsize=4096)
+def plain(key: str) -> str:
+    """`@odata.nextLink`, `hydra:next` and `total_count` without their prefixes, case and separators."""
+    return re.sub(r"[\W_]", "", re.split("[:.#/]", key[-100:])[-1]).lower()
+
+
+def paging_in(nodes: Sequence[dict[str, Any]], size: int) -> Paging:
+    """`nodes` are the objects around a list of `size` records, the nearest first."""
+    said: dict[str, list[Any]] = {}
+    for node in nodes:
+        for name, value in _facts(node, 3):
+            said.setdefault(name, []).append(value)
+
+    def values(*names: str) -> Iterator[Any]:
+        return (value for name in names for value in said.get(name, ()))
+
+    def count(*names: str) -> int | None:
+        counts = (count_in(_value(value)) for value in values(*names))
+        return next((each for each in counts if each is not None), None)
+
+    def link(*names: str) -> str | None:
+        given = (_value(value) for value in values(*names))
+        return next(
+            (str(each) for each in given if isinstance(each, str | int) and each not in ("", 0, -1)), None
+        )
+
+    total, after = count(*_TOTALS, "hits"), link(*_NEXT)
+    token = next((each for each in values("offset") if isinstance(each, str) and count_in(each) is None), "")
+    if not after and (token or any(each is False for each in values("islast"))):
+        after = token or "more"
+    if total is None and (counted := count("count")) is not None and not (after and counted <= size):
+        total = counted  # Elsewhere it counts only the page.
+    if total is None and not after and (count(*_PAGES) or 0) > max(1, count(*_PLACES) or 0):
+        after = "more"
+    asked = {name: _asked(said[name][0]) for name in _QUERIES if name in said}
+    own = link("self") or max((each for each in values("id") if isinstance(each, str)), key=len, default=None)
+    query = json.dumps(asked, sort_keys=True, default=str)
+    return paging_of(total, own, link(*_PREVIOUS), after, count(*_PLACES), query)
+
+
+def _facts(node: dict[str, Any], depth: int) -> Iterator[tuple[str, Any]]:
+    for key, value in node.items():
+        yield (name := plain(key)), value
+        if depth and name in _HOLDERS and isinstance(value, dict):
+            yield from _facts(value, depth - 1)
+        elif name == "links" and isinstance(value, list):
+            yield from ((plain(str(each.get("rel"))), each) for each in value if isinstance(each, dict))
+
+
+def _value(value: Any) -> Any:
+    """A count or a link may be wrapped, as in `{"value": 9}` and `{"href": "…"}`."""
+    value = value[0] if isinstance(value, list) and value else value
+    keys = ("href", "url", "value", "@value", "@id")
+    return next((value[key] for key in keys if key in value), None) if isinstance(value, dict) else value
+
+
+def _asked(value: Any) -> Any:
+    """Crossref gives the page's place beside the search terms."""
+    if not isinstance(value, dict):
+        return value
+    return {key: each for key, each in value.items() if plain(key) not in _PLACES}

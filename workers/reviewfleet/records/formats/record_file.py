@@ -13,9 +13,9 @@ from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats.splicing import Original
 from reviewfleet.records.formats.written import SheetCell, Written
-from reviewfleet.records.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES
 from reviewfleet.records.paths import Steps, format_path
 from reviewfleet.records.record import Entries, Source
+from reviewfleet.records.values import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES
 
 EMPTY = "it is empty: there are no records to review"
 SIDE_EFFECTS = "these changes can't be written without changing other values; edit it by hand"

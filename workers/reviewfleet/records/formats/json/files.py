@@ -16,11 +16,10 @@ from reviewfleet.records.formats.json.editor import JsonEditor
 from reviewfleet.records.formats.json.positions import COMMENT, Positions, broken_end
 from reviewfleet.records.formats.record_file import EMPTY, Change, RecordFile
 from reviewfleet.records.formats.written import Written
-from reviewfleet.records.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, TOO_LARGE
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import BadRecord, Entries, Record, Source, bad_record, record_at
 from reviewfleet.records.text import one_line_end
-from reviewfleet.records.values import DECODER, json_problem
+from reviewfleet.records.values import DECODER, MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, TOO_LARGE, json_problem
 
 _PADDING = " \t\r\n\ufeff\x1a"  # Joined files have a BOM in the middle; old Windows tools end with Ctrl-Z.
 _SPACE = re.compile(f"[{_PADDING}]*")

@@ -26,9 +26,9 @@ from reviewfleet.records.formats.table.table import Fields, Place, Row, Table, n
 from reviewfleet.records.formats.table.xlsx_display import shown
 from reviewfleet.records.formats.table.xlsx_editor import patched, shared_strings
 from reviewfleet.records.formats.written import SheetCell
-from reviewfleet.records.limits import MAX_DOCUMENT_BYTES
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, bad_record
+from reviewfleet.records.values import MAX_DOCUMENT_BYTES
 
 logger = logging.getLogger(__name__)
 

@@ -11,12 +11,12 @@ from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats.faults import LineError
-from reviewfleet.records.formats.strings import quotes_of, unescaped
+from reviewfleet.records.formats.splicing import quotes_of, unescaped
 from reviewfleet.records.formats.written import LINE_END, Escapes, Written
-from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
 from reviewfleet.records.marks import distinct_keys
 from reviewfleet.records.paths import Steps, nearest
 from reviewfleet.records.text import Splice, one_line_end, replaced
+from reviewfleet.records.values import MAX_DEPTH, TOO_DEEP
 
 _TOKEN = re.compile(
     r'''#[^\r\n]*|"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{3,5}|"(?:[^"\\]++|\\.)*+"'''

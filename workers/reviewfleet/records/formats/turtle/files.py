@@ -10,8 +10,7 @@ from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats.record_file import EMPTY, Change, RecordFile
-from reviewfleet.records.formats.splicing import Original, assignments, respelled
-from reviewfleet.records.formats.strings import escaped, quotes_of
+from reviewfleet.records.formats.splicing import Original, assignments, escaped, quotes_of, respelled
 from reviewfleet.records.formats.triples import SHARED, Graph, Literal, label
 from reviewfleet.records.formats.turtle.parser import ESCAPES, Parser, Term
 from reviewfleet.records.formats.written import Lines, Written

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from reviewfleet.records.formats.faults import MAX_FAULTS, LineError
-from reviewfleet.records.formats.strings import quotes_of, unescaped
+from reviewfleet.records.formats.splicing import quotes_of, unescaped
 from reviewfleet.records.formats.triples import RDF, TYPE, Literal, Node, Statement
 from reviewfleet.records.formats.written import Escapes
-from reviewfleet.records.limits import LONG_NAMESPACE, MAX_DEPTH, MAX_NAMESPACE, TOO_DEEP
 from reviewfleet.records.text import one_line_end
+from reviewfleet.records.values import LONG_NAMESPACE, MAX_DEPTH, MAX_NAMESPACE, TOO_DEEP
 
 ESCAPES = Escapes(
     re.compile(r"(?ai:\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\u[0-9A-Fa-f]{4}|\\U00[0-9A-Fa-f]{6}|\\[\s\S]|\r\n?"),

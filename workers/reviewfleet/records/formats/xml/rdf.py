@@ -8,8 +8,8 @@ from reviewfleet.records.formats.faults import LineError
 from reviewfleet.records.formats.triples import DCAT, RDF, TYPE, Graph, Literal, Node, Statement, label
 from reviewfleet.records.formats.xml.tree import SPACE, Element
 from reviewfleet.records.formats.xml.values import Assembled, Attribute, Pinned, TextRun, to_json
-from reviewfleet.records.limits import LONG_NAMESPACE, MAX_NAMESPACE
 from reviewfleet.records.paths import Steps
+from reviewfleet.records.values import LONG_NAMESPACE, MAX_NAMESPACE
 
 _NAMING = {"about", "ID", "nodeID", "resource"}
 _SYNTAX = {*_NAMING, "parseType", "datatype"}

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
-from reviewfleet.records.formats.pages import Paging, SavedPage, count_in, page_at, paging_of
-from reviewfleet.records.formats.paging import paging_in
+from reviewfleet.records.formats.pages import Paging, SavedPage, count_in, page_at, paging_in, paging_of
 from reviewfleet.records.formats.server_errors import server_error
 from reviewfleet.records.formats.xml.rdf import graph_of, records_of
 from reviewfleet.records.formats.xml.tree import Element, local_name

@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats.faults import Fault, LineError
-from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
+from reviewfleet.records.values import MAX_DEPTH, TOO_DEEP
 
 TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 SPACE = " \t\r\n"

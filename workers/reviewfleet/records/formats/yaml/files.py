@@ -1,19 +1,29 @@
 """Records from YAML: a document is a record, a list of them, or a catalogue."""
 
-from collections.abc import Sequence
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
+
+import yaml
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats.envelopes import contents
-from reviewfleet.records.formats.faults import outside_records, within
+from reviewfleet.records.formats.faults import Fault, LineError, blanked, masked, outside_records, within
 from reviewfleet.records.formats.record_file import EMPTY, SIDE_EFFECTS, Change, RecordFile
-from reviewfleet.records.formats.written import Written
+from reviewfleet.records.formats.splicing import Original
+from reviewfleet.records.formats.written import Lines, Written
 from reviewfleet.records.formats.yaml.editor import YamlEditor
-from reviewfleet.records.formats.yaml.nodes import Node
-from reviewfleet.records.formats.yaml.salvage import salvaged
+from reviewfleet.records.formats.yaml.nodes import PARSER, Node, documents, forbidden, syntax_error
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, record_at
+from reviewfleet.records.text import Splice, one_line_end, replaced
+
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_DOCUMENT = re.compile(r"(?<=[\r\n])---(?!\S)")
+_DASH = re.compile(r"(?<![^\r\n])( *)-(?!\S)")
 
 
 class YamlFile(RecordFile):
@@ -63,3 +73,55 @@ def _records(top: Node) -> list[tuple[Steps, Node]]:
     if isinstance(top.value, list):
         return [((step,), node) for step, node in top.children.items()]
     return [(steps, top.nearest(steps)) for steps, _ in contents(top.value).records]
+
+
+def salvaged(file: Original) -> tuple[list[Node], list[Fault]]:
+    """The documents, and the faults in order. Broken items are masked in `file.text`, so the others can be read."""
+    bad = _FORBIDDEN.finditer(file.text.removesuffix("\x1a"))  # Old Windows tools end a file with Ctrl-Z.
+    file.text, faults = masked(file.text, bad, lambda found: forbidden(found[0]), file.encoding)
+    found = list(documents(file.text))
+    if found and isinstance(found[-1], LineError):
+        lines = Lines(file.text)
+        starts = [0, *(each.start() for each in _DOCUMENT.finditer(file.text)), len(file.text)]
+        broken = [each for span in pairwise(starts) for each in _broken(file.text, lines, *span)]
+        file.text = replaced(file.text, (mask for mask, _ in broken))
+        faults += (fault for _, fault in broken)
+        found = list(documents(file.text))
+    for each in found:
+        faults += each.faults if isinstance(each, Node) else [Fault(len(file.text), each.line, str(each))]
+    return [each for each in found if isinstance(each, Node)], sorted(faults)
+
+
+def _broken(text: str, lines: Lines, start: int, end: int) -> list[tuple[Splice, Fault]]:
+    """The broken items of a document's outermost lists, or else all of it. Each is parsed alone."""
+    if text.startswith("%", start) or not (first := _fault(text, lines, start, end)):
+        return []
+    broken = []
+    for begin, dash, stop in _items(text, start, end):
+        if fault := _fault(text, lines, begin, stop):
+            broken.append(((dash + 1, stop, blanked(text[dash + 1 : stop])), fault._replace(start=dash + 1)))
+    rest = replaced(text, (mask for mask, _ in broken), start, end)
+    if broken and not _fault(rest, lines, 0, len(rest)):
+        return broken
+    start += 3 * text.startswith("---", start)
+    return [((start, end, blanked(text[start:end])), first)]
+
+
+def _items(text: str, start: int, end: int) -> Iterator[tuple[int, int, int]]:
+    """For each least indented item, where its line starts, where its dash is, and where it ends."""
+    dashes = list(_DASH.finditer(text, start, end))
+    indent = min((len(each[1]) for each in dashes), default=0)
+    following = re.compile(rf"(?<=[\r\n]) {{0,{indent}}}(?:-(?!\S)|[^\s#][^:\r\n]*:(?!\S))")
+    for dash in (each for each in dashes if len(each[1]) == indent):
+        after = following.search(text, dash.end(), end)
+        yield dash.start(), dash.end(1), after.start() if after else end
+
+
+def _fault(text: str, lines: Lines, start: int, end: int) -> Fault | None:
+    piece = one_line_end(text[start:end].removesuffix("\x1a"))
+    try:
+        deque(yaml.parse(piece, Loader=PARSER), maxlen=0)
+    except yaml.MarkedYAMLError as error:
+        found = syntax_error(piece, error, lines.at(start) - 1)
+        return Fault(start, found.line, str(found))
+    return None

@@ -10,9 +10,9 @@ import yaml
 
 from reviewfleet.records.formats.faults import Fault, LineError
 from reviewfleet.records.formats.written import Escapes, Written
-from reviewfleet.records.limits import MAX_DEPTH, TOO_DEEP
 from reviewfleet.records.marks import distinct_keys
 from reviewfleet.records.paths import Steps
+from reviewfleet.records.values import MAX_DEPTH, TOO_DEEP
 
 PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
