@@ -211,3 +211,18 @@ def test_no_line_of_a_batch_interface_has_them_even_for_a_record_in_parts(local)
         )
     assert ran.code == 0 and len(provider.lines) > 2
     assert not any(PRIVATE in json.dumps(line.body) for line in provider.lines)
+
+
+@pytest.mark.parametrize("limit", [400, 1000, 3000])
+def test_a_split_does_not_part_a_field_from_what_withholds_it(limit):
+    long = f"Write to {PRIVATE} about anything. " * 200
+    whole = {
+        "people": [{"@type": "ContactPoint", "name": PRIVATE, "description": long}],
+        "extras": [{"key": "contact-note", "value": long}, {"key": "lineage", "value": "Gauges. " * 500}],
+        "harvested": json.dumps({"about": long, "email": "none"}),
+        "title": "Rainfall",
+    }
+    parts = list(split(whole, limit, WITHHELD.shown(whole)))
+    sent = json.dumps([WITHHELD.shown(part.data) for part in parts])
+    assert PRIVATE not in sent and sent.count("Gauges.") >= 500
+    assert json.dumps([part.data for part in parts]).count(PRIVATE) == 601  # The rules still read it.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -67,8 +68,11 @@ class Withheld:
         shown: dict[str, Any] = self._without(record, ())
         if isinstance(context := record.get(CONTEXT_KEY), dict):
             shown[CONTEXT_KEY] = {
-                path: text for path, text in context.items() if not self._covers_path(path, text)
+                path: text for path, text in context.items() if text and not self._covers_path(path, text)
             }
+            for path in (path for path, text in context.items() if text is None):
+                with suppress(LookupError, TypeError, ValueError):  # It has gone already.
+                    del value_at(shown, (steps := parse_path(path))[:-1])[steps[-1]]
         return shown
 
     def _without(self, value: Any, keys: tuple[str, ...]) -> Any:

@@ -35,19 +35,24 @@ class Part:
     origins: list[list[Any]]  # For each piece: its steps in the part, its steps in the record, and its span.
 
 
-def split(record: dict[str, Any], limit: int) -> Iterator[Part]:
-    """Parts of about `limit` characters at most. Between them they hold every value exactly once."""
-    context = _describe(record, limit // CONTEXT_SHARE)
+def split(record: dict[str, Any], limit: int, shown: dict[str, Any] | None = None) -> Iterator[Part]:
+    """Parts of about `limit` characters at most. Between them they hold every value exactly once.
+
+    `shown` is what a model may see of the record. What marks a field as withheld may be in another part, so
+    the context comes from `shown` alone, and has the paths of a part's withheld fields, with no text.
+    """
+    shown = record if shown is None else shown
+    context = _describe(shown, limit // CONTEXT_SHARE)
     room = limit - 2 * (limit // CONTEXT_SHARE)
     group: list[Piece] = []
     used = 0
     for piece in _pieces(record, (), room):
         if group and (used + piece.size > room or piece.steps == group[-1].steps):
-            yield _assemble(record, group, context, limit)
+            yield _assemble(shown, group, context, limit)
             group, used = [], 0
         group.append(piece)
         used += piece.size
-    yield _assemble(record, group, context, limit)
+    yield _assemble(shown, group, context, limit)
 
 
 def trace_back(origins: list[list[Any]], steps: Steps) -> tuple[Steps, list[int] | None] | None:
@@ -83,11 +88,11 @@ def _passages(text: str, steps: Steps, room: int) -> Iterator[Piece]:
         start = end
 
 
-def _assemble(record: dict[str, Any], pieces: list[Piece], context: dict[str, str], limit: int) -> Part:
+def _assemble(shown: dict[str, Any], pieces: list[Piece], context: dict[str, str], limit: int) -> Part:
     """The record with only these pieces in it. Lists close up, so their positions change."""
     data: dict[str, Any] = {}
     containers: dict[Steps, tuple[Any, Steps]] = {(): (data, ())}
-    origins = []
+    origins: list[list[Any]] = []
     for piece in pieces:
         for depth in range(1, len(piece.steps) + 1):
             steps = piece.steps[:depth]
@@ -97,10 +102,22 @@ def _assemble(record: dict[str, Any], pieces: list[Piece], context: dict[str, st
                 child = piece.value if is_last else [] if isinstance(piece.steps[depth], int) else {}
                 containers[steps] = child, (*inside, _attach(parent, steps[-1], child))
         origins.append([containers[piece.steps][1], piece.steps, piece.span])
-    around = _surroundings(record, pieces[0].steps, limit // CONTEXT_SHARE)
+    around = _surroundings(shown, pieces[0].steps, limit // CONTEXT_SHARE)
     present = {format_path(piece.steps) for piece in pieces}
-    shown = {path: text for path, text in (context | around).items() if path not in present}
-    return Part({CONTEXT_KEY: shown, **data} if shown else data, origins)
+    told: dict[str, Any] = {path: text for path, text in (context | around).items() if path not in present}
+    for inside, outside, _ in origins:
+        if (depth := _depth_in(shown, outside)) < len(outside):
+            told[format_path(inside[: depth + 1])] = None
+    return Part({CONTEXT_KEY: told, **data} if told else data, origins)
+
+
+def _depth_in(value: Any, steps: Steps) -> int:
+    """How many of the steps lead somewhere. Withholding takes away only keys."""
+    for depth, step in enumerate(steps):
+        if isinstance(step, str) and step not in value:
+            return depth
+        value = value[step]
+    return len(steps)
 
 
 def _attach(parent: Any, step: str | int, child: Any) -> str | int:
@@ -128,7 +145,7 @@ def _describe(record: dict[str, Any], room: int) -> dict[str, str]:
 def _surroundings(record: dict[str, Any], steps: Steps, room: int) -> dict[str, str]:
     """The short fields of the objects that a part starts inside, such as the name of a variable with many categories."""
     found: list[tuple[Steps, str]] = []
-    for depth in range(len(steps) - 1, 0, -1):
+    for depth in range(min(len(steps) - 1, _depth_in(record, steps)), 0, -1):
         if isinstance(above := value_at(record, steps[:depth]), dict):
             found += [
                 ((*steps[:depth], key), item)
