@@ -8,6 +8,7 @@ import pytest
 from celery import Celery, chord, group
 from celery.exceptions import TaskRevokedError
 
+from reviewfleet.fleet.queues import routine_queue
 from reviewfleet.store import Store
 from reviewfleet.store.constants import FLEET_QUEUE
 from rig import until
@@ -21,6 +22,7 @@ CELERY = (sys.executable, "-m", "celery", "-A", "reviewfleet.tasks")
 def app(redis_server):
     with Celery(broker=redis_server.url, backend=redis_server.url, set_as_current=False) as app:
         yield app
+        until(lambda: not redis_server.client.exists("rf:awaited"))
         # A result unsubscribes when it is collected, and would wait for a Redis that is gone by then.
         app.backend.result_consumer.cancel_for = lambda task_id: None
 
@@ -30,13 +32,57 @@ def review(app, metadata, **options):
 
 
 def test_celerys_own_command_starts_a_full_worker(fleet, app, model):
-    worker = fleet.start("worker", "--concurrency", "2", "--hostname", "own@here", command=CELERY)
+    options = (
+        "--concurrency",
+        "2",
+        "--hostname",
+        "own@here",
+        "--queues",
+        "reviewfleet",
+        "--loglevel",
+        "info",
+    )
+    worker = fleet.start("worker", *options, command=CELERY)
     assert app.send_task("reviewfleet.review", [record()], queue="reviewfleet").get(60) == RESULT
     assert "reviewfleet.review" in app.control.inspect(["own@here"], timeout=30).registered()["own@here"]
     (job,) = fleet.run("review", fleet.write("one.json", record(2)), "--format", "jsonl").lines
     assert job["findings"] == RESULT
     worker.terminate()
-    assert fleet.finish(worker).code == 0
+    ended = fleet.finish(worker)
+    assert ended.code == 0 and "Publishing message" not in ended.err + ended.out
+
+
+@pytest.mark.parametrize("option", ["--autoscale=4,2", "--pool=solo"])
+def test_a_pool_that_cannot_work_is_refused(fleet, option):
+    ended = fleet.finish(fleet.start("worker", option, command=CELERY))
+    assert ended.code == 2 and "threads pool" in ended.err
+
+
+def test_copies_of_a_task_make_one_job_and_run_what_is_chained_once(fleet, app, model, redis_server):
+    own = app.signature("theirs.collect", queue="theirs")
+    results = [review(app, record()).apply_async(task_id="twice", link=own) for _ in range(8)]
+    fleet.wait_for(fleet.worker(wait=False), fleet.worker(wait=False))
+    assert results[0].get(60) == RESULT
+    until(lambda: not redis_server.client.exists("rf:awaited", FLEET_QUEUE))
+    reply = json.loads(redis_server.client.hget("rf:task:twice", "reply"))
+    app.signature(reply).apply_async()
+    assert review(app, record(2)).delay().get(60) == RESULT
+    assert redis_server.client.llen("theirs") == 1
+    assert len(fleet.run("jobs", "--format", "jsonl").lines) == 2
+
+
+def test_an_id_that_is_used_again_gets_the_findings_of_its_new_record(fleet, app, model, redis_server):
+    fleet.worker()
+    clean = record(unit="millimetres")
+    for metadata, found in [(record(), RESULT), (clean, []), (clean, [])]:
+        review(app, metadata).apply_async(task_id="mine")
+        until(
+            lambda: (
+                app.backend.get_state("mine") == "SUCCESS" and not redis_server.client.exists("rf:awaited")
+            )
+        )
+        assert app.backend.get_result("mine") == found
+        app.backend.forget("mine")
 
 
 def test_a_group_larger_than_the_slots_ends_through_an_outage(fleet, app, model, redis_server):
@@ -119,8 +165,9 @@ def test_the_broker_holds_only_celerys_own_messages_and_few_of_them(fleet, app, 
     path = fleet.write("in.jsonl", [record(number) for number in range(9)])
     assert fleet.run("review", path, "--manifest", "default_agents_manifest.yml", "--detach").code == 0
     with app.connection() as broker:
-        until(lambda: model.requests and broker.default_channel.queue_declare(FLEET_QUEUE).message_count == 2)
-        message = broker.SimpleQueue(FLEET_QUEUE).get(timeout=5)
+        units = routine_queue(FLEET_QUEUE)
+        until(lambda: model.requests and broker.default_channel.queue_declare(units).message_count == 2)
+        message = broker.SimpleQueue(units).get(timeout=5)
         message.ack()  # And so it is lost.
     go_on.set()
     assert message.headers["task"] == "reviewfleet.unit" and "Rainfall" not in json.dumps(message.payload)

@@ -1,10 +1,11 @@
 """The Celery app and its tasks. `celery -A reviewfleet.tasks worker` starts a worker."""
 
 import sys
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from celery import signals
+from celery import signals, states
 from celery.exceptions import Ignore, Reject
 from celery.worker import control
 from kombu.utils import json
@@ -14,14 +15,14 @@ from reviewfleet.config import load_config
 from reviewfleet.errors import ERROR_PREFIX, JobError, ReviewfleetError, StoreError, StoreUnreachable
 from reviewfleet.fleet.celery.app import new_app, settings
 from reviewfleet.fleet.celery.worker import BAD_SETUP, UNIT_TASK, Fleet
-from reviewfleet.fleet.queues import redis_url, worker_queue
+from reviewfleet.fleet.queues import redis_url, urgent_queue, worker_queue
 from reviewfleet.job import Job
+from reviewfleet.records.digests import digest
 from reviewfleet.records.record import as_record
 from reviewfleet.store.address import RedisAddress
+from reviewfleet.store.jobs import BatchClosed
 from reviewfleet.store.profile import Profile
 from reviewfleet.submission.submitter import Options, Submitter
-
-ANSWERED_FOR = 86_400  # Seconds for which a second delivery of an answered task is recognised.
 
 app = new_app()
 app.steps["worker"].add(Fleet)
@@ -54,20 +55,25 @@ def review(
 
     It holds no slot while the review waits. When the job ends, `result` is sent under this task's id.
     """
-    store, record = app.fleet.store, as_record(metadata)
+    store, record, task_id = app.fleet.store, as_record(metadata), self.request.id
+    asked = digest(self.request.args, self.request.kwargs)
     app.fleet.is_ready.wait()
     try:
-        if not (job_id := store.awaited.job_of(self.request.id)):
+        known = store.awaited.read(task_id)
+        if known.get("asked", asked) != asked or ("answered" in known and not _is_answered(task_id)):
+            store.awaited.forget(task_id)  # Its id is used again.
+            app.backend.forget(task_id)
+            known = {}
+        if "job" not in known:
             spec = _submitter().plan(
                 manifest_file, preset=team_preset, instructions=instructions, model=model
             )
-            options = Options(
-                record.label, fresh=bool(fresh), urgent=True, growing=True, task=self.request.id
-            )
-            (job_id,) = _submitter().submit(spec, [record], options).job_ids
-        queue = app.fleet.identity.queue
-        reply = result.signature_from_request(self.request, [job_id], {}, queue, expires=None)
-        if store.awaited.add(self.request.id, job_id, json.dumps(reply)):
+            options = Options(record.label, fresh=bool(fresh), urgent=True, growing=True, task=task_id)
+            with suppress(BatchClosed):  # Another delivery has made its job.
+                _submitter().submit(spec, [record], options)
+        job_id, queue = store.awaited.read(task_id)["job"], urgent_queue(app.fleet.identity.queue)
+        reply = result.signature_from_request(self.request, [job_id], {}, queue, expires=None, priority=0)
+        if store.awaited.add(task_id, job_id, json.dumps(reply), asked):
             store.jobs.cancel([job_id], "its task was revoked")
     except StoreUnreachable as error:
         raise Reject(error, requeue=True) from None
@@ -77,10 +83,12 @@ def review(
 @app.task(name="reviewfleet.result", bind=True, throws=(JobError,), shared=False)
 def result(self: Any, job_id: str) -> Any:
     """The findings of a job that has ended. A task's result can't say that it is partial, so that is a failure."""
-    if app.AsyncResult(self.request.id).ready():
-        _answered(self.request.id)
-        raise Ignore
     try:
+        if not app.fleet.store.awaited.claim_answer(self.request.id, job_id):
+            raise Ignore
+        if _is_answered(self.request.id):  # By a worker that died before it could say so.
+            app.fleet.store.awaited.remove(self.request.id)
+            raise Ignore
         job = Job(job_id, app.fleet.store)
         findings, notes = job.wait_sync(0), job.notes if job.partial else []
     except StoreError:
@@ -101,21 +109,27 @@ def unit(unit_id: str) -> str:
 @control.control_command(variadic="task_id", signature="[id1 [id2 [... [idN]]]]")
 def revoke(state: Any, task_id: str | list[str], **options: Any) -> Any:
     """Revoke tasks by id, and cancel their reviews."""
-    store = app.fleet.store
+    store, answer = (
+        app.fleet.store,
+        control.revoke(state, task_id),
+    )  # A thread can't be terminated, and need not be.
     for each in [task_id] if isinstance(task_id, str) else task_id:
         store.jobs.cancel([job_id] if (job_id := store.awaited.revoke(each)) else [], "its task was revoked")
-    return control.revoke(state, task_id)  # A thread can't be terminated, and need not be.
+    return answer
+
+
+control.control_command(name="terminate", variadic="task_id", args=[("signal", str)])(revoke)
 
 
 @signals.task_success.connect(sender=result)
 @signals.task_failure.connect(sender=result)
 @signals.task_revoked.connect(sender=result)
 def _on_answer(request: Any = None, **_: object) -> None:
-    _answered((request or result.request).id)
+    app.fleet.store.awaited.remove((request or result.request).id)
 
 
-def _answered(task_id: str) -> None:
-    app.fleet.store.awaited.remove(task_id, ANSWERED_FOR)
+def _is_answered(task_id: str) -> bool:
+    return app.backend.get_state(task_id) in states.READY_STATES
 
 
 @cache

@@ -24,6 +24,15 @@ def worker_queue(config: Config) -> str:
     return FLEET_QUEUE if fleet_url() else f"local-{config.fingerprint}"
 
 
+# In the broker, units have queues of their own. A worker takes from each in turn, so none can starve another.
+def routine_queue(queue: str) -> str:
+    return f"{queue}.units"
+
+
+def urgent_queue(queue: str) -> str:
+    return f"{queue}.urgent"
+
+
 def client_queue() -> str:
     queue = f"{CLIENT_QUEUE_PREFIX}{secrets.token_hex(8)}"
     OWN_QUEUES.add(queue)

@@ -10,7 +10,7 @@ from kombu import Connection, Queue
 from kombu.transport import redis as transport
 
 from reviewfleet.errors import ConfigError
-from reviewfleet.fleet.queues import CONCURRENCY
+from reviewfleet.fleet.queues import CONCURRENCY, routine_queue, urgent_queue
 from reviewfleet.store.address import RedisAddress
 
 REDIS_SCHEMES = ("redis", "rediss", "unix", "redis+socket", "sentinel")
@@ -44,7 +44,9 @@ def settings(redis: RedisAddress, queue: str) -> dict[str, Any]:
         "result_backend_thread_safe": True,  # Or each thread would have its own connections.
         "redis_backend_use_ssl": redis.tls if redis.scheme == "rediss" else None,
         "accept_content": ["json"],
-        "task_queues": [Queue(queue)],
+        "task_queues": [
+            Queue(name, routing_key=name) for name in (queue, routine_queue(queue), urgent_queue(queue))
+        ],
         "task_default_queue": queue,
         # Together: a worker takes a message only when it has a free slot, so none waits behind a busy one.
         "task_acks_late": True,

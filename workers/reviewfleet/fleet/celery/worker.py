@@ -21,7 +21,7 @@ from reviewfleet.errors import ERROR_PREFIX, ConfigError, ReviewfleetError, Setu
 from reviewfleet.fleet import tracing
 from reviewfleet.fleet.celery import memory
 from reviewfleet.fleet.celery.spawned import SPAWNED_GRACE, has_work
-from reviewfleet.fleet.queues import open_store, worker_queue
+from reviewfleet.fleet.queues import open_store, routine_queue, urgent_queue, worker_queue
 from reviewfleet.fleet.runner.heartbeat import Identity
 from reviewfleet.fleet.runner.periodic import Periodic
 from reviewfleet.fleet.runner.runner import Runner
@@ -38,7 +38,6 @@ log = logging.getLogger(__name__)
 UNIT_TASK = "reviewfleet.unit"
 START_PATIENCE = 10.0
 REPLIES = 0.1  # Seconds between looks for jobs that a task waits for.
-ROUTINE = 6  # A priority. On Redis the lowest goes first, and RabbitMQ's queue has none.
 BAD_SETUP = 2  # The exit code.
 
 # Celery's objection to root is about pickle, which these workers never accept.
@@ -69,6 +68,13 @@ class Fleet(bootsteps.StartStopStep):  # type: ignore[misc]
     def _set_up(self, worker: Any) -> None:
         if not issubclass(worker.pool_cls, TaskPool):
             raise ConfigError("reviewfleet's workers need Celery's threads pool; leave out --pool")
+        if worker.options.get("autoscale"):
+            raise ConfigError("Celery's threads pool can't autoscale; give --concurrency instead")
+        worker.app.amqp.queues.select(
+            [each.name for each in worker.app.conf.task_queues]
+        )  # Whatever -Q says.
+        for name in ("autogen_core", "autogen_agentchat"):  # Below that, they log every record and reply.
+            logging.getLogger(name).setLevel(logging.WARNING)
         memory.use_one_heap()
         self.config = config = load_config()
         pool = ModelPool(config)
@@ -97,7 +103,7 @@ class Fleet(bootsteps.StartStopStep):  # type: ignore[misc]
                     [unit_id],
                     task_id=f"{unit_id}~{secrets.token_hex(4)}",
                     argsrepr=label,
-                    priority=0 if is_urgent else ROUTINE,
+                    queue=(urgent_queue if is_urgent else routine_queue)(self.identity.queue),
                     headers={"format": FORMAT},
                     ignore_result=True,
                 )

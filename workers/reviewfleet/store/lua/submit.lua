@@ -6,6 +6,8 @@ local batch, fields, first, urgent = ARGV[1], cjson.decode(ARGV[2]), tonumber(AR
 local GROWS_FOR = 86400  -- Its results can't expire while it grows.
 local key, task = batch_key(batch), fields.task
 fields.task = nil
+local tied = task and call('HGET', 'rf:task:' .. task, 'job')
+if tied and tied ~= batch .. '-' .. first then return false end  -- Another delivery of the task came first.
 
 local memory = redis.pcall('INFO', 'memory')
 if type(memory) == 'string' then
