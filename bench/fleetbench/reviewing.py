@@ -13,7 +13,7 @@ def throughput(options, endpoint, peer, table):
     theirs = _peer_rate(options, peer, table) if peer else None
     one, two = (_fleet_rate(options, endpoint, table, workers) for workers in (1, 2))
     if theirs:
-        table.target("One worker / peer", one / theirs, "{:.2f}×", 2, 5)
+        table.target("One worker / peer", one / theirs, "{:.2f}×", 3, 5)
     table.target("Two workers / one", two / one, "{:.2f}×", 1.5, 1.9)
 
 

@@ -287,6 +287,7 @@ def test_a_command_stopped_while_it_submits_pauses_its_batch(fleet, model, redis
     assert (stopped.code, batch.state) == (130, "paused") and f"Paused batch {batch.batch_id}" in stopped.err
     resumed = fleet.run(*command)
     assert [(line["batch_id"], line["status"]) for line in resumed.lines] == [(batch.batch_id, "done")] * 3000
+    until(lambda: not client.exists("rf:expiring"))
 
 
 def test_a_fleets_only_worker_serves_new_jobs_between_groups_of_suspects(fleet, model, redis_server):

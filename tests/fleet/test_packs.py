@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from reviewfleet import InputError, MetadataReviewerClient
+from reviewfleet.agents.assets import Assets
 from reviewfleet.store import Store
 from rig import until
 from scripted import HANG, Failure, Reply
@@ -111,9 +112,9 @@ def test_a_pack_with_too_many_findings_is_halved_and_a_repeated_name_is_not_expa
     def script(request):
         if speaker(request) == "primary" and len(packed(request)) == 4:
             return [finding("r1.unit")] * 101
-        return (
-            [finding("r1.notes", "hole", "§1" * 1_000)] if speaker(request) == "secondary" else play(request)
-        )
+        if speaker(request) == "primary":
+            return [finding("r1.notes", "hole", "§1" * 1_000), finding("r1.unit")]
+        return play(request)
 
     model.script, records = script, catalogue(4, notes=SHARED)
     jobs = new_client().submit_many(records, TEAM)
@@ -396,3 +397,28 @@ def test_eval_keeps_a_case_from_its_correction_and_puts_it_among_its_siblings(lo
     assert sorted(shown(model)) == [["REC-1", "REC-2", "REC-3", "REC-4"]] * 2 + [["REC-30"]] * 2
     overall = json.loads(ran.out)["overall"]
     assert (overall["found"]["count"], overall["false_alarm"]["count"]) == (2, 0), overall
+
+
+def test_a_finding_goes_when_the_sibling_that_proved_it_has_changed(new_client, model):
+    client, records = new_client(), [record(n, unit="millimetres") for n in (1, 2, 3)]
+    model.script = playing(primary=[finding("r3.name", "Rainfall", "Snowfall", conflicts_with="r1.name")])
+    assert [len(each) for each in results(client.submit_many(records, TEAM))] == [0, 0, 1]
+    model.script, records[0] = play, records[0] | {"name": "Rainfall in the hills, in millimetres"}
+    assert results(client.submit_many(records, TEAM)) == [[], [], []]
+
+
+def test_a_record_that_was_found_clean_in_a_pack_is_read_again_when_it_comes_alone(new_client, model):
+    client, records = new_client(), [record(n, unit="millimetres") for n in (1, 2)]
+    results(client.submit_many(records, TEAM))
+    assert client.submit(records[0], TEAM).wait_sync(60) == []
+    assert shown(model) == [["REC-1", "REC-2"], ["REC-1"]]
+
+
+def test_a_field_that_is_no_longer_excluded_is_read(fleet, new_client, model):
+    team, records = Assets().load(TEAM).model_dump(mode="json", exclude_defaults=True), catalogue(3)
+    found = []
+    for fields in (["unit"], []):
+        fleet.write(name := f"team{len(fields)}.yml", team | {"exclusions": {"fields": fields}})
+        model.script = playing(primary=[], secondary=[]) if fields else play
+        found.append(results(new_client().submit_many(records, name)))
+    assert found == [[[], [], []], expected(records)]

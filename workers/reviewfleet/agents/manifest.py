@@ -30,7 +30,7 @@ class Agent(BaseModel):
     name: str
     system_message: Annotated[str, StringConstraints(min_length=1)]
     description: str = ""
-    role: str | None = None
+    role: str | None = Field(default=None, json_schema_extra={"enum": [*PHASES]})
     gives: tuple[Annotation, ...] = ()
     model: str = DEFAULT_MODEL
     tools: tuple[str, ...] = ()

@@ -13,6 +13,7 @@ from reviewfleet.agents.withheld import is_shown
 from reviewfleet.catalogue.index import Index
 from reviewfleet.findings.completing import completed
 from reviewfleet.findings.finding import Finding, OwnJson, ranked
+from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import parse_path
 
 # A large record's parts are read for their text. What needs the whole record is the rest, and is done last.
@@ -38,6 +39,10 @@ class Slice:
     def shown(self) -> dict[str, Any]:
         """Whatever reaches a model comes from this. Only the rules read `record`."""
         return self.spec.manifest.withheld.shown(self.record) if self.spec.models else self.record
+
+    @cached_property
+    def shown_mark(self) -> str:
+        return "" if self.shown == self.record else digest(self.shown, length=8)
 
     @cached_property
     def candidates(self) -> Candidates:

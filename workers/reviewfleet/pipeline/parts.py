@@ -54,7 +54,8 @@ def join_parts(rest: Slice, parts: Sequence[Reviewed]) -> None:
                 why = "it is about the context, or about more of the record than its part held"
                 trail.drop(AUTHOR, finding.to_json(), why)
     rest.from_parts = joined(found, RULES)
-    rest.error = errors[0] if len(errors) == len(parts) else ""
+    if len(errors) == len(parts):
+        rest.error = errors[0] if errors else "its parts are gone from Redis; does it evict keys?"
 
 
 async def check_here(record: dict[str, Any], spec: Spec, index: Index, part_size: int) -> Slice:

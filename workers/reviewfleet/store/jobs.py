@@ -12,7 +12,7 @@ from reviewfleet.errors import StoreError, StoreUnreachable
 from reviewfleet.records.digests import digest
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.store.connection import PATIENCE, Connection, pages_of, to_json
-from reviewfleet.store.constants import FORMAT, PAGE
+from reviewfleet.store.constants import CALLS, FORMAT, PAGE
 from reviewfleet.store.new_batch import VALUES, NewBatch, record_pages
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.results import expand
@@ -140,7 +140,8 @@ class Jobs:
 
     def journal(self, job_id: str) -> dict[str, Any]:
         steps = self._connection.request(lambda client: client.hgetall(f"rf:journal:{job_id}"))
-        return {step: json.loads(value) for step, value in steps.items()}
+        finished = expand(steps.pop(CALLS, "{}"))
+        return {step: json.loads(value) for step, value in (finished | steps).items()}
 
     def spec(self, spec_digest: str) -> str:
         own = self._own

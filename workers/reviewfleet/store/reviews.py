@@ -11,7 +11,7 @@ from reviewfleet.store.connection import Connection, pages_of
 from reviewfleet.store.constants import ANSWERS
 from reviewfleet.store.profile import Profile
 
-# Among a record's answers: the records beside which its pack found nothing. One of them may have hushed the model.
+# Among a record's answers: the records that they depend on. One may have hushed the model, or proved a finding.
 PACKMATES = "packmates"
 MARK = 12  # The characters of a review key that stand for it there.
 

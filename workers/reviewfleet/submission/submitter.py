@@ -130,6 +130,8 @@ class Submitter:
             task=options.task,
         )
         if options.growing:
+            if spec.keeps_answers:
+                self.store.reviews.forget(plan_packing(spec, records, profile, store=self.store).doubtful)
             with self._adding:
                 return Receipt(self._add(batch, records), batch.model)
         own = (record for record in records if isinstance(record, Record))

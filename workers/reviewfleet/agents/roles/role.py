@@ -51,15 +51,17 @@ class Role(ABC):
         """What this agent said before of the slice, or of something in it."""
         if not of.answers or (kept := of.answers.get(self._question(about))) is None:
             return None
+        if "saw" in kept and kept["saw"] != of.shown_mark:  # Other fields are withheld now.
+            return None
         of.trail.recalled(self.agent.name, kept["model"])
         return kept["answer"]
 
     def learn(self, of: Slice, about: object, answer: Any, reply: Completion) -> None:
         if self.review.spec.keeps_answers:
-            self.learned.setdefault(of.key, {})[self._question(about)] = {
-                "answer": answer,
-                "model": reply.model,
-            }
+            kept = {"answer": answer, "model": reply.model} | (
+                {"saw": of.shown_mark} if of.shown_mark else {}
+            )
+            self.learned.setdefault(of.key, {})[self._question(about)] = kept
 
     def refuse_if_cut_off(self, reply: Completion) -> None:
         """A reply about several records fails its unit, which is then halved.

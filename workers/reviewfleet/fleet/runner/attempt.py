@@ -1,7 +1,6 @@
 """One run of a leased unit on the event loop, and how it ends."""
 
 import asyncio
-import logging
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
@@ -33,8 +32,6 @@ from reviewfleet.store.deferred import DeferredCalls
 from reviewfleet.store.leases import Ending, Halved, JournalEntry, LeaseState, Postponed
 from teamgate.batching import Batcher
 from teamgate.breakers import SharedBreakers
-
-log = logging.getLogger(__name__)
 
 TURNS_BETWEEN_STARTS = 25
 TURNS_BETWEEN_PACKS = 4  # While packs run, each turn also checks a record, and so is long.
@@ -96,12 +93,6 @@ async def attempt(control: Control, team: Team, reading: Reading, shared: Resour
             return Halved(str(error), events)
         spoilt = services.spoilt(error.turns if isinstance(error, UnusableReply) else ())
         return replace(reading.failed(str(error), spoilt), is_setup_fault=cause == Fault.SETUP)
-    except Exception as error:
-        if "interpreter shutdown" in str(error):  # Python stops its thread pools before a client can close.
-            return Postponed(fault=str(error))
-        log.exception("unit %s hit a fault in reviewfleet", lease.unit_id)
-        why = f"internal error: {type(error).__name__}: {error}"
-        return Halved(why, events) if control.can_halve else reading.failed(why)
     finally:
         control.task = None
     for each in unit.slices if lease.model not in (team.model, *team.spec.models) else ():

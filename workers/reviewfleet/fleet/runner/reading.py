@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
+from reviewfleet.agents.candidates import CHECKS_AUTHOR
 from reviewfleet.agents.services import LEARNED
 from reviewfleet.agents.trail import Event, Trail
 from reviewfleet.agents.unit import Extent, Slice, Unit
@@ -12,15 +13,13 @@ from reviewfleet.catalogue.index import Index
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.pipeline.parts import Reviewed, join_parts
 from reviewfleet.store import Store
-from reviewfleet.store.constants import ANSWERS
+from reviewfleet.store.constants import ANSWERS, CALLS
 from reviewfleet.store.leases import Finished, Lease, Outcome
 from reviewfleet.store.results import ascii_json, expand, squeeze
 from reviewfleet.store.reviews import MARK, PACKMATES, review_key, with_packmates
 from reviewfleet.store.views import JobStatus
 
 log = logging.getLogger("reviewfleet.trail")
-
-CALLS = "calls"  # The one step that is left of a finished review's journal. It holds the others.
 
 
 class Reading:
@@ -44,7 +43,7 @@ class Reading:
         self.steps = lease.journal  # That may be replayed.
         self._lease = lease
         self._earlier: dict[Slice, str] = {}
-        self._hushed_by = set[str]()  # The slices that the agents read together.
+        self._read_with = set[str]()  # The slices that the agents read together.
         self._is_pure = bool(spec.models) and self._recall(store, team.scope)
         if lease.cut:
             self._join(store, slices[0])
@@ -57,7 +56,7 @@ class Reading:
         results = [each.own_json or each.findings() for each in slices]
         # A result with a note is not the review that was asked for: part was skipped, or another model answered.
         is_whole = not any(each.trail.notes for each in slices)
-        hushed_by = self._hushed_by if spec.keeps_answers and not any(map(_was_read, slices)) else set()
+        is_hushed = spec.keeps_answers and not any(map(_was_read, slices))
         outcomes = []
         for each, result in zip(slices, results, strict=True):
             journal, is_reusable = (
@@ -66,7 +65,8 @@ class Reading:
             )
             if spec.keeps_answers:
                 is_new = each.was_asked or PACKMATES not in each.answers
-                answers = with_packmates(each.answers, hushed_by) if is_new else each.answers
+                mates = self._read_with if is_hushed or _cites_a_sibling(each) else ()
+                answers = with_packmates(each.answers, mates) if is_new else each.answers
                 journal, is_reusable = {ANSWERS: ascii_json(answers)}, not each.trail.notes
             outcomes.append(
                 replace(
@@ -104,7 +104,7 @@ class Reading:
         if not keeps_answers:
             steps = remembered[0].steps | lease.journal
             self.steps = expand(steps.get(CALLS, "{}")) | steps
-        self._hushed_by.update(key[:MARK] for step in (keys.values(), *told) for key in step)
+        self._read_with.update(key[:MARK] for step in (keys.values(), *told) for key in step)
         return is_pure
 
     def _join(self, store: Store, rest: Slice) -> None:
@@ -151,3 +151,8 @@ def _was_read(of: Slice) -> bool:
     detectors = of.spec.manifest.in_phase("detect")
     readers = {agent.name for agent in [each for each in detectors if not each.reads] or detectors}
     return any(readers & {each.author, *each.seconded_by} for each in of.candidates.entries())
+
+
+def _cites_a_sibling(of: Slice) -> bool:
+    found = (each.finding for each in of.candidates.entries() if each.author != CHECKS_AUTHOR)
+    return any(evidence.records for finding in found for evidence in finding.evidence)

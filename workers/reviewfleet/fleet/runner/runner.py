@@ -7,10 +7,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import lru_cache
 
 from reviewfleet.agents.tools.registry import ToolRegistry
+from reviewfleet.agents.unit import Slice
 from reviewfleet.catalogue.index import Index
 from reviewfleet.config import Config
 from reviewfleet.errors import JobError, ReviewError, SetupError, StoreError, StoreUnreachable
@@ -204,12 +206,21 @@ class Runner:
             with self._loading:
                 index = self._index(lease.batch_id) if lease.is_indexed else _NO_INDEX
             reading = Reading(self._store, lease, team, index)
+            return run_on_loop(attempt(control, team, reading, self._resources)).result()
         except ReviewError as error:
             outcomes = [Outcome(error=str(error))] * len(lease.slices)
             return Finished(outcomes, error=str(error), is_setup_fault=isinstance(error, SetupError))
-        except StoreError as error:
+        except (StoreError, CancelledError) as error:
             return Postponed(fault=str(error))
-        return run_on_loop(attempt(control, team, reading, self._resources)).result()
+        except Exception as error:
+            if "interpreter shutdown" in str(
+                error
+            ):  # Python stops its thread pools before a client can close.
+                return Postponed(fault=str(error))
+            log.exception("unit %s hit a fault in reviewfleet", lease.unit_id)
+            why = f"internal error: {type(error).__name__}: {error}"
+            failed = Finished([Outcome(error=why)] * len(lease.slices), error=why)
+            return Halved(why) if control.can_halve else failed
 
     def _divide(self, lease: Lease, team: Team) -> Halved | Split | None:
         """What becomes of a unit that can't be reviewed as it is."""
@@ -225,8 +236,11 @@ class Runner:
             )
         if not large:
             return None
-        size = large[0].part_size or self._config.part_size
-        return Split(size, list(split(json.loads(large[0].text), size)))
+        size, whole = (
+            large[0].part_size or self._config.part_size,
+            Slice(json.loads(large[0].text), team.spec),
+        )
+        return Split(size, list(split(whole.record, size, whole.shown)))
 
     def _end(self, lease: Lease, ending: Ending) -> str:
         if isinstance(ending, Finished) and ending.is_setup_fault:
