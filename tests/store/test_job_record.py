@@ -49,6 +49,17 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(store):
     assert finish(store, fresh)
 
 
+def test_a_new_batchs_first_units_pass_a_full_window(store):
+    store.connection.redis.zadd("rf:workers:q", {"w": store.connection.now() + 60})
+    submit(store, 40)
+    assert len(store.queues.dispatch("q", 256)) == 16
+    _, small = submit(store, 6)
+    assert [(due.unit_id, due.is_urgent) for due in store.queues.dispatch("q", 256)] == [
+        (each, True) for each in small[:4]
+    ]
+    assert not store.queues.dispatch("q", 256)
+
+
 def test_a_message_counts_as_lost_only_if_a_worker_is_idle_or_it_was_overtaken(store):
     _, job_ids = submit(store, 3)
     assert [due.unit_id for due in store.queues.dispatch("q", 0)] == job_ids[:2]

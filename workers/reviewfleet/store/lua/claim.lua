@@ -43,8 +43,7 @@ local function park_if_unable()
   return problem
 end
 
-local place, reasons, held, attempts, range, urgent =
-  unpack(call('HMGET', key, 'queue', 'parked_on', 'token', 'attempts', 'range', 'urgent'))
+local place, reasons, held, attempts, range = unpack(call('HMGET', key, 'queue', 'parked_on', 'token', 'attempts', 'range'))
 local is_offered = held == token or trial == '0' and place == queue or trial ~= '0' and reasons == ON_ISOLATION .. queue
 if not is_offered then
   if call('EXISTS', key) == 0 then
@@ -68,8 +67,8 @@ if held ~= token then
     pause_if_over_budget(batch)
   end
   if park_if_paused(id) or park_if_unable() or is_budgeted and park_if_over_budget(#slices) then return false end
-  local sent_at = call('ZSCORE', queued_key(queue), id)
-  if sent_at and sent_at ~= UNSENT and not urgent then call('SET', 'rf:taken:' .. queue, sent_at, 'EX', 3600) end
+  local sent_at = not call('ZSCORE', urgent_key(queue), id) and call('ZSCORE', queued_key(queue), id)
+  if sent_at and sent_at ~= UNSENT then call('SET', 'rf:taken:' .. queue, sent_at, 'EX', 3600) end
   unlist(id)
   call('SADD', slots_key(batch), id)
   call('HSET', key, 'token', token, 'worker', worker, 'trial', trial, 'jobs', table.concat(jobs, ' '), 'attempts', (attempts or 0) + 1)

@@ -18,7 +18,7 @@ local function send(id, is_urgent)
   if park_if_paused(id) then return end
   leave_backlog(id, queue)
   call('ZADD', queued_key(queue), NOW, id)
-  call('ZADD', urgent_key(queue), 'XX', NOW, id)
+  if is_urgent then call('ZADD', urgent_key(queue), NOW, id) end
   call('SADD', slots_key(batch_of(id)), id)
   chosen[#chosen + 1] = {id, label or call('HGET', job_key(id), 'label') or id, is_urgent and 1 or 0}
   return true
@@ -28,7 +28,16 @@ local urgent_room = math.max(URGENT_WINDOW - sent(urgent_key(queue)), 0)
 for _, id in ipairs(call('ZRANGEBYSCORE', urgent_key(queue), UNSENT, UNSENT, 'LIMIT', 0, urgent_room)) do send(id, true) end
 
 local workers = call('ZCOUNT', 'rf:workers:' .. queue, NOW, '+inf')
-local room = math.max(workers * slots_each / SLOTS_A_MESSAGE, LEAST_WINDOW) - sent(queued_key(queue))
+local window = workers * slots_each / SLOTS_A_MESSAGE
+-- A new batch's first few units pass the window, or a small batch would wait for as many units of a large one.
+local newcomer = sent(queued_key(queue)) > 0 and call('ZRANGEBYSCORE', turns_key(queue), 0, 0, 'LIMIT', 0, 1)[1]
+if newcomer and call('SCARD', slots_key(newcomer)) == 0 and sent(urgent_key(queue)) == 0 then
+  local few = math.floor(window / 4)
+  for _, id in ipairs(call('ZRANGEBYSCORE', backlog_key(queue, newcomer), '-inf', '+inf', 'LIMIT', 0, few)) do
+    if send(id, true) then call('ZADD', turns_key(queue), 'XX', NOW, newcomer) end
+  end
+end
+local room = math.max(window, LEAST_WINDOW) - sent(queued_key(queue))
 local batches = room > 0 and call('ZRANGE', turns_key(queue), 0, CONTENDERS - 1) or {}
 local slots, priorities = {}, {}
 for _, batch in ipairs(batches) do
