@@ -18,8 +18,8 @@ def inspect_and_revoke(driver):
     store, before = driver.fleet.store, _stats(driver)
     driver.fleet.endpoint.control(delay=HANG)
     task_id = driver.ask("send", driver.options.records + 1)
-    driver.require(lambda: store.awaited.job_of(task_id), "a task got no job")
-    job = [store.awaited.job_of(task_id)]
+    driver.require(lambda: store.awaited.read(task_id).get("job"), "a task got no job")
+    job = [store.awaited.read(task_id).get("job")]
     driver.require(lambda: store.jobs.statuses(job) == ["running"], "a task's job did not start")
     if _units(_stats(driver).values()) <= _units(before.values()):
         yield "a unit ran, and no worker says that it has received one"

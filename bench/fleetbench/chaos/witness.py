@@ -32,7 +32,7 @@ class Witness:
     def look(self):
         """Jobs end roughly in order, and a batch's count says when to stop looking for them."""
         for task_id in list(self._tasks):
-            if job_id := self.store.awaited.job_of(task_id):
+            if job_id := self.store.awaited.read(task_id).get("job"):
                 self.expect("celery", [self._tasks.pop(task_id)], [job_id])
         for batch_id, unseen in list(self._unseen.items()):
             batch = self.store.jobs.batch(batch_id)
