@@ -71,6 +71,7 @@ def test_a_rule_that_raises_fails_only_its_record_also_in_a_pack(fleet):
         assert "the rule shouting_title failed (house.py, line 7): AttributeError" in ran.lines[1]["error"]
         assert ran.lines[0]["findings"][-1]["rule"] == "shouting_title"
     assert ran.lines[2]["findings"] == RESULT
+    assert "[failed_rule]" in fleet.run("check", path).out
 
 
 def test_a_fleet_that_lacks_a_rule_says_so_before_it_starts(fleet, model):

@@ -40,3 +40,15 @@ def test_a_role_judges_what_a_stage_found_except_in_withheld_fields(
     found = [[(each["rule"], each["current_metadata"]) for each in job.wait_sync(60)] for job in jobs]
     assert found == [[("shouting", {"name": "RAIN"}), ("shouting", {"maintainer": "ADA"})], []]
     assert not any("ADA" in request.text for request in model.requests)
+
+
+def test_a_stage_that_raises_fails_only_its_record(new_client, monkeypatch):
+    async def fussy(unit):
+        for each in unit.records:
+            each.record["idno"] != "REC-2" or each.record["absent"]
+
+    monkeypatch.setattr(pipeline, "STAGES", [fussy])
+    first, second = new_client().submit_many([record(1), record(2)], "checks.yml")
+    assert first.wait_sync(60) == []
+    with pytest.raises(RuntimeError, match=r"the stage .*test_extending failed: KeyError\('absent'\)"):
+        second.wait_sync(60)

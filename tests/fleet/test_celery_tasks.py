@@ -10,6 +10,7 @@ from celery.exceptions import TaskRevokedError
 
 from reviewfleet.fleet.queues import routine_queue
 from reviewfleet.store import Store
+from reviewfleet.store.census import Search, find_jobs
 from reviewfleet.store.constants import FLEET_QUEUE
 from rig import until
 from scripted import HANG, Failure
@@ -155,7 +156,9 @@ def test_a_task_outlives_its_worker_and_a_second_delivery_reviews_nothing_twice(
     review(app, record()).apply_async(task_id=result.id)
     fleet.worker()
     assert result.get(60) == RESULT and len(model.requests) == 6
-    assert len(fleet.run("jobs", "--format", "jsonl").lines) == 1
+    (job,) = fleet.run("jobs", "--format", "jsonl").lines
+    found, _ = find_jobs(Store(fleet.env["REVIEWFLEET_REDIS_URL"]).connection, Search(text=result.id), 10)
+    assert found == [job["job_id"]], "Flower finds it by the task's id"
 
 
 def test_the_broker_holds_only_celerys_own_messages_and_few_of_them(fleet, app, model, redis_server):

@@ -10,6 +10,7 @@ from reviewfleet.records.parts import Part
 from reviewfleet.store import Store
 from reviewfleet.store.constants import PAGE
 from reviewfleet.store.leases import Halved, JournalEntry, Postponed, Split
+from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import batch_of
 from rig import until
 from units import Broker, claim, finish, submit
@@ -208,3 +209,22 @@ def test_results_live_as_long_as_their_batch(store, redis_server, count):
 
     store.jobs.retry(job_ids[1:2])
     assert set(lifetimes()) == {-1}
+
+
+def test_a_replaced_key_stays_unused_when_the_last_worker_has_gone(store):
+    names = ["model:m@old", "model:m@new"]
+    for name in names:
+        for lifetime in (0.001, 0):
+            later = store.connection.now() + 0.01
+            until(lambda later=later: store.connection.now() > later)
+            store.registry.announce(
+                "q",
+                name,
+                Profile(),
+                lifetime=lifetime,
+                breakers=[name],
+                owned=False,
+                answered=False,
+                limited=[],
+            )
+    assert store.breakers.unused(names) == {"model:m@old"}

@@ -37,7 +37,7 @@ class Slice:
 
     @cached_property
     def shown(self) -> dict[str, Any]:
-        """Whatever reaches a model comes from this. Only the rules read `record`."""
+        """Whatever reaches a model comes from this. Only the stages read `record`."""
         return self.spec.manifest.withheld.shown(self.record) if self.spec.models else self.record
 
     @cached_property

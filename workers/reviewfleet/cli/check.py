@@ -24,7 +24,7 @@ from reviewfleet.curation.baseline import read_baseline
 from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
-from reviewfleet.errors import InputError
+from reviewfleet.errors import InputError, ReviewError
 from reviewfleet.findings.subjects import without
 from reviewfleet.pipeline.parts import check_here
 from reviewfleet.records import changes
@@ -110,11 +110,11 @@ def check(
 async def _check(results: list[Checked], spec: Spec, index: Index, part_size: int) -> None:
     for result in results:
         if isinstance(record := result.record, Record):
-            checked = await check_here(record.data, spec, index, part_size)
-            if checked.error:
-                result.record = BadRecord(record.label, record.source, f"{record.source}: {checked.error}")
-            else:
-                result.shown = checked.findings()
+            try:
+                result.shown = await check_here(record.data, spec, index, part_size)
+            except ReviewError as error:
+                result.record = BadRecord(record.label, record.source, f"{record.source}: {error}")
+                result.was_read = True
 
 
 def _spec(manifest: str | None, words: Path | None) -> Spec:

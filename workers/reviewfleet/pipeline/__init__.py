@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 
 from reviewfleet.agents.services import Host, together
 from reviewfleet.agents.unit import Unit
+from reviewfleet.errors import ReviewError, ReviewfleetError
 from reviewfleet.pipeline import rules
 
 Stage = Callable[[Unit], Awaitable[None]]
@@ -27,4 +28,9 @@ async def run(unit: Unit, host: Host | None = None) -> None:
 
 async def _run_stages(unit: Unit) -> None:
     for stage in STAGES:
-        await stage(unit)
+        try:
+            await stage(unit)
+        except ReviewfleetError:
+            raise
+        except Exception as error:  # A pack is then halved, until the record stands alone.
+            raise ReviewError(f"the stage {stage.__module__} failed: {error!r}") from error

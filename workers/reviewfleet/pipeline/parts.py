@@ -10,6 +10,7 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.unit import Slice, Unit
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import RULES
+from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.parts import in_record, joined
 from reviewfleet.records.parts import split
@@ -58,7 +59,7 @@ def join_parts(rest: Slice, parts: Sequence[Reviewed]) -> None:
         rest.error = errors[0] if errors else "its parts are gone from Redis; does it evict keys?"
 
 
-async def check_here(record: dict[str, Any], spec: Spec, index: Index, part_size: int) -> Slice:
+async def check_here(record: dict[str, Any], spec: Spec, index: Index, part_size: int) -> list[Finding]:
     """The units that a fleet would make of one record, in turn and with no agents."""
     whole = Slice(record, spec)
     if len(compact(record)) > part_size:  # Its parts decide which words are usual.
@@ -69,4 +70,6 @@ async def check_here(record: dict[str, Any], spec: Spec, index: Index, part_size
         whole.extent = "rest"
         join_parts(whole, parts)
     await pipeline.run(Unit([whole], spec, index))
-    return whole
+    if whole.error:
+        raise ReviewError(whole.error)
+    return whole.findings()

@@ -14,7 +14,10 @@ from reviewfleet.records.locations import Location, Locator
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.terminal import printable
 
-UNREADABLE = "unreadable_record"
+FAULTS = {
+    "unreadable_record": "Finds a record that can't be read.",
+    "failed_rule": "Finds a rule that raised an error.",
+}
 _LINE_NAMED = re.compile(r", line (\d+)")
 _LONGEST_VALUE, _LONGEST_MESSAGE = 80, 600
 
@@ -30,6 +33,7 @@ class Checked:
     possible: int = 0
     rejected: int = 0
     known: int = 0
+    was_read: bool = False  # It is bad only because a rule has failed on it.
     locations: list[list[Location]] = field(default_factory=list)  # For each finding shown: its edits'.
 
     @property
@@ -85,7 +89,8 @@ def diagnostics(results: Iterable[Checked], fail_on: int) -> Iterator[Diagnostic
             fault = _LINE_NAMED.match(record.error, len(record.source.file))
             line = int(fault[1]) if fault else record.source.line or 1
             location = Location(record.source.file, line, 1, line, 1)
-            yield Diagnostic(location, UNREADABLE, "error", record.error, digest(record.error, length=16))
+            rule = "failed_rule" if result.was_read else "unreadable_record"
+            yield Diagnostic(location, rule, "error", record.error, digest(record.error, length=16))
         own = [
             diagnostic
             for finding, locations in zip(result.shown, result.locations, strict=True)

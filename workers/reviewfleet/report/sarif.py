@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from reviewfleet.checks import RULES
-from reviewfleet.report.diagnostics import UNREADABLE, Diagnostic
+from reviewfleet.report.diagnostics import FAULTS, Diagnostic
 from reviewfleet.report.github import repository_path
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -39,7 +39,7 @@ def sarif_log(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
 
 
 def describe(rule: str) -> dict[str, Any]:
-    about = "Finds a record that can't be read or checked." if rule == UNREADABLE else RULES[rule].about
+    about = RULES[rule].about if rule in RULES else FAULTS.get(rule, rule)
     paragraphs = [" ".join(each.split()) for each in about.split("\n\n")]
     return {
         "id": rule,

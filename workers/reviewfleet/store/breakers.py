@@ -93,9 +93,8 @@ class Breakers:
         return bool(self._connection.script("once", f"rf:waking:{name}", seconds, ""))
 
     def unused(self, names: Iterable[str]) -> set[str]:
-        """The models' breakers that no live worker has. With no live worker, the next may have any."""
-        now = self._connection.now()
-        live = self._connection.request(lambda client: client.zrangebyscore("rf:in_use", now, "+inf"))
+        """The models' breakers that no live worker has, or if none is alive, that the last ones did not have."""
+        live = self._connection.request(lambda client: client.zrange("rf:in_use", 0, -1))
         return {name for name in names if name.startswith("model:")}.difference(live) if live else set()
 
     def hold(self, name: str, reason: str) -> None:
@@ -133,7 +132,8 @@ class Breakers:
                 last_error=circuit.last_error,
                 next_probe_in=(
                     round(max(circuit.probe_at - now, 0), 1)
-                    if (circuit.state == "open" and not circuit.held) or circuit.probe_is_due(now)
+                    if name not in unused
+                    and ((circuit.state == "open" and not circuit.held) or circuit.probe_is_due(now))
                     else None
                 ),
                 agents=sorted(agents[name]),

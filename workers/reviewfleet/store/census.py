@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 
+from reviewfleet.store.awaited import Awaited
 from reviewfleet.store.connection import Connection
 from reviewfleet.store.constants import PAGE
 from reviewfleet.store.jobs import Jobs
@@ -93,7 +94,8 @@ class Search:
 
 def find_jobs(connection: Connection, search: Search, most: int) -> tuple[list[str], str | None]:
     """The ids of the jobs found, and of the job to go on from if there may be more."""
-    if named := _ID.fullmatch(search.text.strip().lower()):
+    text = search.text.strip()
+    if named := _ID.fullmatch(Awaited(connection).read(text).get("job", text.lower())):
         key = f"rf:job:{named[0]}" if named[1] else f"rf:batch:{named[0]}"
         if connection.request(lambda client: client.exists(key)):  # Or else it is a record's label.
             if named[1]:

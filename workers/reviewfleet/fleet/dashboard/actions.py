@@ -71,9 +71,8 @@ class CancelJob(_Action):
 
     @web.authenticated
     async def post(self, task_id: str) -> None:
-        job_id = job_of_task(task_id)
-
         def cancel(store: Store) -> str | None:
+            job_id = job_of_task(store, task_id)
             return f"Cancelled {job_id}." if store.jobs.cancel([job_id], "cancelled in Flower") else None
 
-        await self.act(cancel, f"There is no unfinished job {job_id}.")
+        await self.act(cancel, f"There is no unfinished job {task_id}.")

@@ -113,9 +113,9 @@ class QueueLengths(GetQueueLengths):  # type: ignore[misc]
         self.write({"active_queues": queues})
 
 
-def job_of_task(task_id: str) -> str:
-    """A Celery task's id is its job's, "~" and a number. A part of a record stands for the record."""
-    return re.split(r"[~.]", task_id)[0]
+def job_of_task(store: Store, task_id: str) -> str:
+    """The id of a unit's task is its job's, "~" and a number. A part of a record stands for the record."""
+    return store.awaited.read(task_id).get("job") or re.split(r"[~.]", task_id)[0]
 
 
 class JobsPage(Page):
@@ -149,7 +149,7 @@ class JobsPage(Page):
 
 class JobPage(Page):
     async def details(self, fleet: Snapshot, *path: str) -> dict[str, Any]:
-        job = await self.settings["reader"].ask(lambda store: store.jobs.job(job_of_task(path[0])))
+        job = await self.settings["reader"].ask(lambda store: store.jobs.job(job_of_task(store, path[0])))
         if job is None:
             raise web.HTTPError(404, "%s", f"There is no job {path[0]}. It may have expired.")
         return {"job": job}

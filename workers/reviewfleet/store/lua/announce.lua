@@ -16,5 +16,5 @@ if limited ~= '' then call('SET', 'rf:limited:' .. queue, limited, 'EX', 5) end
 for at = 9, #ARGV do
   call('ZADD', 'rf:in_use', math.max(NOW + lifetime, tonumber(call('ZSCORE', 'rf:in_use', ARGV[at])) or 0), ARGV[at])
 end
-call('ZREMRANGEBYSCORE', 'rf:in_use', '-inf', NOW)
+if tonumber(lifetime) > 0 then call('ZREMRANGEBYSCORE', 'rf:in_use', '-inf', NOW) end  -- The last workers' stay.
 call('EXPIRE', 'rf:in_use', retention)
