@@ -3,6 +3,8 @@
 pybreaker's own Redis storage is not atomic, trusts each host's clock, and reads as closed when Redis is down.
 """
 
+import threading
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -80,3 +82,31 @@ class BreakerStore:
             known = self._parsed[name] = stored, Circuit.model_validate_json(stored) if stored else Circuit()
         self.last_seen[name] = known[1]
         return known[1]
+
+
+class LocalStore(BreakerStore):
+    """For a program that runs alone, with no Redis."""
+
+    def __init__(self) -> None:
+        self.last_seen, self.last_time = {}, 0.0
+        self._circuits: dict[str, Circuit] = {}
+        self._changing = threading.RLock()
+
+    def names(self) -> list[str]:
+        return sorted(self._circuits)
+
+    def read(self, names: Sequence[str]) -> tuple[float, list[Circuit]]:
+        with self._changing:
+            self.last_time = time.time()
+            self.last_seen |= {name: self._circuits.get(name) or Circuit() for name in names}
+            return self.last_time, [self.last_seen[name] for name in names]
+
+    def change(self, name: str, step: Callable[[Circuit, float], tuple[Circuit, Result]]) -> Result:
+        with self._changing:
+            now, (before,) = self.read([name])
+            after, result = step(before, now)
+            self.last_seen[name] = self._circuits[name] = after
+            return result
+
+    def is_stored(self, name: str) -> bool:
+        return name in self._circuits

@@ -10,7 +10,7 @@ from typing import Any
 from pybreaker import CircuitBreaker, CircuitBreakerListener
 
 from teamgate.batching import Batcher
-from teamgate.breaker_store import BreakerStore
+from teamgate.breaker_store import BreakerStore, LocalStore
 from teamgate.circuit import BreakerSettings, Circuit, Permit
 
 MAX_ERROR = 500
@@ -21,16 +21,19 @@ class BreakerOpen(Exception):
 
     def __init__(self, name: str, circuit: Circuit) -> None:
         super().__init__(f"{name} is {'held open' if circuit.held else 'open'}: {circuit.cause}")
-        self.name = name
+        self.name, self.circuit = name, circuit
 
 
 class SharedBreakers:
-    """Breakers by name. `client` is a synchronous redis-py client. Creating this resets nothing."""
+    """Breakers by name. `client` is a synchronous redis-py client, or None to share them only in this process.
+
+    Creating this resets nothing.
+    """
 
     def __init__(
         self, client: Any, settings: BreakerSettings | None = None, *, prefix: str = "teamgate"
     ) -> None:
-        self._store = BreakerStore(client, prefix)
+        self._store = BreakerStore(client, prefix) if client is not None else LocalStore()
         self._settings = settings or BreakerSettings()
         self._reads: Batcher[Sequence[str], None] = Batcher(self._read_all)
         self._read_at: dict[str, float] = {}
