@@ -225,6 +225,23 @@ def test_the_breaker_of_a_replaced_key_warns_of_nothing_and_cannot_be_held(site)
     assert site.store.connection.redis.srem("teamgate:breakers", old)
 
 
+def test_hosts_have_a_page_of_their_own_where_one_can_be_held(site):
+    shared = site.store.links.breakers
+    for number in range(250):
+        shared.register(f"https://host{number}.test")
+    shared.hold("https://<b>.test", "Its owner <i>asked</i>")
+    assert ".test" not in fetch(f"{site.url}breakers")[1] and not any(
+        ".test" in name for name in metrics(site.url)
+    )
+    page = visit(site, "hosts")
+    assert page.locator("[data-host]").count() == 200 and not page.locator("#notices .alert-danger").count()
+    assert text(page.locator("[data-host]").first, ".cause") == "Its owner <i>asked</i>"
+    page = visit(site, "hosts?q=host249")
+    page.get_by_role("button", name="Hold").click()
+    page.get_by_role("button", name="Reset").wait_for()
+    assert shared.read(["https://host249.test"])[1][0].held
+
+
 def test_an_outage_after_a_rejected_key_is_the_cause_that_shows(site):
     site.model.script = lambda request: Failure(401, "Incorrect API key")
     site.client.submit(record(), fresh=True)

@@ -16,6 +16,8 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    HttpUrl,
+    IPvAnyNetwork,
     PositiveFloat,
     PositiveInt,
     StringConstraints,
@@ -159,6 +161,29 @@ class BreakerConfig(BreakerSettings):
     max_wait: PositiveFloat = 3600
 
 
+HOST_BREAKERS = BreakerSettings(fail_max=3, reset_timeout=1, max_reset_timeout=4)
+
+
+class LinkConfig(Settings):
+    allow: tuple[IPvAnyNetwork, ...] = ()
+    per_second: Annotated[float, Field(gt=0, le=10_000)] = 2
+    timeout: Annotated[float, Field(gt=0, le=600)] = 15
+    max_wait: Annotated[float, Field(gt=0, le=86_400)] = 300
+    keep_hours: Annotated[float, Field(ge=0)] = 24
+    own_hosts: tuple[Annotated[str, StringConstraints(to_lower=True, pattern=r"^[\w.:-]+$")], ...] = ()
+    contact: Annotated[str, StringConstraints(pattern=r"^[ -'*-~]{0,200}$")] = ""
+    archive: bool | HttpUrl = False
+
+    @property
+    def archive_url(self) -> str:
+        return "https://archive.org/wayback/available" if self.archive is True else str(self.archive)
+
+    @property
+    def scope(self) -> str:
+        """Answers are shared only by those who may ask the same."""
+        return digest(sorted(map(str, self.allow)), sorted(self.own_hosts), length=12)
+
+
 class Config(Settings):
     models: dict[str, ModelConfig] = {}
     tools: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w{0,63}$")], str] = {}
@@ -167,6 +192,7 @@ class Config(Settings):
     plugins: tuple[str, ...] = Field(default=(), exclude_if=not_)
     policy: Policy | None = None
     breakers: BreakerConfig = BreakerConfig()
+    links: LinkConfig = Field(default=LinkConfig(), exclude_if=LinkConfig().__eq__)
     part_size: Annotated[int, Field(ge=1000)] = PART_SIZE
     deadline: PositiveFloat = 900
     lease: PositiveFloat = 10

@@ -14,7 +14,7 @@ from reviewfleet.agents.assets import Assets
 from reviewfleet.config import load_config
 from reviewfleet.errors import ERROR_PREFIX, JobError, ReviewfleetError, StoreError, StoreUnreachable
 from reviewfleet.fleet.celery.app import new_app, settings
-from reviewfleet.fleet.celery.worker import BAD_SETUP, UNIT_TASK, Fleet
+from reviewfleet.fleet.celery.worker import BAD_SETUP, UNIT_TASK, VISIT_TASK, Fleet
 from reviewfleet.fleet.queues import redis_url, urgent_queue, worker_queue
 from reviewfleet.job import Job
 from reviewfleet.records.digests import digest
@@ -104,6 +104,12 @@ def result(self: Any, job_id: str) -> Any:
 def unit(unit_id: str) -> str:
     """Review a unit, if it is still queued."""
     return str(app.fleet.runner.run(unit_id))
+
+
+@app.task(name=VISIT_TASK, ignore_result=True, throws=(StoreError,), shared=False)
+def visit(visit_id: str) -> str:
+    """Start asking one host for a batch's links. That goes on in no slot."""
+    return str(app.fleet.runner.visits.start(visit_id))
 
 
 @control.control_command(variadic="task_id", signature="[id1 [id2 [... [idN]]]]")

@@ -11,6 +11,7 @@ from reviewfleet.errors import CannotStart, ReviewError, Unavailable
 from reviewfleet.models.calls import Completion, Prompt
 
 if TYPE_CHECKING:
+    from reviewfleet.agents.tools.fetch import ReadPage
     from reviewfleet.agents.tools.registry import ToolRegistry
 
 LEARNED = "answers"  # Ends the name of each step that holds what an agent said, by slice.
@@ -51,6 +52,7 @@ class Host:
     services: Services
     availability: Availability
     tools: "ToolRegistry"
+    read_page: "ReadPage"
 
 
 async def together(steps: Iterable[Awaitable[object]]) -> None:

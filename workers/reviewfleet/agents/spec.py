@@ -33,6 +33,7 @@ class Spec(BaseModel):
     # Left out unless set: then a spec reads as format 1 always did, and a paused batch is still recognised.
     house_rules: HouseRules | None = Field(default=None, exclude_if=not_)
     batch_api: bool = Field(default=False, exclude_if=not_)
+    links: bool = Field(default=False, exclude_if=not_)
     has_untyped_files: bool = Field(default=False, exclude_if=not_)
 
     def for_files(self, files: Iterable[str]) -> Self:

@@ -13,6 +13,7 @@ from reviewfleet.agents.replies.reading import without_thinking
 from reviewfleet.agents.services import Host
 from reviewfleet.agents.shown import Shown, show
 from reviewfleet.agents.tools.builtin import CATALOGUE_TOOLS, BuiltinTools
+from reviewfleet.agents.tools.fetch import FETCH, OwnPages
 from reviewfleet.agents.trail import Event, Step
 from reviewfleet.agents.unit import Slice, Unit
 from reviewfleet.catalogue.packs import in_order
@@ -56,8 +57,16 @@ class Review:
         self.services = host.services
         self.registry = host.tools
         self.guards = Guards(self.manifest.agents, host.availability, self.trail)
+        # An operator's own tool of that name stays theirs.
+        may_fetch = self.spec.links and FETCH not in (*host.tools.tools, *host.tools.servers)
+        self.pages = OwnPages((each.shown for each in siblings if may_fetch), host.read_page)
+        policy = (
+            self.pages.guarded(host.tools.policy, is_bundled=not host.tools.has_own_policy)
+            if may_fetch
+            else host.tools.policy
+        )
         # One runtime for each review: teams that share one leak, and slow each other down.
-        gate = ToolGate(host.tools.policy, on_verdict=self.trail.verdict)
+        gate = ToolGate(policy, on_verdict=self.trail.verdict)
         self.runtime = GatedRuntime(
             gate, tracer_provider=NoOpTracerProvider()
         )  # Its spans would quote records.
@@ -99,7 +108,8 @@ class Review:
     def tools_of(self, agent: Agent) -> list[str]:
         """A lone record has no catalogue to look things up in, and a pack is its records' siblings."""
         useless = CATALOGUE_TOOLS if not self.index.records else ["catalogue_siblings"] * self.spec.is_packed
-        return [name for name in dict.fromkeys(agent.tools) if name not in useless]
+        fetch = [FETCH] if self.pages and agent.phase == "filter" else []
+        return [name for name in dict.fromkeys(agent.tools) if name not in useless] + fetch
 
     def next_turn(self, name: str) -> str:
         """Counted per agent, so that agents running side by side get the same names in a replay."""

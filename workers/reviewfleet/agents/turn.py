@@ -20,6 +20,7 @@ from reviewfleet.agents.roles.role import Role
 from reviewfleet.agents.services import UnusableReply
 from reviewfleet.agents.state import Instructions, Utterance
 from reviewfleet.agents.tools.builtin import CATALOGUE_TOOLS
+from reviewfleet.agents.tools.fetch import FETCH
 from reviewfleet.agents.tools.registry import TRANSFER_PREFIX
 from reviewfleet.agents.tools.toolbox import Toolbox, Transfer
 from reviewfleet.agents.trail import Step, quote
@@ -136,7 +137,9 @@ class Turn:
             list(self._messages),
             tools,
             self._role.schema(),
-            tools_are_optional=all(tool["name"] in CATALOGUE_TOOLS for tool in tools),
+            tools_are_optional=all(
+                tool["name"] in (*CATALOGUE_TOOLS, *[FETCH] * bool(self._review.pages)) for tool in tools
+            ),
             aside=self._role.aside,
         )
         return await self._review.ask(f"{self._name}{self._calls}", self._agent, prompt, self._admit)

@@ -1,6 +1,6 @@
 """A unit is what is reviewed at once: a list of slices, each a record or a range of one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +13,7 @@ from reviewfleet.agents.withheld import is_shown
 from reviewfleet.catalogue.index import Index
 from reviewfleet.findings.completing import completed
 from reviewfleet.findings.finding import Finding, OwnJson, ranked
+from reviewfleet.links.answer import Answer
 from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import parse_path
 
@@ -77,6 +78,7 @@ class Unit:
     spec: Spec
     index: Index
     trail: Trail = field(default_factory=Trail)  # With one slice, it is that slice's.
+    answers: Mapping[str, Answer] = field(default_factory=dict)  # Of its links, by address.
     # Held by a stage that computes for long. In a worker, units take turns at it.
     processor: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
 

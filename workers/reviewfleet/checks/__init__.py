@@ -19,6 +19,14 @@ from reviewfleet.checks.common import iso_codes as iso_codes
 from reviewfleet.checks.consistency import backwards_range, quantity_mismatch, repeated_key
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.instructions import addresses_reviewer
+from reviewfleet.checks.links import (
+    dead_link,
+    moved_link,
+    wrong_columns,
+    wrong_content,
+    wrong_format,
+    wrong_size,
+)
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.checks.spelling import misspelt_word, mistyped_scheme, repeated_words
 from reviewfleet.checks.validity import garbled_text, malformed_url, placeholder, unknown_code
@@ -26,6 +34,7 @@ from reviewfleet.findings.finding import Finding
 
 CHECKS = ("spelling", "consistency", "validity", "catalogue", "instructions")  # A manifest may list these.
 OWN, SCHEMA = "own", "schema_violation"  # The house rules turn these two on.
+LINKS = "links"  # `--links` turns this one on.
 RULES: dict[str, Rule] = {}  # By name, in the order in which they run. `@rule` adds a user's.
 
 
@@ -54,6 +63,8 @@ _register("catalogue", field_disagreement)
 _register("catalogue", shared_value)
 _register("catalogue", missing_value)
 _register("instructions", addresses_reviewer)
+for _rule in (dead_link, moved_link, wrong_content, wrong_format, wrong_size, wrong_columns):
+    _register(LINKS, _rule, may_change_links=True)
 _register(SCHEMA, schema_violation, may_change_links=True)
 
 

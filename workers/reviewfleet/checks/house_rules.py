@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
-from reviewfleet.checks import CHECKS, RULES, SCHEMA, rules_of
+from reviewfleet.checks import CHECKS, LINKS, RULES, SCHEMA, rules_of
 from reviewfleet.checks.rule import Rule
 from reviewfleet.records.paths import Steps, is_under
 from teamgate.documents import unknown
@@ -33,7 +33,12 @@ class HouseRules(BaseModel):
     def _read_switches(cls, rules: object, info: ValidationInfo) -> object:
         if not isinstance(rules, dict):
             return rules
-        known = [*CHECKS, *(rule.name for rule in rules_of(*CHECKS, SCHEMA)), *info.data.get("own_rules", ())]
+        known = [
+            *CHECKS,
+            LINKS,
+            *(rule.name for rule in rules_of(*CHECKS, LINKS, SCHEMA)),
+            *info.data.get("own_rules", ()),
+        ]
         for name, choice in rules.items():
             if name not in known:
                 raise ValueError(unknown("rule", name, known))

@@ -1,6 +1,6 @@
 """A rule is a pure function of a record and its context."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
@@ -8,6 +8,7 @@ from reviewfleet.catalogue.cells import Cell, Row, cells, rows
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks.common.protected import sparing_links_and_code
 from reviewfleet.findings.finding import Finding
+from reviewfleet.links.answer import Answer
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -19,13 +20,14 @@ class Context:
     words: frozenset[str] = frozenset()  # The curator's own, in lower case.
     schema: dict[str, Any] | None = None  # The curator's JSON Schema.
     may_be_untyped: bool = False  # The record may be from a file, such as CSV, that has only text.
+    answers: Mapping[str, Answer] = field(default_factory=dict)  # By address, if links were asked.
     _last: dict[object, tuple[object, Any]] = field(default_factory=dict, compare=False)
 
-    def once(self, work: Callable[[S], T], subject: S) -> T:
+    def once(self, work: Callable[[S], T], subject: S, name: str = "") -> T:
         """What `work` makes of a record or of its cells, worked out once for all rules."""
-        last = self._last.get(work)
+        last = self._last.get(name or work)
         if last is None or last[0] is not subject:
-            last = self._last[work] = subject, work(subject)
+            last = self._last[name or work] = subject, work(subject)
         return cast(T, last[1])
 
     def cells(self, record: dict[str, Any]) -> list[Cell]:

@@ -12,8 +12,11 @@ from reviewfleet.cli.console import Format, print_json, print_results, say
 from reviewfleet.cli.options import FormatOption
 from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
+from reviewfleet.links.addresses import host_of, normal
 from reviewfleet.report.terminal import counted, plain
+from reviewfleet.store import Store
 from reviewfleet.store.breakers import Breakers, BreakerView
+from reviewfleet.store.constants import FLEET_QUEUE
 from teamgate.documents import unknown
 
 RECENT = 4
@@ -27,7 +30,12 @@ def breakers(
     ] = None,
     reset: Annotated[str | None, Option(metavar="NAME", help="Close this breaker.")] = None,
     reason: Annotated[str, Option(help="Why it is held, for whoever waits.")] = "held open by an operator",
+    hosts: Annotated[
+        bool, Option("--hosts", help="Those of links' hosts, and not of models and agents.")
+    ] = False,
 ) -> None:
+    if hosts:
+        return _of_hosts(open_store(), form, hold, reset, reason)
     board = open_store().breakers
     if hold:
         board.hold(name := _find(hold, board), reason)
@@ -42,6 +50,22 @@ def breakers(
         print_results(line for view in views for line in _lines(view))
     else:
         say("No breakers yet. A model's appears when a worker starts, and an agent's at its first turn.")
+
+
+def _of_hosts(store: Store, form: Format, hold: str | None, reset: str | None, reason: str) -> None:
+    shared = store.links.breakers
+    for wanted in filter(None, (hold, reset)):
+        if not (address := normal(wanted)):
+            raise InputError(f"{wanted!r} is no host; write it as in a link, such as https://example.org")
+        shared.hold(host_of(address), reason) if wanted is hold else shared.reset(host_of(address))
+    views = store.links.hosts([FLEET_QUEUE])
+    if form != Format.TABLE:
+        return print_json((view.to_json() for view in views), form)
+    stopped = [view for view in views if view.condition != "closed"]
+    print_results(
+        Text(f"{view.condition:<12}", "red") + plain(f"{view.name}  {view.circuit.cause}") for view in stopped
+    )
+    say(f"{counted(len(views) - len(stopped), 'other host' if stopped else 'host')} with a closed breaker.")
 
 
 def _find(wanted: str, board: Breakers) -> str:

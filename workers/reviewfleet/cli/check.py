@@ -15,9 +15,11 @@ from reviewfleet.agents.assets import CHECKS_MANIFEST, Assets, load_manifest, re
 from reviewfleet.agents.manifest import Manifest
 from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index, build_index
+from reviewfleet.checks import LINKS
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.cli import console, options
 from reviewfleet.cli.console import say, warn
+from reviewfleet.cli.links import ask_links, links_of, say_links, say_links_left
 from reviewfleet.cli.notices import known_marks, say_unchecked, say_unconfirmed
 from reviewfleet.config import load_config
 from reviewfleet.curation.baseline import read_baseline
@@ -26,6 +28,7 @@ from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError, ReviewError
 from reviewfleet.findings.subjects import without
+from reviewfleet.links.answer import Answer
 from reviewfleet.pipeline.parts import check_here
 from reviewfleet.records import changes
 from reviewfleet.records.formats.pages import SavedPage
@@ -63,6 +66,8 @@ def check(
         list[str] | None, Option(metavar="PATH", help="Read these records too, as context only.")
     ] = None,
     possible: options.PossibleOption = False,
+    links: options.LinksOption = False,
+    fresh: options.FreshOption = False,
     manifest: options.ManifestOption = None,
     words: options.WordsOption = None,
     encoding: options.EncodingOption = None,
@@ -71,7 +76,7 @@ def check(
     if update_baseline and not baseline:
         raise InputError("--update-baseline needs --baseline FILE, to know which file to write")
     paths = paths or []
-    spec, part_size, ledger = _spec(manifest, words), load_config().part_size, Ledger.load()
+    spec, config, ledger = _spec(manifest, words, links=links), load_config(), Ledger.load()
     known = read_baseline(baseline) if baseline and not update_baseline else []
     entries, reported = _read(paths, catalogue or [], encoding, two_columns, baseline)
     if changed_since is not None and paths:
@@ -81,8 +86,10 @@ def check(
     spec, roster = spec.for_files(each.file for each in entries), Roster(entries)
     ledger.place(roster)
     results, rejections = [Checked(entry) for entry in reported], ledger.rejections()
+    wanted = links_of(reported, spec) if links else ()
+    answers = asyncio.run(ask_links(wanted, config.links, fresh=fresh)) if wanted else {}
     with redirect_stdout(sys.stderr):  # A user's rule may print.
-        asyncio.run(_check(results, spec, index, part_size))
+        asyncio.run(_check(results, spec, index, config.part_size, answers))
     for result in results:
         result.rejected = _leave_out(result, rejections)
     found = {result.record.key: result.sure for result in results if isinstance(result.record, Record)}
@@ -98,36 +105,40 @@ def check(
     _print(results, form, fail_on)
     say_unchecked(spec, reported, index)
     say(_summary(results, entries, possible=possible))
+    say_links_left(reported, spec)
+    is_online = say_links(answers.values())
     say_unconfirmed(ledger, found)
     if disputes := len(ledger.disputes()):
         warn(f"Colleagues disagree on {counted(disputes, 'edit')} in {NAME}; those count as undecided.")
-    if any(isinstance(result.record, BadRecord) for result in results):
+    if not is_online or any(isinstance(result.record, BadRecord) for result in results):
         raise Exit(console.INCOMPLETE)
     if any(level_of(each, fail_on) == "error" for result in results for each in result.sure):
         raise Exit(console.FINDINGS_FOUND)
 
 
-async def _check(results: list[Checked], spec: Spec, index: Index, part_size: int) -> None:
+async def _check(
+    results: list[Checked], spec: Spec, index: Index, part_size: int, answers: dict[str, Answer]
+) -> None:
     for result in results:
         if isinstance(record := result.record, Record):
             try:
-                result.shown = await check_here(record.data, spec, index, part_size)
+                result.shown = await check_here(record.data, spec, index, part_size, answers)
             except ReviewError as error:
                 result.record = BadRecord(record.label, record.source, f"{record.source}: {error}")
                 result.was_read = True
 
 
-def _spec(manifest: str | None, words: Path | None) -> Spec:
+def _spec(manifest: str | None, words: Path | None, *, links: bool) -> Spec:
     name = manifest or CHECKS_MANIFEST
     is_path = manifest and (Path(name).is_file() or Path(name).name != name)
     team, house = load_manifest(Path(name), name) if is_path else Assets().load(name), load_house_rules()
-    if not (house or HouseRules()).choose(team.checks):
+    if not (house or HouseRules()).choose([*team.checks, *[LINKS] * links]):
         raise InputError(f"no rule would run: {name} lists no checks, or the house rules turn them all off")
     if team.agents:
         warn(f"Only the checks of {name} run. `reviewfleet review` runs its agents too.")
     if words:
         team = Manifest.model_validate(dict(team) | {"words": (*team.words, *read_words(words))})
-    return Spec(manifest=team, house_rules=house)
+    return Spec(manifest=team, house_rules=house, links=links)
 
 
 def _read(

@@ -46,7 +46,8 @@ PatienceOption = Annotated[
     float, Option(min=0, help="Seconds to wait for the model's first answer; 0 for no limit.")
 ]
 PossibleOption = Annotated[bool, Option("--possible", help="Show the findings that are not sure too.")]
-FreshOption = Annotated[bool, Option("--fresh", help="Review unchanged records again too.")]
+LinksOption = Annotated[bool, Option("--links", help="Try every link, and compare the record with its data.")]
+FreshOption = Annotated[bool, Option("--fresh", help="Use nothing that is kept from earlier runs.")]
 MaxTokensOption = Annotated[int | None, Option(min=1, help="Pause the batch once it has spent this many.")]
 MaxCostOption = Annotated[
     int | None,

@@ -7,6 +7,7 @@ from pathlib import Path
 from reviewfleet.agents.spec import Spec
 from reviewfleet.cli import console
 from reviewfleet.cli.console import Format, say, warn
+from reviewfleet.cli.links import say_links
 from reviewfleet.findings.subjects import without
 from reviewfleet.report.files import gives_findings, used_a_model, write_report
 from reviewfleet.report.table import findings_table, json_results, problems, tokens_and_price
@@ -53,6 +54,7 @@ def conclude(
         say(
             f"Also {counted(count, 'possible finding')}{', shown above' if possible else '; --possible shows them'}."
         )
+    is_online = say_links(store.links.all_answers(batch.batch_id))
     if batch.lost:
         say(f"Error: {lost_batch(batch.batch_id)}. What it has spent is not known.", "red")
     elif used_a_model(store, batch, every):
@@ -71,7 +73,11 @@ def conclude(
         )
     if batch.pause_cause == "setup":
         return console.BAD_USAGE
-    return console.INCOMPLETE if batch.lost else _exit_status(sure, fail_on if has_findings else None)
+    return (
+        console.INCOMPLETE
+        if batch.lost or not is_online
+        else _exit_status(sure, fail_on if has_findings else None)
+    )
 
 
 def leave_running(batch_id: str, spec: Spec) -> None:

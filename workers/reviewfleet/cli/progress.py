@@ -10,6 +10,7 @@ from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import StoreError
 from reviewfleet.report.files import spec_of
 from reviewfleet.report.terminal import counted
+from reviewfleet.store.constants import FOR_LINKS
 from reviewfleet.store.jobs import Jobs, lost_batch
 from reviewfleet.store.views import BatchView, JobStatus
 
@@ -31,8 +32,11 @@ def _show_progress(workers: Workers, batch_id: str, patience: float) -> BatchVie
     with Progress(*columns, TextColumn("{task.description}"), console=messages) as progress:
         bar = progress.add_task("")
         for batch in _states(workers.store.jobs, batch_id):
+            links = workers.store.links.progress(batch_id)
+            is_asking = links.hosts_done < links.hosts
+            told_of = str(links) if is_asking or (links.links and not batch.model) else _tally(batch)
             progress.update(
-                bar, total=batch.total, completed=batch.total - batch.unfinished, description=_tally(batch)
+                bar, total=batch.total, completed=batch.total - batch.unfinished, description=told_of
             )
             if not batch.unfinished or (batch.paused and (first_answer.gave_up or not batch.running)):
                 break
@@ -41,10 +45,11 @@ def _show_progress(workers: Workers, batch_id: str, patience: float) -> BatchVie
                 wait = "workers have died, and one is running their jobs apart to find the cause."
             if not wait and batch.model and (limited := workers.store.registry.limited_models(workers.queue)):
                 wait = f"calls are spaced out to keep within the limits of {limited}."
-            if wait and wait not in told and len(told) < MAX_NOTICES:
+            if wait and wait != FOR_LINKS and wait not in told and len(told) < MAX_NOTICES:
                 told.add(wait)
                 say(f"Waiting: {wait}", "yellow")
-            first_answer.check(batch)
+            if not is_asking:  # Until then, no model may have been asked.
+                first_answer.check(batch)
     return batch
 
 

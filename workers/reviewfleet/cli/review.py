@@ -12,6 +12,7 @@ from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, Format, first_error, say, say_pages
 from reviewfleet.cli.decide import give_keys, rejections
 from reviewfleet.cli.dry_run import print_estimate, print_forecast
+from reviewfleet.cli.links import say_links_left, say_links_planned
 from reviewfleet.cli.notices import known_marks, say_unchecked, say_unconfirmed
 from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.overview import add_run
@@ -55,6 +56,7 @@ def review(
     baseline: options.BaselineOption = None,
     update_baseline: options.UpdateBaselineOption = False,
     possible: options.PossibleOption = False,
+    links: options.LinksOption = False,
     fresh: options.FreshOption = False,
     batch_api: Annotated[
         bool, Option("--batch-api", help="Use the provider's batch interface: half price, within a day.")
@@ -112,12 +114,17 @@ def review(
             pack=pack,
             several=len(read) > 1,
         )
-        spec = spec.model_copy(update={"batch_api": batch_api}).for_files(each.file for each in catalogue)
+        spec = spec.model_copy(update={"batch_api": batch_api, "links": links}).for_files(
+            each.file for each in catalogue
+        )
         if output:
             check_output(output, has_findings=spec.manifest.output == "findings")
         if max_cost:
             check_prices(spec, workers.submitter.profile)
+        if links and spec.manifest.output != "findings":
+            raise InputError("--links needs a team that gives findings, and this one gives its own JSON")
         if dry_run:
+            say_links_planned(records, spec)
             return print_estimate(workers, spec, records, fresh=fresh, form=form)
         asked = Options(
             " ".join(paths),
@@ -154,6 +161,7 @@ def review(
             possible=possible,
             known=marks,
         )
+        say_links_left(records, spec)
         say_unconfirmed(ledger, done)
         if history and len(jobs) == len(records) and not (limit or sample or batch.unfinished):
             add_run(history, jobs, records, frozenset(rejected))

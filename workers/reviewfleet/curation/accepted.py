@@ -20,7 +20,7 @@ from reviewfleet.records.digests import digest
 from reviewfleet.records.labels import record_name
 from reviewfleet.store.views import JobView
 
-_SLIP_RULES = ("misspelt_word", "mistyped_scheme", "repeated_words")
+_SLIP_RULES = ("misspelt_word", "mistyped_scheme", "repeated_words", "moved_link", "dead_link")
 _PHRASE = 60  # Edits that are no further apart than this may depend on each other.
 _SHARED_WORDS = 6  # A shorter value, such as "female", is equal in records that have nothing in common.
 
@@ -161,7 +161,7 @@ def _decision(
 
 
 def is_slip(finding: Finding, edit: Edit | None) -> bool:
-    """A slip of the fingers is wrong whatever its record is about."""
+    """A slip of the fingers is wrong whatever its record is about, and so is an address that has moved."""
     if not (edit and edit.wrong.strip() and edit.right.strip()):
         return False
     return finding.rule in _SLIP_RULES or (

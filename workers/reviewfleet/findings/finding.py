@@ -61,6 +61,7 @@ class Finding:
     # A user's rule leaves the rest to reviewfleet.
     current: Any = None
     missing: bool = False  # The record has no such field, which is not the same as a null in it.
+    span: tuple[int, int] | None = None  # The part of the text that it is about, if no edit shows that.
     rule: str = ""
     state: Literal["new", "known"] | None = None  # Since the catalogue's last run, if it had one.
     is_bare: bool = False  # It was stored with no rule, confidence, fix, edits or evidence, and is shown so.
@@ -80,6 +81,10 @@ class Finding:
     @property
     def fix(self) -> Fix:
         return "unknown" if self.suggestion is None else "guess" if self.guess else "exact"
+
+    @property
+    def passage(self) -> Any:
+        return self.current[slice(*self.span)] if self.span else self.current
 
     @property
     def is_by_edits(self) -> bool:
@@ -137,6 +142,7 @@ class Finding:
                 {"start": None, "end": None, "wrong": wrong, "right": right} for wrong, right in self.changes
             ]
             fields["evidence"] = [each.to_json() for each in self.evidence]
+        fields |= {"span": list(self.span)} if self.span else {}
         return fields | ({"state": self.state} if self.state else {})
 
     @classmethod
@@ -161,6 +167,7 @@ class Finding:
                 for each in fields.get("evidence", ())
             ),
             current=current,
+            span=tuple(fields["span"]) if "span" in fields else None,
             rule=fields.get("rule", ""),
             state=fields.get("state"),
             is_bare="fix" not in fields,

@@ -40,7 +40,7 @@ def subjects(key: str, finding: Finding) -> list[tuple[Subject, Edit | None]]:
     if changes := finding.edits:
         return [(Subject(key, path, _short(edit.wrong), _short(edit.right)), edit) for edit in changes]
     if finding.fix == "unknown" or json.dumps(current) == json.dumps(finding.suggested):
-        return [(Subject(key, path, _short(current), None, finding.rule), None)]
+        return [(Subject(key, path, _short(finding.passage), None, finding.rule), None)]
     return [(Subject(key, path, _short(current), _short(finding.suggested)), None)]
 
 

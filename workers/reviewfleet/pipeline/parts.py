@@ -1,6 +1,6 @@
 """A large record is reviewed in parts. What they found is then joined, and the rest is done on the whole."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from reviewfleet.checks import RULES
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.parts import in_record, joined
+from reviewfleet.links.answer import Answer
 from reviewfleet.records.parts import split
 
 AUTHOR = "(parts)"
@@ -59,7 +60,9 @@ def join_parts(rest: Slice, parts: Sequence[Reviewed]) -> None:
         rest.error = errors[0] if errors else "its parts are gone from Redis; does it evict keys?"
 
 
-async def check_here(record: dict[str, Any], spec: Spec, index: Index, part_size: int) -> list[Finding]:
+async def check_here(
+    record: dict[str, Any], spec: Spec, index: Index, part_size: int, answers: Mapping[str, Answer]
+) -> list[Finding]:
     """The units that a fleet would make of one record, in turn and with no agents."""
     whole = Slice(record, spec)
     if len(compact(record)) > part_size:  # Its parts decide which words are usual.
@@ -69,7 +72,7 @@ async def check_here(record: dict[str, Any], spec: Spec, index: Index, part_size
             parts.append(Reviewed("", part.origins, own.findings(), own.error))
         whole.extent = "rest"
         join_parts(whole, parts)
-    await pipeline.run(Unit([whole], spec, index))
+    await pipeline.run(Unit([whole], spec, index, answers=answers))
     if whole.error:
         raise ReviewError(whole.error)
     return whole.findings()

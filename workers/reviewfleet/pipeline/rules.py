@@ -1,6 +1,8 @@
 """The stage that runs the model-free rules."""
 
 import asyncio
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
 from typing import Any
 
 from reviewfleet.agents.candidates import CHECKS_AUTHOR, Candidate
@@ -8,14 +10,18 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.unit import Slice, Unit
 from reviewfleet.agents.withheld import Withheld
 from reviewfleet.catalogue.index import Index
-from reviewfleet.checks import OWN, rules_of
+from reviewfleet.checks import LINKS, OWN, rules_of
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.checks.rule import Context
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
+from reviewfleet.links.answer import Answer
+from reviewfleet.links.places import links_in
+from reviewfleet.records.paths import is_under
 
 LARGE = 20_000  # Characters above which a slice's rules would hold up the other reviews on the loop.
 _INSTRUCTIONS = "instructions"  # The check that runs with every manifest.
+_LINK_RULES = rules_of(LINKS)
 
 
 async def run(unit: Unit) -> None:
@@ -24,9 +30,8 @@ async def run(unit: Unit) -> None:
             await asyncio.sleep(0)  # So that the loop goes on sending and receiving calls.
             try:
                 is_large = each.size > LARGE
-                found = (
-                    await asyncio.to_thread(check, each, unit.index) if is_large else check(each, unit.index)
-                )
+                given = (each, unit.index, unit.answers)
+                found = await asyncio.to_thread(check, *given) if is_large else check(*given)
             except ReviewError as error:  # A user's rule has raised.
                 each.error = str(error)
                 continue
@@ -37,13 +42,13 @@ async def run(unit: Unit) -> None:
             each.candidates.add_checked(found)
 
 
-def check(of: Slice, index: Index) -> list[Candidate]:
+def check(of: Slice, index: Index, answers: Mapping[str, Answer] = MappingProxyType({})) -> list[Candidate]:
     record, spec, extent = of.record, of.spec, of.extent
     house = spec.house_rules or HouseRules()
-    context = Context(index, spec.known_words, house.json_schema, spec.has_untyped_files)
+    context = Context(index, spec.known_words, house.json_schema, spec.has_untyped_files, answers)
     found = [
         (rule.check, finding)
-        for rule in house.choose([*spec.manifest.checks, _INSTRUCTIONS])
+        for rule in house.choose([*spec.manifest.checks, _INSTRUCTIONS, *[LINKS] * spec.links])
         if extent == "record" or rule.reads_text == (extent == "part")
         for finding in rule.find(record, context)
         if house.allows(rule, finding.steps)
@@ -53,12 +58,24 @@ def check(of: Slice, index: Index) -> list[Candidate]:
     def is_private(check: str, finding: Finding) -> bool:
         if check == "catalogue" and spec.models:
             return _may_quote_others(finding, spec.manifest.withheld, index)
-        return check in (_INSTRUCTIONS, OWN)
+        return check in (_INSTRUCTIONS, OWN, LINKS)  # No model knows better than a host what it answered.
 
     return [
         of.candidate(finding, is_wanted=check not in listed, is_private=is_private(check, finding))
         for check, finding in found
     ]
+
+
+def wanted_links(records: Iterable[dict[str, Any]], spec: Spec) -> set[str]:
+    """The addresses in the fields that a rule about links may report."""
+    house, excluded = spec.house_rules or HouseRules(), spec.manifest.exclusions.fields
+    return {
+        link.address
+        for record in records
+        for link in links_in(record)
+        if any(house.allows(rule, link.steps) for rule in _LINK_RULES)
+        and not any(is_under(link.steps, each) for each in excluded)
+    }
 
 
 def orders_in(record: dict[str, Any], spec: Spec) -> list[Finding]:

@@ -46,7 +46,10 @@ class Checked:
         for finding in self.shown:
             spans: list[tuple[int, int] | None] = [(each.start, each.end) for each in finding.edits]
             self.locations.append(
-                [locator.locate(record.source, record.data, finding.steps, span) for span in spans or [None]]
+                [
+                    locator.locate(record.source, record.data, finding.steps, span)
+                    for span in spans or [finding.span]
+                ]
             )
 
     def to_json(self) -> dict[str, Any]:
@@ -130,7 +133,14 @@ def _of_finding(
             *shown_by[:2],
         ]
         message = f"{' '.join(filter(None, parts))} ({record.label}: {path})"
-        identity = digest(record_name(record.label), path, finding.rule, *change, length=16)
+        identity = digest(
+            record_name(record.label),
+            path,
+            finding.rule,
+            *change,
+            *[finding.passage] * bool(finding.span),
+            length=16,
+        )
         yield Diagnostic(location, finding.rule, level, message, identity)
 
 

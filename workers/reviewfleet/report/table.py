@@ -125,7 +125,7 @@ def _describe(group: Group, records: int) -> Text:
 def change_lines(finding: Finding) -> list[Text]:
     current = finding.current
     if finding.fix == "unknown":
-        return [Text("= " + ("(no value)" if current in (None, "") else _clip(_as_text(current))))]
+        return [Text("= " + ("(no value)" if current in (None, "") else _clip(_as_text(finding.passage))))]
     old = _as_text(current)
     changes = finding.edits or edits(old, _as_text(finding.suggested))
     before, after, at = Text("- "), Text("+ "), 0

@@ -10,6 +10,7 @@ from reviewfleet.store.connection import Connection
 from reviewfleet.store.deferred import DeferredCalls
 from reviewfleet.store.jobs import Jobs
 from reviewfleet.store.leases import Leases
+from reviewfleet.store.links import Links
 from reviewfleet.store.migrations.fleet import migrate
 from reviewfleet.store.queues import Queues
 from reviewfleet.store.rates import Rates
@@ -29,6 +30,7 @@ class Store:
         self.deferred = DeferredCalls(self.connection)
         self.jobs = Jobs(self.connection)
         self.leases = Leases(self.connection)
+        self.links = Links(self.connection, self.breakers.of_hosts())
         self.accounts = Accounts(self.connection)
         self.queues = Queues(self.connection)
         self.reviews = Reviews(self.connection)

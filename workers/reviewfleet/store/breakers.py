@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
+from reviewfleet.config import HOST_BREAKERS
 from reviewfleet.errors import InputError, StoreError
 from reviewfleet.store.census import Census, take_census
 from reviewfleet.store.connection import Connection
@@ -69,6 +70,10 @@ class Breakers:
 
     def with_settings(self, settings: BreakerSettings) -> SharedBreakers:
         return SharedBreakers(_PatientClient(self._connection), settings)
+
+    def of_hosts(self) -> SharedBreakers:
+        """They are listed apart, so that thousands of them don't bury the agents'."""
+        return SharedBreakers(_PatientClient(self._connection), HOST_BREAKERS, prefix="teamgate:hosts")
 
     def note_agent(self, agent: str, own: str, models: list[str]) -> None:
         """Remember that `agent` depends on its own breaker, and on any one of its models'."""

@@ -17,6 +17,8 @@ ON_RAISE = "raise:"  # Its next call costs more than the budget has left, though
 ON_WORKER = "worker:"
 ON_ISOLATION = "alone:"
 ON_PROVIDER = "provider:"
+ON_HOST = "host:"  # Before the id of a visit.
+FOR_LINKS = "its links are being checked"
 
 # Steps of a journal that are not a review's own.
 ANSWERS = "pack:answers/2"  # What agents said of a packed record. It ends in its format.

@@ -153,6 +153,9 @@ class Jobs:
             raise StoreError("the batch's index is gone from Redis; is maxmemory-policy set to noeviction?")
         return stored
 
+    def is_fresh(self, batch_id: str) -> bool:
+        return self._field(f"rf:batch:{batch_id}", "fresh") == "1"
+
     def batch(self, batch_id: str) -> BatchView | None:
         fields = self._connection.request(lambda client: client.hgetall(f"rf:batch:{batch_id}"))
         return BatchView.read(batch_id, fields) if "format" in fields else None

@@ -14,8 +14,9 @@ from reviewfleet.catalogue.index import Index, build_index
 from reviewfleet.catalogue.siblings import outline
 from reviewfleet.findings.subjects import SEEN
 from reviewfleet.fleet import tracing
+from reviewfleet.links.addresses import host_of
 from reviewfleet.models.calls import CHARACTERS_PER_TOKEN
-from reviewfleet.pipeline.rules import orders_in
+from reviewfleet.pipeline.rules import orders_in, wanted_links
 from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import value_at
 from reviewfleet.records.record import BadRecord, Record
@@ -151,7 +152,18 @@ class Submitter:
             batch, earlier = self._pick_up(batch, records)
         if options.on_batch:
             options.on_batch(batch.batch_id)
-        return Receipt(self.store.jobs.submit(batch, records), batch.model, earlier)
+        # Planned before any unit runs, so that each host is visited once, and started once the batch exists.
+        links = (
+            wanted_links((each.data for each in records if isinstance(each, Record)), spec)
+            if spec.links
+            else ()
+        )
+        self.store.links.want(batch.batch_id, links, profile.retention, start=False)
+        job_ids = self.store.jobs.submit(batch, records)
+        self.store.links.want(
+            batch.batch_id, {host_of(each): each for each in links}.values(), profile.retention
+        )
+        return Receipt(job_ids, batch.model, earlier)
 
     def _add(self, batch: NewBatch, records: Sequence[Record | BadRecord]) -> list[str]:
         jobs = self.store.jobs

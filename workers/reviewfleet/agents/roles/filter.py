@@ -12,6 +12,7 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.unit import Slice
 from reviewfleet.catalogue.siblings import outline
 from reviewfleet.findings.finding import Finding
+from reviewfleet.links.places import links_in
 from reviewfleet.models.calls import Completion
 
 
@@ -20,7 +21,7 @@ class Filter(Judge):
     def form(spec: Spec, agent: Agent) -> list[str]:
         exclusions = spec.manifest.exclusions.describe()
         of_packs = [exclusions and prompts.WANTED, prompts.EXCERPTS] if spec.is_packed else []
-        return [prompts.FILTER_FORM, exclusions, *of_packs]
+        return [prompts.FILTER_FORM, exclusions, *of_packs, *[prompts.PAGES] * spec.links]
 
     def data(self) -> list[str] | None:
         if not self.gather(self._entries):
@@ -66,10 +67,15 @@ class Filter(Judge):
             is_wanted = review.manifest.exclusions.describe() and any(case.entry.is_wanted for case in cases)
             return [prompts.WANTED if is_wanted else "", review.shown.text]
         owners = {case.owner for case in cases if case.entry.author != CHECKS_AUTHOR}
+        shown = {name: each.shown for name, each in review.slices.items() if each in owners}
+        links = {
+            name: [link.address for link in links_in(record)]
+            for name, record in shown.items()
+            if review.pages
+        }
         return [
-            prompts.show_openings(
-                {name: outline(each.shown) for name, each in review.slices.items() if each in owners}
-            )
+            prompts.show_openings({name: outline(each) for name, each in shown.items()}),
+            prompts.show_links(links),
         ]
 
     def _answers(self, ruling: Ruling, also_kept: frozenset[int] = frozenset()) -> dict[int, Answer]:

@@ -24,6 +24,7 @@ class ToolRegistry:
     def __init__(self, config: Config) -> None:
         _check_names(config)
         self.policy = config.policy or Policy.from_file(bundled_folder() / "policy" / "default.yml")
+        self.has_own_policy = config.policy is not None
         self.tool_timeout = config.tool_timeout
         self.tools = {name: _load_tool(name, reference) for name, reference in config.tools.items()}
         self.servers: dict[str, McpServer] = {}  # By the name of each tool taken from them.

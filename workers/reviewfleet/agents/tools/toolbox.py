@@ -13,6 +13,7 @@ from autogen_core.tools import StaticWorkbench, TextResultContent, ToolResult, T
 from reviewfleet.agents.manifest import Agent
 from reviewfleet.agents.state import Review
 from reviewfleet.agents.tools.builtin import BUILTIN_TOOLS, BuiltinTools
+from reviewfleet.agents.tools.fetch import FETCH
 from reviewfleet.agents.tools.registry import TRANSFER_PREFIX
 from reviewfleet.agents.trail import Step
 from reviewfleet.errors import ConfigError
@@ -39,9 +40,8 @@ class Toolbox(StaticWorkbench):
         names = review.tools_of(agent)
         # Building a tool costs as much as a model call does, so a built-in one is built only when it is called.
         self._builtin = [name for name in names if name in BUILTIN_TOOLS]
-        super().__init__(
-            [review.registry.tools[name] for name in names if name not in (*servers, *self._builtin)]
-        )
+        tools = review.registry.tools | ({FETCH: as_tool(review.pages.fetch, FETCH)} if review.pages else {})
+        super().__init__([tools[name] for name in names if name not in (*servers, *self._builtin)])
         self._served = {name: servers[name].schemas[name] for name in agent.tools if name in servers}
         self.transfer: Transfer | None = None
         self.denied: set[str] = set()

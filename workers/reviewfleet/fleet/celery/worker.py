@@ -25,6 +25,7 @@ from reviewfleet.fleet.queues import open_store, routine_queue, urgent_queue, wo
 from reviewfleet.fleet.runner.heartbeat import Identity
 from reviewfleet.fleet.runner.periodic import Periodic
 from reviewfleet.fleet.runner.runner import Runner
+from reviewfleet.links.web import FILES, allow_open_files
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.store import Store
 from reviewfleet.store.constants import FORMAT
@@ -35,7 +36,7 @@ from reviewfleet.store.queues import Due
 
 log = logging.getLogger(__name__)
 
-UNIT_TASK = "reviewfleet.unit"
+UNIT_TASK, VISIT_TASK = "reviewfleet.unit", "reviewfleet.visit"
 START_PATIENCE = 10.0
 REPLIES = 0.1  # Seconds between looks for jobs that a task waits for.
 BAD_SETUP = 2  # The exit code.
@@ -91,8 +92,8 @@ class Fleet(bootsteps.StartStopStep):  # type: ignore[misc]
         self.identity = Identity(
             worker.hostname, worker_queue(config), Profile.of(config), worker.concurrency
         )
-        self.runner = Runner(store, config, pool, self.identity, self._send)
-        _allow_open_files(4 * worker.concurrency + 256)
+        self.runner = Runner(store, config, pool, self.identity, self._send, self._send_visit)
+        allow_open_files(4 * worker.concurrency + FILES)
         warm_up(list(CHECKS))
 
     def _send(self, due: list[Due]) -> list[Due]:
@@ -114,6 +115,15 @@ class Fleet(bootsteps.StartStopStep):  # type: ignore[misc]
                 return due[at:]
         self._is_sending = True
         return []
+
+    def _send_visit(self, visit: str) -> bool:
+        queue = urgent_queue(self.identity.queue)  # It is over at once.
+        with suppress(OperationalError, RedisError):
+            self.app.send_task(
+                VISIT_TASK, [visit], queue=queue, headers={"format": FORMAT}, ignore_result=True
+            )
+            return True
+        return False
 
     def _send_replies(self) -> None:
         for reply in self.store.awaited.replies():
@@ -161,13 +171,3 @@ def _open_store_patiently() -> Store:
     except StoreUnreachable:
         log.warning("Redis doesn't answer; trying for %g s", START_PATIENCE)
     return open_store(patience=START_PATIENCE)
-
-
-def _allow_open_files(wanted: int) -> None:
-    """Each call in flight is a socket, and the usual limit is 1,024 or, on macOS, 256."""
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if 0 <= soft < wanted:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard >= 0 else wanted, hard))

@@ -36,14 +36,15 @@ class ChangeBreaker(_Action):
             raise web.HTTPError(400, f"A reason may have at most {MAX_REASON} characters.")
 
         def apply(store: Store) -> str | None:
-            if name not in store.breakers.shared.names():
+            shared = (
+                store.links.breakers if name.startswith(("http://", "https://")) else store.breakers.shared
+            )
+            if name not in shared.names() or (change == "hold" and store.breakers.unused([name])):
                 return None
             if change == "hold":
-                if store.breakers.unused([name]):
-                    return None
-                store.breakers.hold(name, reason)
+                shared.hold(name, reason)
                 return f"Holding {name} open."
-            store.breakers.shared.reset(name)
+            shared.reset(name)
             return f"Closed {name}."
 
         await self.act(apply, f"There is no breaker {name} in use.")

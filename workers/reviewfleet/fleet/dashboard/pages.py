@@ -21,7 +21,7 @@ from reviewfleet.store.census import Search, find_jobs
 from reviewfleet.store.views import JobStatus
 from teamgate.documents import unknown
 
-ROWS = 50
+ROWS, HOST_ROWS = 50, 200
 _CELERY_STATES = {"started": "running", "success": "done", "failure": "failed", "revoked": "cancelled"}
 _CELERY_STATES |= {"retry": "pending", "received": "pending", "queued": "pending", "parked": "pending"}
 
@@ -145,6 +145,20 @@ class JobsPage(Page):
         if start and not place:
             raise web.HTTPError(400, "`from` must be a job's id")
         return Search(status, text, batch, (place[1], int(place[2])) if place else None)
+
+
+class HostsPage(Page):
+    async def details(self, fleet: Snapshot, *path: str) -> dict[str, Any]:
+        text = self.get_argument("q", "", escape=False).strip()
+
+        def find(store: Store) -> dict[str, Any]:
+            hosts = store.links.hosts(fleet.workers, text)
+            batches = ((each, store.links.progress(each.batch_id)) for each in fleet.census.open_batches)
+            asking = [(batch, progress) for batch, progress in batches if progress.links]
+            stopped = sum(each.condition != "closed" for each in hosts)
+            return {"hosts": hosts[:HOST_ROWS], "count": len(hosts), "stopped": stopped, "asking": asking}
+
+        return {"text": text, **await self.settings["reader"].ask(find)}
 
 
 class JobPage(Page):

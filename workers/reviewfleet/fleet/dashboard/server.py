@@ -19,7 +19,15 @@ from reviewfleet.fleet.dashboard.access import Misdirected, NoFraming, is_misdir
 from reviewfleet.fleet.dashboard.actions import CancelJob, ChangeBreaker, ShutDownWorker
 from reviewfleet.fleet.dashboard.hooks import ExtendedFlower
 from reviewfleet.fleet.dashboard.metrics import FleetMetrics
-from reviewfleet.fleet.dashboard.pages import JobPage, JobsPage, Page, QueueLengths, WorkerPage, WorkersPage
+from reviewfleet.fleet.dashboard.pages import (
+    HostsPage,
+    JobPage,
+    JobsPage,
+    Page,
+    QueueLengths,
+    WorkerPage,
+    WorkersPage,
+)
 from reviewfleet.fleet.dashboard.snapshot import Reader
 from reviewfleet.fleet.queues import open_store, worker_queue
 from reviewfleet.store.constants import FLEET_QUEUE
@@ -101,6 +109,7 @@ def _routes() -> list[Any]:
         url("/broker", Page, {"board": "broker", "tab": "broker"}, name="broker"),
         url("/breakers", Page, {"board": "breakers", "tab": "breakers"}, name="breakers"),
         url("/breakers/board", Page, {"board": "breakers", "bare": True}),
+        url("/hosts", HostsPage, {"board": "hosts", "tab": "hosts"}, name="hosts"),
         url("/notices", Page, {"board": "", "bare": True}, name="notices"),
         url("/api/breaker/(hold|reset)", ChangeBreaker, name="change"),
         url("/api/task/revoke/(.+)", CancelJob, name="cancel"),

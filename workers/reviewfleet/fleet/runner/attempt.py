@@ -1,8 +1,11 @@
 """One run of a leased unit on the event loop, and how it ends."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 from reviewfleet import pipeline
 from reviewfleet.agents.services import Host, UnusableReply
@@ -50,6 +53,7 @@ class Resources:
     pool: ModelPool
     deferred: DeferredCalls
     spending: Spending
+    read_page: Callable[[str, str], Awaitable[dict[str, Any]]]  # For a batch.
     starting: FairLock = field(default_factory=FairLock)
     processor: FairLock = field(default_factory=FairLock)
 
@@ -71,7 +75,10 @@ async def attempt(control: Control, team: Team, reading: Reading, shared: Resour
         await _wait_for_spare_cpu(control, shared.starting)
         with closing(AgentAvailability(team, shared.breakers, lease)) as availability:
             async with control.deadline.running():
-                await pipeline.run(unit, Host(services, availability, shared.tools))
+                await pipeline.run(
+                    unit,
+                    Host(services, availability, shared.tools, partial(shared.read_page, lease.batch_id)),
+                )
     except Unavailable as wait:
         reasons = [ON_BREAKER + name for name in wait.breakers]
         return Postponed(reasons, str(wait), shared.config.breakers.max_wait, trail=events)

@@ -11,13 +11,14 @@ from reviewfleet.store.constants import (
     FORMAT,
     ON_BREAKER,
     ON_BUDGET,
+    ON_HOST,
     ON_PAUSE,
     ON_RAISE,
     ON_WORKER,
     PAGE,
 )
 from reviewfleet.store.migrations.fleet import migrate
-from reviewfleet.store.views import BatchView
+from reviewfleet.store.views import BatchView, batch_of
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,9 @@ class Reaper:
         reaped = self._store.queues.reap(self._identity.queue, self._config.lease, is_idle=is_idle)
         if reaped.resent:
             log.info("re-sent %d units whose worker or message was lost", reaped.resent)
-        for reason, waiting_for in self._store.queues.waits().items():
+        waits = self._store.queues.waits()
+        self._wake_for_hosts([each.removeprefix(ON_HOST) for each in waits if each.startswith(ON_HOST)])
+        for reason, waiting_for in (each for each in waits.items() if not each[0].startswith(ON_HOST)):
             self._wake_if_lifted(reason)
             if reason.startswith(ON_RAISE):
                 self._pause_if_spent(reason, waiting_for)
@@ -86,6 +89,13 @@ class Reaper:
             queues.wake(reason, 1)
         elif batch and reason.startswith(ON_WORKER) and batch.queue == self._identity.queue:
             queues.wake(reason, 0 if queues.is_unable(name, self._identity.profile.setup) else PAGE)
+
+    def _wake_for_hosts(self, visits: list[str]) -> None:
+        """A visit may have ended just before a unit parked, or have been lost."""
+        queue = self._identity.queue
+        for visit in self._store.links.ended(queue, visits):
+            if (batch := self._store.jobs.batch(batch_of(visit))) is None or batch.queue == queue:
+                self._wake_all(ON_HOST + visit)
 
     def _pause_if_spent(self, reason: str, why: str) -> None:
         """Jobs that are too dear for what is left wait, while the budget buys the others."""

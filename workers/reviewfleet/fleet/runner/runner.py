@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+import secrets
 import threading
 import time
 from collections import deque
@@ -28,10 +29,14 @@ from reviewfleet.fleet.runner.reaper import Reaper
 from reviewfleet.fleet.runner.rounds.sender import RoundSender
 from reviewfleet.fleet.runner.spending import Spending
 from reviewfleet.fleet.runner.team import Team, leave_to_others
+from reviewfleet.fleet.runner.visits import Visits
+from reviewfleet.links.answer import Answer
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
+from reviewfleet.pipeline.rules import wanted_links
 from reviewfleet.records.parts import split
 from reviewfleet.store import Store
+from reviewfleet.store.constants import FOR_LINKS, ON_HOST
 from reviewfleet.store.leases import Ending, Finished, Halved, Lease, Outcome, Postponed, Split
 from reviewfleet.store.queues import Due
 from teamgate.batching import Batcher
@@ -53,6 +58,7 @@ class Runner:
         pool: ModelPool,
         identity: Identity,
         send: Callable[[list[Due]], list[Due]],
+        send_visit: Callable[[str], bool] = lambda visit: False,
     ) -> None:
         """`send` has `run` called for each unit, on any worker of the queue. It returns those that it could not send."""
         self._store = store
@@ -64,6 +70,7 @@ class Runner:
         caller = Caller(
             pool, breakers, store.rates, store.breakers.refusals, max_wait=config.breakers.max_wait
         )
+        self.visits = Visits(store, config, identity.queue, secrets.token_hex(8), send_visit)
         self._resources = Resources(
             config,
             caller,
@@ -73,6 +80,7 @@ class Runner:
             pool,
             store.deferred,
             Spending(store),
+            self.visits.read_page,
         )
         self._team = lru_cache(maxsize=64)(lambda spec: Team(spec, store, pool, identity.profile))
         self._index = lru_cache(INDEXES_KEPT)(
@@ -95,6 +103,8 @@ class Runner:
             self._dispatcher,
             Periodic("heartbeat", min(HEARTBEAT, config.lease / 5), self._heartbeat.beat),
             Periodic("reaper", min(SWEEP, config.lease / 10), self._sweep),
+            Periodic("visits", min(SWEEP, config.lease / 10), self.visits.renew),
+            Periodic("hosts", 2 * DISPATCH, self.visits.dispatch),
             Periodic("rounds", config.lease / 10, RoundSender(store, config, pool, identity).sweep),
             Periodic("isolation", config.lease / 10, self._trials.hold_if_due),
         ]
@@ -122,6 +132,7 @@ class Runner:
     def drain(self, grace: float) -> None:
         """Take no more units, and hand back those that are still running after `grace` seconds."""
         self._trials.stop()
+        self.visits.stop()
         self._heartbeat.hand_back_at = min(self._heartbeat.hand_back_at, time.monotonic() + grace)
 
     def wait_until_idle(self, timeout: float) -> None:
@@ -139,6 +150,7 @@ class Runner:
             self._reaper.match_expiries()
         except StoreError as error:
             log.warning("%s", error)
+        self.visits.close()
         run_on_loop(self._resources.tools.close()).result(timeout=15)
         run_on_loop(self._pool.close()).result(timeout=10)
 
@@ -203,9 +215,13 @@ class Runner:
             team = self._team(lease.spec)
             if divided := self._divide(lease, team):
                 return divided
+            answers = self._answers(lease, team) if team.spec.links and not lease.whole else {}
+            if isinstance(answers, Postponed):
+                return answers
             with self._loading:
                 index = self._index(lease.batch_id) if lease.is_indexed else _NO_INDEX
             reading = Reading(self._store, lease, team, index)
+            reading.unit.answers = answers
             return run_on_loop(attempt(control, team, reading, self._resources)).result()
         except ReviewError as error:
             outcomes = [Outcome(error=str(error))] * len(lease.slices)
@@ -221,6 +237,19 @@ class Runner:
             why = f"internal error: {type(error).__name__}: {error}"
             failed = Finished([Outcome(error=why)] * len(lease.slices), error=why)
             return Halved(why) if control.can_halve else failed
+
+    def _answers(self, lease: Lease, team: Team) -> dict[str, Answer] | Postponed:
+        """Until its hosts are done, a unit waits in no slot."""
+        links, wanted = (
+            self._store.links,
+            wanted_links((json.loads(held.text) for held in lease.slices), team.spec),
+        )
+        if visit := links.want(lease.batch_id, wanted, self._identity.profile.retention):
+            return Postponed([ON_HOST + visit], FOR_LINKS)
+        answers = links.answers(lease.batch_id, list(wanted))
+        return (
+            answers if len(answers) == len(wanted) else Postponed(fault="Redis has lost its links' answers")
+        )
 
     def _divide(self, lease: Lease, team: Team) -> Halved | Split | None:
         """What becomes of a unit that can't be reviewed as it is."""

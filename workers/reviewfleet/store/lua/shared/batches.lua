@@ -61,3 +61,9 @@ local function pause(batch, cause, why)
   call('INCR', 'rf:interrupts')
   return true
 end
+
+-- Hosts are asked for a batch only while it runs.
+local function is_visited(visit, queue)
+  local state = call('HMGET', batch_key(batch_of(visit)), 'queue', 'paused', 'finished', 'lost')
+  return state[1] == queue and not (state[2] or state[3] or state[4])
+end

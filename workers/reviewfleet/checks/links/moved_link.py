@@ -1,0 +1,34 @@
+"""Finds a link that redirects for good to a page that works. Persistent addresses, such as DOIs, are left alone.
+
+Example: "http://old.example.org/rain" for "https://data.example.org/rain".
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from reviewfleet.checks.links import asked_in
+from reviewfleet.checks.rule import Context
+from reviewfleet.findings.finding import Finding
+from reviewfleet.links.addresses import is_same_site, keeps_its_name, move_between, shown
+from reviewfleet.links.places import own_key
+from reviewfleet.links.verdicts import State
+
+_PERSISTENT_KEYS = ("doi", "handle", "pid", "purl", "permalink", "persistent", "identifier")
+
+
+def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
+    for asked in asked_in(record, context):
+        if asked.verdict.state != State.MOVED or asked.lacks_its_file(asked.answer.last):
+            continue
+        if (key := own_key(record, asked.link.steps)).startswith(_PERSISTENT_KEYS) or key.endswith(
+            _PERSISTENT_KEYS
+        ):
+            continue
+        old, new = asked.answer.address, asked.verdict.target
+        fragment = next(each.fragment for each in asked.answer.chain if each.location == new)
+        yield asked.finding(
+            "{} has moved to {}.".format(*map(shown, move_between(old, new))),
+            suggestion=asked.edits_to(new, fragment),
+            guess=asked.verdict.is_guess or not asked.is_as_promised,
+            severity=1 if is_same_site(old, new) and keeps_its_name(old, new) else 2,
+        )

@@ -1,0 +1,1 @@
+"""A record's links: finding them, fetching them safely, and what an answer means."""
