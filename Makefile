@@ -33,6 +33,7 @@ bench: setup
 	bench/sharing
 	bench/long
 	bench/width
+	bench/links
 
 lint: setup
 	$(BIN)/ruff check .

@@ -16,7 +16,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from portals import ckan_site, nada_proof, nada_site, pycsw_site
+from portals import ckan_site, links_proof, nada_proof, nada_site, pycsw_site
 from portals.install import install
 from portals.processes import Processes, SetupError
 from portals.proof import Failed, prove
@@ -51,6 +51,7 @@ def main() -> int:
         if arguments.command == "prove":
             servers = json.loads(start(cache, DATASETS, RECORDS, nada))
             try:
+                links_proof.prove(servers)
                 prove(servers)
                 if nada:
                     nada_proof.prove(servers)
