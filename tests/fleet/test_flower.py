@@ -238,7 +238,7 @@ def test_hosts_have_a_page_of_their_own_where_one_can_be_held(site):
     assert text(page.locator("[data-host]").first, ".cause") == "Its owner <i>asked</i>"
     page = visit(site, "hosts?q=host249")
     page.get_by_role("button", name="Hold").click()
-    page.get_by_role("button", name="Reset").wait_for()
+    page.get_by_role("button", name="Reset").first.wait_for()
     assert shared.read(["https://host249.test"])[1][0].held
 
 

@@ -4,6 +4,7 @@ import json
 import signal
 import threading
 
+from browser import open_page
 from reviewfleet.store import Store
 from rig import until
 from scripted import Reply
@@ -123,7 +124,11 @@ def test_a_hosts_breaker_is_shared_listed_apart_and_can_be_held(there, web):
     ran = there.run([f"{site}/{number}" for site in (down, held) for number in range(30)], command="review")
     assert "30 failing, 30 unknown" in ran.said and not held.requests and len(down.requests) <= 6
     listed = there.rig.run("breakers", "--hosts", "--format", "jsonl").lines
-    assert {each["name"]: each["condition"] for each in listed} == {str(down): "open", str(held): "held open"}
+    assert {each["name"]: each["condition"] for each in listed} == {
+        str(held).replace("http", "https"): "held open",
+        str(down): "open",
+        str(held): "held open",
+    }
     assert "127.0" not in there.rig.run("breakers").out
     there.rig.run("breakers", "--hosts", "--reset", str(held))
 
@@ -148,6 +153,21 @@ def test_a_moved_host_is_one_row_one_decision_and_is_written_back(here, web):
     assert here.rig.run("apply", "mine.jsonl").code == 0
     corrected = (here.rig.folder / "corrected" / "in.jsonl").read_text()
     assert corrected == (here.rig.folder / "in.jsonl").read_text().replace(str(old), str(new))
+
+
+def test_the_board_has_one_fix_for_a_moved_host_and_marks_a_dead_link_in_its_text(here, web):
+    new = web.site({"/a": page(), "/b": page()})
+    old, other = (
+        web.site({f"/{name}": redirect(f"{new}/{name}") for name in "ab"}),
+        web.site({"/dead2": page()}),
+    )
+    records = [f"{old}/a", f"{old}/b", {"notes": f"🌧 See {other}/dead2 or {other}/dead."}]
+    here.rig.run("review", here.write(records), "--links", "--output", "report.html")
+    with open_page() as board:
+        board.goto((here.rig.folder / "report.html").as_uri())
+        assert board.evaluate("fixes.map((fix) => fix.places.length)") == [2, 1]
+        board.evaluate("select(places.find((place) => place.right === null))")
+        assert board.locator("#detail mark").all_inner_texts() == [f"{other}/dead"] * 2
 
 
 def fetching(*urls):

@@ -35,6 +35,7 @@ def found(record):
         (f"{A}/a;{A}/b|{A}/c", ["/a", "/b", "/c"]),
         (f"{A}/web/2020/{A}/old", [f"/web/2020/{A}/old"]),
         (f"One\\n{A}/a and{A}/b#/{{id}}", ["/a", "/b"]),
+        (f"|Rain|{A}/a|2020|\nSee {A}/b—it is monthly.", ["/a", "/b"]),
         ("HTTPS://A.test:443/Größe#top", ["/Gr%C3%B6%C3%9Fe"]),
         (f"{A}/item?id={{0A1B2C3D-1111-2222}}", ["/item?id=%7B0A1B2C3D-1111-2222%7D"]),
         (

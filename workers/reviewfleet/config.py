@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import pkgutil
+import re
 import sys
-from ipaddress import ip_address
+from ipaddress import ip_address, ip_network
 from operator import not_
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
@@ -16,11 +17,12 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    HttpUrl,
     IPvAnyNetwork,
     PositiveFloat,
     PositiveInt,
     StringConstraints,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -162,6 +164,17 @@ class BreakerConfig(BreakerSettings):
 
 
 HOST_BREAKERS = BreakerSettings(fail_max=3, reset_timeout=1, max_reset_timeout=4)
+_LINK_FORMS = {
+    "own_hosts": (r"[a-z0-9_.-]+", "write only names, such as data.example.org"),
+    "contact": (
+        r"[ -'*-~]{0,200}",
+        "a header takes only plain ASCII, with no parentheses, in up to 200 characters",
+    ),
+    "archive": (
+        r"True|False|https?://[^\s?#/]+/[^\s?#]*",
+        "write true, false, or an address that starts with https://",
+    ),
+}
 
 
 class LinkConfig(Settings):
@@ -170,9 +183,29 @@ class LinkConfig(Settings):
     timeout: Annotated[float, Field(gt=0, le=600)] = 15
     max_wait: Annotated[float, Field(gt=0, le=86_400)] = 300
     keep_hours: Annotated[float, Field(ge=0)] = 24
-    own_hosts: tuple[Annotated[str, StringConstraints(to_lower=True, pattern=r"^[\w.:-]+$")], ...] = ()
-    contact: Annotated[str, StringConstraints(pattern=r"^[ -'*-~]{0,200}$")] = ""
-    archive: bool | HttpUrl = False
+    own_hosts: tuple[Annotated[str, StringConstraints(to_lower=True)], ...] = ()
+    contact: str = ""
+    archive: bool | str = False
+
+    @field_validator("allow", mode="before")
+    @classmethod
+    def _are_networks(cls, networks: object) -> object:
+        for each in networks if isinstance(networks, list) else ():
+            if (meant := ip_network(str(each), strict=False)).network_address != ip_address(
+                str(each).partition("/")[0]
+            ):
+                raise ValueError(f"{each} is not the start of a network; write {meant}, or the address alone")
+        return networks
+
+    @field_validator("own_hosts", "contact", "archive")
+    @classmethod
+    def _is_well_formed(cls, value: Any, info: ValidationInfo) -> Any:
+        pattern, advice = _LINK_FORMS[str(info.field_name)]
+        if not all(
+            re.fullmatch(pattern, str(each)) for each in (value if isinstance(value, tuple) else [value])
+        ):
+            raise ValueError(advice)
+        return value
 
     @property
     def archive_url(self) -> str:

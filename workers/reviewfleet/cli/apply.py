@@ -92,7 +92,7 @@ def _summarise(planned: list[Correction], verb: str) -> int:
     made = sum(len(fix.decisions) for plan in plans for fix in plan.fixes)
     others = {"already made": sum(plan.already_made for plan in plans), "refused": len(refusals)}
     say(
-        f"{verb} {made:,} of the accepted fixes"
+        f"{verb} {made:,} of the accepted fixes, counting one for each field"
         + "".join(f"; {n:,} {name}" for name, n in others.items() if n)
         + "."
     )

@@ -53,11 +53,11 @@ def breakers(
 
 
 def _of_hosts(store: Store, form: Format, hold: str | None, reset: str | None, reason: str) -> None:
-    shared = store.links.breakers
-    for wanted in filter(None, (hold, reset)):
-        if not (address := normal(wanted)):
-            raise InputError(f"{wanted!r} is no host; write it as in a link, such as https://example.org")
-        shared.hold(host_of(address), reason) if wanted is hold else shared.reset(host_of(address))
+    for wanted, why in ((hold, reason), (reset, None)):
+        if wanted and not (address := normal(wanted if "://" in wanted else f"https://{wanted}")):
+            raise InputError(f"{wanted!r} is no host; write its name, such as example.org")
+        if wanted and address:
+            store.links.change(host_of(address), why)
     views = store.links.hosts([FLEET_QUEUE])
     if form != Format.TABLE:
         return print_json((view.to_json() for view in views), form)

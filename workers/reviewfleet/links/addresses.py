@@ -28,7 +28,9 @@ _TEMPORARY = re.compile(
     re.I,
 )
 _HOME = re.compile(
-    r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?(?:/(?:index|default|home|homepage|start)(?:\.\w+)?)?/?", re.I
+    r"(?:/(?:ar|bg|cs|cy|da|de|el|en|es|fi|fr|ga|hu|it|ja|ko|nl|no|pl|pt|ro|ru|sv|tr|zh)(?:[-_][a-z]{2})?)?"
+    r"(?:/(?:index|default|home|homepage|start)(?:\.\w+)?)?/?",
+    re.I,
 )
 _LOGIN = re.compile(
     r"(?:^|[/._-])(?:log[_-]?(?:in|on)|sign[_-]?in|sso|saml2?|oauth2?|openid|auth|authorize|authwall|consent|captcha)(?:[/._-]|$)",
@@ -65,7 +67,7 @@ def host_of(address: str) -> str:
 
 
 def name_of(address: str) -> str:
-    return urlsplit(address).hostname or ""
+    return (urlsplit(address).hostname or "").rstrip(".")
 
 
 def is_same_site(one: str, other: str) -> bool:
@@ -97,7 +99,7 @@ def keeps_its_name(old: str, new: str) -> bool:
     """Whether the new address still ends as the old one did, and so is no page that many addresses are sent to."""
     before, after = urlsplit(old), urlsplit(new)
     last = before.path.rstrip("/").rpartition("/")[2].lower()
-    return before.query in after.query and last in (*after.path.lower().split("/"), "")
+    return before.query in after.query and (last in after.path.lower().split("/") if last else is_home(new))
 
 
 def made_up_beside(address: str) -> str:
@@ -115,8 +117,10 @@ def move_between(old: str, new: str) -> tuple[str, str]:
     return old[: len(old) - kept], new[: len(new) - kept]
 
 
+def masked(address: str) -> str:
+    return re.sub(r"(?<==)[^&;]++|(?<=\(\w\()\w++", "x", address) if is_temporary(address) else address
+
+
 def shown(address: str) -> str:
-    """For evidence. What a server has signed for us is nobody else's business."""
-    if is_temporary(address):
-        address = re.sub(r"[?;].*", "?…", address)
+    address = masked(address)
     return address if len(address) <= 300 else f"{address[:300]}…"

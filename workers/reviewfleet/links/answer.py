@@ -23,8 +23,8 @@ class Trouble(StrEnum):
     PROXY_REFUSED = "proxy_refused"
     UNKNOWN_AUTHORITY = "unknown_authority"
     UNREADABLE = "unreadable"
-    # The rest may be the host's fault.
     NO_ROUTE = "no_route"
+    # The rest may be the host's fault.
     NO_DNS = "no_dns"
     NO_SUCH_HOST = "no_such_host"
     NO_CONNECTION = "no_connection"
@@ -45,10 +45,22 @@ class Content(_Stored):
 
     kind: str = ""  # Such as html, json, table or zip. Empty if it can't be told.
     title: str = ""
-    says: Literal["", "gone", "challenge", "login", "arcgis", "ogc", "capabilities"] = ""
+    says: Literal[
+        "",
+        "gone",
+        "for_sale",
+        "maintenance",
+        "pending",
+        "challenge",
+        "login",
+        "arcgis",
+        "ogc",
+        "capabilities",
+    ] = ""
     words: str = ""  # Those in which it says so.
     code: str = ""  # A service's code for its error.
     is_brief: bool = False
+    refresh: str = ""  # Where a page that has nothing else to say sends the browser.
     columns: tuple[str, ...] = ()
 
 
@@ -70,15 +82,18 @@ class Reply(_Stored):
     @property
     def is_outage(self) -> bool:
         """It counts against its host's breaker."""
-        is_error = (500 <= self.status < 600 or self.status == 408) and self.content.says not in (
-            "challenge",
-            "ogc",
-        )
-        return (is_error and not self.is_refusal) or self.trouble in (
-            *UNREACHED,
-            Trouble.CERTIFICATE,
-            Trouble.BREAKER,
-        )
+        if self.trouble:
+            return (
+                self.trouble in (*UNREACHED, Trouble.CERTIFICATE, Trouble.BREAKER)
+                and self.trouble != Trouble.NO_ROUTE
+            )
+        is_error = 500 <= self.status < 600 or self.status == 408
+        return is_error and not self.is_refusal and self.content.says not in ("challenge", "ogc")
+
+    @property
+    def may_pass(self) -> bool:
+        """It is worth a second try."""
+        return self.status in (429, 502, 503, 504) or self.trouble in (Trouble.NO_CONNECTION, Trouble.NO_DNS)
 
     @property
     def is_refusal(self) -> bool:
@@ -109,6 +124,7 @@ class Answer(_Stored):
     service: Chain = ()  # What a service said when it was asked in its own protocol.
     made_up: Chain = ()  # What an address that can't exist gave.
     failing_since: float | None = None
+    shares_its_target: bool = False  # Other links of its host have been sent to the same page.
     # For a dead link.
     tried: tuple[str, ...] = ()
     successor: "Answer | None" = None  # It works, and is where the host's other links have gone.
@@ -122,7 +138,7 @@ class Answer(_Stored):
         return f'{{"format":{self.format},{self.model_dump_json(exclude_defaults=True)[1:]}'
 
     def __str__(self) -> str:
-        lead = "On" if self.was_asked else "It was not asked, because on"
+        lead = "On" if self.was_asked or len(self.chain) > 1 else "It was not asked, because on"
         return f"{lead} {moment(self.at)}, {told(self.chain)}."
 
 

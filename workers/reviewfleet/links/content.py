@@ -77,9 +77,22 @@ _IS_GONE = re.compile(
 _CHALLENGE = re.compile(
     r"just a moment|attention required|checking your browser|access denied|request rejected|client challenge"
     r"|(?:verify|verifying|confirm|making sure) (?:that )?you(?:'re| are) (?:a )?(?:human|not a (?:ro)?bot)"
-    r"|are you a robot|captcha",
+    r"|are you a robot|captcha|(?:google drive - )?virus scan warning",
     re.I,
 )
+_CHALLENGE_SCRIPT = re.compile(
+    r"_Incapsula_Resource|/challenge-platform/h/|awswaf|captcha-delivery|px-captcha"
+)
+_FOR_SALE = re.compile(
+    r"(?:domain(?: name)?|\w\.[a-z]{2,12}) (?:is|may be) for sale|buy this domain|domain has expired", re.I
+)
+_MAINTENANCE = re.compile(
+    r"(?:(?:site|service|system) )?(?:(?:scheduled|planned|under|down for|undergoing) maintenance|temporarily unavailable)"
+    r"|maintenance mode|service unavailable|wartungsarbeiten",
+    re.I,
+)
+_DISCUSSION = re.compile(r"#\d|\b(?:issue|question|forum|thread|stack overflow)\b", re.I)
+_REFRESH = re.compile(r"""<meta[^<>]{0,100}?content=["']?[0-5]\s*;\s*url=['"]?([^"'<>]{1,2000})""", re.I)
 _PASSWORD = re.compile(r"type=[\"']?password", re.I)
 _LOGIN = re.compile(r"\b(?:log|sign) ?(?:in|on)\b|anmeld|connexion", re.I)
 
@@ -108,12 +121,16 @@ def read_content(body: bytes) -> Content:
 
 
 def decoded(body: bytes) -> str:
-    return body.decode(chardet.detect(body)["encoding"] or "utf-8", "replace").lstrip("\ufeff")
+    text = body.decode(chardet.detect(body)["encoding"] or "utf-8", "replace")
+    return text.lstrip("\ufeff").encode(errors="replace").decode()  # UTF-7 can give half a character.
 
 
 def page_text(markup: str) -> str:
     """What a reader would see."""
-    return " ".join(html.unescape(_TAG.sub(" ", _UNSEEN.sub(" ", markup))).replace("’", "'").split())
+    text = re.sub(
+        r"&#\w{9,}", " ", _TAG.sub(" ", _UNSEEN.sub(" ", markup))
+    )  # Python refuses very long numbers.
+    return " ".join(html.unescape(text).replace("’", "'").split())
 
 
 def _page(markup: str) -> Content:
@@ -125,27 +142,40 @@ def _page(markup: str) -> Content:
     title = next((words for tag, words in headings if tag == "title"), "")
     first = next((words for tag, words in headings if tag == "h1"), "")
     page = Content(kind="html", title=title[:200], is_brief=is_brief)
-    if found := _CHALLENGE.match(title) or (is_brief and _CHALLENGE.search(text)):
-        return page.model_copy(update={"says": "challenge", "words": found[0]})
+    if found := _CHALLENGE.match(title) or (
+        is_brief and (_CHALLENGE.search(text) or _CHALLENGE_SCRIPT.search(markup))
+    ):
+        return _saying(page, "challenge", found[0])
     if _PASSWORD.search(seen) and (is_brief or _LOGIN.search(f"{title} {first}")):
-        return page.model_copy(update={"says": "login"})
-    sentence = (
-        _SAYS_GONE.search(text)
-        if is_brief and not re.search(r"\b(?:if|when|how|why)\b[^.]*\b(?:found|exist)", text, re.I)
-        else None
-    )
-    if said := _said_by_heading([title, first]) or (sentence and sentence[0]):
-        return page.model_copy(update={"says": "gone", "words": said})
+        return _saying(page, "login")
+    if is_brief and (found := _REFRESH.search(seen)):
+        return page.model_copy(update={"refresh": page_text(found[1])})
+    if _DISCUSSION.search(title):  # People ask about such messages.
+        return page
+    if found := _FOR_SALE.search(f"{title} | {first} | {text * is_brief}"):
+        return _saying(page, "for_sale", title or found[0])
+    if said := _said_by_heading([title, first], _MAINTENANCE):
+        return _saying(page, "maintenance", said)
+    is_advice = is_brief and re.search(r"\b(?:if|when|how|why)\b[^.]*\b(?:found|exist)", text, re.I)
+    sentence = _SAYS_GONE.search(text) if is_brief and not is_advice else None
+    if said := _said_by_heading([title, first]) or (sentence[0] if sentence else ""):
+        return _saying(page, "gone", said)
     if "ArcGIS REST" in text[:300] and re.search(r"\bError\b|Invalid URL", text[:BRIEF]):
-        return page.model_copy(update={"says": "arcgis"})
+        return _saying(page, "arcgis")
     return page
 
 
-def _said_by_heading(headings: list[str]) -> str:
+def _saying(page: Content, says: str, words: str = "") -> Content:
+    return page.model_copy(update={"says": says, "words": words[:200]})
+
+
+def _said_by_heading(headings: list[str], phrase_for: re.Pattern[str] = _IS_GONE) -> str:
     """Only as a phrase of its own: "Route 404" and "How to mend a page not found error" are subjects."""
     for heading in headings:
         phrases = [phrase for each in _BETWEEN_PHRASES.split(heading) if (phrase := each.strip())]
-        if (any(map(_IS_GONE.fullmatch, phrases)) and len(phrases) <= 4) or phrases == ["404"]:
+        if (any(map(phrase_for.fullmatch, phrases)) and len(phrases) <= 4) or (
+            phrases == ["404"] and phrase_for is _IS_GONE
+        ):
             return heading[:200]
     return ""
 
@@ -169,6 +199,10 @@ def _json(text: str) -> Content:
                     code=str(error["code"]),
                     words=_storable(error.get("message", "")),
                 )
+            if re.fullmatch(
+                r"(?i)pending|processing|queued|in ?progress|exporting\w*", str(value.get("status"))
+            ):
+                return Content(kind="json", says="pending")  # A portal is still making the file.
             told = [
                 *(error.values() if isinstance(error, dict) else [error]),
                 *([value.get("detail"), value.get("message")] * (len(value) <= 3)),

@@ -87,10 +87,10 @@ class _Commons:
         self._database, self._scope = database, scope
         self._next_turn: dict[str, float] = {}
 
-    async def take_turn(self, name: str, per_second: float, late: float) -> float:
+    async def take_turn(self, name: str, per_second: float) -> float:
         if name not in self._next_turn:  # A pause outlasts the run that was asked for it.
             self._next_turn[name] = float((await self.recall([f"pause {name}"]))[0] or 0)
-        now, due = time.time(), self._next_turn[name] + late
+        now, due = time.time(), self._next_turn[name]
         self._next_turn[name] = due if due > now else max(due, now - 0.01) + 1 / per_second
         return max(due - now, 0)
 

@@ -13,7 +13,7 @@ from reviewfleet.records.paths import Steps, leaves, value_at
 _START = re.compile(r"(?:https?|\bs?ftps?)://", re.I)
 _BARE = re.compile(
     r"(?:(?!\]\(|&(?:quot|lt|gt|nbsp|#3[49]);|[,;|](?:https?)://)"
-    r"(?:\\[_*()~#]|[^\s<>\"`\\“”‘’«»…、。，（）\u200b-\u200f\ufeff]))+"
+    r"(?:\\[_*()~#]|[^\s<>\"`\\“”‘’«»—…、。，（）\u200b-\u200f\ufeff]))+"
 )
 _IN_PARENTHESES = re.compile(r"""((?:[^()\n]|\([^()\n]*+\))+?)(?:\s++(?:"[^"\n]*+"|'[^'\n]*+'))?\s*+\)""")
 _ATTRIBUTE = re.compile(r"""([\w:-]++)\s*+=\s*+(["'])\s*+\Z""")
@@ -25,7 +25,7 @@ _ENDS_AS_FILE = re.compile(r"\.\w{2,7}(?:\?.*)?\Z|\?\w+=")
 _REACH = 8_200  # Characters that are looked at after a link's start.
 
 _TEMPLATE = re.compile(
-    r"(?:\{|%7B)(?![0-9A-F]{8}-)[{%+#?/& ]*+[\w.,:*-]*+[ %]*+(?:\}|%7D)|\$[A-Z_]{3}"
+    r"(?:\{|%7B)(?![0-9A-F]{8}-)[{%+#?/& ]{0,8}+[\w.,:*-]{0,80}+[ %]{0,8}+(?:\}|%7D)|\$[A-Z_]{3}"
     r"|%[sd](?![0-9a-fA-F])|/:[a-z_]{2,}+(?![:.])"
     r"|(?<!/web)/\*|\*\.|[/=]\[[A-Za-z_ -]++\]|[/=]&lt;|[/=_.-](?:YYYY|X{3,}+|YOUR[_-])|/\.\.\.|\.\.\.\Z|\{\Z|\{%"
 )
@@ -39,6 +39,9 @@ _VOCABULARY = re.compile(
 # Alone in a field, these name a thing. In a text, they are meant to be followed.
 _IS_TERM = re.compile(
     r"[^?]*#|\w+://(?:spdx\.org/licenses|creativecommons\.org/(?:licenses|publicdomain))/.*"
+)
+_FOLDER_OF_OBJECTS = re.compile(
+    r"\.zarr/?$|^[^?]{0,200}?(?:\.amazonaws\.com|storage\.googleapis\.com|\.windows\.net)/[^?]++(?<=/)$"
 )
 # Keys, in lower case and without their prefix or any sign.
 _WRAPPERS = frozenset(["id", "resource", "text", "value", "characterstring", "anchor", "about"])
@@ -58,7 +61,7 @@ class Link:
     end: int
     address: str
     is_whole: bool = False  # The field holds nothing else.
-    is_doubtful: bool = False  # The address may go on after a space or a line's end.
+    is_doubtful: bool = False  # It may go on after a space or a line's end, or be only the base of addresses.
 
 
 def links_in(record: dict[str, Any]) -> list[Link]:
@@ -108,7 +111,14 @@ def _links_of(steps: Steps, text: str, key: str) -> Iterator[Link]:
             continue  # `malformed_url` reports it.
         is_name = _TERM_KEY.fullmatch(key) or (_IDENTIFIER_KEY.fullmatch(key) and not is_persistent(address))
         if not (is_name and (is_whole or "schemalocation" in key)):
-            yield Link(steps, start, end, address, is_whole, is_doubtful)
+            yield Link(steps, start, end, address, is_whole, is_doubtful or _is_base(key, address))
+
+
+def _is_base(key: str, address: str) -> bool:
+    """Programs add a path to it, and the address itself need not answer."""
+    return bool(
+        re.search(r"endpoint|base(?:url|uri)|api(?:url|root|base)", key) or _FOLDER_OF_OBJECTS.search(address)
+    )
 
 
 def _spans(text: str, *, may_have_spaces: bool) -> Iterator[tuple[int, int, bool]]:
@@ -152,6 +162,8 @@ def _spans(text: str, *, may_have_spaces: bool) -> Iterator[tuple[int, int, bool
 
 def _trimmed(written: str, before: str) -> str:
     """Without the punctuation of the sentence around it."""
+    if "|" in written.partition("?")[0] or before.rstrip().endswith("|"):  # It stands in a table.
+        written = written.partition("|")[0]
     end, closing = len(written), ".,;:!?'" + "".join(mark for mark in "*_" if mark in before[-3:])
     surplus = {last: written.count(last) - written.count(first) for first, last in ("()", "[]", "{}")}
     while end and (written[end - 1] in closing or surplus.get(written[end - 1], 0) > 0):

@@ -159,6 +159,12 @@ def _unwrapped(stated: Stated) -> Stated:
 
 
 def _columns(beside: dict[str, Stated]) -> Iterator[Stated]:
+    if (
+        (dialect := beside.get("dialect"))
+        and isinstance(dialect.value, dict)
+        and dialect.value.get("header") is False
+    ):
+        return
     schemas = (each for name, each in beside.items() if name in _SCHEMAS and isinstance(each.value, dict))
     inner = {
         plain_key(name): Stated((*steps, name), value)

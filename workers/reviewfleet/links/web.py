@@ -1,10 +1,10 @@
 """One GET, within bounds. It follows no redirect, and sends no key and no cookie."""
 
 import asyncio
-import errno
+import logging
 import socket
-import ssl
 import time
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -19,55 +19,58 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from reviewfleet.config import LinkConfig
-from reviewfleet.links.addresses import LONGEST, joined, name_of
+from reviewfleet.links.addresses import LONGEST, joined, name_of, shown
 from reviewfleet.links.answer import Content, Reply, Trouble
 from reviewfleet.links.content import SAMPLE, read_content
 from reviewfleet.links.guard import is_local_name, may_reach
+from reviewfleet.links.troubles import NOT_HTTP_PROXY, PRIVATE, trouble_of
 
 AGENT = "reviewfleet"
 MAX_REQUESTS = 512  # In flight in one process.
 FILES = 4 * MAX_REQUESTS  # With the connections that are kept open.
 BODY_SECONDS = 5.0  # After that, what has come of a body is all that is read.
 _REDIRECTS = (301, 302, 303, 307, 308)
-_PRIVATE = "it leads to a private network"
-_OURS = (
-    errno.ENETUNREACH,
-    errno.ENETDOWN,
-    errno.EADDRNOTAVAIL,
-    errno.EMFILE,
-    errno.ENFILE,
-    errno.EPERM,
-    errno.EACCES,
-)
-_UNKNOWN_ISSUER = (2, 20, 21)  # OpenSSL's codes. A browser would fetch the missing certificate.
-_lookups = ThreadPoolExecutor(
-    64, "reviewfleet-dns"
-)  # The loop's few threads would all wait for one slow name.
+# The loop's few threads would all wait for one slow name.
+_lookups = ThreadPoolExecutor(64, "reviewfleet-dns")
+log = logging.getLogger(__name__)
 
 
 class Web:
     def __init__(self, config: LinkConfig) -> None:
         self.config = config
+        self.in_flight = 0
         self.sockets = asyncio.Semaphore(MAX_REQUESTS)
         self._proxies = getproxies()
         self.has_proxy = bool(self._proxies.keys() & {"http", "https", "all"})
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
-    async def get(self, address: str, limit: int = SAMPLE) -> tuple[Reply, bytes]:
+    async def get(
+        self, address: str, limit: int, on_connected: Callable[[], Awaitable[None]]
+    ) -> tuple[Reply, bytes]:
         """The reply, and the first `limit` bytes of its body."""
+        self.in_flight += 1
         try:
             async with asyncio.timeout(self.config.timeout):
                 proxy = await self._proxy_for(address)
-                session = self._session(is_direct=not proxy)
-                response = await session.get(URL(address, encoded=True), proxy=proxy, allow_redirects=False)
+                response = await self._session(is_direct=not proxy).get(
+                    URL(address, encoded=True),
+                    proxy=proxy,
+                    allow_redirects=False,
+                    trace_request_ctx={"then": on_connected},
+                )
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            trouble, detail = self._trouble(error)
+            trouble, detail = trouble_of(error, self.config.timeout)
             return Reply(address=address, trouble=trouble, detail=detail), b""
+        finally:
+            self.in_flight -= 1
         try:
             body, is_whole = await _start_of(response, limit, min(BODY_SECONDS, self.config.timeout))
+            return _reply(address, response, body, is_whole=is_whole), body
+        except Exception:  # A stranger's bytes must not end the run.
+            log.exception("the answer of %s can't be read", shown(address))
+            return Reply(address=address, trouble=Trouble.UNREADABLE, detail="the answer can't be read"), b""
         finally:
             response.release()  # It closes a connection that has more to give.
-        return _reply(address, response, body, is_whole=is_whole), body
 
     async def close(self) -> None:
         while self._sessions:
@@ -82,12 +85,16 @@ class Web:
                 ttl_dns_cache=300,
                 socket_factory=self._guarded_socket if is_direct else None,  # A proxy may well be private.
             )
+            hooks = aiohttp.TraceConfig()
+            for signal in (hooks.on_connection_create_end, hooks.on_connection_reuseconn):
+                signal.append(_on_connected)
             self._sessions[is_direct] = aiohttp.ClientSession(
                 connector=connector,
                 headers={"User-Agent": self._user_agent, "Accept-Encoding": "identity"},
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
                 max_field_size=SAMPLE,
+                trace_configs=[hooks],
             )  # No `trust_env`, which would send the passwords in .netrc.
         return self._sessions[is_direct]
 
@@ -99,7 +106,7 @@ class Web:
     def _guarded_socket(self, info: Any) -> socket.socket:
         """It is given the very address that is connected to, so no answer from DNS can get round it."""
         if not may_reach(info[4][0], self.config.allow):
-            raise OSError(_PRIVATE)
+            raise OSError(PRIVATE)
         return socket.socket(*info[:3])
 
     async def _proxy_for(self, address: str) -> str | None:
@@ -114,56 +121,10 @@ class Web:
         if not all(may_reach(each["host"], self.config.allow) for each in found) or (
             not found and is_local_name(name_of(address))
         ):
-            raise OSError(_PRIVATE)
+            raise OSError(PRIVATE)
         if not (proxy := proxy if "://" in proxy else f"http://{proxy}").startswith("http"):
-            raise OSError(errno.ENETUNREACH, "the proxy is not an HTTP proxy")
+            raise OSError(NOT_HTTP_PROXY)
         return proxy
-
-    def _trouble(self, error: Exception) -> tuple[Trouble, str]:
-        """In our own words, since a library's may hold the proxy's password."""
-        cause = getattr(error, "certificate_error", None) or getattr(error, "os_error", error)
-        if _PRIVATE in str(cause):
-            return Trouble.PRIVATE, _PRIVATE
-        if isinstance(error, aiohttp.ClientHttpProxyError):
-            trouble = (
-                Trouble.NO_CONNECTION
-                if error.status >= 500
-                else Trouble.NO_ROUTE
-                if error.status == 407
-                else Trouble.PROXY_REFUSED
-            )
-            return trouble, f"the proxy answered {error.status}"
-        if isinstance(error, aiohttp.ClientProxyConnectionError):
-            return Trouble.NO_ROUTE, "the proxy can't be reached"
-        if isinstance(cause, socket.gaierror):
-            is_answered = cause.errno in (socket.EAI_NONAME, getattr(socket, "EAI_NODATA", None))
-            return (
-                (Trouble.NO_SUCH_HOST, "DNS has no such host")
-                if is_answered
-                else (Trouble.NO_DNS, "DNS gave no answer")
-            )
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            trouble = (
-                Trouble.UNKNOWN_AUTHORITY
-                if cause.verify_code in (*_UNKNOWN_ISSUER, 19)
-                else Trouble.CERTIFICATE
-            )
-            return trouble, f"its certificate is not valid ({cause.verify_message})"
-        if isinstance(cause, ssl.SSLError):
-            return Trouble.NO_CONNECTION, "no TLS connection could be made"
-        if isinstance(cause, TimeoutError):
-            return Trouble.TIMEOUT, f"no answer in {self.config.timeout:g} s"
-        if isinstance(cause, OSError) and cause.errno in _OURS:
-            return Trouble.NO_ROUTE, (cause.strerror or "").lower()[:60] if not isinstance(
-                error, aiohttp.ClientError
-            ) else errno.errorcode[cause.errno]
-        if isinstance(error, aiohttp.ClientConnectorError):
-            return Trouble.NO_CONNECTION, "the connection was refused" if isinstance(
-                cause, ConnectionRefusedError
-            ) else "no connection could be made"
-        if isinstance(error, aiohttp.ClientConnectionError | OSError):
-            return Trouble.NO_CONNECTION, "the connection was closed with no answer"
-        return Trouble.UNREADABLE, "the answer can't be read"
 
 
 def refusal(address: str) -> Reply | None:
@@ -199,6 +160,10 @@ class _Resolver(AbstractResolver):
         """It holds nothing."""
 
 
+async def _on_connected(session: object, context: Any, details: object) -> None:
+    await context.trace_request_ctx["then"]()
+
+
 async def _start_of(response: aiohttp.ClientResponse, limit: int, seconds: float) -> tuple[bytes, bool]:
     """aiohttp unpacks only as much as is read."""
     body = bytearray()
@@ -224,10 +189,13 @@ def _reply(address: str, response: aiohttp.ClientResponse, body: bytes, *, is_wh
             address=address, trouble=Trouble.NOT_HTTP, detail=f"{status}, to something that is no web address"
         )
     if status == 407:
-        return Reply(address=address, trouble=Trouble.NO_ROUTE, detail="the proxy answered 407")
+        return Reply(address=address, trouble=Trouble.OUR_NETWORK, detail="the proxy answered 407")
     content = read_content(body[:SAMPLE]) if (body or is_whole) and not target else Content()
     if headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in headers:
         content = Content(kind="html", says="challenge")
+    if status == 200 and content.refresh and (refreshed := joined(address, content.refresh)) != address:
+        target, location = refreshed or "", content.refresh
+    content = content.model_copy(update={"refresh": ""}) if content.refresh else content  # It may be signed.
     is_packed = headers.get("Content-Encoding", "identity") != "identity"
     return Reply(
         address=address,

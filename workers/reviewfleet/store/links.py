@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
-from reviewfleet.links.addresses import host_of
+from reviewfleet.links.addresses import host_of, name_of
 from reviewfleet.links.answer import Answer
 from reviewfleet.links.tally import Progress
 from reviewfleet.records.digests import digest
@@ -131,6 +131,17 @@ class Links:
         )
         self._connection.script("keep", *chain.from_iterable(rows))
         return [None] * len(entries)
+
+    def change(self, host: str, reason: str | None) -> None:
+        """Hold a host's breakers open, or with no `reason` close them, for every scheme and port of its name."""
+        name, place = name_of(host), host.partition("://")[2]
+        known = (each for each in self.breakers.names() if name_of(each) == name)
+        for each in {f"http://{place}", f"https://{place}", *known}:
+            self.breakers.hold(each, reason) if reason else self.breakers.reset(each)
+
+    def tidy(self) -> None:
+        """Listing the breakers takes those that have expired out of their index."""
+        self.breakers.names()
 
     def hosts(self, queues: Iterable[str], containing: str = "") -> list[HostView]:
         """Those whose breakers are not closed come first, and then those that a batch is waiting for."""

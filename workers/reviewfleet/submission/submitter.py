@@ -160,6 +160,8 @@ class Submitter:
         )
         self.store.links.want(batch.batch_id, links, profile.retention, start=False)
         job_ids = self.store.jobs.submit(batch, records)
+        if links:
+            self.store.links.tidy()
         self.store.links.want(
             batch.batch_id, {host_of(each): each for each in links}.values(), profile.retention
         )

@@ -65,9 +65,7 @@ class Asked:
         content, name = reply.content, unquote(urlsplit(reply.address).path.rpartition("/")[2])
         if reply.status != 200 or content.kind not in ("html", "empty") or FORMATS["html"] in stated:
             return None
-        if (
-            content.says == "login" or "excel" in reply.media_type
-        ):  # Excel opens a table that is written as HTML.
+        if "excel" in reply.media_type:  # Excel opens a table that is written as HTML.
             return None
         is_viewer = bool(name) and name in content.title  # As a code host shows a file.
         return next(iter(stated), None if is_viewer else format_by_ending(self.link.address))

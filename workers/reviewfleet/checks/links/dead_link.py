@@ -28,7 +28,7 @@ def _finding(asked: Asked) -> Finding:
     if answer.made_up:
         evidence.append(Evidence(f"For an address that was made up, {told(answer.made_up)}."))
     # A host that is down is one cause, so that sentence names no link.
-    is_of_host = not answer.was_asked or (answer.last.trouble and len(answer.chain) == 1)
+    is_of_host = len(answer.chain) == 1 and (answer.last.trouble or not answer.was_asked)
     subject = f"The host {host_of(answer.address)}" if is_of_host else f"The link {shown(answer.address)}"
     issue = f"{subject} is {state}: {why.replace('its host answers', 'it answers') if is_of_host else why}."
     fix: dict[str, Any] = {}

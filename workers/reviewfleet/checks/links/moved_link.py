@@ -17,6 +17,7 @@ _PERSISTENT_KEYS = ("doi", "handle", "pid", "purl", "permalink", "persistent", "
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
+    named = {(each.link.steps, each.link.address) for each in asked_in(record, context)}
     for asked in asked_in(record, context):
         if asked.verdict.state != State.MOVED or asked.lacks_its_file(asked.answer.last):
             continue
@@ -25,6 +26,8 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
         ):
             continue
         old, new = asked.answer.address, asked.verdict.target
+        if (asked.link.steps, new) in named:  # A text that has both addresses may be about the move.
+            continue
         fragment = next(each.fragment for each in asked.answer.chain if each.location == new)
         yield asked.finding(
             "{} has moved to {}.".format(*map(shown, move_between(old, new))),

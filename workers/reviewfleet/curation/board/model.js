@@ -26,12 +26,12 @@ function titleOf(fields, label) {
 
 const fixes = [], places = [];
 
-function readFinding(job, [words, isText, severity, cited, edits]) {
+function readFinding(job, [words, isText, severity, cited, edits, span]) {
   const [path, current, short, retyped, issue, category, rule, state, confidence, fix] = words.map((n) => texts[n]);
   const evidence = cited.map((each) => each.map((n) => texts[n])).map(([text, path, ...records]) => ({ text, path, records }));
   const field = path.replace(/("(?:[^"\\]|\\.)*")|\[\d+\]/g, (_, quoted) => quoted ?? "[]");
   const whole = { ...job.identity, path, wrong: short, rule: retyped };
-  const finding = { job, path, current, isText, issue, rule, state, confidence, fix, evidence, whole, wholeKey: keyOf(whole), severity, field, category: category ?? "Uncategorised" };
+  const finding = { job, span, path, current, isText, issue, rule, state, confidence, fix, evidence, whole, wholeKey: keyOf(whole), severity, field, category: category ?? "Uncategorised" };
   finding.places = edits.map(([group, isSlip, pairs, proposed, start, end]) => {
     // Only a reworded passage has several subjects.
     const subjects = pairs.map(([wrong, right]) => ({ ...job.identity, path, wrong: texts[wrong], right: texts[right], rule: texts[right] === null ? rule ?? "" : "" }));

@@ -120,6 +120,7 @@ def _finding(job: JobView, finding: Finding, texts: _Numbers, fixes: _Numbers) -
         finding.severity or 0,
         evidence,
         list(_edits(job, finding, texts, fixes)),
+        *([[_length(finding.current[:at]) for at in finding.span]] if finding.span else []),
     ]
 
 

@@ -34,7 +34,7 @@ function changed(wrong, right, most = 2000) {
 }
 
 function inContext(place) {
-  const { current } = place.finding, { start, end, text } = place.right === null && typedOf(place) === undefined ? { ...place, text: null } : spanOf(place);
+  const { current, span } = place.finding, { start, end, text } = place.right === null && typedOf(place) === undefined ? { start: span?.[0] ?? place.start, end: span?.[1] ?? place.end, text: null } : spanOf(place);
   return [(start > CONTEXT ? "…" : "") + cut(current, start - CONTEXT, start), ...changed(current.slice(start, end), text, Infinity),
     cut(current, end, end + CONTEXT) + (end + CONTEXT < current.length ? "…" : "")];
 }
@@ -52,6 +52,7 @@ function marked(text, start = 0, end = 0) {
 
 // Where a text has the words that a finding quotes.
 function quotedIn(text, finding, evidence) {
+  if (finding.span && text === finding.current) return finding.span;
   const quoted = [...finding.issue.matchAll(/'([^']+)'/g)].map((match) => match[1]);
   const words = [...quoted, evidence?.text.replace(/^.*? says: /s, "")].find((each) => each && text.includes(each));
   return words ? [text.indexOf(words), text.indexOf(words) + words.length] : [0, 0];

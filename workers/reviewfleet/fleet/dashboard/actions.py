@@ -36,16 +36,16 @@ class ChangeBreaker(_Action):
             raise web.HTTPError(400, f"A reason may have at most {MAX_REASON} characters.")
 
         def apply(store: Store) -> str | None:
-            shared = (
-                store.links.breakers if name.startswith(("http://", "https://")) else store.breakers.shared
-            )
-            if name not in shared.names() or (change == "hold" and store.breakers.unused([name])):
+            is_hold = change == "hold"
+            if name in store.links.breakers.names():
+                store.links.change(name, reason if is_hold else None)
+            elif name not in store.breakers.shared.names() or (is_hold and store.breakers.unused([name])):
                 return None
-            if change == "hold":
-                shared.hold(name, reason)
-                return f"Holding {name} open."
-            shared.reset(name)
-            return f"Closed {name}."
+            elif is_hold:
+                store.breakers.hold(name, reason)
+            else:
+                store.breakers.shared.reset(name)
+            return f"Holding {name} open." if is_hold else f"Closed {name}."
 
         await self.act(apply, f"There is no breaker {name} in use.")
 

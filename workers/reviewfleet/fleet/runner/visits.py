@@ -106,9 +106,9 @@ class _Commons:
         self._store, self._scope = store, scope
         self._keeping = Batcher(partial(store.links.keep, scope))
 
-    async def take_turn(self, name: str, per_second: float, late: float) -> float:
+    async def take_turn(self, name: str, per_second: float) -> float:
         granted, wait, _ = await asyncio.to_thread(
-            self._store.rates.take, f"host:{name}", (per_second, 0), 0, [0], late
+            self._store.rates.take, f"host:{name}", (per_second, 0), 0, [0]
         )
         return 0 if granted else max(wait, 0.001)
 
