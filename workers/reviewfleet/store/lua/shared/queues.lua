@@ -44,11 +44,12 @@ local function unlist(id)
   call('HDEL', unit_key(id), 'queue', 'parked_on', 'waiting_for', 'token')
 end
 
--- What is left of a unit whose batch is gone. Whoever waits for its jobs then finds them gone too.
+-- What is left of a unit whose batch is gone. Its jobs stay for a while, to be shown as lost.
 local function discard(id)
   unlist(id)
   for _, job in ipairs(open_among(jobs_of(id))) do
-    call('UNLINK', job_key(job), journal_key(job))
+    call('EXPIRE', job_key(job), 7 * 86400)
+    call('UNLINK', journal_key(job))
   end
   call('UNLINK', unit_key(id), journal_key(id))
 end
