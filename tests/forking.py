@@ -28,7 +28,9 @@ MAX_REQUEST = 1 << 18
 # Libraries that the product imports only when it needs them, and that many tests need.
 LIBRARIES = (
     "celery.apps.worker",
+    "celery.backends.redis",
     "celery.worker.consumer",
+    "httpcore2",
     "openpyxl",
     "uvloop",
 )
@@ -101,6 +103,8 @@ def _read_at_start(env):
 
 
 def _preload():
+    import chardet
+
     import reviewfleet
     from reviewfleet.checks import misspellings
 
@@ -108,6 +112,7 @@ def _preload():
     for name in (*own, *LIBRARIES):
         if not name.endswith(RARELY_USED):
             import_module(name)
+    chardet.detect("Loads its models, café".encode("cp1252"))
     misspellings("Loads the word lists, anual")
     assert threading.active_count() == 1, "an import started a thread, which a fork would lose"
     gc.freeze()  # Or each child's first collection would copy every page.

@@ -121,14 +121,25 @@ def _is_passing(error: BaseException) -> bool:
 
 @cache
 def _load_script(name: str) -> tuple[str, str]:
-    folder = files(__package__) / "lua"
-    shared = "\n".join((folder / "shared" / f"{part}.lua").read_text("utf-8") for part in _SHARED)
-    source = (folder / f"{name}.lua").read_text("utf-8")
+    source = (files(__package__) / "lua" / f"{name}.lua").read_text("utf-8")
+    used = _names_in(source)
     # Redis runs a script's definitions at every call, so each gets only those that it uses.
-    for block in reversed(re.split(r"\n\n(?=\S)", f"{LUA_HEADER}\n{shared}")):
-        if set(_DEFINED.findall(block)).intersection(re.findall(r"\w+", re.sub("--.*", "", source))):
-            source = f"{block}\n{source}"
+    for block, defined, needed in reversed(_shared_blocks()):
+        if defined & used:
+            source, used = f"{block}\n{source}", used | needed
     return source, sha1(source.encode(), usedforsecurity=False).hexdigest()
+
+
+@cache
+def _shared_blocks() -> list[tuple[str, set[str], set[str]]]:
+    folder = files(__package__) / "lua" / "shared"
+    shared = "\n".join((folder / f"{part}.lua").read_text("utf-8") for part in _SHARED)
+    blocks = re.split(r"\n\n(?=\S)", f"{LUA_HEADER}\n{shared}")
+    return [(block, set(_DEFINED.findall(block)), _names_in(block)) for block in blocks]
+
+
+def _names_in(source: str) -> set[str]:
+    return set(re.findall(r"\w+", re.sub("--.*", "", source)))
 
 
 def _build_client(address: RedisAddress) -> redis.Redis:
