@@ -99,12 +99,13 @@ def test_free_slots_go_to_the_batch_that_has_fewest_for_its_priority(store):
     assert 1.5 < slots[eager.batch_id] / slots[large.batch_id] < 3
 
 
-def test_the_jobs_of_an_evicted_batch_go_with_it(store, redis_server):
+def test_the_jobs_of_an_evicted_batch_fail_and_expire(store, redis_server):
     batch, job_ids = submit(store, 40)
     lease, broker = claim(store, job_ids[0], lease=0.01), Broker(store)
     redis_server.client.delete(f"rf:batch:{batch.batch_id}")
     assert not finish(store, lease) and not broker.take()
-    until(lambda: reap(store) or not any(store.jobs.statuses(job_ids)))
+    until(lambda: not reap(store) and all(redis_server.client.ttl(f"rf:job:{each}") > 0 for each in job_ids))
+    assert store.jobs.statuses(job_ids) == ["failed"] * 40
 
 
 @pytest.mark.parametrize("units", [[], [[0, 1]]], ids=["alone", "in a pack"])

@@ -47,6 +47,7 @@ def _compare(asked: Asked, header: tuple[str, ...]) -> Iterator[Finding]:
             current=name,
             suggestion=suggestion,
             guess=True,
+            sure=name.isascii(),  # A table seldom says what its encoding is.
             severity=3,
             category=CONFLICT,
             evidence=evidence,
@@ -57,6 +58,4 @@ def _compare(asked: Asked, header: tuple[str, ...]) -> Iterator[Finding]:
 
 
 def _plain(name: str) -> str:
-    """Without its accented letters, which a table's encoding may leave in doubt."""
-    name = re.sub(r"[\W_]", "", name[:200])
-    return (re.sub(r"[^\0-~]", "", name) if re.search("[a-zA-Z]{2}", name) else name).casefold()
+    return re.sub(r"[\W_]", "", name[:200]).casefold()
