@@ -3,7 +3,7 @@
 A visit's id is its batch's and its host, such as `0123456789ab-https://example.org`.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -14,10 +14,11 @@ from reviewfleet.links.answer import Answer
 from reviewfleet.links.tally import Progress
 from reviewfleet.records.digests import digest
 from reviewfleet.store.connection import Connection, pages_of
-from reviewfleet.store.constants import PAGE
 from reviewfleet.store.views import batch_of
 from teamgate.breakers import SharedBreakers
 from teamgate.circuit import Circuit
+
+VISIT_PAGE = 25  # Links. A worker holds a page for each of hundreds of visits.
 
 
 class Settled(NamedTuple):
@@ -42,6 +43,22 @@ class HostView:
         return {"name": self.name, "condition": self.condition, "is_visited": self.is_visited, **own}
 
 
+class _Unread(Mapping[str, Answer]):
+    """Answers as they are stored. Hundreds of units wait for their turn, and read ones take ten times the memory."""
+
+    def __init__(self, stored: dict[str, str]) -> None:
+        self._stored = stored
+
+    def __getitem__(self, address: str) -> Answer:
+        return Answer.model_validate_json(self._stored[address])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored)
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+
 class Links:
     def __init__(self, connection: Connection, breakers: SharedBreakers) -> None:
         self._connection = connection
@@ -57,16 +74,17 @@ class Links:
         ]
         return next(filter(None, visits), None)
 
-    def answers(self, batch_id: str, addresses: Sequence[str]) -> dict[str, Answer]:
-        found: dict[str, Answer] = {}
-        for page in pages_of(addresses):
-            stored = self._connection.request(partial(_read_answers, batch_id, page))
-            found |= {
-                address: Answer.model_validate_json(each)
-                for address, each in zip(page, stored, strict=True)
+    def answers(self, batch_id: str, addresses: Sequence[str]) -> Mapping[str, Answer]:
+        pages = (
+            self._connection.request(partial(_read_answers, batch_id, page)) for page in pages_of(addresses)
+        )
+        return _Unread(
+            {
+                address: each
+                for address, each in zip(addresses, chain.from_iterable(pages), strict=True)
                 if each
             }
-        return found
+        )
 
     def all_answers(self, batch_id: str) -> Iterator[Answer]:
         for page in pages_of(self._connection.request(lambda client: client.hkeys(f"rf:links:{batch_id}"))):
@@ -97,7 +115,7 @@ class Links:
     def page(self, visit: str, cursor: int) -> tuple[int, list[tuple[str, Answer | None]]]:
         """The next cursor, which is 0 at the end, and some of its links, with the answers that it has."""
         cursor, addresses = self._connection.request(
-            lambda client: client.sscan(f"rf:visit:{visit}", cursor, count=PAGE // 5)
+            lambda client: client.sscan(f"rf:visit:{visit}", cursor, count=VISIT_PAGE)
         )
         answers = self.answers(batch_of(visit), addresses)
         return cursor, [(each, answers.get(each)) for each in sorted(addresses, key=digest)]

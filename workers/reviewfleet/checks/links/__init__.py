@@ -114,10 +114,7 @@ def asked_in(record: dict[str, Any], context: Context) -> list[Asked]:
         places = defaultdict(list)
         for link in links_in(record):
             places[link.steps, link.address].append(link)
-        return [
-            Asked(record, each, context.answers[at])
-            for (_, at), each in places.items()
-            if at in context.answers
-        ]
+        answered = ((each, context.answers.get(address)) for (_, address), each in places.items())
+        return [Asked(record, each, answer) for each, answer in answered if answer]
 
     return context.once(work, record, name="asked")

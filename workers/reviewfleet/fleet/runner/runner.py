@@ -7,7 +7,7 @@ import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import lru_cache
@@ -238,7 +238,7 @@ class Runner:
             failed = Finished([Outcome(error=why)] * len(lease.slices), error=why)
             return Halved(why) if control.can_halve else failed
 
-    def _answers(self, lease: Lease, team: Team) -> dict[str, Answer] | Postponed:
+    def _answers(self, lease: Lease, team: Team) -> Mapping[str, Answer] | Postponed:
         """Until its hosts are done, a unit waits in no slot."""
         links, wanted = (
             self._store.links,
