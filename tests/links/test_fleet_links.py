@@ -141,7 +141,7 @@ def test_a_moved_host_is_one_row_one_decision_and_is_written_back(here, web):
     table = here.rig.run(
         "review", here.write(records), "--links", "--output", "report.html", env={"COLUMNS": "200"}
     ).out
-    assert table.count("has moved to") == 1 and "19 times in 19 records" in table
+    assert table.count("has moved from") == 1 and "19 times in 19 records" in table
     everywhere = {
         "wrong": str(old),
         "right": str(new),

@@ -36,6 +36,15 @@ def test_no_trap_gives_a_wrong_sure_finding_or_exact_fix(here, web):
         ("/a.csv", {"/a.csv": Page('{"status": "Processing"}', headers=JSON)}, ""),
         ("/a.csv", {"/a.csv": page("Sign in", '<input type="password">')}, ""),
         ("/issues/4", {"/issues/4": page("File not found · Issue #4 · rain", LONG)}, ""),
+        ("/rot", {"/rot": page("Page not found: link rot in public data", LONG)}, ""),
+        ("/a.csv", {"/a.csv": page("Portal em manutenção")}, failing),
+        (
+            "/a",
+            {"/a": redirect("/eu"), "/eu": page("Sorry", "This content is not available in your country.")},
+            "",
+        ),
+        ("/wms", {"/wms": Page(BROKEN.replace("NoApplicableCode", "MissingParameterValue"), 400, XML)}, ""),
+        ("/a", {"/a": page("Sivua ei löytynyt", LONG)}, dead),
         ("/cube.zarr", {}, failing),
         (
             "/a",

@@ -68,6 +68,9 @@ _GONE = (
     rf"|(?:we )?(?:can't|cannot|couldn't|could not) (?:seem to )?find (?:that|the|this) {_THING}|no such {_THING}"
     r"|(?:seite|datei|datensatz) (?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)|página n(?:o|ão) encontrada"
     r"|pagina (?:non trovata|niet gevonden)"
+    r"|(?:sivua ei löy(?:tynyt|dy)|sidan (?:hittades|finns) inte|siden blev ikke fundet)"
+    r"|(?:aradığınız )?sayfa bulunamadı|nie znaleziono strony|stránka nenalezena|страница не найдена|ページが見つかりません"
+    r"|页面(?:不存在|未找到)|(?:this )?account (?:has been )?suspended"
 )
 _SAYS_GONE = re.compile(_GONE, re.I)
 _IS_GONE = re.compile(
@@ -77,7 +80,8 @@ _IS_GONE = re.compile(
 _CHALLENGE = re.compile(
     r"just a moment|attention required|checking your browser|access denied|request rejected|client challenge"
     r"|(?:verify|verifying|confirm|making sure) (?:that )?you(?:'re| are) (?:a )?(?:human|not a (?:ro)?bot)"
-    r"|are you a robot|captcha|(?:google drive - )?virus scan warning",
+    r"|are you a robot|captcha|(?:google drive - )?virus scan warning"
+    r"|(?:this \w+ is )?(?:not |un)available in your (?:country|region)",
     re.I,
 )
 _CHALLENGE_SCRIPT = re.compile(
@@ -88,10 +92,12 @@ _FOR_SALE = re.compile(
 )
 _MAINTENANCE = re.compile(
     r"(?:(?:site|service|system) )?(?:(?:scheduled|planned|under|down for|undergoing) maintenance|temporarily unavailable)"
-    r"|maintenance mode|service unavailable|wartungsarbeiten",
+    r"|maintenance mode|service unavailable|wartungsarbeiten"
+    r"|(?:\w+ )?(?:en|em|in) (?:maintenance|mantenimiento|manuten\w+|onderhoud)",
     re.I,
 )
 _DISCUSSION = re.compile(r"#\d|\b(?:issue|question|forum|thread|stack overflow)\b", re.I)
+_SUBTITLE = re.compile(r"found: (?!.*\b(?:sorry|we|you|page|requested)\b)(?:\S+ ){3}", re.I)
 _REFRESH = re.compile(r"""<meta[^<>]{0,100}?content=["']?[0-5]\s*;\s*url=['"]?([^"'<>]{1,2000})""", re.I)
 _PASSWORD = re.compile(r"type=[\"']?password", re.I)
 _LOGIN = re.compile(r"\b(?:log|sign) ?(?:in|on)\b|anmeld|connexion", re.I)
@@ -150,7 +156,9 @@ def _page(markup: str) -> Content:
         return _saying(page, "login")
     if is_brief and (found := _REFRESH.search(seen)):
         return page.model_copy(update={"refresh": page_text(found[1])})
-    if _DISCUSSION.search(title):  # People ask about such messages.
+    if _DISCUSSION.search(title) or (
+        _SUBTITLE.search(first) and not is_brief
+    ):  # People write about such messages.
         return page
     if found := _FOR_SALE.search(f"{title} | {first} | {text * is_brief}"):
         return _saying(page, "for_sale", title or found[0])

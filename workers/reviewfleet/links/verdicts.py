@@ -142,6 +142,8 @@ def _of_service(answer: Answer) -> Verdict | None:
     if not answer.service:
         return None
     own, verdict = answer.service[-1], _of_reply(answer.service[-1])
+    if own.content.code == "MissingParameterValue":  # It is there, and wants something that we can't know.
+        return Verdict(State.UNKNOWN, "of services that need more parameters")
     if own.content.says == "capabilities" or answer.last.content.says == "arcgis":
         return verdict
     return (

@@ -29,8 +29,10 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
         if (asked.link.steps, new) in named:  # A text that has both addresses may be about the move.
             continue
         fragment = next(each.fragment for each in asked.answer.chain if each.location == new)
+        starts = move_between(old, new)
+        rest = "" if starts[0] == old else "/…"
         yield asked.finding(
-            "{} has moved to {}.".format(*map(shown, move_between(old, new))),
+            "The link has moved from {} to {}.".format(*(shown(each) + rest for each in starts)),
             suggestion=asked.edits_to(new, fragment),
             guess=asked.verdict.is_guess or not asked.is_as_promised,
             severity=1 if is_same_site(old, new) and keeps_its_name(old, new) else 2,
