@@ -115,10 +115,8 @@ def visit(visit_id: str) -> str:
 @control.control_command(variadic="task_id", signature="[id1 [id2 [... [idN]]]]")
 def revoke(state: Any, task_id: str | list[str], **options: Any) -> Any:
     """Revoke tasks by id, and cancel their reviews."""
-    store, answer = (
-        app.fleet.store,
-        control.revoke(state, task_id),
-    )  # A thread can't be terminated, and need not be.
+    answer = control.revoke(state, task_id)  # A thread can't be terminated, and need not be.
+    store = app.fleet.store
     for each in [task_id] if isinstance(task_id, str) else task_id:
         store.jobs.cancel([job_id] if (job_id := store.awaited.revoke(each)) else [], "its task was revoked")
     return answer

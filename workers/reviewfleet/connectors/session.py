@@ -6,7 +6,6 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,6 +15,7 @@ from httpx2 import URL, InvalidURL
 
 from reviewfleet.config import is_loopback
 from reviewfleet.errors import InputError, PortalError
+from reviewfleet.links.retry_after import retry_after
 
 _PORTS = {"http": 80, "https": 443}
 log = logging.getLogger(__name__)
@@ -182,7 +182,8 @@ class Session:
             if response.status_code not in _PASSING:
                 return Reply(response.status_code, content, problem)
             # After a 429 the server has done nothing, so even a write can be sent again.
-            wait, is_safe = _retry_after(response) or wait, is_safe or response.status_code == 429
+            wait = retry_after(response.headers.get("Retry-After", ""), least=0.01) or wait
+            is_safe = is_safe or response.status_code == 429
         if wait > LONGEST_WAIT:
             raise PortalError(f"{problem}, and asks for a wait of {wait / 60:.0f} minutes")
         if not is_safe or number == ATTEMPTS:
@@ -225,13 +226,3 @@ def _limited(response: httpx2.Response) -> bytes:
         if len(content) > MAX_REPLY_BYTES:
             raise PortalError(f"a reply is larger than the limit of {MAX_REPLY_BYTES // 2**20} MB")
     return bytes(content)
-
-
-def _retry_after(response: httpx2.Response) -> float | None:
-    value = response.headers.get("Retry-After", "").strip()
-    with suppress(ValueError, OverflowError):
-        return max(
-            0.01,
-            float(value) if value.isdecimal() else parsedate_to_datetime(value).timestamp() - time.time(),
-        )
-    return None

@@ -27,17 +27,13 @@ async def ask_here(
     addresses: Iterable[str], config: LinkConfig, *, fresh: bool, on_progress: Callable[[Progress], None]
 ) -> dict[str, Answer]:
     by_host = defaultdict(list)
-    for address in sorted(
-        addresses, key=digest
-    ):  # Mixed, so that one broken folder doesn't pass for the host.
+    # Mixed, so that one broken folder doesn't pass for the host.
+    for address in sorted(addresses, key=digest):
         by_host[host_of(address)].append(address)
     answers: dict[str, Answer] = {}
     witnesses: list[str] = []
-    waiting, total, done = (
-        sorted(by_host, key=lambda host: len(by_host[host])),
-        sum(map(len, by_host.values())),
-        0,
-    )
+    waiting = sorted(by_host, key=lambda host: len(by_host[host]))
+    total, done = sum(map(len, by_host.values())), 0
 
     def report() -> None:
         on_progress(Progress(total, len(answers), len(by_host), done))

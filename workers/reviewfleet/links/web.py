@@ -3,11 +3,9 @@
 import asyncio
 import logging
 import socket
-import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from functools import cached_property, partial
 from importlib.metadata import version
 from typing import Any
@@ -23,6 +21,7 @@ from reviewfleet.links.addresses import LONGEST, joined, name_of, shown
 from reviewfleet.links.answer import Content, Reply, Trouble
 from reviewfleet.links.content import SAMPLE, read_content
 from reviewfleet.links.guard import is_local_name, may_reach
+from reviewfleet.links.retry_after import retry_after
 from reviewfleet.links.troubles import NOT_HTTP_PROXY, PRIVATE, trouble_of
 
 AGENT = "reviewfleet"
@@ -206,23 +205,12 @@ def _reply(address: str, response: aiohttp.ClientResponse, body: bytes, *, is_wh
             headers.get("Content-Type", "").partition(";")[0].strip().lower()[:100], "/+", errors="replace"
         ),
         size=len(body) if is_whole else None if is_packed else response.content_length,
-        retry_after=retry_after(headers.get("Retry-After", "")) if status in (429, 503) else None,
+        retry_after=retry_after(headers.get("Retry-After", ""), most=86_400)
+        if status in (429, 503)
+        else None,
         sets_cookie="Set-Cookie" in headers,
         content=content,
     )
-
-
-def retry_after(value: str) -> float | None:
-    with suppress(ValueError, OverflowError):
-        value = value.strip()
-        return min(
-            max(
-                0.0,
-                float(value) if value.isdecimal() else parsedate_to_datetime(value).timestamp() - time.time(),
-            ),
-            86_400,
-        )
-    return None
 
 
 def allow_open_files(wanted: int) -> None:

@@ -155,7 +155,10 @@ class Links:
         name, place = name_of(host), host.partition("://")[2]
         known = (each for each in self.breakers.names() if name_of(each) == name)
         for each in {f"http://{place}", f"https://{place}", *known}:
-            self.breakers.hold(each, reason) if reason else self.breakers.reset(each)
+            if reason:
+                self.breakers.hold(each, reason)
+            else:
+                self.breakers.reset(each)
 
     def tidy(self) -> None:
         """Listing the breakers takes those that have expired out of their index."""

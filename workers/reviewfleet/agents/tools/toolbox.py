@@ -40,7 +40,9 @@ class Toolbox(StaticWorkbench):
         names = review.tools_of(agent)
         # Building a tool costs as much as a model call does, so a built-in one is built only when it is called.
         self._builtin = [name for name in names if name in BUILTIN_TOOLS]
-        tools = review.registry.tools | ({FETCH: as_tool(review.pages.fetch, FETCH)} if review.pages else {})
+        tools = dict(review.registry.tools)
+        if review.pages and FETCH in names:
+            tools[FETCH] = as_tool(review.pages.fetch, FETCH)
         super().__init__([tools[name] for name in names if name not in (*servers, *self._builtin)])
         self._served = {name: servers[name].schemas[name] for name in agent.tools if name in servers}
         self.transfer: Transfer | None = None

@@ -104,7 +104,7 @@ class Asked:
         """So that it can't end the Markdown link or the HTML attribute that it stands in."""
         address = address.translate({ord(sign): f"%{ord(sign):X}" for sign in "()'|"})
         is_markup = (
-            self.text[: link.start].endswith(('="', "='")) or "&amp;" in self.text[link.start : link.end]
+            self.text.endswith(('="', "='"), 0, link.start) or "&amp;" in self.text[link.start : link.end]
         )
         return html.escape(address) if is_markup else address
 

@@ -240,10 +240,8 @@ class Runner:
 
     def _answers(self, lease: Lease, team: Team) -> Mapping[str, Answer] | Postponed:
         """Until its hosts are done, a unit waits in no slot."""
-        links, wanted = (
-            self._store.links,
-            wanted_links((json.loads(held.text) for held in lease.slices), team.spec),
-        )
+        links = self._store.links
+        wanted = wanted_links((json.loads(held.text) for held in lease.slices), team.spec)
         if visit := links.want(lease.batch_id, wanted, self._identity.profile.retention):
             return Postponed([ON_HOST + visit], FOR_LINKS)
         answers = links.answers(lease.batch_id, list(wanted))

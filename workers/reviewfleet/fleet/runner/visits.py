@@ -57,13 +57,9 @@ class Visits:
         return "started"
 
     def renew(self) -> None:
-        running = dict(self._running)
-        for visit in (
-            self._store.links.hold(self._queue, self._token, self._config.lease, list(running))
-            if running
-            else ()
-        ):
-            running[visit].cancel()
+        if running := dict(self._running):
+            for visit in self._store.links.hold(self._queue, self._token, self._config.lease, list(running)):
+                running[visit].cancel()
 
     def stop(self) -> None:
         """Others go on where these were, since every answer is stored as it comes."""
