@@ -84,6 +84,16 @@ def test_a_real_word_that_fits_badly_is_a_possible_slip():
     assert (finding.suggested, finding.confidence) == ("The United States of America", "possible")
 
 
+def test_a_changed_letter_in_the_first_word_of_a_name_is_only_possible():
+    named, plain = (
+        {"notes": f"Floods that followed {storm} last year"} for storm in ("Hurricone Greta", "the hurricone")
+    )
+    assert [[each.sure for each in run_checks(["spelling"], record)] for record in (named, plain)] == [
+        [False],
+        [True],
+    ]
+
+
 def test_neighbours_choose_between_corrections():
     assert misspellings("The natinal anthem") == [("natinal", "national")]
     assert misspellings("The costs of heatig oil") == [("heatig", "heating")]

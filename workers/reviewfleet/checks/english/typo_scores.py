@@ -117,6 +117,18 @@ def _needed_to_be_sure(written: str, meant: str, around: Surroundings) -> float:
         needed += 1.0  # Jargon has variants.
     if written.istitle() and len(word) <= 6 and sorted(word) != sorted(meant) and not around.opens_sentence:
         needed += 1.0
+    opens_a_name = (
+        written.istitle()
+        and around.after.istitle()
+        and not (around.opens_sentence or around.before[:1].isupper())
+    )
+    if (
+        opens_a_name
+        and len(word) == len(meant)
+        and sorted(word) != sorted(meant)
+        and not words.in_the_wild(word)
+    ):
+        needed += 2.0  # Names are often coined, or borrowed, with one letter changed.
     if " " not in meant and typing_errors.cost(word, meant) == math.inf:
         # Two slips link many short words.
         needed += min(max(0.8 * (11 - len(word)), 0.3), typing_errors.cost(word, meant, edits=2))
