@@ -34,7 +34,12 @@ from teamgate.policy import Policy
 
 Provider = Literal["openai", "azure", "anthropic", "ollama"]
 DEFAULT_MODEL = "default"
-HOUSE_RULE_KEYS = ("words", "rules", "schema")  # The submitter reads these, and a worker passes over them.
+HOUSE_RULE_KEYS = (
+    "words",
+    "rules",
+    "concepts",
+    "schema",
+)  # The submitter reads these, and a worker passes over them.
 PART_SIZE = 20_000  # Characters: about 6,000 tokens, which an 8k context holds along with the prompt.
 
 _URL_VARIABLES = {

@@ -12,6 +12,7 @@ from reviewfleet.agents.manifest import Agent, Manifest
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.config import DEFAULT_MODEL
 from reviewfleet.errors import InputError
+from reviewfleet.records.concepts import Mapping
 from reviewfleet.records.formats import UNTYPED, type_of
 from teamgate.documents import unknown
 
@@ -50,6 +51,10 @@ class Spec(BaseModel):
         """The curator's words as the checks look them up. A compound counts for its parts too."""
         words = [word.lower() for word in (*self.manifest.words, *(self.house_rules or HouseRules()).words)]
         return frozenset(part for word in words for part in (word, *re.findall(r"\w+", word)))
+
+    @property
+    def concepts(self) -> Mapping:
+        return self.house_rules.concepts if self.house_rules else {}
 
     def missing_rules(self, offered: Collection[str]) -> str | None:
         """What to tell the user if a worker that has the `offered` rules can't run it."""

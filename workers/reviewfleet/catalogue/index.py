@@ -6,9 +6,11 @@ from pydantic import BaseModel
 
 from reviewfleet.catalogue.agreements import AgreementCounter, AgreementIndex
 from reviewfleet.catalogue.cells import cells, rows
+from reviewfleet.catalogue.concepts import ConceptIndex, index_concepts
 from reviewfleet.catalogue.fields import FieldCounter, FieldIndex
 from reviewfleet.catalogue.siblings import SiblingIndex
 from reviewfleet.catalogue.words import WordCounter, WordIndex
+from reviewfleet.records.concepts import Mapping
 from reviewfleet.records.record import Record
 
 
@@ -21,25 +23,27 @@ class Index(BaseModel):
     agreements: AgreementIndex = AgreementIndex()
     words: WordIndex = WordIndex()
     siblings: SiblingIndex = SiblingIndex()
+    concepts: ConceptIndex = ConceptIndex()
 
 
-def build_index(records: Iterable[Record]) -> Index:
+def build_index(records: Iterable[Record], concepts: Mapping | None = None) -> Index:
+    """`concepts` are the routes that the curator has set."""
+    every = list(records)
+    if len(every) < 2:
+        return Index()
     fields, agreements, words, siblings = FieldCounter(), AgreementCounter(), WordCounter(), SiblingIndex()
-    count = 0
-    for record in records:
-        count += 1
+    for record in every:
         filled = cells(record.data)
         fields.add(record.label, filled)
         agreements.add(rows(filled))
         words.add(record)
         siblings.add(record)
-    if count < 2:
-        return Index()
     counted = fields.result()
     return Index(
-        records=count,
+        records=len(every),
         fields=counted,
         agreements=agreements.result(counted.by_name),
         words=words.result(),
         siblings=siblings,
+        concepts=index_concepts(every, concepts or {}),
     )

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 
 from reviewfleet.checks import CHECKS, LINKS, RULES, SCHEMA, rules_of
 from reviewfleet.checks.rule import Rule
+from reviewfleet.records.concepts import CONCEPTS, Mapping
+from reviewfleet.records.concepts.routes import parse_route
 from reviewfleet.records.paths import Steps, is_under
 from teamgate.documents import unknown
 
@@ -26,6 +28,7 @@ class HouseRules(BaseModel):
     # Those that the submitter's plug-ins define.
     own_rules: tuple[str, ...] = Field(default=(), exclude_if=not_)
     rules: dict[str, FieldChoice | None] = {}  # By the name of a rule or of a whole check. None is off.
+    concepts: Mapping = Field(default={}, exclude_if=not_)
     json_schema: dict[str, Any] | None = Field(default=None, alias="schema")
 
     @field_validator("rules", mode="before")
@@ -48,6 +51,24 @@ class HouseRules(BaseModel):
         return {
             name: each if isinstance(each, dict | None) else switches[each] for name, each in rules.items()
         }
+
+    @field_validator("concepts", mode="before")
+    @classmethod
+    def _read_routes(cls, concepts: object) -> object:
+        if not isinstance(concepts, dict):
+            return concepts
+        read = {}
+        for name, given in concepts.items():
+            if (name := "licence" if name == "license" else name) not in CONCEPTS:
+                raise ValueError(unknown("concept", name, CONCEPTS))
+            read[name] = [given] if isinstance(given, str) else given or []
+            if not isinstance(read[name], list) or not all(isinstance(each, str) for each in read[name]):
+                raise ValueError(
+                    f"{name}: write a key path, a list of them, or null if the catalogue has no such field"
+                )
+            for route in read[name]:
+                parse_route(route)
+        return read
 
     @property
     def needed(self) -> list[str]:

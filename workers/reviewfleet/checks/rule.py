@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any, TypeVar, cast
 
 from reviewfleet.catalogue.cells import Cell, Row, cells, rows
+from reviewfleet.catalogue.concepts import Sort, index_concepts
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks.common.protected import sparing_links_and_code
 from reviewfleet.findings.finding import Finding
 from reviewfleet.links.answer import Answer
+from reviewfleet.records.concepts import Described
+from reviewfleet.records.record import Record
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -21,6 +25,8 @@ class Context:
     schema: dict[str, Any] | None = None  # The curator's JSON Schema.
     may_be_untyped: bool = False  # The record may be from a file, such as CSV, that has only text.
     answers: Mapping[str, Answer] = field(default_factory=dict)  # By address, if links were asked.
+    concepts: dict[str, list[str]] = field(default_factory=dict)  # The curator's routes.
+    today: date = field(default_factory=date.today)
     _last: dict[object, tuple[object, Any]] = field(default_factory=dict, compare=False)
 
     def once(self, work: Callable[[S], T], subject: S, name: str = "") -> T:
@@ -35,6 +41,19 @@ class Context:
 
     def rows(self, record: dict[str, Any]) -> list[Row]:
         return self.once(rows, self.cells(record))
+
+    def sort(self, record: dict[str, Any]) -> Sort:
+        return self.once(self._sort, record, name="sort")
+
+    def described(self, record: dict[str, Any]) -> Described:
+        return self.once(lambda own: Described(own, self.sort(own).mapping), record, name="described")
+
+    def _sort(self, record: dict[str, Any]) -> Sort:
+        """A lone record is its own catalogue."""
+        concepts = self.index.concepts
+        return (concepts if concepts.sorts else index_concepts([Record(record, "")], self.concepts)).sort_of(
+            record
+        )
 
 
 @dataclass(frozen=True)

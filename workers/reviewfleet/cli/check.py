@@ -81,7 +81,7 @@ def check(
     entries, reported = _read(paths, catalogue or [], encoding, two_columns, baseline)
     if changed_since is not None and paths:
         reported = changes.changed_since(changed_since, paths, reported, encoding, two_columns)
-    index = build_index(each for each in entries if isinstance(each, Record)) if reported else Index()
+    index = build_index((each for each in entries if isinstance(each, Record) and reported), spec.concepts)
 
     spec, roster = spec.for_files(each.file for each in entries), Roster(entries)
     ledger.place(roster)

@@ -36,6 +36,7 @@ def completed(given: Finding, record: dict[str, Any]) -> Finding:
         sure=bool(given.sure),
         guess=bool(given.guess),
         evidence=tuple(given.evidence),
+        cause=str(given.cause),
         missing=is_missing,
     )
 

@@ -57,6 +57,7 @@ class Finding:
     sure: bool = True
     guess: bool = False  # The error is plain, but a curator must confirm the suggestion.
     evidence: tuple[Evidence, ...] = ()
+    cause: str = ""  # What it shares with other findings, if its sentence is about this place alone.
 
     # A user's rule leaves the rest to reviewfleet.
     current: Any = None
@@ -143,6 +144,7 @@ class Finding:
             ]
             fields["evidence"] = [each.to_json() for each in self.evidence]
         fields |= {"span": list(self.span)} if self.span else {}
+        fields |= {"cause": self.cause} if self.cause else {}
         return fields | ({"state": self.state} if self.state else {})
 
     @classmethod
@@ -166,6 +168,7 @@ class Finding:
                 Evidence(each["text"], each["path"], tuple(each["records"]))
                 for each in fields.get("evidence", ())
             ),
+            cause=fields.get("cause", ""),
             current=current,
             span=tuple(fields["span"]) if "span" in fields else None,
             rule=fields.get("rule", ""),

@@ -45,7 +45,9 @@ async def run(unit: Unit) -> None:
 def check(of: Slice, index: Index, answers: Mapping[str, Answer] = MappingProxyType({})) -> list[Candidate]:
     record, spec, extent = of.record, of.spec, of.extent
     house = spec.house_rules or HouseRules()
-    context = Context(index, spec.known_words, house.json_schema, spec.has_untyped_files, answers)
+    context = Context(
+        index, spec.known_words, house.json_schema, spec.has_untyped_files, answers, house.concepts
+    )
     found = [
         (rule.check, finding)
         for rule in house.choose([*spec.manifest.checks, _INSTRUCTIONS, *[LINKS] * spec.links])

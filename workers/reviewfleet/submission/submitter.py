@@ -242,7 +242,7 @@ def _job_tokens(spec: Spec, records: Sequence[Record | BadRecord], profile: Prof
 def batch_index(spec: Spec, records: Iterable[Record]) -> Index:
     """Evidence and tools quote it to models, so it holds no text that gives them orders."""
     if not spec.models:
-        return build_index(records)
+        return build_index(records, spec.concepts)
     suspects = set[str]()
 
     def harmless() -> Iterator[Record]:
@@ -254,6 +254,6 @@ def batch_index(spec: Spec, records: Iterable[Record]) -> Index:
                 suspects.add(outline(record.data))
             yield record
 
-    index = build_index(harmless())
+    index = build_index(harmless(), spec.concepts)
     index.siblings.outlines = [each for each in index.siblings.outlines if each not in suspects]
     return index

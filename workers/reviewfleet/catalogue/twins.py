@@ -1,0 +1,135 @@
+"""Records that describe the same dataset. Only those that share a title, an identifier or their links are compared."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+from rapidfuzz import fuzz
+
+from reviewfleet.records.concepts import Described
+from reviewfleet.records.concepts.values import as_read
+from reviewfleet.records.digests import digest
+
+Likeness = Literal["duplicate", "near", "perhaps"]
+
+_WORD = re.compile(r"[^\W_]+|[%<>+$€£]")
+_COPY = re.compile(r"^copy of | \(?copy\)?(?: \d)?$| \(\d\)$")
+_NEIGHBOURS = 12  # In a larger group, each record is compared with only this many.
+_ALIKE = 92
+_TELLING = 8  # Words. A shorter description fits many datasets.
+_NAMED = 3
+
+
+class Twin(BaseModel):
+    likeness: Likeness
+    labels: list[str]  # Of a few of the others.
+    why: str
+
+
+class _Facts(NamedTuple):
+    identifier: str
+    title: tuple[str, ...]
+    description: str
+    scope: tuple[str, ...]  # Datasets that differ in this are different, however alike their texts.
+    publisher: str
+    links: frozenset[str]
+
+
+def mark(record: Described) -> str:
+    return _mark(_facts(record))
+
+
+def find_twins(records: Sequence[tuple[str, Described]]) -> dict[str, Twin]:
+    facts = [_facts(each) for _, each in records]
+    groups = defaultdict(list)
+    for at, each in enumerate(facts):
+        for key in (each.title, each.links) if each.title else ():
+            groups[key].append(at)
+    twins: dict[int, Twin] = {}
+    for one, other in sorted({pair for key, group in groups.items() if key for pair in _pairs(group, facts)}):
+        if found := _compare(facts[one], facts[other]):
+            for own, label in ((one, records[other][0]), (other, records[one][0])):
+                twin = twins.get(own)
+                if not twin or found[0] < twin.likeness:  # The closest comes first in the alphabet too.
+                    twins[own] = Twin(likeness=found[0], labels=[label], why=found[1])
+                elif found[0] == twin.likeness and len(twin.labels) < _NAMED:
+                    twin.labels.append(label)
+    return {_mark(facts[at]): twin for at, twin in twins.items()}
+
+
+def _pairs(group: list[int], facts: list[_Facts]) -> Sequence[tuple[int, int]]:
+    if len(group) <= _NEIGHBOURS:
+        return list(combinations(group, 2))
+    group = sorted(
+        group,
+        key=lambda at: (facts[at].title, facts[at].scope, sorted(facts[at].links), facts[at].description),
+    )
+    return [(one, other) for at, one in enumerate(group) for other in group[at + 1 : at + 3]]
+
+
+def _compare(one: _Facts, other: _Facts) -> tuple[Likeness, str] | None:
+    if any(ours and theirs and ours != theirs for ours, theirs in zip(one.scope, other.scope, strict=True)):
+        return None
+    same_links = bool(one.links) and one.links == other.links
+    same_text = one.description == other.description
+    is_alike = same_text or (
+        _numbers(one.description) == _numbers(other.description)
+        and fuzz.ratio(one.description[:2000], other.description[:2000], score_cutoff=_ALIKE) > 0
+    )
+    if one.title != other.title:
+        is_retitled = same_links and is_alike and _is_same_title(one.title, other.title)
+        return ("near", "the same links, and nearly the same title and description") if is_retitled else None
+    if same_links:
+        if same_text:
+            return "duplicate", "the same title, description and links"
+        return "near", "the same title and links"
+    if one.identifier and one.identifier == other.identifier and is_alike:
+        return "duplicate", "the same identifier and title"
+    if one.publisher != other.publisher or not is_alike or one.description.count(" ") < _TELLING - 1:
+        return None
+    shares_data = bool(one.links & other.links) or not (one.links or other.links)
+    return (
+        "near" if shares_data else "perhaps",
+        "the same title and publisher, and the same description or nearly",
+    )
+
+
+def _is_same_title(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """But for the order of its words, their spacing, or a slip in one long word."""
+    if sorted(one) == sorted(other) or "".join(one) == "".join(other):
+        return _numbers(" ".join(one)) == _numbers(" ".join(other))
+    differing = [pair for pair in zip(one, other, strict=False) if pair[0] != pair[1]]
+    if len(one) != len(other) or len(differing) != 1:
+        return False
+    ours, theirs = differing[0]
+    return (ours + theirs).isalpha() and ours[:2] == theirs[:2] and fuzz.ratio(ours, theirs) >= 85
+
+
+def _numbers(text: str) -> list[str]:
+    return re.findall(r"\d+", text)
+
+
+def _facts(record: Described) -> _Facts:
+    title = _COPY.sub("", record.text("title")[:1000].lower())
+    links = (each.text for concept in ("access_url", "download_url") for each in record.values(concept))
+    scope = (
+        " ".join(each.text for each in record.values(name)[:20])[:500]
+        for name in ("period", "place", "language")
+    )
+    description = next((as_read(each.text[:5000]) for each in record.values("description")), "")
+    return _Facts(
+        record.text("identifier"),
+        tuple(_WORD.findall(title)),
+        description.lower().rstrip("."),
+        tuple(scope),
+        record.text("publisher").lower(),
+        # A relative path means another file beside each record.
+        frozenset(link.partition("://")[2].rstrip("/") for link in links if "://" in link),
+    )
+
+
+def _mark(facts: _Facts) -> str:
+    return digest(*facts[:-1], sorted(facts.links), length=16)
