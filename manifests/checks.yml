@@ -1,7 +1,7 @@
 # No model takes part: only the checks run.
 agents_manifest: []
 
-checks: [spelling, consistency, catalogue]
+checks: [spelling, consistency, completeness, validity, duplicates, vocabulary, catalogue]
 
 exclusions:
   kinds: [capitalisation, whitespace, style, formatting, abbreviations, codes, missing_fields, structure, url_structure]

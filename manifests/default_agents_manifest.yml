@@ -65,7 +65,7 @@ agents_manifest:
       5 critical: leads to wrong numbers or conclusions, like a wrong unit, scale or subject.
       Score the impact, not the size of the edit or your confidence.
 
-checks: [spelling, consistency, catalogue]
+checks: [spelling, consistency, completeness, validity, duplicates, vocabulary, catalogue]
 
 # Take a name out of a copy of this file, and that thing is reported. These fields are not sent to the model.
 exclusions:

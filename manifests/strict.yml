@@ -1,4 +1,4 @@
-# Every model-free check, with nothing excluded: codes, URLs and placeholders are reported too.
+# Every model-free check, with nothing excluded: contacts and version notes are checked too.
 agents_manifest: []
 
-checks: [spelling, consistency, validity, catalogue]
+checks: [spelling, consistency, completeness, validity, duplicates, vocabulary, catalogue]

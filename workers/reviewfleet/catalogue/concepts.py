@@ -110,7 +110,7 @@ def _by_dialect(records: Sequence[Record]) -> dict[str, list[Record]]:
     commonest = next((name for name, _ in Counter(names).most_common() if name != PART), "")
     of_it = [each.data for each, name in zip(records, names, strict=True) if name == commonest]
     main = Sort(id=commonest, keys=_usual_keys(of_it))
-    groups = defaultdict(list, {commonest: []})
+    groups = defaultdict[str, list[Record]](list, {commonest: []})
     for record, name in zip(records, names, strict=True):
         groups[commonest if commonest and _resembles(record.data, name, main) else name].append(record)
     return {name: own for name, own in groups.items() if own}

@@ -8,6 +8,7 @@ from reviewfleet.catalogue.agreements import AgreementCounter, AgreementIndex
 from reviewfleet.catalogue.cells import cells, rows
 from reviewfleet.catalogue.concepts import ConceptIndex, index_concepts
 from reviewfleet.catalogue.fields import FieldCounter, FieldIndex
+from reviewfleet.catalogue.shapes import ShapeIndex, index_shapes
 from reviewfleet.catalogue.siblings import SiblingIndex
 from reviewfleet.catalogue.words import WordCounter, WordIndex
 from reviewfleet.records.concepts import Mapping
@@ -23,6 +24,7 @@ class Index(BaseModel):
     agreements: AgreementIndex = AgreementIndex()
     words: WordIndex = WordIndex()
     siblings: SiblingIndex = SiblingIndex()
+    shapes: ShapeIndex = ShapeIndex()
     concepts: ConceptIndex = ConceptIndex()
 
 
@@ -45,5 +47,6 @@ def build_index(records: Iterable[Record], concepts: Mapping | None = None) -> I
         agreements=agreements.result(counted.by_name),
         words=words.result(),
         siblings=siblings,
+        shapes=index_shapes(every),
         concepts=index_concepts(every, concepts or {}),
     )

@@ -9,14 +9,19 @@ from reviewfleet.checks.catalogue import (
     broken_markdown_link,
     field_disagreement,
     link_without_scheme,
+    misnamed_record,
     misplaced_value,
     missing_value,
     odd_shape,
     rare_variant,
     shared_value,
+    stray_key,
+    wrong_type,
 )
 from reviewfleet.checks.common import iso_codes as iso_codes
+from reviewfleet.checks.completeness import gap, overdue, repeated_title
 from reviewfleet.checks.consistency import backwards_range, quantity_mismatch, repeated_key
+from reviewfleet.checks.duplicates import duplicate_record, organisation_variant
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.instructions import addresses_reviewer
 from reviewfleet.checks.links import (
@@ -29,10 +34,23 @@ from reviewfleet.checks.links import (
 )
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.checks.spelling import misspelt_word, mistyped_scheme, repeated_words
-from reviewfleet.checks.validity import garbled_text, malformed_url, placeholder, unknown_code
+from reviewfleet.checks.validity import (
+    broken_markup,
+    garbled_text,
+    impossible_box,
+    malformed_url,
+    placeholder,
+    stray_space,
+    unknown_code,
+    wrong_check_digit,
+    wrong_date,
+)
+from reviewfleet.checks.vocabulary import nonstandard_value
 from reviewfleet.findings.finding import Finding
 
-CHECKS = ("spelling", "consistency", "validity", "catalogue", "instructions")  # A manifest may list these.
+# These are facts about a record. No agent judges them, and of a manifest's exclusions only `fields` applies.
+FACTS = ("completeness", "validity", "duplicates", "vocabulary")
+CHECKS = ("spelling", "consistency", *FACTS, "catalogue", "instructions")  # A manifest may list these.
 OWN, SCHEMA = "own", "schema_violation"  # The house rules turn these two on.
 LINKS = "links"  # `--links` turns this one on.
 RULES: dict[str, Rule] = {}  # By name, in the order in which they run. `@rule` adds a user's.
@@ -50,18 +68,32 @@ _register("spelling", mistyped_scheme, reads_text=True, may_change_links=True)
 _register("consistency", quantity_mismatch)
 _register("consistency", backwards_range)
 _register("consistency", repeated_key)
+_register("completeness", gap)
+_register("completeness", repeated_title)
+_register("completeness", overdue)
 _register("validity", garbled_text, reads_text=True)
-_register("validity", placeholder, reads_text=True)
+_register("validity", placeholder)
+_register("validity", broken_markup, reads_text=True, may_change_links=True)
+_register("validity", stray_space, reads_text=True, may_change_links=True)
 _register("validity", malformed_url, reads_text=True, may_change_links=True)
 _register("validity", unknown_code, reads_text=True)
-_register("catalogue", rare_variant)
+_register("validity", wrong_check_digit)
+_register("validity", wrong_date)
+_register("validity", impossible_box)
+_register("duplicates", duplicate_record)
+_register("duplicates", organisation_variant)
+_register("vocabulary", nonstandard_value, may_change_links=True)
+_register("catalogue", rare_variant, gives_way=True)
 _register("catalogue", link_without_scheme, may_change_links=True)
 _register("catalogue", broken_markdown_link, may_change_links=True)
 _register("catalogue", misplaced_value, may_change_links=True)
-_register("catalogue", odd_shape)
+_register("catalogue", odd_shape, gives_way=True)
+_register("catalogue", wrong_type, gives_way=True, may_change_links=True)
+_register("catalogue", stray_key)
+_register("catalogue", misnamed_record)
 _register("catalogue", field_disagreement)
-_register("catalogue", shared_value)
-_register("catalogue", missing_value)
+_register("catalogue", shared_value, gives_way=True)
+_register("catalogue", missing_value, gives_way=True)
 _register("instructions", addresses_reviewer)
 for _rule in (dead_link, moved_link, wrong_content, wrong_format, wrong_size, wrong_columns):
     _register(LINKS, _rule, may_change_links=True)

@@ -12,6 +12,7 @@ from reviewfleet.checks.common.protected import sparing_links_and_code
 from reviewfleet.findings.finding import Finding
 from reviewfleet.links.answer import Answer
 from reviewfleet.records.concepts import Described
+from reviewfleet.records.paths import Steps, objects
 from reviewfleet.records.record import Record
 
 S = TypeVar("S")
@@ -42,6 +43,9 @@ class Context:
     def rows(self, record: dict[str, Any]) -> list[Row]:
         return self.once(rows, self.cells(record))
 
+    def objects(self, record: dict[str, Any]) -> list[tuple[Steps, dict[str, Any]]]:
+        return self.once(lambda own: list(objects(own)), record, name="objects")
+
     def sort(self, record: dict[str, Any]) -> Sort:
         return self.once(self._sort, record, name="sort")
 
@@ -65,6 +69,7 @@ class Rule:
     module: str
     reads_text: bool = False  # It can run on each range of a large record. The others need all of it.
     may_change_links: bool = False
+    gives_way: bool = False  # It knows only that a value is unusual, so any other rule says it better.
 
     def find(self, record: dict[str, Any], context: Context) -> list[Finding]:
         found = (replace(each, rule=self.name) for each in self.search(record, context))

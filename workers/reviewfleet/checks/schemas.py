@@ -14,8 +14,8 @@ from referencing import Registry, Resource, Specification
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
-from reviewfleet.checks.common.field_kinds import objects
 from reviewfleet.errors import ConfigError
+from reviewfleet.records.paths import objects
 
 Schema = dict[str, Any]
 

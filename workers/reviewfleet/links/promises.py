@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from reviewfleet.links.places import Link, own_key, plain_key
 from reviewfleet.records.paths import Steps, members, value_at
+from reviewfleet.records.vocabularies.file_formats import file_formats
 
 
 class Format(NamedTuple):
@@ -16,49 +17,30 @@ class Format(NamedTuple):
     kinds: tuple[str, ...]  # Of content, that a file of this format can be taken for.
 
 
-_TABLE = ("table", "text")
-FORMATS = {
-    "csv": Format("CSV", "text/csv", _TABLE),
-    "tsv": Format("TSV", "text/tab-separated-values", _TABLE),
-    "json": Format("JSON", "application/json", ("json",)),
-    "geojson": Format("GeoJSON", "application/geo+json", ("json",)),
-    "xml": Format("XML", "application/xml", ("xml",)),
-    "kml": Format("KML", "application/vnd.google-earth.kml+xml", ("xml",)),
-    "gml": Format("GML", "application/gml+xml", ("xml",)),
-    "xlsx": Format(
-        "XLSX", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", ("xlsx", "ole")
-    ),
-    "xls": Format("XLS", "application/vnd.ms-excel", ("ole", "xlsx", "xml")),
-    "ods": Format("ODS", "application/vnd.oasis.opendocument.spreadsheet", ("ods",)),
-    "docx": Format(
-        "DOCX", "application/vnd.openxmlformats-officedocument.wordprocessingml.document", ("docx", "ole")
-    ),
-    "pdf": Format("PDF", "application/pdf", ("pdf",)),
-    "zip": Format("ZIP", "application/zip", ("zip",)),
-    "shp": Format("SHP", "application/vnd.shp", ()),
-    "kmz": Format("KMZ", "application/vnd.google-earth.kmz", ("xml",)),
-    "png": Format("PNG", "image/png", ("png",)),
-    "jpeg": Format("JPEG", "image/jpeg", ("jpeg",)),
-    "tiff": Format("TIFF", "image/tiff", ("tiff",)),
-    "parquet": Format("Parquet", "application/vnd.apache.parquet", ("parquet",)),
-    "gpkg": Format("GPKG", "application/geopackage+sqlite3", ("sqlite",)),
-    "nc": Format("NetCDF", "application/x-netcdf", ("hdf",)),
-    "html": Format("HTML", "text/html", ("html", "xml", "table")),
+_KINDS = {
+    **dict.fromkeys(["csv", "tsv"], ("table", "text")),
+    **dict.fromkeys(["json", "geojson"], ("json",)),
+    **dict.fromkeys(["xml", "kml", "gml", "kmz"], ("xml",)),
+    **{name: (name,) for name in ("ods", "pdf", "zip", "png", "jpeg", "tiff", "parquet")},
+    "xlsx": ("xlsx", "ole"),
+    "xls": ("ole", "xlsx", "xml"),
+    "docx": ("docx", "ole"),
+    "shp": (),
+    "gpkg": ("sqlite",),
+    "nc": ("hdf",),
+    "html": ("html", "xml", "table"),
 }
-_ALIASES = {
-    "jpg": "jpeg",
-    "tif": "tiff",
-    "geotiff": "tiff",
-    "shapefile": "shp",
-    "geopackage": "gpkg",
-    "netcdf": "nc",
-    "text/xml": "xml",
-    "excel": "xls",
-}
+_TERMS = {name: term for name in _KINDS if (term := file_formats().term(name))}
+FORMATS = {name: Format(term.name, term.media_type, _KINDS[name]) for name, term in _TERMS.items()}
 _BY_NAME = {
-    **{each.media_type: each for each in FORMATS.values()},
-    **FORMATS,
-    **{name: FORMATS[to] for name, to in _ALIASES.items()},
+    **{
+        text.lower(): FORMATS[name]
+        for name, term in _TERMS.items()
+        for style in ("name", "media")
+        for text in term.forms[style]
+    },
+    "geotiff": FORMATS["tiff"],
+    "excel": FORMATS["xls"],
 }
 _BY_KIND = {"table": FORMATS["csv"], "ole": FORMATS["xls"], **FORMATS}
 

@@ -1,7 +1,7 @@
 """The stage that runs the model-free rules."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -10,9 +10,9 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.unit import Slice, Unit
 from reviewfleet.agents.withheld import Withheld
 from reviewfleet.catalogue.index import Index
-from reviewfleet.checks import LINKS, OWN, rules_of
+from reviewfleet.checks import FACTS, LINKS, OWN, rules_of
 from reviewfleet.checks.house_rules import HouseRules
-from reviewfleet.checks.rule import Context
+from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.links.answer import Answer
@@ -48,24 +48,40 @@ def check(of: Slice, index: Index, answers: Mapping[str, Answer] = MappingProxyT
     context = Context(
         index, spec.known_words, house.json_schema, spec.has_untyped_files, answers, house.concepts
     )
-    found = [
-        (rule.check, finding)
+    every = [
+        (rule, finding)
         for rule in house.choose([*spec.manifest.checks, _INSTRUCTIONS, *[LINKS] * spec.links])
         if extent == "record" or rule.reads_text == (extent == "part")
         for finding in rule.find(record, context)
         if house.allows(rule, finding.steps)
     ]
-    listed = set(spec.manifest.checks) - {"catalogue", _INSTRUCTIONS}
+    found = [(rule.check, finding) for rule, finding in _best_said(every)]
+    listed = set(spec.manifest.checks) - {"catalogue", _INSTRUCTIONS, *FACTS}
 
     def is_private(check: str, finding: Finding) -> bool:
         if check == "catalogue" and spec.models:
             return _may_quote_others(finding, spec.manifest.withheld, index)
-        return check in (_INSTRUCTIONS, OWN, LINKS)  # No model knows better than a host what it answered.
+        return check in (
+            _INSTRUCTIONS,
+            OWN,
+            LINKS,
+            *FACTS,
+        )  # No model knows better than a host what it answered.
 
     return [
         of.candidate(finding, is_wanted=check not in listed, is_private=is_private(check, finding))
         for check, finding in found
     ]
+
+
+def _best_said(found: list[tuple[Rule, Finding]]) -> Iterator[tuple[Rule, Finding]]:
+    """A value is not called unusual where an earlier rule has said what is wrong with it."""
+    explained = set()
+    for rule, finding in found:
+        if not (rule.gives_way and finding.steps in explained):
+            yield rule, finding
+            if finding.sure and (rule.check in FACTS or rule.name == "odd_shape") and not finding.span:
+                explained.add(finding.steps)
 
 
 def wanted_links(records: Iterable[dict[str, Any]], spec: Spec) -> set[str]:

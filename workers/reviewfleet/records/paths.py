@@ -92,6 +92,18 @@ def leaves(record: Any) -> Iterator[tuple[Steps, Any]]:
             stack.pop()
 
 
+def objects(record: Any) -> Iterator[tuple[Steps, dict[str, Any]]]:
+    """The record and every object in it, in the record's order."""
+    stack: list[tuple[Steps, Any]] = [((), record)]
+    while stack:
+        steps, node = stack.pop()
+        if isinstance(node, dict):
+            yield steps, node
+        stack += [((*steps, key), child) for key, child in members(node) if isinstance(child, _CONTAINERS)][
+            ::-1
+        ]
+
+
 def members(value: Any) -> Iterator[tuple[Any, Any]]:
     """The keys or numbers of an object or a list, each with its value. Anything else has none."""
     return (

@@ -42,4 +42,11 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 changes.append(edit)
         if changes:
             issue = "A Markdown link is broken. Its form is [text](https://address)."
-            yield Finding(steps, issue, current=text, suggestion=applied(text, changes), category=FORMATTING)
+            yield Finding(
+                steps,
+                issue,
+                current=text,
+                suggestion=applied(text, changes),
+                category=FORMATTING,
+                cause=issue,
+            )

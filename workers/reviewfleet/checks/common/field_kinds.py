@@ -1,12 +1,10 @@
 """What a field's keys say about its value: whether it is a code, a name in the data, a tag or a person."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 from reviewfleet.checks.english.code import FILE_TYPES, has_grammar
-from reviewfleet.records.paths import Steps, members
+from reviewfleet.records.paths import Steps
 
 _KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 CODE_WORDS = frozenset(["code", "codes", "iso", "alpha", "abbreviation", "id"])
@@ -50,17 +48,6 @@ def key_words(key: str) -> tuple[str, ...]:
 def last_keys(steps: Steps) -> tuple[tuple[str, ...], ...]:
     """The words of a field's parent's key, and of its own."""
     return _last_keys(steps[-4:])
-
-
-def objects(record: dict[str, Any]) -> Iterator[tuple[Steps, dict[str, Any]]]:
-    stack: list[tuple[Steps, Any]] = [((), record)]
-    while stack:
-        steps, node = stack.pop()
-        if isinstance(node, dict):
-            yield steps, node
-        stack += [((*steps, key), child) for key, child in members(node) if isinstance(child, (dict, list))][
-            ::-1
-        ]
 
 
 @lru_cache(maxsize=4096)

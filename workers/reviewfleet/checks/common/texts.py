@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from reviewfleet.catalogue.words import WORD
-from reviewfleet.checks.common.field_kinds import holds_code, objects
+from reviewfleet.checks.common.field_kinds import holds_code
 from reviewfleet.checks.common.protected import Stretches
 from reviewfleet.checks.english import languages, markup
 from reviewfleet.checks.english.code import code_spans
@@ -16,7 +16,7 @@ from reviewfleet.checks.english.languages import Language
 from reviewfleet.checks.english.prose import GRAMMAR
 from reviewfleet.findings.edits import Edit
 from reviewfleet.records.marks import cut_ends
-from reviewfleet.records.paths import Steps, leaves, value_at
+from reviewfleet.records.paths import Steps, leaves, objects, value_at
 from reviewfleet.records.text import cached_by_text
 
 _JSON_START = re.compile(r"\s*[\[{]")

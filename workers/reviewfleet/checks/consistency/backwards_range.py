@@ -7,11 +7,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.checks.common.field_kinds import key_words, objects
+from reviewfleet.checks.common.field_kinds import key_words
 from reviewfleet.checks.common.texts import texts_of
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.findings.grades import CONFLICT
+from reviewfleet.records.concepts.dates import read_date
 from reviewfleet.records.paths import Steps, format_path
 
 _YEARS = re.compile(
@@ -27,12 +28,15 @@ _NOT_FORWARDS = re.compile(
 _QUANTITY = re.compile(r" (?:k?m|nm|cm|ft|met(?:re|er)s|feet|[MG]Hz)\b")
 _DATE = re.compile(r"(1[5-9]\d\d|2[01]\d\d)(?:-(\d\d)(?:-(\d\d)(?:[T ][\d:.+Z-]*)?)?|-?(Q[1-4]))?")
 _ENDS = {"start": "end", "begin": "end", "from": "to", "first": "last", "earliest": "latest"}
+_CAUSE = "A period ends before it starts."
 _DATED = frozenset(["date", "year", "period", "time", "temporal", "coverage"])
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
-    for steps, node in objects(record):
+    for steps, node in context.objects(record):
         yield from _in_pairs(steps, node)
+    for place in context.described(record).places("period"):
+        yield from _in_intervals(*place)
     for steps, value in context.once(texts_of, record):
         if finding := _in_text(steps, value):
             yield finding
@@ -82,4 +86,18 @@ def _in_pairs(steps: Steps, node: dict[str, Any]) -> Iterator[Finding]:
                 category=CONFLICT,
                 severity=4,
                 evidence=(other,),
+                cause=_CAUSE,
             )
+
+
+def _in_intervals(steps: Steps, value: Any) -> Iterator[Finding]:
+    """A period that is two dates in a list, or with a slash between them."""
+    ends = value.split("/") if isinstance(value, str) else value if isinstance(value, list) else []
+    days = [read_date(each.strip()) for each in ends if isinstance(each, str)] if len(ends) == 2 else []
+    if len(days) == 2 and days[0] and days[1] and (isinstance(value, str) or isinstance(steps[-1], int)):
+        if days[0].first > days[1].last:
+            issue = f"The period ends ({ends[1]}) before it starts ({ends[0]}). One of the two is wrong."
+            yield Finding(steps, issue, current=value, category=CONFLICT, severity=4, cause=_CAUSE)
+    elif isinstance(value, list):
+        for at, item in enumerate(value):
+            yield from _in_intervals((*steps, at), item)

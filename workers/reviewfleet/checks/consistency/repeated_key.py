@@ -6,7 +6,6 @@ Example: `unit: loans`, and further down `unit: loans per thousand people`.
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.checks.common.field_kinds import objects
 from reviewfleet.checks.common.replacement import quoted
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
@@ -16,7 +15,7 @@ from reviewfleet.records.paths import format_path
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
-    for steps, fields in objects(record):
+    for steps, fields in context.objects(record):
         for key, earlier in repeated_keys(fields).items():
             times = "twice" if len(earlier) == 1 else f"{len(earlier) + 1} times"
             issue = f"The key {quoted(key)} is given {times}, and most programs read only the last. Keep one."

@@ -9,7 +9,7 @@ from typing import Any
 from reviewfleet.checks.links import asked_in
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
-from reviewfleet.links.addresses import is_same_site, keeps_its_name, move_between, shown
+from reviewfleet.links.addresses import host_of, is_same_site, keeps_its_name, move_between, shown
 from reviewfleet.links.places import own_key
 from reviewfleet.links.verdicts import State
 
@@ -31,8 +31,10 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
         fragment = next(each.fragment for each in asked.answer.chain if each.location == new)
         starts = move_between(old, new)
         rest = "" if starts[0] == old else "/…"
+        issue = "The link has moved from {} to {}.".format(*(shown(each) + rest for each in starts))
         yield asked.finding(
-            "The link has moved from {} to {}.".format(*(shown(each) + rest for each in starts)),
+            issue,
+            cause=issue if rest else f"Links to {host_of(old)} have moved.",
             suggestion=asked.edits_to(new, fragment),
             guess=asked.verdict.is_guess or not asked.is_as_promised,
             severity=1 if is_same_site(old, new) and keeps_its_name(old, new) else 2,

@@ -21,6 +21,8 @@ def in_each_text(
     def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
         for steps, text in context.once(texts_of, record):
             if (found := problem_in(steps, text)) and text.lower() not in context.words:
-                yield Finding(steps, found[0], current=text, suggestion=found[1] or None, severity=3)
+                yield Finding(
+                    steps, found[0], current=text, suggestion=found[1] or None, severity=3, cause=found[0]
+                )
 
     return find

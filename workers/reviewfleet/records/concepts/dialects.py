@@ -18,6 +18,7 @@ class Dialect:
     concepts: Mapping = field(default_factory=dict)
     needs: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()
+    styles: dict[str, str] = field(default_factory=dict)
     types: tuple[str, ...] = ()
     signs: tuple[tuple[str, ...], ...] = ()
 
@@ -53,6 +54,7 @@ def _dialect(key: str, declared: dict[str, Any]) -> Dialect:
         {concept: routes.split() for concept, routes in concepts.items()},
         tuple(given.get("needs", "").split()),
         tuple(given.get("extras", "").split()),
+        given.get("styles", {}),
         tuple(map(plain, given.get("types", "").split())),
         tuple(tuple(sign.split()) for sign in given["signs"]),
     )

@@ -1,0 +1,1 @@
+"""The completeness check: what a record should say, and doesn't."""

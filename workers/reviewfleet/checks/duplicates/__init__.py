@@ -1,0 +1,1 @@
+"""The duplicates check: one thing that the catalogue has several times."""

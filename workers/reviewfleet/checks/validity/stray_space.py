@@ -1,0 +1,52 @@
+"""Finds white space around or inside a link or an identifier. People don't see it, and programs fail on it.
+
+Example: " https://example.org/rain.csv".
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from reviewfleet.checks.common.field_kinds import last_keys
+from reviewfleet.checks.common.texts import texts_of
+from reviewfleet.checks.rule import Context
+from reviewfleet.findings.finding import Finding
+from reviewfleet.findings.grades import FORMATTING
+from reviewfleet.records.paths import Steps
+
+_SPACE = " \t\xa0\u200b\u200e\u200f\u2060\ufeff"
+_LINK = re.compile(
+    r"(?:[a-z][a-z0-9+]{1,9}://|mailto:|doi:|urn:|10\.\d{4,9}/)\S++|[\w.+-]++@[\w-]++\.[\w.-]++", re.I
+)
+_SPLIT_LINK = re.compile(r"(https?: ?//|mailto:) ?((?:www\. ?)?[\w-]++[.@]\S++)")
+_SPACED_PATH = re.compile(r"https?://[\w.-]++/[^\s?#]*+(?: [^\s:?#]++){1,12}(?<=\w\w)")
+_FILE = re.compile(r"\.[a-z]{2}[a-z0-9]{1,5}$", re.I)
+_IDENTIFIERS = frozenset(
+    ["id", "idno", "identifier", "uuid", "doi", "code", "slug", "orcid", "isbn", "issn", "arn"]
+)
+_LONGEST = 4_000
+
+
+def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
+    for steps, text in context.once(texts_of, record):
+        # Space that comes with a line's end is how YAML and XML files are laid out.
+        if len(text) > _LONGEST or "\n" in text or "#content" in steps or not (bare := text.strip(_SPACE)):
+            continue
+        if bare != text and _LINK.fullmatch(bare):
+            yield _finding(steps, text, bare, "A link starts or ends with white space.")
+        elif bare != text and " " not in bare and _IDENTIFIERS.intersection(last_keys(steps)[1][-1:]):
+            yield _finding(steps, text, bare, "An identifier starts or ends with white space.")
+        elif " " not in bare or not bare.startswith(("http", "mailto:")):
+            continue
+        elif _SPLIT_LINK.fullmatch(bare):
+            yield _finding(steps, text, bare.replace(" ", ""), "A link has a space in it.")
+        elif (
+            _SPACED_PATH.fullmatch(bare)
+            and _FILE.search(bare)
+            and not _FILE.search(bare.split()[0].split("/", 3)[3])
+        ):
+            yield _finding(steps, text, bare.replace(" ", "%20"), "A link has a space in it.")
+
+
+def _finding(steps: Steps, text: str, right: str, issue: str) -> Finding:
+    return Finding(steps, issue, current=text, suggestion=right, category=FORMATTING, cause=issue)

@@ -1,0 +1,1 @@
+"""The vocabulary check: values that have a standard form."""
