@@ -14,6 +14,7 @@ from reviewfleet.checks.common.texts import Passage, every_passage
 from reviewfleet.checks.english.languages import is_plainly_english, language_of, plain_words
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.findings.fragments import listed
+from reviewfleet.records.concepts.dialects import PART
 from reviewfleet.records.paths import Steps, format_path
 from reviewfleet.records.record import Record
 
@@ -39,12 +40,34 @@ def unchecked(records: Iterable[Record], index: Index, house: HouseRules, checks
             f"Fields are compared with each other in groups of {GROUP}, so disagreements between fields of"
             f" different groups were not checked. New groups start at {_listed([*reversed(starts.values())])}."
         )
+    messages += _concepts(index) if "gap" in rules else []
     if house.json_schema:
         from reviewfleet.checks.schemas import ignored  # Slow to load.
 
         if names := ignored(house.json_schema):
             messages.append(f"These parts of the schema are not checked: {', '.join(names)}.")
     return messages
+
+
+def _concepts(index: Index) -> Iterator[str]:
+    sorts = [each for each in index.concepts.sorts.values() if each.id != PART]
+    for name, routes in sorts[0].given.items() if sorts else ():
+        if routes and not any(each.usage[name].keyed for each in sorts):
+            yield f"`concepts` says that the {name} is at {_listed(routes)}, but no record has such a key."
+
+
+def inferred(index: Index) -> str:
+    """What was guessed about records of no known standard, and what could not be."""
+    sort = index.concepts.sorts.get("")
+    if not sort or 2 * sort.records < index.records:
+        return ""
+    essential = ("title", "description", "licence", "publisher", "distributions")
+    found = ", ".join(f"{name} at '{sort.inferred[name][0]}'" for name in essential if name in sort.inferred)
+    unknown = ", ".join(name for name in essential if name not in sort.inferred | sort.given)
+    said = [f"Inferred: {found}."] * bool(found) + [f"Not known, so not checked for gaps: {unknown}."] * bool(
+        unknown
+    )
+    return " ".join([*said, "`reviewfleet concepts` shows all, and how to correct them."]) if said else ""
 
 
 def _languages(records: Iterable[Record], house: HouseRules) -> Iterator[str]:

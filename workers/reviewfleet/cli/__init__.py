@@ -26,7 +26,14 @@ COMMANDS = {
         "retry:retry",
         "Run failed, cancelled and partial jobs again, and resume a paused batch. Finished calls are kept.",
     ),
-    "report": ("apply:report", "Write a batch's results: the review board, a spreadsheet or JSON."),
+    "report": (
+        "report:report",
+        "Print a batch's results by cause, or write them as the board, a spreadsheet or JSON.",
+    ),
+    "concepts": (
+        "concepts:concepts",
+        "Show where a catalogue keeps its titles, licences, publishers and the rest.",
+    ),
     "board": ("board:board", "Decide on a batch's findings in a browser, and apply the fixes."),
     "apply": ("apply:apply", "Write the accepted fixes into copies of the reviewed files."),
     "pull": (
@@ -51,7 +58,7 @@ COMMANDS = {
     "health": ("health:health", "Exit 0 if the fleet's Redis answers and keeps its keys, and 1 if not."),
 }
 
-_READING_RECORDS = ("check", "review", "eval", "board", "apply", "pull", "push")
+_READING_RECORDS = ("check", "concepts", "review", "eval", "board", "apply", "pull", "push")
 
 
 def build_app(wanted: Collection[str] = COMMANDS) -> typer.Typer:

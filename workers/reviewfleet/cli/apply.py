@@ -1,4 +1,4 @@
-"""The commands that close a curator's loop: `report` and `apply`."""
+"""The `apply` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,38 +7,16 @@ from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, say, warn
-from reviewfleet.cli.decided import find_batch, read_decided
-from reviewfleet.cli.jobs import report_missing
-from reviewfleet.curation.accepted import files_of
+from reviewfleet.cli.decided import read_decided
 from reviewfleet.curation.apply import json_patches
 from reviewfleet.curation.corrections import Correction, corrections
 from reviewfleet.curation.ledger import NAME
 from reviewfleet.curation.project import COPIES
 from reviewfleet.curation.write_back import WriteBack
 from reviewfleet.errors import InputError
-from reviewfleet.fleet.queues import open_store
 from reviewfleet.records.encoding import codec_named
 from reviewfleet.records.writing import access_of, write_atomically
-from reviewfleet.report.files import results_of, write_report
 from reviewfleet.report.terminal import counted, json_text
-
-
-def report(
-    output: Annotated[Path, Option(help="A .html, .xlsx, .csv, .json or .jsonl file.")],
-    batch: options.BatchArgument = None,
-    possible: options.PossibleOption = False,
-) -> None:
-    store = open_store()
-    found = find_batch(store, batch)
-    jobs = results_of(store, found)
-    if any(Path(file).resolve() == output.resolve() for file in files_of(jobs)):
-        raise InputError(f"--output {output} is one of the batch's inputs; write it elsewhere")
-    write_report(store, found, jobs, output, possible=possible)
-    unfinished = f"; {found.unfinished:,} are not finished yet" if found.unfinished else ""
-    say(
-        f"Wrote {output}: batch {found.batch_id} ({found.label}), {counted(found.expected, 'record')}{unfinished}."
-    )
-    raise Exit(INCOMPLETE if report_missing(found, jobs) else 0)
 
 
 def apply(

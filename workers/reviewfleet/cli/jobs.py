@@ -19,7 +19,7 @@ from reviewfleet.errors import InputError
 from reviewfleet.fleet.queues import open_store
 from reviewfleet.fleet.runner.reaper import cancel_abandoned
 from reviewfleet.report.files import gives_findings, spec_of
-from reviewfleet.report.table import findings_table, json_results
+from reviewfleet.report.table import by_place, json_results
 from reviewfleet.report.terminal import counted, json_text, plain
 from reviewfleet.report.trail import calls_so_far, trail_table
 from reviewfleet.store import Store
@@ -98,7 +98,7 @@ def show(
     )
     if form != Format.TABLE:
         return print(json_text(job.to_json() | {"trail": trail}, indent=2 if form == Format.JSON else None))
-    results = findings_table([job]) if gives_findings(store, batch, [job]) else json_results([job])
+    results = by_place([job]) if gives_findings(store, batch, [job]) else json_results([job])
     print_results([*_heading(job), "", trail_table(trail), "", *results])
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks.house_rules import HouseRules
-from reviewfleet.checks.unchecked import unchecked
+from reviewfleet.checks.unchecked import inferred, unchecked
 from reviewfleet.cli.console import say, warn, warn_of_first
 from reviewfleet.curation.baseline import Known, passing, write_baseline
 from reviewfleet.curation.ledger import Ledger
@@ -40,3 +40,5 @@ def say_unchecked(spec: Spec, entries: Iterable[Record | BadRecord], index: Inde
     records = (each for each in entries if isinstance(each, Record))
     for message in unchecked(records, index, spec.house_rules or HouseRules(), spec.manifest.checks):
         warn(message)
+    if "completeness" in spec.manifest.checks and (message := inferred(index)):
+        say(message)

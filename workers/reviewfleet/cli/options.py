@@ -46,6 +46,11 @@ PatienceOption = Annotated[
     float, Option(min=0, help="Seconds to wait for the model's first answer; 0 for no limit.")
 ]
 PossibleOption = Annotated[bool, Option("--possible", help="Show the findings that are not sure too.")]
+AllOption = Annotated[bool, Option("--all", help="List every place, instead of the causes.")]
+CauseOption = Annotated[
+    list[str] | None,
+    Option("--cause", metavar="ID", help="List only the places of this cause, or of this rule."),
+]
 LinksOption = Annotated[bool, Option("--links", help="Try every link, and compare the record with its data.")]
 FreshOption = Annotated[bool, Option("--fresh", help="Use nothing that is kept from earlier runs.")]
 MaxTokensOption = Annotated[int | None, Option(min=1, help="Pause the batch once it has spent this many.")]

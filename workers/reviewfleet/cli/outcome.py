@@ -10,7 +10,7 @@ from reviewfleet.cli.console import Format, say, warn
 from reviewfleet.cli.links import say_links
 from reviewfleet.findings.subjects import without
 from reviewfleet.report.files import gives_findings, used_a_model, write_report
-from reviewfleet.report.table import findings_table, json_results, problems, tokens_and_price
+from reviewfleet.report.table import by_cause, json_results, problems, tokens_and_price
 from reviewfleet.report.terminal import counted
 from reviewfleet.store import Store
 from reviewfleet.store.jobs import lost_batch
@@ -39,7 +39,7 @@ def conclude(
     sure = [_less(job, known) for job in every] if known and has_findings else every
     jobs = [job.with_possible() for job in sure] if possible else sure
     if form == Format.TABLE:
-        console.print_results(findings_table(jobs) if has_findings else json_results(jobs))
+        console.print_results(by_cause(jobs, batch.batch_id) if has_findings else json_results(jobs))
     else:
         console.print_json((job.to_json() for job in jobs), form)
     say("")
@@ -63,7 +63,7 @@ def conclude(
         profile = store.registry.profile(batch.queue)
         warn(NO_AGENTS if profile and profile.models else NO_MODEL)
     if output:
-        write_report(store, batch, every, output, possible=possible)
+        write_report(store, batch, [job.with_possible() for job in every] if possible else every, output)
         say(f"Wrote {output}.")
     if stopper:
         say(f"Error: {stopper}" if batch.pause_cause == "setup" else f"Stopped: {stopper}", "red")

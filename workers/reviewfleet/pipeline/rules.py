@@ -17,7 +17,7 @@ from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.links.answer import Answer
 from reviewfleet.links.places import links_in
-from reviewfleet.records.paths import is_under
+from reviewfleet.records.paths import Steps, is_under
 
 LARGE = 20_000  # Characters above which a slice's rules would hold up the other reviews on the loop.
 _INSTRUCTIONS = "instructions"  # The check that runs with every manifest.
@@ -76,11 +76,12 @@ def check(of: Slice, index: Index, answers: Mapping[str, Answer] = MappingProxyT
 
 def _best_said(found: list[tuple[Rule, Finding]]) -> Iterator[tuple[Rule, Finding]]:
     """A value is not called unusual where an earlier rule has said what is wrong with it."""
-    explained = set()
+    explained = set[Steps]()
     for rule, finding in found:
-        if not (rule.gives_way and finding.steps in explained):
+        above = (finding.steps[: depth + 1] for depth in range(len(finding.steps)))
+        if not rule.gives_way or explained.isdisjoint(above):
             yield rule, finding
-            if finding.sure and (rule.check in FACTS or rule.name == "odd_shape") and not finding.span:
+            if finding.sure and (rule.check in FACTS or rule.gives_way) and not finding.span:
                 explained.add(finding.steps)
 
 

@@ -2,17 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from reviewfleet.findings.causes import FIRST_SCREEN, Cause, causes_of
 from reviewfleet.findings.finding import BETWEEN_FAULTS, Finding
-from reviewfleet.findings.fragments import shorten
+from reviewfleet.findings.fragments import listed, shorten
 from reviewfleet.records.digests import digest
 from reviewfleet.records.labels import record_name
 from reviewfleet.records.locations import Location, Locator
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.report.terminal import printable
+from reviewfleet.report.causes import left_out, on_screen
+from reviewfleet.report.terminal import counted, printable
 
 FAULTS = {
     "unreadable_record": "Finds a record that can't be read.",
@@ -20,6 +22,7 @@ FAULTS = {
 }
 _LINE_NAMED = re.compile(r", line (\d+)")
 _LONGEST_VALUE, _LONGEST_MESSAGE = 80, 600
+_FEW = 3  # The places of a cause that each get a line.
 
 Level = Literal["error", "warning", "note"]
 
@@ -100,6 +103,41 @@ def diagnostics(results: Iterable[Checked], fail_on: int) -> Iterator[Diagnostic
             for diagnostic in _of_finding(record, finding, locations, fail_on)
         ]
         yield from sorted(own, key=lambda each: (each.location.line, each.location.column))
+
+
+def causes_in(results: Iterable[Checked]) -> list[Cause[Checked]]:
+    return causes_of((result, finding) for result in results for finding in result.shown)
+
+
+def lines_by_cause(results: Sequence[Checked], fail_on: int) -> Iterator[str]:
+    """The causes that matter most come first, and one with many places is one line. A short list stays as it is."""
+    causes = causes_in(results)
+    if len(causes) <= FIRST_SCREEN and all(len(each.places) <= _FEW for each in causes):
+        yield from map(text_line, diagnostics(results, fail_on))
+        return
+    yield from map(
+        text_line, diagnostics((each for each in results if isinstance(each.record, BadRecord)), fail_on)
+    )
+    locations = {
+        id(each): at for result in results for each, at in zip(result.shown, result.locations, strict=True)
+    }
+    for cause in (shown := on_screen(causes)):
+        if len(cause.places) > _FEW:
+            yield _cause_line(cause, fail_on)
+            continue
+        for result, finding in cause.places:
+            yield from map(text_line, _of_finding(result.record, finding, locations[id(finding)], fail_on))
+    if rest := causes[len(shown) :]:
+        yield f"{left_out(rest)}; --all lists every place."
+
+
+def _cause_line(cause: Cause[Checked], fail_on: int) -> str:
+    worst = max((finding for _, finding in cause.places), key=lambda each: each.severity or 0)
+    records, places = counted(len(cause.records), "record"), len(cause.places)
+    count = records if places == len(cause.records) else f"{records}, {places:,} places"
+    where = f"{shorten(listed(cause.fields, 2), _LONGEST_VALUE)}; --cause {cause.id} lists them"
+    line = f"{count}: {level_of(worst, fail_on)}: {shorten(cause.title, _LONGEST_MESSAGE)} ({where}) [{worst.rule}]"
+    return printable(line).replace("\n", "⏎")
 
 
 def level_of(finding: Finding, fail_on: int) -> Level:

@@ -88,9 +88,8 @@ def heading_of(store: Store, batch: BatchView, jobs: list[JobView]) -> dict[str,
     return {"batch_id": batch.batch_id, "label": label, "model": batch.model or None}
 
 
-def write_report(store: Store, batch: BatchView, jobs: list[JobView], path: Path, *, possible: bool) -> None:
+def write_report(store: Store, batch: BatchView, jobs: list[JobView], path: Path) -> None:
     check_output(path, has_findings=gives_findings(store, batch, jobs))
-    jobs = [job.with_possible() if possible else job for job in jobs]
     match path.suffix.lower():
         case ".html":
             data = board_data(heading_of(store, batch, jobs), jobs, store.jobs.record)

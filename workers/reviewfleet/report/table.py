@@ -1,6 +1,5 @@
-"""A batch's findings for the terminal, the most severe records first, and what the batch has spent."""
+"""A batch's findings for the terminal, by cause, and what the batch has spent."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -9,42 +8,62 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from reviewfleet.findings.causes import FIRST_SCREEN, Cause, cause_id, causes_of
 from reviewfleet.findings.edits import edits
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.fragments import listed
-from reviewfleet.findings.grades import SEVERITIES
 from reviewfleet.models.pricing import dollars
+from reviewfleet.report.causes import causes_table, left_out, on_screen, severity
 from reviewfleet.report.terminal import counted, json_text, plain, printable
 from reviewfleet.store.views import JobStatus, JobView, Usage
 
 MAX_ROWS = 500
 MAX_PROBLEMS = 20
 MAX_NAMED = 3  # Records or fields in one row.
-_LEVELS = {level: name for name, level in SEVERITIES.items()}
-_COLOURS = {1: "dim", 2: "cyan", 3: "yellow", 4: "red", 5: "bold red"}
 _FIXES = {"guess": "the fix is a guess", "unknown": "no fix is known"}
 
-Group = list[tuple[JobView, Finding]]
+Group = list[tuple[JobView, Finding]]  # The findings of one row.
 CONTEXT = 30
 MAX_CHANGE = 300
 MAX_EDITS = 20
 
 
-def findings_table(jobs: Iterable[JobView]) -> Iterator[RenderableType]:
+def causes_in(jobs: Iterable[JobView]) -> list[Cause[JobView]]:
+    return causes_of((job, finding) for job in jobs for finding in job.findings or ())
+
+
+def by_cause(jobs: Iterable[JobView], batch_id: str) -> Iterator[RenderableType]:
+    """A row for each cause, after a summary of the first ones if they are many."""
+    causes, command = causes_in(jobs), f"reviewfleet report {batch_id}"
+    if len(causes) > FIRST_SCREEN:
+        yield causes_table(causes[:FIRST_SCREEN], lambda job: job.label)
+        yield Text(f"{left_out(causes[FIRST_SCREEN:])}.")
+    if len(on_screen(causes)) == len(causes):
+        yield from [Text()] * (len(causes) > FIRST_SCREEN)
+        yield from _table([each.places for each in causes])
+    if len(causes) > FIRST_SCREEN or any(len(each.records) > 1 for each in causes):
+        yield Text(f"\n`{command} --cause ID` lists the places of a cause, and `--all` those of all.")
+
+
+def by_place(jobs: Iterable[JobView]) -> Iterator[RenderableType]:
+    return _table([[(job, finding)] for job in jobs for finding in job.findings or ()], most=None)
+
+
+def _table(groups: list[Group], most: int | None = MAX_ROWS) -> Iterator[RenderableType]:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, leading=1)
     table.add_column("Record", overflow="fold", max_width=26)
     table.add_column("Severity", no_wrap=True)
     table.add_column("Finding", overflow="fold")
-    groups, above = _groups(jobs), None
-    for group in groups[:MAX_ROWS]:
+    above = None
+    for group in groups[:most]:
         records = list({job.job_id: job for job, _ in group}.values())
         alone = records[0].job_id if len(records) == 1 else None
         named = "" if alone and alone == above else _records(records)
-        table.add_row(named, _severity(group[0][1]), _describe(group, len(records)))
+        table.add_row(named, severity(group[0][1].severity), _describe(group, len(records)))
         above = alone
     if groups:
         yield table
-    if left := sum(map(len, groups[MAX_ROWS:])):
+    if left := most and sum(map(len, groups[most:])):
         yield Text(f"\n… and {left:,} more findings; --output or --format jsonl gives them all.")
 
 
@@ -57,38 +76,18 @@ def json_results(jobs: Iterable[JobView]) -> Iterator[RenderableType]:
 
 def problems(jobs: Iterable[JobView], *, except_for: str | None = None) -> Iterator[RenderableType]:
     """Failed and partial reviews, and those with a note, with one message for each cause."""
-    by_cause: dict[tuple[str, str], list[JobView]] = defaultdict(list)
+    by_error: dict[tuple[str, str], list[JobView]] = defaultdict(list)
     for job in jobs:
         if job.status == JobStatus.FAILED and job.error != except_for:
-            by_cause["Failed", job.error or ""].append(job)
+            by_error["Failed", job.error or ""].append(job)
         elif job.notes:
-            by_cause["Partial" if job.partial else "Note", "; ".join(job.notes)].append(job)
-    for (kind, cause), alike in list(by_cause.items())[:MAX_PROBLEMS]:
+            by_error["Partial" if job.partial else "Note", "; ".join(job.notes)].append(job)
+    for (kind, cause), alike in list(by_error.items())[:MAX_PROBLEMS]:
         others = f" and {counted(len(alike) - 1, 'other')}" if len(alike) > 1 else ""
         who = "" if cause.startswith(alike[0].label) else f"{alike[0].label} ({alike[0].job_id}){others}: "
         yield Text.assemble((f"{kind}: ", "red" if kind == "Failed" else "yellow"), plain(who + cause))
-    if len(by_cause) > MAX_PROBLEMS:
-        yield Text(f"… and {len(by_cause) - MAX_PROBLEMS:,} more; `reviewfleet jobs` lists them.")
-
-
-def _groups(jobs: Iterable[JobView]) -> list[Group]:
-    """A group for each cause that several records share, and for each other finding."""
-    ranked = sorted(jobs, key=lambda job: -(job.findings[0].severity or 0) if job.findings else 0)
-    found = [(job, finding, _cause(finding)) for job in ranked for finding in job.findings or ()]
-    records = defaultdict(set)
-    for job, _, cause in found:
-        records[cause].add(job.job_id)
-    groups: dict[str | int, Group] = defaultdict(list)
-    for number, (job, finding, cause) in enumerate(found):
-        groups[cause if len(records[cause]) > 1 else number].append((job, finding))
-    return list(groups.values())
-
-
-def _cause(finding: Finding) -> str:
-    change = sorted(set(map(json.dumps, finding.changes)))
-    return json.dumps(
-        [change, finding.rule, finding.issue, finding.severity, finding.sure, finding.fix, finding.state]
-    )
+    if len(by_error) > MAX_PROBLEMS:
+        yield Text(f"… and {len(by_error) - MAX_PROBLEMS:,} more; `reviewfleet jobs` lists them.")
 
 
 def _records(jobs: list[JobView]) -> Text:
@@ -98,11 +97,6 @@ def _records(jobs: list[JobView]) -> Text:
     elif len(jobs) > MAX_NAMED:
         lines.append(Text(f"and {len(jobs) - MAX_NAMED:,} more", "dim"))
     return Text("\n").join(lines)
-
-
-def _severity(finding: Finding) -> Text:
-    level = finding.severity
-    return Text(f"{level} {_LEVELS[level]}", _COLOURS[level]) if level else Text("-", "dim")
 
 
 def _describe(group: Group, records: int) -> Text:
@@ -117,8 +111,9 @@ def _describe(group: Group, records: int) -> Text:
     if doubts := "; ".join(filter(None, ("" if finding.sure else "possible error", _FIXES.get(finding.fix)))):
         lines.append(Text(f"{doubts.capitalize()}.", "yellow"))
     lines += (plain(f"Evidence: {each}", "dim") for each in finding.evidence)
-    if records > 1:
-        lines.append(Text(f"{len(group):,} times in {records:,} records; the first is shown.", "dim"))
+    if len(group) > 1:
+        times = f"{len(group):,} times in {counted(records, 'record')}"
+        lines.append(Text(f"{times}; the first is shown. The cause's id is {cause_id(finding)}.", "dim"))
     return Text("\n").join(lines)
 
 

@@ -4,7 +4,7 @@ Example: no unit, where 980 of 1,000 records have one.
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 from reviewfleet.catalogue.cells import field_name
@@ -13,9 +13,13 @@ from reviewfleet.checks.common.counts import quoted, records_say
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.findings.grades import MISSING
+from reviewfleet.records.concepts.routes import parse_route, plain
 from reviewfleet.records.paths import Steps
 
-_MOST, _SURE = 0.8, 0.9
+_MOST = 0.8
+# The share that must fill a field for its absence to be sure. An entry's fields are more often optional than a record's,
+# and among many sorts some will fill an optional field by chance.
+_OF_RECORDS, _OF_A_SORT, _OF_ENTRIES = 0.9, 0.96, 0.97
 _FEWEST_APART = 3
 
 
@@ -26,31 +30,44 @@ class Peers(NamedTuple):
     def share(self, name: str) -> float:
         return self.group.filled.get(name, 0) / self.group.objects
 
+    def settles(self, name: str, *, is_record: bool) -> bool:
+        return self.share(name) >= (
+            _OF_ENTRIES if not is_record else _OF_A_SORT if self.which else _OF_RECORDS
+        )
+
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     shapes = context.index.shapes.by_name
     for steps, node in context.objects(record) if shapes else ():
-        if not (shape := shapes.get(name_of(steps))) or not (
-            present := {each[0] for each in filled_keys(node)}
-        ):
+        shape = shapes.get(name_of(steps))
+        if not shape or not (present := {name for name, _, _ in filled_keys(node)}):
             continue
         peers = [Peers(shape), *_sorts_of(node, shape)]
-        usual = {name: each for each in peers[::-1] for name in each.group.derived(_usual)}
+        usual = dict.fromkeys(name for each in peers for name in each.group.derived(_usual))
         lacking = [name for name in usual if name not in present and "true or false" not in shape.types[name]]
         # An object that lacks most of them is of another sort, and not comparable.
         for name in lacking if len(lacking) * 2 <= len(usual) + 1 else ():
-            if not _is_apart(name, present, shape, peers):
-                best = max(
-                    (each for each in peers if each.group.objects >= LEAST_OBJECTS),
-                    key=lambda each: each.share(name),
-                )
-                yield _missing(
-                    node,
-                    steps,
-                    shape.spelt.get(name, name),
-                    peers[0] if peers[0].share(name) >= _SURE else best,
-                    context,
-                )
+            key = shape.spelt.get(name, name)
+            if not (
+                _is_apart(name, present, shape, peers) or _is_an_alternative(record, (*steps, key), context)
+            ):
+                yield _missing(node, steps, key, peers, context)
+
+
+def _is_an_alternative(record: dict[str, Any], steps: Steps, context: Context) -> bool:
+    """Whether it is one of several keys for a concept, and the record has filled another."""
+    described, own = context.described(record), tuple(plain(step) for step in steps if isinstance(step, str))
+    return any(
+        own == shape and described.has(concept)
+        for concept, routes in described.mapping.items()
+        if len(
+            shapes := [
+                each for route in routes for each in product(*(step.keys for step in parse_route(route)))
+            ]
+        )
+        > 1
+        for shape in shapes
+    )
 
 
 def _usual(group: Group) -> list[str]:
@@ -73,9 +90,15 @@ def _is_apart(name: str, present: set[str], shape: Shape, peers: list[Peers]) ->
     )
 
 
-def _missing(node: dict[str, Any], steps: Steps, key: str, peers: Peers, context: Context) -> Finding:
-    name, (group, which) = field_name((key,)), peers
-    things = "such entries" if steps else "records"
+def _missing(node: dict[str, Any], steps: Steps, key: str, peers: list[Peers], context: Context) -> Finding:
+    name, is_record = (
+        field_name((key,)),
+        not steps or len(context.index.shapes.by_name.get("", Shape()).filled) == len(steps) == 1,
+    )
+    enough = [each for each in peers if name in each.group.derived(_usual)]
+    settling = [each for each in enough if each.settles(name, is_record=is_record)]
+    group, which = (settling or enough)[0]
+    things = "records" if is_record else "such entries"
     evidence = [Evidence(f"{group.filled[name]:,} of {group.objects:,} {things}{which} fill it.")]
     if field := context.index.fields.by_name.get(name_of((*steps, key))):
         commonest = islice(field.usual.items(), 1)
@@ -84,7 +107,7 @@ def _missing(node: dict[str, Any], steps: Steps, key: str, peers: Peers, context
         (*steps, key),
         "The field is empty, though most records of the same sort fill it.",
         current=node.get(key),
-        sure=peers.share(name) >= _SURE,
+        sure=bool(settling),
         category=MISSING,
         severity=2,
         missing=key not in node,

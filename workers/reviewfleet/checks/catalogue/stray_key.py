@@ -9,7 +9,7 @@ from typing import Any
 from rapidfuzz.distance import OSA
 
 from reviewfleet.catalogue.cells import field_name
-from reviewfleet.catalogue.shapes import LEAST_OBJECTS, Shape, ShapeIndex, filled_keys, name_of
+from reviewfleet.catalogue.shapes import LEAST_OBJECTS, Shape, ShapeIndex, filled_keys, name_of, type_name
 from reviewfleet.checks.common.counts import quoted
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
@@ -33,7 +33,9 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             least = max(LEAST_OBJECTS, _RARER * shape.filled.get(name, 1))
             if least > shape.objects or is_overridden(key) or key.startswith(("@", "#")):
                 continue
-            if found := _misspelt(name, node, shape, least) or _misplaced(record, steps, name, index, least):
+            if found := _misspelt(name, value, node, shape, least) or _misplaced(
+                record, steps, name, index, least
+            ):
                 yield Finding(
                     (*steps, key),
                     found[0],
@@ -44,9 +46,16 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 )
 
 
-def _misspelt(name: str, node: dict[str, Any], shape: Shape, least: int) -> tuple[str, Evidence] | None:
+def _misspelt(
+    name: str, value: Any, node: dict[str, Any], shape: Shape, least: int
+) -> tuple[str, Evidence] | None:
     for usual, count in shape.filled.items():
-        if count >= least and _is_slip(name, usual) and not _has(node, usual):
+        if (
+            count >= least
+            and _is_slip(name, usual)
+            and type_name(value) in shape.types[usual]
+            and not _has(node, usual)
+        ):
             issue = f"The key {quoted(name)} is elsewhere written {quoted(usual)}."
             return issue, Evidence(
                 f"{count:,} records or entries have {quoted(usual)}, and this one doesn't."

@@ -19,7 +19,7 @@ _LINK = re.compile(
     r"(?:[a-z][a-z0-9+]{1,9}://|mailto:|doi:|urn:|10\.\d{4,9}/)\S++|[\w.+-]++@[\w-]++\.[\w.-]++", re.I
 )
 _SPLIT_LINK = re.compile(r"(https?: ?//|mailto:) ?((?:www\. ?)?[\w-]++[.@]\S++)")
-_SPACED_PATH = re.compile(r"https?://[\w.-]++/[^\s?#]*+(?: [^\s:?#]++){1,12}(?<=\w\w)")
+_SPACED_PATH = re.compile(r"https?://[\w.-]++/[^\s?#]*+(?: [^\s:?#@]++){1,12}(?<=\w\w)")
 _FILE = re.compile(r"\.[a-z]{2}[a-z0-9]{1,5}$", re.I)
 _IDENTIFIERS = frozenset(
     ["id", "idno", "identifier", "uuid", "doi", "code", "slug", "orcid", "isbn", "issn", "arn"]

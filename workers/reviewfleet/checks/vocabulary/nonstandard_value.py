@@ -89,7 +89,9 @@ def _right_form(text: str, term: Term, style: str, habits: Habits, field: FieldS
 
 def _styles_of(text: str, term: Term) -> list[str]:
     """A name of several words is right however it is punctuated."""
-    return term.styles_of(text) or ["name"] * ("url" in term.forms and text.count(" ") > 2)
+    return term.styles_of(text) or ["name"] * (
+        "url" in term.forms and (text.count(" ") > 2 or " licen" in text.lower())
+    )
 
 
 def _are_translations(own: list[str], style: str) -> bool:

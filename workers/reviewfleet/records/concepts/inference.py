@@ -22,7 +22,7 @@ _WRAPPERS = re.compile(
 )
 _DEPTH, _SAMPLE, _LONGEST_HEADING = 3, 40, 60
 _FITTING = 0.6  # The share of a key's values that must look like the concept.
-_USED = 0.4  # The share of the records that must have a lesser heading.
+_USED = 0.4  # The share of the records that must fill a lesser heading.
 _BEST, _LESSER = 0, 1
 
 
@@ -48,7 +48,7 @@ def infer(records: Sequence[dict[str, Any]], declared: Mapping) -> Mapping:
 class _Candidate:
     key: str
     sample: list[Any] = field(default_factory=list)
-    share: float = 0  # Of the objects that have the key.
+    share: float = 0  # Of the objects that fill it.
 
 
 def _candidates(nodes: list[tuple[dict[str, Any], str]]) -> dict[str, _Candidate]:
@@ -57,7 +57,9 @@ def _candidates(nodes: list[tuple[dict[str, Any], str]]) -> dict[str, _Candidate
     for node, above in nodes:
         for route, key, value in _fields(node, above, _DEPTH):
             candidate = found.get(route) or found.setdefault(route, _Candidate(key))
-            candidate.share += 1 / len(nodes)
+            candidate.share += (
+                bool(value) and not (isinstance(value, str) and says_nothing(value.strip()))
+            ) / len(nodes)
             if len(candidate.sample) < _SAMPLE and value not in (None, "", []):
                 candidate.sample.append(value)
     return found

@@ -1,0 +1,50 @@
+"""The `report` command."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from reviewfleet.cli import options
+from reviewfleet.cli.console import INCOMPLETE, print_results, say
+from reviewfleet.cli.decided import find_batch
+from reviewfleet.cli.jobs import report_missing
+from reviewfleet.curation.accepted import files_of
+from reviewfleet.errors import InputError
+from reviewfleet.fleet.queues import open_store
+from reviewfleet.report.causes import chosen
+from reviewfleet.report.files import findings_of, results_of, write_report
+from reviewfleet.report.table import by_cause, by_place, causes_in
+from reviewfleet.report.terminal import counted
+from reviewfleet.store.views import JobView
+
+
+def report(
+    batch: options.BatchArgument = None,
+    output: Annotated[Path | None, Option(help="A .html, .xlsx, .csv, .json or .jsonl file.")] = None,
+    possible: options.PossibleOption = False,
+    cause: options.CauseOption = None,
+    every: options.AllOption = False,
+) -> None:
+    store = open_store()
+    found = find_batch(store, batch)
+    jobs = results_of(store, found) if output and not cause else findings_of(store, found)
+    shown = [job.with_possible() for job in jobs] if possible else jobs
+    shown = _only(shown, cause) if cause else shown
+    if not output:
+        print_results(by_place(shown) if cause or every else by_cause(shown, found.batch_id))
+    elif any(Path(file).resolve() == output.resolve() for file in files_of(jobs)):
+        raise InputError(f"--output {output} is one of the batch's inputs; write it elsewhere")
+    else:
+        write_report(store, found, shown, output)
+    unfinished = f"; {found.unfinished:,} are not finished yet" if found.unfinished else ""
+    about = f"{found.batch_id} ({found.label}), {counted(found.expected, 'record')}{unfinished}"
+    say(f"Wrote {output}: batch {about}." if output else f"Batch {about}.")
+    raise Exit(INCOMPLETE if report_missing(found, jobs) else 0)
+
+
+def _only(jobs: list[JobView], names: list[str]) -> list[JobView]:
+    kept = {id(finding) for each in chosen(causes_in(jobs), names) for _, finding in each.places}
+    own = ((job, [each for each in job.findings or () if id(each) in kept]) for job in jobs)
+    return [replace(job, findings=findings) for job, findings in own if findings]
