@@ -16,6 +16,7 @@ from reviewfleet.records.concepts.values import as_read, texts_at
 LONGEST_NAME = 200
 _ACRONYM = re.compile(r"(?P<name>.+?) ?\((?P<short>[A-Z][\w&.-]*[A-Z]\w?)\)")
 _WORD = re.compile(r"\w+")
+_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _IDLE = frozenset(["the", "of", "for", "and", "inc", "ltd", "llc", "gmbh", "plc"])
 _SLIP_IN = 6  # Letters. Shorter words that are a letter apart are too often two names.
 
@@ -60,10 +61,12 @@ class Organisations(BaseModel):
     def usual(self) -> dict[str, Usual]:
         """For each name that is another way to write a commoner one."""
         first: dict[tuple[str, ...], str] = {}
+        by_letters: dict[str, str] = {}
         found = {}
         for name in self.counts:
-            if "/" not in name[:8] and (words := _words(name)) and first.setdefault(words, name) != name:
-                found[name] = Usual(first[words], not _acronyms_differ(name, first[words]))
+            if "://" not in name and (words := _words(name)):
+                usual = first[words] = by_letters.setdefault(_SPACE.sub("", " ".join(words)), name)
+                found |= {name: Usual(usual, not _acronyms_differ(name, usual))} if usual != name else {}
         guesses = {name: Usual(other, False) for name, other in (*self._slips(first), *self._acronyms(first))}
         return guesses | {name: usual for name, usual in found.items() if usual.is_certain}
 

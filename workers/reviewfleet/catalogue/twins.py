@@ -1,4 +1,4 @@
-"""Records that describe the same dataset. Only those that share a title, an identifier or their links are compared."""
+"""Records that describe the same dataset. Only those that share a title, a description or their links are compared."""
 
 import re
 from collections import defaultdict
@@ -10,13 +10,20 @@ from pydantic import BaseModel
 from rapidfuzz import fuzz
 
 from reviewfleet.records.concepts import Described
-from reviewfleet.records.concepts.values import as_read
+from reviewfleet.records.concepts.routes import follow
+from reviewfleet.records.concepts.values import as_read, texts_at
 from reviewfleet.records.digests import digest
 
 Likeness = Literal["duplicate", "near", "perhaps"]
 
 _WORD = re.compile(r"[^\W_]+|[%<>+$€£]")
 _COPY = re.compile(r"^copy of | \(?copy\)?(?: \d)?$| \(\d\)$")
+_RELATED = "IsVersionOf|HasVersion|IsNewVersionOf|IsPreviousVersionOf|IsIdenticalTo"
+_VERSIONS = (
+    "isVersionOf|hasVersion|replaces|isReplacedBy",
+    f"attributes?.relatedIdentifiers[relationType={_RELATED}]",
+    f"relatedIdentifiers.relatedIdentifier[relationType={_RELATED}]",
+)
 _NEIGHBOURS = 12  # In a larger group, each record is compared with only this many.
 _ALIKE = 92
 _TELLING = 8  # Words. A shorter description fits many datasets.
@@ -35,6 +42,7 @@ class _Facts(NamedTuple):
     description: str
     scope: tuple[str, ...]  # Datasets that differ in this are different, however alike their texts.
     publisher: str
+    is_version: bool  # It says that it is one of several.
     links: frozenset[str]
 
 
@@ -46,7 +54,7 @@ def find_twins(records: Sequence[tuple[str, Described]]) -> dict[str, Twin]:
     facts = [_facts(each) for _, each in records]
     groups = defaultdict(list)
     for at, each in enumerate(facts):
-        for key in (each.title, each.links) if each.title else ():
+        for key in (each.title, each.links, each.description * _is_telling(each)) if each.title else ():
             groups[key].append(at)
     twins: dict[int, Twin] = {}
     for one, other in sorted({pair for key, group in groups.items() if key for pair in _pairs(group, facts)}):
@@ -79,22 +87,27 @@ def _compare(one: _Facts, other: _Facts) -> tuple[Likeness, str] | None:
         _numbers(one.description) == _numbers(other.description)
         and fuzz.ratio(one.description[:2000], other.description[:2000], score_cutoff=_ALIKE) > 0
     )
-    if one.title != other.title:
-        is_retitled = same_links and is_alike and _is_same_title(one.title, other.title)
-        return ("near", "the same links, and nearly the same title and description") if is_retitled else None
-    if same_links:
-        if same_text:
-            return "duplicate", "the same title, description and links"
-        return "near", "the same title and links"
-    if one.identifier and one.identifier == other.identifier and is_alike:
-        return "duplicate", "the same identifier and title"
-    if one.publisher != other.publisher or not is_alike or one.description.count(" ") < _TELLING - 1:
+    is_retitled = one.title != other.title
+    if is_retitled and not (is_alike and _is_same_title(one.title, other.title)):
         return None
-    shares_data = bool(one.links & other.links) or not (one.links or other.links)
-    return (
-        "near" if shares_data else "perhaps",
-        "the same title and publisher, and the same description or nearly",
-    )
+    title = "nearly the same title" if is_retitled else "the same title"
+    if same_links and same_text and not is_retitled:
+        return "duplicate", "the same title, description and links"
+    if one.identifier and one.identifier == other.identifier and is_alike:
+        return "duplicate", f"the same identifier and {title}"
+    if same_links:
+        return "near", f"the same links and {title}"
+    if one.publisher != other.publisher or one.is_version or other.is_version:
+        return None
+    if is_alike and _is_telling(one):
+        is_near = same_text or bool(one.links & other.links) or not (one.links or other.links)
+        text = "the same description" if same_text else "nearly the same description"
+        return "near" if is_near else "perhaps", f"{title} and {text}"
+    return ("perhaps", "the same title and publisher") if one.publisher and not is_retitled else None
+
+
+def _is_telling(facts: _Facts) -> bool:
+    return facts.description.count(" ") >= _TELLING - 1
 
 
 def _is_same_title(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
@@ -124,8 +137,16 @@ def _facts(record: Described) -> _Facts:
         record.text("identifier"),
         tuple(_WORD.findall(title)),
         description.lower().rstrip("."),
-        tuple(scope),
+        (
+            *scope,
+            " ".join(
+                each.text
+                for place in follow(record.record, "attributes?.version")
+                for each in texts_at(*place)
+            ),
+        ),
         record.text("publisher").lower(),
+        any(texts_at(*place) for route in _VERSIONS for place in follow(record.record, route)),
         # A relative path means another file beside each record.
         frozenset(link.partition("://")[2].rstrip("/") for link in links if "://" in link),
     )

@@ -38,6 +38,7 @@ from reviewfleet.checks.validity import (
     broken_markup,
     garbled_text,
     impossible_box,
+    malformed_date,
     malformed_url,
     placeholder,
     stray_space,
@@ -79,6 +80,7 @@ _register("validity", malformed_url, reads_text=True, may_change_links=True)
 _register("validity", unknown_code, reads_text=True)
 _register("validity", wrong_check_digit)
 _register("validity", wrong_date)
+_register("validity", malformed_date)
 _register("validity", impossible_box)
 _register("duplicates", duplicate_record)
 _register("duplicates", organisation_variant)

@@ -14,7 +14,7 @@ from reviewfleet.findings.grades import MISSING
 _ISSUES = {
     "duplicate": "The record is a duplicate of another.",
     "near": "The record is nearly the same as another.",
-    "perhaps": "The record reads the same as another, though their links differ.",
+    "perhaps": "The record has the title of another, and may be its duplicate.",
 }
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from reviewfleet.checks.common.field_kinds import last_keys
 from reviewfleet.checks.common.texts import texts_of
 from reviewfleet.checks.rule import Context
+from reviewfleet.findings.edits import Edit
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.grades import FORMATTING
 from reviewfleet.records.paths import Steps
@@ -24,11 +25,16 @@ _FILE = re.compile(r"\.[a-z]{2}[a-z0-9]{1,5}$", re.I)
 _IDENTIFIERS = frozenset(
     ["id", "idno", "identifier", "uuid", "doi", "code", "slug", "orcid", "isbn", "issn", "arn"]
 )
+_IN_MARKUP = re.compile(r"""(href=["']|\]\()(https?://[^"'<>()]{1,2000}+)(?=["')])""")
+_WRAPPED = re.compile(r"(?<=\S[-/_=?&])\s++(?=[a-z0-9][\w/.?=&%#-]*+\s*+\Z)")
+_INSIDE = "A link has a space in it."
 _LONGEST = 4_000
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     for steps, text in context.once(texts_of, record):
+        if "href=" in text or "](" in text:
+            yield from _in_markup(steps, text)
         # Space that comes with a line's end is how YAML and XML files are laid out.
         if len(text) > _LONGEST or "\n" in text or "#content" in steps or not (bare := text.strip(_SPACE)):
             continue
@@ -39,13 +45,26 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
         elif " " not in bare or not bare.startswith(("http", "mailto:")):
             continue
         elif _SPLIT_LINK.fullmatch(bare):
-            yield _finding(steps, text, bare.replace(" ", ""), "A link has a space in it.")
+            yield _finding(steps, text, bare.replace(" ", ""), _INSIDE)
         elif (
             _SPACED_PATH.fullmatch(bare)
             and _FILE.search(bare)
             and not _FILE.search(bare.split()[0].split("/", 3)[3])
         ):
-            yield _finding(steps, text, bare.replace(" ", "%20"), "A link has a space in it.")
+            yield _finding(steps, text, bare.replace(" ", "%20"), _INSIDE)
+
+
+def _in_markup(steps: Steps, text: str) -> Iterator[Finding]:
+    """A space after a hyphen or a slash came from a line that was wrapped there."""
+    edits = tuple(
+        Edit(link.start(2) + space.start(), link.start(2) + space.end(), space[0], "")
+        for link in _IN_MARKUP.finditer(text)
+        for space in _WRAPPED.finditer(link[2])
+    )
+    if edits:
+        yield Finding(
+            steps, _INSIDE, current=text, suggestion=edits, guess=True, category=FORMATTING, cause=_INSIDE
+        )
 
 
 def _finding(steps: Steps, text: str, right: str, issue: str) -> Finding:
