@@ -62,7 +62,7 @@ class Organisations(BaseModel):
         """For each name that is another way to write a commoner one."""
         first: dict[tuple[str, ...], str] = {}
         by_letters: dict[str, str] = {}
-        found = {}
+        found: dict[str, Usual] = {}
         for name in self.counts:
             if "://" not in name and (words := _words(name)):
                 usual = first[words] = by_letters.setdefault(_SPACE.sub("", " ".join(words)), name)

@@ -19,14 +19,13 @@ _STEP = re.compile(
 _PREFIX = re.compile(r".*[:#/](?=.)", re.S)
 _SIGNS = re.compile(r"[\W_]")
 _LONGEST_KEY = 200
-ANY = "*"
 
 Place = tuple[Steps, Any]
 
 
 class Step(NamedTuple):
     written: str  # The first of its keys.
-    keys: tuple[str, ...]
+    keys: tuple[str, ...]  # None for every key.
     is_optional: bool
     key: str  # An item is taken if this key of it holds one of the `wanted`.
     wanted: tuple[str, ...]
@@ -48,7 +47,7 @@ def parse_route(route: str) -> tuple[Step, ...]:
         keys = [json.loads(found["quoted"])] if found["quoted"] else found["keys"].split("|")
         wanted = tuple(map(plain, found["wanted"].split("|"))) if found["key"] else ()
         steps.append(
-            Step(keys[0], tuple(map(plain, keys)), bool(found["optional"]), plain(found["key"] or ""), wanted)
+            Step(keys[0], tuple(map(plain, keys)) * (found["keys"] != "*"), bool(found["optional"]), plain(found["key"] or ""), wanted)
         )
         at = found.end()
     return tuple(steps)
@@ -92,7 +91,7 @@ def dead_end(record: dict[str, Any], route: str, spellings: Mapping[str, str]) -
         for steps, node in _next(places, step._replace(wanted=())):
             return (*steps, len(node)) if isinstance(node, list) and node else steps
         for steps, node in items(places):
-            if isinstance(node, dict) and step.written != ANY:
+            if isinstance(node, dict) and step.keys:
                 return (*steps, next((spellings[key] for key in step.keys if key in spellings), step.written))
         break
     return places[0][0]
@@ -114,7 +113,7 @@ def _next(places: list[Place], step: Step) -> list[Place]:
     for steps, node in items(places):
         if not isinstance(node, dict):
             continue
-        if step.written == ANY:
+        if not step.keys:
             found += [((*steps, key), value) for key, value in node.items() if not key.startswith("@")]
             continue
         own = keys_of(node)
