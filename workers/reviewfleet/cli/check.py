@@ -2,47 +2,28 @@
 
 import asyncio
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from enum import StrEnum
-from itertools import groupby
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from reviewfleet.agents.assets import CHECKS_MANIFEST, Assets, load_manifest, read_words
-from reviewfleet.agents.manifest import Manifest
-from reviewfleet.agents.spec import Spec
-from reviewfleet.catalogue.index import Index, build_index
-from reviewfleet.checks import LINKS
-from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.cli import console, options
 from reviewfleet.cli.console import say, warn
-from reviewfleet.cli.links import ask_links, links_of, say_links, say_links_left
-from reviewfleet.cli.notices import known_marks, say_unchecked, say_unconfirmed
+from reviewfleet.cli.links import ask_links, say_links, say_links_left
+from reviewfleet.cli.notices import known_marks, say_agents_left, say_unchecked, say_unconfirmed
 from reviewfleet.config import load_config
 from reviewfleet.curation.baseline import read_baseline
 from reviewfleet.curation.ledger import NAME, Ledger
-from reviewfleet.curation.project import project_folder
-from reviewfleet.curation.roster import Roster
-from reviewfleet.errors import InputError, ReviewError
-from reviewfleet.findings.subjects import without
-from reviewfleet.links.answer import Answer
-from reviewfleet.pipeline.parts import check_here
+from reviewfleet.errors import InputError
 from reviewfleet.records import changes
-from reviewfleet.records.formats.pages import SavedPage
-from reviewfleet.records.keys import with_keys
-from reviewfleet.records.locations import Locator
-from reviewfleet.records.reading import read_records, record_files
 from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.checking import Checker, Entry, leave_out, locate, read_catalogue, spec_of_checks
 from reviewfleet.report.diagnostics import Checked, diagnostics, level_of, text_line
 from reviewfleet.report.github import annotation
 from reviewfleet.report.sarif import sarif_log
 from reviewfleet.report.terminal import counted, json_text
-from reviewfleet.submission.house_rules import load_house_rules
-
-Entry = Record | BadRecord
 
 
 class CheckFormat(StrEnum):
@@ -76,32 +57,28 @@ def check(
     if update_baseline and not baseline:
         raise InputError("--update-baseline needs --baseline FILE, to know which file to write")
     paths = paths or []
-    spec, config, ledger = _spec(manifest, words, links=links), load_config(), Ledger.load()
+    spec, config, ledger = spec_of_checks(manifest, words, links=links), load_config(), Ledger.load()
+    say_agents_left(spec, manifest)
     known = read_baseline(baseline) if baseline and not update_baseline else []
-    entries, reported = _read(paths, catalogue or [], encoding, two_columns, baseline)
+    entries, reported, pages = read_catalogue(paths, catalogue or [], encoding, two_columns, baseline)
+    console.say_pages(pages, "The context has")
     if changed_since is not None and paths:
         reported = changes.changed_since(changed_since, paths, reported, encoding, two_columns)
-    index = build_index((each for each in entries if isinstance(each, Record) and reported), spec.concepts)
-
-    spec, roster = spec.for_files(each.file for each in entries), Roster(entries)
-    ledger.place(roster)
-    results, rejections = [Checked(entry) for entry in reported], ledger.rejections()
-    wanted = links_of(reported, spec) if links else ()
+    checker = Checker(entries, reported, spec, config, ledger)
+    spec, index, roster, wanted = checker.spec, checker.index, checker.roster, checker.links()
     answers = asyncio.run(ask_links(wanted, config.links, fresh=fresh)) if wanted else {}
     with redirect_stdout(sys.stderr):  # A user's rule may print.
-        asyncio.run(_check(results, spec, index, config.part_size, answers))
-    for result in results:
-        result.rejected = _leave_out(result, rejections)
+        results = asyncio.run(checker.run(answers))
     found = {result.record.key: result.sure for result in results if isinstance(result.record, Record)}
     is_whole = bool(found) and len(found) == len(entries)
     passed = known_marks(baseline if update_baseline else None, known, roster, found, is_whole=is_whole)
     for result in results:
-        result.known = _leave_out(result, passed)
+        result.known = leave_out(result, passed)
         doubtful = [each for each in result.shown if not each.sure]
         result.possible = len(doubtful)
         result.shown = result.sure + (doubtful if possible else [])
 
-    _locate(results, encoding, two_columns)
+    locate(results, encoding, two_columns)
     _print(results, form, fail_on)
     say_unchecked(spec, reported, index)
     say(_summary(results, entries, possible=possible))
@@ -114,68 +91,6 @@ def check(
         raise Exit(console.INCOMPLETE)
     if any(level_of(each, fail_on) == "error" for result in results for each in result.sure):
         raise Exit(console.FINDINGS_FOUND)
-
-
-async def _check(
-    results: list[Checked], spec: Spec, index: Index, part_size: int, answers: dict[str, Answer]
-) -> None:
-    for result in results:
-        if isinstance(record := result.record, Record):
-            try:
-                result.shown = await check_here(record.data, spec, index, part_size, answers)
-            except ReviewError as error:
-                result.record = BadRecord(record.label, record.source, f"{record.source}: {error}")
-                result.was_read = True
-
-
-def _spec(manifest: str | None, words: Path | None, *, links: bool) -> Spec:
-    name = manifest or CHECKS_MANIFEST
-    is_path = manifest and (Path(name).is_file() or Path(name).name != name)
-    team, house = load_manifest(Path(name), name) if is_path else Assets().load(name), load_house_rules()
-    if not (house or HouseRules()).choose([*team.checks, *[LINKS] * links]):
-        raise InputError(f"no rule would run: {name} lists no checks, or the house rules turn them all off")
-    if team.agents:
-        warn(f"Only the checks of {name} run. `reviewfleet review` runs its agents too.")
-    if words:
-        team = Manifest.model_validate(dict(team) | {"words": (*team.words, *read_words(words))})
-    return Spec(manifest=team, house_rules=house, links=links)
-
-
-def _read(
-    paths: list[str],
-    catalogue: list[str],
-    encoding: str | None,
-    two_columns: str | None,
-    baseline: Path | None,
-) -> tuple[list[Entry], list[Entry]]:
-    """Every record, and those to report. A file is read once, and in the catalogue's order, as `review` has it."""
-    named, around = ({Path(file).resolve(): file for file in each} for each in record_files(paths, catalogue))
-    files = around | named
-    if baseline:
-        files.pop(baseline.resolve(), None)
-    entries = list(read_records(list(files.values()), encoding, two_columns)) if named else []
-    entries = with_keys(entries, project_folder())
-    context = {file for path, file in files.items() if path not in named}
-    pages = [entry for entry in entries if isinstance(entry, SavedPage) and entry.file in context]
-    console.say_pages(pages, "The context has")
-    entries = [entry for entry in entries if not (isinstance(entry, SavedPage) and entry.file in context)]
-    return entries, [entry for entry in entries if entry.file not in context]
-
-
-def _leave_out(result: Checked, marks: frozenset[str]) -> int:
-    """Removes the marked edits. Returns how many sure findings had no others."""
-    if not marks:
-        return 0
-    before = len(result.sure)
-    result.shown = without(result.record.key, result.shown, marks)
-    return before - len(result.sure)
-
-
-def _locate(results: Iterable[Checked], encoding: str | None, two_columns: str | None) -> None:
-    for file, alike in groupby((each for each in results if each.shown), lambda each: each.record.file):
-        locator = Locator(file, encoding, two_columns)
-        for result in alike:
-            result.locate(locator)
 
 
 def _print(results: list[Checked], form: CheckFormat, fail_on: int) -> None:

@@ -32,6 +32,11 @@ def known_marks(
     return marks
 
 
+def say_agents_left(spec: Spec, manifest: str | None) -> None:
+    if spec.manifest.agents:
+        warn(f"Only the checks of {manifest} run. `reviewfleet review` runs its agents too.")
+
+
 def say_unconfirmed(ledger: Ledger, found: Found) -> None:
     warn_of_first(ledger.to_confirm(found), "{} more decisions need confirming. The board shows them.")
 

@@ -1,0 +1,122 @@
+"""Reading a catalogue and running the rules on it, in this process. It prints nothing, so any caller can use it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from reviewfleet.agents.assets import CHECKS_MANIFEST, Assets, load_manifest, read_words
+from reviewfleet.agents.manifest import Manifest
+from reviewfleet.agents.spec import Spec
+from reviewfleet.catalogue.index import build_index
+from reviewfleet.checks import LINKS
+from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.config import Config
+from reviewfleet.curation.ledger import Ledger
+from reviewfleet.curation.project import project_folder
+from reviewfleet.curation.roster import Roster
+from reviewfleet.errors import InputError, ReviewError
+from reviewfleet.findings.subjects import without
+from reviewfleet.links.answer import Answer
+from reviewfleet.pipeline.parts import check_here
+from reviewfleet.pipeline.rules import wanted_links
+from reviewfleet.records.formats.pages import SavedPage
+from reviewfleet.records.keys import with_keys
+from reviewfleet.records.locations import Locator
+from reviewfleet.records.reading import read_records, record_files
+from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.diagnostics import Checked
+from reviewfleet.submission.house_rules import load_house_rules
+
+Entry = Record | BadRecord
+
+
+class Reading(NamedTuple):
+    entries: list[Entry]  # Those of the context too.
+    reported: list[Entry]
+    context_pages: list[SavedPage]  # Files of the context that hold only one page of a longer list.
+
+
+def spec_of_checks(manifest: str | None = None, words: Path | None = None, *, links: bool = False) -> Spec:
+    """The manifest's agents stay in it, but never run."""
+    name = manifest or CHECKS_MANIFEST
+    is_path = manifest and (Path(name).is_file() or Path(name).name != name)
+    team, house = load_manifest(Path(name), name) if is_path else Assets().load(name), load_house_rules()
+    if not (house or HouseRules()).choose([*team.checks, *[LINKS] * links]):
+        raise InputError(f"no rule would run: {name} lists no checks, or the house rules turn them all off")
+    if words:
+        team = Manifest.model_validate(dict(team) | {"words": (*team.words, *read_words(words))})
+    return Spec(manifest=team, house_rules=house, links=links)
+
+
+def read_catalogue(
+    paths: list[str],
+    context: Sequence[str] = (),
+    encoding: str | None = None,
+    two_columns: str | None = None,
+    skip: Path | None = None,
+) -> Reading:
+    """A file is read once, and in the catalogue's order, as `review` has it."""
+    named, around = (
+        {Path(file).resolve(): file for file in each} for each in record_files(paths, [*context])
+    )
+    files = around | named
+    if skip:
+        files.pop(skip.resolve(), None)
+    entries = list(read_records(list(files.values()), encoding, two_columns)) if named else []
+    entries = with_keys(entries, project_folder())
+    others = {file for path, file in files.items() if path not in named}
+    pages = [entry for entry in entries if isinstance(entry, SavedPage) and entry.file in others]
+    entries = [entry for entry in entries if not (isinstance(entry, SavedPage) and entry.file in others)]
+    return Reading(entries, [entry for entry in entries if entry.file not in others], pages)
+
+
+class Checker:
+    """The rules, for the `reported` records of a catalogue. All its `entries` say what is usual."""
+
+    def __init__(
+        self, entries: Sequence[Entry], reported: Sequence[Entry], spec: Spec, config: Config, ledger: Ledger
+    ) -> None:
+        self.reported, self.config, self.ledger = reported, config, ledger
+        self.index = build_index(
+            (each for each in entries if isinstance(each, Record) and reported), spec.concepts
+        )
+        self.spec = spec.for_files(each.file for each in entries)
+        self.roster = Roster(entries)
+        ledger.place(self.roster)
+
+    def links(self) -> set[str]:
+        """The addresses to ask before `run`. There are none unless the spec checks links."""
+        records = (each.data for each in self.reported if isinstance(each, Record))
+        return wanted_links(records, self.spec) if self.spec.links else set()
+
+    async def run(self, answers: Mapping[str, Answer]) -> list[Checked]:
+        """Each record's findings, the possible ones too, less those that the curator has rejected."""
+        results, rejections = [Checked(entry) for entry in self.reported], self.ledger.rejections()
+        for result in results:
+            if isinstance(record := result.record, Record):
+                try:
+                    result.shown = await check_here(
+                        record.data, self.spec, self.index, self.config.part_size, answers
+                    )
+                except ReviewError as error:
+                    result.record = BadRecord(record.label, record.source, f"{record.source}: {error}")
+                    result.was_read = True
+            result.rejected = leave_out(result, rejections)
+        return results
+
+
+def leave_out(result: Checked, marks: frozenset[str]) -> int:
+    """Removes the marked edits. Returns how many sure findings had no others."""
+    if not marks:
+        return 0
+    before = len(result.sure)
+    result.shown = without(result.record.key, result.shown, marks)
+    return before - len(result.sure)
+
+
+def locate(results: Iterable[Checked], encoding: str | None, two_columns: str | None) -> None:
+    for file, alike in groupby((each for each in results if each.shown), lambda each: each.record.file):
+        locator = Locator(file, encoding, two_columns)
+        for result in alike:
+            result.locate(locator)
