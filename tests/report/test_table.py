@@ -5,7 +5,7 @@ from rich.console import Console
 from results import done
 from reviewfleet.findings.edits import Edit
 from reviewfleet.findings.finding import Evidence, Finding
-from reviewfleet.report.table import findings_table
+from reviewfleet.report.table import by_cause
 from team import finding
 
 
@@ -15,7 +15,7 @@ def found(current, suggested=None, path="note", issue="A slip.", **more):
 
 def drawn(*results):
     jobs = [done(f"b-{n}", f"R{n}", result) for n, result in enumerate(results, 1)]
-    Console(file=(out := io.StringIO()), width=200).print(*findings_table(jobs))
+    Console(file=(out := io.StringIO()), width=200).print(*by_cause(jobs, "batch"))
     return out.getvalue()
 
 

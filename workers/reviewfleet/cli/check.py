@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
@@ -19,8 +20,16 @@ from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.errors import InputError
 from reviewfleet.records import changes
 from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.causes import chosen
 from reviewfleet.report.checking import Checker, Entry, leave_out, locate, read_catalogue, spec_of_checks
-from reviewfleet.report.diagnostics import Checked, diagnostics, level_of, text_line
+from reviewfleet.report.diagnostics import (
+    Checked,
+    causes_in,
+    diagnostics,
+    level_of,
+    lines_by_cause,
+    text_line,
+)
 from reviewfleet.report.github import annotation
 from reviewfleet.report.sarif import sarif_log
 from reviewfleet.report.terminal import counted, json_text
@@ -47,6 +56,8 @@ def check(
         list[str] | None, Option(metavar="PATH", help="Read these records too, as context only.")
     ] = None,
     possible: options.PossibleOption = False,
+    cause: options.CauseOption = None,
+    every: options.AllOption = False,
     links: options.LinksOption = False,
     fresh: options.FreshOption = False,
     manifest: options.ManifestOption = None,
@@ -78,8 +89,9 @@ def check(
         result.possible = len(doubtful)
         result.shown = result.sure + (doubtful if possible else [])
 
-    locate(results, encoding, two_columns)
-    _print(results, form, fail_on)
+    printed = _only(results, cause) if cause else results
+    locate(printed, encoding, two_columns)
+    _print(printed, form, fail_on, every_place=every or bool(cause))
     say_unchecked(spec, reported, index)
     say(_summary(results, entries, possible=possible))
     say_links_left(reported, spec)
@@ -93,11 +105,22 @@ def check(
         raise Exit(console.FINDINGS_FOUND)
 
 
-def _print(results: list[Checked], form: CheckFormat, fail_on: int) -> None:
+def _only(results: list[Checked], names: list[str]) -> list[Checked]:
+    kept = chosen(causes_in(results), names)
+    own = ((result, [each for each in result.shown if id(each) in kept]) for result in results)
+    return [
+        replace(result, shown=shown) for result, shown in own if shown or isinstance(result.record, BadRecord)
+    ]
+
+
+def _print(results: list[Checked], form: CheckFormat, fail_on: int, *, every_place: bool) -> None:
     if form in (CheckFormat.JSON, CheckFormat.JSONL):
         console.print_json((result.to_json() for result in results), console.Format(form))
     elif form == CheckFormat.SARIF:
         print(json_text(sarif_log(list(diagnostics(results, fail_on))), indent=2))
+    elif form == CheckFormat.TABLE and not every_place:
+        for line in lines_by_cause(results, fail_on):
+            print(line)
     else:
         for diagnostic in diagnostics(results, fail_on):
             print(annotation(diagnostic) if form == CheckFormat.GITHUB else text_line(diagnostic))

@@ -45,6 +45,6 @@ def report(
 
 
 def _only(jobs: list[JobView], names: list[str]) -> list[JobView]:
-    kept = {id(finding) for each in chosen(causes_in(jobs), names) for _, finding in each.places}
+    kept = chosen(causes_in(jobs), names)
     own = ((job, [each for each in job.findings or () if id(each) in kept]) for job in jobs)
     return [replace(job, findings=findings) for job, findings in own if findings]

@@ -25,12 +25,12 @@ def on_screen(causes: Sequence[Cause[R]]) -> Sequence[Cause[R]]:
     return causes[:FIRST_SCREEN] if sys.stdout.isatty() else causes
 
 
-def chosen(causes: Sequence[Cause[R]], names: Sequence[str]) -> list[Cause[R]]:
-    """Those that `--cause` names, by id or by rule."""
+def chosen(causes: Sequence[Cause[R]], names: Sequence[str]) -> set[int]:
+    """The `id` of each finding of the causes that `--cause` names, by their own ids or by rule."""
     known = {*RULES, *(name for each in causes for name in (each.id, each.first.rule))}
     for name in set(names) - known:
         raise InputError(f"--cause {name}: no cause of these findings has that id, and no rule has that name")
-    return [each for each in causes if each.is_named(names)]
+    return {id(finding) for each in causes if each.is_named(names) for _, finding in each.places}
 
 
 def left_out(causes: Iterable[Cause[Any]]) -> str:

@@ -47,7 +47,13 @@ def parse_route(route: str) -> tuple[Step, ...]:
         keys = [json.loads(found["quoted"])] if found["quoted"] else found["keys"].split("|")
         wanted = tuple(map(plain, found["wanted"].split("|"))) if found["key"] else ()
         steps.append(
-            Step(keys[0], tuple(map(plain, keys)) * (found["keys"] != "*"), bool(found["optional"]), plain(found["key"] or ""), wanted)
+            Step(
+                keys[0],
+                tuple(map(plain, keys)) * (found["keys"] != "*"),
+                bool(found["optional"]),
+                plain(found["key"] or ""),
+                wanted,
+            )
         )
         at = found.end()
     return tuple(steps)
