@@ -165,9 +165,12 @@ class Ckan(Portal):
                 wrong := [key for key in fields if place(name).get(key, ...) != fields[key]]
             ):
                 return 409, {"success": False, "error": {"match": wrong, "__type": "Validation Error"}}
+        for pattern in body.get("filter", ()):
+            record.pop(pattern.removeprefix("-"), None)
         for name, fields in body.items():
-            if name.startswith("update"):
-                place(name).update(fields)
+            for key, value in fields.items() if name.startswith("update") else ():
+                old = place(name).get(key)  # Lists merge by position.
+                place(name)[key] = value + old[len(value) :] if isinstance(old, list) else value
         self.touch(record)
         return 200, {"success": True, "result": {"package": record}}
 
@@ -359,15 +362,23 @@ class Dataverse(Portal):
                 "data": {"total_count": len(rows), "items": self.slice(request.query["start"], rows)},
             }
         record = self.records[request.query["persistentId"]]
+        fields = record["latestVersion"]["metadataBlocks"]["citation"]["fields"]
+        if request.path.endswith("/deleteMetadata"):
+            fields[:] = [field for field in fields if field not in request.body["fields"]]
+            self.touch(record)
         if request.path.endswith("/editMetadata"):
             time = request.query.get("sourceLastUpdateTime")
             if time and (self.misreads_times or time != record["latestVersion"]["lastUpdateTime"]):
                 return 400, {"status": "ERROR", "message": "The version is outdated."}
             assert request.query["replace"] == "true"
             given = {field["typeName"]: field["value"] for field in request.body["fields"]}
-            for field in record["latestVersion"]["metadataBlocks"]["citation"]["fields"]:
+            for field in fields:
                 if field["typeName"] in given:
-                    field["value"] = self._replaced(field["value"], given[field["typeName"]])
+                    field["value"] = self._replaced(field["value"], given.pop(field["typeName"]))
+            fields += (
+                {"typeName": name, "multiple": isinstance(value, list), "value": value}
+                for name, value in given.items()
+            )
             self.touch(record)
         return 200, {"status": "OK", "data": record}
 

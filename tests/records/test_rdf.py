@@ -214,8 +214,8 @@ def test_refuses_to_break_a_link_or_change_the_structure(name):
     text = CATALOGUES[name]
     with pytest.raises(InputError, match="other statements depend on it"):
         changed(text, ("publisher", "@id"), "urn:x:q", name)
-    for steps, value in [(("new",), "x"), (("title",), "x"), (("identifier",), None)]:
-        with pytest.raises(InputError, match="added or removed"):
+    for steps, value in [(("title",), "x"), (("identifier",), None)]:
+        with pytest.raises(InputError, match="can't be removed"):
             changed(text, steps, value, name)
     whole = {**RECORDS[0]["distribution"], "title": "Files & mark"}
     assert changed(text, ("distribution",), whole, name) == text.replace("File", "Files")

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from openpyxl import Workbook
 
-from reviewfleet.errors import InputError
 from reviewfleet.records import formats
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change
@@ -116,8 +115,10 @@ def test_rows_of_fields_are_one_record_that_can_be_corrected(saved, top):
     changes = [Change(record.source, (key,), value) for key, value in new.items()]
     path.write_bytes(formats.rewrite(path.read_bytes(), path.name, Encoding(), changes))
     assert [each.data for each in read(path)] == [values | new]
-    with pytest.raises(InputError, match="no row for that field"):
-        formats.rewrite(path.read_bytes(), path.name, Encoding(), [replace(changes[0], steps=("Year",))])
+    path.write_bytes(
+        formats.rewrite(path.read_bytes(), path.name, Encoding(), [replace(changes[1], steps=("Scale",))])
+    )
+    assert [each.data for each in read(path)] == [values | new | {"Scale": "Percent"}]
 
 
 @pytest.mark.parametrize(

@@ -108,9 +108,9 @@ def test_a_value_keeps_its_form_if_that_can_hold_it(old, value, new):
     assert changed(f"a = {old}  # Note.\n", ("a",), value) == f"a = {new}  # Note.\n"
 
 
-@pytest.mark.parametrize(("steps", "value"), [(("new",), "x"), (("id",), None), (("tags",), ["mark"])])
-def test_refuses_a_new_structure(steps, value):
-    with pytest.raises(InputError, match="added or removed"):
+@pytest.mark.parametrize(("steps", "value"), [(("id",), None), (("tags",), ["mark"])])
+def test_refuses_to_remove_a_value(steps, value):
+    with pytest.raises(InputError, match="can't be removed"):
         changed(CATALOGUE, steps, value)
 
 

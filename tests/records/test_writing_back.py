@@ -259,7 +259,7 @@ def test_a_field_is_added_to_an_anchor_only_for_all_its_uses():
 def test_refused_fixes_do_not_hold_up_an_anchor_whose_uses_agree():
     raw = b"a: &x teh\nb: &y houshold\nc: *x\nd: *y\n"
     wanted = changes(raw, "a.yml")[:3]
-    wanted.append(Change(wanted[0].source, ("no", "such"), "field"))
+    wanted.append(Change(wanted[0].source, ("no", 1), "field"))
     plan = Plan([FieldFix([change.steps[0]], change) for change in wanted])
     assert rewrite(File(raw, "a.yml", encoding_of(raw)), plan) == raw.replace(b"teh", b"the")
     refusals = dict(plan.refusals)

@@ -124,7 +124,7 @@ def test_touches_nothing_else(steps, value, old, new):
     [
         (("new",), "x"),
         (("var",), ["x"]),
-        (("var", 3), "x"),
+        (("var", 5), "x"),
         *((("a:x",), bad) for bad in ("\0", None, "x\n")),
     ],
 )

@@ -17,6 +17,7 @@ from reviewfleet.connectors.connector import (
 )
 from reviewfleet.connectors.session import Denied, Rejected
 from reviewfleet.errors import PortalError
+from reviewfleet.records.additions import is_blank
 from reviewfleet.records.paths import Steps
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ class Ckan(JsonConnector):
     identities = MappingProxyType({"resources": "id", "extras": "key", "tags": "name", "groups": "id"})
     bookkeeping = frozenset(
         {"metadata_modified", "revision_id", "id", "display_name", "license_title", "license_url", "isopen"}
+        | {"num_tags"}
     )
 
     def page(self, cursor: Cursor, *, brief: bool) -> Page:
@@ -76,7 +78,11 @@ class Ckan(JsonConnector):
             return "it belongs to an organisation or a group, not to the dataset; change it on the portal"
         if top in _OWN or (top in _ITEM_KEYS and len(change.steps) == 3 and last not in _ITEM_KEYS[top]):
             return "the server keeps this field itself"
-        if isinstance(change.old, list | dict) or isinstance(change.new, list | dict):
+        if not _is_whole(change):
+            return None
+        if top == "resources":
+            return "a resource can't be added or removed, or given a list; change it on the portal"
+        if len(change.steps) != 1 + change.is_item or not (is_blank(change.old) or is_blank(change.new)):
             return "CKAN merges lists by position, so only single values are pushed; change it on the portal"
         return None
 
@@ -86,10 +92,16 @@ class Ckan(JsonConnector):
     def update(self, record: Json, changes: Sequence[FieldChange]) -> None:
         # The time covers what `match` can't say: that a field is still missing, or that an item has not moved.
         body: Json = {"match": {key: record[key] for key in ("id", "metadata_modified") if key in record}}
+        wanted, whole = changed(record, changes), {each.steps[0] for each in changes if _is_whole(each)}
+        # A merge takes nothing out of a list, so that is dropped first.
+        if shorter := {each.steps[0] for each in changes if _is_whole(each) and is_blank(each.new)}:
+            body["filter"] = sorted(f"-{key}" for key in shorter)
         for change in changes:
             *above, last = change.steps
-            if isinstance(last, int) or len(above) not in (0, 2):
-                body.setdefault("update", {})[above[0]] = changed(record, changes)[str(above[0])]
+            top = str(change.steps[0])
+            is_in_item = len(above) == 2 and isinstance(above[1], int) and isinstance(last, str)
+            if top in whole or (above and not is_in_item):
+                body.setdefault("update", {})[top] = wanted[top] or type(record.get(top, ""))()
                 continue
             place, known = "", {}
             if above:
@@ -121,6 +133,11 @@ class Ckan(JsonConnector):
         log.warning(
             "The key belongs to no organisation. Only public datasets and its user's drafts are pulled."
         )
+
+
+def _is_whole(change: FieldChange) -> bool:
+    """Whether it is about more than a single value."""
+    return change.is_item or isinstance(change.old, list | dict) or isinstance(change.new, list | dict)
 
 
 def _stamp(row: Json) -> str | None:

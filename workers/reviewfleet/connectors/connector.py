@@ -16,6 +16,7 @@ from httpx2 import URL
 
 from reviewfleet.connectors.session import Session, key_for, refusal
 from reviewfleet.errors import InputError, PortalError, ReviewfleetError
+from reviewfleet.records.additions import positions, put
 from reviewfleet.records.paths import Steps, value_at
 
 Json = dict[str, Any]
@@ -55,7 +56,12 @@ class Page:
 class FieldChange:
     steps: Steps
     old: Any
-    new: Any
+    new: Any  # The field may be absent, and its parents too. `changed` makes them.
+    is_item: bool = False  # It adds a last item to a list, or takes an item out if `new` is None.
+
+    @property
+    def removes_item(self) -> bool:
+        return self.is_item and self.new is None
 
 
 class Connector(ABC):
@@ -195,8 +201,11 @@ def blaming(connector: Connector | type[Connector]) -> Iterator[None]:
 
 def changed(record: Json, changes: Sequence[FieldChange]) -> Json:
     record = copy.deepcopy(record)
-    for change in changes:
-        value_at(record, change.steps[:-1])[change.steps[-1]] = "" if change.new is None else change.new
+    ordered = sorted(changes, key=lambda change: positions(change.steps))
+    for change in (each for each in ordered if not each.removes_item):
+        put(record, change.steps, "" if change.new is None else change.new)
+    for change in (each for each in reversed(ordered) if each.removes_item):
+        del value_at(record, change.steps[:-1])[change.steps[-1]]
     return record
 
 

@@ -14,7 +14,7 @@ from reviewfleet.connectors.connector import (
     changed,
     page_at,
 )
-from reviewfleet.connectors.session import Rejected
+from reviewfleet.connectors.session import Rejected, Unanswered
 from reviewfleet.records.paths import Steps, value_at
 
 _DATASET = "api/datasets/:persistentId/"
@@ -65,7 +65,19 @@ class Dataverse(JsonConnector):
 
     def why_fixed(self, change: FieldChange) -> str | None:
         inside = change.steps[_FIELD:]
-        if super().why_fixed(change) or inside[:1] != ("value",) or "value" not in inside[-2:]:
+        # A field or a part of a compound one may come or go whole.
+        whole = change.new if change.old is None else change.old if change.new is None else None
+        is_field = isinstance(whole, dict) and "value" in whole
+        if not inside:
+            is_value = (
+                is_field
+                and change.is_item
+                and "typeName" in (whole or {})
+                and change.steps[3:4] == ("fields",)
+            )
+        else:
+            is_value = inside[0] == "value" and ("value" in inside[-2:] or is_field)
+        if super().why_fixed(change) or not is_value:
             return "only the values of the metadata blocks can be pushed; change it on the portal"
         return None
 
@@ -76,8 +88,21 @@ class Dataverse(JsonConnector):
 
     def update(self, record: Json, changes: Sequence[FieldChange]) -> None:
         """A field is sent whole. Before version 6.8 the server ignores the precondition."""
-        fields = _fields(record, changes).values()
-        body = {"fields": [{key: field[key] for key in ("typeName", "value")} for field in fields]}
+        fields = _fields(record, changes)
+        kept = [
+            {key: each[key] for key in ("typeName", "value")} for each in fields.values() if each["value"]
+        ]
+        emptied = [value_at(record, steps) for steps, each in fields.items() if not each["value"]]
+        if kept:
+            self._edit(record, {"fields": kept})
+        try:
+            if emptied:  # This takes no precondition.
+                params = {"persistentId": self.id_of(record)}
+                self.call("PUT", f"{_DATASET}deleteMetadata", params, {"fields": emptied})
+        except Rejected as refusal:
+            raise (Unanswered(str(refusal)) if kept else refusal) from None
+
+    def _edit(self, record: Json, body: Json) -> None:
         record_id, version = str(self.id_of(record)), record["latestVersion"]
         path, params = f"{_DATASET}editMetadata", {"persistentId": record_id, "replace": "true"}
         try:
@@ -91,8 +116,23 @@ class Dataverse(JsonConnector):
 
 def _fields(record: Json, changes: Sequence[FieldChange]) -> dict[Steps, Json]:
     """The fields that the changes are in, as they should be afterwards."""
-    wanted = changed(record, changes)
-    return {change.steps[:_FIELD]: value_at(wanted, change.steps[:_FIELD]) for change in changes}
+    gone = {each.steps for each in changes if each.removes_item and len(each.steps) == _FIELD}
+    wanted = changed(record, [each for each in changes if each.steps not in gone])
+    fields = {change.steps[:_FIELD]: value_at(wanted, change.steps[:_FIELD]) for change in changes}
+    return {
+        steps: field | {"value": [] if steps in gone else _named(field["value"])}
+        for steps, field in fields.items()
+    }
+
+
+def _named(value: Any) -> Any:
+    """Each part of a compound value must say its name, and one that is emptied is left out."""
+    if isinstance(value, list):
+        return list(map(_named, value))
+    if not isinstance(value, dict):
+        return value
+    parts = {key: part if isinstance(part, dict) else {"value": part} for key, part in value.items()}
+    return {key: {"typeName": key} | part for key, part in parts.items() if part.get("value")}
 
 
 def _why_not_replaced(value: Any) -> str | None:

@@ -1,11 +1,13 @@
 """The World Bank's Metadata Editor."""
 
+import copy
 from collections.abc import Sequence
 from urllib.parse import quote
 
 from reviewfleet.connectors.connector import Cursor, FieldChange, Json, JsonConnector, Listed, Page, page_at
 from reviewfleet.errors import InputError
-from reviewfleet.records.paths import json_pointer, value_at
+from reviewfleet.records.additions import positions, put, rooted
+from reviewfleet.records.paths import json_pointer, nearest
 
 
 class Editor(JsonConnector):
@@ -38,16 +40,20 @@ class Editor(JsonConnector):
 
     def update(self, record: Json, changes: Sequence[FieldChange]) -> None:
         patches: list[Json] = []
-        for change in changes:
-            path, holder = json_pointer(change.steps[1:]), value_at(record, change.steps[:-1])
-            if isinstance(holder, dict) and change.steps[-1] not in holder:
-                patches.append({"op": "add", "path": path, "value": change.new})
-                continue
-            patches.append({"op": "test", "path": path, "value": change.old})
-            is_removal = change.new is None and isinstance(holder, dict)
-            patches.append(
-                {"path": path} | ({"op": "remove"} if is_removal else {"op": "replace", "value": change.new})
-            )
+        draft, ordered = copy.deepcopy(record), sorted(changes, key=lambda change: positions(change.steps))
+        removals = [change for change in reversed(ordered) if change.removes_item]
+        for change in [*(each for each in ordered if not each.removes_item), *removals]:
+            steps, new = rooted(draft, change.steps, change.new)
+            path, (old, exists) = json_pointer(steps[1:]), nearest(draft, steps)
+            if not exists:
+                patches.append({"op": "add", "path": path, "value": new})
+            else:
+                patches.append({"op": "test", "path": path, "value": copy.deepcopy(old)})
+                is_removal = change.removes_item or (new is None and isinstance(steps[-1], str))
+                patches.append(
+                    {"path": path} | ({"op": "remove"} if is_removal else {"op": "replace", "value": new})
+                )
+            put(draft, steps, new)
         kind, number = (quote(self.part(record, str, key), safe="") for key in ("type", "id"))
         # A draft that lacks a required field must still take a fix, as it does in the Editor's own form.
         self.call("POST", f"api/editor/patch/{kind}/{number}", body={"patches": patches, "validate": False})

@@ -43,7 +43,8 @@ _FIXED: dict[Steps, str] = {
     **{(*steps, "idno"): _ADDRESS for steps in _TITLES.values()},
     **dict.fromkeys(_RESOURCES.values(), "NADA would delete the study's resources and make them anew"),
     **dict.fromkeys(
-        [("tags",), ("image_description", "tags")], "NADA would keep the old tag beside the new one"
+        [("tags",), ("image_description", "tags")],
+        "NADA would keep the old tag beside the new one, even after an undo",
     ),
     ("schematype",): "the server keeps this field itself",
 }
@@ -150,7 +151,7 @@ def _body(record: Json, changes: Sequence[FieldChange]) -> Json:
     """Only what changes, so that an edit to another field at the same moment survives. A list goes whole."""
     wanted, kind = changed(record, changes), record["type"]
     removed = [change.steps for change in changes if change.new is None and isinstance(change.steps[-1], str)]
-    if any(change.old and isinstance(change.old, list | dict) for change in changes) or (
+    if any(each.removes_item or (each.old and isinstance(each.old, list | dict)) for each in changes) or (
         removed and kind in _KEEP_NULLS
     ):
         # A merge can't take away what these changes may.

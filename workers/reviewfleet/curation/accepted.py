@@ -9,6 +9,7 @@ from typing import Any
 
 from rapidfuzz.distance import OSA
 
+from reviewfleet.curation.gaps import typed_value
 from reviewfleet.curation.ledger import RETYPED, Entry, Ledger, Standing
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision
@@ -16,6 +17,7 @@ from reviewfleet.findings.edits import Edit, applied, edits
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.grades import TYPO
 from reviewfleet.findings.subjects import Subject, subjects
+from reviewfleet.records.additions import is_empty
 from reviewfleet.records.digests import digest
 from reviewfleet.records.labels import record_name
 from reviewfleet.store.views import JobView
@@ -127,7 +129,7 @@ def _new_values(ledger: Ledger, among: Ledger, job: JobView, findings: list[Find
                 right = edit.right if entry.value is None else entry.value
                 chosen.append(Edit(edit.start, edit.end, edit.wrong, right))
                 continue
-            value = finding.suggested if entry.value is None else _typed(entry, current)
+            value = finding.suggested if entry.value is None else _typed(entry, finding)
             if isinstance(current, str) and isinstance(value, str) and value.strip() and value != current:
                 chosen += edits(current, value)
             else:
@@ -139,12 +141,13 @@ def _new_values(ledger: Ledger, among: Ledger, job: JobView, findings: list[Find
     return values + [applied(current, each) for each in changes]
 
 
-def _typed(entry: Entry, current: Any) -> Any:
+def _typed(entry: Entry, finding: Finding) -> Any:
+    current = finding.current
     try:
+        if is_empty(current) and not finding.edits:
+            return typed_value(entry.value or "", current, finding.suggested)
         return entry.value if isinstance(current, str) else json.loads(entry.value or "")
     except (ValueError, RecursionError):
-        if current is None:
-            return entry.value
         raise InputError(
             f"{entry.record}, {entry.path}: the field is not text, so {entry.who}'s value must be JSON"
         ) from None

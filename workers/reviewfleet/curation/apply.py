@@ -3,19 +3,23 @@
 import io
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from reviewfleet.curation.finder import Finder, Refused
+from reviewfleet.curation.gaps import Draft, is_new_item
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.edits import edits, merge
 from reviewfleet.findings.proposal import same
 from reviewfleet.records import formats
+from reviewfleet.records.additions import is_blank, is_empty, positions
+from reviewfleet.records.digests import digest
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change
+from reviewfleet.records.formats.gaps import gathered
 from reviewfleet.records.formats.splicing import Disagreement
-from reviewfleet.records.paths import Steps, json_pointer, parse_path, value_at
+from reviewfleet.records.paths import Steps, json_pointer, nearest, parse_path, value_at, value_or_none
 from reviewfleet.records.record import Record, Source
 
 _NEEDS_VALUE = "no fix is known, so it needs a value; type one on the board, or set `value` in the decision"
@@ -39,8 +43,11 @@ class FieldFix:
 
     decisions: Sequence[Decision]
     change: Change
-    old: Any = None
-    is_new_field: bool = False
+    record: dict[str, Any] | None = None  # As it is now. None if it came from no file.
+
+    @property
+    def old(self) -> Any:
+        return value_or_none(self.record, self.change.steps) if self.record else self.decisions[0].current
 
 
 @dataclass
@@ -54,23 +61,40 @@ def plan_file(file: File, decisions: Sequence[Decision]) -> Plan:
     plan, decisions = _with_values(decisions)
     finder = Finder(file.records(), decisions)
     fields: dict[tuple[int, Steps], tuple[Record, list[Decision]]] = {}
+    items: dict[int, list[Any]] = defaultdict(list)  # The new items for each record's lists.
     for decision in decisions:
         try:
             record = finder.find(decision)
+            items[id(record)] += [decision.new_value] * is_new_item(record.data, decision)
             fields.setdefault((id(record), parse_path(decision.path)), (record, []))[1].append(decision)
         except Refused as why:
             plan.refusals.append((decision, str(why)))
     outer = {(record, steps[:depth]) for record, steps in fields for depth in range(1, len(steps))}
-    for (key, steps), (record, alike) in fields.items():
-        try:
-            if (key, steps) in outer or any((key, steps[:depth]) in fields for depth in range(1, len(steps))):
-                raise Refused("another accepted fix replaces a value that holds this one, or is inside it")
-            if fix := _fix(record, steps, alike):
-                plan.fixes.append(fix)
-            else:
-                plan.already_made += len(alike)
-        except Refused as why:
-            plan.refusals += ((decision, str(why)) for decision in alike)
+    drafts: dict[int, Draft] = {}
+    for (key, steps), (record, alike) in sorted(fields.items(), key=lambda each: _order(*each[1])):
+        is_item = all(is_new_item(record.data, each) for each in alike)
+        for together in [[each] for each in alike] if is_item else [alike]:
+            try:
+                if (key, steps) in outer or any(
+                    (key, steps[:depth]) in fields for depth in range(1, len(steps))
+                ):
+                    raise Refused(
+                        "another accepted fix replaces a value that holds this one, or is inside it"
+                    )
+                value = agreed_value(together)
+                if is_empty(together[0].current) and not is_empty(value):
+                    draft = drafts[key] = drafts.get(key) or Draft(record, formats.repeats_fields(file.name))
+                    change = (
+                        draft.item(steps, value, items[key])
+                        if is_item
+                        else draft.fill(steps, value, together[0])
+                    )
+                else:
+                    change = _replacement(record, steps, together[0].current, value)
+                plan.fixes += [FieldFix(together, change, record.data)] if change else []
+                plan.already_made += 0 if change else len(together)
+            except Refused as why:
+                plan.refusals += ((decision, str(why)) for decision in together)
     return plan
 
 
@@ -79,13 +103,12 @@ def plan_unseen(decisions: Sequence[Decision]) -> Plan:
     plan, decisions = _with_values(decisions)
     fields = defaultdict(list)
     for decision in decisions:
-        fields[decision.job_id, decision.path].append(decision)
-    for (job_id, path), alike in fields.items():
+        item = digest(decision.new_value) if is_new_item({}, decision) else None
+        fields[decision.job_id, decision.path, item].append(decision)
+    for (job_id, path, _), alike in fields.items():
         try:
             change = Change(Source("-", None, (job_id,)), parse_path(path), agreed_value(alike))
-            plan.fixes.append(
-                FieldFix(alike, change, alike[0].current, is_new_field=alike[0].current is None)
-            )
+            plan.fixes.append(FieldFix(alike, change))
         except Refused as why:
             plan.refusals += ((decision, str(why)) for decision in alike)
     return plan
@@ -94,7 +117,7 @@ def plan_unseen(decisions: Sequence[Decision]) -> Plan:
 def rewrite(file: File, plan: Plan) -> bytes:
     """The corrected file. A fix that its format can't take moves to the plan's refusals."""
     try:
-        return _checked_rewrite(file, plan.fixes)
+        return _corrected(file, plan.fixes)
     except Disagreement as error:
         refused = [(fix, error.refusals.get(id(fix.change))) for fix in plan.fixes]
         plan.refusals += ((decision, why) for fix, why in refused if why for decision in fix.decisions)
@@ -108,26 +131,44 @@ def rewrite(file: File, plan: Plan) -> bytes:
 
 def json_patches(plan: Plan) -> list[dict[str, Any]]:
     """An RFC 6902 patch for each record, with paths from the record's own top."""
-    patches: dict[Source, dict[str, Any]] = {}
+    records: dict[Source, list[FieldFix]] = defaultdict(list)
     for fix in plan.fixes:
-        change, first = fix.change, fix.decisions[0]
+        records[fix.change.source].append(fix)
+    return [
+        {
+            "record": fixes[0].decisions[0].record,
+            "source": source.to_json(),
+            "patch": list(_operations(fixes)),
+        }
+        for source, fixes in records.items()
+    ]
+
+
+def _operations(fixes: list[FieldFix]) -> Iterator[dict[str, Any]]:
+    """A patch can't test that a key is absent. It can test a list, so that an item is never added twice."""
+    if (record := fixes[0].record) is None:
+        changes = [(fix.change, fix.old, fix.old is not None) for fix in fixes]
+    else:
+        whole = gathered(record, [fix.change for fix in fixes], repeats=True)
+        changes = [(change, *nearest(record, change.steps)) for change, _ in whole]
+        lists = {
+            each.steps[:-1]: old for each, old, exists in changes if not exists and isinstance(old, list)
+        }
+        yield from ({"op": "test", "path": json_pointer(steps), "value": old} for steps, old in lists.items())
+    for change, old, exists in changes:
         pointer = json_pointer(change.steps)
-        entry = patches.setdefault(
-            change.source, {"record": first.record, "source": change.source.to_json(), "patch": []}
-        )
-        if not fix.is_new_field:
-            entry["patch"].append({"op": "test", "path": pointer, "value": fix.old})
-        entry["patch"].append(
-            {"op": "add" if fix.is_new_field else "replace", "path": pointer, "value": change.value}
-        )
-    return list(patches.values())
+        if exists:
+            yield {"op": "test", "path": pointer, "value": old}
+        yield {"op": "replace" if exists else "add", "path": pointer, "value": change.value}
 
 
 def agreed_value(decisions: list[Decision]) -> Any:
     if any(decision.needs_value for decision in decisions):
         raise Refused(_NEEDS_VALUE)
     first, values = decisions[0], [decision.new_value for decision in decisions]
-    if any(not same(decision.current, first.current) for decision in decisions):
+    if not all(is_blank(each.current) for each in decisions) and any(
+        not same(decision.current, first.current) for decision in decisions
+    ):
         raise Refused("the accepted fixes to this field are from reviews of different values")
     value = first.new_value
     if not all(same(value, other) for other in values):
@@ -143,18 +184,21 @@ def _with_values(decisions: Sequence[Decision]) -> tuple[Plan, list[Decision]]:
     return plan, [decision for decision in decisions if not decision.needs_value]
 
 
-def _fix(record: Record, steps: Steps, decisions: list[Decision]) -> FieldFix | None:
+def _replacement(record: Record, steps: Steps, reviewed: Any, value: Any) -> Change | None:
     """None if the record has the corrected value already."""
-    first, value = decisions[0], agreed_value(decisions)
     now, exists = _current(record, steps)
     if same(now, value) or (not exists and value == ""):
         return None
-    if not same(now, first.current) and not _is_partly_made(first.current, now, value):
+    if not same(now, reviewed) and not _is_partly_made(reviewed, now, value):
         raise Refused(
             "the value has changed since the review" if exists else "the field is gone since the review"
         )
     assert record.source
-    return FieldFix(decisions, Change(record.source, steps, value), now, not exists)
+    return Change(record.source, steps, value)
+
+
+def _order(record: Record, decisions: list[Decision]) -> list[int]:
+    return positions(parse_path(decisions[0].path)) if decisions[0].current is None else []
 
 
 def _is_partly_made(reviewed: Any, now: Any, value: Any) -> bool:
@@ -171,17 +215,14 @@ def _current(record: Record, steps: Steps) -> tuple[Any, bool]:
         return None, False
 
 
-def _checked_rewrite(file: File, fixes: Sequence[FieldFix]) -> bytes:
-    corrected = formats.rewrite(file.content, file.name, file.encoding, [fix.change for fix in fixes])
-    if len(replace(file, content=corrected).records()) != len(file.records()):
-        raise InputError("the corrected file would not hold the same records")
-    return corrected
+def _corrected(file: File, fixes: Sequence[FieldFix]) -> bytes:
+    return formats.rewrite(file.content, file.name, file.encoding, [fix.change for fix in fixes])
 
 
 def _possible(file: File, fixes: Sequence[FieldFix], plan: Plan) -> Iterator[FieldFix]:
     """Halving finds the few impossible fixes without rewriting a large file once for each."""
     try:
-        _checked_rewrite(file, fixes)
+        _corrected(file, fixes)
         yield from fixes
     except Disagreement:  # The fixes that these need may be in the other half.
         yield from fixes

@@ -9,6 +9,7 @@ from typing import Any
 
 from reviewfleet.curation.roster import Identity
 from reviewfleet.findings.decision import Decision
+from reviewfleet.records.additions import positions
 from reviewfleet.records.digests import record_mark
 from reviewfleet.records.keys import ID, TWIN, features_of, id_keys, is_by_content, split_key
 from reviewfleet.records.paths import Steps, parse_path, value_at
@@ -29,11 +30,14 @@ class Finder:
         self._by_label: dict[str, list[Record]] = defaultdict(list)
         self._by_content: dict[str | None, list[Record]] = defaultdict(list)
         self._by_place: dict[tuple[int | None, Steps] | None, Record] = {}
+        self._by_steps: dict[Steps, Record] = {}
         for record in records:
             self._marks[id(record)] = mark = record_mark(record.data)
             self._by_content[mark].append(record)
             if record.source:
                 self._by_place[record.source.line, record.source.steps] = record
+                if record.source.steps and isinstance(record.source.steps[-1], int):
+                    self._by_steps[record.source.steps] = record
             if record.label != str(record.source):
                 self._by_label[record.label].append(record)
             for key in id_keys(record):
@@ -57,8 +61,10 @@ class Finder:
             return there
         if len(unchanged) == 1 and decision.key and not is_twin:
             return unchanged[0]
-        if there and record_mark(self._before_fixes(there, decision)) == content:
-            return there
+        # New lines above it move a record down, but not to another place in its list.
+        for each in (there, self._by_steps.get(decision.source.steps) if decision.source else None):
+            if each and content in self._marks_before(each, decision):
+                return each
         for candidates in () if is_twin else (unchanged, named):
             if len(candidates) == 1:
                 return candidates[0]
@@ -78,19 +84,34 @@ class Finder:
     def _count_corrected(self) -> Counter[str | None]:
         """By what they were, the records that an earlier `apply` has corrected."""
         pairs = ((self._by_place.get(place), alike[0]) for place, alike in self._decided.items())
-        marks = (
-            (self._marks[id(one)], record_mark(self._before_fixes(one, each))) for one, each in pairs if one
-        )
-        return Counter(before for now, before in marks if before != now)
+        marks = (self._marks_before(one, each) - {self._marks[id(one)]} for one, each in pairs if one)
+        return Counter(before for some in marks for before in some)
 
-    def _before_fixes(self, record: Record, decision: Decision) -> dict[str, Any]:
-        """The record with its decided fields put back, in case an earlier `apply` has corrected it."""
-        data = copy.deepcopy(record.data)
-        for each in self._decided[_place(decision)]:
-            *above, last = parse_path(each.path)
-            with suppress(LookupError, TypeError):
-                value_at(data, tuple(above))[last] = each.current
-        return data
+    def _marks_before(self, record: Record, decision: Decision) -> set[str]:
+        """Of the record with its decided fields put back, in case an earlier `apply` has corrected it.
+
+        A decision doesn't say whether its field was null or absent, or its parents with it, so each is tried.
+        """
+        decided = sorted(self._decided[_place(decision)], key=lambda each: positions(parse_path(each.path)))
+        forms = ("null", "absent", "orphan") if any(each.current is None for each in decided) else ("null",)
+        marks = set()
+        for form in forms:
+            data = copy.deepcopy(record.data)
+            for each in reversed(decided):
+                with suppress(LookupError, TypeError):
+                    _put_back(data, parse_path(each.path), each.current, form)
+            marks.add(record_mark(data))
+        return marks
+
+
+def _put_back(data: dict[str, Any], steps: Steps, old: Any, form: str) -> None:
+    holder = value_at(data, steps[:-1])
+    if old is not None or form == "null":
+        holder[steps[-1]] = old
+        return
+    del holder[steps[-1]]
+    if form == "orphan" and not holder and steps[1:]:
+        _put_back(data, steps[:-1], None, form)
 
 
 def _place(decision: Decision) -> tuple[int | None, Steps] | None:

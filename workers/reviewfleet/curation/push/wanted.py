@@ -2,21 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector
 from reviewfleet.curation.apply import agreed_value
 from reviewfleet.curation.corrections import reviewed_file
 from reviewfleet.curation.finder import Finder, Refused
+from reviewfleet.curation.gaps import for_record, is_new_item
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.proposal import same
+from reviewfleet.records.additions import holds, is_blank, positions, put
 from reviewfleet.records.digests import digest
-from reviewfleet.records.paths import format_path, leaves, parse_path, value_at, value_or_none
+from reviewfleet.records.paths import Steps, format_path, leaves, nearest, parse_path, value_at, value_or_none
 
 CHANGED = "the value has changed since the review"
 
@@ -30,7 +32,7 @@ class Item(BaseModel):
 
     def matches(self, member: Any) -> bool:
         return (bool(self.key) or rest_of(member, self.fields) == self.rest) and all(
-            any(alike(value_or_none(member, parse_path(path)), value) for value in values)
+            _is_either(value_or_none(member, parse_path(path)), *values)
             for path, values in self.fields.items()
         )
 
@@ -40,9 +42,11 @@ class Wanted(BaseModel):
     old: Any
     new: Any
     items: dict[int, Item] = {}  # By depth in the path.
+    # It adds an item to a list, or takes that item out again.
+    is_item: bool = Field(default=False, exclude_if=lambda is_item: not is_item)
 
     def undone(self) -> "Wanted":
-        return Wanted(path=self.path, old=self.new, new=self.old, items=self.items)
+        return self.model_copy(update={"old": self.new, "new": self.old})
 
 
 class RecordFixes(BaseModel):
@@ -103,7 +107,7 @@ def wanted(
     """The change, with what tells each list item on its path from its neighbours."""
     items = {}
     for depth, step in enumerate(change.steps[:-1]):
-        if isinstance(step, int):
+        if isinstance(step, int) and nearest(data, change.steps[: depth + 1])[1]:
             place, key = change.steps[: depth + 1], connector.identities.get(str(change.steps[depth - 1]))
             item = value_at(data, place)
             inside = {
@@ -115,7 +119,9 @@ def wanted(
                 items[depth] = Item(key=key, fields={key: inside.get(key, (item[key], item[key]))})
             else:
                 items[depth] = Item(fields=inside, rest=rest_of(item, inside))
-    return Wanted(path=format_path(change.steps), old=change.old, new=change.new, items=items)
+    return Wanted(
+        path=format_path(change.steps), old=change.old, new=change.new, items=items, is_item=change.is_item
+    )
 
 
 def rest_of(item: Any, paths: Iterable[str]) -> str:
@@ -128,13 +134,49 @@ def rest_of(item: Any, paths: Iterable[str]) -> str:
     return digest(sorted(others), length=16)
 
 
-def is_blank(value: Any) -> bool:
-    return value in (None, "", [], {})
+def _is_either(now: Any, old: Any, new: Any) -> bool:
+    """A server may give more keys to an object that was added."""
+    return alike(now, old) or alike(now, new) or (is_blank(old) and isinstance(new, dict) and holds(now, new))
 
 
 def alike(one: Any, other: Any) -> bool:
     """Servers differ in whether an empty field is left out, null or empty."""
     return same(one, other) or (is_blank(one) and is_blank(other))
+
+
+def _changes(data: Json, steps: Steps, decisions: list[Decision]) -> list[FieldChange]:
+    if all(is_new_item(data, each) for each in decisions):
+        values = (for_record(data, steps, agreed_value([each])) for each in decisions)
+        return [FieldChange(steps, None, value, is_item=True) for value in values]
+    old, new, now = decisions[0].current, agreed_value(decisions), value_or_none(data, steps)
+    if is_blank(old):
+        new = for_record(data, steps, new)
+    elif not isinstance(value_or_none(data, steps[:-1]), dict | list):
+        raise Refused(CHANGED)
+    if not (alike(now, old) or alike(now, new)):
+        raise Refused(CHANGED)
+    return [FieldChange(steps, old, new)]
+
+
+def _with_whole_items(data: Json, changes: list[FieldChange]) -> list[FieldChange]:
+    """What a list or its item lacks is added whole, and each new item has a place of its own."""
+    result, new = [], dict[Steps, Json]()
+    for change in sorted(changes, key=lambda each: positions(each.steps) if each.old is None else []):
+        steps = change.steps
+        places = (steps[:depth] for depth in range(1, len(steps)) if positions(steps[:depth]))
+        if place := next((each for each in places if not nearest(data, each)[1]), None):
+            put(new.setdefault(place, {}), ("item", *steps[len(place) :]), change.new)
+        else:
+            result.append(change)
+    result += (
+        FieldChange(at, None, made["item"], is_item=isinstance(at[-1], int)) for at, made in new.items()
+    )
+    taken: set[Steps] = set()
+    for at, change in enumerate(result):
+        while change.is_item and change.steps in taken:
+            result[at] = change = replace(change, steps=(*change.steps[:-1], int(change.steps[-1]) + 1))
+        taken.add(change.steps)
+    return result
 
 
 def _writable(
@@ -146,15 +188,12 @@ def _writable(
     changes, label = [], decisions[0].record
     for steps, together in by_path.items():
         try:
-            change = FieldChange(steps, together[0].current, agreed_value(together))
             if any(other != steps and other[: len(steps)] == steps[: len(other)] for other in by_path):
                 raise Refused("another accepted fix replaces a value that holds this one, or is inside it")
-            now, holder = value_or_none(data, steps), value_or_none(data, steps[:-1])
-            if not isinstance(holder, dict | list) or not (alike(now, change.old) or alike(now, change.new)):
-                raise Refused(CHANGED)
-            changes.append(change)
+            changes += _changes(data, steps, together)
         except Refused as why:
             refusals.append(Refusal(label, together[0].path, str(why)))
+    changes = _with_whole_items(data, changes)
     writable = [change for change in changes if not connector.why_fixed(change)]
     for change in changes:
         if not (why_fixed := connector.why_fixed(change)):

@@ -7,10 +7,12 @@ from typing import Any
 from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector, changed, overlap
 from reviewfleet.connectors.session import Rejected, Unanswered
 from reviewfleet.curation.finder import Refused
+from reviewfleet.curation.gaps import place_of
 from reviewfleet.curation.push.receipt import Receipt
-from reviewfleet.curation.push.wanted import CHANGED, Item, RecordFixes, Refusal, Wanted, alike, is_blank
-from reviewfleet.errors import PortalError
+from reviewfleet.curation.push.wanted import CHANGED, Item, RecordFixes, Refusal, Wanted, alike
+from reviewfleet.errors import InputError, PortalError
 from reviewfleet.findings.proposal import same
+from reviewfleet.records.additions import holds, is_blank, rooted
 from reviewfleet.records.paths import Steps, format_path, parse_path, value_or_none
 
 ATTEMPTS = 3
@@ -91,16 +93,16 @@ def compare(connector: JsonConnector, fixes: RecordFixes, record: Json) -> Compa
             if any(record.get(key) != value for key, value in fixes.proof.items()):
                 raise Refused("the server's record of this number is another record")
             steps = _located(wanted, record)
-            now = value_or_none(record, steps)
-            if alike(now, wanted.new):
-                comparison.already_made.append(wanted)
-            elif alike(now, wanted.old):
-                change = FieldChange(steps, now, wanted.new)
-                if why_fixed := connector.why_fixed(change):
-                    raise Refused(why_fixed)
-                comparison.to_make.append((wanted, change))
+            if wanted.is_item:
+                change = _item_change(connector, wanted, steps, record, fixes, comparison.changes)
             else:
-                raise Refused(CHANGED)
+                change = _field_change(connector, wanted, steps, record)
+            if change is None:
+                comparison.already_made.append(wanted)
+            elif why_fixed := connector.why_fixed(change):
+                raise Refused(why_fixed)
+            else:
+                comparison.to_make.append((wanted, change))
         except Refused as why:
             comparison.refusals.append(Refusal(fixes.record, wanted.path, str(why)))
     for place, harm in list(connector.hazards(record, comparison.changes)) if comparison.to_make else ():
@@ -108,6 +110,45 @@ def compare(connector: JsonConnector, fixes: RecordFixes, record: Json) -> Compa
             comparison.to_make.remove((wanted, change))
             comparison.refusals.append(Refusal(fixes.record, wanted.path, harm))
     return comparison
+
+
+def _field_change(connector: JsonConnector, wanted: Wanted, steps: Steps, record: Json) -> FieldChange | None:
+    """None if it is made already."""
+    now = value_or_none(record, steps)
+    if alike(now, wanted.new) or (is_blank(wanted.old) and _is_stored(connector, steps, now, wanted.new)):
+        return None
+    if alike(now, wanted.old) or (is_blank(wanted.new) and _is_stored(connector, steps, now, wanted.old)):
+        return FieldChange(steps, now, wanted.new)
+    raise Refused(CHANGED)
+
+
+def _item_change(
+    connector: JsonConnector,
+    wanted: Wanted,
+    steps: Steps,
+    record: Json,
+    fixes: RecordFixes,
+    earlier: list[FieldChange],
+) -> FieldChange | None:
+    above, is_undo = steps[:-1], wanted.new is None
+    members = value_or_none(record, above) or []
+    if not isinstance(members, list):
+        raise Refused(CHANGED)
+    coming = [each.new for each in earlier if each.is_item and each.steps[:-1] == above and not is_undo]
+    item, key = wanted.old if is_undo else wanted.new, connector.identities.get(str(above[-1]))
+    ours = [each.old if is_undo else each.new for each in fixes.fields if each.is_item]
+    at = place_of(item, members + coming, int(steps[-1]), [key] if key else [], ours)
+    if not is_undo:
+        return FieldChange((*above, len(members + coming)), None, item, is_item=True) if at is None else None
+    if at is not None and not _is_stored(connector, steps, members[at], item):
+        raise Refused(CHANGED)
+    return None if at is None else FieldChange((*above, at), members[at], None, is_item=True)
+
+
+def _is_stored(connector: JsonConnector, steps: Steps, now: Any, added: Any) -> bool:
+    """A server sorts the lists that it knows, and gives their items more keys. Elsewhere, people do that."""
+    is_known = any(step in connector.identities for step in steps)
+    return alike(now, added) or (is_known and isinstance(added, list | dict) and holds(now, added))
 
 
 def side_effects(connector: JsonConnector, before: Json, changes: Sequence[FieldChange], after: Json) -> Json:
@@ -133,11 +174,17 @@ def _located(wanted: Wanted, record: Json) -> Steps:
     steps = list(parse_path(wanted.path))
     for depth, item in sorted(wanted.items.items()):
         steps[depth] = _position(item, value_or_none(record, tuple(steps[:depth])), steps[depth])
-    holder = value_or_none(record, tuple(steps[:-1]))
-    last = steps[-1]
-    if not (
-        isinstance(holder, list) and last < len(holder) if isinstance(last, int) else isinstance(holder, dict)
-    ):
+    holder, last = value_or_none(record, tuple(steps[:-1])), steps[-1]
+    if isinstance(last, int) and not wanted.is_item:
+        has_place = isinstance(holder, list) and last < len(holder)
+    elif wanted.is_item or is_blank(wanted.old):  # Its parents can be made.
+        try:
+            has_place = bool(rooted(record, tuple(steps[: -1 if wanted.is_item else None]), None))
+        except InputError:
+            has_place = False
+    else:
+        has_place = isinstance(holder, dict) or (is_blank(holder) and is_blank(wanted.new))
+    if not has_place:
         raise Refused("the field is gone since the review")
     return tuple(steps)
 

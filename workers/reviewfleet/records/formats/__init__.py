@@ -9,11 +9,13 @@ from typing import BinaryIO
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import ADVICE, Encoding
 from reviewfleet.records.formats.faults import LineError
+from reviewfleet.records.formats.gaps import by_record, check_filled, gathered
 from reviewfleet.records.formats.record_file import Change as Change
 from reviewfleet.records.formats.record_file import RecordFile
+from reviewfleet.records.formats.splicing import Disagreement
 from reviewfleet.records.marks import is_overridden
 from reviewfleet.records.paths import leaves
-from reviewfleet.records.record import Entries, Source, bad_record
+from reviewfleet.records.record import Entries, Record, Source, bad_record
 
 MARKDOWN = (".md", ".markdown")
 UNTYPED = (".csv", ".tsv", ".xml", ".rdf")  # Every value in these is text.
@@ -44,10 +46,35 @@ def rewrite(original: bytes, name: str, encoding: Encoding, changes: Sequence[Ch
     for change in changes:
         if any(is_overridden(step) for steps, _ in leaves(change.value) for step in steps):
             raise change.refusal("it holds a key that is given twice; remove one by hand first")
+    if not changes:
+        return original
+    before, repeats = _records(original, name, encoding), repeats_fields(name)
+    groups = by_record(before, changes)
+    whole = [(change, [change]) for change in groups.get(None, ())]
+    whole += (
+        each
+        for at, own in groups.items()
+        if at is not None
+        for each in gathered(before[at].data, own, repeats=repeats)
+    )
     try:
-        return parsed(original, name, encoding).corrected(changes) if changes else original
+        corrected = parsed(original, name, encoding).corrected([change for change, _ in whole])
     except UnicodeError:
         raise InputError(f"{name}: its text is not valid {encoding.name}; {ADVICE}") from None
+    except Disagreement as error:
+        refused = ((error.refusals.get(id(change)), parts) for change, parts in whole)
+        raise Disagreement({id(part): why for why, parts in refused if why for part in parts}) from None
+    if len(after := _records(corrected, name, encoding)) != len(before):
+        raise InputError(f"{name}: the corrected file would not hold the same records")
+    for at, own in groups.items():
+        if at is not None:
+            check_filled(before[at], after[at], own)
+    return corrected
+
+
+def repeats_fields(name: str) -> bool:
+    """Whether a field of this file becomes a list by being given again."""
+    return _format_of(name).repeats
 
 
 def parsed(original: bytes, name: str, encoding: Encoding) -> RecordFile:
@@ -61,6 +88,10 @@ def type_of(name: str | PurePath) -> str:
         return last
     inner = PurePath(path.stem).suffix.lower()
     return inner if inner in MODULES and inner != ".xlsx" else inner + last
+
+
+def _records(raw: bytes, name: str, encoding: Encoding) -> list[Record]:
+    return [entry for entry in read(io.BytesIO(raw), name, encoding) if isinstance(entry, Record)]
 
 
 def _format_of(name: str) -> type[RecordFile]:

@@ -65,7 +65,7 @@ class MarkdownFile(RecordFile):
             with change.attempt():
                 value = change.plain_value()
                 if change.steps == (self._body_key,):
-                    if not (self._body and isinstance(value, str)):
+                    if not isinstance(value, str):
                         raise InputError("a page's text can only be replaced by other text")
                     body = value
                 elif isinstance(self._front, TomlDocument):
@@ -84,6 +84,10 @@ class MarkdownFile(RecordFile):
     def _changed_lines(self, body: str) -> Iterator[Splice]:
         """Line by line, so that a page with mixed line ends keeps them."""
         lines, newline = list(_LINE.finditer(self._body)), self.original.newline
+        if body and not lines:
+            gap = "" if self.text.endswith(("\n", "\r")) else newline
+            yield self._start, self._start, gap + one_line_end(f"{body.strip()}\n").replace("\n", newline)
+            return
         starts = [self._start + line.start() for line in lines] + [self._start + len(self._body)]
         wanted = _LINE.findall(one_line_end(body))
         for block in Levenshtein.opcodes([one_line_end(line[0]) for line in lines], wanted, score_hint=8):
@@ -106,4 +110,6 @@ def _yaml(text: str) -> Node:
             raise LineError(fault.line, fault.problem)
     if others or not isinstance(front, Node) or not isinstance(front.value, dict | None):
         raise InputError("its front matter must be one set of fields, written as `key: value`")
+    if front.value is None and not text.strip("- \t\r\n"):  # So that it can take its first key.
+        return Node({}, front.line, len(text), len(text), "block")
     return front

@@ -8,10 +8,11 @@ from typing import Any
 
 from reviewfleet.errors import ConfigError, InputError
 from reviewfleet.plugins import REGISTERED
+from reviewfleet.records.additions import put
 from reviewfleet.records.formats import MODULES, type_of
 from reviewfleet.records.formats.record_file import EMPTY, Change, RecordFile
 from reviewfleet.records.formats.written import Written
-from reviewfleet.records.paths import Steps, leaves, value_at
+from reviewfleet.records.paths import Steps, leaves
 from reviewfleet.records.record import Entries, Source, record_at
 
 Read = Callable[[str], Iterable[dict[str, Any]]]
@@ -57,7 +58,7 @@ class _OwnFile(RecordFile):
         for change in changes:
             at = int(change.source.steps[0])
             try:
-                value_at(wanted[at], change.steps[:-1])[change.steps[-1]] = change.value
+                put(wanted[at], change.steps, change.value)
                 text = self._write(text, at, change.steps, change.value)
                 if not isinstance(text, str):
                     raise TypeError("its `write` must return the whole text")

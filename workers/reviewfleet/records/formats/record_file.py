@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, ClassVar, Self
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import Encoding
@@ -50,6 +50,8 @@ class Change:
 class RecordFile(ABC):
     """One file, opened to read its records, place their fields or correct them. Each may raise InputError."""
 
+    repeats: ClassVar[bool] = False  # Whether a field becomes a list by being given again.
+
     def __init__(self, stream: BinaryIO, name: str, encoding: Encoding) -> None:
         self.stream, self.name, self.encoding = stream, name, encoding
         self.parse()
@@ -67,7 +69,10 @@ class RecordFile(ABC):
 
     @abstractmethod
     def corrected(self, changes: Sequence[Change]) -> bytes:
-        """The file with the changes made and nothing else touched, as `original.spliced` writes it."""
+        """The file with the changes made and nothing else touched, as `original.spliced` writes it.
+
+        Each change is to a field that exists, or to a new key or last item directly inside one.
+        """
 
     @cached_property
     def raw(self) -> bytes:

@@ -9,10 +9,11 @@ from typing import Any
 from rapidfuzz.distance import Indel
 
 from reviewfleet.errors import InputError
+from reviewfleet.records.additions import is_empty
 from reviewfleet.records.encoding import ADVICE, MARK, UNDECODED, Encoding
 from reviewfleet.records.formats.faults import LineError
 from reviewfleet.records.formats.written import LINE_END, Escapes
-from reviewfleet.records.paths import Steps
+from reviewfleet.records.paths import Steps, nearest
 from reviewfleet.records.text import Splice, changed_words, replaced, shared_ends
 
 _SHORT = 10_000  # Indel keeps the most characters, but its memory grows with the square of the length.
@@ -166,6 +167,17 @@ def assignments(steps: Steps, old: Any, new: Any) -> Iterator[tuple[Steps, Any]]
             yield from assignments((*steps, at), old[at], value) if at < len(old) else [((*steps, at), value)]
     elif type(old) is not type(new) or old != new:
         yield steps, new
+
+
+def growth(steps: Steps, old: Any, new: Any) -> Iterator[tuple[Steps, Any]]:
+    """As `assignments`, where one value is a list of one, so that new items may follow it."""
+    for below, value in assignments(steps, old, new):
+        there, found = nearest(old, below[len(steps) :])
+        if found and value and isinstance(value, list) and not (isinstance(there, list) or is_empty(there)):
+            yield from growth(below, there, value[0])
+            yield from (((*below, at), item) for at, item in enumerate(value) if at)
+        else:
+            yield below, value
 
 
 def removals(old: Any, new: Any) -> set[int]:

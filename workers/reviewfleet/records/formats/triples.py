@@ -46,6 +46,14 @@ class Node:
     statements: list[Statement] = field(default_factory=list)
 
 
+class Described(dict[str, Any]):
+    """A thing's fields, with the mentions that they come from, to which new statements can be added."""
+
+    def __init__(self, nodes: list[Node], fields: dict[str, Any]) -> None:
+        super().__init__(fields)
+        self.nodes = nodes
+
+
 class Description(NamedTuple):
     place: Any
     fields: dict[str, Any]
@@ -148,7 +156,8 @@ class Graph:
                 predicate: key if uses[key] == 1 else longer[predicate] for predicate, key in keys.items()
             }
         fields = {} if nodes[0].name is None else {"@id": self._name(nodes[0])}
-        return fields | {keys[key]: items if len(items) > 1 else items[0] for key, items in groups.items()}
+        fields |= {keys[key]: items if len(items) > 1 else items[0] for key, items in groups.items()}
+        return Described(nodes, fields)
 
     def _value(self, value: Literal | Node | list[Any], depth: int) -> Any:
         if isinstance(value, Literal):

@@ -55,11 +55,13 @@ def ledger_lines(decision: Decision, name: str) -> Iterator[dict[str, Any]]:
     said = {"decision": decision.decision, "record": record_name(decision.record), "who": name}
     edits, is_text = edits_of(decision), isinstance(decision.current, str)
     if decision.decision == "accept" and "value" in decision.model_fields_set:
-        if is_text and not decision.has_no_fix:
+        if is_text and decision.current and not decision.has_no_fix:
             raise InputError(
                 f"{name}: {decision.record} has a whole field retyped; give this file to `apply`"
             )
-        said["value"] = decision.value if is_text else json.dumps(decision.value)
+        said["value"] = (
+            decision.value if is_text and isinstance(decision.value, str) else json.dumps(decision.value)
+        )
     return (said | edit._asdict() for edit in edits)
 
 

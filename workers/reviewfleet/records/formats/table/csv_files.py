@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -19,7 +19,7 @@ from reviewfleet.records.formats.table.table import Row, filled, new_text, table
 from reviewfleet.records.formats.written import Escapes, Written
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, bad_record
-from reviewfleet.records.text import one_line_end
+from reviewfleet.records.text import Splice, one_line_end
 
 _LINE_END = re.compile(r"\r\r\n|\r\n|\r|\n|\Z")  # The first is what a text-mode writer leaves on Windows.
 _QUOTED = re.compile(r' *"((?:[^"]++|"")*+)" *')
@@ -145,19 +145,19 @@ class CsvFile(RecordFile):
         return Written(cell.start + bool(column and self._spaced and cell.text[:1] == " "), cell.end)
 
     def corrected(self, changes: Sequence[Change]) -> bytes:
-        found = self._table.cells(changes, "no row starts on that line")
-        places = {(row.line, column): (change, row.cells) for change, row, column in found}
+        found = self._table.cells(changes, "no row starts on that line", self._width)
+        places = {(row.line, column): (change, row.cells) for change, row, column in found.changed}
+        header = self._header
+        places |= {(header.line, column): (name, header.cells) for column, name in found.headings.items()}
         splices, widths = [], dict[int, int]()
         for (line, column), (change, cells) in sorted(places.items()):
             end, width = cells[-1].end, widths.get(line, len(cells))
             cell = cells[column] if column < len(cells) else Cell(end, end, "", False)
             padding = self._delimiter * (column + 1 - width)  # A short row stops before this cell.
             widths[line] = max(width, column + 1)
-            old = self.text[cell.start : cell.end]
-            text = _written(change, cell, old, self._delimiter)
-            if column and self._spaced and not cell.quoted and (old[:1] in ("", " ") or text[:1] == " "):
-                padding += " "
-            splices.append((cell.start, cell.end, padding + text))
+            splices.append((cell.start, cell.end, padding + self._cell_text(change, cell, column, cells)))
+        splices += self._widened(widths, max(found.headings) + 1) if found.headings else ()
+        splices += self._new_rows(found.rows) if found.rows else ()
         result = self.original.spliced(splices)
         if (
             other := delimiter_of(Original(result, self.encoding).text, _usual(self.name))
@@ -167,6 +167,31 @@ class CsvFile(RecordFile):
                 f"{self._delimiter!r}; edit it by hand, or make sep={self._delimiter} its first line"
             )
         return result
+
+    def _cell_text(self, change: Change, cell: Cell, column: int, row: list[Cell]) -> str:
+        old = self.text[cell.start : cell.end]
+        space = " " if column and self._spaced and not cell.quoted else ""
+        if not old and new_text(change) and all(each.quoted for each in row if each.text):
+            return space + _written(change, replace(cell, quoted=True), '""', self._delimiter)
+        text = _written(change, cell, old, self._delimiter)
+        return (space if old[:1] in ("", " ") or text[:1] == " " else "") + text
+
+    def _widened(self, widths: dict[int, int], width: int) -> Iterator[Splice]:
+        """The rows that were as wide as the header stay so. `widths` are those of the rows that are changed."""
+        for row in rows(self.text, self._delimiter):
+            if not row.problem and len(row.cells) >= self._width and (self._width > 1 or _has_content(row)):
+                end = row.cells[-1].end
+                yield end, end, self._delimiter * (width - widths.get(row.line, len(row.cells)))
+
+    def _new_rows(self, added: list[dict[int, Change]]) -> Iterator[Splice]:
+        *_, last = filter(_has_content, rows(self.text, self._delimiter))
+        end = last.cells[-1].end
+        for row in added:
+            cells = (
+                self._cell_text(row[at], Cell(end, end, "", False), at, last.cells) if at in row else ""
+                for at in range(max(len(last.cells), max(row) + 1))
+            )
+            yield end, end, self.original.newline + self._delimiter.join(cells)
 
     @cached_property
     def _cells(self) -> dict[int | None, list[Cell]]:

@@ -5,8 +5,9 @@ A cell's text is a series of runs, each with its own font. A correction leaves e
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
@@ -22,6 +23,7 @@ from reviewfleet.records.formats.xml.tree import TAG, unescaped
 from reviewfleet.records.text import Splice, replaced
 
 _LONGEST_CELL = 32_767
+_DIMENSION = re.compile(rb"""<(?:\w+:)?dimension\s+ref=["']([A-Z]{1,3}[0-9]+)(?::([A-Z]{1,3}[0-9]+))?""")
 _TYPE = re.compile(r"""(?<=\st=["'])\w+""")
 _INLINE = re.compile(r"<(?:\w+:)?is(?:\s[^<>]*)?>(.*)</(?:\w+:)?is>", re.DOTALL)
 _INDEX = re.compile(r"<(?:\w+:)?v>\s*(\d+)\s*</(?:\w+:)?v>")
@@ -32,6 +34,12 @@ _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}
 _TEXT = re.compile(r"<(?:\w+:)?rPh\b.*?</(?:\w+:)?rPh>|<(?:\w+:)?t(\s[^<>]*|)(?<!/)>([^<]*)", re.DOTALL)
 _AID_EDGE = re.compile(r'(?<=\s[se]b=")\d+')
 _LOOSE_SPACE = re.compile(r"^\s|\s$|\n")
+
+
+class NewCell(NamedTuple):
+    change: Change
+    is_number: bool = False
+    like: Place | None = None  # The cell whose style it takes, if it has none.
 
 
 @dataclass
@@ -50,6 +58,8 @@ class _Scan:
     xml: bytes
     rows: dict[int, dict[int, _Cell]]
     closed: list[tuple[str, bool]] = field(default_factory=list)  # A range, and whether it is merged.
+    starts: dict[int, int] = field(default_factory=dict)  # Of the rows' own tags.
+    ends: dict[int, int] = field(default_factory=dict)
     _row: int = 0
     _column: int = -1
     _cell: _Cell | None = None
@@ -68,6 +78,8 @@ class _Scan:
         tag = name.rpartition(":")[2]
         if tag == "row":
             self._row, self._column = int(attributes.get("r", self._row + 1)), -1
+            if self._row in self.rows:
+                self.starts[self._row] = self._parser.CurrentByteIndex
         elif tag == "c":
             self._column = (
                 coordinate_to_tuple(attributes["r"])[1] - 1 if "r" in attributes else self._column + 1
@@ -81,6 +93,11 @@ class _Scan:
             self.closed.append((attributes["ref"], tag == "mergeCell"))
 
     def _end(self, name: str) -> None:
+        if name.rpartition(":")[2] == "row" and self._row in self.rows:
+            tag = TAG.match(self.xml, self.starts[self._row])
+            if tag and not tag[0].endswith(b"/>"):
+                tag = TAG.match(self.xml, self._parser.CurrentByteIndex)
+            self.ends[self._row] = tag.end() if tag else 0
         if self._cell and name == f"{self._cell.prefix}c":
             tag = TAG.match(self.xml, self._cell.start)
             if tag and not tag[0].endswith(b"/>"):
@@ -94,15 +111,15 @@ def shared_strings(xml: bytes) -> list[bytes]:
     return _SHARED.findall(xml)
 
 
-def patched(
-    xml: bytes, changes: Mapping[Place, tuple[Change, bool]], shared: Callable[[], list[bytes]]
-) -> bytes:
-    """Each change comes with whether to store it as a number."""
-    scan = _Scan(xml, {row: {} for row, _ in changes})
+def patched(xml: bytes, changes: Mapping[Place, NewCell], shared: Callable[[], list[bytes]]) -> bytes:
+    lines = {place[0] for at, new in changes.items() for place in (at, new.like) if place}
+    scan = _Scan(xml, {row: {} for row in lines})
     scan.run()
+    if not all(scan.rows.values()):
+        return patched(_with_rows(scan, changes), changes, shared)
     closed = _by_row(scan.closed, sorted(scan.rows))
     pieces, position = [], 0
-    for (row, column), (change, number) in sorted(changes.items()):
+    for (row, column), (change, number, like) in sorted(changes.items()):
         cells = scan.rows[row]
         cell = cells.get(column)
         formula = cell is not None and cell.formula
@@ -118,6 +135,8 @@ def patched(
             first = next(iter(cells.values()))
             at = max(before, default=first.start)
             cell = _Cell(at, first.prefix, None, at)
+        if like and not cell.style and (model := scan.rows[like[0]].get(like[1])):
+            cell.style = model.style
         text = new_text(change)
         if len(text.encode("utf-16-le")) > 2 * _LONGEST_CELL:
             raise change.refusal(f"a cell holds at most {_LONGEST_CELL:,} characters")
@@ -125,7 +144,37 @@ def patched(
         element = kept.encode() if kept else _element(cell, f"{letters(column)}{row}", text, number)
         pieces += [xml[position : cell.start], element]
         position = cell.end
-    return b"".join(pieces) + xml[position:]
+    return _resized(b"".join(pieces) + xml[position:], changes)
+
+
+def _with_rows(scan: _Scan, changes: Mapping[Place, NewCell]) -> bytes:
+    """The sheet with an empty cell in each new row, which is one that follows a row with cells."""
+    prefix = next(cell.prefix for cells in scan.rows.values() for cell in cells.values())
+    splices, end = [], 0
+    for row in sorted(scan.rows):
+        if not scan.rows[row]:
+            column = min(column for line, column in changes if line == row)
+            cell = f'<{prefix}c r="{letters(column)}{row}"/>'
+            if tag := TAG.match(scan.xml, scan.starts[row]) if row in scan.starts else None:
+                at, is_closed = tag.end(), tag[0].endswith(b"/>")
+                splices.append((at - 2, at, f">{cell}</{prefix}row>") if is_closed else (at, at, cell))
+            else:
+                splices.append((end, end, f'<{prefix}row r="{row}">{cell}</{prefix}row>'))
+        end = scan.ends.get(row, end)
+    return replaced(scan.xml.decode("latin-1"), splices).encode("latin-1")  # Its offsets are those of bytes.
+
+
+def _resized(xml: bytes, places: Iterable[Place]) -> bytes:
+    """Some programs read no further than a sheet's stated size."""
+    if not (size := _DIMENSION.search(xml)):
+        return xml
+    bottom, right = coordinate_to_tuple((size[2] or size[1]).decode())
+    for row, column in places:
+        bottom, right = max(bottom, row), max(right, column + 1)
+    corner = f"{letters(right - 1)}{bottom}".encode()
+    if corner == (size[2] or size[1]):
+        return xml
+    return xml[: size.end(1)] + b":" + corner + xml[size.end() :]
 
 
 def _by_row(ranges: list[tuple[str, bool]], rows: list[int]) -> dict[int, list[tuple[int, int, int, bool]]]:

@@ -24,7 +24,7 @@ from reviewfleet.records.formats.record_file import Change, RecordFile
 from reviewfleet.records.formats.table.shape import SAMPLE_ROWS, Shape, shape_of
 from reviewfleet.records.formats.table.table import Fields, Place, Row, Table, new_text, table_of
 from reviewfleet.records.formats.table.xlsx_display import shown
-from reviewfleet.records.formats.table.xlsx_editor import patched, shared_strings
+from reviewfleet.records.formats.table.xlsx_editor import NewCell, patched, shared_strings
 from reviewfleet.records.formats.written import SheetCell
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Entries, Source, bad_record
@@ -68,12 +68,10 @@ class Workbook(RecordFile):
         wanted: dict[Steps, list[Change]] = {}
         for change in changes:
             wanted.setdefault(change.source.steps, []).append(change)
-        parts: dict[str, dict[Place, tuple[Change, bool]]] = {}
+        parts: dict[str, dict[Place, NewCell]] = {}
         with _workbook(self.raw) as sheets:
             for sheet in (sheet for sheet in sheets if (sheet.title,) in wanted):
-                for change, row, column in self._table(sheet).cells(wanted.pop((sheet.title,)), _NO_ROW):
-                    number = column in row.texts and _stays_a_number(row.cells[column], new_text(change))
-                    parts.setdefault(sheet._worksheet_path, {})[row.line, column] = change, number
+                parts[sheet._worksheet_path] = self._new_cells(sheet, wanted.pop((sheet.title,)))
             for missing in wanted.values():
                 raise missing[0].refusal(_NO_ROW)
             result = io.BytesIO()
@@ -87,12 +85,29 @@ class Workbook(RecordFile):
                     new.writestr(copy.copy(entry), data)
         return result.getvalue()
 
+    def _new_cells(self, sheet: Any, changes: list[Change]) -> dict[Place, NewCell]:
+        table, heading = self._laid_out(sheet)
+        found, cells = table.cells(changes, _NO_ROW), {}
+        for change, row, column in found.changed:
+            number = column in row.texts and _stays_a_number(row.cells[column], new_text(change))
+            cells[row.line, column] = NewCell(change, number)
+        for column, name in found.headings.items():
+            cells[heading, column] = NewCell(name, like=(heading, min(found.headings) - 1))
+        last = max((row.line for row in table.scan()), default=heading) if found.rows else 0
+        for line, added in enumerate(found.rows, last + 1):
+            cells |= {(line, at): NewCell(change, like=(last, at)) for at, change in added.items()}
+        return cells
+
     def _table(self, sheet: Any) -> Table | Fields:
-        """Raises InputError if its layout is in doubt."""
+        return self._laid_out(sheet)[0]
+
+    def _laid_out(self, sheet: Any) -> tuple[Table | Fields, int]:
+        """With the line of its headings. Raises InputError if its layout is in doubt."""
         rest = dropwhile(lambda row: not row.texts, _all_rows(sheet))
         sample = list(islice(rest, SAMPLE_ROWS))
         shape = shape_of([row.texts for row in sample], self.encoding.two_columns) if sample else Shape(0, {})
-        return table_of(shape, (row for row in chain(sample[shape.start :], rest) if row.texts))
+        table = table_of(shape, (row for row in chain(sample[shape.start :], rest) if row.texts))
+        return table, sample[shape.start - 1].line if shape.start else 0
 
     @cached_property
     def _tables(self) -> dict[str, Table | Fields]:

@@ -18,7 +18,7 @@ from reviewfleet.records.paths import Steps, nearest
 from reviewfleet.records.text import Splice, one_line_end, replaced
 from reviewfleet.records.values import MAX_DEPTH, TOO_DEEP
 
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r'''#[^\r\n]*|"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{3,5}|"(?:[^"\\]++|\\.)*+"'''
     r"""|'''[\s\S]*?'{3,5}|'[^']*'|\d{4}-\d\d-\d\d \d[\w:.+-]*|[\w:.+-]+|[^ \t]"""
 )
@@ -70,7 +70,7 @@ class TomlDocument:
         return Written(skipped.end() if skipped else start + size, end - size, escapes)
 
     def _token(self, start: int) -> re.Match[str]:
-        token = _TOKEN.match(self.text, start)
+        token = TOKEN.match(self.text, start)
         assert token  # The offset came from the same pattern.
         return token
 
@@ -131,7 +131,7 @@ def _refuse_deep_keys(text: str) -> None:
     if not _MANY_DOTS.search(text):
         return
     dots = 0
-    for token in _TOKEN.finditer(text):
+    for token in TOKEN.finditer(text):
         if token[0] in ("=", ",", "[", "]", "\n"):
             dots = 0
         elif token[0][0] not in "#\"'" and (dots := dots + token[0].count(".")) > MAX_DEPTH:
@@ -144,7 +144,7 @@ def _overridden_keys(text: str) -> dict[int, Splice]:
     """By offset, a new name for each key that a later line of its table gives again."""
     tables: list[list[re.Match[str]]] = [[]]
     depth, line = 0, list[re.Match[str]]()
-    for token in _TOKEN.finditer(text):
+    for token in TOKEN.finditer(text):
         if token[0] in "\r\n" and not depth:
             line = []
             continue
@@ -170,7 +170,7 @@ def _with_offsets(text: str, keys: dict[int, Splice]) -> str:
     """`text` is valid TOML, once those `keys` are renamed."""
     brackets: list[str] = []
     pieces, previous, header = [], "", None
-    for token in _TOKEN.finditer(text + "\n"):
+    for token in TOKEN.finditer(text + "\n"):
         piece = raw = token[0]
         is_value = previous == "=" or brackets[-1:] == ["["]
         if raw[0] == "#":

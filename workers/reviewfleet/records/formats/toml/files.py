@@ -7,18 +7,20 @@ from functools import partial
 from typing import Any
 
 from reviewfleet.errors import InputError
+from reviewfleet.records.additions import is_empty, put, rooted
 from reviewfleet.records.formats.envelopes import contents
 from reviewfleet.records.formats.faults import Fault, LineError, blanked
-from reviewfleet.records.formats.record_file import EMPTY, Change, RecordFile
+from reviewfleet.records.formats.record_file import EMPTY, SIDE_EFFECTS, Change, RecordFile
 from reviewfleet.records.formats.splicing import Original, assignments, escaped, quotes_of, respelled
+from reviewfleet.records.formats.toml.adding import TomlAdder
 from reviewfleet.records.formats.toml.document import TomlDocument, value_of
 from reviewfleet.records.formats.written import Lines, Written
-from reviewfleet.records.paths import Steps, nearest, value_at
+from reviewfleet.records.paths import Steps, nearest
 from reviewfleet.records.record import Entries, Source, record_at
 from reviewfleet.records.text import Splice, replaced
 
 _HEADER = re.compile(r"(?<![^\r\n])[ \t]*\[\[([^\[\]\r\n]+)\]\]")
-_NEW_STRUCTURE = "only single values can be changed in TOML, not keys or items added or removed"
+_REMOVAL = "a key or an item can't be removed from TOML, or given another kind of value; edit it by hand"
 
 
 class TomlFile(RecordFile):
@@ -44,7 +46,11 @@ class TomlFile(RecordFile):
         for change in changes:
             with change.attempt():
                 editor.put(self._document, (*change.source.steps, *change.steps), change.plain_value())
-        self.read_back(result := editor.result())  # Never hand back a file that can't be read.
+        result = editor.result()
+        if json.dumps(self.read_back(result)._document.value, sort_keys=True) != json.dumps(
+            self._document.value, sort_keys=True
+        ):
+            raise InputError(f"{self.name}: {SIDE_EFFECTS}")
         return result
 
 
@@ -76,25 +82,36 @@ class TomlEditor:
     def __init__(self, file: Original) -> None:
         self._file = file
         self._splices: set[Splice] = set()
+        self._adder: TomlAdder | None = None
 
     def put(self, document: TomlDocument, steps: Steps, value: Any) -> None:
         old, found = nearest(document.value, steps)
-        if not found:
-            raise InputError(f"the record has no such field; {_NEW_STRUCTURE}")
-        for below, new in assignments(steps, old, value):
-            span = document.span(below)
-            if span is None or not isinstance(new, str | int | float):
-                raise InputError(_NEW_STRUCTURE)
-            for raw in self._spellings(document, below, span, new):
-                if value_of(raw) == new and self._file.holds(raw):
-                    self._splices.add((*span, raw))
-                    break
+        for below, new in list(assignments(steps, old, value)) if found else [(steps, value)]:
+            there, is_there = nearest(document.value, below)
+            if not is_there:
+                if rooted(document.value, below, new)[0] != below:
+                    raise InputError("the record has no such field")
+                self._adder_of(document).add(below, new)
+            elif (span := document.span(below)) is None or new is None:
+                raise InputError(_REMOVAL)
+            elif isinstance(new, list | dict):
+                if not is_empty(there):
+                    raise InputError(_REMOVAL)
+                self._splices.add((*span, self._adder_of(document).written(new)))
             else:
-                raise InputError("TOML can't hold the new value")
-            value_at(document.value, below[:-1])[below[-1]] = new  # To compare with what is read back.
+                spellings = self._spellings(document, below, span, new)
+                raw = next((raw for raw in spellings if value_of(raw) == new and self._file.holds(raw)), None)
+                if raw is None:
+                    raise InputError("TOML can't hold the new value")
+                self._splices.add((*span, raw))
+            put(document.value, below, new)  # To compare with what is read back.
 
     def result(self, others: Iterable[Splice] = ()) -> bytes:
-        return self._file.spliced([*self._splices, *others])
+        return self._file.spliced([*self._splices, *(self._adder.splices() if self._adder else ()), *others])
+
+    def _adder_of(self, document: TomlDocument) -> TomlAdder:
+        self._adder = self._adder or TomlAdder(self._file, document.text)
+        return self._adder
 
     def _spellings(
         self, document: TomlDocument, steps: Steps, span: tuple[int, int], value: Any

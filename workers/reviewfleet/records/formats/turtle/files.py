@@ -9,21 +9,26 @@ from functools import partial
 from typing import Any
 
 from reviewfleet.errors import InputError
+from reviewfleet.records.additions import is_empty
 from reviewfleet.records.formats.record_file import EMPTY, Change, RecordFile
-from reviewfleet.records.formats.splicing import Original, assignments, escaped, quotes_of, respelled
-from reviewfleet.records.formats.triples import SHARED, Graph, Literal, label
+from reviewfleet.records.formats.splicing import Original, escaped, growth, quotes_of, respelled
+from reviewfleet.records.formats.statements import LANGUAGE
+from reviewfleet.records.formats.triples import SHARED, Described, Graph, Literal, label
+from reviewfleet.records.formats.turtle.adding import TurtleAdder
 from reviewfleet.records.formats.turtle.parser import ESCAPES, Parser, Term
 from reviewfleet.records.formats.written import Lines, Written
-from reviewfleet.records.paths import Steps, nearest, value_at
+from reviewfleet.records.paths import Steps, nearest, value_at, value_or_none
 from reviewfleet.records.record import Entries, Source, bad_record, record_at
 from reviewfleet.records.text import Splice
 
-_NEW_STRUCTURE = "only texts and addresses can be changed in Turtle, not statements added or removed"
+_REMOVAL = "a statement can't be removed from Turtle, or given another kind of value; edit it by hand"
 _NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
-_TAG = re.compile(r"[A-Za-z]+(?:-[A-Za-z0-9]+)*")
+_SUFFIX = re.compile(r"\s*[@^]")
 
 
 class TurtleFile(RecordFile):
+    repeats = True
+
     def parse(self) -> None:
         self.refuse_large("Turtle")
         nodes, self._errors = Parser(self.text).nodes()
@@ -58,22 +63,39 @@ class TurtleFile(RecordFile):
 
     def corrected(self, changes: Sequence[Change]) -> bytes:
         tree = [record.fields for record in self._records]
-        splices: set[Splice] = set()
+        splices, adder = set[Splice](), TurtleAdder(self.original, self._records)
         for change in changes:
-            node, found = nearest(tree, (*change.source.steps, *change.steps))
-            if not found:
-                raise change.refusal(f"the record has no such field; {_NEW_STRUCTURE}")
+            steps = (*change.source.steps, *change.steps)
             with change.attempt():
-                for below, value in assignments((), _to_json(node), change.plain_value()):
-                    term, found = nearest(node, below)
-                    if not (found and isinstance(term, Term) and isinstance(value, str | int | float)):
-                        raise InputError(_NEW_STRUCTURE)
-                    text = value if isinstance(value, str) else json.dumps(value)
-                    splices.add((term.start, term.end, _written(self.original, term, text)))
-        result = self.original.spliced(splices)
+                old, found = nearest(tree, steps)
+                new = change.plain_value()
+                for below, value in growth(steps, _to_json(old), new) if found else [(steps, new)]:
+                    splices.update(self._put(adder, tree, below, value))
+        result = self.original.spliced([*splices, *adder.splices()])
         if len(self.read_back(result)._errors) > len(self._errors):
             raise InputError(f"{self.name}: these changes would break a statement; edit it by hand")
         return result
+
+    def _put(self, adder: TurtleAdder, tree: list[Any], steps: Steps, value: Any) -> Iterator[Splice]:
+        term, found = nearest(tree, steps)
+        *above, key = steps[:-1] if isinstance(steps[-1], int) else steps
+        subject = value_or_none(tree, tuple(above))
+        is_property = isinstance(subject, Described) and not str(key).startswith(("@", "#"))
+        if not found:
+            if not is_property:
+                raise InputError("only a property can be added in Turtle, to a thing that the file describes")
+            adder.add(subject, str(key), value)
+            return
+        if isinstance(term, dict) and isinstance(value, str) and "#text" in term and is_empty(_to_json(term)):
+            term = term["#text"]
+        is_gap = isinstance(term, Term) and term.kind == "string" and is_empty(term.value)
+        if is_gap and is_property and not is_empty(value) and not _SUFFIX.match(self.text, term.end):
+            adder.fill(subject, str(key), term, value)
+        elif isinstance(term, Term) and isinstance(value, str | int | float):
+            text = value if isinstance(value, str) else json.dumps(value)
+            yield term.start, term.end, _written(self.original, term, text)
+        else:
+            raise InputError(_REMOVAL)
 
 
 def _to_json(node: Any) -> Any:
@@ -89,7 +111,7 @@ def _written(file: Original, term: Term, value: str) -> str:
     if term.pinned:
         raise InputError(SHARED)
     if term.kind == "tag":
-        if not _TAG.fullmatch(value):
+        if not LANGUAGE.fullmatch(value):
             raise InputError("a language tag looks like en or pt-BR")
         return value
     if term.kind in ("iri", "name"):

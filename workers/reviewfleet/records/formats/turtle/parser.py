@@ -1,6 +1,7 @@
 """Turtle as statements whose values know where they are written. RDF libraries give no such places."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
@@ -47,6 +48,12 @@ class Term(NamedTuple):
     start: int  # With its quotes or brackets.
     end: int
     pinned: bool = False
+
+
+def tokens(text: str, at: int) -> Iterator[Term]:
+    while (match := _TOKEN.match(text, at)) and (kind := match.lastgroup) and kind != "end":
+        yield Term(match[kind], kind, *match.span(kind))
+        at = match.end()
 
 
 class Parser:

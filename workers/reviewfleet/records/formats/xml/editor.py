@@ -49,7 +49,7 @@ class XmlText:
         """Where it is written. A tag is read once, however many of its attributes are asked for."""
         element = place.element
         if element not in self._attributes:
-            matches = _ATTRIBUTE.finditer(self.utf8, element.start, _tag_end(self, element.start))
+            matches = _ATTRIBUTE.finditer(self.utf8, element.start, tag_end(self, element.start))
             self._attributes[element] = {match[1].decode(): match for match in matches}
         return self._attributes[element][place.name]
 
@@ -73,9 +73,20 @@ def splice(text: XmlText, place: Attribute | TextRun, value: str) -> Splice:
         raise InputError("a line break at either end of XML text would be read as layout; remove it")
     if isinstance(place, Pinned):
         raise InputError(SHARED)
+    _refuse_forbidden(value)
+    return _attribute(text, place, value) if isinstance(place, Attribute) else _run(text, place, value)
+
+
+def new_text(text: XmlText, value: str, quote: str = "") -> str:
+    """As it is written between tags, or between an attribute's quotes."""
+    _refuse_forbidden(value)
+    escapes = {**_IN_ATTRIBUTE, quote: _QUOTES[quote]} if quote else {**_ESCAPES, "\n": text.file.newline}
+    return "".join(_escaped(text, char, escapes) for char in value)
+
+
+def _refuse_forbidden(value: str) -> None:
     if bad := FORBIDDEN.search(value):
         raise InputError(f"XML can't hold the character U+{ord(bad[0]):04X}")
-    return _attribute(text, place, value) if isinstance(place, Attribute) else _run(text, place, value)
 
 
 def bounds(text: XmlText, place: Attribute | TextRun) -> tuple[int, int]:
@@ -88,7 +99,7 @@ def bounds(text: XmlText, place: Attribute | TextRun) -> tuple[int, int]:
 
 def _run_bounds(text: XmlText, run: TextRun) -> tuple[int, int]:
     element, number = run
-    start = _after(text, element.children[number - 1]) if number else _tag_end(text, element.start)
+    start = after(text, element.children[number - 1]) if number else tag_end(text, element.start)
     if not number and text.utf8[start - 2 : start] == b"/>":
         return start, start
     return start, element.children[number].start if number < len(element.children) else element.end
@@ -184,13 +195,13 @@ def _escaped(text: XmlText, char: str, escapes: dict[str, str]) -> str:
     return char if fits and not "\x80" <= char <= "\x9f" else f"&#{ord(char)};"
 
 
-def _tag_end(text: XmlText, start: int) -> int:
+def tag_end(text: XmlText, start: int) -> int:
     match = TAG.match(text.utf8, start)
     if not match:
         raise InputError("its tag can't be found in the file")
     return match.end()
 
 
-def _after(text: XmlText, element: Element) -> int:
-    end = _tag_end(text, element.start)
-    return end if text.utf8[end - 2 : end] == b"/>" else _tag_end(text, element.end)
+def after(text: XmlText, element: Element) -> int:
+    end = tag_end(text, element.start)
+    return end if text.utf8[end - 2 : end] == b"/>" else tag_end(text, element.end)

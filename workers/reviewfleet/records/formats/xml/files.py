@@ -1,8 +1,7 @@
 """XML files: DDI Codebook, DataCite, ISO 19139 and the like, alone or inside OAI-PMH."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -10,22 +9,21 @@ from typing import Any
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats.faults import Fault, outside_records
 from reviewfleet.records.formats.record_file import Change, RecordFile
-from reviewfleet.records.formats.splicing import assignments
 from reviewfleet.records.formats.written import Escapes, Written
-from reviewfleet.records.formats.xml.editor import XmlText, bounds, splice
+from reviewfleet.records.formats.xml.editor import XmlText, bounds
 from reviewfleet.records.formats.xml.records import Found, label_of, page_of, record_finder, records_in
 from reviewfleet.records.formats.xml.salvage import faults_in
 from reviewfleet.records.formats.xml.tree import SPACE, Element, unescaped
 from reviewfleet.records.formats.xml.values import Attribute, TextRun, record_shape, shape, to_json
 from reviewfleet.records.paths import Steps, nearest
 from reviewfleet.records.record import BadRecord, Entries, Record, Source, bad_record, record_at
-from reviewfleet.records.text import Splice
 
 _MARKUP = re.compile(r"<!--.*?-->|<\?.*?\?>|<!\[CDATA\[(.*?)\]\]>|&[^;]+;", re.DOTALL)
-_NEW_STRUCTURE = "only text and attribute values can be changed in XML, not elements added or removed"
 
 
 class XmlFile(RecordFile):
+    repeats = True
+
     def parse(self) -> None:
         self._xml = XmlText(self.original, self.raw)
         self._record_at = record_finder(self._xml.root)
@@ -55,14 +53,15 @@ class XmlFile(RecordFile):
         return self._found[source.steps, steps]
 
     def corrected(self, changes: Sequence[Change]) -> bytes:
-        splices: dict[Attribute | TextRun, Splice] = {}
+        from reviewfleet.records.formats.xml.changing import XmlChanger  # `check` needs none of it.
+
+        changer = XmlChanger(self._xml, self._nearest)
         for change in changes:
             with change.attempt():
-                for place, value in self._new_texts(change):
-                    edit = splice(self._xml, place, value)
-                    if splices.setdefault(place, edit) != edit:
-                        raise InputError("it is given two different values")
-        result = self._xml.spliced(splices.values())
+                if (record := self._record_at(change.source.steps)) is None:
+                    raise InputError("the file has no such record")
+                changer.put(record, change.steps, change.plain_value())
+        result = self._xml.spliced(changer.splices())
         if len(self.read_back(result)._xml.faults) > len(self._xml.faults):
             raise InputError(f"{self.name}: these changes would break its XML; edit it by hand")
         return result
@@ -77,21 +76,6 @@ class XmlFile(RecordFile):
             if isinstance(node, Element):
                 element, node = node, self._shape(node)
         return element, node, True
-
-    def _new_texts(self, change: Change) -> Iterator[tuple[Attribute | TextRun, str]]:
-        if (record := self._record_at(change.source.steps)) is None:
-            raise InputError("the file has no such record")
-        _, node, found = self._nearest(record, change.steps)
-        if not found:
-            raise InputError(f"the record has no such field; {_NEW_STRUCTURE}")
-        for steps, value in assignments(change.steps, to_json(node), change.value):
-            _, place, found = self._nearest(record, steps)
-            if not (
-                found and isinstance(place, Attribute | TextRun) and isinstance(value, str | int | float)
-            ):
-                raise InputError(_NEW_STRUCTURE)
-            if (text := value if isinstance(value, str) else json.dumps(value)) != to_json(place):
-                yield place, text
 
     def _written(self, element: Element, node: Any) -> Written:
         if not isinstance(node, Attribute | TextRun):

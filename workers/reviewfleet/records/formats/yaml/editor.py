@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
 import yaml
@@ -19,6 +20,7 @@ from reviewfleet.records.formats.splicing import (
 )
 from reviewfleet.records.formats.written import LINE_END, Alignment
 from reviewfleet.records.formats.yaml.aliases import Assignment, assign, disagreements, unshared
+from reviewfleet.records.formats.yaml.blocks import Blocks, Layout, layout_of
 from reviewfleet.records.formats.yaml.nodes import Node, documents
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.text import Splice, replaced
@@ -26,6 +28,7 @@ from reviewfleet.records.text import Splice, replaced
 _RESOLVER: Any = yaml.resolver.Resolver()
 _THROUGH_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)?")
 _INDENT = re.compile(r"[\r\n]( +)\S")
+_NEXT_INDENT = re.compile(r"[\r\n]*([ \t]*)")
 _BLOCK = re.compile(r"([|>])[-+0-9]*([^\r\n]*)(?:\s*[\r\n]( *))?")
 
 
@@ -94,25 +97,49 @@ class YamlEditor:
         return edits[added]
 
     def _add(self, node: Node, step: str | int, value: Any) -> None:
-        flow = node.style == "flow"
-        if isinstance(node.value, dict) and isinstance(step, str):
-            entry = f"{self._inline(step, True)}: {self._inline(value, flow)}"
-        elif isinstance(node.value, list) and step == len(node.value) + len(self._edits[node]):
-            entry = ("" if flow else "- ") + self._inline(value, flow)
-        else:
+        flow, newline = node.style == "flow", self._original.newline
+        is_key = isinstance(node.value, dict) and isinstance(step, str)
+        if not (
+            is_key or (isinstance(node.value, list) and step == len(node.value) + len(self._edits[node]))
+        ):
             raise InputError("the record has no such field")
         if flow:
             ends = [child.end for child in node.children.values() if child.start > node.start]
             at = max(ends, default=node.start + 1)
+            entry = (f"{self._inline(step, True)}: " if is_key else "") + self._inline(value, True)
             entry = (", " if ends or node in self._filled else "") + entry
             self._filled.add(node)
-        elif self._text[node.end - 1] in "\r\n":  # After a block scalar.
-            at, entry = node.end, " " * node.column + entry + self._original.newline
         else:
+            is_ended = self._text[node.end - 1] in "\r\n"  # After a block scalar.
             line_end = LINE_END.search(self._text, node.end)
-            at = line_end.start() if line_end else len(self._text)
-            entry = self._original.newline + " " * node.column + entry
+            at = node.end if is_ended else line_end.start() if line_end else len(self._text)
+            lines = self._blocks(node, at).lines({step: value} if is_key else [value])
+            entry = newline.join(line and " " * node.column + line for line in lines)
+            entry = entry + newline if is_ended else newline + entry
         self._additions.append((node.start * 2 + node.column, (at, at, entry)))
+
+    def _blocks(self, parent: Node, at: int) -> Blocks:
+        """For new lines at an offset. A literal would swallow any line after it that is indented further."""
+        below = _NEXT_INDENT.match(self._text, at)
+        is_open = not below or len(below[1]) <= parent.column
+        quotes = {each.style for each in parent.children.values() if isinstance(each.value, str)} - {"|", ">"}
+        quote = quotes.pop() if len(quotes) == 1 else ""
+
+        def scalar(value: Any) -> str:
+            if (
+                quote == "'"
+                and isinstance(value, str)
+                and value.isprintable()
+                and self._original.holds(value)
+            ):
+                return "'" + value.replace("'", "''") + "'"
+            return self._quoted(value) if quote and isinstance(value, str) else self._inline(value, False)
+
+        return Blocks(self._layout, partial(self._inline, flow=True), scalar, self._original.holds, is_open)
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return layout_of(self._text)
 
     def _replacement(self, parent: Node, node: Node, value: Any) -> Splice:
         old, flow = self._text[node.start : node.end], parent.style == "flow"
@@ -123,6 +150,10 @@ class YamlEditor:
             return start, end, replaced(self._text, splices, start, end)
         if node.children and old.count("#") > json.dumps(node.value).count("#"):
             raise InputError("it would be written again without the comments inside it; edit it by hand")
+        if not (old or flow) and isinstance(parent.value, dict) and LINE_END.match(self._text, node.end):
+            first, *rest = self._blocks(parent, node.end).lines({"k": value})
+            lines = (self._original.newline + (line and " " * parent.column + line) for line in rest)
+            return node.end, node.end, first.removeprefix("k:") + "".join(lines)
         if node.style == "block":
             return node.start, node.start + len(body), self._block_collection(parent, node, value)
         if isinstance(value, str) and isinstance(node.value, str):
