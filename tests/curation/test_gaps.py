@@ -91,6 +91,20 @@ def test_a_gap_is_filled_beside_what_others_have_added():
     }
 
 
+def test_text_takes_the_shape_that_the_other_records_have_there():
+    other = {
+        "keyword": ["x"],
+        "by": {"@type": "Org", "@id": "urn:x", "name": "X"},
+        "to": {"fn": "X", "tel": "1"},
+    }
+    file = file_of([{"id": "a"}, other | {"id": "b"}, other | {"id": "c"}])
+    decisions = decided(file, ("keyword", "a, b"), ("by", "B"), ("to", "C"))
+    result, plan = applied(file, decisions)
+    assert result.records()[0].data == {"id": "a", "keyword": ["a", "b"], "by": {"@type": "Org", "name": "B"}}
+    assert [why.partition("such as ")[2] for _, why in plan.refusals] == ['{"fn": "", "tel": ""}']
+    assert applied(result, decisions)[1].already_made == 2
+
+
 def test_a_patch_makes_parents_once_and_never_repeats_an_item():
     file = file_of(record := {"id": "a", "extras": [THEME], "to": None})
     decisions = decided(file, ("extras[1]", FREQUENCY), ("by.name", "B"), ("by.role", "C"), ("to.name", "D"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reviewfleet.curation.finder import Finder, Refused
-from reviewfleet.curation.gaps import Draft, is_new_item
+from reviewfleet.curation.gaps import Draft, Shapes, is_new_item
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.edits import edits, merge
@@ -59,7 +59,8 @@ class Plan:
 
 def plan_file(file: File, decisions: Sequence[Decision]) -> Plan:
     plan, decisions = _with_values(decisions)
-    finder = Finder(file.records(), decisions)
+    records, repeats = file.records(), formats.repeats_fields(file.name)
+    finder, shapes = Finder(records, decisions), Shapes(() if repeats else records)  # XML has its own rules.
     fields: dict[tuple[int, Steps], tuple[Record, list[Decision]]] = {}
     items: dict[int, list[Any]] = defaultdict(list)  # The new items for each record's lists.
     for decision in decisions:
@@ -81,9 +82,9 @@ def plan_file(file: File, decisions: Sequence[Decision]) -> Plan:
                     raise Refused(
                         "another accepted fix replaces a value that holds this one, or is inside it"
                     )
-                value = agreed_value(together)
+                value = agreed_value([shapes.fitted(each) for each in together])
                 if is_empty(together[0].current) and not is_empty(value):
-                    draft = drafts[key] = drafts.get(key) or Draft(record, formats.repeats_fields(file.name))
+                    draft = drafts[key] = drafts.get(key) or Draft(record, repeats)
                     change = (
                         draft.item(steps, value, items[key])
                         if is_item

@@ -4,20 +4,59 @@ import copy
 import json
 import re
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any
 
 from reviewfleet.curation.finder import Refused
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision
-from reviewfleet.records.additions import as_list, holds, is_blank, is_empty, loosely_at, put
+from reviewfleet.records.additions import NIL, as_list, holds, is_blank, is_empty, loosely_at, put
 from reviewfleet.records.digests import record_mark
 from reviewfleet.records.formats import Change
-from reviewfleet.records.paths import Steps, nearest, parse_path
+from reviewfleet.records.paths import Steps, nearest, parse_path, value_or_none
 from reviewfleet.records.record import Record
 
 FILLED = "the value has changed since the review: the field has been filled"
 
 _TEXT_KEYS = ("#text", "@value", "value")
+
+
+class Shapes:
+    """Where all of a file's other records have a list or an object, text that is typed for a gap becomes one."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self._records, self._usual = records, cache(self._usual_at)
+
+    def fitted(self, decision: Decision) -> Decision:
+        """Raises Refused if the shape has no one place for text."""
+        text, steps = decision.new_value, parse_path(decision.path)
+        if not (isinstance(text, str) and text.strip() and is_blank(decision.current)):
+            return decision
+        if steps == ("tags",) and any(_is_ckan(each.data) for each in self._records[:1]):
+            return decision
+        if (shape := self._usual(steps)) is None or isinstance(steps[-1], int):
+            return decision
+        try:
+            return decision.model_copy(update={"value": _shaped(text, shape)})
+        except ValueError:
+            example = json.dumps(shape, ensure_ascii=False)[:200]
+            raise Refused(f"other records have more than text here; type JSON such as {example}") from None
+
+    def _usual_at(self, steps: Steps) -> Any:
+        values = [each for one in self._records if not is_empty(each := value_or_none(one.data, steps))]
+        is_agreed = len(values) > 1 and {type(each) for each in values} in ({list}, {dict})
+        return _emptied(values[0]) if is_agreed else None
+
+
+def _emptied(value: Any) -> Any:
+    """Its shape, with nothing that is about its own record."""
+    if isinstance(value, dict):
+        return {key: item if key in ("@type", "typeName") else _emptied(item) for key, item in value.items()}
+    return [_emptied(each) for each in value[:1]] if isinstance(value, list) else ""
+
+
+def _is_ckan(record: dict[str, Any]) -> bool:
+    return bool(record.keys() & {"num_tags", "metadata_modified"})
 
 
 class Draft:
@@ -87,7 +126,7 @@ def place_of(
 
 def for_record(record: dict[str, Any], steps: Steps, value: Any) -> Any:
     """CKAN's tags are objects, though a curator types only their names."""
-    if steps[0] != "tags" or len(steps) > 2 or not record.keys() & {"num_tags", "metadata_modified"}:
+    if steps[0] != "tags" or len(steps) > 2 or not _is_ckan(record):
         return value
     if len(steps) == 2:
         return {"name": value} if isinstance(value, str) else value
@@ -114,11 +153,15 @@ def _shaped(text: str, shape: Any) -> Any:
     """Raises ValueError if the shape has no one place for text."""
     if isinstance(shape, list):
         return [_shaped(each, shape[0] if shape else "") for each in _items(text)]
-    if not isinstance(shape, dict) or is_empty(shape):
+    if not (shape and isinstance(shape, dict)) or shape.keys() & {*NIL}:
         return text
-    plain = [key for key in shape if not key.startswith("@") and key != "typeName"] or list(shape)
-    (key,) = [key for key in _TEXT_KEYS if key in shape][:1] or plain
-    return shape | {key: _shaped(text, shape[key])}
+    plain = [key for key in shape if not key.startswith("@") and key != "typeName"]
+    (key,) = (
+        [key for key in _TEXT_KEYS if key in shape][:1] or plain or [key for key in shape if key == "@id"]
+    )
+    if key == "value" and shape.get("key") == "":
+        raise ValueError(key)
+    return {name: item for name, item in shape.items() if item != ""} | {key: _shaped(text, shape[key])}
 
 
 def _items(text: str) -> list[str]:

@@ -12,7 +12,7 @@ from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector
 from reviewfleet.curation.apply import agreed_value
 from reviewfleet.curation.corrections import reviewed_file
 from reviewfleet.curation.finder import Finder, Refused
-from reviewfleet.curation.gaps import for_record, is_new_item
+from reviewfleet.curation.gaps import Shapes, for_record, is_new_item
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.proposal import same
@@ -80,7 +80,8 @@ def request_of(decided: Sequence[Decision], connector: JsonConnector, root: Path
             raise InputError(
                 "these records came from Python or standard input; review the file that `pull` wrote"
             )
-        finder = Finder(reviewed_file(name, root / name, decisions).records(), decisions)
+        records = reviewed_file(name, root / name, decisions).records()
+        finder, shapes = Finder(records, decisions), Shapes(records)
         for decision in decisions:
             try:
                 data = finder.find(decision).data
@@ -88,7 +89,8 @@ def request_of(decided: Sequence[Decision], connector: JsonConnector, root: Path
                     raise Refused(
                         f"this is no {connector.kind} record; review what `reviewfleet pull` writes"
                     )
-                by_id.setdefault(record_id, (data, []))[1].append(decision)
+                fitted = shapes.fitted(decision)
+                by_id.setdefault(record_id, (data, []))[1].append(fitted)
             except Refused as why:
                 request.refusals.append(Refusal(decision.record, decision.path, str(why)))
     for record_id, (data, decisions) in by_id.items():
