@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from reviewfleet.checks import schema_violation
+from reviewfleet.checks.json_schema.files import ignored
 from reviewfleet.checks.rule import Context
-from reviewfleet.checks.schemas import ignored
 from reviewfleet.errors import ConfigError, ReviewError
 from reviewfleet.submission.house_rules import load_house_rules
 

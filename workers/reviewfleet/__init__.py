@@ -7,6 +7,7 @@ from reviewfleet.errors import ConfigError, InputError, JobError, ReviewfleetErr
 
 if TYPE_CHECKING:
     from reviewfleet.checks.own_rules import rule
+    from reviewfleet.checks.profiles.registry import register_profile
     from reviewfleet.client import MetadataReviewerClient
     from reviewfleet.connectors import register_connector
     from reviewfleet.findings.finding import Finding
@@ -22,6 +23,7 @@ _HOMES = {
     "rule": "checks.own_rules",
     "register_format": "records.formats.own_formats",
     "register_connector": "connectors",
+    "register_profile": "checks.profiles.registry",
 }
 
 __all__ = [
@@ -36,6 +38,7 @@ __all__ = [
     "StoreError",
     "register_connector",
     "register_format",
+    "register_profile",
     "rule",
 ]
 

@@ -39,6 +39,7 @@ HOUSE_RULE_KEYS = (
     "rules",
     "concepts",
     "schema",
+    "profile",
 )  # The submitter reads these, and a worker passes over them.
 PART_SIZE = 20_000  # Characters: about 6,000 tokens, which an 8k context holds along with the prompt.
 

@@ -14,6 +14,8 @@ from reviewfleet.config import DEFAULT_MODEL
 from reviewfleet.errors import InputError
 from reviewfleet.records.concepts import Mapping
 from reviewfleet.records.formats import UNTYPED, type_of
+from reviewfleet.records.record import Record
+from reviewfleet.records.statements import Surroundings
 from teamgate.documents import unknown
 
 DEFAULT_PRESET = "RoundRobinGroupChat"
@@ -39,9 +41,14 @@ class Spec(BaseModel):
 
     def for_files(self, files: Iterable[str]) -> Self:
         """A schema must know whether "12" can be all that a file has for a number."""
-        has_schema = self.house_rules and self.house_rules.json_schema
+        has_schema = self.house_rules and (self.house_rules.json_schema or self.house_rules.profile)
         is_untyped = bool(has_schema) and any(type_of(file) in UNTYPED for file in set(files))
         return self.model_copy(update={"has_untyped_files": is_untyped})
+
+    def surroundings(self, record: Record) -> Surroundings | None:
+        """What the profile needs of the record's file, if anything."""
+        profile = self.house_rules and self.house_rules.profile
+        return profile.surroundings(record) if profile else None
 
     def to_json(self) -> str:
         return self.model_dump_json()

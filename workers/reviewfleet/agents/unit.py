@@ -16,6 +16,7 @@ from reviewfleet.findings.finding import Finding, OwnJson, ranked
 from reviewfleet.links.answer import Answer
 from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import parse_path
+from reviewfleet.records.statements import Surroundings
 
 # A large record's parts are read for their text. What needs the whole record is the rest, and is done last.
 Extent = Literal["record", "part", "rest"]
@@ -35,6 +36,7 @@ class Slice:
     own_json: OwnJson | None = None
     error: str = ""  # Why it failed. The unit's other slices go on.
     was_asked: bool = False  # A model was asked about it.
+    surroundings: Surroundings | None = None  # What its file says besides, if a profile needs that.
 
     @cached_property
     def shown(self) -> dict[str, Any]:

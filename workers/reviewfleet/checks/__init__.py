@@ -32,6 +32,7 @@ from reviewfleet.checks.links import (
     wrong_format,
     wrong_size,
 )
+from reviewfleet.checks.profiles import profile_advice, profile_violation
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.checks.spelling import misspelt_word, mistyped_scheme, repeated_words
 from reviewfleet.checks.validity import (
@@ -54,6 +55,7 @@ FACTS = ("completeness", "validity", "duplicates", "vocabulary")
 CHECKS = ("spelling", "consistency", *FACTS, "catalogue", "instructions")  # A manifest may list these.
 OWN, SCHEMA = "own", "schema_violation"  # The house rules turn these two on.
 LINKS = "links"  # `--links` turns this one on.
+PROFILE = "profile"  # `--profile` turns this one on.
 RULES: dict[str, Rule] = {}  # By name, in the order in which they run. `@rule` adds a user's.
 
 
@@ -100,6 +102,8 @@ _register("instructions", addresses_reviewer)
 for _rule in (dead_link, moved_link, wrong_content, wrong_format, wrong_size, wrong_columns):
     _register(LINKS, _rule, may_change_links=True)
 _register(SCHEMA, schema_violation, may_change_links=True)
+_register(PROFILE, profile_violation, may_change_links=True)
+_register(PROFILE, profile_advice, may_change_links=True)
 
 
 def rules_of(*checks: str) -> list[Rule]:

@@ -1,4 +1,4 @@
-"""A curator's own words, choice of rules, and schema. They travel with a batch, so workers need no copy."""
+"""A curator's own words, choice of rules, schema and profile. They travel with a batch, so workers need no copy."""
 
 from collections.abc import Collection
 from operator import not_
@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
-from reviewfleet.checks import CHECKS, LINKS, RULES, SCHEMA, rules_of
+from reviewfleet.checks import CHECKS, LINKS, PROFILE, RULES, SCHEMA, rules_of
+from reviewfleet.checks.profiles.profile import Profile
 from reviewfleet.checks.rule import Rule
 from reviewfleet.records.concepts import CONCEPTS, Mapping
 from reviewfleet.records.concepts.routes import parse_route
@@ -30,6 +31,7 @@ class HouseRules(BaseModel):
     rules: dict[str, FieldChoice | None] = {}  # By the name of a rule or of a whole check. None is off.
     concepts: Mapping = Field(default={}, exclude_if=not_)
     json_schema: dict[str, Any] | None = Field(default=None, alias="schema")
+    profile: Profile | None = Field(default=None, exclude_if=not_)
 
     @field_validator("rules", mode="before")
     @classmethod
@@ -39,7 +41,7 @@ class HouseRules(BaseModel):
         known = [
             *CHECKS,
             LINKS,
-            *(rule.name for rule in rules_of(*CHECKS, LINKS, SCHEMA)),
+            *(rule.name for rule in rules_of(*CHECKS, LINKS, SCHEMA, PROFILE)),
             *info.data.get("own_rules", ()),
         ]
         for name, choice in rules.items():
@@ -81,7 +83,8 @@ class HouseRules(BaseModel):
             rule for rule in rules_of(*checks, *CHECKS) if self._choice(rule, is_on=rule.check in checks)
         ]
         schema = [rule for rule in rules_of(SCHEMA) if self.json_schema and self._choice(rule)]
-        return [*bundled, *(RULES[name] for name in self.needed), *schema]
+        profile = [rule for rule in rules_of(PROFILE) if self.profile and self._choice(rule)]
+        return [*bundled, *(RULES[name] for name in self.needed), *schema, *profile]
 
     def allows(self, rule: Rule, steps: Steps) -> bool:
         """Whether the rule may report this field."""

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from reviewfleet.catalogue.cells import field_name
 from reviewfleet.catalogue.fields import FieldStats
 from reviewfleet.catalogue.index import Index
-from reviewfleet.checks import CHECKS, OWN, RULES
+from reviewfleet.checks import CHECKS, OWN, PROFILE, RULES
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.errors import ConfigError, ReviewError
 from reviewfleet.findings.completing import completed
@@ -53,7 +53,7 @@ def rule(function: Function) -> Function:
     """Registers a rule under its function's name. Its docstring says what it finds."""
     name, module = function.__name__, function.__module__
     # A notebook's cell defines its function again each time that it runs.
-    if name in (OWN, *CHECKS) or (name in RULES and RULES[name].module != module):
+    if name in (OWN, PROFILE, *CHECKS) or (name in RULES and RULES[name].module != module):
         raise ConfigError(f"there is a rule named {name} already; give the one in {module} another name")
     if not inspect.isgeneratorfunction(inspect.unwrap(function)):
         raise ConfigError(f"the rule {name} has no `yield`; write `yield Finding(...)`")

@@ -9,11 +9,13 @@ from reviewfleet.catalogue.cells import Cell, Row, cells, rows
 from reviewfleet.catalogue.concepts import Sort, index_concepts
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks.common.protected import sparing_links_and_code
+from reviewfleet.checks.profiles.profile import Profile, Verdict
 from reviewfleet.findings.finding import Finding
 from reviewfleet.links.answer import Answer
 from reviewfleet.records.concepts import Described
 from reviewfleet.records.paths import Steps, objects
 from reviewfleet.records.record import Record
+from reviewfleet.records.statements import Surroundings
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -28,6 +30,8 @@ class Context:
     answers: Mapping[str, Answer] = field(default_factory=dict)  # By address, if links were asked.
     concepts: dict[str, list[str]] = field(default_factory=dict)  # The curator's routes.
     today: date = field(default_factory=date.today)
+    profile: Profile | None = None
+    surroundings: Surroundings | None = None
     _last: dict[object, tuple[object, Any]] = field(default_factory=dict, compare=False)
 
     def once(self, work: Callable[[S], T], subject: S, name: str = "") -> T:
@@ -39,6 +43,13 @@ class Context:
 
     def cells(self, record: dict[str, Any]) -> list[Cell]:
         return self.once(cells, record)
+
+    def verdict(self, record: dict[str, Any]) -> Verdict:
+        profile = self.profile
+        assert profile
+        return self.once(
+            lambda each: profile.judge(each, self.surroundings, self.may_be_untyped), record, "verdict"
+        )
 
     def rows(self, record: dict[str, Any]) -> list[Row]:
         return self.once(rows, self.cells(record))

@@ -42,10 +42,12 @@ def unchecked(records: Iterable[Record], index: Index, house: HouseRules, checks
         )
     messages += _concepts(index) if "gap" in rules else []
     if house.json_schema:
-        from reviewfleet.checks.schemas import ignored  # Slow to load.
+        from reviewfleet.checks.json_schema.files import ignored  # Slow to load.
 
         if names := ignored(house.json_schema):
             messages.append(f"These parts of the schema are not checked: {', '.join(names)}.")
+    if house.profile and (names := house.profile.ignored()):
+        messages.append(f"These parts of {house.profile.standard} are not checked: {', '.join(names)}.")
     return messages
 
 

@@ -13,7 +13,7 @@ from typer import Argument, Exit, Option
 from reviewfleet.cli import console, options
 from reviewfleet.cli.console import say, warn
 from reviewfleet.cli.links import ask_links, say_links, say_links_left
-from reviewfleet.cli.notices import known_marks, say_agents_left, say_unchecked, say_unconfirmed
+from reviewfleet.cli.notices import known_marks, say_agents_left, say_profile, say_unchecked, say_unconfirmed
 from reviewfleet.config import load_config
 from reviewfleet.curation.baseline import read_baseline
 from reviewfleet.curation.ledger import NAME, Ledger
@@ -59,6 +59,8 @@ def check(
     cause: options.CauseOption = None,
     every: options.AllOption = False,
     links: options.LinksOption = False,
+    profile: options.ProfileOption = None,
+    no_advice: options.NoAdviceOption = False,
     fresh: options.FreshOption = False,
     manifest: options.ManifestOption = None,
     words: options.WordsOption = None,
@@ -68,7 +70,8 @@ def check(
     if update_baseline and not baseline:
         raise InputError("--update-baseline needs --baseline FILE, to know which file to write")
     paths = paths or []
-    spec, config, ledger = spec_of_checks(manifest, words, links=links), load_config(), Ledger.load()
+    spec = spec_of_checks(manifest, words, links=links, profile=profile, no_advice=no_advice)
+    config, ledger = load_config(), Ledger.load()
     say_agents_left(spec, manifest)
     known = read_baseline(baseline) if baseline and not update_baseline else []
     entries, reported, pages = read_catalogue(paths, catalogue or [], encoding, two_columns, baseline)
@@ -94,6 +97,7 @@ def check(
     _print(printed, form, fail_on, every_place=every or bool(cause))
     say_unchecked(spec, reported, index)
     say(_summary(results, entries, possible=possible))
+    say_profile(spec, reported, (each.sure for each in results))
     say_links_left(reported, spec)
     is_online = say_links(answers.values())
     say_unconfirmed(ledger, found)

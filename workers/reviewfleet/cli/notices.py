@@ -6,11 +6,13 @@ from pathlib import Path
 from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.checks.profiles.registry import suggested
 from reviewfleet.checks.unchecked import inferred, unchecked
 from reviewfleet.cli.console import say, warn, warn_of_first
 from reviewfleet.curation.baseline import Known, passing, write_baseline
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.curation.roster import Roster
+from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.subjects import Found
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.terminal import counted
@@ -47,3 +49,17 @@ def say_unchecked(spec: Spec, entries: Iterable[Record | BadRecord], index: Inde
         warn(message)
     if "completeness" in spec.manifest.checks and (message := inferred(index)):
         say(message)
+
+
+def say_profile(
+    spec: Spec, entries: Iterable[Record | BadRecord], found: Iterable[Iterable[Finding]]
+) -> None:
+    """Tells advice from demands. With no profile, it names the one that most records are plainly of."""
+    house = spec.house_rules or HouseRules()
+    if count := sum(each.is_advice for findings in found for each in findings):
+        verb = "is" if count == 1 else "are"
+        say(f"Of the findings, {count:,} {verb} only advice, which fails nothing. --no-advice hides it.")
+    elif not (house.profile or house.json_schema) and house.rules.get("profile_violation", True):
+        records = [each for each in entries if isinstance(each, Record)]
+        if found_standard := suggested(records):
+            say("This looks like {}. To hold it to the standard, add --profile {}.".format(*found_standard))

@@ -52,6 +52,14 @@ CauseOption = Annotated[
     Option("--cause", metavar="ID", help="List only the places of this cause, or of this rule."),
 ]
 LinksOption = Annotated[bool, Option("--links", help="Try every link, and compare the record with its data.")]
+ProfileOption = Annotated[
+    str | None,
+    Option(
+        metavar="NAME|FILE",
+        help="Hold records to dcat-ap, dcat-us, stac, datacite, schema-org, worldbank, or a JSON Schema or SHACL file.",
+    ),
+]
+NoAdviceOption = Annotated[bool, Option("--no-advice", help="Leave out what the profile only recommends.")]
 FreshOption = Annotated[bool, Option("--fresh", help="Use nothing that is kept from earlier runs.")]
 MaxTokensOption = Annotated[int | None, Option(min=1, help="Pause the batch once it has spent this many.")]
 MaxCostOption = Annotated[

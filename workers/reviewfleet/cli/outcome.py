@@ -127,5 +127,7 @@ def _cost(batch: BatchView, jobs: list[JobView]) -> str:
 def _exit_status(jobs: list[JobView], fail_on: int | None) -> int:
     if any(job.status != JobStatus.DONE or job.partial for job in jobs):
         return console.INCOMPLETE
-    severities = (finding.severity or 1 for job in jobs for finding in job.findings or ())
+    severities = (
+        finding.severity or 1 for job in jobs for finding in job.findings or () if not finding.is_advice
+    )
     return console.FINDINGS_FOUND if fail_on and any(level >= fail_on for level in severities) else 0

@@ -13,7 +13,7 @@ from reviewfleet.cli.console import INCOMPLETE, Format, first_error, say, say_pa
 from reviewfleet.cli.decide import give_keys, rejections
 from reviewfleet.cli.dry_run import print_estimate, print_forecast
 from reviewfleet.cli.links import say_links_left, say_links_planned
-from reviewfleet.cli.notices import known_marks, say_unchecked, say_unconfirmed
+from reviewfleet.cli.notices import known_marks, say_profile, say_unchecked, say_unconfirmed
 from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.overview import add_run
 from reviewfleet.cli.progress import PATIENCE, follow
@@ -32,6 +32,7 @@ from reviewfleet.report.files import check_output, results_of
 from reviewfleet.report.terminal import counted
 from reviewfleet.store.origins import origin_here
 from reviewfleet.submission.budget import check_prices
+from reviewfleet.submission.house_rules import with_profile
 from reviewfleet.submission.sample import draw
 from reviewfleet.submission.submitter import MAX_PRIORITY, Options
 
@@ -57,6 +58,8 @@ def review(
     update_baseline: options.UpdateBaselineOption = False,
     possible: options.PossibleOption = False,
     links: options.LinksOption = False,
+    profile: options.ProfileOption = None,
+    no_advice: options.NoAdviceOption = False,
     fresh: options.FreshOption = False,
     batch_api: Annotated[
         bool, Option("--batch-api", help="Use the provider's batch interface: half price, within a day.")
@@ -114,6 +117,7 @@ def review(
             pack=pack,
             several=len(read) > 1,
         )
+        spec = with_profile(spec, profile, no_advice=no_advice)
         spec = spec.model_copy(update={"batch_api": batch_api, "links": links}).for_files(
             each.file for each in catalogue
         )
@@ -161,6 +165,7 @@ def review(
             possible=possible,
             known=marks,
         )
+        say_profile(spec, records, done.values())
         say_links_left(records, spec)
         say_unconfirmed(ledger, done)
         if history and len(jobs) == len(records) and not (limit or sample or batch.unfinished):

@@ -84,6 +84,11 @@ class Finding:
         return "unknown" if self.suggestion is None else "guess" if self.guess else "exact"
 
     @property
+    def is_advice(self) -> bool:
+        """A standard only recommends it, so it fails no command."""
+        return self.rule == "profile_advice"
+
+    @property
     def passage(self) -> Any:
         return self.current[slice(*self.span)] if self.span else self.current
 

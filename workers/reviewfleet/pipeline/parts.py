@@ -15,6 +15,7 @@ from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.parts import in_record, joined
 from reviewfleet.links.answer import Answer
 from reviewfleet.records.parts import split
+from reviewfleet.records.statements import Surroundings
 
 AUTHOR = "(parts)"
 
@@ -61,10 +62,15 @@ def join_parts(rest: Slice, parts: Sequence[Reviewed]) -> None:
 
 
 async def check_here(
-    record: dict[str, Any], spec: Spec, index: Index, part_size: int, answers: Mapping[str, Answer]
+    record: dict[str, Any],
+    spec: Spec,
+    index: Index,
+    part_size: int,
+    answers: Mapping[str, Answer],
+    surroundings: Surroundings | None = None,
 ) -> list[Finding]:
     """The units that a fleet would make of one record, in turn and with no agents."""
-    whole = Slice(record, spec)
+    whole = Slice(record, spec, surroundings=surroundings)
     if len(compact(record)) > part_size:  # Its parts decide which words are usual.
         parts = []
         for part in split(record, part_size):

@@ -10,7 +10,7 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.unit import Slice, Unit
 from reviewfleet.agents.withheld import Withheld
 from reviewfleet.catalogue.index import Index
-from reviewfleet.checks import FACTS, LINKS, OWN, rules_of
+from reviewfleet.checks import FACTS, LINKS, OWN, PROFILE, rules_of
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.errors import ReviewError
@@ -46,7 +46,14 @@ def check(of: Slice, index: Index, answers: Mapping[str, Answer] = MappingProxyT
     record, spec, extent = of.record, of.spec, of.extent
     house = spec.house_rules or HouseRules()
     context = Context(
-        index, spec.known_words, house.json_schema, spec.has_untyped_files, answers, house.concepts
+        index,
+        spec.known_words,
+        house.json_schema,
+        spec.has_untyped_files,
+        answers,
+        house.concepts,
+        profile=house.profile,
+        surroundings=of.surroundings,
     )
     every = [
         (rule, finding)
@@ -61,12 +68,8 @@ def check(of: Slice, index: Index, answers: Mapping[str, Answer] = MappingProxyT
     def is_private(check: str, finding: Finding) -> bool:
         if check == "catalogue" and spec.models:
             return _may_quote_others(finding, spec.manifest.withheld, index)
-        return check in (
-            _INSTRUCTIONS,
-            OWN,
-            LINKS,
-            *FACTS,
-        )  # No model knows better than a host what it answered.
+        # No model knows better than a host what it answered, or than a standard what it wants.
+        return check in (_INSTRUCTIONS, OWN, LINKS, PROFILE, *FACTS)
 
     return [
         of.candidate(finding, is_wanted=check not in listed, is_private=is_private(check, finding))

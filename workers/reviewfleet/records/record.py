@@ -1,12 +1,13 @@
 """A record, and where it came from."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.labels import own_label
 from reviewfleet.records.paths import Steps, format_path
+from reviewfleet.records.statements import Surroundings
 from reviewfleet.records.values import DECODER, MAX_RECORD_BYTES, TOO_LARGE, json_problem, plain_record
 
 UNTITLED = "untitled record"
@@ -44,6 +45,9 @@ class Record:
     key: str = ""  # With the two below, set by `keys.with_keys` once the others of its run are known.
     traits: str = ""
     features: str = ""
+    # For profiles: the RDF that it was read from, and on a JSON catalogue's first record, the catalogue's own fields.
+    graph: Callable[[], Surroundings] | None = field(default=None, compare=False, repr=False)
+    catalogue: dict[str, Any] | None = field(default=None, compare=False, repr=False)
 
     @property
     def file(self) -> str:
@@ -73,13 +77,15 @@ def as_record(metadata: object) -> Record:
     return Record(data, own_label(data) or UNTITLED)
 
 
-def record_at(source: Source, value: object) -> Record | BadRecord:
+def record_at(
+    source: Source, value: object, graph: Callable[[], Surroundings] | None = None
+) -> Record | BadRecord:
     """The record that a file holds at `source`, whatever the file's format."""
     try:
         data = plain_record(value)
     except InputError as error:
         return bad_record(source, str(error))
-    return Record(data, own_label(data) or str(source), source)
+    return Record(data, own_label(data) or str(source), source, graph=graph)
 
 
 def bad_record(source: Source, problem: str) -> BadRecord:

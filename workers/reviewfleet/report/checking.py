@@ -26,7 +26,7 @@ from reviewfleet.records.locations import Locator
 from reviewfleet.records.reading import read_records, record_files
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.diagnostics import Checked
-from reviewfleet.submission.house_rules import load_house_rules
+from reviewfleet.submission.house_rules import load_house_rules, with_profile
 
 Entry = Record | BadRecord
 
@@ -37,16 +37,23 @@ class Reading(NamedTuple):
     context_pages: list[SavedPage]  # Files of the context that hold only one page of a longer list.
 
 
-def spec_of_checks(manifest: str | None = None, words: Path | None = None, *, links: bool = False) -> Spec:
+def spec_of_checks(
+    manifest: str | None = None,
+    words: Path | None = None,
+    *,
+    links: bool = False,
+    profile: str | None = None,
+    no_advice: bool = False,
+) -> Spec:
     """The manifest's agents stay in it, but never run."""
     name = manifest or CHECKS_MANIFEST
     is_path = manifest and (Path(name).is_file() or Path(name).name != name)
     team, house = load_manifest(Path(name), name) if is_path else Assets().load(name), load_house_rules()
-    if not (house or HouseRules()).choose([*team.checks, *[LINKS] * links]):
+    if not profile and not (house or HouseRules()).choose([*team.checks, *[LINKS] * links]):
         raise InputError(f"no rule would run: {name} lists no checks, or the house rules turn them all off")
     if words:
         team = Manifest.model_validate(dict(team) | {"words": (*team.words, *read_words(words))})
-    return Spec(manifest=team, house_rules=house, links=links)
+    return with_profile(Spec(manifest=team, house_rules=house, links=links), profile, no_advice=no_advice)
 
 
 def read_catalogue(
@@ -97,7 +104,12 @@ class Checker:
             if isinstance(record := result.record, Record):
                 try:
                     result.shown = await check_here(
-                        record.data, self.spec, self.index, self.config.part_size, answers
+                        record.data,
+                        self.spec,
+                        self.index,
+                        self.config.part_size,
+                        answers,
+                        self.spec.surroundings(record),
                     )
                 except ReviewError as error:
                     result.record = BadRecord(record.label, record.source, f"{record.source}: {error}")

@@ -143,7 +143,7 @@ def _cause_line(cause: Cause[Checked], fail_on: int) -> str:
 def level_of(finding: Finding, fail_on: int) -> Level:
     if not finding.sure:
         return "note"
-    return "error" if (finding.severity or 1) >= fail_on else "warning"
+    return "error" if (finding.severity or 1) >= fail_on and not finding.is_advice else "warning"
 
 
 def text_line(diagnostic: Diagnostic) -> str:

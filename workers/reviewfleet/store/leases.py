@@ -22,6 +22,7 @@ class StoredSlice(NamedTuple):
     label: str
     part_size: int  # What it has been cut by, or 0.
     jobs: list[str]  # Records that are equal share a slice.
+    surroundings: str = ""  # The JSON of what a profile needs of its file.
 
 
 @dataclass(frozen=True)
@@ -175,7 +176,7 @@ class Leases:
         return Lease(
             unit_id,
             token,
-            [StoredSlice(text, label, int(size), jobs) for text, label, size, jobs in slices],
+            [StoredSlice(text, label, int(size), *rest) for text, label, size, *rest in slices],
             _pairs(steps),
             whole=whole or "",
             cut=cut or "",

@@ -1,16 +1,17 @@
 """A batch that is to be submitted, and how it and its records are written for Redis."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from reviewfleet.records.digests import content_mark, digest
 from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.records.statements import Surroundings
 from reviewfleet.store.connection import to_json
 from reviewfleet.store.constants import PAGE
 from reviewfleet.store.views import Budget
 
-VALUES = 6  # That the script takes for each record.
+VALUES = 7  # That the script takes for each record.
 PAGE_CHARACTERS = 4_000_000
 
 
@@ -33,6 +34,8 @@ class NewBatch:
     growing: bool = False  # Jobs are added later too.
     trace: str = ""  # The context of the submitter's span. A record that is submitted alone carries it too.
     task: str = ""  # The Celery task that its one record came in.
+    # What a profile needs of each record's file, which the workers don't have.
+    surroundings: Callable[[Record], Surroundings | None] = field(default=lambda record: None, compare=False)
     batch_id: str = field(default_factory=lambda: secrets.token_hex(6))
 
     def to_fields(self, expected: int) -> dict[str, str]:
@@ -70,6 +73,7 @@ def record_pages(batch: NewBatch, records: Iterable[Record | BadRecord]) -> Iter
             source |= {"key": record.key, "features": record.features} | (
                 {"traits": record.traits} if record.traits else {}
             )
+        around = batch.surroundings(record) if isinstance(record, Record) else None
         page += (
             record.label,
             to_json(source),
@@ -77,8 +81,9 @@ def record_pages(batch: NewBatch, records: Iterable[Record | BadRecord]) -> Iter
             error,
             units.get(at, ""),
             "1" if at in lasts or at not in units else "",
+            around.to_json() if around else "",
         )
-        characters += len(body)
+        characters += len(body) + len(page[-1])
         if len(page) == VALUES * PAGE or characters > PAGE_CHARACTERS:
             yield page
             page, characters = [], 0

@@ -1,16 +1,16 @@
 """Reading the house rules in the submitter's configuration file."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 from reviewfleet.agents.assets import read_words
+from reviewfleet.agents.spec import Spec
 from reviewfleet.checks import own_rule_names
 from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.checks.profiles.registry import load_profile
 from reviewfleet.config import HOUSE_RULE_KEYS, config_path
-from reviewfleet.errors import ConfigError
+from reviewfleet.errors import ConfigError, InputError
 from reviewfleet.plugins import load_plugins
-from teamgate.documents import Document, DocumentError, read_text
+from teamgate.documents import Document, DocumentError
 
 
 def load_house_rules() -> HouseRules | None:
@@ -31,29 +31,32 @@ def _read(document: Document, path: Path) -> HouseRules | None:
     if isinstance(given.get("words"), str):
         given["words"] = read_words(folder / given["words"])
     if isinstance(given.get("schema"), str):
-        given["schema"] = _read_schema(path := folder / given["schema"])
+        from reviewfleet.checks.json_schema.files import read_schema  # Slow to load.
+
+        given["schema"] = read_schema(path := folder / given["schema"])
+    if "profile" in given:
+        if not isinstance(given["profile"], str):
+            raise document.error(("profile",), "write a profile's name, or a file's")
+        given["profile"] = load_profile(given["profile"], folder)
     rules = document.validate(HouseRules, given)
     if rules.json_schema:
-        from jsonschema import Draft202012Validator, SchemaError, validators  # Slow to load.
+        from reviewfleet.checks.json_schema.files import bundle, problem_in
 
-        from reviewfleet.checks.schemas import bundle
-
-        try:
-            validators.validator_for(rules.json_schema, default=Draft202012Validator).check_schema(
-                rules.json_schema
-            )
-        except SchemaError as error:
-            raise document.error(
-                ("schema",), f"not a JSON Schema, at {error.json_path}: {error.message}"
-            ) from None
-        bundle(rules.json_schema, path, _read_schema)
+        if problem := problem_in(rules.json_schema):
+            raise document.error(("schema",), problem)
+        bundle(rules.json_schema, path)
     return rules if given else None
 
 
-def _read_schema(path: Path) -> Any:
-    if path.suffix.lower() != ".json":
-        return Document.read(path).data
-    try:
-        return json.loads(read_text(path))  # JSON may be indented with tabs, which YAML forbids.
-    except json.JSONDecodeError as error:
-        raise DocumentError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+def with_profile(spec: Spec, name: str | None, *, no_advice: bool = False) -> Spec:
+    """What the command line says goes before what the configuration does."""
+    house = spec.house_rules or HouseRules()
+    if name is not None:
+        house = house.model_copy(update={"profile": load_profile(name)})
+    if not house.profile:
+        return spec
+    if name and spec.manifest.output != "findings":
+        raise InputError("--profile needs a team that gives findings, and this one gives its own JSON")
+    if no_advice:
+        house = house.model_copy(update={"rules": house.rules | {"profile_advice": None}})
+    return spec.model_copy(update={"house_rules": house})

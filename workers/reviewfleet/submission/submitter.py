@@ -129,6 +129,7 @@ class Submitter:
             origin=options.origin,
             trace=trace,
             task=options.task,
+            surroundings=spec.surroundings,
         )
         if options.growing:
             if spec.keeps_answers:
@@ -192,6 +193,8 @@ class Submitter:
     ) -> tuple[NewBatch, BatchView | None]:
         jobs = self.store.jobs
         contents = [digest(record.data if isinstance(record, Record) else record.error) for record in records]
+        around = (batch.surroundings(record) for record in records if isinstance(record, Record))
+        contents += (digest(each.to_json()) for each in around if each)
 
         def work(marks: Iterable[str]) -> str:
             """No key or URL is in it: fixing those must not start the batch over."""

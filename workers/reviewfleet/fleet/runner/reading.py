@@ -12,6 +12,7 @@ from reviewfleet.agents.unit import Extent, Slice, Unit
 from reviewfleet.catalogue.index import Index
 from reviewfleet.fleet.runner.team import Team
 from reviewfleet.pipeline.parts import Reviewed, join_parts
+from reviewfleet.records.statements import Surroundings
 from reviewfleet.store import Store
 from reviewfleet.store.constants import ANSWERS, CALLS
 from reviewfleet.store.leases import Finished, Lease, Outcome
@@ -36,6 +37,7 @@ class Reading:
                 held.label,
                 len(held.text),
                 trail if len(lease.slices) == 1 else Trail(),
+                surroundings=Surroundings.from_json(held.surroundings) if held.surroundings else None,
             )
             for held in lease.slices
         ]

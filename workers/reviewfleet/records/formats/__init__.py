@@ -26,7 +26,7 @@ MODULES: dict[str, str | type[RecordFile]] = {
     **dict.fromkeys((".csv", ".tsv"), "table.csv_files:CsvFile"),
     ".xlsx": "table.xlsx_files:Workbook",
     **dict.fromkeys((".xml", ".rdf"), "xml.files:XmlFile"),
-    ".ttl": "turtle.files:TurtleFile",
+    **dict.fromkeys((".ttl", ".nt"), "turtle.files:TurtleFile"),
     ".toml": "toml.files:TomlFile",
     **dict.fromkeys(MARKDOWN, "markdown:MarkdownFile"),
 }

@@ -54,6 +54,7 @@ class Contents:
     paging: Paging = field(default_factory=Paging)
     error: str | None = None
     is_graph: bool = False
+    top: Any = None  # What holds the records, if it is more than one of them.
 
     def fault(self, source: Source) -> BadRecord | None:
         """Why these records are not all that was asked for."""
@@ -81,7 +82,7 @@ def contents(top: Any) -> Contents:
                 found, error=f"the key {key[:40]!r} is given twice, and only the last was read; remove one"
             )
         node = node if step is None else node[step]
-    return found
+    return replace(found, top=top)
 
 
 def listed(answer: list[Any]) -> Contents:

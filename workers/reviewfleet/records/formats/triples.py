@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 from reviewfleet.records.formats.pages import SavedPage, count_in, page_at, paging_of
 from reviewfleet.records.labels import own_label
+from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import Source
+from reviewfleet.records.statements import CATALOGUE, DCAT, TYPE
 
-RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-DCAT = "http://www.w3.org/ns/dcat#"
-TYPE = f"{RDF}type"
 SHARED = "other statements depend on it, so it can't be changed in one place; edit it by hand"
 
 _DATASETS = {"Dataset", "DatasetSeries"}
@@ -28,6 +27,7 @@ class Literal(NamedTuple):
 
     text: Any
     language: Any = None
+    datatype: str = ""
 
 
 class Statement(NamedTuple):
@@ -47,11 +47,12 @@ class Node:
 
 
 class Described(dict[str, Any]):
-    """A thing's fields, with the mentions that they come from, to which new statements can be added."""
+    """A node's fields, with the mentions and the statements that they came from, and the steps to each statement."""
 
-    def __init__(self, nodes: list[Node], fields: dict[str, Any]) -> None:
-        super().__init__(fields)
-        self.nodes = nodes
+    __slots__ = ("nodes", "statements", "subject")
+    nodes: list[Node]
+    subject: Any
+    statements: list[tuple[Statement, Steps]]
 
 
 class Description(NamedTuple):
@@ -62,6 +63,7 @@ class Description(NamedTuple):
 class Graph:
     def __init__(self, tops: list[Node], pinned: Callable[[Any], Any]) -> None:
         """`pinned` makes a name into one that can't be edited."""
+        self.tops = tops
         self._pinned = pinned
         self._mentions = Counter[Any]()
         self._described: dict[Any, list[Node]] = defaultdict(list)
@@ -69,7 +71,7 @@ class Graph:
         self._referred: set[Any] = set()
         self._paging: dict[str, Any] = {}
         members = set()
-        for node in _nodes(tops):
+        for node in mentions(tops):
             self._mentions[node.id] += 1
             if node.statements:
                 self._described[node.id].append(node)
@@ -100,7 +102,7 @@ class Graph:
     def records(self) -> list[Description]:
         """One for each dataset, or one for the whole file if it has none. To be called once."""
         records = {key: self._description(self._described[key]) for key in self.datasets}
-        rest = [("@catalog", key) for key in self._catalogues]
+        rest = [(CATALOGUE, key) for key in self._catalogues]
         # What nothing refers to comes first, so that it takes in its own parts.
         rest += [("@related", key) for key in sorted(self._unplaced, key=self._referred.__contains__)]
         # A catalogue's entry about one dataset goes with that dataset, before the catalogue can take it in.
@@ -142,22 +144,32 @@ class Graph:
         groups: dict[str, list[Any]] = {}
         written: dict[str, str] = {}
         is_catalogue = nodes[0].id in self._catalogues
-        for predicate, name, value in (each for node in nodes for each in node.statements):
+        numbered: list[tuple[Statement, int | None]] = []
+        for statement in (each for node in nodes for each in node.statements):
+            predicate, name, value = statement
             item = self._value(value, depth)
             # A catalogue's table of contents has no text, and would change with every dataset.
             listed = is_catalogue and isinstance(value, Node) and value.id in self._described
             if item is not None and (isinstance(item, dict) or not listed):
                 groups.setdefault(predicate, []).append(item)
                 written.setdefault(predicate, name)
+                numbered.append((statement, len(groups[predicate]) - 1))
+            else:
+                numbered.append((statement, None))
         keys = {predicate: "@type" if predicate == TYPE else _local(predicate) for predicate in groups}
         for longer in (written, {predicate: predicate for predicate in groups}):
             uses = Counter(keys.values())
             keys = {
                 predicate: key if uses[key] == 1 else longer[predicate] for predicate, key in keys.items()
             }
-        fields = {} if nodes[0].name is None else {"@id": self._name(nodes[0])}
-        fields |= {keys[key]: items if len(items) > 1 else items[0] for key, items in groups.items()}
-        return Described(nodes, fields)
+        fields = Described({} if nodes[0].name is None else {"@id": self._name(nodes[0])})
+        fields.update({keys[key]: items if len(items) > 1 else items[0] for key, items in groups.items()})
+        fields.nodes, fields.subject, fields.statements = nodes, nodes[0].id, []
+        for statement, at in numbered:
+            key = keys.get(statement.predicate) or _local(statement.predicate)
+            is_one_of_several = at is not None and len(groups[statement.predicate]) > 1
+            fields.statements.append((statement, (key, at or 0) if is_one_of_several else (key,)))
+        return fields
 
     def _value(self, value: Literal | Node | list[Any], depth: int) -> Any:
         if isinstance(value, Literal):
@@ -195,9 +207,9 @@ def _objects(value: Literal | Node | list[Any]) -> Iterator[Node]:
             yield from _objects(item)
 
 
-def _nodes(value: Literal | Node | list[Any]) -> Iterator[Node]:
+def mentions(value: Literal | Node | list[Any]) -> Iterator[Node]:
     for node in _objects(value):
         yield node
         for statement in node.statements:
             if not isinstance(statement.value, Literal):
-                yield from _nodes(statement.value)
+                yield from mentions(statement.value)

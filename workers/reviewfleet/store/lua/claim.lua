@@ -5,17 +5,20 @@ local id, token, worker, queue, lease, trial, setup = unpack(ARGV)
 local key, batch = unit_key(id), batch_of(id)
 go_on_when_full()
 
--- Equal records are one slice. Each has its text, its label, the size that it was cut by, and its jobs.
+-- Equal records are one slice. Each has its text, its label, the size that it was cut by, its jobs, and its surroundings.
 local function slices_of(jobs, range)
   local slices, by_text = {}, {}
   for _, job in ipairs(jobs) do
-    local text, label, part_size = unpack(call('HMGET', job_key(job), range and 'label' or 'record', 'label', 'part_size'))
+    local text, label, part_size, around = unpack(
+      call('HMGET', job_key(job), range and 'label' or 'record', 'label', 'part_size', 'surroundings'))
     text = text and (range or text)
-    if text and not by_text[text] then
-      by_text[text] = {text, label, part_size or '0', {}}
-      slices[#slices + 1] = by_text[text]
+    around = not range and around or ''
+    local whole = text and text .. around
+    if text and not by_text[whole] then
+      by_text[whole] = {text, label, part_size or '0', {}, around}
+      slices[#slices + 1] = by_text[whole]
     end
-    if text then table.insert(by_text[text][4], job) end
+    if text then table.insert(by_text[whole][4], job) end
   end
   return slices
 end

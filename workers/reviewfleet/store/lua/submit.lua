@@ -1,6 +1,6 @@
 -- Add a page of jobs to a batch, creating the batch with its first page.
 -- ARGV: batch, its fields (JSON), spec, first number, whether they are urgent, the index, then for each job its
--- label, source, record and error, its unit if it shares one, and whether it is that unit's last.
+-- label, source, record and error, its unit if it shares one, whether it is that unit's last, and its surroundings.
 -- Returns false if the batch can't take them.
 local batch, fields, first, urgent = ARGV[1], cjson.decode(ARGV[2]), tonumber(ARGV[4]), ARGV[5]
 local GROWS_FOR = 86400  -- Its results can't expire while it grows.
@@ -43,16 +43,17 @@ if urgent == '1' then extras.urgent = 1 end
 if fields.growing or fields.expected == '1' then extras.trace = fields.trace end
 
 local pending, failed = 0, 0
-for at = 7, #ARGV, 6 do
-  local number = first + (at - 7) / 6
+for at = 7, #ARGV, 7 do
+  local number = first + (at - 7) / 7
   if number > total then
     total = number
-    local job, label, source, record, problem, unit, is_last = batch .. '-' .. number, unpack(ARGV, at, at + 5)
+    local job, label, source, record, problem, unit, is_last, around = batch .. '-' .. number, unpack(ARGV, at, at + 6)
     call('HSET', job_key(job), 'format', FORMAT, 'created', NOW, 'label', label, 'source', source)
     for name, value in pairs(extras) do call('HSET', job_key(job), name, value) end
     if problem == '' then
       pending = pending + 1
       call('HSET', job_key(job), 'status', 'pending', 'record', record)
+      if around ~= '' then call('HSET', job_key(job), 'surroundings', around) end
       if unit ~= '' then call('HSET', job_key(job), 'unit', unit) end
       unit = join(job)
       if is_last == '1' then enqueue(unit) end

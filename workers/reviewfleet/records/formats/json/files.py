@@ -5,7 +5,8 @@ import itertools
 import json
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TextIO
 
 from reviewfleet.records.encoding import MARK
@@ -14,10 +15,12 @@ from reviewfleet.records.formats.faults import MAX_FAULTS, Fault, LineError
 from reviewfleet.records.formats.graphs import Links, folded
 from reviewfleet.records.formats.json.editor import JsonEditor
 from reviewfleet.records.formats.json.positions import COMMENT, Positions, broken_end
+from reviewfleet.records.formats.json_ld import shared_out
 from reviewfleet.records.formats.record_file import EMPTY, Change, RecordFile
 from reviewfleet.records.formats.written import Written
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.record import BadRecord, Entries, Record, Source, bad_record, record_at
+from reviewfleet.records.statements import CATALOGUE, FileGraph, Surroundings
 from reviewfleet.records.text import one_line_end
 from reviewfleet.records.values import DECODER, MAX_DOCUMENT_BYTES, MAX_RECORD_BYTES, TOO_LARGE, json_problem
 
@@ -34,6 +37,7 @@ class _Start(NamedTuple):
 
     offset: int
     nodes: dict[Steps, int]
+    top: int  # Of the catalogue that holds it.
 
     def follow(self, steps: Steps) -> tuple[int, Steps]:
         """The node that holds a field, and the steps from there."""
@@ -67,6 +71,8 @@ class JsonFile(RecordFile):
         if len(starts) > 1:  # Several records share the line.
             same = [each for each in starts if DECODER.raw_decode(self.text, each.offset)[0] == record]
             starts = same or [each for each in starts if each.nodes]
+        if steps[:1] == (CATALOGUE,) and CATALOGUE not in record:
+            return self._positions.written(starts[0].top, steps[1:])
         return self._positions.written(*starts[0].follow(steps))
 
     def corrected(self, changes: Sequence[Change]) -> bytes:
@@ -103,7 +109,7 @@ class JsonFile(RecordFile):
             for entry in reader.entries():
                 if isinstance(entry, Record) and entry.source:
                     nodes = {place: offset + at for place, at in reader.nodes.items()}
-                    start = _Start(offset + reader.start, nodes)
+                    start = _Start(offset + reader.start, nodes, offset + reader.top)
                     starts.setdefault((entry.source.line, entry.source.steps), []).append(start)
             offset += len(part) + 1
         return starts
@@ -155,14 +161,35 @@ def _read_lines(pieces: Iterator[str], file: str) -> Entries:
                 yield bad_record(source, json_problem(error))
             else:
                 found = contents(value)
-                for steps, item, _ in _records(found):
-                    yield record_at(Source(file, number, steps), item)
+                records = _records(found)
+                for (steps, item, _), around in zip(records, _surroundings(found, records), strict=True):
+                    yield _record(Source(file, number, steps), item, around)
                 if fault := found.fault(source):
                     yield fault
 
 
 def _records(found: Contents) -> list[tuple[Steps, Any, Links]]:
     return folded(found.records) if found.is_graph else [(steps, item, {}) for steps, item in found.records]
+
+
+def _surroundings(found: Contents, records: list[tuple[Steps, Any, Links]]) -> list[dict[str, Any]]:
+    """What each record needs of the document around it, to be held to a standard."""
+    every: list[dict[str, Any]] = [{} for _ in records]
+    if found.top and (found.is_graph or "@context" in found.top):
+        graph = FileGraph(partial(shared_out, found.top, [(steps, links) for steps, _, links in records]))
+        every = [{"graph": partial(graph.around, number)} for number in range(len(records))]
+    if found.top and records and len(first := records[0][0]) == 2 and first[0] == "dataset":
+        every[0]["catalogue"] = found.top | {"dataset": []}
+    return every
+
+
+def _record(source: Source, value: Any, around: dict[str, Any]) -> Entry:
+    entry = record_at(source, value)
+    return replace(entry, **around) if around and isinstance(entry, Record) else entry
+
+
+def _flat_statements(nodes: list[Any]) -> list[Surroundings]:
+    return shared_out(nodes, [((at,), {}) for at in range(len(nodes))])
 
 
 def _joined(pieces: Iterable[str]) -> str:
@@ -184,6 +211,9 @@ class _Reader:
         self.at = 0
         self.start = 0  # Of the latest entry.
         self.nodes: dict[Steps, int] = {}  # Of the latest entry too.
+        self.top = 0  # Of the value that holds the latest entry.
+        self._flat: list[Any] = []  # The nodes of flattened JSON-LD, which is a list of them.
+        self._graph = FileGraph(partial(_flat_statements, self._flat))
         self._line = line
         self._counted = 0
         self._broken = 0
@@ -236,10 +266,11 @@ class _Reader:
 
     def _datasets(self, found: Contents, source: Source, positions: Positions | None = None) -> Entries:
         top, positions = self.at, positions or Positions(self.text)
-        for steps, item, links in _records(found):
+        self.top, records = top, _records(found)
+        for (steps, item, links), around in zip(records, _surroundings(found, records), strict=True):
             self.at = self.start = positions.find(top, steps) or top
             self.nodes = {place: positions.find(top, node) or top for place, node in links.items()}
-            yield record_at(self._source((*source.steps, *steps)), item)
+            yield _record(self._source((*source.steps, *steps)), item, around)
         self.nodes = {}
         if fault := found.fault(source):
             yield fault
@@ -282,6 +313,9 @@ class _Reader:
         found = contents(value)
         if found.error or found.paging.total is not None:  # A script kept its server's answers in a list.
             yield from self._datasets(found, source)
+        elif isinstance(value, dict) and "@id" in value and "@context" not in value:
+            self._flat.append(value)
+            yield record_at(source, value, partial(self._graph.around, len(self._flat) - 1))
         else:
             yield record_at(source, value)
         self.at = end

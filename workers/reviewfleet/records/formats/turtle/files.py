@@ -10,6 +10,7 @@ from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.additions import is_empty
+from reviewfleet.records.formats.placing import graphs_of
 from reviewfleet.records.formats.record_file import EMPTY, Change, RecordFile
 from reviewfleet.records.formats.splicing import Original, escaped, growth, quotes_of, respelled
 from reviewfleet.records.formats.statements import LANGUAGE
@@ -41,9 +42,9 @@ class TurtleFile(RecordFile):
     def entries(self) -> Entries:
         if not self._records:
             raise InputError(EMPTY)
-        lines = Lines(self.text)
+        lines, graphs = Lines(self.text), graphs_of((each.fields for each in self._records), _to_json)
         for index, (start, fields) in enumerate(self._records):
-            entry = record_at(Source(self.name, lines.at(start), (index,)), _to_json(fields))
+            entry = record_at(Source(self.name, lines.at(start), (index,)), _to_json(fields), graphs[index])
             yield replace(entry, label=label(fields, _to_json) or entry.label)
         yield from (bad_record(Source(self.name, error.line), str(error)) for error in self._errors)
         if page := self._graph.page(Source(self.name), _to_json):

@@ -8,8 +8,9 @@ from urllib.parse import urljoin
 
 from reviewfleet.records.formats.faults import MAX_FAULTS, LineError
 from reviewfleet.records.formats.splicing import quotes_of, unescaped
-from reviewfleet.records.formats.triples import RDF, TYPE, Literal, Node, Statement
+from reviewfleet.records.formats.triples import Literal, Node, Statement
 from reviewfleet.records.formats.written import Escapes
+from reviewfleet.records.statements import RDF, TYPE, XSD
 from reviewfleet.records.text import one_line_end
 from reviewfleet.records.values import LONG_NAMESPACE, MAX_DEPTH, MAX_NAMESPACE, TOO_DEEP
 
@@ -54,6 +55,10 @@ def tokens(text: str, at: int) -> Iterator[Term]:
     while (match := _TOKEN.match(text, at)) and (kind := match.lastgroup) and kind != "end":
         yield Term(match[kind], kind, *match.span(kind))
         at = match.end()
+def _datatype(bare: Term) -> str:
+    if bare.kind != "number":
+        return "boolean"
+    return "double" if "e" in bare.value.lower() else "decimal" if "." in bare.value else "integer"
 
 
 class Parser:
@@ -107,7 +112,7 @@ class Parser:
         if token.kind == "string":
             return self._literal()
         if token.kind == "number" or token.value in ("true", "false"):
-            return Literal(self._take())
+            return Literal(self._take(), None, XSD + _datatype(token))
         if token.kind == "blank":
             return Node(token.start, self._take().value)
         if self._accept("["):
@@ -163,9 +168,7 @@ class Parser:
         if self.next.kind == "tag":
             tag = self._take()
             return Literal(text, Term(tag.value[1:], "tag", tag.start + 1, tag.end))
-        if self._accept("^^"):
-            self._iri("a datatype")
-        return Literal(text)
+        return Literal(text, None, self._iri("a datatype").value if self._accept("^^") else "")
 
     def _iri(self, wanted: str) -> Term:
         token = self.next

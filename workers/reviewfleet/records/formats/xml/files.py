@@ -11,6 +11,7 @@ from reviewfleet.records.formats.faults import Fault, outside_records
 from reviewfleet.records.formats.record_file import Change, RecordFile
 from reviewfleet.records.formats.written import Escapes, Written
 from reviewfleet.records.formats.xml.editor import XmlText, bounds
+from reviewfleet.records.formats.xml.rdf import statements_in
 from reviewfleet.records.formats.xml.records import Found, label_of, page_of, record_finder, records_in
 from reviewfleet.records.formats.xml.salvage import faults_in
 from reviewfleet.records.formats.xml.tree import SPACE, Element, unescaped
@@ -99,6 +100,6 @@ def _record(found: Found, name: str, faults: list[Fault]) -> Record | BadRecord:
         return bad_record(source, found.problem)
     record = record_at(source, to_json(record_shape(found.element)))
     if isinstance(record, Record):
-        record = replace(record, portal_id=found.portal_id)
+        record = replace(record, portal_id=found.portal_id, graph=found.graph or statements_in(found.element))
     label = label_of(found.element) or found.name
     return replace(record, label=label) if label else record

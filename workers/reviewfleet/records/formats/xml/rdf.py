@@ -1,14 +1,16 @@
 """RDF/XML as statements whose values are the document's own texts and attributes."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from reviewfleet.records.formats.faults import LineError
-from reviewfleet.records.formats.triples import DCAT, RDF, TYPE, Graph, Literal, Node, Statement, label
+from reviewfleet.records.formats.placing import graphs_of, placed
+from reviewfleet.records.formats.triples import Graph, Literal, Node, Statement, label
 from reviewfleet.records.formats.xml.tree import SPACE, Element
-from reviewfleet.records.formats.xml.values import Assembled, Attribute, Pinned, TextRun, to_json
-from reviewfleet.records.paths import Steps
+from reviewfleet.records.formats.xml.values import Assembled, Attribute, Pinned, TextRun, shape, to_json
+from reviewfleet.records.paths import Steps, members
+from reviewfleet.records.statements import DCAT, RDF, TYPE, Surroundings
 from reviewfleet.records.values import LONG_NAMESPACE, MAX_NAMESPACE
 
 _NAMING = {"about", "ID", "nodeID", "resource"}
@@ -72,11 +74,30 @@ def graph_of(root: Element) -> Graph | None:
     return Graph(tops, lambda name: Pinned(*name) if isinstance(name, Attribute) else name)
 
 
-def records_of(graph: Graph) -> Iterator[tuple[Element, Steps, str | None]]:
-    """Each dataset, with its steps and label."""
-    for index, (place, fields) in enumerate(graph.records()):
+def records_of(graph: Graph) -> Iterator[tuple[Element, Steps, str | None, Callable[[], Surroundings]]]:
+    """Each dataset, with its steps, its label and its statements."""
+    records = graph.records()
+    graphs = graphs_of((each.fields for each in records), to_json)
+    for index, (place, fields) in enumerate(records):
         record = Assembled(place.name, {}, place.line, place.start, place.end, [], [""], fields=fields)
-        yield record, (index,), label(fields, to_json)
+        yield record, (index,), label(fields, to_json), graphs[index]
+
+
+def statements_in(element: Element) -> Callable[[], Surroundings] | None:
+    """For RDF that is read as any other XML is: it has no dataset, or is inside a server's answer."""
+    if not (graph := graph_of(element)):
+        return None
+    places: dict[Any, Steps] = {}
+    stack: list[tuple[Any, Steps]] = [(element, ())]
+    while stack:
+        value, steps = stack.pop()
+        if isinstance(value, Element | Attribute | TextRun):
+            places[value] = steps
+        if isinstance(value, Element):
+            stack.append((shape(value), steps))
+        stack += ((item, (*steps, step)) for step, item in members(value))
+    found = placed(graph.tops, to_json, places)
+    return lambda: found
 
 
 def _node(element: Element, scope: _Scope) -> Node:
@@ -130,7 +151,10 @@ def _values(element: Element, scope: _Scope) -> list[Literal | Node | list[Node]
     nodes = [_node(child, scope.within(child)) for child in element.children if not child.is_masked]
     if kind == "Collection":
         return [nodes]
-    return [*nodes] or [Literal(TextRun(element, 0), None if "datatype" in syntax else scope.language)]
+    datatype = scope.resolved(element.attributes[syntax["datatype"]]) if "datatype" in syntax else ""
+    return [*nodes] or [
+        Literal(TextRun(element, 0), None if "datatype" in syntax else scope.language, datatype)
+    ]
 
 
 def _stray_text(element: Element, scope: _Scope) -> list[Statement]:

@@ -12,6 +12,7 @@ from reviewfleet.records.formats.xml.values import to_json
 from reviewfleet.records.labels import own_label
 from reviewfleet.records.paths import Steps, value_or_none
 from reviewfleet.records.record import Source
+from reviewfleet.records.statements import Surroundings
 
 RECORDS = {"codeBook", "resource", "MD_Metadata", "MI_Metadata", "dc"}
 # Parts of one record.
@@ -40,6 +41,7 @@ class Found:
     name: str | None = None  # What its envelope calls it.
     problem: str | None = None
     portal_id: str | None = None
+    graph: Callable[[], Surroundings] | None = None
 
 
 def records_in(root: Element) -> Iterator[Found]:
@@ -59,7 +61,7 @@ def records_in(root: Element) -> Iterator[Found]:
     elif root.local == "GetRecordByIdResponse" or _is_collection(root):
         yield from _members(root, ())
     elif (graph := graph_of(root)) and graph.datasets:
-        yield from (Found(*dataset) for dataset in records_of(graph))
+        yield from (Found(element, steps, name, graph=own) for element, steps, name, own in records_of(graph))
     elif not graph and _is_list(root):
         yield from _members(root, ())
     else:

@@ -1,5 +1,6 @@
 """A curator's JSON Schema: the files that it refers to, and what in it has no effect. Slow to load."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ from referencing.jsonschema import specification_with
 
 from reviewfleet.errors import ConfigError
 from reviewfleet.records.paths import objects
+from teamgate.documents import Document, DocumentError, read_text
 
 Schema = dict[str, Any]
 
@@ -72,7 +74,24 @@ def validator(schema: Schema) -> Validator:
     return draft(schema, format_checker=FORMATS, registry=_registry(schema))
 
 
-def bundle(schema: Schema, path: Path, read: Callable[[Path], Any]) -> None:
+def read_schema(path: Path) -> Any:
+    if path.suffix.lower() != ".json":
+        return Document.read(path).data
+    try:
+        return json.loads(read_text(path))  # JSON may be indented with tabs, which YAML forbids.
+    except json.JSONDecodeError as error:
+        raise DocumentError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+
+
+def problem_in(schema: Any, default: type[Validator] = Draft202012Validator) -> str | None:
+    try:
+        _draft(schema, default).check_schema(schema)
+    except SchemaError as error:
+        return f"not a JSON Schema, at {error.json_path}: {error.message}"
+    return None
+
+
+def bundle(schema: Schema, path: Path) -> None:
     """Copies the files that `schema`, which is in `path`, refers to into it, so that workers need no disk."""
     names: dict[Path, str] = {}
     homes = {id(node): path for _, node in objects(schema)}
@@ -81,16 +100,12 @@ def bundle(schema: Schema, path: Path, read: Callable[[Path], Any]) -> None:
         address, fragment = urldefrag(node["$ref"])
         if not address:
             raise ConfigError(f"{homes[id(node)]} refers to {node['$ref']}, which it doesn't have")
-        file = _file_of(address, homes[id(node)], read)
+        file = _file_of(address, homes[id(node)])
         if file not in names:
             names[file] = f"urn:schema:{len(names)}:{quote(file.name)}"
-            schema.setdefault(_FILES, {})[names[file]] = content = read(file)
-            try:
-                _draft(content, _draft(schema)).check_schema(content)
-            except SchemaError as error:
-                raise ConfigError(
-                    f"{file} is not a JSON Schema, at {error.json_path}: {error.message}"
-                ) from None
+            schema.setdefault(_FILES, {})[names[file]] = content = read_schema(file)
+            if problem := problem_in(content, _draft(schema)):
+                raise ConfigError(f"{file} is {problem}")
             homes.update(
                 {id(each): file for _, each in objects(content)} if isinstance(content, dict) else {}
             )
@@ -169,13 +184,13 @@ def _is_standard(node: Schema) -> bool:
     )
 
 
-def _file_of(address: str, referrer: Path, read: Callable[[Path], Any]) -> Path:
+def _file_of(address: str, referrer: Path) -> Path:
     """A URL stands for the file beside the schema that has it as its id."""
     url = urlsplit(address)
     if url.scheme in ("", "file") and not url.netloc:
         return (referrer.parent / unquote(url.path)).resolve()
     copy = referrer.with_name(unquote(url.path).rpartition("/")[2] or referrer.name)
-    content = read(copy) if copy.is_file() else None
+    content = read_schema(copy) if copy.is_file() else None
     if isinstance(content, dict) and str(content.get("$id", content.get("id"))).rstrip("#") == address:
         return copy.resolve()
     raise ConfigError(

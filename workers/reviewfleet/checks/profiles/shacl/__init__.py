@@ -1,0 +1,1 @@
+"""SHACL Core, over statements that know their place in a record."""
