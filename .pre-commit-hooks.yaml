@@ -4,7 +4,7 @@
   entry: reviewfleet check
   language: python
   # Most TOML in a repository is settings, so it is checked only where a project sets `files`.
-  files: (?i)\.(json|jsonl|ndjson|jsonld|ya?ml|cff|csv|tsv|xlsx|xml|rdf|ttl|md|markdown)(\.gz)?$
+  files: (?i)\.(json|jsonl|ndjson|jsonld|ya?ml|cff|csv|tsv|xlsx|xml|rdf|ttl|nt|md|markdown)(\.gz)?$
   exclude: (^|/)(\.|reviewfleet\.yml$)
   # One process gets the files together, and builds one index.
   require_serial: true

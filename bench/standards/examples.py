@@ -6,13 +6,16 @@ DCAT_AP = """
 @prefix spdx: <http://spdx.org/rdf/terms#> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 @base <http://publications.europa.eu/resource/authority/> .
 :portal a dcat:Catalog ; dct:title "Harbour data"@en ; dct:description "All of it."@en ; dct:publisher :office ;
-  dct:issued "2020-01-01"^^xsd:date ; foaf:homepage :home ; dcat:dataset :tides, :ships ; dcat:service :api ; dcat:record :entry .
+  dct:issued "2020-01-01"^^xsd:date ; foaf:homepage :home ; dcat:dataset :tides, :ships ;
+  dcat:service :api ; dcat:record :entry .
 :office a foaf:Agent ; foaf:name "Harbour office" .
 :tides a dcat:Dataset ; dct:title "Tides"@en, "Marées"@fr ; dct:description "By the hour."@en ; dct:publisher :office ;
   dcat:keyword "sea", "tide" ; dcat:theme <data-theme/ENVI>, :water ; dct:accrualPeriodicity <frequency/DAILY> ;
   dct:language <language/ENG> ; dct:modified "2024-03-31"^^xsd:date ; dct:temporal :years ; dct:spatial :port ;
-  dcat:temporalResolution "PT1H"^^xsd:duration ; dcat:spatialResolutionInMeters 2.5 ; dcat:distribution :csv ; dcat:inSeries :sea .
-:ships a dcat:Dataset ; dct:title "Ships" ; dct:description "Arrivals." ; dct:publisher :office ; dct:identifier "s1" ; dcat:version "2" .
+  dcat:temporalResolution "PT1H"^^xsd:duration ; dcat:spatialResolutionInMeters 2.5 ; dcat:distribution :csv ;
+  dcat:inSeries :sea .
+:ships a dcat:Dataset ; dct:title "Ships" ; dct:description "Arrivals." ; dct:publisher :office ;
+  dct:identifier "s1" ; dcat:version "2" .
 :sea a dcat:DatasetSeries ; dct:title "The sea" ; dct:description "Measurements." ; dct:issued "2020"^^xsd:gYear .
 :csv a dcat:Distribution ; dcat:accessURL :page ; dcat:downloadURL :file ; dct:format <file-type/CSV> ; dct:license :open ;
   dcat:mediaType <https://www.iana.org/assignments/media-types/text/csv> ; dcat:byteSize "512"^^xsd:nonNegativeInteger ;

@@ -62,4 +62,8 @@ def say_profile(
     elif not (house.profile or house.json_schema) and house.rules.get("profile_violation", True):
         records = [each for each in entries if isinstance(each, Record)]
         if found_standard := suggested(records):
-            say("This looks like {}. To hold it to the standard, add --profile {}.".format(*found_standard))
+            say(
+                "These records look like {}. To hold them to a standard, add --profile {}.".format(
+                    *found_standard
+                )
+            )

@@ -91,7 +91,7 @@ def term(value: str | Sequence[str]) -> Term:
 
 def chain(items: Iterable[Term], name: str, steps: Steps) -> tuple[str, list[Triple]]:
     """The head of an RDF list, and its statements. `name` is a blank node that nothing else uses."""
-    head, triples = f"{RDF}nil", []
+    head, triples = f"{RDF}nil", list[Triple]()
     for at, item in enumerate(reversed(list(items))):
         cell = f"{name}/{at}"
         triples += (Triple(cell, f"{RDF}first", item, steps), Triple(cell, f"{RDF}rest", head, steps))

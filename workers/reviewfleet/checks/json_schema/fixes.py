@@ -12,6 +12,7 @@ from reviewfleet.checks.json_schema.files import FORMATS, Schema
 _YEAR_FIRST = re.compile(
     r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]00:?00)?)?"
 )
+_SPACED_TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d\S*")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?")
 _LONGEST = 2_000
@@ -76,11 +77,14 @@ def _texts(value: str, schema: Schema, kinds: set[type]) -> Iterator[tuple[Any, 
         elif text.lower() in ("true", "false"):
             yield text.lower() == "true", True
         elif "x-key" in schema and text:
-            yield {schema["x-key"]: value}, True
+            yield {schema["x-key"]: value}, False
         return
     allowed = [each for each in schema.get("enum", [schema.get("const")]) if isinstance(each, str)]
     if len(near := [each for each in allowed if _is_variant(value, each)]) == 1:
-        yield near[0], near[0] == text or (near[0].lower() == text.lower() and len(text) > 3)  # mW is not MW.
+        yield (
+            near[0],
+            near[0] == text or (near[0].lower() == text.lower() and text.isalpha() and len(text) > 3),
+        )  # mW is not MW.
     if meant := schema.get("x-instead", {}).get(text.lower()):
         yield meant, False
     if "x-strip" in schema and "%" not in text:
@@ -89,6 +93,8 @@ def _texts(value: str, schema: Schema, kinds: set[type]) -> Iterator[tuple[Any, 
         yield schema["x-prefix"] + text, True
     if "format" in schema or "pattern" in schema:
         yield text, "format" in schema
+        if _SPACED_TIME.fullmatch(text):
+            yield text.replace(" ", "T"), True
         yield from ((each, False) for each in dates(text))
     if schema.get("format") in ("uri", "iri", "uri-reference", "iri-reference"):
         if text.startswith("www."):

@@ -64,7 +64,7 @@ class Validator:
                 category=MISSING if breach.keyword in wording.ABSENT else INVALID,
                 severity=1 if self._is_advice else 3,
                 missing=not is_there,
-                evidence=wording.evidence(breach, record, steps),
+                evidence=wording.evidence(breach, record, steps) if suggestion is None else (),
             )
         return list(distinct.values())
 

@@ -58,9 +58,7 @@ class Profile(BaseModel):
         verdict = self._judge(record, surroundings, may_be_untyped)
         if isinstance(verdict, str):
             expects = f" It expects {self.expects}." if self.expects else ""
-            issue = (
-                f"{self.standard} does not apply to this record, so nothing in it was held to that.{expects}"
-            )
+            issue = f"{self.standard} can't be applied to this record.{expects}"
             return Verdict([_about_whole(record, issue, verdict)], [])
         violations, advice = verdict
         if violations and advice:

@@ -56,7 +56,7 @@ def suggested(records: Sequence[Record]) -> tuple[str, str] | None:
     dialects = [each for record in sample if (each := dialect_of(record.data)).name != PART]
     for name, count in Counter(each.name for each in dialects).most_common(1):
         if count * 2 > len(dialects) and (profile := _OF_DIALECT.get(name, name)) in PROFILES:
-            return next(each.title for each in dialects if each.name == name), profile
+            return next(each.title.split()[0] for each in dialects if each.name == name), profile
     return None
 
 

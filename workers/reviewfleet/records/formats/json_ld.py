@@ -24,6 +24,7 @@ from reviewfleet.records.values import MAX_DEPTH
 
 _SCHEMA_ORG = re.compile(r"https?://(?:www\.)?schema\.org(?:/(?:docs/jsonldcontext\.json(?:ld)?)?)?")
 _ADDRESS = re.compile(r"(?:https?://|mailto:|urn:|ftp://|_:)\S+")
+_OF_VALUE = ("@type", "@language")
 _NATIVE = {bool: "boolean", int: "integer", float: "double"}
 
 
@@ -137,9 +138,7 @@ class _Reader:
             context = context.extended(value["@context"])
         keys = {context.iri(key): key for key in value}
         if "@value" in keys:
-            given = {name: value[keys[name]] for name in ("@value", "@type", "@language") if name in keys}
-            text = given.pop("@value")
-            given = {"@language": None} | given
+            text, given = value[keys["@value"]], {name: value.get(keys.get(name)) for name in _OF_VALUE}
             return [] if text is None else [(_literal(text, context, given), steps)]
         if key := keys.get("@set"):
             return self.values(value[key], (*steps, key), context, defined)

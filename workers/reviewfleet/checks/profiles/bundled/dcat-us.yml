@@ -106,7 +106,7 @@ $defs:
 
   advice:
     required: [license, spatial, temporal, distribution]
-    x-notes: {license: &applies It is required where it applies., spatial: *applies, temporal: *applies, distribution: *applies}
+    x-notes: {license: &applies It must be given where it applies., spatial: *applies, temporal: *applies, distribution: *applies}
     properties:
       bureauCode: {items: {pattern: '^\d{3}:\d\d$', x-wants: "just a code such as 015:11"}}
       programCode: {items: {pattern: '^\d{3}:\d{3}$', x-wants: "just a code such as 015:001"}}

@@ -52,7 +52,7 @@ def _owner(shape: Shape, focus: Term, run: Validation) -> str:
             name = split(kind)[1] or kind
             return f"{'an' if name[0] in 'AEIOU' else 'a'} {name}"
     links = shape.given.get("targetObjectsOf")
-    return f"each {short(links[0])}" if links else "this node"
+    return f"each {short(links[0])}" if links else "a node"
 
 
 class _Report:
@@ -98,7 +98,8 @@ class _Report:
     def _place(self, result: Result) -> Steps | None:
         run, focus, path = self._run, result.focus, _first_step(result.shape.path)
         if result.constraint == "closed" and result.value is not None:
-            return run.places.get((*result.parameter, result.value))
+            node, predicate = result.parameter
+            return run.places.get((node, predicate, result.value))
         if focus not in run.nodes:  # It is only named here.
             return self._named.get(focus)
         if (path := path or _asked_for(result)) is None:
@@ -114,6 +115,8 @@ class _Report:
     def _key_of(self, node: Term, predicate: str) -> Steps:
         """Where the property would stand, spelt as the record spells others."""
         steps = self._run.nodes[str(node)]
+        if predicate == TYPE:
+            return (*steps, "@type")
         namespace, local = split(predicate)
         key = self._prefixes[namespace] + local if namespace in self._prefixes else None
         if key is None:

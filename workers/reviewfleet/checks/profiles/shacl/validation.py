@@ -56,6 +56,8 @@ class Validation:
             found += (node for node in self.nodes if predicate in self._links[node])
             named = (value for _, each, value in self.places if each == predicate)
             found += (value for value in named if not (self.said[value] or value in self._partial))
+        if "onlyClassless" in given:
+            found = [node for node in found if TYPE not in self.said[node]]
         spared = given.get("unlessValueOf", ())
         return [
             node for node in dict.fromkeys(found) if not any(each in self._links[node] for each in spared)
@@ -94,10 +96,9 @@ class Validation:
             elif name == "disjoint":
                 yield from ((given, each) for each in values if each in others)
             else:
-                is_ordered = lambda one: all(
-                    is_before(one, each, or_equal=name != "lessThan") for each in others
-                )  # noqa: E731
-                yield from ((given, each) for each in values if not is_ordered(each))
+                for value in values:
+                    if not all(is_before(value, each, or_equal=name != "lessThan") for each in others):
+                        yield given, value
         elif name == "closed":
             allowed = set(shape.one("ignoredProperties", ()))
             allowed |= {each.path for each in shape.given.get("property", ())}
