@@ -41,7 +41,7 @@ COLLECTION = {
 
 
 def fixes(found):
-    return {path: (each.fix, each.suggestion) for path, each in found.items()}
+    return {path: (each.fix, each.suggestion and each.suggested) for path, each in found.items()}
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,11 @@ def fixes(found):
 )
 def test_a_fix_is_exact_only_if_it_says_the_same(hold, key, value, fix):
     assert fixes(hold("dcat-us", DATASET | {key: value})) == {key: fix}
+
+
+def test_a_date_s_fix_can_t_be_accepted_in_part(hold):
+    [edit] = hold("dcat-us", DATASET | {"modified": "31.01.2020"})["modified"].edits
+    assert (edit.wrong, edit.right) == ("31.01.2020", "2020-01-31")
 
 
 def test_a_catalogue_is_held_to_the_standard_once_and_each_dataset_by_itself(hold):

@@ -24,7 +24,7 @@ def test_namespaces_datatypes_and_kinds_of_value_count(hold):
         dcat:distribution [ a dcat:Distribution ; dcat:byteSize 12 ; dct:issued "31/03/2024"^^xsd:date ] .""",
         "ttl",
     )
-    assert {path: (each.line, each.suggestion) for path, each in found.items()} == {
+    assert {path: (each.line, each.suggestion and each.suggested) for path, each in found.items()} == {
         "dct:title": (2, None),
         "landingPage[1]": (3, None),
         "accrualPeriodicity": (4, f"{EU}/frequency/ANNUAL"),

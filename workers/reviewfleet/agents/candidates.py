@@ -152,7 +152,9 @@ class Candidates:
         found = self.entries()
         said = set(self._entries)
         for entry in sorted(self._unread, key=lambda entry: self._rank[entry.author]):
-            if _identity(entry.finding) not in said and not self._excluded(entry):
+            # A breach of a standard is reported as one, even if another finding has the same fix.
+            is_new = _identity(entry.finding) not in said or entry.finding.rule == "profile_violation"
+            if is_new and not self._excluded(entry):
                 found.append(entry)
                 said.update([] if entry.author == CHECKS_AUTHOR else [_identity(entry.finding)])
         return ranked(map(self._for_record, found))

@@ -8,6 +8,7 @@ from reviewfleet.checks.common.protected import link_spans
 from reviewfleet.checks.common.variants import TOKEN, folded, same_word
 from reviewfleet.checks.json_schema.compiled import TYPES, Breach
 from reviewfleet.checks.json_schema.files import FORMATS, Schema
+from reviewfleet.findings.edits import Edit, edits
 
 _YEAR_FIRST = re.compile(
     r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]00:?00)?)?"
@@ -32,6 +33,12 @@ def fix(breach: Breach, current: Any) -> tuple[Any, bool]:
         if (candidate != value or type(candidate) is not type(value)) and _fits(candidate, schema):
             return candidate, is_exact
     return None, False
+
+
+def undivided(current: Any, new: Any) -> Any:
+    """A suggestion that is decided on as one. Half of the changes to a date would make no date."""
+    is_divided = isinstance(current, str) and isinstance(new, str) and len(list(edits(current, new))) > 1
+    return (Edit(0, len(current), current, new),) if is_divided else new
 
 
 def dates(text: str) -> Iterator[str]:

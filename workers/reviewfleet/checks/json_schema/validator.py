@@ -13,7 +13,7 @@ from referencing.exceptions import Unresolvable
 from reviewfleet.checks.json_schema import wording
 from reviewfleet.checks.json_schema.compiled import Breach, Unsupported, compiled, missing
 from reviewfleet.checks.json_schema.files import Schema, validator
-from reviewfleet.checks.json_schema.fixes import fix
+from reviewfleet.checks.json_schema.fixes import fix, undivided
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.grades import INVALID, MISSING
@@ -59,12 +59,14 @@ class Validator:
                 steps,
                 issue,
                 current=current if is_there else None,
-                suggestion=suggestion,
+                suggestion=undivided(current, suggestion),
                 guess=not is_exact,
                 category=MISSING if breach.keyword in wording.ABSENT else INVALID,
                 severity=1 if self._is_advice else 3,
                 missing=not is_there,
-                evidence=wording.evidence(breach, record, steps) if suggestion is None else (),
+                evidence=wording.evidence(breach, record, steps)
+                if suggestion is None
+                else wording.meant(current, suggestion, issue),
             )
         return list(distinct.values())
 

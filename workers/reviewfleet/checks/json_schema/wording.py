@@ -111,6 +111,14 @@ def evidence(breach: Breach, record: dict[str, Any], steps: Steps) -> tuple[Evid
     return (Evidence(said),)
 
 
+def meant(current: Any, suggestion: Any, issue: str) -> tuple[Evidence, ...]:
+    """A report leaves out a fix that the sentence quotes, but here that is only one of the allowed values."""
+    is_quoted = isinstance(suggestion, str) and current is not None and quoted(suggestion) in issue
+    return (
+        (Evidence(f"It is {quoted(current)}, and the nearest is {quoted(suggestion)}."),) if is_quoted else ()
+    )
+
+
 def quoted(value: Any) -> str:
     return f"'{shorten(value, 80)}'" if isinstance(value, str) else shorten(json.dumps(value), 80)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from reviewfleet.checks.json_schema.fixes import dates
+from reviewfleet.checks.json_schema.fixes import dates, undivided
 from reviewfleet.checks.profiles.profile import Profile, Verdict
 from reviewfleet.checks.profiles.shacl import wording
 from reviewfleet.checks.profiles.shacl.shapes import SH, Path, Shape, Shapes
@@ -80,7 +80,10 @@ class _Report:
             meant = _meant(result.shape, value)
             evidence.append(f"It is {wording.described(value)}.")
             if meant and is_there and _can_replace(value, meant, current):
-                suggestion = meant.text if isinstance(meant, Text) else meant
+                suggestion, evidence = (
+                    undivided(current, meant.text if isinstance(meant, Text) else meant),
+                    [],
+                )
             elif meant:
                 evidence.append(f"Probably it should be {wording.described(meant)}.")
         yield Finding(
