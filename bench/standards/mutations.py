@@ -65,12 +65,10 @@ def mutated_graph(triples: list[Any], random: Random) -> list[Any]:
     ]
     triples = list(triples)
     for _ in range(random.choice([1, 1, 1, 2, 3])):
-        if not triples:
-            break
         at, how = random.randrange(len(triples)), random.randrange(10)
         subject, predicate, value = triples[at]
         other = random.choice(random.choice([values[:8], values, [each[2] for each in triples]]))
-        if how < 3:
+        if how < 3 and len(triples) > 1:  # An empty file is no record.
             del triples[at]
         elif how < 5:
             triples.append((subject, predicate, other))

@@ -154,7 +154,7 @@ def dcat_ap_cases(shared, count, random):
     ]
     bases = [Graph().parse(path) for path in paths] + [Graph().parse(data=examples.DCAT_AP)]
     bases = [_named(each) for each in bases]
-    pool = [bases[0], *bases[3:], *[bases[-1]] * 3]
+    pool = [*bases, *[bases[-1]] * 2]  # The last has far more kinds of node and of value.
     context = {"dcat": "http://www.w3.org/ns/dcat#", "dct": "http://purl.org/dc/terms/", "title": "dct:title"}
     forms = [("ttl", "turtle", {}), ("rdf", "xml", {}), ("nt", "nt", {}), ("jsonld", "json-ld", {})]
     forms.append(("jsonld", "json-ld", {"context": context}))

@@ -84,6 +84,11 @@ def test_a_context_on_the_web_is_named_and_gives_no_false_findings(hold):
     assert "https://example.org/c" in finding.evidence[0].text
 
 
+def test_a_mistyped_class_does_not_pass_unseen(hold):
+    [finding] = hold("dcat-ap", f"{HEAD} :a a dcat:dataset ; {NAMED} .", "ttl", advice=True).values()
+    assert (finding.path, "such as dcat:Dataset" in finding.issue) == ("@type", True)
+
+
 def test_a_shared_node_is_known_to_every_dataset_and_reported_once(hold, tmp_path):
     data = HEAD + "".join(f":d{n} a dcat:Dataset ; {NAMED} ; dct:publisher :p .\n" for n in range(3))
     data += ":p a foaf:Agent ; foaf:mbox <mailto:a@example.org> ."

@@ -56,8 +56,8 @@ class Validation:
             found += (node for node in self.nodes if predicate in self._links[node])
             named = (value for _, each, value in self.places if each == predicate)
             found += (value for value in named if not (self.said[value] or value in self._partial))
-        if "onlyClassless" in given:
-            found = [node for node in found if TYPE not in self.said[node]]
+        if "onlyUnclaimed" in given:
+            found = [node for node in found if TYPE not in self.said[node] or not self._links[node]]
         spared = given.get("unlessValueOf", ())
         return [
             node for node in dict.fromkeys(found) if not any(each in self._links[node] for each in spared)

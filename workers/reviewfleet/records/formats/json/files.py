@@ -179,7 +179,8 @@ def _surroundings(found: Contents, records: list[tuple[Steps, Any, Links]]) -> l
         graph = FileGraph(partial(shared_out, found.top, [(steps, links) for steps, _, links in records]))
         every = [{"graph": partial(graph.around, number)} for number in range(len(records))]
     if found.top and records and len(first := records[0][0]) == 2 and first[0] == "dataset":
-        every[0]["catalogue"] = found.top | {"dataset": []}
+        readable = (at for at, (_, item, _) in enumerate(records) if item and isinstance(item, dict))
+        every[next(readable, 0)]["catalogue"] = found.top | {"dataset": []}
     return every
 
 
