@@ -1,4 +1,4 @@
-"""A schema of the usual keywords, compiled to functions. They are some fifty times as fast as `jsonschema`."""
+"""A schema of the usual keywords, compiled to functions. They are several times as fast as `jsonschema`."""
 
 import json
 import operator
