@@ -53,7 +53,7 @@ def test_only_the_typos_of_a_file_are_fixed(name, expected):
         "The &lt;b&gt;O&lt;/b&gt;bservation of the tide",
         "The obser<!-- cut -->vation and the popu<wbr/>lation of the port",
         "The popu&shy;lation and the govern&#173;ment and the depart\u00adment",
-        "The Universit&#233; and the Universit&#xE9; and the Universit&amp;eacute; of the port",
+        "The Universit&#233; and the Universit&#xE9; and the Universit&eacute; of the port",
         "The Universit{\\'e} and the Universite\u0301 of the port",
         "The &#79;bservation of the &Eacute;cole and its r&eacute;sum&eacute;",
         "It doesn&rsquo;t flood, and it couldn&#39;t, and wouldn&apos;t",

@@ -42,6 +42,7 @@ def decide(jobs, verdict):
         }
         for job in jobs
         for found in job["findings"]
+        if found["fix"] != "unknown"
         for path, current in found["current_metadata"].items()
     ]
 

@@ -238,7 +238,7 @@ def test_a_baseline_follows_an_edited_row_and_holds_in_a_hook_that_reads_one_fil
 
 def test_only_a_mended_field_counts_as_fixed(rig):
     def line(name, notes="Spent by the goverment", **more):
-        return json.dumps({"id": name, "notes": notes, **more}) + "\n"
+        return json.dumps({"id": name, "remark": notes, **more}) + "\n"
 
     def since(**files):
         for name, text in files.items():

@@ -40,7 +40,8 @@ def expected(records):
 
 
 def results(jobs):
-    return [job.wait_sync(60) for job in jobs]
+    """Less the duplicates, since these siblings are alike on purpose."""
+    return [[each for each in job.wait_sync(60) if each["rule"] != "duplicate_record"] for job in jobs]
 
 
 def ended(jobs):

@@ -5,12 +5,15 @@ from rich.console import Console
 from results import done
 from reviewfleet.findings.edits import Edit
 from reviewfleet.findings.finding import Evidence, Finding
+from reviewfleet.findings.grades import TYPO
 from reviewfleet.report.table import by_cause
 from team import finding
 
 
 def found(current, suggested=None, path="note", issue="A slip.", **more):
-    return Finding(path, issue, current=current, suggestion=suggested, **{"rule": "spelling"} | more)
+    return Finding(
+        path, issue, current=current, suggestion=suggested, **{"rule": "spelling", "category": TYPO} | more
+    )
 
 
 def drawn(*results):
@@ -32,7 +35,7 @@ def test_a_row_says_what_is_known_and_what_is_in_doubt():
 
 
 def test_with_no_fix_there_is_only_the_start_of_the_value():
-    text = drawn([found("start " + "word " * 1000 + "finish"), found(None)])
+    text = drawn([found("start " + "word " * 1000 + "finish"), found(None, path="title", issue="Empty.")])
     assert "No fix is known." in text and "= start word" in text and "= (no value)" in text
     assert "+ " not in text and "finish" not in text
 
@@ -57,3 +60,17 @@ def test_the_change_is_drawn_from_the_edits(monkeypatch):
 def test_values_other_than_text_and_many_edits_are_shown():
     text = drawn([found([1, 2], [1, 3]), found("a, " * 25, "b, " * 25)])
     assert "+ [1, 3]" in text and "… and 5 more" in text
+
+
+def test_many_causes_start_with_the_ten_that_matter_most_and_a_terminal_gets_no_more(monkeypatch):
+    gap = {"issue": "No licence.", "cause": "No licence.", "severity": 3}
+    results = [
+        [found(f"w{n}", "x", issue=f"Slip {n}."), found(None, path="licence", **gap)] for n in range(12)
+    ]
+    assert drawn(*results).count("Slip 11.") == 1
+
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    lines = drawn(*results).splitlines()
+    assert lines[2].split()[:5] == ["12", "3", "moderate", "No", "licence."]
+    assert "Slip 8." in lines[11] and lines[12].startswith("… and 3 more findings with 3 other causes")
+    assert "reviewfleet report batch --cause ID" in lines[-1] and "Slip 11." not in "".join(lines)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -24,6 +25,8 @@ _VERSIONS = (
     f"attributes?.relatedIdentifiers[relationType={_RELATED}]",
     f"relatedIdentifiers.relatedIdentifier[relationType={_RELATED}]",
 )
+_OF_A_COPY = ("identifier", "title", "description", "issued", "modified")  # These differ in any copy.
+_NAMES_A_COPY = re.compile(r"name|slug|(?:.*[_@ ])?(?:uu)?id|.*_rendered", re.I)
 _NEIGHBOURS = 12  # In a larger group, each record is compared with only this many.
 _ALIKE = 92
 _TELLING = 8  # Words. A shorter description fits many datasets.
@@ -43,6 +46,7 @@ class _Facts(NamedTuple):
     scope: tuple[str, ...]  # Datasets that differ in this are different, however alike their texts.
     publisher: str
     is_version: bool  # It says that it is one of several.
+    rest: str  # A digest of its other fields. In a series, one of those says which member it is.
     links: frozenset[str]
 
 
@@ -100,7 +104,7 @@ def _compare(one: _Facts, other: _Facts) -> tuple[Likeness, str] | None:
     if one.publisher != other.publisher or one.is_version or other.is_version:
         return None
     if is_alike and _is_telling(one):
-        is_near = same_text or bool(one.links & other.links) or not (one.links or other.links)
+        is_near = bool(one.links & other.links) or (one.rest == other.rest and (same_text or not one.links))
         text = "the same description" if same_text else "nearly the same description"
         return "near" if is_near else "perhaps", f"{title} and {text}"
     return ("perhaps", "the same title and publisher") if one.publisher and not is_retitled else None
@@ -147,8 +151,21 @@ def _facts(record: Described) -> _Facts:
         ),
         record.text("publisher").lower(),
         any(texts_at(*place) for route in _VERSIONS for place in follow(record.record, route)),
+        _rest(record),
         # A relative path means another file beside each record.
         frozenset(link.partition("://")[2].rstrip("/") for link in links if "://" in link),
+    )
+
+
+def _rest(record: Described) -> str:
+    own = {steps[0] for concept in _OF_A_COPY for steps, _ in record.places(concept) if len(steps) == 1}
+    fields = [
+        (key, value)
+        for key, value in record.record.items()
+        if isinstance(value, str | int | float) and key not in own and not _NAMES_A_COPY.fullmatch(key)
+    ]
+    return digest(
+        [each for each in sorted(fields, key=itemgetter(0)) if "://" not in str(each[1])[:12]], length=8
     )
 
 

@@ -80,7 +80,9 @@ class Rule:
     module: str
     reads_text: bool = False  # It can run on each range of a large record. The others need all of it.
     may_change_links: bool = False
-    gives_way: bool = False  # It knows only that a value is unusual, so any other rule says it better.
+    gives_way: bool = (
+        False  # It knows only that a value is unusual or absent, so another rule says it better.
+    )
 
     def find(self, record: dict[str, Any], context: Context) -> list[Finding]:
         found = (replace(each, rule=self.name) for each in self.search(record, context))

@@ -13,6 +13,7 @@ from reviewfleet.records.digests import digest
 
 R = TypeVar("R")
 FIRST_SCREEN = 10
+FEW = 3  # The places of a cause that are shown one by one.
 
 
 @dataclass

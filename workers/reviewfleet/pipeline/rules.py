@@ -17,7 +17,7 @@ from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.links.answer import Answer
 from reviewfleet.links.places import links_in
-from reviewfleet.records.paths import Steps, is_under
+from reviewfleet.records.paths import is_under
 
 LARGE = 20_000  # Characters above which a slice's rules would hold up the other reviews on the loop.
 _INSTRUCTIONS = "instructions"  # The check that runs with every manifest.
@@ -78,8 +78,8 @@ def check(of: Slice, index: Index, answers: Mapping[str, Answer] = MappingProxyT
 
 
 def _best_said(found: list[tuple[Rule, Finding]]) -> Iterator[tuple[Rule, Finding]]:
-    """A value is not called unusual where an earlier rule has said what is wrong with it."""
-    explained = set[Steps]()
+    """A value is not called unusual or missing where the curator's rule, or an earlier one, says what is wrong."""
+    explained = {finding.steps for rule, finding in found if rule.check == OWN and finding.sure}
     for rule, finding in found:
         above = (finding.steps[: depth + 1] for depth in range(len(finding.steps)))
         if not rule.gives_way or explained.isdisjoint(above):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from reviewfleet.findings.causes import FIRST_SCREEN, Cause, causes_of
+from reviewfleet.findings.causes import FEW, FIRST_SCREEN, Cause, causes_of
 from reviewfleet.findings.finding import BETWEEN_FAULTS, Finding
 from reviewfleet.findings.fragments import listed, shorten
 from reviewfleet.records.digests import digest
@@ -22,7 +22,6 @@ FAULTS = {
 }
 _LINE_NAMED = re.compile(r", line (\d+)")
 _LONGEST_VALUE, _LONGEST_MESSAGE = 80, 600
-_FEW = 3  # The places of a cause that each get a line.
 
 Level = Literal["error", "warning", "note"]
 
@@ -112,7 +111,7 @@ def causes_in(results: Iterable[Checked]) -> list[Cause[Checked]]:
 def lines_by_cause(results: Sequence[Checked], fail_on: int) -> Iterator[str]:
     """The causes that matter most come first, and one with many places is one line. A short list stays as it is."""
     causes = causes_in(results)
-    if len(causes) <= FIRST_SCREEN and all(len(each.places) <= _FEW for each in causes):
+    if len(causes) <= FIRST_SCREEN and all(len(each.places) <= FEW for each in causes):
         yield from map(text_line, diagnostics(results, fail_on))
         return
     yield from map(
@@ -122,7 +121,7 @@ def lines_by_cause(results: Sequence[Checked], fail_on: int) -> Iterator[str]:
         id(each): at for result in results for each, at in zip(result.shown, result.locations, strict=True)
     }
     for cause in (shown := on_screen(causes)):
-        if len(cause.places) > _FEW:
+        if len(cause.places) > FEW:
             yield _cause_line(cause, fail_on)
             continue
         for result, finding in cause.places:

@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from reviewfleet.findings.causes import FIRST_SCREEN, Cause, cause_id, causes_of
+from reviewfleet.findings.causes import FEW, FIRST_SCREEN, Cause, cause_id, causes_of
 from reviewfleet.findings.edits import edits
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.fragments import listed
@@ -40,13 +40,23 @@ def by_cause(jobs: Iterable[JobView], batch_id: str) -> Iterator[RenderableType]
         yield Text(f"{left_out(causes[FIRST_SCREEN:])}.")
     if len(on_screen(causes)) == len(causes):
         yield from [Text()] * (len(causes) > FIRST_SCREEN)
-        yield from _table([each.places for each in causes])
+        yield from _table([row for each in causes for row in _rows(each)])
     if len(causes) > FIRST_SCREEN or any(len(each.records) > 1 for each in causes):
         yield Text(f"\n`{command} --cause ID` lists the places of a cause, and `--all` those of all.")
 
 
 def by_place(jobs: Iterable[JobView]) -> Iterator[RenderableType]:
     return _table([[(job, finding)] for job in jobs for finding in job.findings or ()], most=None)
+
+
+def _rows(cause: Cause[JobView]) -> list[Group]:
+    """A few places that differ are each shown."""
+    if len(cause.places) > FEW:
+        return [cause.places]
+    rows = defaultdict(list)
+    for job, finding in cause.places:
+        rows[repr(finding.changes or finding.passage)].append((job, finding))
+    return list(rows.values())
 
 
 def _table(groups: list[Group], most: int | None = MAX_ROWS) -> Iterator[RenderableType]:

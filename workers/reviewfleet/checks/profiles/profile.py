@@ -59,14 +59,14 @@ class Profile(BaseModel):
         if isinstance(verdict, str):
             expects = f" It expects {self.expects}." if self.expects else ""
             issue = f"{self.standard} can't be applied to this record.{expects}"
-            return Verdict([_about_whole(record, issue, verdict)], [])
+            return Verdict([about_whole(record, issue, verdict)], [])
         violations, advice = verdict
         if violations and advice:
             broken = {each.where for each in violations}
             advice = [each for each in advice if each.where not in broken]
         if len(violations) > MAX_FINDINGS:
             issue = f"The record breaks {self.standard} in over {MAX_FINDINGS:,} places, and the rest are left out."
-            violations = [*violations[:MAX_FINDINGS], _about_whole(record, issue)]
+            violations = [*violations[:MAX_FINDINGS], about_whole(record, issue)]
         return Verdict(violations, advice[:MAX_FINDINGS])
 
     def ignored(self) -> list[str]:
@@ -91,7 +91,7 @@ class Profile(BaseModel):
         return ByForms(self).judge
 
 
-def _about_whole(record: dict[str, Any], issue: str, why: str = "") -> Finding:
+def about_whole(record: dict[str, Any], issue: str, why: str = "") -> Finding:
     """A finding needs a field, so it goes with the first."""
     steps, value = next(leaves(record))
     evidence = (Evidence(why),) if why else ()

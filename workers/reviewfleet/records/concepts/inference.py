@@ -103,11 +103,11 @@ def _choose(
         routes = [route for tier, _, route in sorted(ranked[concept]) if tier == _BEST]
         if concept in declared:
             routes = [route for route in routes if _adds(route, concept, declared, records)]
-        if not (
-            routes
-            or any(Described(record, declared).has(concept) for record in records if concept in declared)
-        ):
-            routes = [route for tier, _, route in sorted(ranked[concept]) if tier == _LESSER][:1]
+        # A plainer heading that few records fill doesn't make a gap of all the others.
+        mapping = {concept: [*declared.get(concept, ()), *routes]}
+        lesser = [route for tier, _, route in sorted(ranked[concept]) if tier == _LESSER][:1]
+        if lesser and sum(Described(each, mapping).has(concept) for each in records) < _USED * len(records):
+            routes += lesser
         chosen |= {concept: routes} if routes else {}
     return chosen
 
@@ -121,7 +121,7 @@ def _adds(route: str, concept: str, declared: Mapping, records: Sequence[dict[st
 
 
 def _shapes(route: str) -> Iterator[tuple[object, ...]]:
-    return product(*([(key, step.wanted) for key in step.keys] for step in parse_route(route)))
+    return product(*([(key, step.wanted) for key in step.keys or "*"] for step in parse_route(route)))
 
 
 def _fits(concept: str, sample: list[Any], *, is_plain: bool) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from reviewfleet.records.formats.triples import Described, Literal, Node, Statement, mentions
+from reviewfleet.records.formats.triples import Literal, Node, NodeFields, Statement, mentions
 from reviewfleet.records.paths import Steps, members
 from reviewfleet.records.statements import RDF, XSD, FileGraph, Surroundings, Term, Text, Triple, chain
 
@@ -44,12 +44,12 @@ class _Placer:
         self._blanks: dict[Any, str] = {}
 
     def walk(self, value: dict[str, Any] | list[Any], steps: Steps, found: Surroundings) -> None:
-        if isinstance(value, Described):
+        if isinstance(value, NodeFields):
             found.nodes.setdefault(self.name(value.subject), steps)
             for statement, below in value.statements:
                 self.add(value.subject, statement, steps + below, found)
         for step, item in members(value):
-            if isinstance(item, Described | list):
+            if isinstance(item, NodeFields | list):
                 self.walk(item, (*steps, step), found)
 
     def add(self, subject: Any, statement: Statement, steps: Steps, found: Surroundings) -> None:

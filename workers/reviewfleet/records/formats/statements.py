@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.additions import as_list, is_empty
-from reviewfleet.records.formats.triples import TYPE, Described, Literal, Node
+from reviewfleet.records.formats.triples import Literal, Node, NodeFields
 from reviewfleet.records.formats.vocabulary import (
     BY_KEY,
     PROPERTIES,
@@ -20,6 +20,7 @@ from reviewfleet.records.formats.vocabulary import (
     split,
 )
 from reviewfleet.records.paths import members
+from reviewfleet.records.statements import TYPE
 
 LANGUAGE = re.compile(r"[A-Za-z]+(?:-[A-Za-z0-9]+)*")
 _ADDRESS = re.compile(r'[A-Za-z][\w+.-]*:[^\x00-\x20<>"{}|^`\\]+')
@@ -187,8 +188,8 @@ def _date_type(name: str, text: str) -> str:
     return expanded(f"xsd:{kind}")
 
 
-def _described(value: Any) -> Iterator[Described]:
-    if isinstance(value, Described):
+def _described(value: Any) -> Iterator[NodeFields]:
+    if isinstance(value, NodeFields):
         yield value
     for _, item in members(value):
         yield from _described(item)

@@ -46,7 +46,7 @@ class Node:
     statements: list[Statement] = field(default_factory=list)
 
 
-class Described(dict[str, Any]):
+class NodeFields(dict[str, Any]):
     """A node's fields, with the mentions and the statements that they came from, and the steps to each statement."""
 
     __slots__ = ("nodes", "statements", "subject")
@@ -162,7 +162,7 @@ class Graph:
             keys = {
                 predicate: key if uses[key] == 1 else longer[predicate] for predicate, key in keys.items()
             }
-        fields = Described({} if nodes[0].name is None else {"@id": self._name(nodes[0])})
+        fields = NodeFields({} if nodes[0].name is None else {"@id": self._name(nodes[0])})
         fields.update({keys[key]: items if len(items) > 1 else items[0] for key, items in groups.items()})
         fields.nodes, fields.subject, fields.statements = nodes, nodes[0].id, []
         for statement, at in numbered:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from reviewfleet.checks.json_schema.fixes import dates, undivided
-from reviewfleet.checks.profiles.profile import Profile, Verdict
+from reviewfleet.checks.profiles.profile import Profile, Verdict, about_whole
 from reviewfleet.checks.profiles.shacl import wording
 from reviewfleet.checks.profiles.shacl.shapes import SH, Path, Shape, Shapes
 from reviewfleet.checks.profiles.shacl.terms import canonical, has_datatype, short, split
@@ -39,7 +40,10 @@ class ByShapes:
                 is_advice = result.shape.one("severity", f"{SH}Violation") != f"{SH}Violation"
                 for each in report.findings(result, owner, is_advice):
                     found[each.steps, each.issue] = each
-        findings = found.values()
+        findings = [*found.values()]
+        if not run.is_whole:
+            issue = f"Part of {self._standard} was not checked here, since it needs too much of the file's other records."
+            findings.append(replace(about_whole(record, issue), severity=1))
         return Verdict(
             [each for each in findings if each.severity != 1],
             [each for each in findings if each.severity == 1],

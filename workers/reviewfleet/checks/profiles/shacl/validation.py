@@ -22,12 +22,13 @@ class Result(NamedTuple):
 
 
 class _Unknown(Exception):
-    """The answer depends on statements that stayed with other records, so nothing is reported."""
+    """The answer depends on statements that stayed with other records."""
 
 
 class Validation:
     def __init__(self, around: Surroundings) -> None:
         self.nodes = around.nodes
+        self.is_whole = True  # No constraint has been passed over.
         self.places: dict[tuple[Term, str, Term], Steps] = {}  # Of the record's own statements.
         self.said: dict[Term, dict[str, dict[Term, None]]] = defaultdict(dict)
         self._links: dict[Term, dict[str, dict[Term, None]]] = defaultdict(dict)
@@ -84,6 +85,7 @@ class Validation:
         except (_Unknown, RecursionError):
             if is_nested:
                 raise _Unknown from None
+            self.is_whole = False
 
     def _of_all(
         self, shape: Shape, focus: Term, name: str, given: Any, values: list[Term]

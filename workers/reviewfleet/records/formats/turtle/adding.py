@@ -7,7 +7,7 @@ from typing import Any
 
 from reviewfleet.records.formats.splicing import Original, escaped, indent_at
 from reviewfleet.records.formats.statements import Said, Text, Thing, Usage
-from reviewfleet.records.formats.triples import Described, Description
+from reviewfleet.records.formats.triples import Description, NodeFields
 from reviewfleet.records.formats.turtle.parser import Term, tokens
 from reviewfleet.records.formats.vocabulary import PREFIXES, split
 from reviewfleet.records.text import Splice
@@ -25,7 +25,7 @@ class TurtleAdder:
         self._splices: list[Splice] = []
         self._declared: dict[str, str] = {}  # New prefixes, by namespace.
 
-    def add(self, subject: Described, key: str, value: Any) -> None:
+    def add(self, subject: NodeFields, key: str, value: Any) -> None:
         said = self._usage.said(subject.nodes, key, value)
         added = self._added.setdefault(subject.nodes[-1].place, [])
         if same := next((each for each in added if each.predicate == said.predicate), None):
@@ -33,7 +33,7 @@ class TurtleAdder:
         else:
             added.append(said)
 
-    def fill(self, subject: Described, key: str, empty: Term, value: Any) -> None:
+    def fill(self, subject: NodeFields, key: str, empty: Term, value: Any) -> None:
         """In place of an empty text."""
         values = self._usage.said(subject.nodes, key, value).values
         self._splices.append((empty.start, empty.end, ", ".join(map(self._value, values))))

@@ -14,7 +14,7 @@ from reviewfleet.records.formats.placing import graphs_of
 from reviewfleet.records.formats.record_file import EMPTY, Change, RecordFile
 from reviewfleet.records.formats.splicing import Original, escaped, growth, quotes_of, respelled
 from reviewfleet.records.formats.statements import LANGUAGE
-from reviewfleet.records.formats.triples import SHARED, Described, Graph, Literal, label
+from reviewfleet.records.formats.triples import SHARED, Graph, Literal, NodeFields, label
 from reviewfleet.records.formats.turtle.adding import TurtleAdder
 from reviewfleet.records.formats.turtle.parser import ESCAPES, Parser, Term
 from reviewfleet.records.formats.written import Lines, Written
@@ -81,7 +81,7 @@ class TurtleFile(RecordFile):
         term, found = nearest(tree, steps)
         *above, key = steps[:-1] if isinstance(steps[-1], int) else steps
         subject = value_or_none(tree, tuple(above))
-        is_property = isinstance(subject, Described) and not str(key).startswith(("@", "#"))
+        is_property = isinstance(subject, NodeFields) and not str(key).startswith(("@", "#"))
         if not found:
             if not is_property:
                 raise InputError("only a property can be added in Turtle, to a thing that the file describes")

@@ -55,6 +55,8 @@ def tokens(text: str, at: int) -> Iterator[Term]:
     while (match := _TOKEN.match(text, at)) and (kind := match.lastgroup) and kind != "end":
         yield Term(match[kind], kind, *match.span(kind))
         at = match.end()
+
+
 def _datatype(bare: Term) -> str:
     if bare.kind != "number":
         return "boolean"

@@ -7,7 +7,7 @@ from typing import Any
 from reviewfleet.errors import InputError
 from reviewfleet.records.additions import is_empty
 from reviewfleet.records.formats.splicing import growth
-from reviewfleet.records.formats.triples import Described
+from reviewfleet.records.formats.triples import NodeFields
 from reviewfleet.records.formats.xml.adding import ElementAdder
 from reviewfleet.records.formats.xml.editor import XmlText, splice
 from reviewfleet.records.formats.xml.inserting import Inserter
@@ -66,7 +66,7 @@ class XmlChanger:
         if "#content" in steps:
             raise InputError("nothing can be added among text that is mixed with elements")
         if isinstance(record, Assembled):
-            if not (isinstance(fields, Described) and is_property):
+            if not (isinstance(fields, NodeFields) and is_property):
                 raise InputError("only a property can be added in RDF, to a thing that the file describes")
             self._statements.add(fields, key, value)
         elif is_property and self._statements.kind_of(element):
@@ -81,7 +81,7 @@ class XmlChanger:
         if isinstance(record, Assembled):
             run = place.get("#text") if isinstance(place, dict) else place
             _, fields, key = self._holder(record, steps)
-            if not (isinstance(run, TextRun) and is_empty(run.value()) and isinstance(fields, Described)):
+            if not (isinstance(run, TextRun) and is_empty(run.value()) and isinstance(fields, NodeFields)):
                 return False
             if not self._statements.fill(fields, key, run.element, value):
                 text = value[0] if isinstance(value, list) else value

@@ -6,10 +6,11 @@ from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.formats.statements import Said, Text, Thing, Usage
-from reviewfleet.records.formats.triples import DCAT, RDF, Described
+from reviewfleet.records.formats.triples import NodeFields
 from reviewfleet.records.formats.vocabulary import split
 from reviewfleet.records.formats.xml.inserting import UNDECLARED, XML, Inserter, Name, Tag, resolved
 from reviewfleet.records.formats.xml.tree import SPACE, Element, local_name
+from reviewfleet.records.statements import DCAT, RDF
 
 
 class StatementAdder:
@@ -18,7 +19,7 @@ class StatementAdder:
     def __init__(self, inserter: Inserter, records: Callable[[], Iterable[Any]]) -> None:
         self._inserter, self._records = inserter, records
 
-    def add(self, subject: Described, key: str, value: Any) -> None:
+    def add(self, subject: NodeFields, key: str, value: Any) -> None:
         places = [node.place for node in subject.nodes if _takes_properties(node.place)]
         if not places:
             raise InputError(
@@ -26,7 +27,7 @@ class StatementAdder:
             )
         self._insert(self._inserter.xml.root, places[-1], self._usage.said(subject.nodes, key, value))
 
-    def fill(self, subject: Described, key: str, empty: Element, value: Any) -> bool:
+    def fill(self, subject: NodeFields, key: str, empty: Element, value: Any) -> bool:
         """False, and nothing is done, if the value is only text for the element as it stands."""
         tags = _tags(self._usage.said(subject.nodes, key, value))
         if len(tags) == 1 and tags[0].text and (empty.attributes or not tags[0].attributes):

@@ -1,0 +1,43 @@
+import json
+import re
+
+from catalogues import dataset
+
+RECORDS = [dataset(n, licence="" if n < 5 else "CC0-1.0") for n in range(8)] + [
+    dataset(8, licence="CC0-1.0", title="Local goverment")
+]
+
+
+def test_check_prints_a_cause_once_and_lists_its_places_on_request(rig):
+    path = rig.write("in.jsonl", RECORDS)
+    ran = rig.run("check", path)
+    first, second = ran.out.splitlines()
+    cause = re.fullmatch(
+        r"5 records: error: The record has no licence. \(licence; --cause (\w+) lists them\) \[gap]", first
+    )
+    assert ran.code == 1 and cause and second.startswith("in.jsonl:9:")
+    assert "Inferred: title at 'title', description at 'description', licence at 'licence'" in ran.err
+
+    assert [
+        line.split(":")[1] for line in rig.run("check", path, "--cause", cause[1]).out.splitlines()
+    ] == list("12345")
+    assert len(rig.run("check", path, "--all").out.splitlines()) == 6
+    assert "no cause of these findings has that id" in rig.run("check", path, "--cause", "gpa").err
+
+
+def test_a_fleet_gets_the_curators_concepts_and_report_lists_a_cause(fleet):
+    fleet.worker()
+    fleet.configure(concepts={"publisher": "office", "contact": "clerk"})
+    path = fleet.write("in.jsonl", [each | {"office": "Parks" * (n > 0)} for n, each in enumerate(RECORDS)])
+    ran = fleet.run("review", path, "--manifest", "checks.yml")
+    assert "5 times in 5 records" in ran.out and "The record has no publisher." in ran.out
+    assert "the contact is at 'clerk', but no record has such a key" in ran.err
+
+    listed = fleet.run("report", "--cause", "gap").out
+    assert listed.count("The record has no licence.") == 5 and "goverment" not in listed
+
+    (shown,) = json.loads(fleet.run("concepts", path, "--format", "json").out)
+    assert shown["concepts"]["publisher"] == {"keys": ["office"], "source": "set", "filled": 8, "of": 9}
+    assert shown["concepts"]["period"]["source"] == "not known"
+    fleet.configure(concepts={"publsher": "office"})
+    assert "publisher" in fleet.run("concepts", path).err
