@@ -64,7 +64,7 @@ class Organisations(BaseModel):
         by_letters: dict[str, str] = {}
         found: dict[str, Usual] = {}
         for name in self.counts:
-            if "://" not in name and (words := _words(name)):
+            if (" " in name or "/" not in name) and (words := _words(name)):
                 usual = first[words] = by_letters.setdefault(_SPACE.sub("", " ".join(words)), name)
                 found |= {name: Usual(usual, not _acronyms_differ(name, usual))} if usual != name else {}
         guesses = {name: Usual(other, False) for name, other in (*self._slips(first), *self._acronyms(first))}

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from reviewfleet.catalogue.cells import field_name
 from reviewfleet.catalogue.shapes import LEAST_OBJECTS, Group, Shape, filled_keys, name_of, sort_named
 from reviewfleet.checks.common.counts import quoted, records_say
+from reviewfleet.checks.common.field_kinds import key_words
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.findings.grades import MISSING
@@ -21,17 +22,22 @@ _MOST = 0.8
 # and among many sorts some will fill an optional field by chance.
 _OF_RECORDS, _OF_A_SORT, _OF_ENTRIES = 0.9, 0.96, 0.97
 _FEWEST_APART = 3
+_DEEPEST = 3  # Keys. Further down, a standard's optional details are filled by its tools or not at all.
+_SORTING = frozenset(
+    ["type", "kind", "sort", "class", "category", "status", "schema", "profile", "layout", "active"]
+)
 
 
 class Peers(NamedTuple):
     group: Group
     which: str = ""  # What they have in common with this object, unless they are all.
+    is_a_sort: bool = True  # If not, they may have that in common by chance.
 
     def share(self, name: str) -> float:
         return self.group.filled.get(name, 0) / self.group.objects
 
     def settles(self, name: str, *, is_record: bool) -> bool:
-        return self.share(name) >= (
+        return self.is_a_sort and self.share(name) >= (
             _OF_ENTRIES if not is_record else _OF_A_SORT if self.which else _OF_RECORDS
         )
 
@@ -78,7 +84,7 @@ def _usual(group: Group) -> list[str]:
 def _sorts_of(node: dict[str, Any], shape: Shape) -> Iterator[Peers]:
     for key, groups in shape.sorts.items():
         if group := groups.get(value := sort_named(node.get(key))):
-            yield Peers(group, f" whose {key} is {quoted(value)}")
+            yield Peers(group, f" whose {key} is {quoted(value)}", not _SORTING.isdisjoint(key_words(key)))
 
 
 def _is_apart(name: str, present: set[str], shape: Shape, peers: list[Peers]) -> bool:
@@ -107,7 +113,9 @@ def _missing(node: dict[str, Any], steps: Steps, key: str, peers: list[Peers], c
         (*steps, key),
         "The field is empty, though most records of the same sort fill it.",
         current=node.get(key),
-        sure=bool(settling),
+        sure=bool(settling)
+        and not key.startswith("@")
+        and sum(isinstance(each, str) for each in steps) < _DEEPEST,
         category=MISSING,
         severity=2,
         missing=key not in node,
