@@ -57,14 +57,14 @@ def test_a_rule_runs_in_check_and_review_and_its_fix_is_applied(local):
     )
     assert "A title is written in capitals." in local.run("check", path, "--format", "sarif").out
 
-    plug_in(local, RULES, rules={"no_licence": "off", "shouting_title": {"except": ["title"]}})
+    plug_in(local, RULES, rules={"no_licence": "off", "gap": "off", "shouting_title": {"except": ["title"]}})
     assert found(local.run("check", path, *JSONL)) == [[], [], []]
 
 
 def test_a_rule_that_raises_fails_only_its_record_also_in_a_pack(fleet):
     plug_in(fleet, RULES)
     fleet.worker()
-    path = fleet.write("in.jsonl", [record(1, title="RAIN"), record(2, title=7), record(3)])
+    path = fleet.write("in.jsonl", [record(1, title="RAIN"), record(2, title=7), record(3, title="Rain")])
     for command in ("check", "review"):
         ran = fleet.run(command, path, *JSONL)
         assert ran.code == 3 and [job["status"] for job in ran.lines] == ["done", "failed", "done"]

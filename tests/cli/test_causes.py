@@ -8,9 +8,9 @@ RECORDS = [dataset(n, licence="" if n < 5 else "CC0-1.0") for n in range(8)] + [
 ]
 
 
-def test_check_prints_a_cause_once_and_lists_its_places_on_request(rig):
-    path = rig.write("in.jsonl", RECORDS)
-    ran = rig.run("check", path)
+def test_check_prints_a_cause_once_and_lists_its_places_on_request(local):
+    path = local.write("in.jsonl", RECORDS)
+    ran = local.run("check", path)
     first, second = ran.out.splitlines()
     cause = re.fullmatch(
         r"5 records: error: The record has no licence. \(licence; --cause (\w+) lists them\) \[gap]", first
@@ -19,10 +19,10 @@ def test_check_prints_a_cause_once_and_lists_its_places_on_request(rig):
     assert "Inferred: title at 'title', description at 'description', licence at 'licence'" in ran.err
 
     assert [
-        line.split(":")[1] for line in rig.run("check", path, "--cause", cause[1]).out.splitlines()
+        line.split(":")[1] for line in local.run("check", path, "--cause", cause[1]).out.splitlines()
     ] == list("12345")
-    assert len(rig.run("check", path, "--all").out.splitlines()) == 6
-    assert "no cause of these findings has that id" in rig.run("check", path, "--cause", "gpa").err
+    assert len(local.run("check", path, "--all").out.splitlines()) == 6
+    assert "no cause of these findings has that id" in local.run("check", path, "--cause", "gpa").err
 
 
 def test_a_fleet_gets_the_curators_concepts_and_report_lists_a_cause(fleet):

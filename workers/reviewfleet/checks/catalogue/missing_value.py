@@ -103,7 +103,7 @@ def _missing(node: dict[str, Any], steps: Steps, key: str, peers: list[Peers], c
     )
     enough = [each for each in peers if name in each.group.derived(_usual)]
     settling = [each for each in enough if each.settles(name, is_record=is_record)]
-    group, which = (settling or enough)[0]
+    group, which, _ = (settling or enough)[0]
     things = "records" if is_record else "such entries"
     evidence = [Evidence(f"{group.filled[name]:,} of {group.objects:,} {things}{which} fill it.")]
     if field := context.index.fields.by_name.get(name_of((*steps, key))):

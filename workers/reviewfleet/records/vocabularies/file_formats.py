@@ -96,7 +96,7 @@ def file_formats() -> Vocabulary[FileFormat]:
             _format("WMTS|OGC:WMTS|OGC WMTS", "", "open service", eu="WMTS_SRVC"),
             _format("WFS|OGC:WFS|OGC WFS", "", "open data service", eu="WFS_SRVC"),
             _format("SPARQL", "", "open data service", eu="SPARQLQ"),
-            _format("Esri REST|ArcGIS GeoServices REST API", "", "data service", eu="REST"),
+            _format("Esri REST|ArcGIS GeoServices REST API|ArcGIS GeoService|ArcGIS REST|GeoService", "", "data service", eu="REST"),
             _format("API", "", "data service", eu="REST"),
         ]
     )
@@ -104,4 +104,5 @@ def file_formats() -> Vocabulary[FileFormat]:
 
 def format_of(text: str) -> FileFormat | None:
     """By a name, an ending, an IRI, or a media type with any parameters."""
-    return file_formats().term(text.partition(";")[0].strip())
+    name, _, parameters = text.partition(";")
+    return file_formats().term("GeoTIFF" if "geotiff" in parameters.lower() else name.strip())
