@@ -42,7 +42,11 @@ COMMANDS = {
     ),
     "push": ("push:push", "Write the accepted fixes to the live catalogue, or undo that."),
     "decide": ("decide:decide", "Add a spreadsheet's or a colleague's decisions to the project's."),
-    "overview": ("overview:overview", "Write a page on a catalogue's findings and how they have changed."),
+    "score": ("score:score", "Rate a catalogue and its publishers, and show what costs the most points."),
+    "overview": (
+        "score:overview",
+        "Write a page on a catalogue's score and findings, and how they have changed.",
+    ),
     "cases": (
         "evaluate:cases",
         "Make cases for `eval` from decisions. A rejected fix gives a field that is right.",
@@ -58,7 +62,18 @@ COMMANDS = {
     "health": ("health:health", "Exit 0 if the fleet's Redis answers and keeps its keys, and 1 if not."),
 }
 
-_READING_RECORDS = ("check", "concepts", "review", "eval", "board", "apply", "pull", "push")
+_READING_RECORDS = (
+    "check",
+    "score",
+    "overview",
+    "concepts",
+    "review",
+    "eval",
+    "board",
+    "apply",
+    "pull",
+    "push",
+)
 
 
 def build_app(wanted: Collection[str] = COMMANDS) -> typer.Typer:

@@ -12,10 +12,10 @@ from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, Format, first_error, say, say_pages
 from reviewfleet.cli.decide import give_keys, rejections
 from reviewfleet.cli.dry_run import print_estimate, print_forecast
+from reviewfleet.cli.history import add_reviews_score, add_run
 from reviewfleet.cli.links import say_links_left, say_links_planned
 from reviewfleet.cli.notices import known_marks, say_profile, say_unchecked, say_unconfirmed
 from reviewfleet.cli.outcome import conclude, leave_running
-from reviewfleet.cli.overview import add_run
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
 from reviewfleet.curation.baseline import read_baseline
@@ -142,7 +142,7 @@ def review(
             catalogue=catalogue if drawn else None,
         )
         batch_id = workers.start_batch(spec, records, asked)
-        say_unchecked(spec, records, _index_of(workers, batch_id))
+        say_unchecked(spec, records, index := _index_of(workers, batch_id))
         if detach:
             leave_running(batch_id, spec)
             raise Exit(INCOMPLETE if workers.was_cut_short else 0)
@@ -170,6 +170,9 @@ def review(
         say_unconfirmed(ledger, done)
         if history and len(jobs) == len(records) and not (limit or sample or batch.unfinished):
             add_run(history, jobs, records, frozenset(rejected))
+            if len(catalogue) == len(read) and not batch.lost:
+                answers = workers.store.links.all_answers(batch_id)
+                add_reviews_score(history, catalogue, spec, index.concepts, answers)
         if drawn and batch.state != "incomplete":  # What Redis took or kept is no random sample.
             print_forecast(workers, spec, batch, results, drawn, catalogue)
         raise Exit(status)

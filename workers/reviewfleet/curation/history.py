@@ -6,14 +6,16 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
+from operator import not_
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from reviewfleet.catalogue.cells import cells, field_name
+from reviewfleet.catalogue.cells import field_name
 from reviewfleet.config import home
 from reviewfleet.curation.fates import Fate, Open, Reviewed, fate_of, value_digest
+from reviewfleet.curation.project import locked
 from reviewfleet.curation.roster import Identity, Roster, identity
 from reviewfleet.errors import InputError
 from reviewfleet.findings.subjects import SEEN, Subject
@@ -40,11 +42,25 @@ class RunTotals(BaseModel):
     unfixed: dict[Fate, int] = {}  # The earlier findings that it did not report, for other reasons.
 
 
+class Scoring(BaseModel):
+    """The score of the whole catalogue. Only those with the same `out_of` can be compared."""
+
+    when: datetime
+    records: int
+    score: float
+    out_of: int
+    publishers: dict[str, float] = {}
+
+    def repeats(self, other: "Scoring") -> bool:
+        return self.when.date() == other.when.date() and dict(self, when=None) == dict(other, when=None)
+
+
 class History(BaseModel):
     format: Literal["reviewfleet-history"] = "reviewfleet-history"
     version: Literal[2] = 2
     paths: list[str]
     runs: list[RunTotals] = []
+    scores: list[Scoring] = Field(default=[], exclude_if=not_)
     # The rest is of the last run.
     open: list[Open] = []
     records: dict[str, Identity] = {}  # Those of `open`, by key.
@@ -52,7 +68,6 @@ class History(BaseModel):
     fixed: list[Subject] = []  # With labels in place of keys, to be shown.
     by_rule: dict[str, int] = {}
     by_field: dict[str, int] = {}
-    filled: dict[str, int] = {}
 
     @classmethod
     def of(cls, paths: Sequence[str]) -> Self:
@@ -140,8 +155,23 @@ class History(BaseModel):
             unfixed={fate: count for fate, count in news.items() if fate not in (Fate.FIXED, Fate.REJECTED)},
         )
         self.runs.append(run)
-        write_atomically(self.file, self.model_dump_json().encode(), PRIVATE)
+        with locked(self.file.parent):
+            self.scores = self.of(self.paths).scores  # The catalogue may have been scored during the review.
+            self._save()
         return run
+
+    def add_score(self, scoring: Scoring) -> None:
+        """A run that only repeats the day's last one adds nothing."""
+        with locked(self.file.parent):
+            stored = self.of(self.paths)
+            alike = [each for each in stored.scores if each.out_of == scoring.out_of]
+            if not (alike and scoring.repeats(alike[-1])):
+                stored.scores.append(scoring)
+                stored._save()
+        self.scores = stored.scores
+
+    def _save(self) -> None:
+        write_atomically(self.file, self.model_dump_json().encode(), PRIVATE)
 
     def _fates(
         self,
@@ -178,11 +208,8 @@ class History(BaseModel):
     def _count(self, records: Sequence[Reviewed], found: list[Open]) -> None:
         rules = Counter(finding.rule or "(none)" for each in records for finding in each.findings or ())
         fields = Counter(field_name(parse_path(each.subjects[0].path)) for each in found)
-        filled = Counter(
-            name for each in records for name in dict.fromkeys(cell.field for cell in cells(each.data))
-        )
         self.by_rule = dict(rules.most_common())
-        self.by_field, self.filled = (dict(each.most_common(MAX_FIELDS)) for each in (fields, filled))
+        self.by_field = dict(fields.most_common(MAX_FIELDS))
 
 
 def _no_longer_found(before: list[Open], now: Counter[Subject]) -> list[Open]:

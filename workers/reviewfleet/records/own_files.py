@@ -140,6 +140,8 @@ def _is_report(workbook: Path) -> bool:
             sheets = part.read(HEAD)
     except (BadZipFile, KeyError, RuntimeError, zlib.error):
         return False
+    if b'name="Causes"' in sheets and b'name="Where to mend"' in sheets:
+        return True
     if b'name="Findings"' not in sheets and b'name="Records"' not in sheets:
         return False
     first = _first_record(workbook, workbook.name).keys()

@@ -12,6 +12,7 @@ from reviewfleet.curation.roster import identity
 from reviewfleet.findings.edits import applied
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.subjects import subjects
+from reviewfleet.report.cells import MAX_CELL, escaped, fill, fit, units
 from reviewfleet.store.views import JobStatus, JobView
 
 # Each with its width.
@@ -23,9 +24,6 @@ COLUMNS = {
     **{"decision": 18, "instead": 24, "reason": 30, "who": 14, "about": 8},
 }
 _RECORD_COLUMNS = {"ME_project": 28, "detected_issues": 90, "status": 10, "note": 50}
-MAX_CELL = 32_767  # Excel's limit, in UTF-16 units.
-_CUT = " […cut to fit a cell; the JSON report has it all]"
-_ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LOOKS_LIKE_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 
 
@@ -43,31 +41,10 @@ def to_xlsx(jobs: Sequence[JobView], caveat: str = "") -> bytes:
     from openpyxl import Workbook
 
     book = Workbook(write_only=True)
-    _fill(book.create_sheet("Records"), _RECORD_COLUMNS, _record_rows(jobs, caveat))
-    _fill(book.create_sheet("Findings"), COLUMNS, _finding_rows(jobs))
+    fill(book.create_sheet("Records"), _RECORD_COLUMNS, _record_rows(jobs, caveat))
+    fill(book.create_sheet("Findings"), COLUMNS, _finding_rows(jobs))
     book.save(out := io.BytesIO())
     return out.getvalue()
-
-
-def _fill(sheet: Any, columns: dict[str, int], rows: Iterator[list[Any]]) -> None:
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.styles import Font
-    from openpyxl.utils import get_column_letter
-
-    def cell(value: Any) -> Any:
-        made = WriteOnlyCell(sheet, _fit(value) if isinstance(value, str) else value)
-        made.data_type = "s" if isinstance(value, str) else made.data_type
-        return made
-
-    for number, width in enumerate(columns.values(), 1):
-        sheet.column_dimensions[get_column_letter(number)].width = width
-    sheet.freeze_panes = "A2"
-    titles = [cell(title) for title in columns]
-    for title in titles:
-        title.font = Font(bold=True)
-    sheet.append(titles)
-    for row in rows:
-        sheet.append([cell(value) for value in row])
 
 
 def _record_rows(jobs: Sequence[JobView], caveat: str) -> Iterator[list[Any]]:
@@ -79,7 +56,7 @@ def _record_rows(jobs: Sequence[JobView], caveat: str) -> Iterator[list[Any]]:
             continue
         chunks: list[list[str]] = [[]]
         for text in map(_finding_json, job.findings or ()):
-            if chunks[-1] and _units(",".join([*chunks[-1], text])) + 2 > MAX_CELL:
+            if chunks[-1] and units(",".join([*chunks[-1], text])) + 2 > MAX_CELL:
                 chunks.append([])
             chunks[-1].append(text)
         for number, chunk in enumerate(chunks, 1):
@@ -92,15 +69,15 @@ def _finding_json(finding: Finding) -> str:
     fields = finding.to_json(whole=fits)
     without_edits = {key: value for key, value in fields.items() if key != "edits"}  # The values imply them.
     for version in (fields, without_edits) if fits else ():
-        text = _escaped(json.dumps(version, ensure_ascii=False))
-        if _units(text) + 2 <= MAX_CELL:
+        text = escaped(json.dumps(version, ensure_ascii=False))
+        if units(text) + 2 <= MAX_CELL:
             return text
     # No values at all rather than cut ones, which somebody might accept as the correction.
     issue = (
         f"{finding.path[:500]}: {finding.issue[:2000]} [Its values don't fit a cell; see the JSON report.]"
     )
     emptied = {"detected_issue": issue, "current_metadata": {}, "suggested_metadata": {}, "evidence": []}
-    return _escaped(json.dumps({key: emptied.get(key, value) for key, value in without_edits.items()}))
+    return escaped(json.dumps({key: emptied.get(key, value) for key, value in without_edits.items()}))
 
 
 def _finding_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
@@ -112,7 +89,7 @@ def _finding_rows(jobs: Sequence[JobView]) -> Iterator[list[Any]]:
         rows: list[dict[str, Any]] = [{"detected_issue": note}] if status != JobStatus.DONE or note else []
         for row in chain(rows, (_cells(job, finding) for finding in job.findings or ())):
             cells = map((own | row).get, COLUMNS)
-            yield [_escaped(cell) if isinstance(cell, str) else cell for cell in cells]
+            yield [escaped(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
 def _cells(job: JobView, finding: Finding) -> dict[str, Any]:
@@ -150,19 +127,4 @@ def _status(job: JobView) -> tuple[str, str]:
 
 
 def _value(value: Any) -> str:
-    return _fit(value[: MAX_CELL + 1] if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-
-
-def _escaped(text: str) -> str:
-    return _ILLEGAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
-
-
-def _fit(text: str) -> str:
-    text = _escaped(text)
-    if _units(text) <= MAX_CELL:
-        return text
-    return text.encode("utf-16-le")[: 2 * (MAX_CELL - len(_CUT))].decode("utf-16-le", errors="ignore") + _CUT
+    return fit(value[: MAX_CELL + 1] if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
