@@ -45,6 +45,7 @@ def test_decisions_from_a_spreadsheet_are_remembered_and_the_history_counts_trul
     assert local.run("overview", path).code == 0
     page = (local.folder / "overview.html").read_text()
     assert re.findall(r"<b>(\d+)</b>", page) == ["4", "2", "2", "1", "1", "1"] and "<note>" not in page
+    assert "Without links, of 325 points: +0.0 since" in page  # Both reviews added their scores.
 
     sheet.cell(2, decision, "accept everywhere")
     book.save(local.folder / "out.xlsx")

@@ -87,7 +87,9 @@ class Group:
     def verdict(self) -> str:
         if not self.rating:
             return "Not rated"
-        return self.rating if self.rating == rating_of(self.at_most) else f"{self.rating} or better"
+        if self.rating == rating_of(self.at_most):
+            return self.rating
+        return "Bad, as far as measured" if self.rating == "Bad" else f"At least {self.rating}"
 
     @cached_property
     def causes(self) -> list[Cost]:

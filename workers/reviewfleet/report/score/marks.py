@@ -273,7 +273,7 @@ _TESTS: dict[str, Callable[[_View], Mark]] = {
     "listed_licence": lambda view: view.listed(
         "licence",
         _is_listed,
-        "The licence is not named as a register of licences names it.",
+        "The licence is not a standard name or address.",
         "Give a standard licence's address or its SPDX id.",
     ),
     "access_rights": lambda view: view.whole.has("access_rights"),

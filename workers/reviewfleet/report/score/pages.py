@@ -1,14 +1,12 @@
 """The catalogue's page, for whoever answers for it, and a page to send to each publisher. Neither has scripts."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
 from urllib.parse import quote
 
 from reviewfleet.curation.history import History, Scoring
-from reviewfleet.findings.finding import Finding
-from reviewfleet.findings.fragments import changed_fragment, listed, shorten
+from reviewfleet.findings.fragments import listed, shorten
 from reviewfleet.report.overview import fullness, reviews
 from reviewfleet.report.score.groups import NO_PUBLISHER, Cost, Group
 from reviewfleet.report.score.markup import (
@@ -38,22 +36,25 @@ from reviewfleet.report.score.method import (
 from reviewfleet.report.score.summary import figure, limits, prospects, whose
 from reviewfleet.report.terminal import counted
 
-MAX_CAUSES, MAX_RECORDS, MAX_RUNS, LATEST_RUNS = 12, 10, 60, 6
+MAX_CAUSES, MAX_PUBLISHERS, MAX_RECORDS, MAX_RUNS, LATEST_RUNS = 12, 10, 10, 60, 6
 _IN_THE_SHEET = "The spreadsheet has them all."
 
 
 def catalogue_page(whole: Group, history: History | None, files: Mapping[str, str], caveat: str) -> bytes:
     """`files` has the path from this page to each publisher's files, without their endings."""
+    groups = [each for each in whole.publishers if each.datasets]
     return document(
         f"{whole.name}: metadata quality",
         _heading("Metadata quality", whole, caveat),
         _headline(whole),
         _costs(whole, is_own=False),
-        _publishers(whole, files),
+        _publishers("Who must mend what", groups[:MAX_PUBLISHERS], whole, files),
+        more(len(groups) - MAX_PUBLISHERS, "They are listed further down."),
         _dimensions(whole),
         _trend([(each, each.score) for each in history.scores] if history else [], whole),
         _other_findings(whole, is_own=False),
         reviews(history) if history and history.runs else "",
+        _publishers("The other publishers", groups[MAX_PUBLISHERS:], whole, files),
         fullness([each.record.data for each in whole.datasets]),
         _method(),
     )
@@ -119,13 +120,13 @@ def _headline(group: Group, *others: str) -> Html:
 
 
 def _examples(cost: Cost) -> str:
-    return listed([shorten(each.name, 60) for each in cost.cause.records], 2)
+    return listed([f"“{shorten(each.name, 60)}”" for each in cost.cause.records], 2)
 
 
 def _costs(group: Group, *, is_own: bool) -> Html:
     title, costs = "What to mend first" if is_own else "What costs the most points", group.costs
     if not costs:
-        return section(title, "No points are lost.")
+        return section(title, "Of the points that can be judged, none are lost.")
     rows = (
         (
             join(
@@ -150,9 +151,8 @@ def _costs(group: Group, *, is_own: bool) -> Html:
     )
 
 
-def _publishers(whole: Group, files: Mapping[str, str]) -> str:
-    groups = [each for each in whole.publishers if each.datasets]
-    if not files and [each.name for each in groups] == [NO_PUBLISHER]:
+def _publishers(title: str, groups: Sequence[Group], whole: Group, files: Mapping[str, str]) -> str:
+    if not groups or (not files and [each.name for each in whole.publishers] == [NO_PUBLISHER]):
         return ""
 
     def named(group: Group) -> str:
@@ -182,7 +182,7 @@ def _publishers(whole: Group, files: Mapping[str, str]) -> str:
         "Cost": "number",
     }
     lead = "The cost is what a publisher's records take off the catalogue's score. The highest comes first."
-    return section("Who must mend what", lead, table(columns | {"Mend first": "aside"}, rows))
+    return section(title, lead, table(columns | {"Mend first": "aside"}, rows))
 
 
 def _first(group: Group) -> Html:
@@ -262,7 +262,7 @@ def _other_findings(group: Group, *, is_own: bool) -> str:
     others = [each for each in group.causes if not each.points]
     rows = (
         (
-            join([shorten(each.cause.title), tag("small", _change(each.cause.first))]),
+            join([shorten(each.cause.title), tag("small", f"In {shorten(listed(each.cause.fields), 120)}.")]),
             f"{len(each.cause.records):,}",
             f"{each.fixes:,}" if each.fixes else "",
             _examples(each) if is_own else whose(each),
@@ -278,13 +278,6 @@ def _other_findings(group: Group, *, is_own: bool) -> str:
     lead = "The method takes no points off for these, but readers meet them. The most serious come first."
     rest = more(len(others) - MAX_CAUSES, _IN_THE_SHEET * is_own)
     return section("Other things to mend", lead, table(columns, rows), rest) if others else ""
-
-
-def _change(finding: Finding) -> str:
-    if finding.fix != "exact":
-        return f"In {shorten(finding.path, 80)}."
-    old, new = (shorten(json.dumps(each, ensure_ascii=False), 90) for each in changed_fragment(finding, 15))
-    return f"In {shorten(finding.path, 80)}: {old} → {new}"
 
 
 def _method() -> Html:
