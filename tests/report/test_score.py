@@ -145,6 +145,16 @@ def test_what_is_not_known_is_neither_earned_nor_charged():
     assert group_of({"colour": "red"}).verdict == "Not rated"
 
 
+def test_rdf_is_held_to_the_profile_unless_its_context_is_out_of_reach():
+    context = {"dcat": "http://www.w3.org/ns/dcat#", "dct": "http://purl.org/dc/terms/"}
+    good = {"@context": context, "@type": "dcat:Dataset", "dct:title": "Tides", "dct:description": "Heights."}
+    bad = good | {"dct:issued": ["2020-01-01", "2021-01-01"], "dct:modified": ["2022-01-01", "2023-01-01"]}
+    groups = [group_of(each) for each in (good, bad, bad | {"@context": "https://example.org/context"})]
+    assert [each.score for each in groups] == [30, 10, 40]
+    (breach,) = (each for each in groups[1].costs if "DCAT-AP" in each.cause.title)
+    assert (breach.points, sorted(breach.cause.fields)) == (30, ["dct:issued", "dct:modified"])
+
+
 def test_ratings_start_where_the_portal_says():
     assert [rating_of(each)[0] for each in (120.9, 121, 220, 221, 350, 351)] == list("BSSGGE")
 

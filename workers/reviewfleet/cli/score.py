@@ -57,7 +57,7 @@ class Run(NamedTuple):
 
 
 def score(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders, or - for standard input.")],
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files or folders.")],
     by: Annotated[By | None, Option(help="List every publisher's score, or every record's.")] = None,
     links: Annotated[bool, Option("--links", help="Try the links, which 80 of the points need.")] = False,
     form: Annotated[ScoreFormat, Option("--format", help="How to print the results.")] = ScoreFormat.TABLE,
@@ -85,7 +85,14 @@ def score(
     run = _run(
         paths, title, encoding, two_columns, catalogue or [], manifest, words, links=links, fresh=fresh
     )
-    whole, groups = run.whole, run.whole.each_record() if by == By.RECORD else run.whole.publishers
+    whole, history = run.whole, _history(paths)
+    if history and not run.unread:
+        add_score(history, whole)
+    if output:  # Before the printing, which ends the command if its reader has gone.
+        names = files.write_publishers(whole, history, output, run.caveat)
+        files.write_page(whole, history, output, run.caveat, names)
+        _say_written(output, set(names.values()))
+    groups = whole.each_record() if by == By.RECORD else whole.publishers
     if form == ScoreFormat.JSON:
         fields = summary.to_json(whole, groups, by_record=by == By.RECORD, unreadable=len(run.unread))
         print(json_text(fields, indent=2), flush=True)
@@ -94,13 +101,6 @@ def score(
             summary.tables(whole, groups, by or By.PUBLISHER, None if by else FIRST_PUBLISHERS)
         )
     _advise(run, links=links)
-    history = _history(paths)
-    if history and not run.unread:
-        add_score(history, whole)
-    if output:
-        names = files.write_publishers(whole, history, output, run.caveat)
-        files.write_page(whole, history, output, run.caveat, names)
-        _say_written(output, set(names.values()))
     if run.unread or not run.is_sound:
         raise Exit(console.INCOMPLETE)
     if fail_under is not None and round(whole.score, 1) < fail_under:
@@ -151,7 +151,7 @@ def _run(
         score_record(record, checker.index.concepts, answers if links and is_online else None, result.shown)
         for record, result in zip(records, results, strict=True)
     ]
-    names = ("standard input" if path == "-" else Path(path).resolve().name for path in paths)
+    names = (Path(path).resolve().name for path in paths)
     run = Run(
         Group(title or listed(list(dict.fromkeys(names))), scored),
         unread,
@@ -177,7 +177,7 @@ def _advise(run: Run, *, links: bool) -> None:
 
 def _history(paths: list[str]) -> History | None:
     try:
-        return None if "-" in paths else History.of(paths)
+        return History.of(paths)
     except InputError as error:
         warn(f"There is no trend: {error}")
         return None

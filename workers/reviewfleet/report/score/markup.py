@@ -70,7 +70,7 @@ def meter(name: str, drawn: Html, value: str, kind: str = "row") -> Html:
 
 
 def line_chart(
-    label: str, days: Sequence[datetime], series: Mapping[str, Sequence[float]], top: float
+    label: str, days: Sequence[datetime], series: Mapping[str, Sequence[float]], top: float, bottom: float = 0
 ) -> Html:
     """Runs are evenly spaced. Places are percentages, so the text keeps its size at any width."""
     across = [f"{100 * at / max(len(days) - 1, 1):.1f}%" for at in range(len(days))]
@@ -79,9 +79,14 @@ def line_chart(
         y = f"{100 - 100 * share}%"
         parts.append(tag("line.grid", x1=0, x2="100%", y1=y, y2=y))
         if share != 0.5:
-            parts.append(tag("text", f"{top * share:,.0f}", x=-10, y=y, dy=4, text_anchor="end"))
+            parts.append(
+                tag("text", f"{bottom + (top - bottom) * share:,.0f}", x=-10, y=y, dy=4, text_anchor="end")
+            )
     for kind, values in series.items():
-        points = [(x, f"{100 - 100 * value / top:.1f}%") for x, value in zip(across, values, strict=True)]
+        points = [
+            (x, f"{100 - 100 * (value - bottom) / (top - bottom):.1f}%")
+            for x, value in zip(across, values, strict=True)
+        ]
         lines = (tag("line", x1=x1, y1=y1, x2=x2, y2=y2) for (x1, y1), (x2, y2) in pairwise(points))
         parts.append(tag(f"g.{kind}", *lines, *(tag("circle", cx=x, cy=y, r=3) for x, y in points)))
     parts.append(tag("text", f"{days[0]:%Y-%m-%d}", x=0, y="100%", dy=20))

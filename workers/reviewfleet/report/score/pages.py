@@ -37,6 +37,7 @@ from reviewfleet.report.score.summary import figure, limits, prospects, whose
 from reviewfleet.report.terminal import counted
 
 MAX_CAUSES, MAX_PUBLISHERS, MAX_RECORDS, MAX_RUNS, LATEST_RUNS = 12, 10, 10, 60, 6
+_AXIS_STEP = 20  # Points. On the whole scale, a year's progress would look flat.
 _IN_THE_SHEET = "The spreadsheet has them all."
 
 
@@ -251,9 +252,9 @@ def _scores(runs: Sequence[tuple[Scoring, float]]) -> Iterator[Html]:
         yield tag("p", f"{title}: {figure(end)} on {last.when:%Y-%m-%d}.")
         return
     yield tag("h3", f"{title}: {end - start:+.1f} since {first.when:%Y-%m-%d}")
-    yield line_chart(
-        title, [run.when for run, _ in runs], {"earned": [score for _, score in runs]}, last.out_of
-    )
+    scores = [score for _, score in runs]
+    top, bottom = (max(scores) // _AXIS_STEP + 1) * _AXIS_STEP, min(scores) // _AXIS_STEP * _AXIS_STEP
+    yield line_chart(title, [run.when for run, _ in runs], {"earned": scores}, top, bottom)
     latest = (f"{figure(score)} on {run.when:%Y-%m-%d}" for run, score in runs[: -LATEST_RUNS - 1 : -1])
     yield tag("p.note", f"The latest runs scored {', '.join(latest)}.")
 

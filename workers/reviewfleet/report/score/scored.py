@@ -10,6 +10,7 @@ from pathlib import PurePath
 from typing import Any
 
 from reviewfleet.catalogue.concepts import ConceptIndex
+from reviewfleet.checks.profiles.registry import violations
 from reviewfleet.findings.edits import applied, are_apart
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.fragments import shorten
@@ -19,6 +20,8 @@ from reviewfleet.records.paths import Steps, nearest, value_at
 from reviewfleet.records.record import Record
 from reviewfleet.report.score.marks import Answers, Fault, Marks, mark, points_of
 from reviewfleet.report.score.method import SCORING
+
+_BREACH, _MEND_ALL = "The record breaks DCAT-AP.", "Mend each breach, since the points need them all."
 
 
 @dataclass
@@ -65,9 +68,13 @@ def score_record(
     sort, sure = concepts.sort_of(record.data), [_of_its_own(each) for each in findings if each.sure]
     if sort.id == PART:
         return Scored(record, "", "", "", {}, 0, sure)
-    marks = after = mark(record.data, sort, answers)
+    breaches = _breaches(record) if sort.id == "dcat" else []
+    breach = next((Fault(_BREACH, _MEND_ALL, each.steps, each.rule, each.issue) for each in breaches), None)
+    said = {(each.steps, each.issue) for each in breaches}  # The project's own profile may say them too.
+    sure = [*breaches, *(each for each in sure if (each.steps, each.issue) not in said)]
+    marks = after = mark(record.data, sort, answers, breach)
     if fixes := [each for each in sure if each.fix == "exact"]:
-        after = mark(_fixed(record.data, fixes), sort, answers)
+        after = mark(_fixed(record.data, fixes), sort, answers, breach)
     described = concepts.describe(record.data)
     return Scored(
         record,
@@ -78,6 +85,12 @@ def score_record(
         points_of(after),
         _with_losses(record.data, marks, after, sure),
     )
+
+
+def _breaches(record: Record) -> list[Finding]:
+    """None are known if it can't be read as RDF, as when its context is on the web. Its concepts then decide."""
+    found = (each for each in violations(record) if "can't be applied" not in each.issue)
+    return [replace(each, rule="profile_violation", cause=_BREACH) for each in found]
 
 
 def _of_its_own(finding: Finding) -> Finding:
