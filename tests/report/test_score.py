@@ -149,7 +149,8 @@ def test_rdf_is_held_to_the_profile_unless_its_context_is_out_of_reach():
     context = {"dcat": "http://www.w3.org/ns/dcat#", "dct": "http://purl.org/dc/terms/"}
     good = {"@context": context, "@type": "dcat:Dataset", "dct:title": "Tides", "dct:description": "Heights."}
     bad = good | {"dct:issued": ["2020-01-01", "2021-01-01"], "dct:modified": ["2022-01-01", "2023-01-01"]}
-    groups = [group_of(each) for each in (good, bad, bad | {"@context": "https://example.org/context"})]
+    bare = {key.removeprefix("dct:"): value for key, value in bad.items()}
+    groups = [group_of(each) for each in (good, bad, bare | {"@context": "https://example.org/context"})]
     assert [each.score for each in groups] == [30, 10, 40]
     (breach,) = (each for each in groups[1].costs if "DCAT-AP" in each.cause.title)
     assert (breach.points, sorted(breach.cause.fields)) == (30, ["dct:issued", "dct:modified"])
