@@ -61,7 +61,7 @@ def store(fleet):
 
 
 def test_a_pack_costs_one_call_a_role_and_gives_each_record_its_result_and_trail(new_client, model, store):
-    records = catalogue(notes=SHARED)
+    records = catalogue(remark=SHARED)
     jobs = new_client().submit_many(records, TEAM)
     assert results(jobs) == expected(records)
     assert sorted(turns(model)) == ["categorizer", "critic", "primary", "secondary", "severity_scorer"]
@@ -212,7 +212,7 @@ def test_identical_records_are_reviewed_once(new_client, model, manifest):
 def test_a_cancelled_record_takes_no_other_with_it_and_can_be_retried(new_client, model, store, manifest):
     go_on = threading.Event()
     model.script = lambda request: play(request) if go_on.is_set() else HANG
-    records = [record(1), record(1), record(2)]
+    records = [record(1, name=None), record(1, name=None), record(2)]  # With no title, they are no duplicates.
     client = new_client()
     jobs = client.submit_many(records, manifest)
     until(lambda: model.requests and jobs[2].status == "running")

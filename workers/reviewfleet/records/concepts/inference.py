@@ -94,7 +94,10 @@ def _choose(
     for route, each in candidates.items():
         for concept, tier, rank in _meanings(each.key):
             is_wanted = (concept in OF_A_DISTRIBUTION) == of_distributions and declared.get(concept) != []
-            is_free = taken.isdisjoint(_shapes(route)) or concept in ("place", "publisher")  # As a box or a contact may be.
+            is_free = taken.isdisjoint(_shapes(route)) or concept in (
+                "place",
+                "publisher",
+            )  # As a box or a contact may be.
             is_used = tier == _BEST or each.share >= _USED
             if is_wanted and is_free and is_used and _fits(concept, each.sample, is_plain=tier == _BEST):
                 ranked[concept].append((tier, rank, route))

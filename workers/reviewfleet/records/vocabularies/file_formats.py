@@ -96,7 +96,12 @@ def file_formats() -> Vocabulary[FileFormat]:
             _format("WMTS|OGC:WMTS|OGC WMTS", "", "open service", eu="WMTS_SRVC"),
             _format("WFS|OGC:WFS|OGC WFS", "", "open data service", eu="WFS_SRVC"),
             _format("SPARQL", "", "open data service", eu="SPARQLQ"),
-            _format("Esri REST|ArcGIS GeoServices REST API|ArcGIS GeoService|ArcGIS REST|GeoService", "", "data service", eu="REST"),
+            _format(
+                "Esri REST|ArcGIS GeoServices REST API|ArcGIS GeoService|ArcGIS REST|GeoService",
+                "",
+                "data service",
+                eu="REST",
+            ),
             _format("API", "", "data service", eu="REST"),
         ]
     )
