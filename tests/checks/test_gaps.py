@@ -169,3 +169,33 @@ def test_an_identifier_must_be_its_files_name_only_where_the_others_are():
         [],
     ]
     assert not any(checked(files(lambda n: f"set-{n if n > 5 else -n - 1}")))
+
+
+def test_entries_terms_and_codes_are_held_to_their_siblings():
+    def record(n, **changes):
+        usual = {
+            "urn": f"urn:town:{n}",
+            "agency": "Parks Office (PO)",
+            "papers": [{"name": f"Paper {n}", "year": 2020}],
+            "scale": [1, n],
+        }
+        return dataset(n, **usual | changes)
+
+    odd = [
+        record(0, urn="town-0"),
+        record(1, agency="PO"),
+        record(2, papers=[{"name": None, "year": None}]),
+        record(3, scale=["1,3"]),
+        record(4, keywords=["town", "cartography"]),
+        record(5, keywords=["town ", "counts"]),
+    ]
+    found = checked([*odd, *(record(n) for n in range(6, 70))], possible=True)
+    assert [[each.rule for each in own][:1] for own in found[:6]] == [
+        ["odd_shape"],
+        ["rare_variant"],
+        ["empty_entry"],
+        ["odd_shape"],
+        ["unlisted_term"],
+        ["stray_space"],
+    ]
+    assert not any(found[6:])

@@ -212,7 +212,11 @@ def test_identical_records_are_reviewed_once(new_client, model, manifest):
 def test_a_cancelled_record_takes_no_other_with_it_and_can_be_retried(new_client, model, store, manifest):
     go_on = threading.Event()
     model.script = lambda request: play(request) if go_on.is_set() else HANG
-    records = [record(1, name=None), record(1, name=None), record(2)]  # With no title, they are no duplicates.
+    records = [
+        record(1, name=None),
+        record(1, name=None),
+        record(2),
+    ]  # With no title, they are no duplicates.
     client = new_client()
     jobs = client.submit_many(records, manifest)
     until(lambda: model.requests and jobs[2].status == "running")

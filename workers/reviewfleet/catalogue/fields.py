@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from itertools import accumulate, islice, starmap
 from typing import Any, Self, TypeVar, cast
@@ -22,6 +22,7 @@ MAX_SHARERS = 10  # A value that more records have is meant to be shared.
 LEAST_VALUES = 20  # Fewer show no habit.
 CODED_USES = 8  # How often, on average, each value of a list is used.
 MOST, NEARLY_ALL = 0.7, 0.9
+_OPENING = re.compile(r"[A-Za-z]{2,12}:")
 _TOKEN = re.compile(r"[^\W_]+")
 
 
@@ -54,6 +55,7 @@ class FieldStats(Deriving, BaseModel):
     kinds: dict[str, int] = {}
     patterns: dict[str, int] = {}  # Of the distinct values that are one word.
     masks: dict[str, int] = {}  # Of those, and of the dates.
+    opening: str = ""  # With which nearly all the distinct values start, if they are codes.
     fixed_words: list[str] = []  # Most of the distinct values have these, so they tell none apart.
     shared: dict[str, list[Sharer]] = {}  # By digest, if the field's values are mostly unique.
 
@@ -153,6 +155,7 @@ class FieldCounter:
             kinds=dict(kinds.most_common()),
             patterns=_habits(patterns),
             masks=_habits(masks),
+            opening=_opening(counts) if kinds["word"] >= NEARLY_ALL * counts.total() else "",
             fixed_words=[word for word, count in used.most_common(10) if count > max(MOST * len(sample), 2)],
         )
 
@@ -169,6 +172,14 @@ class FieldCounter:
             for text, holders in self._holders[name].items()
             if 1 < len(holders) <= MAX_SHARERS
         }
+
+
+def _opening(texts: Collection[str]) -> str:
+    openings = Counter(found[0] for text in texts if (found := _OPENING.match(text)))
+    usual = (
+        each for each, count in openings.most_common(1) if count >= max(2 * LEAST_VALUES, 0.98 * len(texts))
+    )
+    return next(usual, "")
 
 
 def _habits(shapes: Counter[str]) -> dict[str, int]:

@@ -36,6 +36,8 @@ class Group(Deriving, BaseModel):
 class Shape(Group):
     spelt: dict[str, str] = {}  # The first such key, if it has a number.
     types: dict[str, dict[Type, int]] = {}
+    item_types: dict[str, dict[Type, int]] = {}  # Of each list's first item.
+    blank: int = 0  # Objects with nothing filled, which `objects` leaves out.
     sorts: dict[str, dict[str, Group]] = {}  # By a key that has few values, and then by its value.
 
 
@@ -78,12 +80,15 @@ def name_of(steps: Steps) -> str:
 def _shape(nodes: list[dict[str, Any]]) -> Shape:
     spelt: dict[str, str] = {}
     types: defaultdict[str, Counter[Type]] = defaultdict(Counter)
+    item_types: defaultdict[str, Counter[Type]] = defaultdict(Counter)
     keys = []
     for node in nodes:
         own = {}
         for name, key, value in filled_keys(node):
             own[name] = spelt.setdefault(name, key)
             types[name][_TYPES[type(value)]] += 1
+            if isinstance(value, list) and value[0] is not None:
+                item_types[name][_TYPES[type(value[0])]] += 1
         keys.append(tuple(own))
     whole = _group(Counter(keys))
     sorts: dict[str, dict[str, Group]] = {}
@@ -97,6 +102,8 @@ def _shape(nodes: list[dict[str, Any]]) -> Shape:
         filled=whole.filled,
         spelt={name: spelt[name] for name in whole.filled if spelt[name] != name},
         types={name: dict(types[name].most_common()) for name in whole.filled},
+        item_types={name: dict(own.most_common()) for name, own in item_types.items() if len(own) > 1},
+        blank=len(nodes) - whole.objects,
         sorts=sorts,
     )
 

@@ -7,6 +7,7 @@ from typing import Any
 from reviewfleet.checks import schema_violation
 from reviewfleet.checks.catalogue import (
     broken_markdown_link,
+    empty_entry,
     field_disagreement,
     link_without_scheme,
     misnamed_record,
@@ -16,6 +17,7 @@ from reviewfleet.checks.catalogue import (
     rare_variant,
     shared_value,
     stray_key,
+    unlisted_term,
     wrong_type,
 )
 from reviewfleet.checks.common import iso_codes as iso_codes
@@ -98,6 +100,8 @@ _register("catalogue", misnamed_record)
 _register("catalogue", field_disagreement)
 _register("catalogue", shared_value, gives_way=True)
 _register("catalogue", missing_value, gives_way=True)
+_register("catalogue", empty_entry, gives_way=True)
+_register("catalogue", unlisted_term, gives_way=True)
 _register("instructions", addresses_reviewer)
 for _rule in (dead_link, moved_link, wrong_content, wrong_format, wrong_size, wrong_columns):
     _register(LINKS, _rule, may_change_links=True)

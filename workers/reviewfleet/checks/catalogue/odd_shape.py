@@ -40,6 +40,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             or _no_date(text, own, field)
             or _odd_mask(text, own, field)
             or _stray_sign(text, own, field)
+            or _no_opening(text, own, field)
         ):
             yield Finding(
                 cell.steps,
@@ -119,6 +120,17 @@ def _stray_sign(text: str, own: str, field: FieldStats) -> Oddity | None:
             if Indel.distance(pattern, each) == 1 and pattern.count("x") == each.count("x") > 1:
                 evidence = f"{count:,} values start like '{each}', with x for letters and digits. This has '{pattern}'."
                 return Oddity("The value breaks its field's pattern.", evidence, True)
+    return None
+
+
+def _no_opening(text: str, own: str, field: FieldStats) -> Oddity | None:
+    """An identifier that has lost its scheme, such as `urn:` or `doi:`."""
+    if field.opening and own == "word" and ":" not in text:
+        return Oddity(
+            f"The value doesn't start with '{field.opening}'.",
+            f"Nearly all of the field's {field.distinct:,} values do.",
+            True,
+        )
     return None
 
 

@@ -66,7 +66,7 @@ def _variants(text: str, field: FieldStats) -> list[tuple[str, Variant]]:
 
 
 def _variant(text: str, field: FieldStats) -> Variant | None:
-    found = _respelt(text, field) or _reworded(text, field)
+    found = _respelt(text, field) or _reworded(text, field) or _abbreviated(text, field)
     # The usual value may be a variant too, and a fix should need no second fix.
     if found and (further := _reworded(found.usual, field)) and further.fix != "unknown":
         return Variant(further.usual, "guess" if found.fix == "exact" else found.fix, found.is_sure)
@@ -87,6 +87,20 @@ def _respelt(text: str, field: FieldStats) -> Variant | None:
     is_taste = text.lower().rstrip("./)") == usual.lower().rstrip("./)") or (ours == theirs and len(ours) > 5)
     is_listed = field.is_coded or (field.derived(_repeated) >= _MOSTLY_USUAL * field.values and not is_taste)
     return Variant(usual, "exact", is_listed and field.count(usual) >= _SURE_USES)
+
+
+def _abbreviated(text: str, field: FieldStats) -> Variant | None:
+    """Only the acronym of a usual value that spells it out."""
+    usual = field.derived(_by_acronym).get(text)
+    is_rarer = usual and field.count(usual) >= _RARER * field.count(text)
+    return Variant(usual, "guess", field.count(usual) >= _SURE_USES) if usual and is_rarer else None
+
+
+def _by_acronym(field: FieldStats) -> dict[str, str]:
+    found = ((_ACRONYM.search(text), text) for text in reversed(field.usual) if text.count("(") == 1)
+    return {
+        short[0].strip(" ()"): text for short, text in found if short and short[0].strip(" (")[0] == text[0]
+    }
 
 
 def _repeated(field: FieldStats) -> int:

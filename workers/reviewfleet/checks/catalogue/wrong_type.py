@@ -13,6 +13,7 @@ from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.findings.grades import FORMATTING
 from reviewfleet.records.concepts.values import says_nothing
+from reviewfleet.records.paths import Steps
 
 _USUAL, _NEARLY_ALL = 0.9, 0.95
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{0,9}[1-9])?")
@@ -22,30 +23,38 @@ _HOLDERS = ("a list", "an object")
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     index = context.index.shapes
     for steps, node in context.objects(record) if index.by_name else ():
-        shape = index.by_name.get(name_of(steps))
-        for name, key, value in filled_keys(node) if shape else ():
-            if not shape or len(types := shape.types.get(name, {})) < 2:
-                continue
-            (usual, count), own, total = next(iter(types.items())), type_name(value), sum(types.values())
-            if own == usual or count < max(LEAST_OBJECTS, _USUAL * total):
-                continue
-            if (not index.has_lists and (own in _HOLDERS or usual in _HOLDERS)) or (
-                own == "text" and says_nothing(value)
-            ):
-                continue
-            meant = _meant(value, usual)
-            # Words in a field of numbers may be a true remark, and several values where one is usual may all be true.
-            is_plain = meant is not None or own != "text" or usual in _HOLDERS
-            yield Finding(
-                (*steps, key),
-                f"The field takes {usual}, but this is {own}.",
-                current=value,
-                suggestion=meant,
-                guess=usual == "a list",
-                sure=is_plain and count >= _NEARLY_ALL * total and (own, usual) != ("a list", "text"),
-                category=FORMATTING,
-                evidence=(Evidence(f"{count:,} of its {total:,} values are {usual}."),),
-            )
+        if shape := index.by_name.get(name_of(steps)):
+            for name, key, value in filled_keys(node):
+                if len(types := shape.types.get(name, {})) > 1:
+                    yield from _judge((*steps, key), value, types, has_lists=index.has_lists)
+                if name in shape.item_types and isinstance(value, list) and value[0] is not None:
+                    yield from _judge(
+                        (*steps, key, 0), value[0], shape.item_types[name], has_lists=index.has_lists
+                    )
+
+
+def _judge(steps: Steps, value: Any, types: dict[Type, int], *, has_lists: bool) -> Iterator[Finding]:
+    (usual, count), own, total = next(iter(types.items())), type_name(value), sum(types.values())
+    if own == usual or count < max(LEAST_OBJECTS, _USUAL * total):
+        return
+    if (not has_lists and (own in _HOLDERS or usual in _HOLDERS)) or (own == "text" and says_nothing(value)):
+        return
+    meant = _meant(value, usual)
+    # Words in a field of numbers may be a true remark, and several values where one is usual may all be true.
+    is_plain = (meant is not None or own != "text" or usual in _HOLDERS) and (own, usual) != (
+        "a list",
+        "text",
+    )
+    yield Finding(
+        steps,
+        f"The field takes {usual}, but this is {own}.",
+        current=value,
+        suggestion=meant,
+        guess=usual == "a list",
+        sure=is_plain and count >= _NEARLY_ALL * total,
+        category=FORMATTING,
+        evidence=(Evidence(f"{count:,} of its {total:,} values are {usual}."),),
+    )
 
 
 def _meant(value: Any, usual: Type) -> Any:

@@ -17,7 +17,7 @@ from reviewfleet.findings.grades import FORMATTING
 from reviewfleet.records.text import cached_by_text
 
 _CODE = re.compile(r"(`++)[^`]++\1|<(code|pre)\b.*?(?:</\2>|\Z)|<!--.*?(?:-->|\Z)", re.S)
-_OPEN_QUOTE = re.compile(r"""<a\s+href=(["'])((?:https?:|mailto:|/)[^"'<>\s]++)>""", re.I)
+_OPEN_QUOTE = re.compile(r"""<a\s+href ?= ?(["'])((?:https?:|mailto:|/)[^"'<>\s]++)>""", re.I)
 _CUT_TAG = re.compile(
     r"""<(?:a|img|span|div|p|font)\s+[\w-]++=(?:"[^"<]*+"?|[^<>"])*+(?=<|\Z)|</(?:a|p|b|i|li|ul|div|span)(?![\w:-]|\s*+>)""",
     re.I,

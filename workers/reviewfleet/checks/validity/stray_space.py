@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewfleet.checks.common.field_kinds import last_keys
+from reviewfleet.catalogue.cells import field_name
+from reviewfleet.checks.common.field_kinds import is_tag, last_keys
 from reviewfleet.checks.common.texts import texts_of
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.edits import Edit
@@ -25,15 +26,15 @@ _FILE = re.compile(r"\.[a-z]{2}[a-z0-9]{1,5}$", re.I)
 _IDENTIFIERS = frozenset(
     ["id", "idno", "identifier", "uuid", "doi", "code", "slug", "orcid", "isbn", "issn", "arn"]
 )
-_IN_MARKUP = re.compile(r"""(href=["']|\]\()(https?://[^"'<>()]{1,2000}+)(?=["')])""")
+_IN_MARKUP = re.compile(r"""(href ?= ?["']|\]\()(https?://[^"'<>()]{1,2000}+)(?=["')])""")
 _WRAPPED = re.compile(r"(?<=\S[-/_=?&])\s++(?=[a-z0-9][\w/.?=&%#-]*+\s*+\Z)")
 _INSIDE = "A link has a space in it."
-_LONGEST = 4_000
+_LONGEST, _LONGEST_NAME = 4_000, 200
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     for steps, text in context.once(texts_of, record):
-        if "href=" in text or "](" in text:
+        if "href" in text or "](" in text:
             yield from _in_markup(steps, text)
         # Space that comes with a line's end is how YAML and XML files are laid out.
         if len(text) > _LONGEST or "\n" in text or "#content" in steps or not (bare := text.strip(_SPACE)):
@@ -42,6 +43,10 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             yield _finding(steps, text, bare, "A link starts or ends with white space.")
         elif bare != text and " " not in bare and _IDENTIFIERS.intersection(last_keys(steps)[1][-1:]):
             yield _finding(steps, text, bare, "An identifier starts or ends with white space.")
+        elif bare != text and len(text) <= _LONGEST_NAME and _is_a_term(steps, text, bare, context):
+            yield _finding(
+                steps, text, bare, "A name starts or ends with white space, so it sorts and filters apart."
+            )
         elif " " not in bare or not bare.startswith(("http", "mailto:")):
             continue
         elif _SPLIT_LINK.fullmatch(bare):
@@ -52,6 +57,18 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             and not _FILE.search(bare.split()[0].split("/", 3)[3])
         ):
             yield _finding(steps, text, bare.replace(" ", "%20"), _INSIDE)
+
+
+def _is_a_term(steps: Steps, text: str, bare: str, context: Context) -> bool:
+    """A plain space around free text does no harm."""
+    field = context.index.fields.by_name.get(field_name(steps))
+    return text[0] in _SPACE[2:] or bool(
+        field
+        and field.is_coded
+        and bare in field.usual
+        and any(map(str.isalpha, bare))
+        and (text[0] in _SPACE or is_tag(steps))
+    )
 
 
 def _in_markup(steps: Steps, text: str) -> Iterator[Finding]:
