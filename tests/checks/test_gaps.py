@@ -194,8 +194,13 @@ def test_entries_terms_and_codes_are_held_to_their_siblings():
         ["odd_shape"],
         ["rare_variant"],
         ["empty_entry"],
-        ["odd_shape"],
+        ["wrong_type"],
         ["unlisted_term"],
         ["stray_space"],
     ]
     assert not any(found[6:])
+
+
+def test_closed_data_needs_no_distribution_and_a_like_key_makes_no_standard():
+    usual = {"access_level": "public", "frequency": "monthly"}
+    assert among(dataset(1, **usual | {"access_level": "non-public", "files": []}), usual=usual) == []

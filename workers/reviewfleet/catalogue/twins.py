@@ -2,18 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import combinations
-from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 from rapidfuzz import fuzz
 
+from reviewfleet.catalogue.cells import kind
 from reviewfleet.records.concepts import Described
 from reviewfleet.records.concepts.routes import follow
 from reviewfleet.records.concepts.values import as_read, texts_at
 from reviewfleet.records.digests import digest
+from reviewfleet.records.paths import Steps, leaves
 
 Likeness = Literal["duplicate", "near", "perhaps"]
 
@@ -25,8 +27,15 @@ _VERSIONS = (
     f"attributes?.relatedIdentifiers[relationType={_RELATED}]",
     f"relatedIdentifiers.relatedIdentifier[relationType={_RELATED}]",
 )
-_OF_A_COPY = ("identifier", "title", "description", "issued", "modified")  # These differ in any copy.
-_NAMES_A_COPY = re.compile(r"name|slug|(?:.*[_@ ])?(?:uu)?id|.*_rendered", re.I)
+_OF_A_COPY = (
+    "identifier",
+    "title",
+    "description",
+    "issued",
+    "modified",
+    "distributions",
+)  # These differ in any copy.
+_NAMES_A_COPY = re.compile(r"name|slug|\w*count|(?:.*[_@ ])?(?:uu)?id|.*_rendered", re.I)
 _NEIGHBOURS = 12  # In a larger group, each record is compared with only this many.
 _ALIKE = 92
 _TELLING = 8  # Words. A shorter description fits many datasets.
@@ -46,7 +55,6 @@ class _Facts(NamedTuple):
     scope: tuple[str, ...]  # Datasets that differ in this are different, however alike their texts.
     publisher: str
     is_version: bool  # It says that it is one of several.
-    rest: str  # A digest of its other fields. In a series, one of those says which member it is.
     links: frozenset[str]
 
 
@@ -60,9 +68,14 @@ def find_twins(records: Sequence[tuple[str, Described]]) -> dict[str, Twin]:
     for at, each in enumerate(facts):
         for key in (each.title, each.links, each.description * _is_telling(each)) if each.title else ():
             groups[key].append(at)
+    rest = cache(lambda at: dict(_rest(records[at][1])))
+
+    def have_the_same_rest(one: int, other: int) -> bool:
+        return rest(one) == rest(other)
+
     twins: dict[int, Twin] = {}
     for one, other in sorted({pair for key, group in groups.items() if key for pair in _pairs(group, facts)}):
-        if found := _compare(facts[one], facts[other]):
+        if found := _compare(facts[one], facts[other], partial(have_the_same_rest, one, other)):
             for own, label in ((one, records[other][0]), (other, records[one][0])):
                 twin = twins.get(own)
                 if not twin or found[0] < twin.likeness:  # The closest comes first in the alphabet too.
@@ -82,7 +95,9 @@ def _pairs(group: list[int], facts: list[_Facts]) -> Sequence[tuple[int, int]]:
     return [(one, other) for at, one in enumerate(group) for other in group[at + 1 : at + 3]]
 
 
-def _compare(one: _Facts, other: _Facts) -> tuple[Likeness, str] | None:
+def _compare(
+    one: _Facts, other: _Facts, have_the_same_rest: Callable[[], bool]
+) -> tuple[Likeness, str] | None:
     if any(ours and theirs and ours != theirs for ours, theirs in zip(one.scope, other.scope, strict=True)):
         return None
     same_links = bool(one.links) and one.links == other.links
@@ -104,7 +119,7 @@ def _compare(one: _Facts, other: _Facts) -> tuple[Likeness, str] | None:
     if one.publisher != other.publisher or one.is_version or other.is_version:
         return None
     if is_alike and _is_telling(one):
-        is_near = bool(one.links & other.links) or (one.rest == other.rest and (same_text or not one.links))
+        is_near = bool(one.links & other.links) or ((same_text or not one.links) and have_the_same_rest())
         text = "the same description" if same_text else "nearly the same description"
         return "near" if is_near else "perhaps", f"{title} and {text}"
     return ("perhaps", "the same title and publisher") if one.publisher and not is_retitled else None
@@ -151,22 +166,27 @@ def _facts(record: Described) -> _Facts:
         ),
         record.text("publisher").lower(),
         any(texts_at(*place) for route in _VERSIONS for place in follow(record.record, route)),
-        _rest(record),
         # A relative path means another file beside each record.
         frozenset(link.partition("://")[2].rstrip("/") for link in links if "://" in link),
     )
 
 
-def _rest(record: Described) -> str:
-    own = {steps[0] for concept in _OF_A_COPY for steps, _ in record.places(concept) if len(steps) == 1}
-    fields = [
-        (key, value)
-        for key, value in record.record.items()
-        if isinstance(value, str | int | float) and key not in own and not _NAMES_A_COPY.fullmatch(key)
+def _rest(record: Described) -> list[tuple[Steps, object]]:
+    """Its other values. In a series, one of them says which member it is."""
+    own = {steps for concept in _OF_A_COPY for steps, _ in record.places(concept)}
+    return [
+        (steps, value)
+        for steps, value in leaves(record.record)
+        if value
+        and not any(
+            steps[: depth + 1] in own or _NAMES_A_COPY.fullmatch(str(step))
+            for depth, step in enumerate(steps)
+        )
+        if not (
+            isinstance(value, str)
+            and (kind(value.strip()) == "link" or (kind(value) == "date" and ":" in value))
+        )
     ]
-    return digest(
-        [each for each in sorted(fields, key=itemgetter(0)) if "://" not in str(each[1])[:12]], length=8
-    )
 
 
 def _mark(facts: _Facts) -> str:

@@ -4,17 +4,20 @@ Example: no unit, where 980 of 1,000 records have one.
 """
 
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import islice
 from typing import Any, NamedTuple
 
 from reviewfleet.catalogue.cells import field_name
 from reviewfleet.catalogue.shapes import LEAST_OBJECTS, Group, Shape, filled_keys, name_of, sort_named
 from reviewfleet.checks.common.counts import quoted, records_say
 from reviewfleet.checks.common.field_kinds import key_words
+from reviewfleet.checks.completeness.gap import GAPS
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.findings.grades import MISSING
-from reviewfleet.records.concepts.routes import parse_route, plain
+from reviewfleet.records.concepts.described import OF_A_DISTRIBUTION
+from reviewfleet.records.concepts.routes import plain, shapes_of
+from reviewfleet.records.concepts.values import is_none
 from reviewfleet.records.paths import Steps
 
 _MOST = 0.8
@@ -55,24 +58,20 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
         for name in lacking if len(lacking) * 2 <= len(usual) + 1 else ():
             key = shape.spelt.get(name, name)
             if not (
-                _is_apart(name, present, shape, peers) or _is_an_alternative(record, (*steps, key), context)
+                _is_apart(name, present, shape, peers) or _is_of_a_concept(record, (*steps, key), context)
             ):
                 yield _missing(node, steps, key, peers, context)
 
 
-def _is_an_alternative(record: dict[str, Any], steps: Steps, context: Context) -> bool:
-    """Whether it is one of several keys for a concept, and the record has filled another."""
-    described, own = context.described(record), tuple(plain(step) for step in steps if isinstance(step, str))
+def _is_of_a_concept(record: dict[str, Any], steps: Steps, context: Context) -> bool:
+    """Whether `gap` decides on it. A concept may have several keys, and details that are optional."""
+    own = tuple(plain(step) for step in steps if isinstance(step, str))
     return any(
-        own == shape and described.has(concept)
-        for concept, routes in described.mapping.items()
-        if len(
-            shapes := [
-                each for route in routes for each in product(*(step.keys for step in parse_route(route)))
-            ]
-        )
-        > 1
-        for shape in shapes
+        own[: len(shape)] == shape[: len(own)] and (concept != "distributions" or len(own) <= len(shape))
+        for concept, routes in context.sort(record).mapping.items()
+        if concept in GAPS or concept in OF_A_DISTRIBUTION
+        for route in routes
+        for shape in shapes_of(route)
     )
 
 
@@ -107,6 +106,11 @@ def _missing(node: dict[str, Any], steps: Steps, key: str, peers: list[Peers], c
     things = "records" if is_record else "such entries"
     evidence = [Evidence(f"{group.filled[name]:,} of {group.objects:,} {things}{which} fill it.")]
     if field := context.index.fields.by_name.get(name_of((*steps, key))):
+        if (
+            sum(count for text, count in field.usual.items() if is_none(text))
+            > (1 - _OF_RECORDS) * field.values
+        ):
+            settling = []  # Many say that it doesn't apply to them.
         commonest = islice(field.usual.items(), 1)
         evidence += [records_say(count, text) for text, count in commonest if count * 2 > field.values]
     return Finding(

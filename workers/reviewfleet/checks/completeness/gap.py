@@ -3,6 +3,7 @@
 Example: no description, or "Not specified" as the licence.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,6 +34,9 @@ GAPS = {
         ["place", "period", "issued", "modified", "frequency", "language", "access_rights"], (2, _MOST)
     ),
 }
+_CLOSED = re.compile(
+    r"non[ _-]?public|restricted(?: public)?$|confidential|^(?:closed|private)", re.I
+)  # Nothing is offered.
 _OF_DISTRIBUTIONS = {("access_url", "download_url"): 4, ("format", "media_type"): 2}
 
 
@@ -66,6 +70,12 @@ def _gap(concept: str, described: Described, sort: Sort) -> Finding | None:
     if (texts and not stated) or not (
         is_admitted or _is_used(concept, sort)
     ):  # "None" is an answer about a frequency.
+        return None
+    if (
+        concept in ("distributions", "licence")
+        and not texts
+        and _CLOSED.search(described.text("access_rights"))
+    ):
         return None
     steps = stated.steps if stated else place_for(concept, described, sort)
     if concept != "distributions" and not described.distributions and _is_of_distributions(concept, sort):

@@ -82,7 +82,14 @@ def _right_form(text: str, term: Term, style: str, habits: Habits, field: FieldS
     ]
     usual = next((each for each in used if not style or style in _styles_of(each, term)), "")
     if own and (not style or style in own):
-        return usual if usual and field.count(usual) >= _RARER * field.count(text) else text
+        is_another_page = (
+            "://" in text and Levenshtein.distance(text, usual) > 2
+        )  # Such as a licence's legal code.
+        return (
+            usual
+            if usual and field.count(usual) >= _RARER * field.count(text) and not is_another_page
+            else text
+        )
     forms = term.forms[style][:1] if style else [forms[0] for forms in term.forms.values()]
     return usual or min(forms, key=partial(Levenshtein.distance, text))
 

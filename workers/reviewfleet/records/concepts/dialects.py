@@ -1,5 +1,6 @@
 """The standards whose mappings are declared, and which of them a record follows."""
 
+import re
 import tomllib
 from dataclasses import dataclass, field
 from functools import cache
@@ -28,13 +29,18 @@ class Dialect:
         return any(all(_has(record, route) for route in sign) for sign in self.signs)
 
 
+_KEY, _LOCAL = re.compile(r"[^.|?]+"), re.compile(r".*[:#/](?=.)")
 UNKNOWN = Dialect()
 PART = "part"  # It describes no dataset, and so has no concepts.
 
 
 def _has(record: dict[str, Any], route: str) -> bool:
-    # Without its sign, `type` is any program's key.
-    return route in record if route.startswith("@") else bool(follow(record, route))
+    """Spelt as the standard spells it, since `access_level` or `type` is any program's key."""
+    keys = _KEY.findall(route)
+    return any(
+        all(_LOCAL.sub("", step) in keys for step in steps if isinstance(step, str))
+        for steps, _ in follow(record, route)
+    )
 
 
 @cache

@@ -6,12 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import product
 from typing import Any
 
 from reviewfleet.records.concepts.dates import read_date
 from reviewfleet.records.concepts.described import CONCEPTS, OF_A_DISTRIBUTION, Described, Mapping
-from reviewfleet.records.concepts.routes import follow, items, parse_route, plain, route_to
+from reviewfleet.records.concepts.routes import follow, items, plain, route_to, shapes_of
 from reviewfleet.records.concepts.values import says_nothing, texts_at
 from reviewfleet.records.concepts.wording import headings, phrases
 
@@ -90,11 +89,17 @@ def _choose(
     of_distributions: bool,
 ) -> Mapping:
     ranked = defaultdict(list)
-    taken = {shape for routes in declared.values() for route in routes for shape in _shapes(route)}
+    taken = {
+        shape
+        for routes in declared.values()
+        for route in routes
+        if "=" not in route
+        for shape in shapes_of(route)
+    }
     for route, each in candidates.items():
         for concept, tier, rank in _meanings(each.key):
             is_wanted = (concept in OF_A_DISTRIBUTION) == of_distributions and declared.get(concept) != []
-            is_free = taken.isdisjoint(_shapes(route)) or concept in (
+            is_free = taken.isdisjoint(shapes_of(route)) or concept in (
                 "place",
                 "publisher",
             )  # As a box or a contact may be.
@@ -121,10 +126,6 @@ def _adds(route: str, concept: str, declared: Mapping, records: Sequence[dict[st
     return any(
         Described(each, mine).has(concept) and not Described(each, declared).has(concept) for each in records
     )
-
-
-def _shapes(route: str) -> Iterator[tuple[object, ...]]:
-    return product(*([(key, step.wanted) for key in step.keys or "*"] for step in parse_route(route)))
 
 
 def _fits(concept: str, sample: list[Any], *, is_plain: bool) -> bool:

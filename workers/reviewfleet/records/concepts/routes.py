@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 from reviewfleet.records.paths import Steps, leaves
@@ -57,6 +58,15 @@ def parse_route(route: str) -> tuple[Step, ...]:
         )
         at = found.end()
     return tuple(steps)
+
+
+@lru_cache(maxsize=2048)
+def shapes_of(route: str) -> frozenset[tuple[str, ...]]:
+    """Each run of plain keys that the route may take."""
+    choices = (
+        [*((key,) for key in step.keys or "*"), *[()] * step.is_optional] for step in parse_route(route)
+    )
+    return frozenset(sum(keys, ()) for keys in product(*choices))
 
 
 def route_to(key: str, above: str = "") -> str:
