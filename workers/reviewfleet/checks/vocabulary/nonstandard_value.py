@@ -80,7 +80,9 @@ def _right_form(text: str, term: Term, style: str, habits: Habits, field: FieldS
         for each in habits.spellings.get(term, ())
         if not _are_translations(own, _styles_of(each, term)[0])
     ]
-    usual = next((each for each in used if not style or style in _styles_of(each, term)), "")
+    # Where the field has no one style, a right spelling is compared only with those of its own.
+    styles = {style} if style else set(own or term.forms)
+    usual = next((each for each in used if styles.intersection(_styles_of(each, term))), "")
     if own and (not style or style in own):
         is_another_page = (
             "://" in text and Levenshtein.distance(text, usual) > 2
