@@ -112,11 +112,14 @@ class MetadataReviewerClient:
         *,
         model: str | None = None,
         fresh: bool = False,
+        fill: bool = False,
     ) -> Job:
         """Queue one record, ahead of any batches unless it is one of a flood. Raises InputError if it can't be reviewed."""
         record = as_record(metadata)
         options = Options(record.label, origin_here(), fresh=fresh, urgent=True, growing=True)
-        return self._submit([record], self._plan(manifest_file, team_preset, instructions, model), options)[0]
+        return self._submit(
+            [record], self._plan(manifest_file, team_preset, instructions, model, fill), options
+        )[0]
 
     async def submit_async(
         self,
@@ -127,9 +130,17 @@ class MetadataReviewerClient:
         *,
         model: str | None = None,
         fresh: bool = False,
+        fill: bool = False,
     ) -> Job:
         return await asyncio.to_thread(
-            self.submit, metadata, manifest_file, team_preset, instructions, model=model, fresh=fresh
+            self.submit,
+            metadata,
+            manifest_file,
+            team_preset,
+            instructions,
+            model=model,
+            fresh=fresh,
+            fill=fill,
         )
 
     def submit_many(
@@ -141,6 +152,7 @@ class MetadataReviewerClient:
         *,
         model: str | None = None,
         fresh: bool = False,
+        fill: bool = False,
         priority: int = 1,
     ) -> list[Job]:
         """Queue records as one batch, and return a job for each, in order. A bad record's job has failed."""
@@ -155,7 +167,9 @@ class MetadataReviewerClient:
             fresh=fresh,
             priority=priority,
         )
-        return self._submit(checked, self._plan(manifest_file, team_preset, instructions, model), options)
+        return self._submit(
+            checked, self._plan(manifest_file, team_preset, instructions, model, fill), options
+        )
 
     def get_job(self, job_id: str) -> Job:
         """Any job in the store, whoever submitted it."""
@@ -230,11 +244,18 @@ class MetadataReviewerClient:
         self._warned = False
 
     def _plan(
-        self, manifest: str | None, preset: str | None, instructions: str | None, model: str | None
+        self,
+        manifest: str | None,
+        preset: str | None,
+        instructions: str | None,
+        model: str | None,
+        fill: bool,
     ) -> Spec:
         if self._closed:
             raise InputError("this client is closed")
-        spec = self._submitter.plan(manifest, preset=preset, instructions=instructions, model=model)
+        spec = self._submitter.plan(
+            manifest, preset=preset, instructions=instructions, model=model, fill=fill
+        )
         if not (manifest or spec.models or self._warned):
             self._warned = True
             log.warning(

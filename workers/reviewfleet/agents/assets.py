@@ -11,6 +11,7 @@ from teamgate.documents import DocumentError, read_text, unknown
 DEFAULT_MANIFEST = "default_agents_manifest.yml"
 CATALOGUE_MANIFEST = "catalogue.yml"
 CHECKS_MANIFEST = "checks.yml"
+FILL_MANIFEST = "fill.yml"
 
 _parse_once = lru_cache(maxsize=32)(parse_manifest)
 

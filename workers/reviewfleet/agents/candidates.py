@@ -116,6 +116,13 @@ class Candidates:
         self._arrivals.clear()
         return list(self._entries.values())
 
+    def unsent(self) -> list[Finding]:
+        """The rules' findings that no agent judges."""
+        return [entry.finding for entry in self._unread if entry.author == CHECKS_AUTHOR]
+
+    def replace(self, unsent: Finding, by: Finding) -> None:
+        next(entry for entry in self._unread if entry.finding is unsent).finding = by
+
     def find(self, finding: Finding) -> Candidate | None:
         return self._entries.get(_identity(finding))
 

@@ -40,7 +40,8 @@ class Guards:
             yield
 
     def _mark(self, name: str, refusal: Unavailable | None) -> None:
-        member = self.members[name]
+        if (member := self.members.get(name)) is None:  # The team and the filler each have their own guards.
+            return
         was_available = member.guard.is_available
         if refusal:
             member.refusal = refusal

@@ -16,9 +16,9 @@ from teamgate.documents import Document, DocumentError, Location, unknown
 
 log = logging.getLogger(__name__)
 
-Phase = Literal["detect", "filter", "annotate"]
+Phase = Literal["detect", "filter", "annotate", "fill"]
 # When each role speaks. Its class is listed in `roles`.
-PHASES: dict[str, Phase] = {"detect": "detect", "filter": "filter", "annotate": "annotate"}
+PHASES: dict[str, Phase] = {"detect": "detect", "filter": "filter", "annotate": "annotate", "fill": "fill"}
 Annotation = Literal["category", "severity"]
 MAX_AGENTS = 50
 MAX_PACK = 200
@@ -76,7 +76,12 @@ class Manifest(BaseModel):
 
     @property
     def agents(self) -> tuple[Agent, ...]:
-        return self.agents_manifest
+        """The team. A filler is no part of it, and speaks after it if drafts are asked for."""
+        return tuple(agent for agent in self.agents_manifest if agent.phase != "fill")
+
+    @property
+    def filler(self) -> Agent | None:
+        return next((agent for agent in self.agents_manifest if agent.phase == "fill"), None)
 
     @property
     def has_roles(self) -> bool:
@@ -84,13 +89,13 @@ class Manifest(BaseModel):
 
     @property
     def withheld(self) -> Withheld:
-        return withheld(self.exclusions.fields, tuple(agent.system_message for agent in self.agents))
+        return withheld(self.exclusions.fields, tuple(agent.system_message for agent in self.agents_manifest))
 
     def in_phase(self, phase: Phase) -> list[Agent]:
         return [agent for agent in self.agents if agent.phase == phase]
 
     def agent(self, name: str) -> Agent:
-        return next(agent for agent in self.agents if agent.name == name)
+        return next(agent for agent in self.agents_manifest if agent.name == name)
 
 
 def parse_manifest(text: str, name: str) -> Manifest:
@@ -146,7 +151,9 @@ def _warn_of_unknown_keys(
 
 
 def _check_names(document: Document, agents: dict[int, Agent]) -> None:
-    names = [agent.name for agent in agents.values()]
+    names = [agent.name for agent in agents.values() if agent.phase != "fill"]
+    for index in [index for index, agent in agents.items() if agent.phase == "fill"][1:]:
+        raise document.error(("agents_manifest", index, "role"), "only one agent may have role: fill")
     seen: set[str] = set()
     for index, agent in agents.items():
         if agent.name.lower() in seen:

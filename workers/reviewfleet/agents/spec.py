@@ -38,6 +38,7 @@ class Spec(BaseModel):
     batch_api: bool = Field(default=False, exclude_if=not_)
     links: bool = Field(default=False, exclude_if=not_)
     has_untyped_files: bool = Field(default=False, exclude_if=not_)
+    filler: Agent | None = Field(default=None, exclude_if=not_)  # Who drafts for the gaps, with `--fill`.
 
     def for_files(self, files: Iterable[str]) -> Self:
         """A schema must know whether "12" can be all that a file has for a number."""
@@ -85,13 +86,24 @@ class Spec(BaseModel):
     def model_of(self, agent: Agent) -> str:
         return self.model if agent.model == DEFAULT_MODEL else agent.model
 
+    @property
+    def agents(self) -> tuple[Agent, ...]:
+        """All who may call a model."""
+        return (*self.manifest.agents, self.filler) if self.filler else self.manifest.agents
+
     @cached_property
     def models(self) -> list[str]:
+        return sorted({self.model_of(agent) for agent in self.agents})
+
+    @cached_property
+    def team_models(self) -> list[str]:
+        """Without the filler's, so that asking for drafts changes nothing for the team."""
         return sorted({self.model_of(agent) for agent in self.manifest.agents})
 
     @property
     def main_model(self) -> str:
-        return self.model if self.model in self.models else self.models[0]
+        models = self.team_models or self.models
+        return self.model if self.model in models else models[0]
 
 
 def check_preset(preset: str) -> str:

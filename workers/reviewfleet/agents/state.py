@@ -1,7 +1,7 @@
 """What the agents of one review share."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -45,7 +45,7 @@ class Instructions:
 
 
 class Review:
-    def __init__(self, unit: Unit, host: Host) -> None:
+    def __init__(self, unit: Unit, host: Host, agents: Sequence[Agent]) -> None:
         siblings = sorted(unit.open, key=lambda each: in_order(own_label(each.record) or each.label))
         self.slices = {
             f"r{number}": each for number, each in enumerate(siblings, 1)
@@ -56,7 +56,7 @@ class Review:
         self.trail = unit.trail
         self.services = host.services
         self.registry = host.tools
-        self.guards = Guards(self.manifest.agents, host.availability, self.trail)
+        self.guards = Guards(agents, host.availability, self.trail)
         # An operator's own tool of that name stays theirs.
         may_fetch = self.spec.links and FETCH not in (*host.tools.tools, *host.tools.servers)
         self.pages = OwnPages((each.shown for each in siblings if may_fetch), host.read_page)

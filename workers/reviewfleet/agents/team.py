@@ -27,7 +27,7 @@ async def run_team(unit: Unit, host: Host, stages: Awaitable[None]) -> None:
         await stages
     if not unit.open:
         return
-    review = Review(unit, host)
+    review = Review(unit, host, manifest.agents)
     order = FixedOrder(route := Route(review))
     async with review.runtime:
         if is_side_by_side:

@@ -67,6 +67,10 @@ class Trail:
     def during(self, step: Step) -> AbstractContextManager[None]:
         return self._watcher(step) if self._watcher else nullcontext()
 
+    def noted(self) -> set[str]:
+        """The agents that have a note in the result."""
+        return {event["agent"] for event in self.events if event.get("in_result")}
+
     def recalled(self, agent: str, model: str) -> None:
         """The agent is not asked about something that it has answered before."""
         if (text := f"{agent} {model}") not in self._notices:

@@ -37,6 +37,9 @@ class Slice:
     error: str = ""  # Why it failed. The unit's other slices go on.
     was_asked: bool = False  # A model was asked about it.
     surroundings: Surroundings | None = None  # What its file says besides, if a profile needs that.
+    draft_key: str = ""  # As `key`, but for the filler alone.
+    drafts: dict[str, Any] = field(default_factory=dict)  # What the filler has said of it, by concept.
+    was_drafted: bool = False  # The filler was asked about it.
 
     @cached_property
     def shown(self) -> dict[str, Any]:

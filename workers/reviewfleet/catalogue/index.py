@@ -1,12 +1,14 @@
 """The index of a batch: built in one pass, stored once, and read by every check."""
 
 from collections.abc import Iterable
+from operator import not_
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from reviewfleet.catalogue.agreements import AgreementCounter, AgreementIndex
 from reviewfleet.catalogue.cells import cells, rows
 from reviewfleet.catalogue.concepts import ConceptIndex, index_concepts
+from reviewfleet.catalogue.examples import Examples
 from reviewfleet.catalogue.fields import FieldCounter, FieldIndex
 from reviewfleet.catalogue.shapes import ShapeIndex, index_shapes
 from reviewfleet.catalogue.siblings import SiblingIndex
@@ -26,6 +28,7 @@ class Index(BaseModel):
     siblings: SiblingIndex = SiblingIndex()
     shapes: ShapeIndex = ShapeIndex()
     concepts: ConceptIndex = ConceptIndex()
+    examples: dict[str, Examples] = Field(default={}, exclude_if=not_)  # By dialect, and only for `--fill`.
 
 
 def build_index(records: Iterable[Record], concepts: Mapping | None = None) -> Index:

@@ -5,7 +5,7 @@ from dataclasses import astuple
 from typing import Any
 
 from reviewfleet.agents.spec import Spec
-from reviewfleet.catalogue.index import build_index
+from reviewfleet.catalogue.index import Index
 from reviewfleet.cli.console import Format, first_error, say, say_pages, warn
 from reviewfleet.cli.workers import Workers
 from reviewfleet.records.formats.pages import SavedPage
@@ -14,9 +14,10 @@ from reviewfleet.report.table import tokens_and_price
 from reviewfleet.report.terminal import counted, json_text
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import BatchView, JobStatus, JobView, Usage
-from reviewfleet.submission.estimate import SECONDS_PER_CALL, Quote, quote
+from reviewfleet.submission.estimate import SECONDS_PER_CALL, Quote, drafting_tasks, quote
 from reviewfleet.submission.packing import plan_packing
 from reviewfleet.submission.sample import forecast_findings, forecast_records, forecast_usage
+from reviewfleet.submission.submitter import batch_index
 
 
 def print_estimate(
@@ -27,15 +28,17 @@ def print_estimate(
     records = [record for record in records if not isinstance(record, SavedPage)]
     readable = [record for record in records if isinstance(record, Record)]
     new = readable if fresh else not_stored(workers, spec, readable)
-    index = build_index(readable) if spec.models else None
+    index = batch_index(spec, readable) if spec.models else Index()
+    to_draft = drafting_tasks(spec, readable, index, profile, None if fresh else workers.store)
     least, most = (
-        quote(spec, new, profile, workers.slots(), findings=each, index=index) for each in (False, True)
+        quote(spec, new, profile, workers.slots(), findings=each, index=index, to_draft=to_draft)
+        for each in (False, True)
     )
     counts = {
         "to_review": len(new),
         "unchanged": len(readable) - len(new),
         "unreadable": len(records) - len(readable),
-    }
+    } | ({"to_draft": len(to_draft)} if spec.filler else {})
     if form == Format.TABLE:
         print(
             f"{counted(len(records), 'record')}: "
@@ -100,10 +103,16 @@ def print_forecast(
         return
     profile = workers.submitter.profile or Profile()
 
+    index = batch_index(spec, catalogue) if spec.filler else Index()
+
     def expect(records: Sequence[Record], like: Sequence[JobView]) -> Usage:
         """The estimate, if the records have findings as often as these jobs did."""
         share = sum(bool(job.findings or job.own_json) for job in like) / len(like)
-        ends = (astuple(quote(spec, records, profile, findings=each).usage) for each in (False, True))
+        to_draft = drafting_tasks(spec, records, index, profile, None)
+        ends = (
+            astuple(quote(spec, records, profile, findings=each, to_draft=to_draft).usage)
+            for each in (False, True)
+        )
         return Usage(*(round(least + share * (most - least)) for least, most in zip(*ends, strict=True)))
 
     # Only a whole review that took no answer from the store shows what a record costs.

@@ -94,7 +94,7 @@ def show(
     spec = spec_of(store, batch)
     job = job.with_possible() if possible else job
     trail = store.jobs.trail(job_id) or calls_so_far(
-        store.jobs.journal(job_id), [agent.name for agent in spec.manifest.agents] if spec else []
+        store.jobs.journal(job_id), [agent.name for agent in spec.agents] if spec else []
     )
     if form != Format.TABLE:
         return print(json_text(job.to_json() | {"trail": trail}, indent=2 if form == Format.JSON else None))

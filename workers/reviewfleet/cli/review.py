@@ -60,6 +60,9 @@ def review(
     links: options.LinksOption = False,
     profile: options.ProfileOption = None,
     no_advice: options.NoAdviceOption = False,
+    fill: Annotated[
+        bool, Option("--fill", help="Draft missing descriptions, keywords, themes, places and periods.")
+    ] = False,
     fresh: options.FreshOption = False,
     batch_api: Annotated[
         bool, Option("--batch-api", help="Use the provider's batch interface: half price, within a day.")
@@ -116,6 +119,7 @@ def review(
             words=words,
             pack=pack,
             several=len(read) > 1,
+            fill=fill,
         )
         spec = with_profile(spec, profile, no_advice=no_advice)
         spec = spec.model_copy(update={"batch_api": batch_api, "links": links}).for_files(

@@ -62,6 +62,7 @@ class Workers:
         words: Path | None,
         pack: int | None = None,
         several: bool = False,
+        fill: bool = False,
     ) -> Spec:
         """`manifest` is a path, or the name of a bundled one. With none, `several` records go in packs."""
         name = self.manifest_name(
@@ -74,7 +75,7 @@ class Workers:
         if pack:
             team = team.model_copy(update={"pack": pack})
         return self.submitter.plan(
-            team, preset=preset, instructions=instructions, model=self.model, name=name
+            team, preset=preset, instructions=instructions, model=self.model, name=name, fill=fill
         )
 
     def start(self) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from reviewfleet.findings.finding import Evidence, Finding, or_null
 from reviewfleet.findings.fragments import shorten
 from reviewfleet.findings.grades import Untrusted, read_category, read_severity
+from reviewfleet.findings.invention import doubt_invention
 from reviewfleet.findings.passages import folded, occurrences
 from reviewfleet.findings.proposal import Proposal, read_proposal, same, typed_like
 from reviewfleet.findings.whole_value import NOT_THE_RECORDS, whole_suggestion
@@ -40,6 +41,7 @@ def verify(raw: object, record: dict[str, Any]) -> Finding:
         finding.doubt_fix("unknown")
     elif fix == "guess":
         finding.doubt_fix("guess")
+    doubt_invention(finding, record)
     cite_field(finding, record, raw.get("conflicts_with"))
     finding.category = read_category(raw.get("issue_category", raw.get("category")))
     finding.severity = read_severity(raw.get("issue_severity", raw.get("severity")))

@@ -17,8 +17,17 @@ STAGES: list[Stage] = [rules.run]  # In order. The agents come after them, and j
 
 
 async def run(unit: Unit, host: Host | None = None) -> None:
-    if host is None or not unit.spec.models or unit.slices[0].extent == "rest":
-        return await _run_stages(unit)
+    if host is None or not unit.spec.manifest.agents or unit.slices[0].extent == "rest":
+        await _run_stages(unit)
+    else:
+        await _run_with_team(unit, host)
+    if host and unit.spec.filler:
+        from reviewfleet.agents.drafts.run import run_filler  # It loads AutoGen.
+
+        await run_filler(unit, host, unit.spec.filler)
+
+
+async def _run_with_team(unit: Unit, host: Host) -> None:
     from reviewfleet.agents.team import run_team  # It loads AutoGen.
 
     # The team is handed the stages under way, since a pack's detectors need not wait for them.

@@ -1,11 +1,12 @@
 """The stage that runs the model-free rules."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any
 
 from reviewfleet.agents.candidates import CHECKS_AUTHOR, Candidate
+from reviewfleet.agents.drafts import GAP_RULES
 from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.unit import Slice, Unit
 from reviewfleet.agents.withheld import Withheld
@@ -42,7 +43,13 @@ async def run(unit: Unit) -> None:
             each.candidates.add_checked(found)
 
 
-def check(of: Slice, index: Index, answers: Mapping[str, Answer] = MappingProxyType({})) -> list[Candidate]:
+def check(
+    of: Slice,
+    index: Index,
+    answers: Mapping[str, Answer] = MappingProxyType({}),
+    *,
+    only: Collection[str] = (),
+) -> list[Candidate]:
     record, spec, extent = of.record, of.spec, of.extent
     house = spec.house_rules or HouseRules()
     context = Context(
@@ -57,7 +64,8 @@ def check(of: Slice, index: Index, answers: Mapping[str, Answer] = MappingProxyT
     )
     every = [
         (rule, finding)
-        for rule in house.choose([*spec.manifest.checks, _INSTRUCTIONS, *[LINKS] * spec.links])
+        for rule in _chosen(spec, house)
+        if not only or rule.name in only
         if extent == "record" or rule.reads_text == (extent == "part")
         for finding in rule.find(record, context)
         if house.allows(rule, finding.steps)
@@ -75,6 +83,13 @@ def check(of: Slice, index: Index, answers: Mapping[str, Answer] = MappingProxyT
         of.candidate(finding, is_wanted=check not in listed, is_private=is_private(check, finding))
         for check, finding in found
     ]
+
+
+def _chosen(spec: Spec, house: HouseRules) -> list[Rule]:
+    """A filler needs the rules that find its gaps, whichever checks the manifest lists."""
+    rules = house.choose([*spec.manifest.checks, _INSTRUCTIONS, *[LINKS] * spec.links])
+    for_drafts = house.choose(FACTS) if spec.filler else []
+    return rules + [rule for rule in for_drafts if rule.name in GAP_RULES and rule not in rules]
 
 
 def _best_said(found: list[tuple[Rule, Finding]]) -> Iterator[tuple[Rule, Finding]]:

@@ -22,6 +22,7 @@ FOR_LINKS = "its links are being checked"
 
 # Steps of a journal that are not a review's own.
 ANSWERS = "pack:answers/2"  # What agents said of a packed record. It ends in its format.
+DRAFTS = "drafts:1"  # What the filler said of a record.
 CALLS = "calls"  # The one step that is left of a finished review's journal. It holds the others.
 ROUND_ANSWER = "answer:"  # Before the name of a call: what a provider's batch interface gave for it.
 

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from reviewfleet.agents.drafts.draft import FORM
 from reviewfleet.agents.spec import Spec
 from reviewfleet.records.digests import digest
 from reviewfleet.store.connection import Connection, pages_of
-from reviewfleet.store.constants import ANSWERS
+from reviewfleet.store.constants import ANSWERS, DRAFTS
 from reviewfleet.store.profile import Profile
 
 # Among a record's answers: the records that they depend on. One may have hushed the model, or proved a finding.
@@ -18,12 +19,22 @@ MARK = 12  # The characters of a review key that stand for it there.
 
 def review_scope(profile: Profile, spec: Spec) -> str:
     """What decides a model's answers, besides the wording of each prompt, which the journal compares."""
-    models = [profile.model(name).get("fingerprint") for name in spec.models]
+    models = [profile.model(name).get("fingerprint") for name in spec.team_models]
     calls_tools = spec.preset == "Swarm" or any(agent.tools for agent in spec.manifest.agents)
     agents = [agent.model_dump(mode="json") for agent in spec.manifest.agents]
     packs = f"packs of {spec.manifest.pack}"
     preset = packs if spec.keeps_answers else f"{spec.preset}, {packs}" if spec.is_packed else spec.preset
     return digest(agents, preset, spec.instructions, models, calls_tools and profile.equipment)
+
+
+def draft_key(profile: Profile, spec: Spec, shown: dict[str, Any]) -> str:
+    """The team is not in it, and nor are the record's siblings: a growing catalogue bills no draft again."""
+    assert spec.filler
+    model = profile.model(spec.model_of(spec.filler)).get("fingerprint")
+    equipment = bool(spec.links or spec.filler.tools) and profile.equipment
+    return digest(
+        spec.filler.model_dump(mode="json"), FORM, model, spec.instructions, spec.links, equipment, shown
+    )
 
 
 def review_key(scope: str, record_json: str) -> str:
@@ -53,13 +64,18 @@ class Reviews:
                     stored.add(key)
         return stored, doubtful
 
+    def drafts(self, keys: Sequence[str]) -> dict[str, dict[str, Any]]:
+        """What the filler last said, by draft key."""
+        pages = (self._connection.request(partial(_read, page, step=DRAFTS)) for page in pages_of(keys))
+        return {key: json.loads(drafts) for page in pages for key, _, drafts in page if drafts}
+
     def forget(self, keys: Collection[str]) -> None:
         """The next review of these records starts from nothing."""
         if keys:
             self._connection.request(lambda client: client.unlink(*(f"rf:reuse:{key}" for key in keys)))
 
 
-def _read(keys: Sequence[str], client: Any) -> Iterable[tuple[str, bool, str | None]]:
+def _read(keys: Sequence[str], client: Any, step: str = ANSWERS) -> Iterable[tuple[str, bool, str | None]]:
     pipeline = client.pipeline(transaction=False)
     jobs = {
         key: job
@@ -67,6 +83,6 @@ def _read(keys: Sequence[str], client: Any) -> Iterable[tuple[str, bool, str | N
         if job
     }
     for job in jobs.values():
-        pipeline.exists(f"rf:job:{job}").hget(f"rf:journal:{job}", ANSWERS)
+        pipeline.exists(f"rf:job:{job}").hget(f"rf:journal:{job}", step)
     found = pipeline.execute()
     return zip(jobs, found[::2], found[1::2], strict=True)

@@ -7,18 +7,25 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from reviewfleet.agents import prompts
+from reviewfleet.agents.drafts import GAP_RULES
+from reviewfleet.agents.drafts.draft import FORM
+from reviewfleet.agents.drafts.sources import MAX_PAGES
+from reviewfleet.agents.drafts.task import Task
 from reviewfleet.agents.manifest import Agent
 from reviewfleet.agents.shown import show
 from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.unit import Slice
 from reviewfleet.catalogue.index import Index
 from reviewfleet.errors import ReviewError
+from reviewfleet.links.places import links_in
 from reviewfleet.models.calls import CHARACTERS_PER_TOKEN, Prompt
 from reviewfleet.models.pricing import Tokens, cost_of
 from reviewfleet.pipeline.rules import check
 from reviewfleet.records.parts import split
 from reviewfleet.records.record import Record
+from reviewfleet.store import Store
 from reviewfleet.store.profile import Profile
+from reviewfleet.store.reviews import draft_key
 from reviewfleet.store.views import Usage
 from reviewfleet.submission.packing import plan_packing
 
@@ -26,6 +33,7 @@ SECONDS_PER_CALL = 5
 MOST_MEASURED = 200  # Packs. The rest are taken to be like them.
 # In characters.
 FINDING, CANDIDATE, OPENING, VERDICT, EMPTY_REPLY, ROUTING = 250, 300, 400, 40, 20, 2_000
+DRAFT, PAGE = 450, 3_000
 _ROUTING_CALLS = {"SelectorGroupChat": (0, 1), "MagenticOneGroupChat": (2, 1)}  # Once, and for each turn.
 
 
@@ -50,9 +58,10 @@ def estimate(
     *,
     findings: bool,
     index: Index | None = None,
+    to_draft: Sequence[Task] = (),
 ) -> Cost:
     """With `findings`, the models find one in each record. With an `index`, those of the checks count too."""
-    if not (spec.models and records):
+    if not (spec.models and (records or to_draft)):
         return Cost(0, 0)
 
     def checked(each: Slice) -> int:
@@ -67,13 +76,42 @@ def estimate(
 
     packs = plan_packing(spec, records, profile).packs
     measured = packs[:: len(packs) // MOST_MEASURED + 1]
-    weight, units = len(packs) / len(measured), 0
+    weight, units = len(packs) / max(len(measured), 1), 0
     calls: list[_Call] = []
     for pack in measured:
         for slices in _units(spec, [records[at] for at in pack], profile.part_size):
             calls += _calls(spec, slices, sum(map(checked, slices.values())), len(slices) * findings)
             units += 1
-    return _total(calls, weight, units * weight, profile.model(spec.main_model), slots)
+    weighted = [(call, weight) for call in calls] + list(_drafting_calls(spec, to_draft))
+    return _total(weighted, units * weight or len(to_draft), profile.model(spec.main_model), slots)
+
+
+def drafting_tasks(
+    spec: Spec, records: Sequence[Record], index: Index, profile: Profile, store: Store | None
+) -> list[Task]:
+    """One for each distinct record that the filler would be asked about. With a `store`, known drafts count."""
+    if not spec.filler:
+        return []
+    slices = {
+        draft_key(profile, spec, each.shown): each
+        for each in (Slice(record.data, spec) for record in records)
+    }
+    known = store.reviews.drafts(list(slices)) if store else {}
+    for key, each in slices.items():
+        each.drafts = known.get(key, {})
+        each.candidates.add_checked(check(each, index, only=GAP_RULES))
+    tasks = (Task(each, index) for each in slices.values() if each.candidates.unsent())
+    return [task for task in tasks if task.wanted]
+
+
+def _drafting_calls(spec: Spec, tasks: Sequence[Task]) -> Iterator[tuple[_Call, float]]:
+    measured = tasks[:: len(tasks) // MOST_MEASURED + 1]
+    for task in measured:
+        assert spec.filler
+        read = sum(map(len, [spec.filler.system_message, FORM, spec.instructions or "", *task.paragraphs()]))
+        pages = min(len(links_in(task.slice.shown)), MAX_PAGES) * PAGE if spec.links else 0
+        call = _Call(spec.model_of(spec.filler), read + pages, EMPTY_REPLY + DRAFT * len(task.wanted))
+        yield call, len(tasks) / len(measured)
 
 
 def opening_prompts(spec: Spec, records: Sequence[Record], part_size: int) -> Iterator[tuple[str, Prompt]]:
@@ -123,17 +161,17 @@ def _calls(spec: Spec, slices: dict[str, Slice], checked: int, found: int) -> It
                 spec.model_of(agent), read, EMPTY_REPLY + (found * FINDING if is_reader else judged * VERDICT)
             )
             turns += 1
-    if routing := _ROUTING_CALLS.get(spec.preset):
+    if spec.manifest.agents and (routing := _ROUTING_CALLS.get(spec.preset)):
         call = _Call(spec.main_model, len(show(slices).text) + ROUTING, VERDICT)
         yield from [call] * (routing[0] + routing[1] * turns)
 
 
-def _total(calls: list[_Call], weight: float, units: float, limits: Mapping[str, float], slots: int) -> Cost:
+def _total(calls: list[tuple[_Call, float]], units: float, limits: Mapping[str, float], slots: int) -> Cost:
     read, written = Counter[str](), Counter[str]()
-    for call in calls:
+    for call, weight in calls:
         read[call.model] += round(weight * call.read / CHARACTERS_PER_TOKEN)
         written[call.model] += round(weight * call.written / CHARACTERS_PER_TOKEN)
-    count = weight * len(calls)
+    count = sum(weight for _, weight in calls)
     waves = math.ceil(units / min(slots, limits.get("concurrency") or slots))
     seconds = [waves * math.ceil(count / units) * SECONDS_PER_CALL * 1.0]
     for name, amount in (
@@ -158,8 +196,9 @@ def quote(
     *,
     findings: bool,
     index: Index | None = None,
+    to_draft: Sequence[Task] = (),
 ) -> Quote:
-    expected = estimate(spec, records, profile, slots, findings=findings, index=index)
+    expected = estimate(spec, records, profile, slots, findings=findings, index=index, to_draft=to_draft)
     used = expected.by_model.values()
     costs = [
         cost_of(tokens, price, batched=spec.batch_api)

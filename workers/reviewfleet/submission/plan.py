@@ -2,8 +2,14 @@
 
 from typing import Any
 
-from reviewfleet.agents.assets import CATALOGUE_MANIFEST, CHECKS_MANIFEST, DEFAULT_MANIFEST
-from reviewfleet.agents.manifest import Manifest
+from reviewfleet.agents.assets import (
+    CATALOGUE_MANIFEST,
+    CHECKS_MANIFEST,
+    DEFAULT_MANIFEST,
+    FILL_MANIFEST,
+    Assets,
+)
+from reviewfleet.agents.manifest import Agent, Manifest
 from reviewfleet.agents.spec import DEFAULT_PRESET, Spec, check_instructions, check_preset
 from reviewfleet.agents.tools.builtin import BUILTIN_TOOLS
 from reviewfleet.config import DEFAULT_MODEL
@@ -30,6 +36,7 @@ def plan(
     preset: str | None,
     instructions: str | None,
     model: str | None,
+    fill: bool = False,
 ) -> Spec:
     """With no `profile`, no worker has been seen yet, and names are checked when one takes the job."""
     spec = Spec(
@@ -37,6 +44,7 @@ def plan(
         preset=check_preset(preset or manifest.preset or DEFAULT_PRESET),
         instructions=check_instructions(instructions),
         model=_model_name(profile, model),
+        filler=_filler(manifest) if fill else None,
     )
     check_spec(profile, spec)
     if spec.is_packed and manifest.output != "findings":
@@ -46,6 +54,22 @@ def plan(
     return spec
 
 
+def _filler(manifest: Manifest) -> Agent:
+    """The manifest's own, or else the bundled one."""
+    if manifest.output != "findings":
+        raise InputError("--fill needs a team that gives findings, and this one gives its own JSON")
+    if manifest.filler:
+        return manifest.filler
+    filler = Assets().load(FILL_MANIFEST).filler
+    assert filler
+    name, models = filler.name, [agent.model for agent in manifest.agents]
+    while any(agent.name.lower() == name for agent in manifest.agents):
+        name += "_"
+    # Records go to no model that their team doesn't use.
+    model = DEFAULT_MODEL if DEFAULT_MODEL in models or not models else models[0]
+    return filler.model_copy(update={"name": name, "model": model})
+
+
 def check_spec(profile: Profile | None, spec: Spec) -> None:
     if profile is None:
         return
@@ -53,7 +77,8 @@ def check_spec(profile: Profile | None, spec: Spec) -> None:
         raise ConfigError(problem)
     for name in spec.models:
         if name == DEFAULT_MODEL and name not in profile.models:
-            raise ConfigError(f"this team needs a model, and none is named: {HOW_TO_ADD_A_MODEL}")
+            who = "--fill" if spec.filler else "this team"
+            raise ConfigError(f"{who} needs a model, and none is named: {HOW_TO_ADD_A_MODEL}")
         if not profile.find_model(name):
             raise ConfigError(f"the manifest names an {unknown('model', name, profile.models)}")
         if spec.batch_api and not _has_batch_interface(model := profile.model(name)):
@@ -62,7 +87,7 @@ def check_spec(profile: Profile | None, spec: Spec) -> None:
                 "OpenAI, Azure or Anthropic"
             )
     tools = [*BUILTIN_TOOLS, *profile.tools]
-    for agent in spec.manifest.agents:
+    for agent in spec.agents:
         for name in set(agent.tools).difference(tools):
             raise ConfigError(f"the manifest gives {agent.name} an {unknown('tool', name, tools)}")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from reviewfleet.agents.assets import Assets
 from reviewfleet.agents.manifest import Manifest
 from reviewfleet.agents.spec import Spec
+from reviewfleet.catalogue.examples import index_examples
 from reviewfleet.catalogue.index import Index, build_index
 from reviewfleet.catalogue.siblings import outline
 from reviewfleet.findings.subjects import SEEN
@@ -90,12 +91,13 @@ class Submitter:
         instructions: str | None = None,
         model: str | None = None,
         name: str = "",
+        fill: bool = False,
     ) -> Spec:
         """`name` is that of the file which a `Manifest` was read from."""
         profile = self.profile
         if not isinstance(manifest, Manifest):
             manifest = self.assets.load(name := manifest or default_manifest(profile, model))
-        spec = plan(profile, manifest, preset=preset, instructions=instructions, model=model)
+        spec = plan(profile, manifest, preset=preset, instructions=instructions, model=model, fill=fill)
         self._manifest_names[spec.manifest.fingerprint] = Path(name).name
         check_spec(profile, spec := spec.model_copy(update={"house_rules": self._house_rules}))
         return spec
@@ -238,7 +240,7 @@ def _job_tokens(spec: Spec, records: Sequence[Record | BadRecord], profile: Prof
     first = [record for record in records[:100] if isinstance(record, Record)]
     whole = [record for record in first if len(to_json(record.data)) <= profile.part_size]
     if not whole:
-        return len(spec.manifest.agents) * profile.part_size // CHARACTERS_PER_TOKEN
+        return len(spec.agents) * profile.part_size // CHARACTERS_PER_TOKEN
     return quote(spec, whole, profile, findings=True).usage.tokens // len(whole)
 
 
@@ -257,6 +259,9 @@ def batch_index(spec: Spec, records: Iterable[Record]) -> Index:
                 suspects.add(outline(record.data))
             yield record
 
-    index = build_index(harmless(), spec.concepts)
+    index = build_index(every := list(harmless()), spec.concepts)
+    if spec.filler and index.records:
+        shown = [spec.manifest.withheld.shown(each.data) for each in every]
+        index.examples = index_examples(shown, index.concepts)
     index.siblings.outlines = [each for each in index.siblings.outlines if each not in suspects]
     return index

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,10 +15,10 @@ from reviewfleet.fleet.runner.team import Team
 from reviewfleet.pipeline.parts import Reviewed, join_parts
 from reviewfleet.records.statements import Surroundings
 from reviewfleet.store import Store
-from reviewfleet.store.constants import ANSWERS, CALLS
+from reviewfleet.store.constants import ANSWERS, CALLS, DRAFTS
 from reviewfleet.store.leases import Finished, Lease, Outcome
 from reviewfleet.store.results import ascii_json, expand, squeeze
-from reviewfleet.store.reviews import MARK, PACKMATES, review_key, with_packmates
+from reviewfleet.store.reviews import MARK, PACKMATES, draft_key, review_key, with_packmates
 from reviewfleet.store.views import JobStatus
 
 log = logging.getLogger("reviewfleet.trail")
@@ -47,6 +48,8 @@ class Reading:
         self._earlier: dict[Slice, str] = {}
         self._read_with = set[str]()  # The slices that the agents read together.
         self._is_pure = bool(spec.models) and self._recall(store, team.scope)
+        if spec.filler and extent != "part":
+            self._recall_drafts(store, team)
         if lease.cut:
             self._join(store, slices[0])
         if log.isEnabledFor(logging.DEBUG):
@@ -57,7 +60,10 @@ class Reading:
         slices, spec = self.unit.slices, self.unit.spec
         results = [each.own_json or each.findings() for each in slices]
         # A result with a note is not the review that was asked for: part was skipped, or another model answered.
-        is_whole = not any(each.trail.notes for each in slices)
+        # The filler's answers are kept apart, so that its troubles and the team's cost each other nothing.
+        filler = {spec.filler.name} if spec.filler else set()
+        is_whole = not any(each.trail.noted() - filler for each in slices)
+        steps = {key: each for key, each in steps.items() if re.split("[:/]", f"{key}:")[1] not in filler}
         is_hushed = spec.keeps_answers and not any(map(_was_read, slices))
         outcomes = []
         for each, result in zip(slices, results, strict=True):
@@ -69,13 +75,17 @@ class Reading:
                 is_new = each.was_asked or PACKMATES not in each.answers
                 mates = self._read_with if is_hushed or _cites_a_sibling(each) else ()
                 answers = with_packmates(each.answers, mates) if is_new else each.answers
-                journal, is_reusable = {ANSWERS: ascii_json(answers)}, not each.trail.notes
+                journal, is_reusable = {ANSWERS: ascii_json(answers)}, not each.trail.noted() - filler
+            journal = journal if self._is_pure else {}
+            keys = [each.key] if self._is_pure and is_reusable else []
+            if each.drafts and not each.trail.noted() & filler:
+                journal, keys = journal | {DRAFTS: ascii_json(each.drafts)}, [*keys, each.draft_key]
             outcomes.append(
                 replace(
                     _outcome(each, each.error),
                     result=result,
-                    journal=journal if self._is_pure else {},
-                    review_key=each.key if self._is_pure and is_reusable and not each.error else "",
+                    journal=journal,
+                    review_key="" if each.error else " ".join(keys),
                     earlier=self._earlier.get(each, ""),
                 )
             )
@@ -108,6 +118,15 @@ class Reading:
             self.steps = expand(steps.get(CALLS, "{}")) | steps
         self._read_with.update(key[:MARK] for step in (keys.values(), *told) for key in step)
         return is_pure
+
+    def _recall_drafts(self, store: Store, team: Team) -> None:
+        for each in self.unit.slices:
+            each.draft_key = draft_key(team.profile, team.spec, each.shown)
+        known = (
+            {} if self._lease.fresh else store.reviews.drafts([each.draft_key for each in self.unit.slices])
+        )
+        for each in self.unit.slices:
+            each.drafts = dict(known.get(each.draft_key, {}))
 
     def _join(self, store: Store, rest: Slice) -> None:
         parts = []
@@ -144,7 +163,7 @@ def _outcome(of: Slice, error: str) -> Outcome:
         trail.is_partial,
         trail.notes,
         sorted(trail.models),
-        was_asked=of.was_asked,
+        was_asked=of.was_asked or of.was_drafted,
     )
 
 

@@ -33,7 +33,7 @@ class Team:
         except ValidationError as error:
             problem = error.errors()[0]["msg"]
             raise SetupError(f"this worker can't read the job's manifest; upgrade it ({problem})") from None
-        agents, tools = spec.manifest.agents, [*BUILTIN_TOOLS, *profile.tools]
+        agents, tools = spec.agents, [*BUILTIN_TOOLS, *profile.tools]
         for name in {name for agent in agents for name in agent.tools}.difference(tools):
             raise SetupError(f"on the worker: {unknown('tool', name, tools)}")
         if missing := spec.missing_rules(profile.rules):
@@ -41,6 +41,7 @@ class Team:
         self._store = store
         # By content, so that one team's bad prompt can't stop another team's agent of the same name.
         self._digest = spec.manifest.fingerprint
+        self.profile = profile
         self.scope = review_scope(profile, spec)
         self.model = pool.get(spec.main_model).label if agents else ""
         self.introduced: set[str] = set()
@@ -81,21 +82,23 @@ class AgentAvailability(CircuitBreakerListener):
             *(held.text for held in lease.slices), length=12
         )  # Tells units' failures apart.
         self._states: dict[str, str] = {}
+        self._marks: list[Mark] = []
         self._listening = ExitStack()
 
     async def refresh(self, mark: Mark) -> None:
         await self._shared.refresh(self._team.breakers)
         if not self._states:
-            self._mark = mark
             for name in self._team.breakers:
                 self._states[name] = self._listening.enter_context(
                     self._shared.listening(name, self)
                 ).current_state
-            self._mark_agents()
+        if mark not in self._marks:
+            self._marks.append(mark)
+            self._mark_agents([mark])
 
     def state_change(self, cb: CircuitBreaker, old_state: object, new_state: CircuitBreakerState) -> None:
         self._states[str(cb.name)] = new_state.name
-        self._mark_agents()
+        self._mark_agents(self._marks)
 
     def close(self) -> None:
         self._listening.close()
@@ -114,10 +117,11 @@ class AgentAvailability(CircuitBreakerListener):
         except BreakerOpen as refusal:
             raise Unavailable(str(refusal), [refusal.name]) from None
 
-    def _mark_agents(self) -> None:
-        for agent in self._team.spec.manifest.agents:
+    def _mark_agents(self, marks: list[Mark]) -> None:
+        for agent in self._team.spec.agents:
             own, models = [self._team.own_breaker(agent)], self._team.model_breakers[agent.name]
-            self._mark(agent.name, self._refusal(own) or self._refusal(models))
+            for mark in marks:
+                mark(agent.name, self._refusal(own) or self._refusal(models))
 
     def _refusal(self, names: list[str]) -> Unavailable | None:
         """None if any of them takes calls. One whose probe is due does: somebody has to try it."""

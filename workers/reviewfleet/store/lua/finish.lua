@@ -1,5 +1,5 @@
 -- End a unit. ARGV: id, token, why it failed if it did, its own trail, the jobs that pay for it, the journal steps that a retry must take
--- again, and then for each job or part: its id, status and review key, how many values its fields and its
+-- again, and then for each job or part: its id, status and review keys, how many values its fields and its
 -- journal have, and those values.
 local id, token, problem, trail, payers, spoilt = unpack(ARGV, 1, 6)
 if not holds(id, token) then return false end
@@ -22,7 +22,7 @@ while at <= #ARGV do
   if is_open(before) then table.insert(ended[own_status], name) end
   if before then  -- A job that was cancelled has paid for its answers too.
     for step = steps, at - 1, 2 do call('HSET', journal_key(name), ARGV[step], ARGV[step + 1]) end
-    if review ~= '' then call('SET', 'rf:reuse:' .. review, name, 'EX', retention) end
+    for _, key in ipairs(words(review)) do call('SET', 'rf:reuse:' .. key, name, 'EX', retention) end
   end
 end
 end_unit(id, problem == '' and (not is_part or ARGV[8] == 'done') and 'done' or 'failed', payers ~= '' and words(payers) or nil)
