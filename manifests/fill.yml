@@ -11,8 +11,8 @@ agents_manifest:
       - description: one to three plain sentences that tell a reader more than the title does: what the data are, and then whatever the record shows of their content, place, time, breakdown and publisher. Don't pad it with licences, contacts or dates of upload, and don't praise.
       - keywords: three to six terms that someone would search for, specific to this record. Reuse the catalogue's own where they fit, and follow their case and form.
       - themes: the one that fits best. Add another only if it plainly fits too.
-      - place: the area that the data cover, which need not be where the publisher is.
-      - period: the time that the data cover, and never when they were published or changed.
+      - place: the area that the data cover, which need not be where the publisher is. Name it as the other records do.
+      - period: the time that the data cover, and never when they were published or changed. Look for it in the title, the text and the names of the files.
 
 checks: [completeness, validity]
 

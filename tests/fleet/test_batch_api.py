@@ -285,3 +285,17 @@ def test_a_round_that_redis_forgot_is_not_sent_again(fleet, model, redis_server,
         until(lambda: redis_server.client.keys("rf:rounds:*"))
         model.held = False
     assert calls(fleet.finish(running)) == [1] * 3 and sizes(model) == [3] and model.is_tidy
+
+
+def test_a_packs_drafts_go_in_one_round(local, model):
+    draft = {
+        "field": "description",
+        "values": ["Rain, by gauge."],
+        "quotes": [{"source": "record", "text": "gauge"}],
+    }
+    model.script = lambda request: {"drafts": [draft]} if "Wanted: " in request.text else {"findings": []}
+    arguments = command(local, team=DETECTOR | {"pack": 5})
+    local.write("records.jsonl", [{"title": f"Gauge {at}", "description": "TODO"} for at in range(3)])
+    ran = local.run(*arguments, "--fill")
+    found = [each["suggested_metadata"] for line in ran.lines for each in line["findings"]]
+    assert found == [{"description": "Rain, by gauge."}] * 3 and sizes(model) == [1, 3]

@@ -53,7 +53,8 @@ def checked(
         raise Untrusted("it quotes no source")
     quotes = list(dict.fromkeys(_found(each, sources) for each in cited[:MAX_QUOTES]))
     own = [each for each in quotes if each.kind != "sibling"]
-    facts = Facts([each.passage.text for each in quotes], [each.passage.text for each in own])
+    # The title stands above every finding, so it needs no quote.
+    facts = Facts(*([gap.title, *(each.passage.text for each in some)] for some in (quotes, own)))
     match gap.concept:
         case "description":
             values = [_description(" ".join(values), facts, gap, has_own_source=bool(own))]

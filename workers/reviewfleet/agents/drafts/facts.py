@@ -11,7 +11,9 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ADDRESS = re.compile(r"(?:://|www\.|@)\S*[\w/]")
 _ENDINGS = ("s", "es", "e", "n", "en", "er")
-_SPELT = dict(enumerate(["three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"], 3))
+_SPELT = dict(
+    enumerate(["three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"], 3)
+)
 _LARGE = ("dozen", "twenty", "thirty", "forty", "fifty", "hundred", "thousand", "million", "billion")
 # German gives every noun a capital, and nobody can describe a dataset without these.
 _NO_NAMES = frozenset(["datensatz", "daten", "angaben", "informationen", "datei", "dateien", "jahr", "stand"])

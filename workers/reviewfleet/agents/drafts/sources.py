@@ -17,6 +17,7 @@ MAX_RECORD, MAX_TEXT = 12_000, 3_000  # Characters.
 MAX_PAGES = 2
 _FIRST = ("title", "description", "keywords", "themes", "place", "period", "publisher")
 _DETAILS = re.compile(r"[\w.+'-]{1,80}@[\w-]+(?:\.[\w-]+)+|\+\d{1,3}(?:[ ()-]+\d{1,8}){2,6}")
+_STAMP = re.compile(r"created|modified|updated|issued|published|date_?stamp|last_?update", re.I)
 _SHORTEST_SECRET, _MOST_SECRETS = 5, 200
 _CONTEXT = Context()
 
@@ -65,8 +66,14 @@ def record_source(described: Described) -> Source:
             kept[steps] = text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}…"
             room -= len(kept[steps]) + len(str(steps[-1])) + 8
     ordered = [(steps, kept[steps]) for steps, _ in every if steps in kept]
-    passages = [Passage(text, format_path(steps), steps in dates) for steps, text in ordered]
+    passages = [
+        Passage(text, format_path(steps), steps in dates or _is_stamp(steps)) for steps, text in ordered
+    ]
     return Source("record", _nested(ordered), passages)
+
+
+def _is_stamp(steps: Steps) -> bool:
+    return any(_STAMP.search(step) for step in steps if isinstance(step, str))
 
 
 def _nested(fields: list[tuple[Steps, str]]) -> dict[str, Any]:
