@@ -143,6 +143,20 @@ def test_a_draft_takes_the_catalogues_shape(record, sibling, wanted, expected):
     assert drafted(record, sibling, **wanted) == expected
 
 
+def test_a_files_name_may_give_only_the_month():
+    assert states_date("rain202308.zip", "2023-08") and not states_date("rain202308.zip", "2023-08-01")
+
+
+def test_two_gaps_that_lack_one_parent_each_add_their_own_item():
+    task = task_of(CKAN, ckan)
+    place, period = (
+        task.wanted[concept].mended(Draft(values=values, evidence=[]), task.examples)
+        for concept, values in (("place", ["Oban"]), ("period", ["2019", "2020"]))
+    )
+    assert (place.path, place.suggested) == ("extras[0]", {"key": "spatial_coverage", "value": "Oban"})
+    assert (period.path, period.suggested["key"]) == ("extras[0]", "temporal")
+
+
 def test_no_model_is_asked_for_a_place_that_the_catalogue_gives_as_a_box():
     assert (
         task_of(DCAT_US | {"keyword": ["a"]}, lambda _: DCAT_US | {"spatial": "-3.1,55.2,-2.0,56.0"}) is None
@@ -152,6 +166,8 @@ def test_no_model_is_asked_for_a_place_that_the_catalogue_gives_as_a_box():
 RECORD = {
     "title": "Rain in Oban",
     "modified": "2024-03-01",
+    "publisher": "Met",
+    "licence": "cc-by",
     "method": "Read at 14 gauges, from May 2019 to 2021/22.",
 }
 OWN, SIBLING = ("record", "at 14 Gauges, from May 2019 to 2021/22"), ("s1", "Leith in 1998")

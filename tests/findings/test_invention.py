@@ -13,7 +13,8 @@ from reviewfleet.findings.subjects import subjects, without
 from reviewfleet.findings.verify import verify
 
 RECORD = {
-    "title": "Rain on 2020-03-01",
+    "title": "Rain",
+    "first_reading": "2020-03-01",
     "notes": "",
     "summary": "{{title}}",
     "intro": "Data about {{title}} by day",
@@ -44,7 +45,7 @@ RECORD = {
         ("dateIssued", "2021", "unknown"),
         ("notes", "2021-05-06", "unknown"),
         ("issued", "1 March 2020", "guess"),
-        ("title", "Rainfall on 2020-03-01", "exact"),
+        ("title", "Rainfall", "exact"),
         ("words", ["rain", "snow"], "exact"),
     ],
 )

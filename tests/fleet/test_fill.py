@@ -13,6 +13,7 @@ from reviewfleet.submission.plan import plan
 from scripted import Failure
 from team import ORDER, bare, play, routing
 
+GAP = "The record has no description."
 TEXT = "Rainfall, read from gauges."
 ANSWER = {
     "language": "en",
@@ -40,7 +41,9 @@ def filling(answer=ANSWER, others=play):
 
 def drafts(findings):
     return [
-        (each["fix"], each["suggested_metadata"]["description"]) for each in findings if each["rule"] == "gap"
+        (each["fix"], each["suggested_metadata"]["description"])
+        for each in findings
+        if each.get("cause") == GAP
     ]
 
 
@@ -69,7 +72,6 @@ def test_nothing_is_paid_for_twice(run, manifest):
     found, calls, jobs = run(catalogue(), manifest)
     assert (found, calls) == (DRAFTED, (0, 2))
     (finding,) = jobs[0].wait_sync(60)
-    assert finding["cause"] == "The record has no description."
     assert finding["evidence"][-1] == {"text": "method says: gauges", "path": "method", "records": []}
     assert run(catalogue(), manifest, fill=False)[:2] == (BARE, (0, 0))
     assert run(catalogue(), manifest)[:2] == (DRAFTED, (0, 0))

@@ -18,7 +18,7 @@ from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.links.answer import Answer
 from reviewfleet.links.places import links_in
-from reviewfleet.records.paths import is_under
+from reviewfleet.records.paths import Steps, is_under
 
 LARGE = 20_000  # Characters above which a slice's rules would hold up the other reviews on the loop.
 _INSTRUCTIONS = "instructions"  # The check that runs with every manifest.
@@ -95,12 +95,18 @@ def _chosen(spec: Spec, house: HouseRules) -> list[Rule]:
 def _best_said(found: list[tuple[Rule, Finding]]) -> Iterator[tuple[Rule, Finding]]:
     """A value is not called unusual or missing where the curator's rule, or an earlier one, says what is wrong."""
     explained = {finding.steps for rule, finding in found if rule.check == OWN and finding.sure}
+    gaps = set[Steps]()  # Two concepts may lack the same parent, such as `extras`, and each is its own gap.
     for rule, finding in found:
         above = (finding.steps[: depth + 1] for depth in range(len(finding.steps)))
-        if not rule.gives_way or explained.isdisjoint(above):
+        if (
+            not rule.gives_way
+            or explained.isdisjoint(above)
+            or (rule.name == "gap" and finding.steps in gaps)
+        ):
             yield rule, finding
             if finding.sure and (rule.check in FACTS or rule.gives_way) and not finding.span:
                 explained.add(finding.steps)
+                gaps.update([finding.steps] * (rule.name == "gap"))
 
 
 def wanted_links(records: Iterable[dict[str, Any]], spec: Spec) -> set[str]:

@@ -82,7 +82,7 @@ def _is_name(word: str, is_inside: bool, is_prose: bool) -> bool:
 def states_date(text: str, date: str) -> bool:
     """`date` is a year, a month or a day in ISO 8601, and the text may write it in any way."""
     year, *rest = date.split("-")
-    text = re.sub(r"(?<!\d)(\d{4})(\d\d)(\d\d)(?!\d)", r"\1-\2-\3", _folded(text))
+    text = re.sub(r"(?<!\d)(\d{4})(0[1-9]|1[0-2])([0-3]\d)?(?!\d)", r"\1-\2-\3", _folded(text))
     numbers = set(map(_bare, re.findall(r"\d+", text))) | _short_years(text)
     if rest and re.search(rf"\b(?:{_MONTHS[int(rest[0]) - 1]})", text):
         rest = rest[1:]
