@@ -4,6 +4,7 @@ Example: no unit, where 980 of 1,000 records have one.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -60,7 +61,9 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             if not (
                 _is_apart(name, present, shape, peers) or _is_of_a_concept(record, (*steps, key), context)
             ):
-                yield _missing(node, steps, key, peers, context)
+                found = _missing(node, steps, key, peers, context)
+                # Several fields that are lacking together are likelier a rare sort than several slips.
+                yield replace(found, sure=found.sure and len(lacking) < _FEWEST_APART)
 
 
 def _is_of_a_concept(record: dict[str, Any], steps: Steps, context: Context) -> bool:
