@@ -41,7 +41,7 @@ def build_index(records: Iterable[Record], concepts: Mapping | None = None) -> I
         filled = cells(record.data)
         fields.add(record.label, filled)
         agreements.add(rows(filled))
-        words.add(record)
+        words.add(filled)
         siblings.add(record)
     counted = fields.result()
     return Index(

@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from hashlib import blake2b
+from collections.abc import Hashable
 
 from pydantic import BaseModel
 
+from reviewfleet.catalogue.cells import Cell
 from reviewfleet.catalogue.fields import Deriving
-from reviewfleet.records.paths import leaves
-from reviewfleet.records.record import Record
 
 WORD = re.compile(r"[^\W\d_]+")
 LONGEST_WORD = 24
@@ -16,7 +15,19 @@ MAX_BYTES = 1_200_000  # Of JSON, for the words. The values get a tenth as much 
 
 _LINK = re.compile(r"://\S+")
 # A line break ends no sentence, since files wrap the same text differently.
-_SENTENCE_END = re.compile(r"[.!?]\s|\n\n|\\[nrt]")
+_SENTENCE_END = re.compile(r"[.!?\n\\](?:(?<=[.!?])\s|(?<=\n)\n|(?<=\\)[nrt])")
+
+_LETTERS_ONLY = bytes(code if code > 127 or chr(code).isalpha() else 32 for code in range(256))
+
+
+def lower_words(text: str) -> list[str]:
+    """`WORD.findall(text.lower())`, several times as fast."""
+    words = text.lower().encode(errors="replace").translate(_LETTERS_ONLY).decode().split()
+    return (
+        words
+        if text.isascii()
+        else [word for each in words for word in ((each,) if each.isascii() else WORD.findall(each))]
+    )
 
 
 class WordIndex(Deriving, BaseModel):
@@ -35,23 +46,27 @@ class WordIndex(Deriving, BaseModel):
 
 class WordCounter:
     def __init__(self) -> None:
-        self._seen: set[bytes] = set()
-        self._texts: set[str] = set()  # The last record's, most of which its sibling may repeat.
+        self._seen: set[int] = (
+            set()
+        )  # The hashes of the texts, sentences and lists of words that have been counted.
         self._sentences = Counter[str]()
         self._values = Counter[str]()
 
-    def add(self, record: Record) -> None:
-        texts = {value.lower() for _, value in leaves(record.data) if isinstance(value, str)}
-        self._values.update(filter(str.isalpha, texts))
-        for text in texts - self._texts:
-            for sentence in _SENTENCE_END.split(_LINK.sub(" ", text)):
+    def add(self, filled: list[Cell]) -> None:
+        texts = {cell.value for cell in filled if isinstance(cell.value, str)}
+        self._values.update({text.lower() for text in texts if text.isalpha()})
+        words: list[str] = []
+        for text in filter(self._is_new, texts):
+            for sentence in _SENTENCE_END.split(_LINK.sub(" ", text) if "://" in text else text):
                 # Sentences that differ only in numbers, spacing or punctuation are one.
-                words = WORD.findall(sentence)
-                mark = blake2b(" ".join(words).encode(), digest_size=8).digest()
-                if mark not in self._seen:
-                    self._seen.add(mark)
-                    self._sentences.update(set(words))
-        self._texts = texts
+                if self._is_new((sentence, 0)) and self._is_new(own := tuple(lower_words(sentence))):
+                    words += set(own)
+        self._sentences.update(words)
+
+    def _is_new(self, thing: Hashable) -> bool:
+        size = len(self._seen)
+        self._seen.add(hash(thing))
+        return len(self._seen) > size
 
     def result(self) -> WordIndex:
         words = {word: count for word, count in self._sentences.items() if len(word) <= LONGEST_WORD}

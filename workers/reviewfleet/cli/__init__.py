@@ -119,6 +119,7 @@ def main() -> None:
         app = build_app(sys.argv[1:])
         gc.freeze()
         gc.enable()
+        gc.set_threshold(200_000, 20, 50)  # Records are many objects and no garbage.
         app(prog_name="reviewfleet")
     except ReviewfleetError as error:
         from reviewfleet.cli.console import BAD_USAGE, say

@@ -36,6 +36,7 @@ _PLACEHOLDER = re.compile(
     r"|to be (?:determined|added|completed|confirmed))[\]>)]?\.?)"
 )
 _CODE = re.compile(r"(?!(?:1[89]|20)\d\d\b)(?:[A-Z0-9]+(?:[._:-][A-Z0-9]+)*|[a-z]{2,3}(?:-[A-Z]{2})?)")
+_AROUND = 100
 _CODE_FIELD = re.compile(r"(?i:(?<![a-z])(?:codes?|iso[\d_-]*)$)|(?<=[a-z])Codes?$")
 _FACT_FIELD = re.compile(r"unit|year|date|period|currency", re.I)
 
@@ -78,9 +79,21 @@ class Exclusions(BaseModel):
             reasons = [
                 f"excluded state: {state}" for state in self.states if state == _state(finding.current)
             ]
+        elif finding.is_by_edits and not self._may_be_cosmetic(finding):
+            reasons = None
         else:
             reasons = self._change(finding.steps, finding.current, finding.suggested)
         return "; ".join(dict.fromkeys(reasons)) if reasons else None
+
+    def _may_be_cosmetic(self, finding: Finding) -> bool:
+        """One edit's surroundings usually show that it is not, which saves comparing two long texts."""
+        text, edit = finding.current, finding.edits[0]
+        before, after = text[max(edit.start - _AROUND, 0) : edit.start], text[edit.end : edit.end + _AROUND]
+        is_short = len(text) <= 2 * _AROUND
+        return (
+            is_short
+            or kinds_between(before + edit.wrong + after, before + edit.right + after, self.kinds) is not None
+        )
 
     def _field(self, steps: Steps) -> list[str]:
         return [f"excluded field: {field}" for field in self.fields if is_under(steps, field)][:1]

@@ -10,6 +10,10 @@ import idna
 LONGEST = 8_000  # Characters. Servers commonly refuse more.
 _PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*\.?|[0-9a-f:.]+")
+_IS_NORMAL = re.compile(
+    r"https?://[a-z0-9-]{1,63}+(?:\.[a-z0-9-]{1,63}+)*+/[\w%/:@!$&'()*+,;=~.-]*+(?:\?[\w%/:@!$&'()*+,;=~.-]++)?",
+    re.ASCII,
+)
 _KEPT = "%/:?@!$&'()*+,;=~[]|"  # As a browser sends them. Quoting them again would spoil a signature.
 
 _RESOLVERS = re.compile(
@@ -40,6 +44,8 @@ _LOGIN = re.compile(
 
 def normal(written: str) -> str | None:
     """The address as it is asked: one spelling of its host, and no fragment. None if it is no address."""
+    if _IS_NORMAL.fullmatch(written):  # As most are.
+        return written
     with suppress(ValueError):  # Which idna's errors and UnicodeError are.
         parts = urlsplit(written.strip())
         name = parts.hostname or ""

@@ -129,9 +129,9 @@ def _spans(text: str, *, may_have_spaces: bool) -> Iterator[tuple[int, int, bool
             start = text.index(whole[:8])
             yield start, start + len(whole if may_have_spaces else _trimmed(whole, "")), False
             return
-    code = iter([each.span() for each in _CODE.finditer(text)])
+    code = iter([each.span() for each in _CODE.finditer(text)] if "`" in text or "<" in text else [])
     skipped = next(code, None)
-    for found in _START.finditer(text):
+    for found in _starts(text):
         start = found.start()
         while skipped and skipped[1] <= start:
             skipped = next(code, None)
@@ -158,6 +158,13 @@ def _spans(text: str, *, may_have_spaces: bool) -> Iterator[tuple[int, int, bool
         )
         if not is_cut:  # Or else it goes on with a placeholder.
             yield start, end, bool(_GOES_ON.match(text, end))
+
+
+def _starts(text: str) -> Iterator[re.Match[str]]:
+    at = -1
+    while (at := text.find("://", at + 1)) >= 0:
+        if found := _START.search(text, max(at - 5, 0), at + 3):
+            yield found
 
 
 def _trimmed(written: str, before: str) -> str:

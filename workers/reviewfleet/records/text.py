@@ -10,12 +10,14 @@ from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 # Sound text that ftfy would change: a word in capitals before a closing quote, as in «IRMÃ».
 _CAPITAL_ENDING = re.compile(r"((?<=[A-ZÀ-Þ]{2})[Â-Å][»”’\xa0])")
+# A character of several bytes that was read byte by byte leaves two odd ones together, or one before a space.
+_GARBLED = re.compile(r"[\x80-\x9f]|[^\x00-\x7f][^\x00-\x7f]|[ÂÃ] ")
 _TOKEN = re.compile(r"\w+|\W")
 
 Splice = tuple[int, int, str]  # Start, end, and what goes between them.
 T = TypeVar("T")
 
-_SHORT, _LONGEST = 400, 10_000
+_SHORT, _LONGEST = 400, 20_000
 
 
 def replaced(text: str, splices: Iterable[Splice], start: int = 0, end: int | None = None) -> str:
@@ -48,7 +50,7 @@ def shared_ends(old: str, new: str) -> tuple[int, int]:
 
 def ungarbled(text: str) -> str:
     """`text` with what was decoded in the wrong encoding repaired."""
-    if text.isascii():
+    if text.isascii() or not _GARBLED.search(text):
         return text
     from ftfy import fix_encoding  # Slow to load.
 
@@ -69,5 +71,5 @@ def cached_by_text(function: Callable[[str], T]) -> Callable[[str], T]:
 
     Short texts have their own room, so they push out no long ones.
     """
-    short, long = lru_cache(2048)(function), lru_cache(256)(function)
+    short, long = lru_cache(8192)(function), lru_cache(256)(function)
     return lambda text: (short if len(text) <= _SHORT else long if len(text) <= _LONGEST else function)(text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from reviewfleet.catalogue.words import WORD
 from reviewfleet.checks.english.prose import SMALL_WORDS, is_plain
 from reviewfleet.checks.english.word_lists import COMMON, lexicon
 
@@ -28,7 +29,7 @@ class BrokenWord(NamedTuple):
 
 def broken_words(prose: str) -> Iterator[BrokenWord]:
     """The pieces of these are no words, and must not be corrected as if they were."""
-    for match in _BROKEN.finditer(prose) if _ANY_BREAK.search(prose) else ():
+    for match in _matches(prose):
         parts, frequency = _ANY_BREAK.split(match[0]), lexicon().frequency
         whole = "".join(parts)
         if not (whole[1:].islower() or whole.isupper()):
@@ -42,6 +43,18 @@ def broken_words(prose: str) -> Iterator[BrokenWord]:
             yield BrokenWord(*match.span(), None)
         else:
             yield BrokenWord(*match.span(), whole, not all(is_word) or _is_one_word(head, tail))
+
+
+def _matches(prose: str) -> Iterator[re.Match[str]]:
+    """Breaks are few, and far quicker to find than the words before them."""
+    end = 0
+    for gap in _ANY_BREAK.finditer(prose):
+        start = gap.start()
+        while start > end and WORD.match(prose, start - 1, start):
+            start -= 1
+        if start >= end and (match := _BROKEN.match(prose, start)):
+            end = match.end()
+            yield match
 
 
 def _stands_alone(prose: str, match: re.Match[str]) -> bool:

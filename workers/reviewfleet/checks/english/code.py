@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from reviewfleet.catalogue.words import lower_words
+
 Span = tuple[int, int]
 
 
@@ -27,7 +29,18 @@ _STATEMENT = re.compile(
     re.IGNORECASE,
 )
 # Far quicker to look for.
-_OPENERS = ("select", "insert", "set ", "set\n", "case", "delete", "table", "view")
+_OPENERS = (
+    "select ",
+    "select\n",
+    "insert",
+    "update ",
+    "case when",
+    "case\n",
+    "delete",
+    "create ",
+    "alter ",
+    "drop ",
+)
 _SQL_TOKEN = re.compile(
     r"""\s*+(?:(?P<word>[^\W\d]\w*+(?:\.[\w*]++)*+)|(?<!\w)'[^'\n]{0,200}+'|"[^"\n]{0,200}+"|--[^\n]*+"""
     r"|\{\{[^{}]*+\}\}|\d[\d.]*(?<!\.)|::|[-+*/%=<>!|(),?@$`\[\]{}]|[.:](?=\w))"
@@ -67,7 +80,11 @@ _LITERAL_BLOCK = re.compile(
 )
 _SENTENCE = re.compile(r"\s*+(?:[-*+•]\s|\d++[.)]\s|(?!Select )[A-Z][a-z]*+[ ,])")
 _COMMENT = re.compile(r"""(?:#|--|//) .*|"[^"\n]*+"|\w++_\w*+""")
-_WORD = re.compile(r"[a-z]++")
+_IN_CONDITIONS, _IN_COMPARISONS = (
+    ("=", "<>", "<-", "null", "NULL", "('", '("', "'%", "%'"),
+    (" = ", " < ", " > ", " <= ", " >= "),
+)
+_BEFORE_A_CUE, _AFTER_A_CUE = 80, 400
 
 
 def code_spans(text: str) -> list[Span]:
@@ -78,10 +95,9 @@ def code_spans(text: str) -> list[Span]:
     spans = [*_statements(text)] if any(map(lower.__contains__, _OPENERS)) else []
     if "\n    " in text or "\n\t" in text:
         spans += (block.span(1) for block in _INDENTED.finditer(text) if _is_block(block))
-    if any(map(text.__contains__, ("=", "<", "null", "NULL", "('", '("', "%"))):
-        spans += (each.span() for each in _CONDITION.finditer(text))
+    spans += _near(_CONDITION, _IN_CONDITIONS, text)
     if " = " in text or " <" in text or " >" in text:
-        spans += (each.span() for each in _COMPARISON.finditer(text))
+        spans += _near(_COMPARISON, _IN_COMPARISONS, text)
     if " --" in text:
         spans += (each.span() for each in _OPTION.finditer(text))
     spans += (each.span() for each in _QUOTED_FILE.finditer(text))
@@ -91,13 +107,31 @@ def code_spans(text: str) -> list[Span]:
         spans += (block.span(1) for block in _LITERAL_BLOCK.finditer(text))
     for clause in _CLAUSE.finditer(text):
         line = clause[0].strip()
-        if not line[:1].isupper() and _PROGRAM.search(line[:300]) and not has_grammar(line):
+        if not line[:1].isupper() and " " in line and not has_grammar(line) and _PROGRAM.search(line[:300]):
             spans.append(clause.span())
     return spans
 
 
+def _near(pattern: re.Pattern[str], cues: tuple[str, ...], text: str) -> Iterator[Span]:
+    """The pattern's matches. Each holds a cue, and those are far quicker to find."""
+    places = []
+    for cue in cues:
+        at = -1
+        while (at := text.find(cue, at + 1)) >= 0:
+            places.append(at)
+    done = 0
+    for at in sorted(places):
+        if at >= done:
+            for found in pattern.finditer(text, max(done, at - _BEFORE_A_CUE), at + _AFTER_A_CUE):
+                if found.start() > at:
+                    break
+                done = found.end()
+                yield found.span()
+            done = max(done, at - _BEFORE_A_CUE)
+
+
 def has_grammar(text: str) -> bool:
-    return not _ONLY_PROSE.isdisjoint(_WORD.findall(text.lower()))
+    return not _ONLY_PROSE.isdisjoint(lower_words(text))
 
 
 def _is_block(block: re.Match[str]) -> bool:

@@ -1,7 +1,7 @@
 """Telling running text from addresses and identifiers. Every pattern here takes linear time."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from reviewfleet.catalogue.words import WORD
 
@@ -15,12 +15,12 @@ _PLAIN = re.compile(
     r"""[(\["'“‘«*_]*+(?:\d++-)?[^\W\d_]++(?:[-'’,;(][^\W\d_]++)*+(?:/[^\W\d_]++(?:-[^\W\d_]++)*+)?"""
     r"""(?:-\d{1,2}+)?(?!\(\))[-()\]"'”’»*_.,;:!?…%$]*+"""
 )
+_CONTRACTED, _ELIDED = re.compile(r"['’](?!s\b)[^\W\d_]"), re.compile(r"\w['’(]$")
 _REACH = 60
 _NARROWEST_COLUMN = 40
 
 
-@dataclass(frozen=True)
-class Surroundings:
+class Surroundings(NamedTuple):
     """Neighbours are as written, and empty when punctuation comes between."""
 
     before: str
@@ -38,16 +38,27 @@ def is_plain(token: str) -> bool:
     return _PLAIN.fullmatch(token) is not None
 
 
-def surroundings(text: str, start: int, end: int) -> Surroundings | None:
-    """The surroundings of the word at `text[start:end]`; None if it is part of an address or identifier."""
+def is_in_prose(text: str, start: int, end: int) -> bool:
+    """Whether the word at `text[start:end]` is no part of an address or an identifier."""
+    if text[start - 1 : start] in ("", " ") and text[end : end + 1] in ("", " "):
+        return True
     left, right = text[max(start - _REACH, 0) : start], text[end : end + _REACH]
-    head, tail = _GAP.split(left)[-1], _GAP.split(right)[0]
+    head, tail = _ends(left, right)
     if _REACH in (len(head), len(tail)) or not is_plain(head + text[start:end] + tail):
-        return None
-    if re.match(r"['’](?!s\b)[^\W\d_]", tail) or re.search(r"\w['’(]$", head):
-        return None  # Part of a contraction, an elision or a call.
-    if tail in ("...", "…") and tail == right.rstrip():
-        return None  # The text was cut to fit.
+        return False
+    if _CONTRACTED.match(tail) or _ELIDED.search(head):
+        return False  # Part of a contraction, an elision or a call.
+    return not (tail in ("...", "…") and tail == right.rstrip())  # Or else the text was cut to fit.
+
+
+def _ends(left: str, right: str) -> tuple[str, str]:
+    """What stands before and after a word, up to the next gap."""
+    return _GAP.split(left.rpartition(" ")[2])[-1], _GAP.split(right, 1)[0]
+
+
+def surroundings(text: str, start: int, end: int) -> Surroundings:
+    left, right = text[max(start - _REACH, 0) : start], text[end : end + _REACH]
+    head, tail = _ends(left, right)
     earlier, later = WORD.findall(left)[start > _REACH :], WORD.findall(right)
     if len(right) == _REACH:
         del later[-1:]  # It may have been cut in two, like the first of `earlier`.

@@ -1,6 +1,7 @@
 """The error model: how a word gets mistyped. A cost is roughly -log10 of a slip's relative likelihood."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from string import ascii_lowercase
 
 _VOWELS = "aeiouy"
@@ -44,6 +45,7 @@ def likeliest_sources(word: str) -> list[str]:
     return found
 
 
+@lru_cache(maxsize=16_384)
 def cost(typed: str, meant: str, edits: int = 1) -> float:
     """The cheapest way to type `typed` for `meant` in so many edits; infinite if there is none."""
     return _cost(typed, meant, 0, 0, edits)

@@ -94,8 +94,9 @@ def _listed_candidates(word: str) -> tuple[Candidate, ...]:
         if meant[-1] == word[-1] and meant[0] == word[0] and plausibility(meant, frequency) >= 1.5:
             scores[meant] = words.in_the_wild(meant) + 0.5 - typing_errors.cost(word, meant)
     needed = _NEEDED.get(len(word), _NEEDED_IF_LONGER)
-    formed = plausibility(word, frequency)
-    for cut in range(1, len(word) - 1):
+    cuts = [cut for cut in range(1, len(word) - 1) if word[:cut] in frequency and word[cut:] in frequency]
+    formed = plausibility(word, frequency) if scores or cuts else 0.0
+    for cut in cuts:
         head, tail = word[:cut], word[cut:]
         if zipf := words.pair(head, tail):
             # A lost space. Two short content words make a compound, but a word of grammar makes none.

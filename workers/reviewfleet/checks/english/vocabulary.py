@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, pairwise
 
-from reviewfleet.catalogue.words import LONGEST_WORD, WORD, WordIndex
+from reviewfleet.catalogue.words import LONGEST_WORD, WORD, WordIndex, lower_words
 from reviewfleet.checks.english.prose import GRAMMAR
 from reviewfleet.checks.english.word_lists import OBSCURE, lexicon
 from reviewfleet.records.text import cached_by_text
@@ -33,7 +33,7 @@ class Vocabulary:
     def pairs(self) -> set[tuple[str, str]]:
         """The words that stand side by side in it."""
         text = " x ".join(text[:_PAIRS_READ] for text in self._texts)[:_PAIRS_READ]
-        return set(pairwise(WORD.findall(text.lower())))
+        return set(pairwise(lower_words(text)))
 
     @cached_property
     def linked(self) -> set[str]:
@@ -59,7 +59,7 @@ def words_of(text: str) -> Iterable[list[str]]:
 
 @cached_by_text
 def _words(text: str) -> list[str]:
-    return WORD.findall(text.lower())
+    return lower_words(text)
 
 
 def _words_in_slices(text: str) -> Iterator[list[str]]:
@@ -68,5 +68,5 @@ def _words_in_slices(text: str) -> Iterator[list[str]]:
     while start < len(text):
         straddling = WORD.match(text, start + _SLICE)
         end = straddling.end() if straddling else start + _SLICE
-        yield WORD.findall(text[start:end].lower())
+        yield lower_words(text[start:end])
         start = end

@@ -14,22 +14,26 @@ _REGIONAL_PART = re.compile(
     r"|(?<=[^aeiou])[ao]e(?=[cdmnst][aeio]|a)"
 )
 _ENDING = re.compile(r"(?:e?[sd]|ers?|e|ings?)$")
-_PREFIXES = re.findall(
-    r"\w+",
-    """
+_PREFIXES = frozenset(
+    re.findall(
+        r"\w+",
+        """
     aero agri agro anti astro auto bi bio chemo co counter cross cryo cyber de demi dis eco electro endo epi
     exo extra geo giga hetero homo hydro hyper hypo immuno infra inter intra iso kilo macro mega meso meta
     micro mid milli mis mono multi nano neo neuro non ortho out over paleo pan para peri photo poly post pre
     proto pseudo psycho quasi radio re semi socio spatio sub super supra tele tera thermo trans tri ultra un
     under uni up
     """,
+    )
 )
-_SUFFIXES = re.findall(
-    r"\w+",
-    """
+_SUFFIXES = tuple(
+    re.findall(
+        r"\w+",
+        """
     ed ing ings er ers or ors able ability al ally an ian ic ical ity ism ist ists ive ly ness less ful ship
     wise ment ation ations ise ised ises ising isation ize ized izes izing ization ify ified
     """,
+    )
 )
 
 
@@ -85,7 +89,7 @@ def _singulars(word: str) -> Iterator[str]:
 
 
 def _stems(word: str) -> Iterator[str]:
-    for suffix in _SUFFIXES:
+    for suffix in _SUFFIXES if word.endswith(_SUFFIXES) else ():
         if word.endswith(suffix) and len(stem := word.removesuffix(suffix)) > 3:
             if suffix[0] not in "aeio":
                 yield stem

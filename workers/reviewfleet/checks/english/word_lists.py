@@ -5,15 +5,14 @@ import json
 import math
 import re
 import threading
-from bisect import bisect_left
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from importlib.util import find_spec
 from io import BufferedIOBase
-from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
-from string import ascii_lowercase
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -33,6 +32,7 @@ _WILD, _FOREIGN = ["large_en"], [f"small_{language}" for language in _LANGUAGES]
 _WORDS = "symspellpy", "frequency_dictionary_en_82_765.txt"
 _PAIRS = "symspellpy", "frequency_bigramdictionary_en_243_342.txt"
 _MORE_WORDS = "spellchecker", "resources/en.json.gz"
+_TEXTS = 2048
 _TENTHS = [tenth / 10 for tenth in range(100)]  # One float object for each value, not for each word.
 
 
@@ -51,8 +51,10 @@ class Lexicon:
         leaders = tables["leaders"].decode().split()
         self._followers = dict(zip(leaders, tables["followers"].split(b"\n"), strict=True))
         self.pair = lru_cache(maxsize=8192)(self._pair)
-        self._wild = _Frequencies(tables, "wild")
-        self._foreign = _Frequencies(tables, "foreign")
+        self._wild = _Frequencies(tables["wild"])
+        self._foreign = _Frequencies(tables["foreign"])
+        self._common = tables["common"]
+        self.is_part_of_a_word = lru_cache(maxsize=8192)(self._is_part_of_a_word)
         # Words that the edited lists are too old for. Some are typos, so they correct but are not accepted.
         self.recent = set(tables["recent"].decode().split())
 
@@ -71,10 +73,14 @@ class Lexicon:
     def _pair(self, first: str, second: str) -> float:
         """The frequency of `first` followed by `second`; 0 if that is too rare to be listed."""
         followers = self._followers.get(first, b"")
-        if not second or not second.isascii() or (at := followers.find(f" {second} ".encode())) < 0:
+        if second not in self.frequency or (at := followers.find(f" {second} ".encode())) < 0:
             return 0.0
         at += len(second) + 2
         return math.log10(int(followers[at : at + 14].split()[0])) - 4.5
+
+    def _is_part_of_a_word(self, word: str) -> bool:
+        """Whether a common word starts or ends with it."""
+        return word.isascii() and (f" {word}".encode() in self._common or f"{word} ".encode() in self._common)
 
     def lift(self, first: str, second: str) -> float:
         """How much more often than by chance two words meet. An unlisted pair is known only to be rare."""
@@ -93,25 +99,18 @@ class Lexicon:
 
 
 class _Frequencies:
-    """One of wordfreq's lists in each of some languages. Its own look-up takes ten times the memory."""
+    """Some of wordfreq's lists, as short texts that are searched in place. Its own look-up takes ten times the memory."""
 
-    def __init__(self, tables: Tables, name: str) -> None:
-        self._texts = {initial: tables[f"{name} {initial}"] for initial in ascii_lowercase}
+    def __init__(self, table: bytes) -> None:
+        self._texts = table.split(b"\n")
         self.of = lru_cache(maxsize=8192)(self._of)
 
     def _of(self, word: str) -> float:
-        """The highest frequency that one of the languages gives `word`; 0 if none lists it."""
-        text = self._texts.get(word[:1], b"")
-        if not word.isascii() or (at := text.find(f" {word} ".encode())) < 0:
-            return 0.0
-        line = text.rfind(b"\n", 0, at)
-        return int(text[line + 1 : line + 4]) / 100
-
-    def at_least(self, zipf: float) -> Iterator[str]:
-        for text in self._texts.values():
-            for line in text.splitlines()[1:]:
-                if int(line[:3]) >= 100 * zipf:
-                    yield from line[4:].decode().split()
+        """The highest frequency that one of the lists gives `word`; 0 if none has it."""
+        sought = f" {word}:".encode(errors="replace")
+        text = self._texts[zlib.crc32(sought) % len(self._texts)]
+        at = text.find(sought)
+        return 0.0 if at < 0 else int(text[at + len(sought) : at + len(sought) + 3]) / 100
 
 
 _lock = threading.Lock()
@@ -142,9 +141,11 @@ def _compile() -> Tables:
             by_skeleton[skeleton(word)] += f" {word}"
         for length in range(len(word) - 1, len(word) + 2):  # Of what is typed for it.
             by_start[f"{word[0]}{length}"].append(word)
-    tables = _by_initial("wild", _WILD) | _by_initial("foreign", _FOREIGN)
-    wild = _Frequencies(tables, "wild").at_least(2.5)
-    return tables | {
+    wild = _centibels(_WILD)
+    return {
+        "wild": _hashed(wild),
+        "foreign": _hashed(_centibels(_FOREIGN)),
+        "common": f" {' '.join(word for word, zipf in frequency.items() if zipf >= COMMON)} ".encode(),
         "words": " ".join(frequency).encode(),
         "tenths": bytes(round(zipf * 10) for zipf in frequency.values()),
         "names": " ".join(sorted(names)).encode(),
@@ -153,24 +154,27 @@ def _compile() -> Tables:
         "skeletons": json.dumps(by_skeleton).encode(),
         "leaders": " ".join(followers).encode(),
         "followers": b"\n".join(followers.values()),
-        "recent": " ".join(word for word in wild if len(word) > 6 and word not in frequency).encode(),
+        "recent": " ".join(
+            word for word, zipf in wild.items() if zipf >= 250 and len(word) > 6 and word not in frequency
+        ).encode(),
     }
 
 
-def _by_initial(name: str, lists: Iterable[str]) -> Tables:
-    """Each initial has a text, with a line for each frequency, highest first: "455 tide town "."""
+def _centibels(lists: Iterable[str]) -> dict[str, int]:
+    """Each word of plain letters, with a hundred times its highest Zipf value."""
     from wordfreq import read_cBpack  # Slow to load.
 
-    lines: defaultdict[str, list[bytes]] = defaultdict(list)
-    for each in lists:
-        for centibels, words in enumerate(read_cBpack(str(_data("wordfreq", f"data/{each}.msgpack.gz")))):
-            if words:  # They are in alphabetical order.
-                head, start = f"\n{900 - centibels:03} ", bisect_left(words, "a")
-                for initial, following in pairwise(ascii_lowercase + "{"):
-                    end = bisect_left(words, following, start)
-                    lines[initial].append(f"{head}{' '.join(words[start:end])} ".encode())
-                    start = end
-    return {f"{name} {initial}": b"".join(sorted(own, reverse=True)) for initial, own in lines.items()}
+    packs = (read_cBpack(str(_data("wordfreq", f"data/{each}.msgpack.gz"))) for each in lists)
+    bands = sorted(((900 - at, words) for pack in packs for at, words in enumerate(pack)), key=itemgetter(0))
+    return {word: zipf for zipf, words in bands for word in words if word.isascii() and word.isalpha()}
+
+
+def _hashed(centibels: dict[str, int]) -> bytes:
+    texts: list[list[bytes]] = [[] for _ in range(_TEXTS)]
+    for word, zipf in centibels.items():
+        sought = f" {word}:".encode()
+        texts[zlib.crc32(sought) % _TEXTS].append(b"%b%03d" % (sought, zipf))
+    return b"\n".join(map(b"".join, texts))
 
 
 def _english() -> tuple[dict[str, float], frozenset[str]]:

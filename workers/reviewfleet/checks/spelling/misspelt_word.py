@@ -13,7 +13,7 @@ from reviewfleet.checks.common.protected import Stretches
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
 from reviewfleet.checks.common.texts import Passage, own_keys, passages
 from reviewfleet.checks.english.broken_words import broken_words
-from reviewfleet.checks.english.prose import Surroundings, surroundings
+from reviewfleet.checks.english.prose import Surroundings, is_in_prose, surroundings
 from reviewfleet.checks.english.typo_candidates import (
     SHORTEST,
     Candidate,
@@ -64,34 +64,38 @@ class _Reader:
 
     def typos(self, passage: Passage) -> Iterator[Replacement]:
         prose = passage.prose
+        if "://" in prose[:12] and " " not in prose:
+            return
         broken = list(broken_words(prose))
         for start, end, whole, is_sure in broken:
             if whole and passage.is_as_written(start, end):
                 yield _joined(passage, start, end, whole, is_sure)
-        fragments = Stretches(each[:2] for each in broken)
         suspects = {word for found in words_of(prose) for word in self._suspects.intersection(found)}
         if not suspects:
             return
+        fragments = Stretches(each[:2] for each in broken)
         people = field_kinds.names_people(passage.keys)
         for match in _occurrences(suspects, prose):
             word = match[0]
             if not _CHECKED_CASE.fullmatch(word) or fragments.touch(*match.span()):
+                continue
+            if not is_in_prose(prose, *match.span()):
+                continue
+            options, listed = self._look_up(word), word.lower() in lexicon().frequency
+            if not options and (listed or not lexicon().is_part_of_a_word(word.lower())):
                 continue
             pieces = passage.pieces(match.start())
             if len(pieces) > 1 and all(
                 len(each) > 1 and each.lower() in lexicon().frequency for each in pieces
             ):
                 continue  # Two words, which a style sheet may set apart.
-            listed = word.lower() in lexicon().frequency
-            options = candidates(word, self._vocabulary) if listed else None
-            if (listed and not options) or not (around := surroundings(prose, *match.span())):
-                continue
+            around = surroundings(prose, *match.span())
             if word.lower() in self._names and around.quoted:
                 continue
             rejoined = _rejoined(passage, match, around)
             if rejoined and rejoined.sure:
                 yield rejoined
-            elif options := options or self._look_up(word):
+            elif options:
                 found = correction(word, options, around, self._vocabulary, names_people=people)
                 if found and not self._is_coded(passage, found.meant):
                     yield rejoined or self._replacement(passage, match, found)

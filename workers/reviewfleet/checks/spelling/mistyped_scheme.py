@@ -15,13 +15,22 @@ from reviewfleet.findings.finding import Finding
 _SCHEME = re.compile(
     r"(?<![\w/=+.-])(?:(?:https?://)+(https?://)|([htps]{3,7})://|(https?)(?:;?//|::+//|:/|:///)(?=[\w-]+\.\w))"
 )
+_SOUND = re.compile(r"http(?<![htps]http)s?://(?!/|https?:)")
 _LIKE_HTTP = re.compile(r"(?:h+t+|tt|th?t)(?:p+s*|sp|pts?)")
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     # A link is the same in every language.
-    fields = [(steps, text) for steps, text in context.once(texts_of, record) if "/" in text]
+    fields = [
+        (steps, text) for steps, text in context.once(texts_of, record) if _has_odd_slashes(text)
+    ]
     return findings(each for steps, text in fields for each in _mistyped(Passage(steps, text, text)))
+
+
+def _has_odd_slashes(text: str) -> bool:
+    """Few texts have, and this is far quicker than `_SCHEME`."""
+    rest = _SOUND.sub("", text) if "//" in text else text
+    return "//" in rest or ":/" in rest
 
 
 def _mistyped(passage: Passage) -> Iterator[Replacement]:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
+from operator import eq
 from typing import Any
 
 from reviewfleet.checks.common.field_kinds import names_data
@@ -22,6 +23,7 @@ from reviewfleet.records.text import cached_by_text
 
 _LONGEST_PHRASE = 60
 _CLOSERS = ".,;:!?)"
+_NO_CLOSERS = str.maketrans("", "", _CLOSERS)
 _INNER_SEPARATOR = re.compile(r"[,;>|/] ")
 # A verb may keep its preposition before another: "the goods were paid for for years".
 _STRANDED = re.compile(
@@ -53,7 +55,17 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
 
 @cached_by_text
 def _said_twice(prose: str) -> list[tuple[int, str, str]]:
-    return [*_doubled(prose), *((match.start(), match[0], match[1]) for match in _WRAPPED.finditer(prose))]
+    wrapped = _WRAPPED.finditer(prose) if "\n" in prose.rstrip() else ()
+    return [
+        *(_doubled(prose) if _may_repeat(prose) else ()),
+        *((match.start(), match[0], match[1]) for match in wrapped),
+    ]
+
+
+def _may_repeat(prose: str) -> bool:
+    """Only if a word follows itself, or a pair of words comes twice."""
+    words = prose.lower().translate(_NO_CLOSERS).split()
+    return any(map(eq, words, words[1:])) or len(set(pairwise(words))) < len(words) - 1
 
 
 def _repeats(passage: Passage) -> Iterator[Replacement]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from reviewfleet.records.concepts.routes import keys_of, plain
 from reviewfleet.records.concepts.wording import phrases
 from reviewfleet.records.paths import Steps
+from reviewfleet.records.text import cached_by_text
 
 # Of an object that stands for one thing, the first of these that is filled names it.
 _NAMING = (
@@ -65,6 +66,7 @@ def texts_at(steps: Steps, node: Any) -> list[Value]:
     ]
 
 
+@cached_by_text
 def as_read(text: str) -> str:
     """As a reader sees it: on one line, and with no tags or links' addresses."""
     if "<" in text:
@@ -74,6 +76,7 @@ def as_read(text: str) -> str:
     return " ".join(html.unescape(text).split())
 
 
+@cached_by_text
 def says_nothing(text: str) -> bool:
     """Whether the text only stands where a value should be, in any way."""
     if len(text) > _LONGEST_BLANK:
@@ -93,6 +96,7 @@ def is_none(text: str) -> bool:
     )
 
 
+@cached_by_text
 def is_placeholder(text: str) -> bool:
     """A template that was not filled, or a note to fill the field."""
     if len(text) > _LONGEST_BLANK or text in ("XXX", "Todo"):  # A currency, and Spanish.

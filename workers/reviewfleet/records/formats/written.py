@@ -11,6 +11,7 @@ from typing import NamedTuple
 LINE_END = re.compile(r"\r\n?|\n")
 
 _WORD = re.compile(r"\S+")
+_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _SPACE = re.compile(r"\s*")
 
 
@@ -36,7 +37,7 @@ class SheetCell:
 
 
 class Alignment:
-    """Matches a value to its written form: word by word where the format folds or indents the space between."""
+    """Matches a value to its written form: by lines or words where the format folds or indents the space between."""
 
     def __init__(self, text: str, written: Written, value: str) -> None:
         self._written = written
@@ -50,8 +51,10 @@ class Alignment:
             raw = text[start:end].lstrip()
             start, raw = end - len(raw), raw.rstrip()
             if not self._take(raw, start, start + len(raw)):
-                for word in _WORD.finditer(text, start, end):
-                    self._take(word[0], *word.span())
+                for line in _LINE.finditer(text, start, end):
+                    if not self._take(line[0], *line.span()):
+                        for word in _WORD.finditer(text, *line.span()):
+                            self._take(word[0], *word.span())
         self._fits = bool(self._at) and not value[self._at :].strip()
 
     def span(self, start: int, end: int) -> tuple[int, int]:
