@@ -13,7 +13,7 @@ from reviewfleet.checks.profiles.profile import Profile, Verdict
 from reviewfleet.findings.finding import Finding
 from reviewfleet.links.answer import Answer
 from reviewfleet.records.concepts import Described
-from reviewfleet.records.paths import Steps, objects
+from reviewfleet.records.paths import Steps, leaves, objects
 from reviewfleet.records.record import Record
 from reviewfleet.records.statements import Surroundings
 
@@ -40,6 +40,9 @@ class Context:
         if last is None or last[0] is not subject:
             last = self._last[name or work] = subject, work(subject)
         return cast(T, last[1])
+
+    def leaves(self, record: dict[str, Any]) -> list[tuple[Steps, Any]]:
+        return self.once(lambda own: list(leaves(own)), record, name="leaves")
 
     def cells(self, record: dict[str, Any]) -> list[Cell]:
         return self.once(cells, record)
@@ -85,5 +88,5 @@ class Rule:
     )
 
     def find(self, record: dict[str, Any], context: Context) -> list[Finding]:
-        found = (replace(each, rule=self.name) for each in self.search(record, context))
-        return list(found if self.may_change_links else map(sparing_links_and_code, found))
+        found = [replace(each, rule=self.name) for each in self.search(record, context)]
+        return found if self.may_change_links or not found else [*map(sparing_links_and_code, found)]

@@ -1,7 +1,7 @@
 """Small operations on text that formats, findings and checks share."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import TypeVar
@@ -17,6 +17,7 @@ _TOKEN = re.compile(r"\w+|\W")
 Splice = tuple[int, int, str]  # Start, end, and what goes between them.
 T = TypeVar("T")
 
+_BEFORE_A_CUE, _AFTER_A_CUE = 80, 300
 _SHORT, _LONGEST = 400, 20_000
 
 
@@ -73,3 +74,22 @@ def cached_by_text(function: Callable[[str], T]) -> Callable[[str], T]:
     """
     short, long = lru_cache(8192)(function), lru_cache(256)(function)
     return lambda text: (short if len(text) <= _SHORT else long if len(text) <= _LONGEST else function)(text)
+
+
+def matches_near(pattern: re.Pattern[str], cues: Iterable[str], text: str) -> Iterator[re.Match[str]]:
+    """The matches of a pattern that is short, and holds one of the `cues`. Those are far quicker to find."""
+    places = []
+    for cue in cues:
+        at = -1
+        while (at := text.find(cue, at + 1)) >= 0:
+            places.append(at)
+    done = 0
+    for at in sorted(places):
+        while done <= at and (
+            found := pattern.search(text, max(done, at - _BEFORE_A_CUE), at + _AFTER_A_CUE)
+        ):
+            if found.start() > at:
+                break
+            done = max(found.end(), found.start() + 1)
+            yield found
+        done = max(done, at + 1)

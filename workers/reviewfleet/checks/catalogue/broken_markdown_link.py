@@ -22,13 +22,14 @@ _BROKEN = {
     rf"(?P<text>{_TEXT})\[(?P<address>{_ADDRESS})\]": r"\g<text>(\g<address>)",
     rf"(?P<text>{_TEXT})\((?P<address>{_ADDRESS})(?:\]|(?<![.,;])(?=\s*+\Z))": r"\g<text>(\g<address>)",
 }
+_SOUND = re.compile(r"\]\(https?://[^\s()\[\]]++\)")
 _CODE = re.compile(r"(`++)[^`]++\1")
 _REPAIRS = {re.compile(pattern): repair for pattern, repair in _BROKEN.items()}
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     for steps, text in context.once(texts_of, record):
-        if "]" not in text:
+        if "]" not in text or text.count("]") == len(_SOUND.findall(text)):
             continue
         changes: list[Edit] = []
         prose = _CODE.sub(lambda code: "`" * len(code[0]), text)

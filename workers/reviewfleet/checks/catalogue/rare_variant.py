@@ -5,7 +5,8 @@ Example: "Bi-weekly" where 200 records say "Biweekly", or the tag "housng" where
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from rapidfuzz import process
@@ -40,7 +41,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             continue
         if kind(cell.text) not in ("word", "phrase"):
             continue
-        for text, found in _variants(cell.text, field):
+        for text, found in field.derived(_judge)(cell.text):
             yield Finding(
                 cell.steps,
                 f"{quoted(text)} is elsewhere written {quoted(found.usual)}.",
@@ -55,6 +56,10 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                     if each in field.usual or each == cell.text
                 ),
             )
+
+
+def _judge(field: FieldStats) -> Callable[[str], list[tuple[str, Variant]]]:
+    return lru_cache(256)(partial(_variants, field=field))
 
 
 def _variants(text: str, field: FieldStats) -> list[tuple[str, Variant]]:

@@ -11,16 +11,18 @@ from reviewfleet.records.paths import format_path
 
 def known_cells(record: dict[str, Any], context: Context) -> list[tuple[Cell, FieldStats]]:
     """The record's values that say something, in fields that other records have too."""
-    fields, words = context.index.fields.by_name, context.words
-    return [
-        (cell, fields[cell.field])
-        for cell in (context.once(_telling, context.cells(record)) if fields else ())
-        if cell.field in fields and not (words and cell.text[:100].lower() in words)
-    ]
 
+    def find(cells: list[Cell]) -> list[tuple[Cell, FieldStats]]:
+        fields, words = context.index.fields.by_name, context.words
+        return [
+            (cell, fields[cell.field])
+            for cell in cells
+            if cell.field in fields
+            and says_something(cell.text)
+            and not (words and cell.text[:100].lower() in words)
+        ]
 
-def _telling(cells: list[Cell]) -> list[Cell]:
-    return [cell for cell in cells if says_something(cell.text)]
+    return context.once(find, context.cells(record), name="known") if context.index.fields.by_name else []
 
 
 def quoted(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from reviewfleet.catalogue.words import lower_words
+from reviewfleet.records.text import matches_near
 
 Span = tuple[int, int]
 
@@ -84,7 +85,6 @@ _IN_CONDITIONS, _IN_COMPARISONS = (
     ("=", "<>", "<-", "null", "NULL", "('", '("', "'%", "%'"),
     (" = ", " < ", " > ", " <= ", " >= "),
 )
-_BEFORE_A_CUE, _AFTER_A_CUE = 80, 400
 
 
 def code_spans(text: str) -> list[Span]:
@@ -95,9 +95,9 @@ def code_spans(text: str) -> list[Span]:
     spans = [*_statements(text)] if any(map(lower.__contains__, _OPENERS)) else []
     if "\n    " in text or "\n\t" in text:
         spans += (block.span(1) for block in _INDENTED.finditer(text) if _is_block(block))
-    spans += _near(_CONDITION, _IN_CONDITIONS, text)
+    spans += (each.span() for each in matches_near(_CONDITION, _IN_CONDITIONS, text))
     if " = " in text or " <" in text or " >" in text:
-        spans += _near(_COMPARISON, _IN_COMPARISONS, text)
+        spans += (each.span() for each in matches_near(_COMPARISON, _IN_COMPARISONS, text))
     if " --" in text:
         spans += (each.span() for each in _OPTION.finditer(text))
     spans += (each.span() for each in _QUOTED_FILE.finditer(text))
@@ -110,24 +110,6 @@ def code_spans(text: str) -> list[Span]:
         if not line[:1].isupper() and " " in line and not has_grammar(line) and _PROGRAM.search(line[:300]):
             spans.append(clause.span())
     return spans
-
-
-def _near(pattern: re.Pattern[str], cues: tuple[str, ...], text: str) -> Iterator[Span]:
-    """The pattern's matches. Each holds a cue, and those are far quicker to find."""
-    places = []
-    for cue in cues:
-        at = -1
-        while (at := text.find(cue, at + 1)) >= 0:
-            places.append(at)
-    done = 0
-    for at in sorted(places):
-        if at >= done:
-            for found in pattern.finditer(text, max(done, at - _BEFORE_A_CUE), at + _AFTER_A_CUE):
-                if found.start() > at:
-                    break
-                done = found.end()
-                yield found.span()
-            done = max(done, at - _BEFORE_A_CUE)
 
 
 def has_grammar(text: str) -> bool:

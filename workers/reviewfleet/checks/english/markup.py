@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from reviewfleet.catalogue.words import WORD
+from reviewfleet.records.text import replaced
 
 _BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _OPEN, _CLOSE = "(?:<|&lt;)", "(?:>|&gt;)"
@@ -21,7 +22,7 @@ _VERBATIM = (
 )
 _SIGN = re.compile(r"[<&`~{$\]]")  # All markup has one, and it is far quicker to look for.
 _MARKUP = re.compile(
-    rf"(?={_SIGN.pattern}|^[ \t])(?:(?P<verbatim>{_VERBATIM})"
+    rf"(?:(?P<verbatim>{_VERBATIM})"
     r"""|<(?:/?(?P<tag>[A-Za-z][\w:-]*+)|[/!<])(?:="[^"<]*+"|[^<>])*+>"""
     r"|&lt;/?(?P<escaped>[A-Za-z][\w:-]*+)(?:\s(?:(?!&[lg]t;)[^<>])*+|/)?&gt;"
     r"|\]\([^()\s]*+\)|(?P<entity>&(?:amp;)*#?\w++;))",
@@ -37,7 +38,8 @@ _UNSEEN = frozenset("\u00ad\u200b\u200c\u200d\u2060\ufeff")
 _IN_WORDS = "'’"
 _BLANK, _JOIN, _UNKNOWN = " ", "\x00", "\x01"  # What stands for each character of some markup.
 _LETTER = rf"(?:[^\W\d_]|[{_IN_WORDS}])"
-_RUN = re.compile(rf"(?<![^\W\d_])(?<![{_IN_WORDS}]){_LETTER}*+(?:[{_JOIN}{_UNKNOWN}]++{_LETTER}*+)++")
+_IS_LETTER, _HIDDEN = re.compile(_LETTER), re.compile(f"[{_JOIN}{_UNKNOWN}]")
+_RUN = re.compile(rf"{_LETTER}*+(?:[{_JOIN}{_UNKNOWN}]++{_LETTER}*+)++")
 _NEW_WORD = re.compile(rf"{_JOIN}(?<=[a-z].){_JOIN}*+(?=[A-Z])")
 
 
@@ -74,7 +76,7 @@ def read(text: str) -> Reading:
             return size * (_UNKNOWN if text[markup.end() : markup.end() + 1].isalpha() else _BLANK)
         return size * (_BLANK if _BLOCK.fullmatch(tag) else _JOIN)
 
-    shown = _MARKUP.sub(marked, text)
+    shown = replaced(text, ((*each.span(), marked(each)) for each in _markup_in(text)))
     if shown == text:
         return Reading(text, {})
     split: dict[int, list[Letter]] = {}
@@ -97,12 +99,36 @@ def read(text: str) -> Reading:
         return (_BLANK * (start - run.start()) + word).ljust(len(run[0]))
 
     shown = _NEW_WORD.sub(lambda gap: _BLANK * len(gap[0]), shown)
-    return Reading(_RUN.sub(joined, shown) if _JOIN in shown or _UNKNOWN in shown else shown, split)
+    return Reading(replaced(shown, ((*run.span(), joined(run)) for run in _runs_in(shown))), split)
+
+
+def _markup_in(text: str) -> Iterator[re.Match[str]]:
+    end = 0
+    while sign := _SIGN.search(text, end):
+        start = sign.start()
+        while sign[0] in "`~" and start > end and text[start - 1] in " \t":  # A fence may be indented.
+            start -= 1
+        found = _MARKUP.match(text, start) or _MARKUP.match(text, sign.start())
+        end = found.end() if found else sign.end()
+        yield from [found] if found else ()
+
+
+def _runs_in(shown: str) -> Iterator[re.Match[str]]:
+    """Each stretch of hidden markup, with the letters that touch it."""
+    end = 0
+    while hidden := _HIDDEN.search(shown, end):
+        start = hidden.start()
+        while start > end and _IS_LETTER.match(shown, start - 1):
+            start -= 1
+        run = _RUN.match(shown, start)
+        assert run
+        end = run.end()
+        yield run
 
 
 def verbatim_spans(text: str) -> list[tuple[int, int]]:
     """Where markup sets code or a template apart. JSON that a field holds is neither."""
-    found = (each for each in _MARKUP.finditer(text) if each["verbatim"] and not _OBJECT.match(each[0]))
+    found = (each for each in _markup_in(text) if each["verbatim"] and not _OBJECT.match(each[0]))
     return [each.span() for each in found]
 
 

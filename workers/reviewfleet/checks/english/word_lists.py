@@ -53,8 +53,6 @@ class Lexicon:
         self.pair = lru_cache(maxsize=8192)(self._pair)
         self._wild = _Frequencies(tables["wild"])
         self._foreign = _Frequencies(tables["foreign"])
-        self._common = tables["common"]
-        self.is_part_of_a_word = lru_cache(maxsize=8192)(self._is_part_of_a_word)
         # Words that the edited lists are too old for. Some are typos, so they correct but are not accepted.
         self.recent = set(tables["recent"].decode().split())
 
@@ -77,10 +75,6 @@ class Lexicon:
             return 0.0
         at += len(second) + 2
         return math.log10(int(followers[at : at + 14].split()[0])) - 4.5
-
-    def _is_part_of_a_word(self, word: str) -> bool:
-        """Whether a common word starts or ends with it."""
-        return word.isascii() and (f" {word}".encode() in self._common or f"{word} ".encode() in self._common)
 
     def lift(self, first: str, second: str) -> float:
         """How much more often than by chance two words meet. An unlisted pair is known only to be rare."""
@@ -145,7 +139,6 @@ def _compile() -> Tables:
     return {
         "wild": _hashed(wild),
         "foreign": _hashed(_centibels(_FOREIGN)),
-        "common": f" {' '.join(word for word, zipf in frequency.items() if zipf >= COMMON)} ".encode(),
         "words": " ".join(frequency).encode(),
         "tenths": bytes(round(zipf * 10) for zipf in frequency.values()),
         "names": " ".join(sorted(names)).encode(),

@@ -11,8 +11,7 @@ from typing import Any
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.fragments import shorten
-from reviewfleet.records.paths import leaves
-from reviewfleet.records.text import cached_by_text
+from reviewfleet.records.text import cached_by_text, matches_near
 
 Patterns = dict[tuple[str, ...], str]
 
@@ -96,7 +95,7 @@ _NAMES_READER = re.compile(
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     keys: set[str] = set()
-    for steps, value in leaves(record):
+    for steps, value in context.leaves(record):
         new = [step for step in steps if isinstance(step, str) and " " in step and step not in keys]
         keys.update(new)
         for text in (value, *new):
@@ -111,6 +110,8 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
 
 @cached_by_text
 def _order_in(text: str) -> str | None:
+    if " " not in text and text.isascii() and text.isprintable():
+        return None
     if not text.isascii():
         text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
     text = " ".join(text.lower().split())
@@ -131,4 +132,4 @@ def _order_in(text: str) -> str | None:
 def _matches(patterns: Patterns, text: str) -> Iterator[re.Match[str]]:
     for words, pattern in patterns.items():
         if any(map(text.__contains__, words)):
-            yield from re.finditer(pattern, text)
+            yield from matches_near(re.compile(pattern), words, text)

@@ -82,7 +82,7 @@ class _Reader:
             if not is_in_prose(prose, *match.span()):
                 continue
             options, listed = self._look_up(word), word.lower() in lexicon().frequency
-            if not options and (listed or not lexicon().is_part_of_a_word(word.lower())):
+            if not options and (listed or not _may_be_a_piece(prose, *match.span())):
                 continue
             pieces = passage.pieces(match.start())
             if len(pieces) > 1 and all(
@@ -143,6 +143,19 @@ def _occurrences(words: set[str], prose: str) -> Iterator[re.Match[str]]:
             starts.add(at)
     matches = (WORD.match(prose, at) for at in sorted(starts) if not (at and WORD.match(prose, at - 1, at)))
     return (match for match in matches if match and match[0].lower() in words)
+
+
+def _may_be_a_piece(prose: str, start: int, end: int) -> bool:
+    """Whether it makes a listed word with a neighbour."""
+    word, frequency = prose[start:end].lower(), lexicon().frequency
+    before, after = (
+        WORD.match(prose[max(start - LONGEST_WORD, 0) : max(start - 1, 0)][::-1]),
+        WORD.match(prose, end + 1),
+    )
+    return bool(
+        (before and before[0][::-1].lower() + word in frequency)
+        or (after and word + after[0].lower() in frequency)
+    )
 
 
 def _rejoined(passage: Passage, match: re.Match[str], around: Surroundings) -> Replacement | None:

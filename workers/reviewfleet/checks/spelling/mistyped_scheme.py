@@ -21,9 +21,7 @@ _LIKE_HTTP = re.compile(r"(?:h+t+|tt|th?t)(?:p+s*|sp|pts?)")
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     # A link is the same in every language.
-    fields = [
-        (steps, text) for steps, text in context.once(texts_of, record) if _has_odd_slashes(text)
-    ]
+    fields = [(steps, text) for steps, text in context.once(texts_of, record) if _has_odd_slashes(text)]
     return findings(each for steps, text in fields for each in _mistyped(Passage(steps, text, text)))
 
 

@@ -19,11 +19,11 @@ from reviewfleet.checks.english.prose import is_plain
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
-from reviewfleet.records.text import cached_by_text
+from reviewfleet.records.text import cached_by_text, matches_near
 
 _LONGEST_PHRASE = 60
 _CLOSERS = ".,;:!?)"
-_NO_CLOSERS = str.maketrans("", "", _CLOSERS)
+_LINE = re.compile(r".+")
 _INNER_SEPARATOR = re.compile(r"[,;>|/] ")
 # A verb may keep its preposition before another: "the goods were paid for for years".
 _STRANDED = re.compile(
@@ -55,17 +55,26 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
 
 @cached_by_text
 def _said_twice(prose: str) -> list[tuple[int, str, str]]:
-    wrapped = _WRAPPED.finditer(prose) if "\n" in prose.rstrip() else ()
-    return [
-        *(_doubled(prose) if _may_repeat(prose) else ()),
-        *((match.start(), match[0], match[1]) for match in wrapped),
-    ]
+    wrapped = matches_near(_WRAPPED, "\n", prose.rstrip())
+    found = [(match.start(), match[0], match[1]) for match in wrapped]
+    for line in _LINE.finditer(prose):
+        found += (
+            [(line.start() + at, twice, once) for at, twice, once in _doubled(line[0])]
+            if _may_repeat(line[0])
+            else []
+        )
+    return found
 
 
-def _may_repeat(prose: str) -> bool:
-    """Only if a word follows itself, or a pair of words comes twice."""
-    words = prose.lower().translate(_NO_CLOSERS).split()
-    return any(map(eq, words, words[1:])) or len(set(pairwise(words))) < len(words) - 1
+def _may_repeat(line: str) -> bool:
+    """Only if a word or a pair of words follows itself, or a run of three comes twice."""
+    words = line.lower().encode(errors="replace").translate(None, _CLOSERS.encode()).split()
+    pairs = list(pairwise(words))
+    return (
+        any(map(eq, words, words[1:]))
+        or any(map(eq, pairs, pairs[2:]))
+        or len(set(pairwise(pairs))) < len(pairs) - 1
+    )
 
 
 def _repeats(passage: Passage) -> Iterator[Replacement]:
@@ -121,7 +130,7 @@ def _fluency(*run: str) -> float:
 
 def _doubled(prose: str) -> Iterator[tuple[int, str, str]]:
     """Words and phrases that follow themselves after one space: where, as written, and said once."""
-    written = prose.replace("\n", " \n ").split(" ")
+    written = prose.split(" ")
     tokens = [token.lower() for token in written]
     bare = [token.rstrip(_CLOSERS) for token in tokens]
     seen: dict[tuple[str, str], int] = {}
@@ -139,8 +148,7 @@ def _doubled(prose: str) -> Iterator[tuple[int, str, str]]:
         if tokens[second - 1] not in (tokens[end - 1], bare[end - 1]):
             continue
         if _is_slip(written[first:second], written[second:end]):
-            # The padding around each line break is not in `prose`.
-            offset += sum(len(token) + 1 if token != "\n" else 0 for token in written[done:first])
+            offset += sum(len(token) + 1 for token in written[done:first])
             once, twice = " ".join(written[first:second]), " ".join(written[first:end])
             yield offset, twice, once + twice[2 * len(once) + 1 :]
             offset, done = offset + len(twice) + 1, end

@@ -14,7 +14,7 @@ from reviewfleet.findings.finding import Finding
 from reviewfleet.records.paths import Steps, value_at
 
 _BASE_32 = "0123456789abcdefghjkmnpqrstvwxyz"
-_CUE = re.compile(r"orcid|isni|ror\.org|is[bs]n", re.I)
+_CUES = ("orcid", "isni", "ror.org", "isbn", "issn")
 
 
 def _values(code: str) -> list[int]:
@@ -62,7 +62,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     for steps, text in context.once(texts_of, record):
         if _ANY_ALONE.fullmatch(text):
             found = [(key, _ALONE[key].match(text)) for key in _named_by(record, steps)]
-        elif _CUE.search(text):
+        elif len(text) > 12 and any(map(text.lower().__contains__, _CUES)):
             found = [(key, each) for key, pattern in _IN_TEXT.items() for each in pattern.finditer(text)]
         else:
             continue
