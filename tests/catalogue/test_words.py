@@ -1,14 +1,14 @@
 from itertools import product
 
 from reviewfleet.catalogue import words
+from reviewfleet.catalogue.cells import cells
 from reviewfleet.catalogue.words import WordCounter, WordIndex
-from reviewfleet.records.record import Record
 
 
 def index_of(*records):
     counter = WordCounter()
     for data in records:
-        counter.add(Record(data, "a record"))
+        counter.add(cells(data))
     return counter.result()
 
 

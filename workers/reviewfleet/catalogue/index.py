@@ -1,6 +1,6 @@
 """The index of a batch: built in one pass, stored once, and read by every check."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from operator import not_
 
 from pydantic import BaseModel, Field
@@ -31,13 +31,19 @@ class Index(BaseModel):
     examples: dict[str, Examples] = Field(default={}, exclude_if=not_)  # By dialect, and only for `--fill`.
 
 
-def build_index(records: Iterable[Record], concepts: Mapping | None = None) -> Index:
+def build_index(
+    records: Iterable[Record],
+    concepts: Mapping | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Index:
     """`concepts` are the routes that the curator has set."""
     every = list(records)
     if len(every) < 2:
         return Index()
     fields, agreements, words, siblings = FieldCounter(), AgreementCounter(), WordCounter(), SiblingIndex()
-    for record in every:
+    for done, record in enumerate(every):
+        if progress:
+            progress(done, len(every))
         filled = cells(record.data)
         fields.add(record.label, filled)
         agreements.add(rows(filled))

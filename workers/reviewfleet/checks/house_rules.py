@@ -22,6 +22,9 @@ class FieldChoice(BaseModel):
     except_: tuple[str, ...] = Field(default=(), alias="except")
 
 
+_EVERYWHERE = FieldChoice()
+
+
 class HouseRules(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True)
 
@@ -94,4 +97,4 @@ class HouseRules(BaseModel):
         return not choice.only or any(is_under(steps, field) for field in choice.only)
 
     def _choice(self, rule: Rule, *, is_on: bool = True) -> FieldChoice | None:
-        return self.rules.get(rule.name, self.rules.get(rule.check, FieldChoice() if is_on else None))
+        return self.rules.get(rule.name, self.rules.get(rule.check, _EVERYWHERE if is_on else None))

@@ -1,9 +1,6 @@
 """The `check` command: the checks alone, in this process, for hooks and CI."""
 
-import asyncio
-import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
@@ -12,16 +9,16 @@ from typer import Argument, Exit, Option
 
 from reviewfleet.cli import console, options
 from reviewfleet.cli.console import say, warn
-from reviewfleet.cli.links import ask_links, say_links, say_links_left
+from reviewfleet.cli.links import say_links, say_links_left
+from reviewfleet.cli.meter import check_all, meter
 from reviewfleet.cli.notices import known_marks, say_agents_left, say_profile, say_unchecked, say_unconfirmed
-from reviewfleet.config import load_config
 from reviewfleet.curation.baseline import read_baseline
 from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.errors import InputError
 from reviewfleet.records import changes
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.causes import chosen
-from reviewfleet.report.checking import Checker, Entry, leave_out, locate, read_catalogue, spec_of_checks
+from reviewfleet.report.checking import Entry, leave_out, locate, read_catalogue, spec_of_checks
 from reviewfleet.report.diagnostics import (
     Checked,
     causes_in,
@@ -71,18 +68,18 @@ def check(
         raise InputError("--update-baseline needs --baseline FILE, to know which file to write")
     paths = paths or []
     spec = spec_of_checks(manifest, words, links=links, profile=profile, no_advice=no_advice)
-    config, ledger = load_config(), Ledger.load()
+    ledger = Ledger.load()
     say_agents_left(spec, manifest)
     known = read_baseline(baseline) if baseline and not update_baseline else []
-    entries, reported, pages = read_catalogue(paths, catalogue or [], encoding, two_columns, baseline)
+    with meter() as progress:
+        entries, reported, pages = read_catalogue(
+            paths, catalogue or [], encoding, two_columns, baseline, progress
+        )
     console.say_pages(pages, "The context has")
     if changed_since is not None and paths:
         reported = changes.changed_since(changed_since, paths, reported, encoding, two_columns)
-    checker = Checker(entries, reported, spec, config, ledger)
-    spec, index, roster, wanted = checker.spec, checker.index, checker.roster, checker.links()
-    answers = asyncio.run(ask_links(wanted, config.links, fresh=fresh)) if wanted else {}
-    with redirect_stdout(sys.stderr):  # A user's rule may print.
-        results = asyncio.run(checker.run(answers))
+    checker, answers, results = check_all(entries, reported, spec, ledger, fresh=fresh)
+    spec, index, roster = checker.spec, checker.index, checker.roster
     found = {result.record.key: result.sure for result in results if isinstance(result.record, Record)}
     is_whole = bool(found) and len(found) == len(entries)
     passed = known_marks(baseline if update_baseline else None, known, roster, found, is_whole=is_whole)
@@ -98,7 +95,7 @@ def check(
     say_unchecked(spec, reported, index)
     say(_summary(results, entries, possible=possible))
     say_profile(spec, reported, (each.sure for each in results))
-    say_links_left(reported, spec)
+    say_links_left(checker.links_found, spec)
     is_online = say_links(answers.values())
     say_unconfirmed(ledger, found)
     if disputes := len(ledger.disputes()):

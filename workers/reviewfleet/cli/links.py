@@ -40,8 +40,8 @@ async def ask_links(addresses: Collection[str], config: LinkConfig, *, fresh: bo
         )
 
 
-def say_links_left(entries: Iterable[Record | BadRecord], spec: Spec) -> None:
-    if not spec.links and (count := len(links_of(entries, spec))):
+def say_links_left(addresses: Collection[str], spec: Spec) -> None:
+    if not spec.links and (count := len(addresses)):
         say(f"{counted(count, 'link')} {'was' if count == 1 else 'were'} not checked; --links checks them.")
 
 

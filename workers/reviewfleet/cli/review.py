@@ -13,7 +13,7 @@ from reviewfleet.cli.console import INCOMPLETE, Format, first_error, say, say_pa
 from reviewfleet.cli.decide import give_keys, rejections
 from reviewfleet.cli.dry_run import print_estimate, print_forecast
 from reviewfleet.cli.history import add_reviews_score, add_run
-from reviewfleet.cli.links import say_links_left, say_links_planned
+from reviewfleet.cli.links import links_of, say_links_left, say_links_planned
 from reviewfleet.cli.notices import known_marks, say_profile, say_unchecked, say_unconfirmed
 from reviewfleet.cli.outcome import conclude, leave_running
 from reviewfleet.cli.progress import PATIENCE, follow
@@ -170,7 +170,7 @@ def review(
             known=marks,
         )
         say_profile(spec, records, done.values())
-        say_links_left(records, spec)
+        say_links_left(links_of(records, spec), spec)
         say_unconfirmed(ledger, done)
         if history and len(jobs) == len(records) and not (limit or sample or batch.unfinished):
             add_run(history, jobs, records, frozenset(rejected))

@@ -1,8 +1,5 @@
 """The `score` and `overview` commands, which write the same page."""
 
-import asyncio
-import sys
-from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -12,16 +9,16 @@ from typer import Argument, Exit, Option
 from reviewfleet.cli import console, options
 from reviewfleet.cli.console import first_error, say, warn
 from reviewfleet.cli.history import add_score
-from reviewfleet.cli.links import ask_links, say_links
+from reviewfleet.cli.links import say_links
+from reviewfleet.cli.meter import check_all, meter
 from reviewfleet.cli.notices import say_agents_left
-from reviewfleet.config import load_config
 from reviewfleet.curation.history import History
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.errors import InputError
 from reviewfleet.findings.fragments import listed
 from reviewfleet.records.formats.pages import SavedPage
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.report.checking import Checker, read_catalogue, spec_of_checks
+from reviewfleet.report.checking import read_catalogue, spec_of_checks
 from reviewfleet.report.score import files, summary
 from reviewfleet.report.score.groups import Group
 from reviewfleet.report.score.method import FULL, Status
@@ -133,20 +130,17 @@ def _run(
     links: bool = False,
     fresh: bool = False,
 ) -> Run:
-    spec, config = spec_of_checks(manifest, words, links=links), load_config()
+    spec = spec_of_checks(manifest, words, links=links)
     say_agents_left(spec, manifest)
-    entries, reported, pages = read_catalogue(paths, context, encoding, two_columns)
+    with meter() as progress:
+        entries, reported, pages = read_catalogue(paths, context, encoding, two_columns, progress=progress)
     console.say_pages(pages, "The context has")
     records = [each for each in reported if isinstance(each, Record)]
     unread = [each for each in reported if isinstance(each, BadRecord)]
     if not records:
         raise InputError(first_error(unread) if unread else f"no records in {', '.join(paths)}")
-    checker = Checker(entries, records, spec, config, Ledger.load())
-    wanted = checker.links()
-    answers = asyncio.run(ask_links(wanted, config.links, fresh=fresh)) if wanted else {}
+    checker, answers, results = check_all(entries, records, spec, Ledger.load(), fresh=fresh)
     is_online = say_links(answers.values())
-    with redirect_stdout(sys.stderr):  # A user's rule may print.
-        results = asyncio.run(checker.run(answers))
     scored = [
         score_record(record, checker.index.concepts, answers if links and is_online else None, result.shown)
         for record, result in zip(records, results, strict=True)

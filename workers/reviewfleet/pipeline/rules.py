@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
 from types import MappingProxyType
 from typing import Any
 
@@ -112,12 +113,18 @@ def _best_said(found: list[tuple[Rule, Finding]]) -> Iterator[tuple[Rule, Findin
 def wanted_links(records: Iterable[dict[str, Any]], spec: Spec) -> set[str]:
     """The addresses in the fields that a rule about links may report."""
     house, excluded = spec.house_rules or HouseRules(), spec.manifest.exclusions.fields
+
+    @cache
+    def is_wanted(keys: Steps) -> bool:
+        return any(house.allows(rule, keys) for rule in _LINK_RULES) and not any(
+            is_under(keys, each) for each in excluded
+        )
+
+    links = (link for record in records for link in links_in(record))
     return {
         link.address
-        for record in records
-        for link in links_in(record)
-        if any(house.allows(rule, link.steps) for rule in _LINK_RULES)
-        and not any(is_under(link.steps, each) for each in excluded)
+        for link in links
+        if is_wanted(tuple(step for step in link.steps if isinstance(step, str)))
     }
 
 

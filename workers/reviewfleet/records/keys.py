@@ -35,8 +35,9 @@ _TRAITS, _TEXTS, _END_WORDS = 6, 10, 3
 
 def with_keys(entries: Sequence[Record | BadRecord], project: Path) -> list[Record | BadRecord]:
     """The same entries, each record with its key and traits. Paths in keys start from `project`."""
-    path_of = cache(lambda file: key_path(file, project))
-    files = [path_of(entry.file) for entry in entries]
+    folder_of = cache(lambda folder: key_path(os.path.join(folder, "_"), project)[:-1])  # noqa: PTH118
+    split = ((entry.file, *os.path.split(entry.file)) for entry in entries)
+    files = [file if file == NO_FILE else folder_of(folder) + _escaped(name) for file, folder, name in split]
     sizes = Counter(files)
     records = {at: entry for at, entry in enumerate(entries) if isinstance(entry, Record)}
     choices = {at: _choices(record, files[at], sizes[files[at]]) for at, record in records.items()}
@@ -59,6 +60,10 @@ def key_path(file: str, project: Path) -> str:
     if file == NO_FILE:
         return file
     path = Path(os.path.relpath(Path(file).parent.resolve() / Path(file).name, project.resolve())).as_posix()
+    return _escaped(path)
+
+
+def _escaped(path: str) -> str:
     return path.replace("%", "%25").replace("#", "%23")
 
 

@@ -1,6 +1,9 @@
 """Reading a catalogue and running the rules on it, in this process. It prints nothing, so any caller can use it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import asyncio
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -9,32 +12,48 @@ from reviewfleet.agents.assets import CHECKS_MANIFEST, Assets, load_manifest, re
 from reviewfleet.agents.manifest import Manifest
 from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import build_index
-from reviewfleet.checks import LINKS
+from reviewfleet.checks import LINKS, warm_up
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.config import Config
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
 from reviewfleet.errors import InputError, ReviewError
+from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.subjects import without
 from reviewfleet.links.answer import Answer
 from reviewfleet.pipeline.parts import check_here
 from reviewfleet.pipeline.rules import wanted_links
 from reviewfleet.records.formats.pages import SavedPage
 from reviewfleet.records.keys import with_keys
-from reviewfleet.records.locations import Locator
+from reviewfleet.records.locations import Location, Locator
 from reviewfleet.records.reading import read_records, record_files
 from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.cores import on_all_cores
 from reviewfleet.report.diagnostics import Checked
 from reviewfleet.submission.house_rules import load_house_rules, with_profile
 
 Entry = Record | BadRecord
+Progress = Callable[
+    [str, int, int], None
+]  # Told the stage, the records done, and their number if it is known.
+_A_FILE = 1_000  # What reading one again costs, in characters of a record that is checked.
 
 
 class Reading(NamedTuple):
     entries: list[Entry]  # Those of the context too.
     reported: list[Entry]
     context_pages: list[SavedPage]  # Files of the context that hold only one page of a longer list.
+
+
+class _Outcome(NamedTuple):
+    findings: list[Finding]
+    links: set[str]
+    error: str = ""
+
+
+def _unseen(stage: str, done: int, total: int) -> None:
+    """For a caller that shows no progress."""
 
 
 def spec_of_checks(
@@ -62,15 +81,19 @@ def read_catalogue(
     encoding: str | None = None,
     two_columns: str | None = None,
     skip: Path | None = None,
+    progress: Progress = _unseen,
 ) -> Reading:
     """A file is read once, and in the catalogue's order, as `review` has it."""
     named, around = (
-        {Path(file).resolve(): file for file in each} for each in record_files(paths, [*context])
+        {os.path.realpath(file): file for file in each} for each in record_files(paths, [*context])
     )
     files = around | named
     if skip:
-        files.pop(skip.resolve(), None)
-    entries = list(read_records(list(files.values()), encoding, two_columns)) if named else []
+        files.pop(os.path.realpath(skip), None)
+    entries: list[Entry] = []
+    for entry in read_records(list(files.values()), encoding, two_columns) if named else ():
+        entries.append(entry)
+        progress("Reading", len(entries), 0)
     entries = with_keys(entries, project_folder())
     others = {file for path, file in files.items() if path not in named}
     pages = [entry for entry in entries if isinstance(entry, SavedPage) and entry.file in others]
@@ -82,11 +105,20 @@ class Checker:
     """The rules, for the `reported` records of a catalogue. All its `entries` say what is usual."""
 
     def __init__(
-        self, entries: Sequence[Entry], reported: Sequence[Entry], spec: Spec, config: Config, ledger: Ledger
+        self,
+        entries: Sequence[Entry],
+        reported: Sequence[Entry],
+        spec: Spec,
+        config: Config,
+        ledger: Ledger,
+        progress: Progress = _unseen,
     ) -> None:
         self.reported, self.config, self.ledger = reported, config, ledger
+        self.links_found: set[str] = set()  # By `run`, whether or not they are asked.
         self.index = build_index(
-            (each for each in entries if isinstance(each, Record) and reported), spec.concepts
+            (each for each in entries if isinstance(each, Record) and reported),
+            spec.concepts,
+            partial(progress, "Indexing"),
         )
         self.spec = spec.for_files(each.file for each in entries)
         self.roster = Roster(entries)
@@ -97,25 +129,40 @@ class Checker:
         records = (each.data for each in self.reported if isinstance(each, Record))
         return wanted_links(records, self.spec) if self.spec.links else set()
 
-    async def run(self, answers: Mapping[str, Answer]) -> list[Checked]:
+    def run(self, answers: Mapping[str, Answer], progress: Progress = _unseen) -> list[Checked]:
         """Each record's findings, the possible ones too, less those that the curator has rejected."""
         results, rejections = [Checked(entry) for entry in self.reported], self.ledger.rejections()
-        for result in results:
-            if isinstance(record := result.record, Record):
-                try:
-                    result.shown = await check_here(
-                        record.data,
-                        self.spec,
-                        self.index,
-                        self.config.part_size,
-                        answers,
-                        self.spec.surroundings(record),
-                    )
-                except ReviewError as error:
-                    result.record = BadRecord(record.label, record.source, f"{record.source}: {error}")
-                    result.was_read = True
+        readable = [(each, each.record) for each in results if isinstance(each.record, Record)]
+        records = [record for _, record in readable]
+        warm_up(self.spec.manifest.checks if records else ())  # Once, for all the processes.
+        sizes = [len(repr(each.data)) for each in records]
+        # A user's rule may keep something from one record to the next.
+        may_fork = not (self.spec.house_rules and self.spec.house_rules.needed)
+        outcomes = on_all_cores(
+            lambda some: asyncio.run(self._check(some, answers)), records, sizes, may_fork=may_fork
+        )
+        for done, ((result, record), outcome) in enumerate(zip(readable, outcomes, strict=True), 1):
+            progress("Checking", done, len(records))
+            self.links_found |= outcome.links
+            if outcome.error:
+                result.record = BadRecord(record.label, record.source, f"{record.source}: {outcome.error}")
+                result.was_read = True
+            result.shown = outcome.findings
             result.rejected = leave_out(result, rejections)
         return results
+
+    async def _check(self, records: Sequence[Record], answers: Mapping[str, Answer]) -> list[_Outcome]:
+        outcomes, spec = [], self.spec
+        for record in records:
+            links = wanted_links([record.data], spec)
+            try:
+                found = await check_here(
+                    record.data, spec, self.index, self.config.part_size, answers, spec.surroundings(record)
+                )
+                outcomes.append(_Outcome(found, links))
+            except ReviewError as error:
+                outcomes.append(_Outcome([], links, str(error)))
+        return outcomes
 
 
 def leave_out(result: Checked, marks: frozenset[str]) -> int:
@@ -128,7 +175,14 @@ def leave_out(result: Checked, marks: frozenset[str]) -> int:
 
 
 def locate(results: Iterable[Checked], encoding: str | None, two_columns: str | None) -> None:
-    for file, alike in groupby((each for each in results if each.shown), lambda each: each.record.file):
-        locator = Locator(file, encoding, two_columns)
-        for result in alike:
-            result.locate(locator)
+    def in_files(some: Sequence[list[Checked]]) -> list[list[list[list[Location]]]]:
+        locators = ((Locator(alike[0].record.file, encoding, two_columns), alike) for alike in some)
+        return [[each.places_in(locator) for each in alike] for locator, alike in locators]
+
+    files = [
+        [*alike]
+        for _, alike in groupby((each for each in results if each.shown), lambda each: each.record.file)
+    ]
+    for alike, places in zip(files, on_all_cores(in_files, files, [_A_FILE] * len(files)), strict=True):
+        for result, own in zip(alike, places, strict=True):
+            result.locations = own

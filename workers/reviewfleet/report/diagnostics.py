@@ -42,17 +42,18 @@ class Checked:
     def sure(self) -> list[Finding]:
         return [finding for finding in self.shown if finding.sure]
 
-    def locate(self, locator: Locator) -> None:
-        record = self.record
+    def places_in(self, locator: Locator) -> list[list[Location]]:
+        record, places = self.record, []
         assert isinstance(record, Record) and record.source
         for finding in self.shown:
             spans: list[tuple[int, int] | None] = [(each.start, each.end) for each in finding.edits]
-            self.locations.append(
+            places.append(
                 [
                     locator.locate(record.source, record.data, finding.steps, span)
                     for span in spans or [finding.span]
                 ]
             )
+        return places
 
     def to_json(self) -> dict[str, Any]:
         record, findings = self.record, []

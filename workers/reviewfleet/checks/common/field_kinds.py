@@ -116,10 +116,16 @@ def _is_address(text: str) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
+def _above(keys: tuple[str, ...]) -> tuple[list[str], bool]:
+    above = [" ".join(key_words(key)) for key in keys]
+    return above, any(map(_SHOWS_DATA.fullmatch, above))
+
+
 def _is_data(steps: Steps, text: str, parent: tuple[str, ...], key: tuple[str, ...]) -> bool:
     """Whether it is a value of the data itself, or says which column to use."""
-    above = [" ".join(key_words(step)) for step in steps[-6:] if isinstance(step, str)]
-    if not above or any(map(_SHOWS_DATA.fullmatch, above)):
+    above, shows_data = _above(tuple(step for step in steps[-6:] if isinstance(step, str)))
+    if not above or shows_data:
         return bool(above)
     if _LISTS_VALUES.fullmatch(" ".join(parent if key == ("values",) else key)):
         return True

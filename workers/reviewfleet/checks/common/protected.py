@@ -52,7 +52,14 @@ def sparing_links_and_code(finding: Finding) -> Finding:
     if not (isinstance(text, str) and isinstance(finding.suggestion, str | tuple)):
         return finding
     code = [] if finding.is_by_edits else _code_in(finding.steps, text)  # The spelling rules read no code.
-    protected, kept = Stretches([*link_spans(text), *code]), []
+    # No link goes on past a line's end.
+    start = text.rfind("\n", 0, finding.edits[0].start) + 1 if finding.is_by_edits and finding.edits else 0
+    end = (
+        text.find("\n", finding.edits[-1].end) % (len(text) + 1)
+        if finding.is_by_edits and finding.edits
+        else len(text)
+    )
+    protected, kept = Stretches([*(each.span() for each in _LINK.finditer(text, start, end)), *code]), []
     changes = finding.edits if protected.spans else ()
     for edit in changes:
         head, tail = shared_ends(edit.wrong, edit.right)

@@ -19,7 +19,12 @@ _URL_WORDS = frozenset(["url", "uri", "link", "href", "website", "homepage"])
 def find(steps: Steps, text: str) -> Problem | None:
     if "tp" not in text:
         return None
-    if (repaired := _SCHEME.sub(r"http\1://", text)) != text:
+    is_sound = (
+        text.count("tp") == text.count("http://") + text.count("https://")
+        and "hhttp" not in text
+        and ":///" not in text
+    )
+    if not is_sound and (repaired := _SCHEME.sub(r"http\1://", text)) != text:
         return "A URL doesn't start with 'http://' or 'https://'.", repaired
     url = _WHOLE_URL.match(text.strip())
     if (

@@ -3,12 +3,12 @@
 import re
 import tomllib
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
 from reviewfleet.records.concepts.described import Mapping
-from reviewfleet.records.concepts.routes import follow, holds, plain
+from reviewfleet.records.concepts.routes import follow, holds, keys_of, plain, shapes_of
 
 
 @dataclass(frozen=True)
@@ -67,4 +67,23 @@ def _dialect(key: str, declared: dict[str, Any]) -> Dialect:
 
 
 def dialect_of(record: dict[str, Any]) -> Dialect:
-    return next((each for each in dialects().values() if each.fits(record)), UNKNOWN)
+    keys = frozenset(keys_of(record).keys() & _first_keys())
+    return next((each for each in _possible(keys) if each.fits(record)), UNKNOWN)
+
+
+@cache
+def _first_keys() -> set[str]:
+    routes = (route for each in dialects().values() for sign in each.signs for route in sign)
+    return {shape[0] for route in routes for shape in shapes_of(route)}
+
+
+@lru_cache(maxsize=1024)
+def _possible(keys: frozenset[str]) -> list[Dialect]:
+    """Going by a record's own keys alone, which rules out nearly all."""
+    return [
+        each
+        for each in dialects().values()
+        if any(
+            all(any(shape[0] in keys for shape in shapes_of(route)) for route in sign) for sign in each.signs
+        )
+    ]

@@ -1,0 +1,55 @@
+"""Work on many records, spread over the machine's cores. The results are the same, and in the same order."""
+
+import multiprocessing
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_SHARE = 150_000  # Characters that are worth a process of their own.
+_PIECES = 6  # For each process, so that none waits long for the last. Neighbours stay together, as they share texts.
+_work: list[Callable[[int, int], Any]] = []  # A forked process finds it here, and so nothing is copied to it.
+
+
+def on_all_cores(
+    work: Callable[[Sequence[T]], list[R]], items: Sequence[T], sizes: Sequence[int], *, may_fork: bool = True
+) -> Iterator[R]:
+    """`work` gives a result for each item of a piece. What else it changes may be lost."""
+    processes = min(_cores() if may_fork else 1, sum(sizes) // _SHARE)
+    starts, ends = _pieces(sizes, min(sum(sizes) // (max(processes, 1) * _PIECES), 4 * _SHARE))
+    if processes < 2:
+        for start, end in zip(starts, ends, strict=True):
+            yield from work(items[start:end])
+        return
+    _work.append(lambda start, end: work(items[start:end]))
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"))
+    try:
+        for results in pool.map(_run, starts, ends):
+            yield from results
+    finally:
+        pool.shutdown(cancel_futures=True)
+        _work.pop()
+
+
+def _run(start: int, end: int) -> Any:
+    return _work[-1](start, end)
+
+
+def _cores() -> int:
+    """Only on Linux, and only with no other thread, is it safe to fork."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" and threading.active_count() == 1 else 1
+
+
+def _pieces(sizes: Sequence[int], least: int) -> tuple[list[int], list[int]]:
+    starts, filled = [0], 0
+    for at, size in enumerate(sizes):
+        if filled > least:
+            starts.append(at)
+            filled = 0
+        filled += size
+    return starts, [*starts[1:], len(sizes)]
