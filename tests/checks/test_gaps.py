@@ -204,3 +204,15 @@ def test_entries_terms_and_codes_are_held_to_their_siblings():
 def test_closed_data_needs_no_distribution_and_a_like_key_makes_no_standard():
     usual = {"access_level": "public", "frequency": "monthly"}
     assert among(dataset(1, **usual | {"access_level": "non-public", "files": []}), usual=usual) == []
+
+
+def test_the_emptiest_record_has_the_most_gaps_and_one_about_something_else_has_none():
+    empty, office = among({"id": "set-1", "title": "Tides"}, {"id": "ha", "title": "Harbour", "phone": "123"})
+    assert [each.concept for each in empty] == [
+        "description",
+        "licence",
+        "distributions",
+        "publisher",
+        "keywords",
+    ]
+    assert office == []

@@ -22,6 +22,7 @@ from reviewfleet.records.record import Record
 _SAMPLE = 200  # Filled records that show which of a concept's routes is the usual one.
 _NAMED_AFTER = 0.9  # The share of files that must be named after their records, for that to be a habit.
 _LEAST_FILES = 10
+_FAMILIAR = 0.75  # The share of a sparse record's keys that must be usual ones.
 
 
 class Usage(BaseModel):
@@ -55,7 +56,10 @@ class Sort(BaseModel):
         } | self.given
 
     def has_the_keys(self, record: dict[str, Any]) -> bool:
-        return 2 * len(keys_of(record).keys() & self.keys) >= len(self.keys)
+        """Half of the usual ones, or hardly any others: a record that is nearly empty is still of its sort."""
+        own = keys_of(record).keys()
+        usual = len(own & self.keys)
+        return 2 * usual >= len(self.keys) or usual >= _FAMILIAR * len(own)
 
 
 class ConceptIndex(BaseModel):
