@@ -58,6 +58,10 @@ def _from_rows(path: Path) -> Iterator[Entry]:
             raise InputError(
                 f"{row.source}: {cells['decision']!r} is not accept or reject, with or without everywhere"
             )
+        if (verdict, scope) == ("accept", "everywhere") and (doubt := _doubt(row.data)):
+            raise InputError(
+                f"{row.source}: {doubt}, so it can't be accepted everywhere; write accept on each row that is right"
+            )
         record, about = _about(cells["about"], str(row.source))
         if cells["instead"] and len(about) > 1:
             raise InputError(
@@ -81,6 +85,13 @@ def _from_rows(path: Path) -> Iterator[Entry]:
         raise InputError(
             f"{path} has no column `about`; give a spreadsheet that `reviewfleet report` wrote, with findings in it"
         )
+
+
+def _doubt(row: dict[str, Any]) -> str:
+    """Why `apply` would do nothing with an acceptance that names no place."""
+    if _typed(row.get("confidence")) == "possible":
+        return "this finding is only possible"
+    return {"guess": "this fix is a guess", "unknown": "no fix is known"}.get(_typed(row.get("fix")), "")
 
 
 def _about(text: str, place: str) -> tuple[Identity, list[Subject]]:
