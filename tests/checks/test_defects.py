@@ -200,6 +200,9 @@ def test_a_copy_is_a_duplicate_and_the_next_of_a_series_is_not(changes, issue):
         ("Valmeria Statistics", "Valmria Statistics", "guess"),
         ("Statistics Iceland", "Statistics Ireland", None),
         ("Health Board (UK)", "Health Board (US)", None),
+        ("Department of Transport", "Department for Transport", "guess"),
+        ("Acme Ltd", "Acme Ltd.", "exact"),
+        ("Acme Ltd", "Acme Inc.", None),
         ("Water District 1-2", "Water District 12", None),
     ],
 )

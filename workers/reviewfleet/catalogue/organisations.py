@@ -17,13 +17,15 @@ LONGEST_NAME = 200
 _ACRONYM = re.compile(r"(?P<name>.+?) ?\((?P<short>[A-Z][\w&.-]*[A-Z]\w?)\)")
 _WORD = re.compile(r"\w+")
 _SPACE = re.compile(r"(?<!\d) | (?!\d)")
-_IDLE = frozenset(["the", "of", "for", "and", "inc", "ltd", "llc", "gmbh", "plc"])
+_LEGAL_FORMS = frozenset(["inc", "ltd", "llc", "gmbh", "plc"])
+_LINKING = frozenset(["of", "for"])
+_IDLE = {"the", "and", *_LINKING, *_LEGAL_FORMS}
 _SLIP_IN = 6  # Letters. Shorter words that are a letter apart are too often two names.
 
 
 class Usual(NamedTuple):
     name: str
-    is_certain: bool  # If not, the two are only a slip apart, or one is the other's acronym.
+    is_certain: bool  # If not, the two are only a slip or a preposition apart, or one is the other's acronym.
 
 
 class Organisations(BaseModel):
@@ -66,9 +68,13 @@ class Organisations(BaseModel):
         for name in self.counts:
             if (" " in name or "/" not in name) and (words := _words(name)):
                 usual = first[words] = by_letters.setdefault(_SPACE.sub("", " ".join(words)), name)
-                found |= {name: Usual(usual, not _acronyms_differ(name, usual))} if usual != name else {}
+                if usual != name and not (
+                    _acronyms_differ(name, usual) or _differ_in(_LEGAL_FORMS, name, usual)
+                ):
+                    # One country has a Department of Transport, and its neighbour a Department for Transport.
+                    found[name] = Usual(usual, not _differ_in(_LINKING, name, usual))
         guesses = {name: Usual(other, False) for name, other in (*self._slips(first), *self._acronyms(first))}
-        return guesses | {name: usual for name, usual in found.items() if usual.is_certain}
+        return guesses | found
 
     def _slips(self, first: dict[tuple[str, ...], str]) -> Iterator[tuple[str, str]]:
         """Names with a lost letter, or two letters swapped. A changed one may make Iceland of Ireland."""
@@ -109,6 +115,14 @@ def _abbreviates(short: str, name: str) -> bool:
 
 def _acronyms_differ(one: str, other: str) -> bool:
     return len({both["short"].lower() for name in (one, other) if (both := _ACRONYM.fullmatch(name))}) > 1
+
+
+def _differ_in(words: frozenset[str], one: str, other: str) -> bool:
+    """Whether each name has some of the words, and not the same ones."""
+    mine, theirs = (
+        words.intersection(_WORD.findall(name.casefold().replace(".", ""))) for name in (one, other)
+    )
+    return bool(mine - theirs and theirs - mine)
 
 
 def _slips_of(word: str) -> set[str]:
