@@ -235,3 +235,32 @@ def test_real_files_take_a_new_field(corpus):
         assert read(result, path.name)[0].data == first.data | {"new": {"words": ["é", "b"]}}
         assert is_subsequence(raw, result)
     assert files
+
+
+DCAT, DCT = "http://www.w3.org/ns/dcat#", "http://purl.org/dc/terms/"
+LICENCE = "https://example.org/licence"
+
+
+@pytest.mark.parametrize(
+    ("name", "frame", "text", "link"),
+    [
+        (
+            "a.ttl",
+            f"@prefix dct: <{DCT}> .\n<urn:a> a <{DCAT}Dataset> ; {{}} .\n",
+            'dct:{0} "{1}"',
+            "dct:{0} <{1}>",
+        ),
+        (
+            "a.rdf",
+            f'<Dataset xmlns="{DCAT}" xmlns:dct="{DCT}" xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+            "{}</Dataset>",
+            "<dct:{0}>{1}</dct:{0}>",
+            '<dct:{0} rdf:resource="{1}"/>',
+        ),
+    ],
+    ids=["turtle", "xml"],
+)
+def test_words_that_give_way_to_an_address_become_a_link_if_the_property_takes_one(name, frame, text, link):
+    for key, form in (("license", link), ("title", text)):
+        before, after = frame.format(text.format(key, "CC0")), frame.format(form.format(key, LICENCE))
+        assert added(before, name, {key: LICENCE}) == after

@@ -24,6 +24,7 @@ from reviewfleet.records.statements import TYPE
 
 LANGUAGE = re.compile(r"[A-Za-z]+(?:-[A-Za-z0-9]+)*")
 _ADDRESS = re.compile(r'[A-Za-z][\w+.-]*:[^\x00-\x20<>"{}|^`\\]+')
+_WEB_ADDRESS = re.compile(rf"(?=https?://){_ADDRESS.pattern}")
 _EMAIL = re.compile(r"[\w.+'-]+@[\w.-]+")
 _DATES = {
     "gYear": re.compile(r"\d{4}", re.ASCII),
@@ -74,13 +75,16 @@ class Usage:
 
     def said(self, subject: list[Node], key: str, value: Any) -> Said:
         """Raises InputError if the right way to say it can't be known."""
-        own = (
-            each.predicate
-            for node in subject
-            for each in node.statements
-            if key in (split(each.predicate)[1], each.written) and each.predicate != TYPE
-        )
-        return self.said_of(kind_of(subject), key, value, next(own, None))
+        return self.said_of(kind_of(subject), key, value, _predicate_of(subject, key))
+
+    def becomes_link(self, subject: list[Node], key: str, old: str, new: Any) -> bool:
+        """Whether words give way to an address, which in quotes would still be only words to a program."""
+        if not (isinstance(new, str) and _WEB_ADDRESS.fullmatch(new)) or "://" in old:
+            return False
+        predicate = _predicate_of(subject, key)
+        if not predicate or self._takes_text[predicate][True] > max(1, self._takes_text[predicate][False]):
+            return False  # The file gives this property as text.
+        return self._known(predicate).takes == "address"
 
     def said_of(self, kind: str, key: str, value: Any, predicate: str | None = None) -> Said:
         term = self._known(predicate) if predicate else self._property(kind, key)
@@ -172,6 +176,16 @@ class Usage:
 def kind_of(nodes: list[Node]) -> str:
     kinds = (each.value for node in nodes for each in node.statements if each.predicate == TYPE)
     return next((str(kind.id) for kind in kinds if isinstance(kind, Node)), "")
+
+
+def _predicate_of(subject: list[Node], key: str) -> str | None:
+    own = (
+        each.predicate
+        for node in subject
+        for each in node.statements
+        if key in (split(each.predicate)[1], each.written) and each.predicate != TYPE
+    )
+    return next(own, None)
 
 
 def _usual(counts: Counter[Any]) -> Any:

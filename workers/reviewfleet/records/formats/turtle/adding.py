@@ -33,10 +33,13 @@ class TurtleAdder:
         else:
             added.append(said)
 
-    def fill(self, subject: NodeFields, key: str, empty: Term, value: Any) -> None:
-        """In place of an empty text."""
+    def fill(self, subject: NodeFields, key: str, text: Term, value: Any) -> None:
+        """In place of a text."""
         values = self._usage.said(subject.nodes, key, value).values
-        self._splices.append((empty.start, empty.end, ", ".join(map(self._value, values))))
+        self._splices.append((text.start, text.end, ", ".join(map(self._value, values))))
+
+    def becomes_link(self, subject: NodeFields, key: str, text: Term, value: Any) -> bool:
+        return self._usage.becomes_link(subject.nodes, key, text.value, value)
 
     def splices(self) -> list[Splice]:
         made = [self._statements(start, said) for start, said in self._added.items()]

@@ -89,8 +89,13 @@ class TurtleFile(RecordFile):
             return
         if isinstance(term, dict) and isinstance(value, str) and "#text" in term and is_empty(_to_json(term)):
             term = term["#text"]
-        is_gap = isinstance(term, Term) and term.kind == "string" and is_empty(term.value)
-        if is_gap and is_property and not is_empty(value) and not _SUFFIX.match(self.text, term.end):
+        is_plain = isinstance(term, Term) and term.kind == "string" and not _SUFFIX.match(self.text, term.end)
+        if (
+            is_plain
+            and is_property
+            and not is_empty(value)
+            and (is_empty(term.value) or adder.becomes_link(subject, str(key), term, value))
+        ):
             adder.fill(subject, str(key), term, value)
         elif isinstance(term, Term) and isinstance(value, str | int | float):
             text = value if isinstance(value, str) else json.dumps(value)

@@ -75,13 +75,15 @@ class XmlChanger:
             self._elements.add(record, element, key, value)
 
     def _filled(self, record: Element, steps: Steps, element: Element, place: Any, value: Any) -> bool:
-        """Whether the value went to an empty element, or gave a text its first attributes."""
+        """Whether the value went to an empty element, made a link of a text, or gave a text its first attributes."""
         if is_empty(value) or isinstance(place, Attribute | list) or "#content" in steps:
             return False
         if isinstance(record, Assembled):
             run = place.get("#text") if isinstance(place, dict) else place
             _, fields, key = self._holder(record, steps)
-            if not (isinstance(run, TextRun) and is_empty(run.value()) and isinstance(fields, NodeFields)):
+            if not (isinstance(run, TextRun) and isinstance(fields, NodeFields)):
+                return False
+            if not (is_empty(run.value()) or self._statements.becomes_link(fields, key, run.value(), value)):
                 return False
             if not self._statements.fill(fields, key, run.element, value):
                 text = value[0] if isinstance(value, list) else value

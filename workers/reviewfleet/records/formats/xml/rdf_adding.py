@@ -27,13 +27,16 @@ class StatementAdder:
             )
         self._insert(self._inserter.xml.root, places[-1], self._usage.said(subject.nodes, key, value))
 
-    def fill(self, subject: NodeFields, key: str, empty: Element, value: Any) -> bool:
+    def fill(self, subject: NodeFields, key: str, element: Element, value: Any) -> bool:
         """False, and nothing is done, if the value is only text for the element as it stands."""
         tags = _tags(self._usage.said(subject.nodes, key, value))
-        if len(tags) == 1 and tags[0].text and (empty.attributes or not tags[0].attributes):
+        if len(tags) == 1 and tags[0].text and (element.attributes or not tags[0].attributes):
             return False
-        self._inserter.replace(self._inserter.xml.root, empty, tags)
+        self._inserter.replace(self._inserter.xml.root, element, tags)
         return True
+
+    def becomes_link(self, subject: NodeFields, key: str, text: str, value: Any) -> bool:
+        return self._usage.becomes_link(subject.nodes, key, text, value)
 
     def kind_of(self, element: Element) -> str | None:
         """The class of an element of DCAT, in a document that is not read as a graph."""
