@@ -129,6 +129,19 @@ SHAPES = {
         {"period": ["2019"]},
         {},
     ),
+    "a period in two columns": (
+        ROW | {"Start date": "", "End date": ""},
+        lambda _: ROW | {"Start date": "2000-01-15", "End date": "2010-01-15"},
+        {"period": ["2019", "2020"]},
+        {"Start date": "2019-01-01", "End date": "2020-12-31"},
+    ),
+    "a period in two columns that goes on": (
+        ROW | {"licence": "MIT"},
+        lambda _: ROW | {"temporal_start": "2000", "temporal_end": "2010"},
+        {"period": ["2019"]},
+        {"temporal_start": "2019"},
+    ),
+    "few words": (ROW, None, {"description": ["Text."]}, {"description": "Text."}),
     "thin": (
         ROW | {"description": "rain"},
         lambda _: ROW,
@@ -150,7 +163,7 @@ def test_a_files_name_may_give_only_the_month():
 def test_two_gaps_that_lack_one_parent_each_add_their_own_item():
     task = task_of(CKAN, ckan)
     place, period = (
-        task.wanted[concept].mended(Draft(values=values, evidence=[]), task.examples)
+        task.wanted[concept].mended(Draft(values=values, evidence=[]), task.examples)[0]
         for concept, values in (("place", ["Oban"]), ("period", ["2019", "2020"]))
     )
     assert (place.path, place.suggested) == ("extras[0]", {"key": "spatial_coverage", "value": "Oban"})
@@ -158,9 +171,40 @@ def test_two_gaps_that_lack_one_parent_each_add_their_own_item():
 
 
 def test_no_model_is_asked_for_a_place_that_the_catalogue_gives_as_a_box():
-    assert (
-        task_of(DCAT_US | {"keyword": ["a"]}, lambda _: DCAT_US | {"spatial": "-3.1,55.2,-2.0,56.0"}) is None
-    )
+    record = DCAT_US | {"keyword": ["a"], "description": "Rain on each day, by gauge."}
+    assert task_of(record, lambda _: DCAT_US | {"spatial": "-3.1,55.2,-2.0,56.0"}) is None
+
+
+@pytest.mark.parametrize("extras", [[], [{"key": "spatial_coverage", "value": "Oban"}]])
+def test_a_period_in_two_of_ckans_extras_gets_both_ends(extras):
+    def ends(start, end):
+        return [
+            {"key": "temporal_coverage-from", "value": start},
+            {"key": "temporal_coverage-to", "value": end},
+        ]
+
+    place = {"key": "spatial_coverage", "value": "Fife"}
+    task = task_of(CKAN | {"extras": extras}, lambda _: CKAN | {"extras": [place, *ends("2001", "2003")]})
+    found = task.wanted["period"].mended(Draft(values=["2019", "2020"], evidence=[]), task.examples)
+    assert [each.suggested for each in found] == ends("2019", "2020")
+    assert {each.path for each in found} == {f"extras[{len(extras)}]"}
+
+
+def test_a_description_of_few_words_is_a_sure_finding_only_with_a_fuller_draft():
+    task = task_of(ROW | {"method": "read from gauges"})
+    assert [(each.rule, each.sure) for each in task.slice.findings()] == [("thin_description", False)]
+
+    def check(text):
+        raw = {"values": [text], "quotes": [{"source": "record", "text": "gauges"}]}
+        return checked(raw, task.wanted["description"], task.sources, [], "en")
+
+    with pytest.raises(Untrusted, match="says no more"):
+        check("Gauges.")
+    task.keep("description", check("Daily rain, read from gauges."), "model")
+    task.suggest("filler")
+    assert [(each.fix, each.sure) for each in task.slice.findings()] == [("guess", True)]
+    for text in ("See <a href='/rain'>this</a>", "市内の十四か所の観測所で測った毎日の降水量"):
+        assert task_of(ROW | {"description": text}) is None
 
 
 RECORD = {

@@ -1,5 +1,6 @@
 """`--fill` on real Redis and AutoGen, with a scripted model."""
 
+import csv
 import json
 
 import pytest
@@ -154,6 +155,25 @@ def test_the_command_estimates_and_keeps_to_a_budget(fleet, model):
     assert "Stopped" in fleet.run(*command, "--max-tokens", "100").err and not model.requests
     assert [drafts(each["findings"]) for each in fleet.run(*command).lines] == DRAFTED
     assert json.loads(fleet.run(*command, "--dry-run").out)["if_clean"]["calls"] == 0
+
+
+def test_a_rejected_gap_costs_no_call(fleet, model, tmp_path):
+    def decide(decision):
+        sheet = tmp_path / "sheet.csv"
+        assert fleet.run("report", "--output", str(sheet)).code in (0, 1)
+        first = next(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))
+        with sheet.open("w", newline="") as file:
+            csv.writer(file).writerows([first, (first | {"decision": decision}).values()])
+        return fleet.run("decide", str(sheet))
+
+    model.script = filling()
+    command = ("review", fleet.write("in.jsonl", catalogue()), "--manifest", "fill.yml", "--format", "jsonl")
+    fleet.worker()
+    fleet.run(*command)
+    assert decide("reject").code == 0
+    assert json.loads(fleet.run(*command, "--fill", "--dry-run").out)["to_draft"] == 1
+    assert [drafts(each["findings"]) for each in fleet.run(*command, "--fill").lines] == [[], *DRAFTED[1:]]
+    assert len(model.requests) == 1
 
 
 def test_what_can_not_be_filled_is_refused_with_the_reason():

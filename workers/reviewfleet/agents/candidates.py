@@ -120,8 +120,9 @@ class Candidates:
         """The rules' findings that no agent judges."""
         return [entry.finding for entry in self._unread if entry.author == CHECKS_AUTHOR]
 
-    def replace(self, unsent: Finding, by: Finding) -> None:
-        next(entry for entry in self._unread if entry.finding is unsent).finding = by
+    def replace(self, unsent: Finding, by: list[Finding]) -> None:
+        at = next(at for at, entry in enumerate(self._unread) if entry.finding is unsent)
+        self._unread[at : at + 1] = [replace(self._unread[at], finding=each) for each in by]
 
     def find(self, finding: Finding) -> Candidate | None:
         return self._entries.get(_identity(finding))

@@ -13,6 +13,7 @@ from reviewfleet.agents.withheld import is_shown
 from reviewfleet.catalogue.index import Index
 from reviewfleet.findings.completing import completed
 from reviewfleet.findings.finding import Finding, OwnJson, ranked
+from reviewfleet.findings.subjects import without
 from reviewfleet.links.answer import Answer
 from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import parse_path
@@ -40,6 +41,8 @@ class Slice:
     draft_key: str = ""  # As `key`, but for the filler alone.
     drafts: dict[str, Any] = field(default_factory=dict)  # What the filler has said of it, by concept.
     was_drafted: bool = False  # The filler was asked about it.
+    record_keys: list[str] = field(default_factory=list)  # Of the equal records that it stands for.
+    rejected: frozenset[str] = frozenset()  # The marks of what curators have rejected.
 
     @cached_property
     def shown(self) -> dict[str, Any]:
@@ -70,6 +73,11 @@ class Slice:
             or not all(is_shown(steps, self.record, self.shown) for steps in quoted)
         )
         return Candidate(finding, CHECKS_AUTHOR, is_wanted, is_private or is_withheld, is_shared=True)
+
+    def is_rejected(self, finding: Finding) -> bool:
+        """Whether it will be left out of the result of each of its records."""
+        keys = self.record_keys if self.rejected else ()
+        return bool(keys) and not any(without(key, [finding], self.rejected) for key in keys)
 
     def findings(self) -> list[Finding]:
         """Its result, the most severe first."""

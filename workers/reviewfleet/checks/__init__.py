@@ -21,7 +21,7 @@ from reviewfleet.checks.catalogue import (
     wrong_type,
 )
 from reviewfleet.checks.common import iso_codes as iso_codes
-from reviewfleet.checks.completeness import gap, overdue, repeated_title
+from reviewfleet.checks.completeness import gap, overdue, repeated_title, thin_description
 from reviewfleet.checks.consistency import backwards_range, quantity_mismatch, repeated_key
 from reviewfleet.checks.duplicates import duplicate_record, organisation_variant
 from reviewfleet.checks.english.word_lists import lexicon
@@ -58,6 +58,7 @@ CHECKS = ("spelling", "consistency", *FACTS, "catalogue", "instructions")  # A m
 OWN, SCHEMA = "own", "schema_violation"  # The house rules turn these two on.
 LINKS = "links"  # `--links` turns this one on.
 PROFILE = "profile"  # `--profile` turns this one on.
+FILL = "fill"  # `--fill` turns this one on.
 RULES: dict[str, Rule] = {}  # By name, in the order in which they run. `@rule` adds a user's.
 
 
@@ -105,6 +106,7 @@ _register("catalogue", unlisted_term, gives_way=True)
 _register("instructions", addresses_reviewer)
 for _rule in (dead_link, moved_link, wrong_content, wrong_format, wrong_size, wrong_columns):
     _register(LINKS, _rule, may_change_links=True)
+_register(FILL, thin_description, gives_way=True)
 _register(SCHEMA, schema_violation, may_change_links=True)
 _register(PROFILE, profile_violation, may_change_links=True)
 _register(PROFILE, profile_advice, may_change_links=True)

@@ -21,7 +21,13 @@ from reviewfleet.submission.submitter import batch_index
 
 
 def print_estimate(
-    workers: Workers, spec: Spec, records: Sequence[Record | BadRecord], *, fresh: bool, form: Format
+    workers: Workers,
+    spec: Spec,
+    records: Sequence[Record | BadRecord],
+    *,
+    fresh: bool,
+    rejected: frozenset[str],
+    form: Format,
 ) -> None:
     profile = workers.submitter.profile or Profile()
     pages = [record for record in records if isinstance(record, SavedPage)]
@@ -29,7 +35,7 @@ def print_estimate(
     readable = [record for record in records if isinstance(record, Record)]
     new = readable if fresh else not_stored(workers, spec, readable)
     index = batch_index(spec, readable) if spec.models else Index()
-    to_draft = drafting_tasks(spec, readable, index, profile, None if fresh else workers.store)
+    to_draft = drafting_tasks(spec, readable, index, profile, None if fresh else workers.store, rejected)
     least, most = (
         quote(spec, new, profile, workers.slots(), findings=each, index=index, to_draft=to_draft)
         for each in (False, True)

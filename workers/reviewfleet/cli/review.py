@@ -133,7 +133,9 @@ def review(
             raise InputError("--links needs a team that gives findings, and this one gives its own JSON")
         if dry_run:
             say_links_planned(records, spec)
-            return print_estimate(workers, spec, records, fresh=fresh, form=form)
+            return print_estimate(
+                workers, spec, records, fresh=fresh, rejected=frozenset(rejected), form=form
+            )
         asked = Options(
             " ".join(paths),
             origin_here(),

@@ -63,6 +63,7 @@ class Finding:
     current: Any = None
     missing: bool = False  # The record has no such field, which is not the same as a null in it.
     span: tuple[int, int] | None = None  # The part of the text that it is about, if no edit shows that.
+    concept: str = ""  # The one that is lacking or thin, which a draft could supply. It is not stored.
     rule: str = ""
     state: Literal["new", "known"] | None = None  # Since the catalogue's last run, if it had one.
     is_bare: bool = False  # It was stored with no rule, confidence, fix, edits or evidence, and is shown so.

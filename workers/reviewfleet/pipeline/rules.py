@@ -12,7 +12,7 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.unit import Slice, Unit
 from reviewfleet.agents.withheld import Withheld
 from reviewfleet.catalogue.index import Index
-from reviewfleet.checks import FACTS, LINKS, OWN, PROFILE, rules_of
+from reviewfleet.checks import FACTS, FILL, LINKS, OWN, PROFILE, rules_of
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.errors import ReviewError
@@ -89,7 +89,7 @@ def check(
 def _chosen(spec: Spec, house: HouseRules) -> list[Rule]:
     """A filler needs the rules that find its gaps, whichever checks the manifest lists."""
     rules = house.choose([*spec.manifest.checks, _INSTRUCTIONS, *[LINKS] * spec.links])
-    for_drafts = house.choose(FACTS) if spec.filler else []
+    for_drafts = house.choose([*FACTS, FILL]) if spec.filler else []
     return rules + [rule for rule in for_drafts if rule.name in GAP_RULES and rule not in rules]
 
 

@@ -87,15 +87,20 @@ def estimate(
 
 
 def drafting_tasks(
-    spec: Spec, records: Sequence[Record], index: Index, profile: Profile, store: Store | None
+    spec: Spec,
+    records: Sequence[Record],
+    index: Index,
+    profile: Profile,
+    store: Store | None,
+    rejected: frozenset[str] = frozenset(),
 ) -> list[Task]:
     """One for each distinct record that the filler would be asked about. With a `store`, known drafts count."""
     if not spec.filler:
         return []
-    slices = {
-        draft_key(profile, spec, each.shown): each
-        for each in (Slice(record.data, spec) for record in records)
-    }
+    slices: dict[str, Slice] = {}
+    for record in records:
+        own = Slice(record.data, spec, rejected=rejected)
+        slices.setdefault(draft_key(profile, spec, own.shown), own).record_keys.append(record.key)
     known = store.reviews.drafts(list(slices)) if store else {}
     for key, each in slices.items():
         each.drafts = known.get(key, {})

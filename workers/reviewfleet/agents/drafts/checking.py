@@ -94,6 +94,8 @@ def _description(text: str, facts: Facts, gap: Gap, *, has_own_source: bool) -> 
         raise Untrusted(f"it is longer than {MAX_DESCRIPTION:,} characters")
     if _WORD.findall(text.casefold()) == _WORD.findall(gap.title.casefold()):
         raise Untrusted("it only repeats the title")
+    if len(text) <= len(gap.described.text("description")) and not gap.finding.sure:
+        raise Untrusted("it says no more than the description does")
     _refuse(facts.lacking(text, is_prose=True))
     return text
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from reviewfleet.agents.drafts import GAP_RULES
 from reviewfleet.agents.drafts.draft import Draft
 from reviewfleet.agents.withheld import is_shown
 from reviewfleet.catalogue.concepts import Sort, Usage
@@ -15,8 +14,8 @@ from reviewfleet.catalogue.templates import LISTS, SLOT, Template, plain_templat
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.grades import Untrusted
 from reviewfleet.records.concepts import CONCEPTS, Described
-from reviewfleet.records.concepts.routes import plain
-from reviewfleet.records.paths import Steps, nearest, value_or_none
+from reviewfleet.records.concepts.routes import dead_end, follow, plain
+from reviewfleet.records.paths import Steps, nearest, value_at, value_or_none
 
 # Dataverse demands a description, and a lone record has no sibling to show how one is written.
 _FIELD = {"typeName": "dsDescriptionValue", "multiple": False, "typeClass": "primitive", "value": SLOT}
@@ -37,18 +36,38 @@ class Gap:
     def title(self) -> str:
         return self.described.text("title")
 
-    def mended(self, draft: Draft, examples: Examples) -> Finding:
-        """Raises Untrusted if the catalogue has no way to write the draft."""
+    def mended(self, draft: Draft, examples: Examples) -> list[Finding]:
+        """One, or two for a period with a key for each end. Raises Untrusted if the catalogue can't write the draft."""
         if self.concept == "period":
             whole = self.template.cast_period(Period(draft.values[0], (*draft.values, None)[1]))
         else:
             whole = self.template.cast(draft.values, draft.language, examples.beside)
         if (value := _part(whole, self.steps)) is None:
             raise Untrusted(f"the catalogue has no way to write this {CONCEPTS[self.concept]}")
-        current, is_there = nearest(self.described.record, self.steps)
+        others = self._other_end(whole, value) if whole and self.concept == "period" else ()
+        return [self._suggesting(steps, each, draft) for steps, each in ((self.steps, value), *others)]
+
+    def _other_end(self, whole: dict[str, Any], suggested: Any) -> Iterator[tuple[Steps, Any]]:
+        """With its start alone, a period that is over would read as one that goes on."""
+        record = self.described.record
+        for route in self.described.mapping["period"]:
+            for at, _ in follow(whole, route)[:1]:
+                own = follow(record, route)
+                spellings = {plain(each): each for each in at if isinstance(each, str)}
+                steps = own[0][0] if own else dead_end(record, route, spellings)
+                if len(steps) < len(self.steps) and _overlap(steps, self.steps):  # See `_inside`.
+                    steps = self.steps if isinstance(self.steps[-1], int) else at[: len(self.steps)]
+                value = value_at(whole, at[: len(steps)])
+                is_new_item = isinstance(steps[-1], int) and not own and value != suggested
+                if is_new_item or not _overlap(steps, self.steps):
+                    yield steps, value
+
+    def _suggesting(self, steps: Steps, value: Any, draft: Draft) -> Finding:
+        current, is_there = nearest(self.described.record, steps)
         return replace(
             self.finding,
-            where=self.steps,
+            where=steps,
+            sure=True,
             current=current if is_there else None,
             missing=not is_there,
             suggestion=value,
@@ -62,7 +81,7 @@ def find_gaps(
 ) -> Iterator[Gap]:
     """One for each concept at most. There is none in a withheld field, or where no text would do."""
     described = Described(record, sort.mapping)
-    open_ones = [each for each in findings if each.rule in GAP_RULES and each.sure and not each.span]
+    open_ones = [each for each in findings if each.concept or _is_a_stand_in(each)]
     sharing = Counter(each.steps for each in open_ones)
     for concept in DRAFTED:
         finding = next((each for each in open_ones if _is_about(each, concept, described)), None)
@@ -78,11 +97,17 @@ def find_gaps(
             yield Gap(concept, finding, steps, template, described)
 
 
+def _is_a_stand_in(finding: Finding) -> bool:
+    return finding.rule == "placeholder" and finding.sure and not finding.span
+
+
+def _overlap(one: Steps, other: Steps) -> bool:
+    return one[: len(other)] == other[: len(one)]
+
+
 def _is_about(finding: Finding, concept: str, described: Described) -> bool:
-    if finding.rule == "gap":
-        return finding.cause == f"The record has no {CONCEPTS[concept]}."
-    if finding.rule == "repeated_title":
-        return concept == "description"
+    if finding.concept:
+        return finding.concept == concept
     return not described.has(concept) and any(
         each.steps == finding.steps for each in described.texts(concept)
     )

@@ -26,7 +26,10 @@ class Task:
         self.examples = index.examples.get(sort.id, _NO_EXAMPLES)
         self.described = Described(of.shown, sort.mapping)
         gaps = find_gaps(of.candidates.unsent(), of.record, of.shown, sort, self.examples)
-        self.gaps = [each for each in gaps if not of.spec.manifest.withheld.covers(each.steps)]
+        withheld = of.spec.manifest.withheld
+        self.gaps = [
+            each for each in gaps if not (withheld.covers(each.steps) or of.is_rejected(each.finding))
+        ]
 
     @property
     def wanted(self) -> dict[str, Gap]:

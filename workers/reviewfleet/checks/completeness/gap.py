@@ -5,6 +5,7 @@ Example: no description, or "Not specified" as the licence.
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from reviewfleet.catalogue.concepts import Sort, Usage
@@ -83,7 +84,8 @@ def _gap(concept: str, described: Described, sort: Sort) -> Finding | None:
     said = [Evidence(f"It only says {quoted(stated.text)}.")] if stated else []
     usage = sort.usage.get(concept, Usage())
     others = [Evidence(f"{usage.filled:,} of {sort.records:,} records have one.")] if usage.filled else []
-    return _finding(described, steps, f"The record has no {name}.", severity, (*said, *others))
+    found = _finding(described, steps, f"The record has no {name}.", severity, (*said, *others))
+    return replace(found, concept=concept)
 
 
 def _is_used(concept: str, sort: Sort) -> bool:

@@ -25,7 +25,15 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     titles = {_words(each.text[:_LONGEST]) for each in described.values("title")}
     if all(_words(each.text) in titles for each in descriptions):
         first = descriptions[0]
-        yield Finding(first.steps, _ISSUE, current=first.value, category=MISSING, severity=3, cause=_ISSUE)
+        yield Finding(
+            first.steps,
+            _ISSUE,
+            current=first.value,
+            category=MISSING,
+            severity=3,
+            cause=_ISSUE,
+            concept="description",
+        )
 
 
 def _words(text: str) -> tuple[str, ...]:

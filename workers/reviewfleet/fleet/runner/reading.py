@@ -50,6 +50,7 @@ class Reading:
         self._is_pure = bool(spec.models) and self._recall(store, team.scope)
         if spec.filler and extent != "part":
             self._recall_drafts(store, team)
+            self._recall_rejections(store)
         if lease.cut:
             self._join(store, slices[0])
         if log.isEnabledFor(logging.DEBUG):
@@ -127,6 +128,15 @@ class Reading:
         )
         for each in self.unit.slices:
             each.drafts = dict(known.get(each.draft_key, {}))
+
+    def _recall_rejections(self, store: Store) -> None:
+        """Nobody would see the draft of a gap that was rejected, so it is not paid for."""
+        marks, held = store.jobs.marks(self._lease.batch_id), self._lease.slices
+        if not marks:
+            return
+        keys = {job.job_id: job.key for job in store.jobs.jobs([job for each in held for job in each.jobs])}
+        for each, own in zip(self.unit.slices, held, strict=True):
+            each.record_keys, each.rejected = [keys.get(job, "") for job in own.jobs], marks
 
     def _join(self, store: Store, rest: Slice) -> None:
         parts = []

@@ -19,6 +19,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _WRAPPERS = re.compile(
     "properties|attributes|meta(?:s|data)?|default|dataset|resource|fields|extras|info|summary|dc|dcat|coverage"
 )
+_ENDS = {"start": "end", "begin": "end", "from": "to", "von": "bis"}
 _DEPTH, _SAMPLE, _LONGEST_HEADING = 3, 40, 60
 _FITTING = 0.6  # The share of a key's values that must look like the concept.
 _USED = 0.4  # The share of the records that must fill a lesser heading.
@@ -29,6 +30,8 @@ def infer(records: Sequence[dict[str, Any]], declared: Mapping) -> Mapping:
     """The routes to add to the `declared` ones. A concept that is declared with none stays not known."""
     own = _candidates([(record, "") for record in records])
     inferred = _choose(own, records, declared, of_distributions=False)
+    if "period" in inferred:
+        inferred["period"] = _with_ends(inferred["period"], records)
     routes = (declared | inferred).get("distributions", [])
     parts = (
         (node, route)
@@ -41,6 +44,19 @@ def infer(records: Sequence[dict[str, Any]], declared: Mapping) -> Mapping:
     if not routes and of_parts.get("access_url") == inferred.get("landing_page"):
         of_parts.pop("access_url", None)
     return inferred | of_parts
+
+
+def _with_ends(routes: list[str], records: Sequence[dict[str, Any]]) -> list[str]:
+    """A period that starts under `Start date` ends under `End date`, if some record has that key."""
+
+    def closing(word: re.Match[str]) -> str:
+        end = _ENDS.get(word[0].lower())
+        if not end:
+            return word[0]
+        return end.upper() if word[0].isupper() else end.title() if word[0].istitle() else end
+
+    both = dict.fromkeys(each for route in routes for each in (route, _WORD.sub(closing, route)))
+    return [each for each in both if each in routes or any(follow(record, each) for record in records)]
 
 
 @dataclass
