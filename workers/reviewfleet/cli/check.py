@@ -49,9 +49,7 @@ def check(
     changed_since: Annotated[
         str | None, Option(metavar="REV", help="Report only records changed since this revision in git.")
     ] = None,
-    catalogue: Annotated[
-        list[str] | None, Option(metavar="PATH", help="Read these records too, as context only.")
-    ] = None,
+    catalogue: options.CatalogueOption = None,
     possible: options.PossibleOption = False,
     cause: options.CauseOption = None,
     every: options.AllOption = False,

@@ -69,6 +69,9 @@ MaxCostOption = Annotated[
     ),
 ]
 WordsOption = Annotated[Path | None, Option(metavar="FILE", help="Your own words, which are never typos.")]
+CatalogueOption = Annotated[
+    list[str] | None, Option(metavar="PATH", help="Read these records too, as context only.")
+]
 EncodingOption = Annotated[
     str | None, Option(metavar="NAME", help="The encoding of files that are not Unicode, such as cp1250.")
 ]

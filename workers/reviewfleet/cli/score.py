@@ -68,9 +68,7 @@ def score(
     fail_under: Annotated[
         float | None, Option(min=0, max=FULL, metavar="POINTS", help="Exit 1 if the score is lower.")
     ] = None,
-    catalogue: Annotated[
-        list[str] | None, Option(metavar="PATH", help="Read these records too, as context only.")
-    ] = None,
+    catalogue: options.CatalogueOption = None,
     fresh: options.FreshOption = False,
     manifest: options.ManifestOption = None,
     words: options.WordsOption = None,

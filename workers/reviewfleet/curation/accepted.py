@@ -9,7 +9,7 @@ from typing import Any
 
 from rapidfuzz.distance import OSA
 
-from reviewfleet.curation.gaps import typed_value
+from reviewfleet.curation.filling import typed_value
 from reviewfleet.curation.ledger import RETYPED, Entry, Ledger, Standing
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from reviewfleet.curation.filling import Filling, UsualShapes, is_new_item
 from reviewfleet.curation.finder import Finder, Refused
-from reviewfleet.curation.gaps import Draft, Shapes, is_new_item
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.edits import edits, merge
@@ -17,7 +17,7 @@ from reviewfleet.records.additions import is_blank, is_empty, positions
 from reviewfleet.records.digests import digest
 from reviewfleet.records.encoding import Encoding
 from reviewfleet.records.formats import Change
-from reviewfleet.records.formats.gaps import gathered
+from reviewfleet.records.formats.adding import gathered
 from reviewfleet.records.formats.splicing import Disagreement
 from reviewfleet.records.paths import Steps, json_pointer, nearest, parse_path, value_at, value_or_none
 from reviewfleet.records.record import Record, Source
@@ -60,7 +60,10 @@ class Plan:
 def plan_file(file: File, decisions: Sequence[Decision]) -> Plan:
     plan, decisions = _with_values(decisions)
     records, repeats = file.records(), formats.repeats_fields(file.name)
-    finder, shapes = Finder(records, decisions), Shapes(() if repeats else records)  # XML has its own rules.
+    finder, shapes = (
+        Finder(records, decisions),
+        UsualShapes(() if repeats else records),
+    )  # XML has its own rules.
     fields: dict[tuple[int, Steps], tuple[Record, list[Decision]]] = {}
     items: dict[int, list[Any]] = defaultdict(list)  # The new items for each record's lists.
     for decision in decisions:
@@ -71,7 +74,7 @@ def plan_file(file: File, decisions: Sequence[Decision]) -> Plan:
         except Refused as why:
             plan.refusals.append((decision, str(why)))
     outer = {(record, steps[:depth]) for record, steps in fields for depth in range(1, len(steps))}
-    drafts: dict[int, Draft] = {}
+    fillings: dict[int, Filling] = {}
     for (key, steps), (record, alike) in sorted(fields.items(), key=lambda each: _order(*each[1])):
         is_item = all(is_new_item(record.data, each) for each in alike)
         for together in [[each] for each in alike] if is_item else [alike]:
@@ -84,11 +87,11 @@ def plan_file(file: File, decisions: Sequence[Decision]) -> Plan:
                     )
                 value = agreed_value([shapes.fitted(each) for each in together])
                 if is_empty(together[0].current) and not is_empty(value):
-                    draft = drafts[key] = drafts.get(key) or Draft(record, repeats)
+                    filling = fillings[key] = fillings.get(key) or Filling(record, repeats)
                     change = (
-                        draft.item(steps, value, items[key])
+                        filling.item(steps, value, items[key])
                         if is_item
-                        else draft.fill(steps, value, together[0])
+                        else filling.fill(steps, value, together[0])
                     )
                 else:
                     change = _replacement(record, steps, together[0].current, value)

@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector
 from reviewfleet.curation.apply import agreed_value
 from reviewfleet.curation.corrections import reviewed_file
+from reviewfleet.curation.filling import UsualShapes, for_record, is_new_item
 from reviewfleet.curation.finder import Finder, Refused
-from reviewfleet.curation.gaps import Shapes, for_record, is_new_item
 from reviewfleet.errors import InputError
 from reviewfleet.findings.decision import Decision
 from reviewfleet.findings.proposal import same
@@ -81,7 +81,7 @@ def request_of(decided: Sequence[Decision], connector: JsonConnector, root: Path
                 "these records came from Python or standard input; review the file that `pull` wrote"
             )
         records = reviewed_file(name, root / name, decisions).records()
-        finder, shapes = Finder(records, decisions), Shapes(records)
+        finder, shapes = Finder(records, decisions), UsualShapes(records)
         for decision in decisions:
             try:
                 data = finder.find(decision).data

@@ -6,8 +6,8 @@ from typing import Any
 
 from reviewfleet.connectors.connector import FieldChange, Json, JsonConnector, changed, overlap
 from reviewfleet.connectors.session import Rejected, Unanswered
+from reviewfleet.curation.filling import place_of
 from reviewfleet.curation.finder import Refused
-from reviewfleet.curation.gaps import place_of
 from reviewfleet.curation.push.receipt import Receipt
 from reviewfleet.curation.push.wanted import CHANGED, Item, RecordFixes, Refusal, Wanted, alike
 from reviewfleet.errors import InputError, PortalError

@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.encoding import ADVICE, Encoding
+from reviewfleet.records.formats.adding import by_record, check_filled, gathered
 from reviewfleet.records.formats.faults import LineError
-from reviewfleet.records.formats.gaps import by_record, check_filled, gathered
 from reviewfleet.records.formats.record_file import Change as Change
 from reviewfleet.records.formats.record_file import RecordFile
 from reviewfleet.records.formats.splicing import Disagreement

@@ -5,11 +5,11 @@ from collections import Counter
 from functools import cached_property
 from typing import Any
 
+from reviewfleet.records.formats.new_statements import Conventions, Said, Text, Thing
+from reviewfleet.records.formats.properties import PREFIXES, split
 from reviewfleet.records.formats.splicing import Original, escaped, indent_at
-from reviewfleet.records.formats.statements import Said, Text, Thing, Usage
 from reviewfleet.records.formats.triples import Description, NodeFields
 from reviewfleet.records.formats.turtle.parser import Term, tokens
-from reviewfleet.records.formats.vocabulary import PREFIXES, split
 from reviewfleet.records.text import Splice
 
 _DIRECTIVE = re.compile(r"(?<![^\r\n])[ \t]*(@?prefix)\s+([^\s:]*):\s*<([^<>]*)>([ \t]*\.)?", re.IGNORECASE)
@@ -26,7 +26,7 @@ class TurtleAdder:
         self._declared: dict[str, str] = {}  # New prefixes, by namespace.
 
     def add(self, subject: NodeFields, key: str, value: Any) -> None:
-        said = self._usage.said(subject.nodes, key, value)
+        said = self._conventions.said(subject.nodes, key, value)
         added = self._added.setdefault(subject.nodes[-1].place, [])
         if same := next((each for each in added if each.predicate == said.predicate), None):
             same.values.extend(said.values)
@@ -35,11 +35,11 @@ class TurtleAdder:
 
     def fill(self, subject: NodeFields, key: str, text: Term, value: Any) -> None:
         """In place of a text."""
-        values = self._usage.said(subject.nodes, key, value).values
+        values = self._conventions.said(subject.nodes, key, value).values
         self._splices.append((text.start, text.end, ", ".join(map(self._value, values))))
 
     def becomes_link(self, subject: NodeFields, key: str, text: Term, value: Any) -> bool:
-        return self._usage.becomes_link(subject.nodes, key, text.value, value)
+        return self._conventions.becomes_link(subject.nodes, key, text.value, value)
 
     def splices(self) -> list[Splice]:
         made = [self._statements(start, said) for start, said in self._added.items()]
@@ -127,8 +127,8 @@ class TurtleAdder:
         return rest.end() if rest else at
 
     @cached_property
-    def _usage(self) -> Usage:
-        return Usage(record.fields for record in self._records)
+    def _conventions(self) -> Conventions:
+        return Conventions(record.fields for record in self._records)
 
     @cached_property
     def _directives(self) -> list[re.Match[str]]:

@@ -10,10 +10,10 @@ from typing import Any
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.additions import is_empty
+from reviewfleet.records.formats.new_statements import LANGUAGE
 from reviewfleet.records.formats.placing import graphs_of
 from reviewfleet.records.formats.record_file import EMPTY, Change, RecordFile
 from reviewfleet.records.formats.splicing import Original, escaped, growth, quotes_of, respelled
-from reviewfleet.records.formats.statements import LANGUAGE
 from reviewfleet.records.formats.triples import SHARED, Graph, Literal, NodeFields, label
 from reviewfleet.records.formats.turtle.adding import TurtleAdder
 from reviewfleet.records.formats.turtle.parser import ESCAPES, Parser, Term

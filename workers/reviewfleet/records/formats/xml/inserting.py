@@ -8,8 +8,8 @@ from itertools import count
 from typing import NamedTuple
 
 from reviewfleet.errors import InputError
+from reviewfleet.records.formats.properties import NAMESPACES
 from reviewfleet.records.formats.splicing import indent_at
-from reviewfleet.records.formats.vocabulary import NAMESPACES
 from reviewfleet.records.formats.xml.editor import XmlText, after, new_text, tag_end
 from reviewfleet.records.formats.xml.tree import Element
 from reviewfleet.records.formats.xml.values import Attribute

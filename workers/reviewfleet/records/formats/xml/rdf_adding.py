@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats.statements import Said, Text, Thing, Usage
+from reviewfleet.records.formats.new_statements import Conventions, Said, Text, Thing
+from reviewfleet.records.formats.properties import split
 from reviewfleet.records.formats.triples import NodeFields
-from reviewfleet.records.formats.vocabulary import split
 from reviewfleet.records.formats.xml.inserting import UNDECLARED, XML, Inserter, Name, Tag, resolved
 from reviewfleet.records.formats.xml.tree import SPACE, Element, local_name
 from reviewfleet.records.statements import DCAT, RDF
@@ -25,18 +25,18 @@ class StatementAdder:
             raise InputError(
                 "this thing is described in attributes, so no element can go in it; add it by hand"
             )
-        self._insert(self._inserter.xml.root, places[-1], self._usage.said(subject.nodes, key, value))
+        self._insert(self._inserter.xml.root, places[-1], self._conventions.said(subject.nodes, key, value))
 
     def fill(self, subject: NodeFields, key: str, element: Element, value: Any) -> bool:
         """False, and nothing is done, if the value is only text for the element as it stands."""
-        tags = _tags(self._usage.said(subject.nodes, key, value))
+        tags = _tags(self._conventions.said(subject.nodes, key, value))
         if len(tags) == 1 and tags[0].text and (element.attributes or not tags[0].attributes):
             return False
         self._inserter.replace(self._inserter.xml.root, element, tags)
         return True
 
     def becomes_link(self, subject: NodeFields, key: str, text: str, value: Any) -> bool:
-        return self._usage.becomes_link(subject.nodes, key, text, value)
+        return self._conventions.becomes_link(subject.nodes, key, text, value)
 
     def kind_of(self, element: Element) -> str | None:
         """The class of an element of DCAT, in a document that is not read as a graph."""
@@ -46,7 +46,9 @@ class StatementAdder:
     def add_to(self, record: Element, element: Element, key: str, value: Any) -> None:
         same = (child for child in element.children if key in (child.name, child.local))
         predicate = next(("".join(resolved(each.name, self._inserter.scope(each))) for each in same), None)
-        self._insert(record, element, self._usage.said_of(self.kind_of(element) or "", key, value, predicate))
+        self._insert(
+            record, element, self._conventions.said_of(self.kind_of(element) or "", key, value, predicate)
+        )
 
     def _insert(self, owner: Element, element: Element, said: Said) -> None:
         key = split(said.predicate)[1]
@@ -55,8 +57,8 @@ class StatementAdder:
             self._inserter.add(owner, element, tag, follows[-1] if follows else len(element.children))
 
     @cached_property
-    def _usage(self) -> Usage:
-        return Usage(self._records())
+    def _conventions(self) -> Conventions:
+        return Conventions(self._records())
 
 
 def _takes_properties(element: Element) -> bool:

@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from reviewfleet.errors import InputError
-from reviewfleet.records.formats.vocabulary import NAMESPACES
+from reviewfleet.records.formats.properties import NAMESPACES
 from reviewfleet.records.formats.xml.inserting import GML, ISO, XLINK, XML, Name, Tag
 
 DC, TERMS = NAMESPACES["dc"], NAMESPACES["dct"]

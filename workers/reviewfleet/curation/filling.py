@@ -21,7 +21,7 @@ FILLED = "the value has changed since the review: the field has been filled"
 _TEXT_KEYS = ("#text", "@value", "value")
 
 
-class Shapes:
+class UsualShapes:
     """Where all of a file's other records have a list or an object, text that is typed for a gap becomes one."""
 
     def __init__(self, records: Sequence[Record]) -> None:
@@ -59,14 +59,14 @@ def _is_ckan(record: dict[str, Any]) -> bool:
     return bool(record.keys() & {"num_tags", "metadata_modified"})
 
 
-class Draft:
+class Filling:
     """A record with the gaps filled so far, so that each finds the parents and items that others have made.
 
     `fill` and `item` give None if the record has the value already, and raise Refused.
     """
 
     def __init__(self, record: Record, repeats: bool) -> None:
-        self._record, self._repeats, self._draft = record, repeats, copy.deepcopy(record.data)
+        self._record, self._repeats, self._filled = record, repeats, copy.deepcopy(record.data)
         self._mark = record_mark(record.data)
 
     def fill(self, steps: Steps, value: Any, decision: Decision) -> Change | None:
@@ -83,7 +83,7 @@ class Draft:
         return self._made(steps, value)
 
     def item(self, steps: Steps, value: Any, accepted: list[Any]) -> Change | None:
-        value, there = for_record(self._draft, steps, value), loosely_at(self._draft, steps[:-1])
+        value, there = for_record(self._filled, steps, value), loosely_at(self._filled, steps[:-1])
         members = [] if is_blank(there) else as_list(there)
         if place_of(value, members, int(steps[-1]), ("key", "typeName"), accepted) is not None:
             return None
@@ -91,7 +91,7 @@ class Draft:
 
     def _made(self, steps: Steps, value: Any) -> Change:
         try:
-            put(self._draft, steps, value, repeats=self._repeats)
+            put(self._filled, steps, value, repeats=self._repeats)
         except InputError as error:
             raise Refused(str(error)) from None
         assert self._record.source

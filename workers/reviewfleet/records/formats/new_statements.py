@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.additions import as_list, is_empty
-from reviewfleet.records.formats.triples import Literal, Node, NodeFields
-from reviewfleet.records.formats.vocabulary import (
+from reviewfleet.records.formats.properties import (
     BY_KEY,
     PROPERTIES,
     SCHEMA_ORG,
@@ -19,6 +18,7 @@ from reviewfleet.records.formats.vocabulary import (
     schema_property,
     split,
 )
+from reviewfleet.records.formats.triples import Literal, Node, NodeFields
 from reviewfleet.records.paths import members
 from reviewfleet.records.statements import TYPE
 
@@ -55,7 +55,7 @@ class Said(NamedTuple):
     values: list[Text | Thing]
 
 
-class Usage:
+class Conventions:
     """How a file's own statements are made. Where they don't tell, DCAT and Dublin Core do."""
 
     def __init__(self, records: Iterable[Any]) -> None:
