@@ -7,13 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property, lru_cache
+from operator import not_
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from rapidfuzz import fuzz
 
 from reviewfleet.findings.finding import Finding
-from reviewfleet.findings.subjects import Subject, is_marked, subjects
+from reviewfleet.findings.subjects import Subject, is_marked, subjects, undrafted
 from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import leaves, parse_path, value_at
 from reviewfleet.records.record import BadRecord, Record
@@ -45,6 +46,9 @@ class Open(BaseModel):
     mended: str = ""  # That of its record once it is fixed, if the record is short.
     times: dict[str, int]  # How often the record said each of its wrong words.
     fate: Fate | None = None  # If a later run has not reported it.
+    undrafted: list[Subject] = Field(
+        default=[], exclude_if=not_
+    )  # What it is without its draft, if it has one.
 
 
 @dataclass
@@ -74,7 +78,13 @@ class Reviewed:
     def reported(self) -> Iterator[Open]:
         for finding, own in zip(self.findings or (), self.subjects, strict=True):
             times = {each.wrong: self.times(each) for each in own}
-            yield Open(subjects=own, value=self.value(own[0].path), mended=self._mended(finding), times=times)
+            yield Open(
+                subjects=own,
+                value=self.value(own[0].path),
+                mended=self._mended(finding),
+                times=times,
+                undrafted=undrafted(self.record.key, finding),
+            )
 
     def value(self, path: str) -> str:
         try:

@@ -112,6 +112,7 @@ class History(BaseModel):
                 earlier[first, finding.value] += 1
                 key = same[at] if at < len(same) else self._keep(first.key, roster.displaced(stored))
             finding.subjects = [each._replace(key=key) for each in finding.subjects]
+            finding.undrafted = [each._replace(key=key) for each in finding.undrafted]
 
     def _keep(self, key: str, record: Identity) -> str:
         """Notes a record that this run lacks, under the key that it now has."""
@@ -120,13 +121,15 @@ class History(BaseModel):
         return record.key or key
 
     def marks(self) -> list[str]:
-        seen = {SEEN + each.mark for found in self.open for each in found.subjects}
+        seen = {SEEN + each.mark for found in self.open for each in (*found.subjects, *found.undrafted)}
         return [SEEN, *sorted(seen)] if self.runs else []
 
     def add_run(self, batch_id: str, records: Sequence[Reviewed], rejections: Container[str]) -> RunTotals:
         found = [each for record in records for each in record.reported()]
-        before = {subject for each in self.open for subject in each.subjects}
-        lacking = _no_longer_found(self.open, Counter(subject for each in found for subject in each.subjects))
+        before = {subject for each in self.open for subject in (*each.subjects, *each.undrafted)}
+        now = Counter(subject for each in found for subject in (*each.subjects, *each.undrafted))
+        # A gap is the same with a draft, with another, and with none.
+        lacking = _no_longer_found([each for each in self.open if not any(map(now.get, each.undrafted))], now)
         fates = list(self._fates(lacking, records, before, rejections))
         news = Counter(fate for each, fate in fates if fate != each.fate or fate == Fate.UNREVIEWED)
         self._note_records(records)
@@ -149,7 +152,11 @@ class History(BaseModel):
             unreviewed=sum(each.findings is None for each in records),
             affected=sum(bool(each.findings) for each in records),
             open=len(found),
-            new=sum(not before.issuperset(each.subjects) for each in found),
+            new=sum(
+                not before.issuperset(each.undrafted or each.subjects)
+                and not before.issuperset(each.subjects)
+                for each in found
+            ),
             fixed=len(self.fixed),
             rejected=sum(each.rejected for each in records),
             unfixed={fate: count for fate, count in news.items() if fate not in (Fate.FIXED, Fate.REJECTED)},

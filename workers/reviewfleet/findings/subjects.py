@@ -61,7 +61,7 @@ def without(key: str, findings: Iterable[Finding], marks: Container[str]) -> lis
 
 
 def _unmarked(key: str, finding: Finding, marks: Container[str]) -> Finding | None:
-    if any(is_marked(each, marks) for each in _undrafted(key, finding)):
+    if any(is_marked(each, marks) for each in undrafted(key, finding)):
         return None
     every = subjects(key, finding)
     left = [edit for subject, edit in every if not is_marked(subject, marks)]
@@ -82,11 +82,11 @@ def with_state(key: str, finding: Finding, marks: Container[str]) -> Finding:
     if SEEN not in marks:
         return finding
     is_known = all(SEEN + subject.mark in marks for subject, _ in subjects(key, finding))
-    is_known |= any(SEEN + each.mark in marks for each in _undrafted(key, finding))
+    is_known |= any(SEEN + each.mark in marks for each in undrafted(key, finding))
     return replace(finding, state="known" if is_known else "new")
 
 
-def _undrafted(key: str, finding: Finding) -> list[Subject]:
+def undrafted(key: str, finding: Finding) -> list[Subject]:
     """A gap that was rejected or known stays so when a draft is made for it."""
     is_draft = finding.fix == "guess" and finding.category == MISSING
     return [Subject(key, finding.path, _short(finding.passage), None, finding.rule)] if is_draft else []
