@@ -120,6 +120,7 @@ def _compare(
         return None
     if is_alike and _is_telling(one):
         is_near = bool(one.links & other.links) or ((same_text or not one.links) and have_the_same_rest())
+        is_near &= _years(one.links) == _years(other.links)
         text = "the same description" if same_text else "nearly the same description"
         return "near" if is_near else "perhaps", f"{title} and {text}"
     return ("perhaps", "the same title and publisher") if one.publisher and not is_retitled else None
@@ -138,6 +139,11 @@ def _is_same_title(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
         return False
     ours, theirs = differing[0]
     return (ours + theirs).isalpha() and ours[:2] == theirs[:2] and fuzz.ratio(ours, theirs) >= 85
+
+
+def _years(links: frozenset[str]) -> set[str]:
+    """Two editions may differ in nothing but these."""
+    return set(re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", " ".join(links)))
 
 
 def _numbers(text: str) -> list[str]:

@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from reviewfleet.agents.spec import Spec
 from reviewfleet.cli.console import messages, say
@@ -27,6 +26,8 @@ def links_of(entries: Iterable[Record | BadRecord], spec: Spec) -> set[str]:
 
 
 async def ask_links(addresses: Collection[str], config: LinkConfig, *, fresh: bool) -> dict[str, Answer]:
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
     from reviewfleet.links.local import ask_here  # It loads aiohttp.
 
     columns = (TextColumn("Asking"), BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}"))

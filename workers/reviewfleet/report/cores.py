@@ -1,11 +1,9 @@
 """Work on many records, spread over the machine's cores. The results are the same, and in the same order."""
 
-import multiprocessing
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -26,8 +24,11 @@ def on_all_cores(
         for start, end in zip(starts, ends, strict=True):
             yield from work(items[start:end])
         return
+    from concurrent.futures import ProcessPoolExecutor  # Slow to load.
+    from multiprocessing import get_context
+
     _work.append(lambda start, end: work(items[start:end]))
-    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"))
+    pool = ProcessPoolExecutor(processes, get_context("fork"))
     try:
         for results in pool.map(_run, starts, ends):
             yield from results

@@ -132,6 +132,8 @@ def _period(values: list[str], own: list[Quote]) -> list[str]:
     for date in values:
         if not any(states_date(text, date) for text in texts):
             raise Untrusted(f"no quote about what the record itself covers has the date {date}")
+    if len(set(values)) == 1 and len(values[0]) == len("2020"):
+        raise Untrusted("a year alone may be that of an edition, or of one event in it")
     return values
 
 

@@ -45,6 +45,9 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     sort, described = context.sort(record), context.described(record)
     if not sort.id and not sort.has_the_keys(record):  # It may describe something else, such as a publisher.
         return
+    titles = sort.usage.get("title", Usage()).filled
+    if not sort.id and 0 < 2 * titles < sort.records and not described.has("title"):
+        return  # It goes on from the row above, as with a row for each file.
     for concept in GAPS:
         if (
             described.knows(concept)

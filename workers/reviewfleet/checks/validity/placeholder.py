@@ -15,9 +15,9 @@ from reviewfleet.findings.grades import MISSING
 from reviewfleet.records.concepts.values import as_read, is_placeholder
 from reviewfleet.records.paths import Steps
 
-_NOTE = re.compile(r" ?(?:(?:[Ll]orem [Ii]psum|TODO:|FIXME:)[^.\n]*\.?|\[(?:TODO|TBD)\])")
+_NOTE = re.compile(r" ?(?:(?:[Ll]orem [Ii]psum dolor|TODO:|FIXME:)[^.\n]*\.?|\[(?:TODO|TBD)\])")
 _CUES = ("psum", "TODO", "FIXME", "TBD")  # Far quicker to look for.
-_VARIABLE = re.compile(r"(?<![\w/=`{])\{\{[a-z]\w*(?::\w+)?\}\}(?![\w/`}])", re.I)
+_VARIABLE = re.compile(r"(?<![\w/=`{(\[:])\{\{[a-z]\w*(?::\w+)?\}\}(?![\w/`}])", re.I)
 _TO_COME = re.compile(r"tb[acd]\.?", re.I)
 
 

@@ -5,6 +5,7 @@ Example: " https://example.org/rain.csv".
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from reviewfleet.catalogue.cells import field_name
@@ -56,7 +57,8 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             and _FILE.search(bare)
             and not _FILE.search(bare.split()[0].split("/", 3)[3])
         ):
-            yield _finding(steps, text, bare.replace(" ", "%20"), _INSIDE)
+            # What follows the space may be words about the link.
+            yield replace(_finding(steps, text, bare.replace(" ", "%20"), _INSIDE), guess=True)
 
 
 def _is_a_term(steps: Steps, text: str, bare: str, context: Context) -> bool:

@@ -84,7 +84,8 @@ def _right_form(text: str, term: Term, style: str, habits: Habits, field: FieldS
     styles = {style} if style else set(own or term.forms)
     usual = next((each for each in used if styles.intersection(_styles_of(each, term))), "")
     if own and (not style or style in own):
-        is_another_page = (
+        is_less_safe = text.startswith("https:") and usual.startswith("http:")
+        is_another_page = is_less_safe or (
             "://" in text and Levenshtein.distance(text, usual) > 2
         )  # Such as a licence's legal code.
         return (
@@ -92,6 +93,14 @@ def _right_form(text: str, term: Term, style: str, habits: Habits, field: FieldS
             if usual and field.count(usual) >= _RARER * field.count(text) and not is_another_page
             else text
         )
+    if (
+        own and "url" not in term.forms and "label" in term.forms and not usual
+    ):  # With no version, it has no id.
+        return text
+    if (
+        own and style == "name" and "url" in term.forms and not usual
+    ):  # A licence's full name has many wordings.
+        return text
     forms = term.forms[style][:1] if style else [forms[0] for forms in term.forms.values()]
     return usual or min(forms, key=partial(Levenshtein.distance, text))
 
