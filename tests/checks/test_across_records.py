@@ -54,11 +54,10 @@ def file(**changes):
 @pytest.mark.parametrize(
     ("changes", "rule", "path", "suggested", "fix"),
     [
-        ({"cycle": "twice-weekly\n"}, "rare_variant", "cycle", "Twice weekly\n", "exact"),
+        ({"cycle": "twice weekly.\n"}, "rare_variant", "cycle", "Twice weekly\n", "exact"),
         ({"cycle": "Month"}, "rare_variant", "cycle", "Monthly", "guess"),
         ({"grade": "III"}, "rare_variant", "grade", "Class III", "guess"),
         ({"tags": ["male", "floodng"]}, "rare_variant", "tags[1]", "flooding", "exact"),
-        ({"owner_2": "Harbour Survey Office"}, "rare_variant", "owner_2", OWNERS[0], "guess"),
         ({"owner_1": "Coastal Weather Organisation"}, "rare_variant", "owner_1", OWNERS[2], "guess"),
         (
             {"page": "data.example.gov.uk"},
@@ -70,7 +69,6 @@ def file(**changes):
         ({"issued": "2020-13-45"}, "odd_shape", "issued", None, "unknown"),
         ({"issued": "03/04/2020"}, "odd_shape", "issued", None, "unknown"),
         ({"ref": "DS-245"}, "odd_shape", "ref", None, "unknown"),
-        ({"licence": "open-1", "terms": "Ask first"}, "field_disagreement", "terms", None, "unknown"),
         ({"owner_1": "Us, Board of Inlnd Waters"}, "rare_variant", "owner_1", f"Us, {OWNERS[1]}", "exact"),
         (
             {"page": "example.org/g-24-05"},
@@ -147,6 +145,19 @@ def test_leaves_alone(changes):
     assert [each for each in found(**changes) if each.confidence == "sure"] == []
 
 
+@pytest.mark.parametrize(
+    ("changes", "rule"),
+    [
+        ({"owner_2": "Harbour Survey Office"}, "rare_variant"),  # An acronym is optional.
+        ({"cycle": "Twice-weekly"}, "rare_variant"),
+        ({"tags": ["floodings"]}, "rare_variant"),
+        ({"licence": "open-1", "terms": "Ask first"}, "field_disagreement"),  # They may agree by accident.
+    ],
+)
+def test_what_may_be_as_right_as_the_usual_value_is_only_possible(changes, rule):
+    assert [each.confidence for each in found(**changes) if each.rule == rule] == ["possible"]
+
+
 def test_evidence_is_in_counts_and_names_the_other_record():
     (variant,) = found(cycle="monthly")
     assert [each.text for each in variant.evidence] == [
@@ -157,9 +168,9 @@ def test_evidence_is_in_counts_and_names_the_other_record():
     assert (shared.path, shared.evidence[0].records) == ("name", ("G.0.7",))
 
 
-def test_a_value_that_was_pasted_many_times_is_found_too():
+def test_a_page_that_many_share_is_found_but_may_be_meant():
     others = [usual(number) | {"page": usual(245)["page"]} for number in range(250, 256)]
-    assert [each.confidence for each in found(others) if each.rule == "shared_value"] == ["sure"]
+    assert [each.confidence for each in found(others) if each.rule == "shared_value"] == ["possible"]
 
 
 def test_a_close_vote_on_capitals_is_only_possible():

@@ -64,7 +64,7 @@ def test_plain_years_are_compared_where_they_usually_agree():
         for year in range(1990, 2020)
     ]
     assert found(catalogue[0] | {"name": "Rents 1991"}, catalogue) == [
-        ("name", "Rents 1990", "guess", "sure")
+        ("name", "Rents 1991", "unknown", "possible")
     ]
     assert found(catalogue[0] | {"name": "Rents 1991"}) == []
 

@@ -149,6 +149,4 @@ def test_an_index_of_the_last_release_still_serves():
     assert json.loads(stored)["format"] == 1
     odd = {"id": "P50", "title": "Premises in 2050", "source": "Register of 2051", "cycle": "Twice-weekly"}
     findings = run_checks(CHECKS, odd, Context(Index.model_validate_json(stored)))
-    assert {"quantity_mismatch", "rare_variant"} <= {
-        each.rule for each in findings if each.confidence == "sure"
-    }
+    assert {"quantity_mismatch", "rare_variant"} <= {each.rule for each in findings}

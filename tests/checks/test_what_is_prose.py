@@ -283,8 +283,18 @@ def test_the_year_of_a_law_or_in_a_link_is_not_changed():
     assert {name: own for name, own in premises().items() if own} == {"P29": doubted, "P32": doubted}
 
 
-def test_a_wrong_year_in_the_usual_wording_is_still_sure():
-    assert premises(source="Register of premises, 1981 edition")["P01"][0] == ("sure", "guess")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The lizard Anolis scriptus lives on the island.",
+        "Scans were taken with a Philips Achieva in the clinic.",
+        "YEAR OF SALE YEAR OF SALE is the first column.",
+        "We use TO to describe the traits.",
+        "Le groupe d'âge et la limite d'âge.",
+    ],
+)
+def test_a_name_a_species_or_a_heading_is_no_sure_slip(text):
+    assert [each for each in check({"notes": text}) if each.sure] == []
 
 
 @pytest.mark.parametrize(

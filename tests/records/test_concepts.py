@@ -195,7 +195,7 @@ def test_a_heading_counts_only_if_its_values_fit():
 
 def test_a_lesser_heading_yields_to_a_plain_one():
     assert sort_of(
-        {"name": "Tide tables", "notes": "See the clerk"}, {"title": T, "description": D}
+        {"name": "Tide tables", "notes": "See the clerk", "title": T, "description": D}
     ).inferred == {
         "title": ["title"],
         "description": ["description"],

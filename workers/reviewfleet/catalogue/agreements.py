@@ -46,8 +46,6 @@ class AgreementIndex(Deriving, BaseModel):
     quantities: list[Agreement] = []  # How often two fields that state a year, scale or unit state the same.
     years: list[Agreement] = []  # The same for any year, on which most fields have no reason to agree.
     partners: list[Partners] = []
-    # For a field in `years`: the words that usually stand before its year, and after it, if it has such a habit.
-    year_wording: dict[str, tuple[list[str], list[str]]] = {}
     groups: dict[str, int] = {}  # The group of each field that is not in the first.
 
 
@@ -86,8 +84,6 @@ class AgreementCounter:
                 index.quantities += _quantities(topics.values())
                 index.partners += _partners(group, fields)
                 index.years += years
-                dated = dict.fromkeys(name for pair in years for name in (pair.first, pair.second))
-                index.year_wording |= {name: _year_wording(group[name]) for name in dated}
         return index
 
     def _columns(self, fields: dict[str, FieldStats]) -> Iterator[dict[str, Column]]:
@@ -177,18 +173,6 @@ def _quantities(topics: Iterable[dict[str, Column]]) -> list[Agreement]:
     return [
         Agreement(*pair, agreed[pair], count) for pair, count in compared.items() if count >= LEAST_COMPARED
     ]
-
-
-def _year_wording(column: Column) -> tuple[list[str], list[str]]:
-    dated = [text for text in column.values() if len(text) <= LONGEST and "year" in statements(text)]
-    before, after = zip(*(statements(text)["year"].neighbours(text) for text in dated), strict=True)
-    return _habit(before), _habit(after)
-
-
-def _habit(used: Iterable[str]) -> list[str]:
-    counts = Counter(used)
-    usual = [word for word, count in counts.items() if count >= LEAST_COMPARED]
-    return usual if sum(map(counts.__getitem__, usual)) >= 0.7 * counts.total() else []
 
 
 def _partners(group: dict[str, Column], fields: dict[str, FieldStats]) -> list[Partners]:

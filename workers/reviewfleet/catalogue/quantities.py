@@ -49,7 +49,6 @@ _CUES = {
 _ANY_CUE = re.compile(
     "|".join([_UNITS.lower(), r"age[ds]? \d", *(re.escape(cue) for cues in _CUES.values() for cue in cues)])
 )
-_WORD = re.compile(r"[^\W\d_]+")
 _IN_FIGURES = {"hundred": "100", "thousand": "1000", "100k": "100000", "million": "1000000"}
 
 
@@ -57,13 +56,6 @@ class Statement(NamedTuple):
     start: int
     written: str
     value: str
-
-    def neighbours(self, text: str) -> tuple[str, str]:
-        """The words before and after it, in lower case. One is empty at that end of the text."""
-        end = self.start + len(self.written)
-        before = _WORD.findall(text[max(self.start - 40, 0) : self.start].lower())
-        after = _WORD.findall(text[end : end + 40].lower())
-        return "".join(before[-1:]), "".join(after[:1])
 
 
 @lru_cache(maxsize=16_384)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
 
 from reviewfleet.catalogue.cells import kind
 from reviewfleet.records.concepts import Described
@@ -138,7 +139,7 @@ def _is_same_title(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     if len(one) != len(other) or len(differing) != 1:
         return False
     ours, theirs = differing[0]
-    return (ours + theirs).isalpha() and ours[:2] == theirs[:2] and fuzz.ratio(ours, theirs) >= 85
+    return (ours + theirs).isalpha() and ours[:2] == theirs[:2] and OSA.distance(ours, theirs) == 1
 
 
 def _years(links: frozenset[str]) -> set[str]:

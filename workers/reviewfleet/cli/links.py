@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-
 from reviewfleet.agents.spec import Spec
 from reviewfleet.cli.console import messages, say
 from reviewfleet.config import LinkConfig

@@ -43,11 +43,13 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 changes.append(edit)
         if changes:
             issue = "A Markdown link is broken. Its form is [text](https://address)."
+            mended = applied(text, changes)
             yield Finding(
                 steps,
                 issue,
                 current=text,
-                suggestion=applied(text, changes),
+                suggestion=mended,
+                guess=mended.count("[") != mended.count("]") or "]([" in mended,
                 category=FORMATTING,
                 cause=issue,
             )

@@ -3,18 +3,22 @@
 Example: the number "4.2" beside the link ".../table-4-3.pdf", where other links repeat their record's number.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from reviewfleet.catalogue.agreements import LONGEST_SHORT, Agreement, AgreementIndex, names_a_value, spaced
-from reviewfleet.catalogue.cells import Row, says_something
+from reviewfleet.catalogue.cells import Cell, Row, says_something
 from reviewfleet.catalogue.fields import FieldStats, words
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks.common.counts import other_field
+from reviewfleet.checks.common.field_kinds import last_keys
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.findings.grades import CONFLICT
+
+_NUMBER = re.compile(r"\d+")
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
@@ -100,13 +104,21 @@ def _holds(text: str, value: str, field: FieldStats) -> bool:
     return not own or spaced(own) in spaced(words(text))
 
 
+def _is_a_contradiction(one: Cell, other: Cell) -> bool:
+    """Two numbers that differ, or two forms of one field. Other fields may have agreed so far by accident."""
+    ours, theirs = ([each.lstrip("0") for each in _NUMBER.findall(cell.text)] for cell in (one, other))
+    if ours and theirs:
+        return spaced(ours) not in spaced(theirs) and spaced(theirs) not in spaced(ours)
+    return last_keys(one.steps)[1][:1] == last_keys(other.steps)[1][:1]
+
+
 def _finding(row: Row, name: str, pair: Agreement) -> Finding:
     other = row[pair.first if name == pair.second else pair.second]
     return Finding(
         row[name].steps,
         f"The value disagrees with '{other.field}'. Either may be the wrong one.",
         current=row[name].value,
-        sure=pair.agreed >= 0.97 * pair.compared,
+        sure=pair.agreed >= 0.97 * pair.compared and _is_a_contradiction(row[name], other),
         category=CONFLICT,
         severity=4,
         evidence=(

@@ -33,7 +33,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 cell.steps,
                 "The link has no scheme, such as https://.",
                 current=cell.value,
-                suggestion=replaced(cell, f"https://{cell.text}"),
+                suggestion=replaced(cell, "https://" + "".join(filter(str.isprintable, cell.text))),
                 sure=links >= 0.8 * field.values,
                 category=FORMATTING,
                 severity=3,

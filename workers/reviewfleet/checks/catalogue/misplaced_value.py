@@ -29,7 +29,12 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     for row in context.rows(record) if strays else ():
         moved = [strays[cell.steps] for cell in row.values() if cell.steps in strays]
         for cell, home in moved:
-            yield _stray(cell, home, fields)
+            # Alone, it may only be a value that suits both fields.
+            is_shift = home in row and (
+                row[home].steps in strays
+                or (fields[home].is_coded and fields[home].count(row[home].text) == 1)
+            )
+            yield _stray(cell, home, fields, is_shift)
         for home, cell in {home: cell for cell, home in moved}.items():
             if (there := row.get(home)) and there.text != cell.text and fields[home].count(there.text) == 1:
                 yield _displaced(there, cell, fields)
@@ -54,12 +59,12 @@ def _homes(index: FieldIndex) -> dict[str, list[str]]:
     return homes
 
 
-def _stray(cell: Cell, home: str, fields: dict[str, FieldStats]) -> Finding:
+def _stray(cell: Cell, home: str, fields: dict[str, FieldStats], is_shift: bool) -> Finding:
     return Finding(
         cell.steps,
         f"The value belongs in '{home}'.",
         current=cell.value,
-        sure=" " in cell.text,
+        sure=is_shift and " " in cell.text,
         category=FORMATTING,
         severity=4,
         evidence=(_usual_in(home, cell, fields),),
@@ -73,7 +78,7 @@ def _displaced(cell: Cell, stray: Cell, fields: dict[str, FieldStats]) -> Findin
         current=cell.value,
         suggestion=stray.value,
         guess=True,
-        sure=" " in stray.text,
+        sure=" " in stray.text and fields[cell.field].is_coded,
         category=FORMATTING,
         severity=4,
         evidence=(other_field(stray), _usual_in(cell.field, stray, fields)),

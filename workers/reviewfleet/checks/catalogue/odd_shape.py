@@ -14,6 +14,7 @@ from reviewfleet.catalogue.cells import kind, mask, separators
 from reviewfleet.catalogue.fields import FieldStats
 from reviewfleet.checks.catalogue.link_without_scheme import is_bare_link
 from reviewfleet.checks.common.counts import known_cells
+from reviewfleet.checks.common.field_kinds import CODE_WORDS, last_keys
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 
@@ -21,6 +22,21 @@ _TEXT = ("word", "phrase", "running text")
 _LEAST_VALUES = 25
 _USUAL, _NEARLY_ALL = 0.9, 0.98
 _SHORT_LIST = 15
+_PATTERN = "The value breaks its field's pattern."
+_CODES = CODE_WORDS | {
+    "identifier",
+    "idno",
+    "number",
+    "no",
+    "order",
+    "ref",
+    "reference",
+    "doi",
+    "temporal",
+    "urn",
+    "uri",
+}  # Names have no pattern.
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -46,7 +62,10 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 cell.steps,
                 odd.issue,
                 current=cell.value,
-                sure=odd.is_sure,
+                sure=odd.is_sure
+                and (
+                    odd.issue != _PATTERN or own == "date" or not _CODES.isdisjoint(last_keys(cell.steps)[1])
+                ),
                 severity=3,
                 evidence=(Evidence(odd.evidence),),
             )
@@ -69,7 +88,9 @@ def _odd_kind(text: str, own: str, field: FieldStats) -> Oddity | None:
     elif usual in ("number", "date") and not any(map(str.isalpha, text)):
         is_sure = False  # Such as a range, or a version of three parts.
     else:
-        is_sure = alike >= _NEARLY_ALL * field.values or (usual == "yes or no" and own != "word")
+        # One word may be a setting, a key or a bare identifier that the catalogue's own programs know.
+        is_setting = own == "word" and usual in ("yes or no", "link")
+        is_sure = not is_setting and (alike >= _NEARLY_ALL * field.values or usual == "yes or no")
     wanted = _a("text" if usual in _TEXT else usual)
     return Oddity(
         f"The field takes {wanted}, but this is {_a(own)}.",
@@ -96,11 +117,13 @@ def _odd_mask(text: str, own: str, field: FieldStats) -> Oddity | None:
     usual, count = next(iter(field.masks.items()), ("", 0))
     if own not in ("word", "date") or count < max(_LEAST_VALUES, _USUAL * field.distinct) or "9" not in usual:
         return None
+    if _TIMESTAMP.fullmatch(text) and usual.startswith("9999-99-99"):  # It is only more or less precise.
+        return None
     if mask(text) == usual or field.masks.get(mask(text), 1) > 2:
         return None
     evidence = f"{count:,} of its {field.distinct:,} values look like '{usual}', with 9 for a digit and a for letters."
     return Oddity(
-        "The value breaks its field's pattern.",
+        _PATTERN,
         evidence,
         count >= min(_NEARLY_ALL * field.distinct, field.distinct - 3),
     )
@@ -119,7 +142,7 @@ def _stray_sign(text: str, own: str, field: FieldStats) -> Oddity | None:
         for each, count in usual.items():
             if Indel.distance(pattern, each) == 1 and pattern.count("x") == each.count("x") > 1:
                 evidence = f"{count:,} values start like '{each}', with x for letters and digits. This has '{pattern}'."
-                return Oddity("The value breaks its field's pattern.", evidence, True)
+                return Oddity(_PATTERN, evidence, True)
     return None
 
 

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from reviewfleet.catalogue.cells import kind, says_something
+from reviewfleet.catalogue.cells import Cell, kind, says_something
 from reviewfleet.catalogue.fields import LONGEST_USUAL, FieldStats
 from reviewfleet.checks.common.counts import known_cells, quoted, records_say
-from reviewfleet.checks.common.field_kinds import names_data
+from reviewfleet.checks.common.field_kinds import is_tag, last_keys, names_data, names_people
 from reviewfleet.checks.common.variants import TOKEN, folded, same_word
+from reviewfleet.checks.english.word_forms import regional_twins
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding, Fix
@@ -26,6 +27,8 @@ _ACRONYM = re.compile(r" ?\([A-Z][A-Za-z-]*[A-Z]\)$")
 _LIST_SEPARATOR = re.compile("[,;] ")
 _LEAST_USES, _SURE_USES = 3, 5
 _RARER = 3  # How many times a variant is outnumbered.
+_NAMING = frozenset(["name", "title", "label", "field", "series", "unit", "value", "description"])
+_LONGEST_LABEL = 8  # Words.
 _MOSTLY_USUAL = 0.6  # The share of a field's values that are repeated, if writers pick from a list.
 
 
@@ -48,7 +51,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                 current=cell.value,
                 suggestion=None if found.fix == "unknown" else cell.value.replace(text, found.usual, 1),
                 guess=found.fix == "guess",
-                sure=found.is_sure and not names_data(cell.steps, cell.text),
+                sure=found.is_sure and _is_a_label(cell),
                 category=CONFLICT,
                 evidence=tuple(
                     records_say(field.count(each), each)
@@ -56,6 +59,13 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                     if each in field.usual or each == cell.text
                 ),
             )
+
+
+def _is_a_label(cell: Cell) -> bool:
+    """One that people pick from a list. A person, a file or a chart's series is called what it is called."""
+    is_in_an_entry = any(isinstance(step, int) for step in cell.steps[:-1]) and not is_tag(cell.steps)
+    is_named = is_in_an_entry and _NAMING.intersection(last_keys(cell.steps)[1])
+    return not (is_named or names_people(cell.steps) or names_data(cell.steps, cell.text))
 
 
 def _judge(field: FieldStats) -> Callable[[str], list[tuple[str, Variant]]]:
@@ -67,7 +77,7 @@ def _variants(text: str, field: FieldStats) -> list[tuple[str, Variant]]:
     if found := _variant(text, field):
         return [(text, found)]
     names = [name for name in _LIST_SEPARATOR.split(text) if name != text and name.count(" ") > 1]
-    return [(name, found) for name in names if (found := _reworded(name, field))]
+    return [(name, found) for name in names if (found := _reworded(name, field)) and found.usual not in text]
 
 
 def _variant(text: str, field: FieldStats) -> Variant | None:
@@ -81,7 +91,7 @@ def _variant(text: str, field: FieldStats) -> Variant | None:
 def _respelt(text: str, field: FieldStats) -> Variant | None:
     """The same letters, with other capitals, spaces or punctuation."""
     usual = field.derived(_spellings).get(folded(text), text)
-    if usual == text:
+    if usual == text or (usual.split() == text.split() and "\n" in text):  # A file's own wrapping.
         return None
     if field.count(usual) < _RARER * field.count(text):
         return Variant(usual, "guess", False) if field.is_coded else None
@@ -91,7 +101,25 @@ def _respelt(text: str, field: FieldStats) -> Variant | None:
     ours, theirs = (TOKEN.findall(each.lower()) for each in (text, usual))
     is_taste = text.lower().rstrip("./)") == usual.lower().rstrip("./)") or (ours == theirs and len(ours) > 5)
     is_listed = field.is_coded or (field.derived(_repeated) >= _MOSTLY_USUAL * field.values and not is_taste)
-    return Variant(usual, "exact", is_listed and field.count(usual) >= _SURE_USES)
+    is_sure = is_listed and field.count(usual) >= max(_SURE_USES, _SURE_USES * field.count(text))
+    return Variant(usual, "exact", is_sure and not _may_be_better(text, usual))
+
+
+def _may_be_better(text: str, usual: str) -> bool:
+    """The usual value may be the one that has lost a space, or be no more right than this one."""
+    is_spaced = len(text.split()) > len(usual.split()) and text.replace(" ", "") == usual.replace(" ", "")
+    is_hyphenated = text.lower().replace("-", " ") == usual.lower() != text.lower()
+    is_a_list = "," in text.rstrip(",") and "," not in usual
+    is_capitalised = " " in text and text[0].isupper() and usual[0].islower()
+    is_prose = text.count(" ") >= _LONGEST_LABEL or "\n" in text
+    return (
+        is_spaced
+        or is_hyphenated
+        or is_a_list
+        or is_capitalised
+        or is_prose
+        or ("&" in text) != ("&" in usual)
+    )
 
 
 def _abbreviated(text: str, field: FieldStats) -> Variant | None:
@@ -138,9 +166,25 @@ def _reworded(text: str, field: FieldStats) -> Variant | None:
     for usual in sorted(near, key=field.count, reverse=True):
         if field.count(usual) >= _RARER * field.count(text) and (fix := _same_meaning(text, usual, field)):
             return Variant(
-                usual, fix, fix == "exact" or (fix == "guess" and field.count(usual) >= _SURE_USES)
+                usual, fix, _is_a_slip(text, usual) and (fix == "exact" or field.count(usual) >= _SURE_USES)
             )
     return None
+
+
+def _is_a_slip(text: str, usual: str) -> bool:
+    """A plural, an acronym, or a word of another language is as right as the usual one."""
+    differing = [pair for pair in zip(_words(text), _words(usual), strict=False) if pair[0] != pair[1]]
+    if len(differing) != 1 or len(_words(text)) != len(_words(usual)):
+        return len(_words(text)) < len(_words(usual))  # It has lost a word that all the others have.
+    (word, meant), lists = differing[0], lexicon()
+    if meant == f"{word}ly":
+        return True
+    is_unknown = word not in lists.frequency and not lists.is_foreign(word) and OSA.distance(word, meant) == 1
+    return (
+        (is_unknown and not word.startswith(meant))
+        or meant in regional_twins(word)
+        or word in regional_twins(meant)
+    )
 
 
 def _outlines(text: str) -> list[tuple[str, ...]]:
@@ -165,7 +209,11 @@ def _words(text: str) -> list[str]:
 
 def _spellings(field: FieldStats) -> dict[str, str]:
     """The best way to write each usual value, by its folded form."""
-    common = [text for text, count in field.usual.items() if count >= _LEAST_USES and says_something(text)]
+    common = [
+        text
+        for text, count in field.usual.items()
+        if count >= _LEAST_USES and says_something(text) and text == " ".join(text.split())
+    ]
     alike = defaultdict(list)
     for text in common:
         alike[folded(text)].append(text)

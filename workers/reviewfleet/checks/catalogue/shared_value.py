@@ -41,10 +41,19 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             issue = (
                 f"The text is also that of {quoted(source.name)}, and describes that record, not this one."
             )
-            yield _finding(issue, cell, field, [source], True)
+            yield _finding(issue, cell, field, [source], not _are_editions(source.name, title))
         elif len(field.shared) <= _FEW * field.distinct and len(cell.text) > 3:
             issue = "Other records have the same value, though this field is otherwise unique."
-            yield _finding(issue, cell, field, others[:3], len(field.shared) <= max(1, _ODD * field.distinct))
+            # A page, a place or a date may well be several datasets'.
+            described = context.described(record)
+            is_own = any(
+                each.steps == cell.steps
+                for name in ("identifier", "title")
+                for each in described.values(name)
+            )
+            yield _finding(
+                issue, cell, field, others[:3], is_own and len(field.shared) <= max(1, _ODD * field.distinct)
+            )
 
 
 def _describes(text: str, theirs: str, ours: str) -> bool:
@@ -60,6 +69,12 @@ def _describes(text: str, theirs: str, ours: str) -> bool:
     return any(word[:4] not in stems for word in our_subject if len(word) > 3 and word.isalpha())
 
 
+def _are_editions(one: str, other: str) -> bool:
+    """One title only adds to the other, so that the same text may fit both."""
+    ours, theirs = set(words(one)), set(words(other))
+    return ours <= theirs or theirs <= ours
+
+
 def _finding(issue: str, cell: Cell, field: FieldStats, others: list[Sharer], is_sure: bool) -> Finding:
     evidence = Evidence(
         f"The field has {field.distinct:,} different values in {field.records:,} records.",
@@ -71,6 +86,6 @@ def _finding(issue: str, cell: Cell, field: FieldStats, others: list[Sharer], is
         current=cell.value,
         sure=is_sure,
         category=CONFLICT,
-        severity=4,
+        severity=3,
         evidence=(evidence,),
     )

@@ -3,14 +3,13 @@
 Example: the name "Rents (2015 = 100)" with the definition "An index, 2010 = 100".
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from reviewfleet.catalogue.agreements import LEAST_COMPARED, Agreement, AgreementIndex
-from reviewfleet.catalogue.cells import Cell
+from reviewfleet.catalogue.cells import Cell, kind
 from reviewfleet.catalogue.quantities import LONGEST, statements
 from reviewfleet.checks.common.counts import other_field, replaced
 from reviewfleet.checks.rule import Context
@@ -18,13 +17,6 @@ from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.findings.grades import CONFLICT
 
 _LONGEST_LABEL = 150
-# A year beside one of these is part of a name, or dates something other than the data.
-_OTHER_YEAR = re.compile(
-    r"act|law|regulations?|directive|order|decree|rules|convention|treaty|agenda|iso|sic|standard|classification"
-    r"|since|until|revised|updated|published|released|accessed|retrieved|founded|established|copyright|al"
-    r"|uploads?|archive"
-)
-_DATED_FOLDER = re.compile(r"/\d{4}[/-]\d\d/")
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
@@ -35,8 +27,10 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             for topic in statements(cell.text) if len(cell.text) <= LONGEST else ():
                 stating[topic, agreements.groups.get(name, 0)].append(cell)
         for (topic, _), cells in stating.items():
+            if topic == "year" and all(kind(cell.text) == "date" for cell in cells):
+                continue
             if conflict := next(_conflicts(cells, topic, agreements), None):
-                yield _judged(cells, topic, *conflict, agreements)
+                yield _judged(cells, topic, *conflict)
 
 
 def _conflicts(
@@ -75,27 +69,12 @@ def _by_fields(pairs: list[Agreement]) -> dict[str, dict[str, Agreement]]:
     return found
 
 
-def _judged(
-    cells: list[Cell], topic: str, both: list[Cell], pair: Agreement | None, agreements: AgreementIndex
-) -> Finding:
+def _judged(cells: list[Cell], topic: str, both: list[Cell], pair: Agreement | None) -> Finding:
     # A label is blamed before a longer text. Of two, the one that fewer fields support, or the later.
     right, wrong = sorted(both, key=lambda cell: (_is_label(cell), -_votes(cells, cell, topic)))
     finding = _finding(wrong, right, topic, pair)
-    if topic == "year" and any(_may_date_another_thing(cell, agreements) for cell in both):
-        return replace(finding, sure=False, suggestion=None)
-    return finding
-
-
-def _may_date_another_thing(cell: Cell, agreements: AgreementIndex) -> bool:
-    """Two fields agree on a year only where each words it as usual. That of "Premises Act 2003" is a law's."""
-    year = statements(cell.text)["year"]
-    if _DATED_FOLDER.match(cell.text, max(year.start - 1, 0)):
-        return True
-    habits = agreements.year_wording.get(cell.field, ([], []))
-    return any(
-        word not in usual if usual else _OTHER_YEAR.fullmatch(word)
-        for word, usual in zip(year.neighbours(cell.text), habits, strict=True)
-    )
+    # A year may be that of a law, of an earlier edition or of the upload, and so two may both be right.
+    return replace(finding, sure=False, suggestion=None) if topic == "year" else finding
 
 
 def _is_label(cell: Cell) -> bool:

@@ -44,13 +44,18 @@ def habit_doubt(word: str, meant: str, vocabulary: Vocabulary) -> float:
     return doubt
 
 
+def is_species(written: str, around: Surroundings) -> bool:
+    """A Latin word after a genus or its initial."""
+    genus = around.previous.istitle() and (
+        (len(around.previous) == 1 and not around.before)
+        or lexicon().frequency.get(around.previous.lower(), 0) < COMMON
+    )
+    return genus and written.islower() and bool(_LATIN_ENDING.search(written))
+
+
 def name_doubt(written: str, around: Surroundings, names_people: bool) -> float:
     if written.islower():
-        genus = around.previous.istitle() and (
-            (len(around.previous) == 1 and not around.before)
-            or lexicon().frequency.get(around.previous.lower(), 0) < COMMON
-        )
-        return 3.0 if genus and _LATIN_ENDING.search(written) else 0.0  # A species.
+        return 3.0 * is_species(written, around)
     beside = [word for word in (around.before, around.after) if word[:1].isupper()]
     doubt = 0.4 if around.opens_sentence and around.after.islower() else 1.2
     if beside and all(_is_ordinary(word.lower()) for word in beside):

@@ -10,13 +10,20 @@ from typing import NamedTuple
 from reviewfleet.checks.english import typing_errors
 from reviewfleet.checks.english.prose import SMALL_WORDS, Surroundings
 from reviewfleet.checks.english.typo_candidates import Candidate
-from reviewfleet.checks.english.typo_doubts import habit_doubt, language_doubt, name_doubt, usage_doubt
+from reviewfleet.checks.english.typo_doubts import (
+    habit_doubt,
+    is_species,
+    language_doubt,
+    name_doubt,
+    usage_doubt,
+)
 from reviewfleet.checks.english.vocabulary import Vocabulary
 from reviewfleet.checks.english.word_forms import regional_twins, same_stem, undoubled
 from reviewfleet.checks.english.word_lists import COMMON, RAREST_PAIR, lexicon
 
 _THE = 7.4  # The Zipf value of "the", were it counted once a sentence.
 _SURE = 0.6
+_PREFERRED = 3
 _IN_USE = 2.0
 _LISTED = 1.0  # The least doubt that a listed word gets.
 _CLEAR_LEAD = 0.7
@@ -73,7 +80,31 @@ def correction(
     needed = _needed_to_be_sure(written, best, around) + real / 2
     # A word that is near two others may be a third, unless it is plainly wrong.
     sure = margin >= needed + (0.0 if lead >= _TOSS_UP else 2.0)
-    return Correction(best, sure, rival)
+    return Correction(best, sure and not _may_be_a_term(written, best, around, vocabulary), rival)
+
+
+def _may_be_a_term(written: str, meant: str, around: Surroundings, vocabulary: Vocabulary) -> bool:
+    """A name, a species or a word of some trade. Only a catalogue that prefers the correction can rule that out."""
+    word, uses = written.lower(), vocabulary.catalogue.uses
+    words = lexicon()
+    if is_species(written, around) or words.in_the_wild(word) > words.in_the_wild(meant):
+        return True
+    is_written_by_others = words.in_the_wild(word) > 0
+    is_in_a_name = written.istitle() and (not around.opens_sentence or not around.after.islower())
+    is_a_slip = sorted(word) == sorted(meant) or undoubled(word) == undoubled(meant)
+    has_its_own_ending = word[-1] != meant[-1] and not is_a_slip
+    is_preferred = max(uses(meant), vocabulary.uses[meant]) >= _PREFERRED * max(uses(word), 1)
+    if is_in_a_name and (has_its_own_ending or words.is_foreign(word)):
+        return not is_preferred
+    if is_written_by_others and has_its_own_ending and (word[:-1] == meant or word[-1] in "aiou"):
+        return not is_preferred or words.frequency.get(meant, 0) < COMMON
+    return is_in_a_name and is_written_by_others and not is_preferred and _is_no_slip(word, meant)
+
+
+def _is_no_slip(word: str, meant: str) -> bool:
+    """The world writes it too often for a slip, or it is too short to tell from a place's name."""
+    words = lexicon()
+    return len(word) <= 5 or words.in_the_wild(word) > max(words.in_the_wild(meant) - 2.5, 2.0)
 
 
 def _is_phrase_of_record(meant: str, around: Surroundings, vocabulary: Vocabulary) -> bool:
@@ -183,6 +214,8 @@ def _support(written: str, meant: str, around: Surroundings, vocabulary: Vocabul
         return fit + 0.5 * in_record + echoed
     fit = _fit(before, head, before) + _fit(tail or head, after, after)
     support = fit + in_record + 0.4 * (vocabulary.uses[meant] > 1) + echoed
+    if tail == head:
+        return -math.inf
     if tail and (head, tail) in vocabulary.pairs:
         support += 1.5
     elif tail and not written.islower() and len(word) < 7:

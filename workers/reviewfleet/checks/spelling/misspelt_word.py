@@ -127,7 +127,10 @@ class _Reader:
             passage.respell(*match.span(), meant),
             f"'{word}' {'is' if sure else 'may be'} a misspelling of '{meant}'{rival}.",
             sure,
-            guess=found.rival is not None,
+            # A first letter that is lost may have been a capital, and a name may hide in a longer word.
+            guess=found.rival is not None
+            or (meant[1:] == word and not match.start())
+            or (word.istitle() and " " in meant and len(meant.split()[0]) > 4),
             evidence=_evidence(word, meant, self._vocabulary.catalogue),
         )
 
@@ -166,7 +169,7 @@ def _rejoined(passage: Passage, match: re.Match[str], around: Surroundings) -> R
         (around.after, word + around.after, (start, end + 1 + len(around.after))),
     ):
         if other and whole[1:].islower() and frequency.get(whole.lower(), 0) >= COMMON:
-            if not passage.is_as_written(*span):
+            if not passage.is_as_written(*span) or passage.prose[span[1] : span[1] + 1] in ("'", "’"):
                 continue
             broken = passage.text[slice(*span)]
             # A hyphen may be a matter of style, and a neighbour that is a word may be meant.

@@ -24,7 +24,7 @@ from reviewfleet.records.text import cached_by_text, matches_near
 _LONGEST_PHRASE = 60
 _CLOSERS = ".,;:!?)"
 _LINE = re.compile(r".+")
-_INNER_SEPARATOR = re.compile(r"[,;>|/] ")
+_INNER_SEPARATOR = re.compile(r"[,;>|/] | [>|/]$")
 # A verb may keep its preposition before another: "the goods were paid for for years".
 _STRANDED = re.compile(
     r"(?:(?:ed|paid) (for|on|in) \1|(?:log|sign|opt|check|turn|switch)(?:s|ing)? (in|on) \2|what \w+(?: \w+)? (is|was) \3"
@@ -34,6 +34,7 @@ _STRANDED = re.compile(
 _WRAPPED = re.compile(r"(?<=[a-z,] )(the|of|and|to|an?|is|are|with|by|from) ?\r?\n *\1(?= )")
 _BEFORE, _AFTER = re.compile(r"([a-z]*) ?$"), re.compile(r" ?([a-z]*)")
 _SHORT_WORD = 5.3  # How common a word must be for a hand to type it by habit.
+_EVERYDAY = 5.0
 _UNLISTED = 2.0  # How much rarer than the lists allow a pair that they lack is taken to be.
 _IN_DOUBT = -2.0  # A reading that is a hundredth as likely as the plain one is a rival.
 _JOINERS = frozenset(["and", "by", "after", "upon", "to", "on"])
@@ -84,12 +85,25 @@ def _repeats(passage: Passage) -> Iterator[Replacement]:
         # Items of a list overlap by chance, as in "very old, fairly old, fairly new".
         sure = not _INNER_SEPARATOR.search(once) or twice[len(once) - 1] == "."
         sure = sure and not _STRANDED.search(passage.text, max(start - 30, 0), start + len(twice))
+        sure = sure and not _may_be_meant(passage.prose, start, once)
         end, fault = start + len(twice), f"{quoted(twice)} repeats {quoted(once)}."
         lead, rival = _rival(passage.prose, start, end) if once.isalpha() else (-math.inf, "")
         if lead > _IN_DOUBT:
             fault = f"{quoted(twice)} repeats {quoted(once)}, or is a slip for {quoted(rival)}."
         edit = passage.edit(start, end, rival if lead > 0 else once)
-        yield Replacement(passage, edit, fault, sure, guess=lead > _IN_DOUBT)
+        yield Replacement(
+            passage, edit, fault, sure, guess=lead > _IN_DOUBT or passage.prose.startswith(f" {once} ", end)
+        )
+
+
+def _may_be_meant(prose: str, start: int, once: str) -> bool:
+    """As a column's name before its definition is, an abbreviation before a word, or a term such as "drug drug"."""
+    if once.isupper() and len(once) > 1:
+        return True
+    is_in_a_name = (
+        once.istitle() and prose[max(start - 20, 0) : start].rstrip(" ").rpartition(" ")[2].isalpha()
+    )
+    return once.isalpha() and (is_in_a_name or lexicon().frequency.get(once.lower(), 0) < _EVERYDAY)
 
 
 def _rival(prose: str, start: int, end: int) -> tuple[float, str]:

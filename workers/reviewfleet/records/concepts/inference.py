@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
@@ -127,13 +127,22 @@ def _choose(
         routes = [route for tier, _, route in sorted(ranked[concept]) if tier == _BEST]
         if concept in declared:
             routes = [route for route in routes if _adds(route, concept, declared, records)]
-        # A plainer heading that few records fill doesn't make a gap of all the others.
         mapping = {concept: [*declared.get(concept, ()), *routes]}
         lesser = [route for tier, _, route in sorted(ranked[concept]) if tier == _LESSER][:1]
-        if lesser and sum(Described(each, mapping).has(concept) for each in records) < _USED * len(records):
-            routes += lesser
+        routes += lesser if lesser and _stands_in(lesser[0], concept, mapping, records) else []
+        if concept == "identifier":  # The others are those of its sources.
+            routes = [route for route in routes if "extras" not in route][:1]
         chosen |= {concept: routes} if routes else {}
     return chosen
+
+
+def _stands_in(route: str, concept: str, plainer: Mapping, records: Sequence[dict[str, Any]]) -> bool:
+    """Whether few records fill the plainer headings, or this one is filled where they are not, and seldom beside them."""
+    pairs = Counter((Described(each, plainer).has(concept), bool(follow(each, route))) for each in records)
+    return (
+        pairs[True, True] + pairs[True, False] < _USED * len(records)
+        or pairs[False, True] > pairs[True, True]
+    )
 
 
 def _adds(route: str, concept: str, declared: Mapping, records: Sequence[dict[str, Any]]) -> bool:
@@ -178,7 +187,7 @@ def _heading(key: str) -> str:
     """`Titre du jeu de données` is `titre`, and `dct:title_fr` is `title`."""
     if key == "#text":
         return key
-    words = [word.lower() for word in _WORD.findall(_unaccented(key.rpartition(":")[2] or key))]
+    words = [word.lower() for word in _WORD.findall(_unaccented(key.partition(":")[2] or key))]
     return "".join([word for word in words if word not in _filler()] or words)
 
 
