@@ -8,6 +8,7 @@ import pytest
 
 import reviewfleet
 from results import change
+from reviewfleet.findings.causes import causes_of
 from reviewfleet.findings.edits import LONG, Edit
 from reviewfleet.findings.finding import NULL, Evidence, Finding, OwnJson
 from reviewfleet.store.results import read_result, result_fields
@@ -93,3 +94,18 @@ def test_findings_in_a_long_text_share_it():
 @pytest.mark.parametrize("value", [{"grade": "B"}, [1], [BARE | {"more": 1}], 0])
 def test_a_teams_own_json_is_never_taken_for_findings(value):
     assert read_result(result_fields(OwnJson(value))) == OwnJson(value)
+
+
+def test_a_cause_ranks_by_its_cost_and_by_how_often_its_rule_is_right():
+    def found(rule, severity, records=1, **more):
+        return [
+            (object(), Finding("title", rule, rule=rule, severity=severity, **more)) for _ in range(records)
+        ]
+
+    every = [
+        *found("odd_shape", 5, sure=False),
+        *found("rare_variant", 3),
+        *found("wrong_date", 3),
+        *found("gap", 2, 50),
+    ]
+    assert [each.title for each in causes_of(every)] == ["gap", "wrong_date", "rare_variant", "odd_shape"]

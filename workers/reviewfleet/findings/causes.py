@@ -14,6 +14,18 @@ from reviewfleet.records.digests import digest
 R = TypeVar("R")
 FIRST_SCREEN = 10
 FEW = 3  # The places of a cause that are shown one by one.
+# How often a rule's causes were real on the catalogues that it was tuned on, rounded. "" stands for the other rules.
+_SURE = {"": 0.95} | dict.fromkeys(
+    ["rare_variant", "missing_value", "odd_shape", "shared_value", "field_disagreement"], 0.85
+)
+_POSSIBLE = {
+    "": 0.4,
+    "quantity_mismatch": 0.3,
+    "rare_variant": 0.3,
+    "shared_value": 0.25,
+    "field_disagreement": 0.2,
+}
+_POSSIBLE |= {"odd_shape": 0.1, "misplaced_value": 0.05, "unlisted_term": 0.05}
 
 
 @dataclass
@@ -43,8 +55,10 @@ class Cause(Generic[R]):
 
     @property
     def weight(self) -> float:
-        """Ten times as many records count as much as one more level of severity."""
-        return self.severity + log10(len(self.records))
+        """Ten times as many records count as much as one more level of severity. So do ten times the odds of being right."""
+        right = _SURE if self.first.sure else _POSSIBLE
+        chance = right.get(self.first.rule, right[""])
+        return self.severity + log10(len(self.records) * chance / (1 - chance))
 
     def is_named(self, names: Iterable[str]) -> bool:
         return not {self.id, self.first.rule}.isdisjoint(names)

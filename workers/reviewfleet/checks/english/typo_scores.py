@@ -87,7 +87,7 @@ def _may_be_a_term(written: str, meant: str, around: Surroundings, vocabulary: V
     """A name, a species or a word of some trade. Only a catalogue that prefers the correction can rule that out."""
     word, uses = written.lower(), vocabulary.catalogue.uses
     words = lexicon()
-    if is_species(written, around) or words.in_the_wild(word) > words.in_the_wild(meant):
+    if is_species(written, around) or words.in_the_wild(word) > max(map(words.in_the_wild, meant.split())):
         return True
     is_written_by_others = words.in_the_wild(word) > 0
     is_in_a_name = written.istitle() and (not around.opens_sentence or not around.after.islower())
