@@ -71,6 +71,14 @@ class OverBudget(CannotStart):
     """What is left of the batch's budget can't pay for a call."""
 
 
+class AskedElsewhere(CannotStart):
+    """Another unit of the batch is asking about a possible finding that this one has too."""
+
+    def __init__(self, unit_id: str) -> None:
+        super().__init__(f"{unit_id} is asking")
+        self.unit_id = unit_id
+
+
 class Unavailable(CannotStart):
     """An agent can't take its turn until one of these breakers closes."""
 

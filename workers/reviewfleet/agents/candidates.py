@@ -31,9 +31,15 @@ class Candidate:
     is_shared: bool = (
         False  # It is wrong wherever it stands, so its like in other places needs no second ruling.
     )
+    is_fact: bool = False  # If it is sure, no agent judges it.
     id: int = 0
     seconded_by: set[str] = field(default_factory=set)  # Those who found it too.
     seen_by: set[str] = field(default_factory=set)
+
+    @property
+    def is_judged(self) -> bool:
+        """By the team's filters and annotators, with its record."""
+        return self.finding.sure and not (self.is_unsent or self.is_fact)
 
     def brief(self) -> dict[str, Any]:
         """The finding with only the part of a long value that changes."""
@@ -61,7 +67,7 @@ class Candidates:
         self._rank = {author: index for index, author in enumerate([CHECKS_AUTHOR, *authors])}
         self._trail = trail
         self._entries: dict[tuple[str, str], Candidate] = {}
-        self._unread: list[Candidate] = []  # No agent reads these: they are only possible, or not to be sent.
+        self._unread: list[Candidate] = []  # The team does not judge these.
         self._arrivals: list[Candidate] = []
         self._last_id = 0
         self._reasons: dict[Candidate, str | None] = {}
@@ -95,11 +101,12 @@ class Candidates:
 
     def add_checked(self, found: list[Candidate]) -> None:
         for entry in found:
-            is_sure = entry.finding.sure
-            if is_sure and entry.is_unsent and (reason := self._excluded(entry)):
+            if entry.is_judged:
+                self._arrivals.append(entry)
+            elif entry.finding.sure and (reason := self._excluded(entry)):
                 self._trail.drop(entry.author, entry.brief(), reason)
             else:
-                (self._arrivals if is_sure and not entry.is_unsent else self._unread).append(entry)
+                self._unread.append(entry)
 
     def entries(self) -> list[Candidate]:
         # Numbered in manifest order, not as they arrived: a replayed answer by id must mean the same findings.
@@ -119,6 +126,11 @@ class Candidates:
     def unsent(self) -> list[Finding]:
         """The rules' findings that no agent judges."""
         return [entry.finding for entry in self._unread if entry.author == CHECKS_AUTHOR]
+
+    def doubtful(self) -> list[Finding]:
+        """The rules' possible findings that would be reported, and that a model may be sent."""
+        own = (entry for entry in self._unread if entry.author == CHECKS_AUTHOR and not entry.is_unsent)
+        return [entry.finding for entry in own if not (entry.finding.sure or self._excluded(entry))]
 
     def replace(self, unsent: Finding, by: list[Finding]) -> None:
         at = next(at for at, entry in enumerate(self._unread) if entry.finding is unsent)

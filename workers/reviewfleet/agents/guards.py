@@ -30,12 +30,15 @@ class Guards:
         await self._availability.refresh(self._mark)
         return {name: each.description for name, each in self.members.items() if not each.guard.is_available}
 
-    @asynccontextmanager
-    async def turn(self, agent: Agent) -> AsyncIterator[None]:
+    async def admit(self, agent: Agent) -> None:
         """Raises Unavailable if the agent is marked."""
         if agent.name in await self.marked():
             refusal = self.members[agent.name].refusal
             raise Unavailable(str(refusal), refusal.breakers)  # A copy: raising ties an error to its frames.
+
+    @asynccontextmanager
+    async def turn(self, agent: Agent) -> AsyncIterator[None]:
+        await self.admit(agent)
         async with self._availability.turn(agent):
             yield
 

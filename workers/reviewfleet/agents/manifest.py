@@ -22,6 +22,7 @@ PHASES: dict[str, Phase] = {"detect": "detect", "filter": "filter", "annotate": 
 Annotation = Literal["category", "severity"]
 MAX_AGENTS = 50
 MAX_PACK = 200
+QUESTIONS = 300  # About possible findings, in a batch.
 
 
 class Agent(BaseModel):
@@ -69,6 +70,9 @@ class Manifest(BaseModel):
     preset: str | None = None
     max_turns: Annotated[PositiveInt, Field(le=200)] | None = None
     pack: Annotated[PositiveInt, Field(le=MAX_PACK)] | None = Field(default=None, exclude_if=not_)
+    max_questions: int = Field(
+        default=QUESTIONS, ge=0, strict=True, exclude_if=lambda most: most == QUESTIONS
+    )
 
     @property
     def fingerprint(self) -> str:
@@ -82,6 +86,12 @@ class Manifest(BaseModel):
     @property
     def filler(self) -> Agent | None:
         return next((agent for agent in self.agents_manifest if agent.phase == "fill"), None)
+
+    @property
+    def confirmer(self) -> Agent | None:
+        """Who is asked about the rules' possible findings."""
+        is_asked = self.max_questions and self.output == "findings"
+        return next(iter(self.in_phase("filter")), None) if is_asked else None
 
     @property
     def has_roles(self) -> bool:

@@ -1,10 +1,10 @@
 """What a review needs from whoever hosts it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from reviewfleet.agents.manifest import Agent
 from reviewfleet.errors import CannotStart, ReviewError, Unavailable
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from reviewfleet.agents.tools.registry import ToolRegistry
 
 LEARNED = "answers"  # Ends the name of each step that holds what an agent said, by slice.
+QUESTIONS = "(questions)"  # Begins the name of each call that is only about possible findings.
 Mark = Callable[[str, Unavailable | None], None]  # An agent's name, and why it can't take a turn.
 
 
@@ -47,12 +48,25 @@ class Availability(Protocol):
         """Wraps a turn that calls a model. Raises Unavailable if the agent may not take it."""
 
 
+class Standing(NamedTuple):
+    """Of some of a batch's questions about possible findings, by their keys."""
+
+    verdicts: dict[str, str]
+    own: list[str]  # The unit is to ask these.
+    awaited: str  # Another unit, which is asking some of the rest.
+
+
+# Takes the cause of each open question, the verdicts that the unit has got, and whether later batches may use them.
+Docket = Callable[[Mapping[str, str], Mapping[str, str], bool], Awaitable[Standing]]
+
+
 @dataclass(frozen=True)
 class Host:
     services: Services
     availability: Availability
     tools: "ToolRegistry"
     read_page: "ReadPage"
+    docket: Docket
 
 
 async def together(steps: Iterable[Awaitable[object]]) -> None:

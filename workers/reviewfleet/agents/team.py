@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Sequence
 from importlib import import_module
 
 from reviewfleet.agents import prompts
+from reviewfleet.agents.doubts.inquiry import Inquiry
 from reviewfleet.agents.manifest import Agent
 from reviewfleet.agents.presets.fixed_order import FixedOrder
 from reviewfleet.agents.presets.route import Route
@@ -28,7 +29,7 @@ async def run_team(unit: Unit, host: Host, stages: Awaitable[None]) -> None:
     if not unit.open:
         return
     review = Review(unit, host, manifest.agents)
-    order = FixedOrder(route := Route(review))
+    order = FixedOrder(route := Route(review, Inquiry(review, host.docket)))
     async with review.runtime:
         if is_side_by_side:
             await order.side_by_side(stages)
@@ -50,6 +51,7 @@ async def run_team(unit: Unit, host: Host, stages: Awaitable[None]) -> None:
             await take_final_answer(review, among=manifest.agents)
     for each in review.slices.values() if manifest.in_phase("filter") else ():
         each.candidates.demote_excluded()
+    await route.inquiry.finish()
 
 
 async def _make_up_for_absence(route: Route, order: FixedOrder) -> None:

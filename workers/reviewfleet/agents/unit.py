@@ -65,14 +65,18 @@ class Slice:
         found = (replace(completed(each, self.record), rule=rule) for each in findings)
         self.candidates.add_checked([self.candidate(each, is_wanted=True) for each in found])
 
-    def candidate(self, finding: Finding, *, is_wanted: bool, is_private: bool = False) -> Candidate:
+    def candidate(
+        self, finding: Finding, *, is_wanted: bool, is_private: bool = False, is_fact: bool = False
+    ) -> Candidate:
         """A finding that no agent made. No model is sent one that quotes a field which is withheld from them."""
         quoted = [finding.steps, *(parse_path(each.path) for each in finding.evidence if each.path)]
         is_withheld = bool(self.spec.models) and (
             self.spec.manifest.withheld.covers(finding.steps)
             or not all(is_shown(steps, self.record, self.shown) for steps in quoted)
         )
-        return Candidate(finding, CHECKS_AUTHOR, is_wanted, is_private or is_withheld, is_shared=True)
+        return Candidate(
+            finding, CHECKS_AUTHOR, is_wanted, is_private or is_withheld, is_shared=True, is_fact=is_fact
+        )
 
     def is_rejected(self, finding: Finding) -> bool:
         """Whether it will be left out of the result of each of its records."""

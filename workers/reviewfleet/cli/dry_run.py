@@ -14,6 +14,7 @@ from reviewfleet.report.table import tokens_and_price
 from reviewfleet.report.terminal import counted, json_text
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.views import BatchView, JobStatus, JobView, Usage
+from reviewfleet.submission.asking import plan_asking
 from reviewfleet.submission.estimate import SECONDS_PER_CALL, Quote, drafting_tasks, quote
 from reviewfleet.submission.packing import plan_packing
 from reviewfleet.submission.sample import forecast_findings, forecast_records, forecast_usage
@@ -36,8 +37,11 @@ def print_estimate(
     new = readable if fresh else not_stored(workers, spec, readable)
     index = batch_index(spec, readable) if spec.models else Index()
     to_draft = drafting_tasks(spec, readable, index, profile, None if fresh else workers.store, rejected)
+    to_ask = plan_asking(spec, readable, index, profile, None if fresh else workers.store)
     least, most = (
-        quote(spec, new, profile, workers.slots(), findings=each, index=index, to_draft=to_draft)
+        quote(
+            spec, new, profile, workers.slots(), findings=each, index=index, to_draft=to_draft, to_ask=to_ask
+        )
         for each in (False, True)
     )
     counts = {
@@ -45,11 +49,14 @@ def print_estimate(
         "unchanged": len(readable) - len(new),
         "unreadable": len(records) - len(readable),
     } | ({"to_draft": len(to_draft)} if spec.filler else {})
+    questions = sum(len(each.questions) for each in to_ask)
     if form == Format.TABLE:
         print(
             f"{counted(len(records), 'record')}: "
             + ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items())
         )
+        if questions:
+            print(f"{counted(questions, 'question')} about possible findings, counted below")
         for title, cost in (
             ("If the models find nothing", least),
             ("If they find an error in every record", most),
@@ -60,6 +67,7 @@ def print_estimate(
             )
     else:
         counts |= {"partial_lists": len(pages)} if pages else {}
+        counts |= {"questions": questions} if questions else {}
         costs = {"if_clean": _to_json(least), "if_findings": _to_json(most)}
         print(json_text({"records": len(records), **counts, **costs}))
     if unreadable := [record for record in records if isinstance(record, BadRecord)]:

@@ -10,7 +10,7 @@ from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import StoreError
 from reviewfleet.report.files import spec_of
 from reviewfleet.report.terminal import counted
-from reviewfleet.store.constants import FOR_LINKS
+from reviewfleet.store.constants import FOR_LINKS, FOR_VERDICT
 from reviewfleet.store.jobs import Jobs, lost_batch
 from reviewfleet.store.views import BatchView, JobStatus
 
@@ -45,7 +45,7 @@ def _show_progress(workers: Workers, batch_id: str, patience: float) -> BatchVie
                 wait = "workers have died, and one is running their jobs apart to find the cause."
             if not wait and batch.model and (limited := workers.store.registry.limited_models(workers.queue)):
                 wait = f"calls are spaced out to keep within the limits of {limited}."
-            if wait and wait != FOR_LINKS and wait not in told and len(told) < MAX_NOTICES:
+            if wait and wait not in (FOR_LINKS, FOR_VERDICT) and wait not in told and len(told) < MAX_NOTICES:
                 told.add(wait)
                 say(f"Waiting: {wait}", "yellow")
             if not is_asking:  # Until then, no model may have been asked.

@@ -67,7 +67,13 @@ def _unmarked(key: str, finding: Finding, marks: Container[str]) -> Finding | No
     left = [edit for subject, edit in every if not is_marked(subject, marks)]
     if len(left) == len(every) or not left:
         return finding if left else None
-    gone = tuple(f"'{edit.wrong}'" for _, edit in every if edit and edit not in left)
+    return with_only(finding, [edit for edit in left if edit])
+
+
+def with_only(finding: Finding, left: Sequence[Edit]) -> Finding:
+    """The finding with these of its edits, and without what it says of the others' words."""
+    kept = {edit.wrong for edit in left}
+    gone = tuple({f"'{edit.wrong}'" for edit in finding.edits if edit.wrong not in kept})
     # A check says a sentence about each edit.
     said = BETWEEN_FAULTS.split(finding.issue)
     return replace(

@@ -21,6 +21,10 @@ async def run(unit: Unit, host: Host | None = None) -> None:
         await _run_stages(unit)
     else:
         await _run_with_team(unit, host)
+    if host and unit.spec.manifest.confirmer and unit.slices[0].extent == "rest":
+        from reviewfleet.agents.doubts.inquiry import inquire_alone  # It loads AutoGen.
+
+        await inquire_alone(unit, host)
     if host and unit.spec.filler:
         from reviewfleet.agents.drafts.run import run_filler  # It loads AutoGen.
 

@@ -75,13 +75,18 @@ def check(
     listed = set(spec.manifest.checks) - {"catalogue", _INSTRUCTIONS, *FACTS}
 
     def is_private(check: str, finding: Finding) -> bool:
-        if check == "catalogue" and spec.models:
+        if check in ("catalogue", *FACTS) and spec.models:
             return _may_quote_others(finding, spec.manifest.withheld, index)
         # No model knows better than a host what it answered, or than a standard what it wants.
-        return check in (_INSTRUCTIONS, OWN, LINKS, PROFILE, *FACTS)
+        return check in (_INSTRUCTIONS, OWN, LINKS, PROFILE)
 
     return [
-        of.candidate(finding, is_wanted=check not in listed, is_private=is_private(check, finding))
+        of.candidate(
+            finding,
+            is_wanted=check not in listed,
+            is_private=is_private(check, finding),
+            is_fact=check in FACTS,
+        )
         for check, finding in found
     ]
 

@@ -12,6 +12,7 @@ from reviewfleet.store.jobs import Jobs
 from reviewfleet.store.leases import Leases
 from reviewfleet.store.links import Links
 from reviewfleet.store.migrations.fleet import migrate
+from reviewfleet.store.questions import Questions
 from reviewfleet.store.queues import Queues
 from reviewfleet.store.rates import Rates
 from reviewfleet.store.registry import Registry
@@ -32,6 +33,7 @@ class Store:
         self.leases = Leases(self.connection)
         self.links = Links(self.connection, self.breakers.of_hosts())
         self.accounts = Accounts(self.connection)
+        self.questions = Questions(self.connection)
         self.queues = Queues(self.connection)
         self.reviews = Reviews(self.connection)
         self.awaited = Awaited(self.connection)

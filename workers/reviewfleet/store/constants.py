@@ -19,6 +19,9 @@ ON_ISOLATION = "alone:"
 ON_PROVIDER = "provider:"
 ON_HOST = "host:"  # Before the id of a visit.
 FOR_LINKS = "its links are being checked"
+ON_VERDICT = "verdict:"  # Before the id of the unit that is asking.
+FOR_VERDICT = "the critic is being asked about a possible finding that it shares with another record"
+OVER_CAP = "(over the cap)"  # In the place of a verdict.
 
 # Steps of a journal that are not a review's own.
 ANSWERS = "pack:answers/2"  # What agents said of a packed record. It ends in its format.

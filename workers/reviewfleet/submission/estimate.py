@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from reviewfleet.agents import prompts
+from reviewfleet.agents.doubts.verdicts import MOST_ALONE, MOST_JOINED, show_questions
 from reviewfleet.agents.drafts import GAP_RULES
 from reviewfleet.agents.drafts.draft import FORM
 from reviewfleet.agents.drafts.sources import MAX_PAGES
@@ -27,13 +28,14 @@ from reviewfleet.store import Store
 from reviewfleet.store.profile import Profile
 from reviewfleet.store.reviews import draft_key
 from reviewfleet.store.views import Usage
+from reviewfleet.submission.asking import Asking
 from reviewfleet.submission.packing import plan_packing
 
 SECONDS_PER_CALL = 5
 MOST_MEASURED = 200  # Packs. The rest are taken to be like them.
 # In characters.
 FINDING, CANDIDATE, OPENING, VERDICT, EMPTY_REPLY, ROUTING = 250, 300, 400, 40, 20, 2_000
-DRAFT, PAGE = 450, 3_000
+DRAFT, PAGE, ANSWER = 450, 3_000, 80
 _ROUTING_CALLS = {"SelectorGroupChat": (0, 1), "MagenticOneGroupChat": (2, 1)}  # Once, and for each turn.
 
 
@@ -48,6 +50,7 @@ class _Call(NamedTuple):
     model: str
     read: float  # Characters.
     written: float
+    is_joined: bool = False  # It only adds to another call.
 
 
 def estimate(
@@ -59,18 +62,15 @@ def estimate(
     findings: bool,
     index: Index | None = None,
     to_draft: Sequence[Task] = (),
+    to_ask: Sequence[Asking] = (),
 ) -> Cost:
     """With `findings`, the models find one in each record. With an `index`, those of the checks count too."""
-    if not (spec.models and (records or to_draft)):
+    if not (spec.models and (records or to_draft or to_ask)):
         return Cost(0, 0)
 
     def checked(each: Slice) -> int:
         try:
-            return (
-                sum(entry.finding.sure and not entry.is_unsent for entry in check(each, index))
-                if index
-                else 0
-            )
+            return sum(entry.is_judged for entry in check(each, index)) if index else 0
         except ReviewError:  # Its review will fail, and say why.
             return 0
 
@@ -83,7 +83,10 @@ def estimate(
             calls += _calls(spec, slices, sum(map(checked, slices.values())), len(slices) * findings)
             units += 1
     weighted = [(call, weight) for call in calls] + list(_drafting_calls(spec, to_draft))
-    return _total(weighted, units * weight or len(to_draft), profile.model(spec.main_model), slots)
+    weighted += ((call, 1) for each in to_ask for call in _asking_calls(spec, each, findings=findings))
+    return _total(
+        weighted, units * weight or len(to_draft) + len(to_ask), profile.model(spec.main_model), slots
+    )
 
 
 def drafting_tasks(
@@ -117,6 +120,17 @@ def _drafting_calls(spec: Spec, tasks: Sequence[Task]) -> Iterator[tuple[_Call, 
         pages = min(len(links_in(task.slice.shown)), MAX_PAGES) * PAGE if spec.links else 0
         call = _Call(spec.model_of(spec.filler), read + pages, EMPTY_REPLY + DRAFT * len(task.wanted))
         yield call, len(tasks) / len(measured)
+
+
+def _asking_calls(spec: Spec, unit: Asking, *, findings: bool) -> Iterator[_Call]:
+    critic, left = spec.manifest.confirmer, unit.questions
+    assert critic
+    is_joined = unit.may_join and (findings or unit.has_candidates)
+    while asked := left[: MOST_JOINED if is_joined else MOST_ALONE]:
+        read = len(show_questions(asked, is_joined=is_joined))
+        read += 0 if is_joined else len(critic.system_message) + len(spec.instructions or "")
+        yield _Call(spec.model_of(critic), read, EMPTY_REPLY + ANSWER * len(asked), is_joined)
+        left, is_joined = left[len(asked) :], False
 
 
 def opening_prompts(spec: Spec, records: Sequence[Record], part_size: int) -> Iterator[tuple[str, Prompt]]:
@@ -176,7 +190,7 @@ def _total(calls: list[tuple[_Call, float]], units: float, limits: Mapping[str, 
     for call, weight in calls:
         read[call.model] += round(weight * call.read / CHARACTERS_PER_TOKEN)
         written[call.model] += round(weight * call.written / CHARACTERS_PER_TOKEN)
-    count = sum(weight for _, weight in calls)
+    count = sum(weight for call, weight in calls if not call.is_joined)
     waves = math.ceil(units / min(slots, limits.get("concurrency") or slots))
     seconds = [waves * math.ceil(count / units) * SECONDS_PER_CALL * 1.0]
     for name, amount in (
@@ -202,8 +216,11 @@ def quote(
     findings: bool,
     index: Index | None = None,
     to_draft: Sequence[Task] = (),
+    to_ask: Sequence[Asking] = (),
 ) -> Quote:
-    expected = estimate(spec, records, profile, slots, findings=findings, index=index, to_draft=to_draft)
+    expected = estimate(
+        spec, records, profile, slots, findings=findings, index=index, to_draft=to_draft, to_ask=to_ask
+    )
     used = expected.by_model.values()
     costs = [
         cost_of(tokens, price, batched=spec.batch_api)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
 
+from reviewfleet.agents.doubts.inquiry import Inquiry
 from reviewfleet.agents.guards import describe
 from reviewfleet.agents.manifest import Agent
 from reviewfleet.agents.roles import ROLES
@@ -17,8 +18,9 @@ MAX_INSTRUCTIONS = 2_000
 
 
 class Route:
-    def __init__(self, review: Review) -> None:
+    def __init__(self, review: Review, inquiry: Inquiry) -> None:
         self.review = review
+        self.inquiry = inquiry
         self.agents = review.manifest.agents
         self.turns_left = review.manifest.max_turns or len(self.agents)
         self.error: BaseException | None = None
@@ -75,7 +77,8 @@ class Route:
         self.turns_left -= 1
         instructions = self._instructions.pop(agent.name, None)
         role = ROLES[agent.role](self.review, agent)
-        end = await Turn(role, instructions, self.descriptions(targets)).take()
+        async with self.inquiry.joining(role):
+            end = await Turn(role, instructions, self.descriptions(targets)).take()
         # An answer with a note, such as a fallback's, is not the one that was asked for.
         if role.learned and agent.name not in self.review.noted:
             await self.review.services.keep(f"{agent.name}/{LEARNED}", role.learned)

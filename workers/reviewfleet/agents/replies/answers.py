@@ -1,5 +1,6 @@
 """Reading a filter's or an annotator's answer: by finding id, or as a full findings array."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ from reviewfleet.findings.finding import Fix
 from reviewfleet.findings.grades import Untrusted, read_severity
 
 _ANNOTATION_KEYS = {"issue_category", "category", "issue_severity", "severity"}
+_QUESTION = re.compile("q[0-9a-f]{6}")
 _YES = {"true", "yes", "keep", "kept", "accept", "accepted", "valid", "confirm", "confirmed"}
 _NO = {"false", "no", "drop", "dropped", "reject", "rejected", "remove", "removed", "discard", "invalid"}
 
@@ -102,6 +104,7 @@ def _is_ruling(value: Any) -> bool:
 
 
 def _from_lists(value: dict[str, Any]) -> Ruling:
+    value = {key: [*filter(_is_candidate, each)] for key, each in value.items() if isinstance(each, list)}
     kept, dropped = value.get("keep"), value.get("drop")
     ruling = _from_items(kept) if isinstance(kept, list) else Ruling()
     for item in dropped if isinstance(dropped, list) else ():
@@ -113,6 +116,13 @@ def _from_lists(value: dict[str, Any]) -> Ruling:
     if ruling.keep is not None:
         ruling.keep |= ruling.doubts.keys()
     return ruling
+
+
+def _is_candidate(item: object) -> bool:
+    """A question about a possible finding may be listed among them by mistake. That is no verdict on it."""
+    return not _QUESTION.fullmatch(
+        str(item.get("id", item.get("question")) if isinstance(item, dict) else item)
+    )
 
 
 def _from_items(items: list[Any]) -> Ruling:

@@ -1,9 +1,12 @@
 """A filter keeps, drops or doubts each finding so far."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from reviewfleet.agents import prompts
 from reviewfleet.agents.candidates import CHECKS_AUTHOR, Candidate, annotate
+from reviewfleet.agents.doubts.questions import Question
+from reviewfleet.agents.doubts.verdicts import show_questions, with_verdicts
 from reviewfleet.agents.manifest import Agent
 from reviewfleet.agents.replies.answers import Ruling, read_ruling
 from reviewfleet.agents.replies.reading import Unreadable
@@ -17,6 +20,8 @@ from reviewfleet.models.calls import Completion
 
 
 class Filter(Judge):
+    questions: Sequence[Question] = ()  # About possible findings. They go along if there is a call.
+
     @staticmethod
     def form(spec: Spec, agent: Agent) -> list[str]:
         exclusions = spec.manifest.exclusions.describe()
@@ -28,10 +33,12 @@ class Filter(Judge):
             return None
         firsts = {number: group[0] for number, group in self.cases.items()}
         self.aside = prompts.show_evidence({number: case.entry for number, case in firsts.items()})
+        if self.questions:  # As an aside, so that its rulings are replayed with or without them.
+            self.aside += f"\n\n{show_questions(self.questions, is_joined=True)}"
         return [*self._context(list(firsts.values())), self.listing("Candidates") + self.aside]
 
     def schema(self) -> dict[str, Any]:
-        return prompts.filter_schema()
+        return with_verdicts(prompts.filter_schema()) if self.questions else prompts.filter_schema()
 
     def accept(self, reply: Completion, *, last_try: bool) -> None:
         self.refuse_if_cut_off(reply)

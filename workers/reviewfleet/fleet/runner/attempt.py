@@ -8,10 +8,11 @@ from functools import partial
 from typing import Any
 
 from reviewfleet import pipeline
-from reviewfleet.agents.services import Host, UnusableReply
+from reviewfleet.agents.services import Host, Standing, UnusableReply
 from reviewfleet.agents.tools.registry import ToolRegistry
 from reviewfleet.config import Config
 from reviewfleet.errors import (
+    AskedElsewhere,
     CannotStart,
     Deferred,
     Fault,
@@ -30,9 +31,10 @@ from reviewfleet.fleet.runner.team import AgentAvailability, Team
 from reviewfleet.models.caller import Caller
 from reviewfleet.models.pool import ModelPool
 from reviewfleet.models.sharing import FairLock
-from reviewfleet.store.constants import ON_BREAKER, ON_PROVIDER, ON_RAISE
+from reviewfleet.store.constants import FOR_VERDICT, ON_BREAKER, ON_PROVIDER, ON_RAISE, ON_VERDICT
 from reviewfleet.store.deferred import DeferredCalls
 from reviewfleet.store.leases import Ending, Halved, JournalEntry, LeaseState, Postponed
+from reviewfleet.store.questions import Questions, Terms
 from teamgate.batching import Batcher
 from teamgate.breakers import SharedBreakers
 
@@ -52,6 +54,7 @@ class Resources:
     journal_writer: Batcher[JournalEntry, LeaseState]
     pool: ModelPool
     deferred: DeferredCalls
+    questions: Questions
     spending: Spending
     read_page: Callable[[str, str], Awaitable[dict[str, Any]]]  # For a batch.
     starting: FairLock = field(default_factory=FairLock)
@@ -68,6 +71,11 @@ async def attempt(control: Control, team: Team, reading: Reading, shared: Resour
     )
     if control.can_halve:  # One record's rules are too quick to take turns at.
         unit.processor = lambda: shared.processor.turn(control.rank)
+    terms = Terms(team.profile, team.spec, unit.index.records)
+
+    async def docket(*given: Any) -> Standing:
+        return await asyncio.to_thread(shared.questions.exchange, lease, terms, *given)
+
     tracing.watch(unit.trail, shared.pool)
     control.task = asyncio.current_task()
     try:
@@ -77,11 +85,19 @@ async def attempt(control: Control, team: Team, reading: Reading, shared: Resour
             async with control.deadline.running():
                 await pipeline.run(
                     unit,
-                    Host(services, availability, shared.tools, partial(shared.read_page, lease.batch_id)),
+                    Host(
+                        services,
+                        availability,
+                        shared.tools,
+                        partial(shared.read_page, lease.batch_id),
+                        docket,
+                    ),
                 )
     except Unavailable as wait:
         reasons = [ON_BREAKER + name for name in wait.breakers]
         return Postponed(reasons, str(wait), shared.config.breakers.max_wait, trail=events)
+    except AskedElsewhere as wait:
+        return Postponed([ON_VERDICT + wait.unit_id], FOR_VERDICT, trail=events)
     except (Deferred, OverBudget) as wait:
         reason = ON_PROVIDER if isinstance(wait, Deferred) else ON_RAISE
         return Postponed([reason + lease.batch_id], str(wait), trail=events)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reviewfleet.agents.candidates import CHECKS_AUTHOR
-from reviewfleet.agents.services import LEARNED
+from reviewfleet.agents.services import LEARNED, QUESTIONS
 from reviewfleet.agents.trail import Event, Trail
 from reviewfleet.agents.unit import Extent, Slice, Unit
 from reviewfleet.catalogue.index import Index
@@ -64,7 +64,8 @@ class Reading:
         # The filler's answers are kept apart, so that its troubles and the team's cost each other nothing.
         filler = {spec.filler.name} if spec.filler else set()
         is_whole = not any(each.trail.noted() - filler for each in slices)
-        steps = {key: each for key, each in steps.items() if re.split("[:/]", f"{key}:")[1] not in filler}
+        apart = {*filler, QUESTIONS}  # Verdicts are kept by question, for any record.
+        steps = {key: each for key, each in steps.items() if re.split("[:/]", f"{key}:")[1] not in apart}
         is_hushed = spec.keeps_answers and not any(map(_was_read, slices))
         outcomes = []
         for each, result in zip(slices, results, strict=True):

@@ -14,6 +14,7 @@ from reviewfleet.store.constants import (
     ON_HOST,
     ON_PAUSE,
     ON_RAISE,
+    ON_VERDICT,
     ON_WORKER,
     PAGE,
 )
@@ -82,6 +83,8 @@ class Reaper:
         queues, name = self._store.queues, reason.partition(":")[2]
         if reason.startswith(ON_BREAKER):
             return self._wake_for_breaker(reason, name)
+        if reason.startswith(ON_VERDICT):
+            return None if self._store.questions.is_asking(name) else self._wake_all(reason)
         batch = self._store.jobs.batch(name)
         if batch and reason.startswith(ON_PAUSE) and not batch.paused:
             queues.wake(reason, PAGE)  # Whoever resumed it stopped half-way.

@@ -79,6 +79,7 @@ class Runner:
             Batcher(store.leases.journal),
             pool,
             store.deferred,
+            store.questions,
             Spending(store),
             self.visits.read_page,
         )

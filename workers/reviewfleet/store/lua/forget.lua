@@ -11,7 +11,7 @@ for _, id in ipairs(ARGV) do
     call('UNLINK', job_key(id), journal_key(id))
     call('HINCRBY', batch_key(batch), status, -1)
     if call('HINCRBY', batch_key(batch), 'forgotten', 1) == tonumber(call('HGET', batch_key(batch), 'expected')) then
-      call('UNLINK', batch_key(batch), index_key(batch))
+      call('UNLINK', batch_key(batch), index_key(batch), questions_key(batch))
       call('ZREM', 'rf:batches', batch)
       call('ZREM', 'rf:expiries', batch)
     end

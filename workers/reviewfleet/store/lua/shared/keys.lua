@@ -12,6 +12,7 @@ local function unit_key(id) return 'rf:unit:' .. id end
 local function journal_key(id) return 'rf:journal:' .. id end
 local function batch_key(batch) return 'rf:batch:' .. batch end
 local function index_key(batch) return 'rf:index:' .. batch end
+local function questions_key(batch) return 'rf:questions:' .. batch end
 local function slots_key(batch) return 'rf:slots:' .. batch end
 local function unable_key(batch, setup) return 'rf:unable:' .. batch .. ':' .. setup end
 

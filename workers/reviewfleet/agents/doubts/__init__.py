@@ -1,0 +1,1 @@
+"""The rules' possible findings, put to a team's first filter once for a whole batch."""
