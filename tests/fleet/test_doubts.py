@@ -166,16 +166,18 @@ def test_a_record_that_gives_orders_decides_for_no_other(run, model):
 def test_the_cap_holds_and_the_next_review_is_still_free(run, model):
     records = [*catalogue(2), *catalogue(2, notes="The Road Householdes Survey is yearly.")]
     found, _ = run(records, max_questions=1)
-    assert found in ([SURE] * 2 + [POSSIBLE] * 2, [POSSIBLE] * 2 + [SURE] * 2) and len(asked(model)) == 1
+    every = [SURE] * 2 + [[("sure", "guess")]] * 2  # The rule's guess stays one.
+    assert found in (every[:2] + [[("possible", "guess")]] * 2, [POSSIBLE] * 2 + every[2:])
+    assert len(asked(model)) == 1
     assert run(records, max_questions=1)[0] == found and not model.requests
-    assert run(records)[0] == [SURE] * 4 and len(model.requests) == 1
+    assert run(records)[0] == every and len(model.requests) == 1
 
 
 def test_a_large_record_is_asked_about_in_its_parts_and_as_a_whole(run, model):
-    large = catalogue(1, title="TBC", rows=[f"Row {number} of the table" for number in range(150)])
+    large = catalogue(1, next_release="TBC", rows=[f"Row {number} of the table" for number in range(150)])
     found, (job,) = run(large, checks=["spelling", "validity"])
     assert found == [SURE] and not job.possible
-    assert [each["field"] for each in asked(model)] == ["notes", "title"]
+    assert [each["field"] for each in asked(model)] == ["notes", "next_release"]
 
 
 def test_the_estimate_counts_what_is_asked(run, model):
@@ -235,7 +237,7 @@ def test_each_word_of_a_finding_has_its_own_verdict():
         (each.sure, each.issue, [edit.right for edit in each.edits]) for each in first.owner.findings()
     ] == [
         (True, "'Vehicals' is a misspelling of 'Vehicles'.", ["Vehicles"]),
-        (False, "'Householdes' may be a misspelling of 'Households'.", ["Households"]),
+        (False, "'Householdes' may be a misspelling of 'Households' or 'Householders'.", ["Households"]),
     ]
 
 
