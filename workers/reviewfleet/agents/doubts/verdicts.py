@@ -45,8 +45,9 @@ class Verdict:
 
 
 def show_questions(questions: Sequence[Question], *, is_joined: bool) -> str:
+    """A verdict must not depend on whether its question went along with other work."""
     how = (
-        f"Apart from the candidates, answer every question, by adding to your JSON: {_SHAPE}"
+        f"These are no candidates, and no exclusion applies to them. Answer every one, by adding to your JSON: {_SHAPE}"
         if is_joined
         else f"Answer every question, in JSON: {{{_SHAPE}}}"
     )
