@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewfleet.checks.common.texts import passages
+from reviewfleet.checks.common.texts import every_passage
 from reviewfleet.errors import InputError
 from reviewfleet.records import formats
 from reviewfleet.records.encoding import encoding_of
@@ -135,7 +135,11 @@ def test_a_catalogue_gives_the_same_records_however_it_is_written(tmp_path, name
 
 def test_only_text_that_may_be_english_is_checked():
     (record,) = entries(PREFIXES + ':1 :t "plain", "fr"@fr, "en"@en-GB, "made"@de-t-en, "into"@en-t-de .')
-    texts = [each.text for each in passages(record.data) if each.steps[-1] not in ("@id", "@lang")]
+    texts = [
+        each.text
+        for each in every_passage(record.data)
+        if each.may_be_english and each.steps[-1] not in ("@id", "@lang")
+    ]
     assert texts == ["plain", "en", "into"]
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from reviewfleet.findings.finding import Finding
     from reviewfleet.job import Job
     from reviewfleet.records.formats.own_formats import register_format
+    from reviewfleet.records.languages import Language, Spelling, register_language
     from reviewfleet.store.views import JobStatus
 
 _HOMES = {
@@ -24,6 +25,9 @@ _HOMES = {
     "register_format": "records.formats.own_formats",
     "register_connector": "connectors",
     "register_profile": "checks.profiles.registry",
+    "register_language": "records.languages",
+    "Language": "records.languages",
+    "Spelling": "records.languages",
 }
 
 __all__ = [
@@ -33,11 +37,14 @@ __all__ = [
     "Job",
     "JobError",
     "JobStatus",
+    "Language",
     "MetadataReviewerClient",
     "ReviewfleetError",
+    "Spelling",
     "StoreError",
     "register_connector",
     "register_format",
+    "register_language",
     "register_profile",
     "rule",
 ]

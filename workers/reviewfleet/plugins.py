@@ -1,4 +1,4 @@
-"""Loading users' own rules, profiles, formats and connectors. Importing a plug-in's module registers what it defines."""
+"""Loading users' own rules, profiles, languages, formats and connectors. Importing a module registers what it defines."""
 
 import logging
 import sys

@@ -7,6 +7,7 @@ from typing import Any
 
 from reviewfleet.agents.trail import Trail
 from reviewfleet.agents.withheld import is_shown
+from reviewfleet.checks.languages.translating import translates
 from reviewfleet.findings.exclusions import Exclusions
 from reviewfleet.findings.finding import Finding, Fix, ranked
 from reviewfleet.findings.fragments import changed_fragment
@@ -82,6 +83,8 @@ class Candidates:
                 finding = verify(raw, self._shown())
                 if finding.missing and not is_shown(finding.steps, self._record, self._shown()):
                     raise Untrusted("the field is there, but is not sent to models")
+                if translates(finding, self._shown()):
+                    raise Untrusted("its fix translates the text")
                 findings.append(replace(finding, rule=author))
             except Untrusted as reason:
                 self._trail.drop(author, raw, str(reason))

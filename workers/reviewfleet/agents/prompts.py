@@ -46,6 +46,16 @@ SEVERAL = (
     "For a slip in such a text, give its name as the path, and it is reported in every record that has it. "
     "If the text is sound but doesn't fit one record, give that record's path and quote the text."
 )
+OWN_LANGUAGE = (
+    "Some of this text is not in English. Review each text in its own language, by that language's spelling and "
+    "grammar. Write each fix in the language of the text that it corrects, and never translate. Where fields or "
+    "records are translations of each other, compare them: a number, year or unit that differs between them is a "
+    "finding. Another way to write the same number or date is not."
+)
+OWN_LANGUAGE_FILTER = (
+    "Some of this text is not in English. Judge it in its own language: a real error in it stays. Drop a candidate "
+    "that only translates. Keep one that shows a number, year or unit to differ between translations."
+)
 OUTLINED = "Long texts are cut at …, which is no error."
 EXCERPTS = "You see excerpts of records. Drop no candidate only because an excerpt can't confirm it."
 JSON_ONLY = "The team's final answer is JSON."

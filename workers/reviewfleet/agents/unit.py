@@ -11,6 +11,7 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.trail import Trail
 from reviewfleet.agents.withheld import is_shown
 from reviewfleet.catalogue.index import Index
+from reviewfleet.checks.languages.translating import has_other_languages
 from reviewfleet.findings.completing import completed
 from reviewfleet.findings.finding import Finding, OwnJson, ranked
 from reviewfleet.findings.subjects import without
@@ -48,6 +49,11 @@ class Slice:
     def shown(self) -> dict[str, Any]:
         """Whatever reaches a model comes from this. Only the stages read `record`."""
         return self.spec.manifest.withheld.shown(self.record) if self.spec.models else self.record
+
+    @cached_property
+    def has_other_languages(self) -> bool:
+        """Whether a model is shown text that is not English."""
+        return has_other_languages(self.shown)
 
     @cached_property
     def shown_mark(self) -> str:
@@ -98,6 +104,11 @@ class Unit:
     answers: Mapping[str, Answer] = field(default_factory=dict)  # Of its links, by address.
     # Held by a stage that computes for long. In a worker, units take turns at it.
     processor: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other units run on the same event loop, as in a worker."""
+        return self.processor is not nullcontext
 
     @property
     def open(self) -> list[Slice]:

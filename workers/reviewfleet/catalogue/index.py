@@ -12,6 +12,7 @@ from reviewfleet.catalogue.examples import Examples
 from reviewfleet.catalogue.fields import FieldCounter, FieldIndex
 from reviewfleet.catalogue.shapes import ShapeIndex, index_shapes
 from reviewfleet.catalogue.siblings import SiblingIndex
+from reviewfleet.catalogue.translations import TranslationIndex, index_translations
 from reviewfleet.catalogue.words import WordCounter, WordIndex
 from reviewfleet.records.concepts import Mapping
 from reviewfleet.records.record import Record
@@ -28,6 +29,7 @@ class Index(BaseModel):
     siblings: SiblingIndex = SiblingIndex()
     shapes: ShapeIndex = ShapeIndex()
     concepts: ConceptIndex = ConceptIndex()
+    translations: TranslationIndex = Field(default=TranslationIndex(), exclude_if=not_)
     examples: dict[str, Examples] = Field(default={}, exclude_if=not_)  # By dialect, and only for `--fill`.
 
 
@@ -49,13 +51,14 @@ def build_index(
         agreements.add(rows(filled))
         words.add(filled)
         siblings.add(record)
-    counted = fields.result()
+    counted, said = fields.result(), words.result()
     return Index(
         records=len(every),
         fields=counted,
         agreements=agreements.result(counted.by_name),
-        words=words.result(),
+        words=said,
         siblings=siblings,
         shapes=index_shapes(every),
         concepts=index_concepts(every, concepts or {}),
+        translations=index_translations(every, said.uses),
     )

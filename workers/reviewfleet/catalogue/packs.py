@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby, pairwise
 from typing import Any
 
+from reviewfleet.catalogue.translations import originals
 from reviewfleet.records.parts import DESCRIBES
 from reviewfleet.records.paths import Steps, leaves
 from reviewfleet.records.record import Record
@@ -25,17 +26,31 @@ def plan_packs(
     """The `chosen` positions in packs of at most `most` records, and of about `size` characters as shown."""
     pack: list[int] = []
     seen, used = set[str](), 0
-    # Codes and titles that start alike are a catalogue's own way to say that records are related.
-    for at in sorted(chosen, key=lambda at: in_order(records[at].label)):
-        fixed, own = _contents(records[at])
-        if pack and (len(pack) == most or used + fixed + sum(map(len, own - seen)) > size):
-            yield pack
-            pack, seen, used = [], set(), 0
-        pack.append(at)
-        used += fixed + sum(map(len, own - seen))
-        seen |= own
+    for group in _with_translations({at: records[at] for at in chosen}):
+        contents = [_contents(records[at]) for at in group]
+        fixed, own = sum(each for each, _ in contents), set[str]().union(*(each for _, each in contents))
+        if len(group) > most or fixed + sum(map(len, own)) > size:
+            parts = [([at], *each) for at, each in zip(group, contents, strict=True)]
+        else:
+            parts = [(group, fixed, own)]
+        for part, fixed, own in parts:
+            if pack and (len(pack) + len(part) > most or used + fixed + sum(map(len, own - seen)) > size):
+                yield pack
+                pack, seen, used = [], set(), 0
+            pack += part
+            used += fixed + sum(map(len, own - seen))
+            seen |= own
     if pack:
         yield pack
+
+
+def _with_translations(records: Mapping[int, Record]) -> Iterable[list[int]]:
+    """Each record with its translations, so that a model can compare them."""
+    firsts, groups = originals(records), defaultdict[int, list[int]](list)
+    for at in records:
+        groups[firsts.get(at, at)].append(at)
+    # Codes and titles that start alike are a catalogue's own way to say that records are related.
+    return (groups[at] for at in sorted(groups, key=lambda at: in_order(records[at].label)))
 
 
 def in_order(label: str) -> str:

@@ -26,6 +26,7 @@ from reviewfleet.checks.consistency import backwards_range, quantity_mismatch, r
 from reviewfleet.checks.duplicates import duplicate_record, organisation_variant
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.instructions import addresses_reviewer
+from reviewfleet.checks.languages import translation_mismatch
 from reviewfleet.checks.links import (
     dead_link,
     moved_link,
@@ -74,6 +75,7 @@ _register("spelling", mistyped_scheme, reads_text=True, may_change_links=True)
 _register("consistency", quantity_mismatch)
 _register("consistency", backwards_range)
 _register("consistency", repeated_key)
+_register("consistency", translation_mismatch)
 _register("completeness", gap, gives_way=True)
 _register("completeness", repeated_title)
 _register("completeness", overdue)

@@ -1,34 +1,42 @@
 """What the checks pass over, so that no finding is not taken for no error."""
 
-import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from reviewfleet.catalogue.agreements import GROUP
 from reviewfleet.catalogue.cells import field_name
 from reviewfleet.catalogue.index import Index
+from reviewfleet.catalogue.words import WORD
 from reviewfleet.checks import RULES
 from reviewfleet.checks.common import field_kinds
 from reviewfleet.checks.common.field_kinds import last_keys
 from reviewfleet.checks.common.texts import Passage, every_passage
 from reviewfleet.checks.english.languages import is_plainly_english, language_of, plain_words
 from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.checks.languages.declared import name_of
+from reviewfleet.checks.languages.sentences import foreign_sentences, is_name, is_spelt, without
 from reviewfleet.findings.fragments import listed
 from reviewfleet.records.concepts.dialects import PART
+from reviewfleet.records.languages import likeliest
 from reviewfleet.records.paths import Steps, format_path
 from reviewfleet.records.record import Record
 
 _NAMED = 5
-_NAMES = re.compile(
-    r"publisher|organi[sz]ation|affiliation|institution|agency|funder|provider|owner|managed|address"
-    r"|(?:citation|reference|publication|source)s?"
-)
+_SAMPLE = 300  # Characters that show a text's script.
+
+
+class _Unread(NamedTuple):
+    steps: Steps
+    is_certain: bool  # It is no mere name.
+    language: str
 
 
 def unchecked(records: Iterable[Record], index: Index, house: HouseRules, checks: Sequence[str]) -> list[str]:
     """A message for each kind of thing that the chosen rules could not check in these records."""
     rules = {rule.name: rule.check for rule in house.choose(checks)}
-    messages = [*_languages(records, house)] if "misspelt_word" in rules else []
+    messages = [*_languages(records, index, house)] if "misspelt_word" in rules else []
     if index.fields.cut and "catalogue" in rules.values():
         messages.append(
             f"The index has no room for all the repeated values of {_listed(index.fields.cut)}. Variants and"
@@ -72,55 +80,67 @@ def inferred(index: Index) -> str:
     return " ".join([*said, "`reviewfleet concepts` shows all, and how to correct them."]) if said else ""
 
 
-def _languages(records: Iterable[Record], house: HouseRules) -> Iterator[str]:
+def _languages(records: Iterable[Record], index: Index, house: HouseRules) -> Iterator[str]:
     found, count, is_certain = [], 0, False
     for record in records:
         count += 1
-        foreign = [each for each in _foreign(record) if house.allows(RULES["misspelt_word"], each[0])]
+        foreign = [
+            each for each in _foreign(record, index) if house.allows(RULES["misspelt_word"], each.steps)
+        ]
         if foreign:
-            found.append((record.label, [steps for steps, _ in foreign]))
-            is_certain |= any(is_plain for _, is_plain in foreign)
+            found.append((record.label, foreign))
+            is_certain |= any(each.is_certain for each in foreign)
     # A few foreign titles in an English catalogue are names.
     if is_certain or len(found) * 2 > count:
-        fields = Counter(field_name(steps) for _, own in found for steps in own)
+        fields = Counter(field_name(each.steps) for _, own in found for each in own)
+        names = Counter(each.language for _, own in found for each in own)
         label, (first, *_) = found[0]
         texts = "1 text" if fields.total() == 1 else f"{fields.total():,} texts"
+        counts = listed([f"{times:,} in {name}" for name, times in names.most_common()], _NAMED)
         yield (
-            f"Spelling was not checked in {texts} of {len(found):,} record{'s' * (len(found) > 1)}: only English"
-            " is checked, and these are declared or seem to be in another language, wholly or in part. They are in"
-            f" {_listed([name for name, _ in fields.most_common()])}. The first is {label}: {format_path(first)}."
+            f"Spelling was not checked in {texts} of {len(found):,} record{'s' * (len(found) > 1)}, which are"
+            f" declared or seem to be in a language that has no check, wholly or in part: {counts}. They are in"
+            f" {_listed([name for name, _ in fields.most_common()])}. The first is {label}: {format_path(first.steps)}."
         )
 
 
-def _foreign(record: Record) -> list[tuple[Steps, bool]]:
-    """Each field that is not in English, and whether that is certain."""
-    found, has_english = [], False
-    for passage, may_be_english in every_passage(record.data):
-        keys, text = passage.keys, passage.text
-        if may_be_english and " " not in text and text.isascii():
+def _foreign(record: Record, index: Index) -> list[_Unread]:
+    found, passages = [], every_passage(record.data)
+    sentences, usual = foreign_sentences(passages, index.translations.languages)
+    is_read = bool(sentences)
+    for passage in without(passages, sentences):
+        keys, text, code = passage.keys, passage.text, passage.declared.code
+        if code == "en" and " " not in text and text.isascii():
             continue
-        if may_be_english and is_plainly_english(text):
-            has_english |= text.count(" ") > 3
+        if passage.may_be_english and is_plainly_english(text):
+            is_read |= text.count(" ") > 3
             continue
         if field_kinds.names_data(keys, text) or field_kinds.is_code(keys, text):
             continue
-        if not may_be_english:
+        if not passage.may_be_english and not is_spelt(code):
             words = plain_words(passage.prose)
             if len(words) > 1 or (words and language_of(passage.prose) == "perhaps") or _is_title(passage):
-                found.append((passage.steps, True))
-        elif not _is_name(passage):
+                found.append(
+                    _Unread(passage.steps, True, name_of(code) if code else _language(passage, usual))
+                )
+        elif not is_name(passage):
             verdict = language_of(passage.prose)
-            has_english |= verdict == "english" and text.count(" ") > 3
+            is_read |= verdict == "english" and text.count(" ") > 3
             if verdict == "foreign" or (verdict == "perhaps" and _is_title(passage)):
-                found.append((passage.steps, verdict == "foreign"))
-    is_foreign = not has_english or any(is_plain for _, is_plain in found)
-    return found if is_foreign else []
+                found.append(_Unread(passage.steps, verdict == "foreign", _language(passage, usual)))
+    return found if not is_read or any(each.is_certain for each in found) else []
 
 
-def _is_name(passage: Passage) -> bool:
-    """The name of a body or of a cited work keeps its language in an English record."""
-    above = {word for step in passage.keys[-5:] for word in last_keys((step,))[1]}
-    return field_kinds.names_people(passage.keys) or any(map(_NAMES.fullmatch, above))
+def _language(passage: Passage, usual: str) -> str:
+    """Its name, or that of its script."""
+    letters = "".join(WORD.findall(passage.prose[:_SAMPLE]))
+    scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in letters)
+    if (script := max(scripts, key=scripts.__getitem__, default="LATIN")) != "LATIN":
+        return f"{script if script == 'CJK' else script.title()} script"
+    codes, votes = likeliest(WORD.findall(passage.prose.lower()))
+    codes = [usual] if usual in codes else codes
+    is_told = len(codes) == 1 and votes > 1 and codes != ["en"] and not is_spelt(codes[0])
+    return name_of(codes[0]) if is_told else "an unknown language"
 
 
 def _is_title(passage: Passage) -> bool:

@@ -13,7 +13,9 @@ from reviewfleet.agents.unit import Slice, Unit
 from reviewfleet.agents.withheld import Withheld
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks import FACTS, FILL, LINKS, OWN, PROFILE, rules_of
+from reviewfleet.checks.common.texts import every_passage
 from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.checks.languages.sentences import languages_to_try
 from reviewfleet.checks.rule import Context, Rule
 from reviewfleet.errors import ReviewError
 from reviewfleet.findings.finding import Finding
@@ -31,9 +33,9 @@ async def run(unit: Unit) -> None:
         for each in unit.open:
             await asyncio.sleep(0)  # So that the loop goes on sending and receiving calls.
             try:
-                is_large = each.size > LARGE
+                is_slow = each.size > LARGE or _loads_a_language(each, unit)
                 given = (each, unit.index, unit.answers)
-                found = await asyncio.to_thread(check, *given) if is_large else check(*given)
+                found = await asyncio.to_thread(check, *given) if is_slow else check(*given)
             except ReviewError as error:  # A user's rule has raised.
                 each.error = str(error)
                 continue
@@ -42,6 +44,13 @@ async def run(unit: Unit) -> None:
                     "checks", CHECKS_AUTHOR, names=list(unit.spec.manifest.checks), findings=len(found)
                 )
             each.candidates.add_checked(found)
+
+
+def _loads_a_language(of: Slice, unit: Unit) -> bool:
+    """The first use of its lists on a machine takes seconds, which a worker's other reviews must not wait for."""
+    if not (unit.is_shared and "spelling" in of.spec.manifest.checks):
+        return False
+    return bool(languages_to_try(every_passage(of.record), unit.index.translations.languages))
 
 
 def check(

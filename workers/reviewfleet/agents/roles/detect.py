@@ -29,7 +29,9 @@ class Detect(Role):
             return None
         self.ask_about(list(unread.values()))
         self._shown = show(unread, outlined=bool(self.agent.reads))
-        return [self._shown.text]
+        # Not in the form, since a change of that would make English catalogues pay again.
+        is_foreign = any(each.has_other_languages for each in unread.values())
+        return [*[prompts.OWN_LANGUAGE] * is_foreign, self._shown.text]
 
     def schema(self) -> dict[str, Any]:
         return prompts.detect_schema(self.agent.gives)

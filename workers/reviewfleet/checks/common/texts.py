@@ -1,4 +1,4 @@
-"""The texts of a record that may be English, including those inside JSON that is held in a string."""
+"""The texts of a record, including those inside JSON that is held in a string."""
 
 import json
 import re
@@ -10,10 +10,10 @@ from typing import Any
 from reviewfleet.catalogue.words import WORD
 from reviewfleet.checks.common.field_kinds import holds_code
 from reviewfleet.checks.common.protected import Stretches
-from reviewfleet.checks.english import languages, markup
-from reviewfleet.checks.english.code import code_spans
-from reviewfleet.checks.english.languages import Language
+from reviewfleet.checks.english import markup
+from reviewfleet.checks.english.code import Span, code_spans
 from reviewfleet.checks.english.prose import GRAMMAR
+from reviewfleet.checks.languages.declared import UNDECLARED, Declared, of_keys, of_object
 from reviewfleet.findings.edits import Edit
 from reviewfleet.records.marks import cut_ends
 from reviewfleet.records.paths import Steps, leaves, objects, value_at
@@ -33,21 +33,31 @@ class Passage:
     offset: int | None = None  # and where the text starts in `value`.
     # Whether its first and last words go on in another field, as in XML.
     cut: tuple[bool, bool] = (False, False)
+    declared: Declared = UNDECLARED
+    hidden: tuple[Span, ...] = ()  # Stretches that are left out of `prose`.
 
     @property
     def keys(self) -> Steps:
         return (*self.steps, *self.inner)
 
+    @property
+    def may_be_english(self) -> bool:
+        """Going by what the record declares."""
+        code, is_certain = self.declared
+        return code == "en" or (
+            not is_certain and len(GRAMMAR.intersection(WORD.findall(self.text.lower()))) >= 2
+        )
+
     @cached_property
     def _reading(self) -> markup.Reading:
-        if not any(self.cut):
+        if not (any(self.cut) or self.hidden):
             return _read(self.text)
         prose, split = _read(self.text)
         if self.cut[0]:
             prose = re.sub(r"^\S+", lambda word: " " * len(word[0]), prose)
         if self.cut[1] and prose[-1:].strip():
             prose = prose[: -len(prose.rsplit(maxsplit=1)[-1])].ljust(len(prose))
-        return markup.Reading(prose, split)
+        return markup.Reading(Stretches(self.hidden).blanked(prose), split)
 
     @property
     def prose(self) -> str:
@@ -98,25 +108,19 @@ def texts_of(record: dict[str, Any]) -> list[tuple[Steps, str]]:
     return [leaf for leaf in leaves(record) if isinstance(leaf[1], str)]
 
 
-def passages(record: dict[str, Any]) -> list[Passage]:
-    """In the record's order, without code and those that it declares to be in another language."""
-    return [passage for passage, may_be_english in every_passage(record) if may_be_english]
-
-
-def every_passage(record: dict[str, Any]) -> Iterator[tuple[Passage, bool]]:
-    """Each text that is not code, and whether it may be English, going by what the record declares."""
-    for steps, value, language in _strings(record, "english"):
+def every_passage(record: dict[str, Any]) -> list[Passage]:
+    """Each text that is not code, in the record's order."""
+    found = []
+    for steps, value, language in _strings(record, UNDECLARED):
         if held := _held_json(value):
             document, offsets = held
-            found = [
-                (Passage(steps, value, text, inner, value_at(offsets, inner)), own)
+            found += [
+                Passage(steps, value, text, inner, value_at(offsets, inner), declared=own)
                 for inner, text, own in _strings(document, language)
             ]
         else:
-            found = [(Passage(steps, value, value, cut=cut_ends(record, steps)), language)]
-        for passage, own in found:
-            if not holds_code(passage.keys, passage.text):
-                yield passage, _may_be_english(passage.text, own)
+            found.append(Passage(steps, value, value, cut=cut_ends(record, steps), declared=language))
+    return [each for each in found if not holds_code(each.keys, each.text)]
 
 
 def own_keys(record: dict[str, Any]) -> set[str]:
@@ -126,8 +130,8 @@ def own_keys(record: dict[str, Any]) -> set[str]:
     return {key for document in documents for _, node in objects(document) for key in node}
 
 
-def _strings(root: Any, language: Language) -> Iterator[tuple[Steps, str, Language]]:
-    stack: list[tuple[Steps, Any, Language]] = [((), root, language)]
+def _strings(root: Any, language: Declared) -> Iterator[tuple[Steps, str, Declared]]:
+    stack: list[tuple[Steps, Any, Declared]] = [((), root, language)]
     while stack:
         steps, node, language = stack.pop()
         if isinstance(node, str):
@@ -135,17 +139,11 @@ def _strings(root: Any, language: Language) -> Iterator[tuple[Steps, str, Langua
         elif isinstance(node, list):
             stack += [((*steps, at), item, language) for at, item in enumerate(node)][::-1]
         elif isinstance(node, dict):
-            language = languages.of_object(node, language, is_root=not steps)
+            language = of_object(node, language, is_root=not steps)
             if "value" in node and isinstance(name := node.get("key"), str):  # A key written as data.
-                language = languages.of_keys({name}).get(name, language)
-            own = languages.of_keys(node.keys())
+                language = of_keys({name}).get(name, language)
+            own = of_keys(node.keys())
             stack += [((*steps, key), item, own.get(key, language)) for key, item in node.items()][::-1]
-
-
-def _may_be_english(text: str, language: Language) -> bool:
-    if language == "perhaps":
-        return len(GRAMMAR.intersection(WORD.findall(text.lower()))) >= 2
-    return language == "english"
 
 
 def _held_json(value: str) -> tuple[Any, Any] | None:

@@ -25,9 +25,9 @@ FORMAT = 1
 _KEPT_SECONDS = 30 * 86_400  # Another installation may still be using its own file.
 
 
-def cached(sources: Iterable[Path], build: Callable[[], Tables]) -> Tables:
-    """What `build` makes of `sources`. A file that is missing or damaged is built again."""
-    key = digest(FORMAT, [zlib.crc32(source.read_bytes()) for source in sources], length=16)
+def cached(sources: Iterable[Path], build: Callable[[], Tables], *settings: object) -> Tables:
+    """What `build` makes of `sources` and `settings`. A file that is missing or damaged is built again."""
+    key = digest(FORMAT, [zlib.crc32(source.read_bytes()) for source in sources], *settings, length=16)
     path = platformdirs.user_cache_path("reviewfleet") / f"words-{key}.bin"
     with suppress(OSError, ValueError, TypeError, RecursionError):
         return _read(path, key)

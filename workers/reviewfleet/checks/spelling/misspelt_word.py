@@ -11,7 +11,7 @@ from reviewfleet.catalogue.words import LONGEST_WORD, WORD, WordIndex
 from reviewfleet.checks.common import field_kinds
 from reviewfleet.checks.common.protected import Stretches
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
-from reviewfleet.checks.common.texts import Passage, own_keys, passages
+from reviewfleet.checks.common.texts import Passage, own_keys
 from reviewfleet.checks.english.broken_words import broken_words
 from reviewfleet.checks.english.prose import Surroundings, is_in_prose, surroundings
 from reviewfleet.checks.english.typo_candidates import (
@@ -23,6 +23,7 @@ from reviewfleet.checks.english.typo_candidates import (
 from reviewfleet.checks.english.typo_scores import Correction, correction
 from reviewfleet.checks.english.vocabulary import Vocabulary, words_of
 from reviewfleet.checks.english.word_lists import COMMON, lexicon
+from reviewfleet.checks.languages.typos import OtherLanguages
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.records.text import shared_ends
@@ -35,7 +36,8 @@ _USUAL_VALUE = 3  # Records that hold a word as a whole value, for it to be a co
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     texts, names = [], own_keys(record)
-    for passage in context.once(passages, record):
+    others = OtherLanguages.of(record, context)
+    for passage in others.rest:
         if field_kinds.names_data(passage.keys, passage.text):
             names.add(passage.text)
         elif not field_kinds.is_code(passage.keys, passage.text):
@@ -43,7 +45,8 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     written = [text for each in texts for text in (each.text, each.split_words) if text]
     written += sorted(name for name in names if "/" in name)  # The words of a link show what is a name.
     reader = _Reader(Vocabulary(written, context.words, context.index.words), names)
-    return findings(each for passage in texts if passage.text not in names for each in reader.typos(passage))
+    english = [each for passage in texts if passage.text not in names for each in reader.typos(passage)]
+    return findings([*english, *others.misspelt(names)])
 
 
 class _Reader:

@@ -13,10 +13,11 @@ from typing import Any
 
 from reviewfleet.checks.common.field_kinds import names_data
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
-from reviewfleet.checks.common.texts import Passage, passages
+from reviewfleet.checks.common.texts import Passage
 from reviewfleet.checks.english import typing_errors
 from reviewfleet.checks.english.prose import is_plain
 from reviewfleet.checks.english.word_lists import lexicon
+from reviewfleet.checks.languages.typos import OtherLanguages
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records.text import cached_by_text, matches_near
@@ -50,8 +51,9 @@ _MEANT_TWICE = frozenset(
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
-    spaced = (passage for passage in context.once(passages, record) if " " in passage.text)
-    return findings(each for passage in spaced for each in _repeats(passage))
+    others = OtherLanguages.of(record, context)
+    spaced = (passage for passage in others.rest if " " in passage.text)
+    return findings([*(each for passage in spaced for each in _repeats(passage)), *others.repeated()])
 
 
 @cached_by_text

@@ -12,7 +12,7 @@ from reviewfleet.records.concepts.dates import read_date
 from reviewfleet.records.concepts.described import CONCEPTS, OF_A_DISTRIBUTION, Described, Mapping
 from reviewfleet.records.concepts.routes import follow, items, plain, route_to, shapes_of
 from reviewfleet.records.concepts.values import says_nothing, texts_at
-from reviewfleet.records.concepts.wording import headings, phrases
+from reviewfleet.records.concepts.wording import filler, headings
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 # Objects that hold more of the record's own fields, and don't describe something else.
@@ -197,14 +197,14 @@ def _unaccented(text: str) -> str:
 
 @cache
 def _filler() -> frozenset[str]:
-    return frozenset(map(_unaccented, phrases("filler")))
+    return frozenset(map(_unaccented, filler()))
 
 
 @cache
 def _headings() -> dict[str, list[tuple[str, int, int]]]:
     found = defaultdict(list)
-    for tier, table in ((_BEST, "headings"), (_LESSER, "lesser_headings")):
-        for concept, names in headings(table).items():
+    for tier in (_BEST, _LESSER):
+        for concept, names in headings(lesser=tier == _LESSER).items():
             for rank, name in enumerate(dict.fromkeys(map(_heading, names))):
                 found[name].append((concept, tier, rank))
     return dict(found)

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from reviewfleet.records.concepts.routes import keys_of, plain
-from reviewfleet.records.concepts.wording import phrases
+from reviewfleet.records.concepts.wording import Phrase, phrases
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.text import cached_by_text
 
@@ -111,5 +111,5 @@ def _bare(text: str) -> str:
 
 
 @cache
-def _pattern(kind: str) -> re.Pattern[str]:
+def _pattern(kind: Phrase) -> re.Pattern[str]:
     return re.compile("|".join(phrases(kind)))

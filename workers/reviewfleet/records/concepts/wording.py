@@ -1,33 +1,24 @@
-"""What catalogues call each concept, and how they say that a value is missing, in each language."""
+"""What catalogues call each concept, and how they say that a value is missing, in every language together."""
 
-import tomllib
-from functools import cache
-from importlib.resources import files
-from typing import Any
+from typing import Literal
 
+from reviewfleet.records.languages import LANGUAGES
 
-@cache
-def _languages() -> dict[str, dict[str, Any]]:
-    """By code, English first."""
-    found = sorted(
-        (files(__package__) / "languages").iterdir(), key=lambda each: (each.name != "en.toml", each.name)
-    )
-    return {each.name.removesuffix(".toml"): tomllib.loads(each.read_text("utf-8")) for each in found}
+Phrase = Literal["unknown", "none", "placeholder"]
 
 
-def by_language(table: str) -> dict[str, dict[str, str]]:
-    return {code: language.get(table, {}) for code, language in _languages().items()}
+def phrases(kind: Phrase) -> list[str]:
+    return [each for language in LANGUAGES.values() for each in getattr(language, kind)]
 
 
-def phrases(kind: str) -> list[str]:
-    """Of every language. `kind` is a key of their files."""
-    return [each for language in _languages().values() for each in language.get(kind, ())]
+def filler() -> list[str]:
+    return [word for language in LANGUAGES.values() for word in language.filler.split()]
 
 
-def headings(table: str) -> dict[str, list[str]]:
+def headings(*, lesser: bool) -> dict[str, list[str]]:
     """Each concept's, in each language the best first."""
     found: dict[str, list[str]] = {}
-    for own in by_language(table).values():
-        for concept, names in own.items():
+    for language in LANGUAGES.values():
+        for concept, names in (language.lesser_headings if lesser else language.headings).items():
             found.setdefault(concept, []).extend(names.split(", "))
     return found

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from reviewfleet.records.concepts.wording import by_language
+from reviewfleet.records.languages import LANGUAGES
 from reviewfleet.records.vocabularies.terms import EU, Term, Vocabulary, in_each_case
 
 # By the Publications Office's code: the most days between two changes, ISO 8601's form, and Dublin Core's.
@@ -40,7 +40,7 @@ def _frequency(code: str, days: int, durations: str, dublin_core: str) -> Freque
         "dublin core": (f"http://purl.org/cld/freq/{dublin_core}",),
     }
     forms |= {"period": tuple(durations.split("|"))} if durations else {}
-    for language, words in by_language("frequencies").items():
-        if code in words:
-            forms |= in_each_case(*words[code].split(", "), style=f"words in {language}")
+    for language in LANGUAGES.values():
+        if words := language.frequencies.get(code):
+            forms |= in_each_case(*words.split(", "), style=f"words in {language.code}")
     return Frequency(dublin_core, forms, days)
