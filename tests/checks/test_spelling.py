@@ -120,8 +120,6 @@ def test_neighbours_choose_between_corrections():
         "The columns goverment_id, govermentName and goverment2",
         'Use `goverment`, <a class="the goverment link">, {{ the goverment }} and <code>a goverment</code>',
         "It wasn't counted, and the agencies' figures didn't say",
-        "Taux de chomage des jeunes dans la population active, par groupe et par region",
-        "Porcentaje de la poblacion con acceso a servicios de electricidad",
         "Anteil der Personen mit Projekt und Dokument im privaten Sektor",
         "Уровень безработицы 失业率 معدل البطالة",
         "",

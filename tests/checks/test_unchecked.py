@@ -34,18 +34,15 @@ def found(odd, records):
 @pytest.mark.parametrize(
     "record",
     [
-        {"title": "Radwege im Stadtgebiet"},
-        {"notes": "Ce jeu de données contient toutes les pistes cyclables de la ville."},
-        {"notes": "El conjunto de datos contiene todos los carriles bici de la ciudad."},
-        {"notes": "Deze dataset bevat alle fietspaden in de gemeente en wordt elk jaar bijgewerkt."},
-        {"notes": "Il dataset contiene tutte le piste ciclabili del comune."},
+        {"title": "Cykelvägar i staden och på landet"},
+        {"notes": "Aquest conjunt de dades conté tots els carrils bici de la ciutat."},
         {"notes": "Mae'r set ddata hon yn cynnwys holl lwybrau beicio'r dref bob blwyddyn."},
         {"notes": "Набор данных содержит все велосипедные дорожки города."},
         {"title": "市内の自転車道の一覧"},
-        {"notes": f"{ENGLISH} Der Datensatz enthält alle Radwege der Stadt und wird gepflegt."},
-        {"notes": ENGLISH, "title_de": "Radwege"},
+        {"notes": f"{ENGLISH} Tabellen visar alla cykelvägar i staden och på landet."},
+        {"notes": ENGLISH, "title_sv": "Cykelvägar"},
         {"notes": ENGLISH, "label": {"@xml:lang": "sv", "#text": "Cykelvägar i staden"}},
-        {"language": "de", "title": "Radwege"},
+        {"language": "sv", "title": "Cykelvägar"},
     ],
 )
 def test_text_in_another_language_is_named(record):
@@ -79,7 +76,7 @@ def test_english_draws_no_message(record):
 
 
 def test_no_message_is_about_what_the_curator_left_out():
-    record = {"title": "Radwege im Stadtgebiet"}
+    record = {"title": "Cykelvägar i staden och på landet"}
     assert messages(record, rules={"spelling": False}) == []
     assert messages(record, rules={"misspelt_word": {"except": ["title"]}}) == []
 
@@ -88,8 +85,10 @@ def test_no_message_is_about_what_the_curator_left_out():
 def test_the_commands_say_what_was_not_checked(local, command):
     local.configure(schema={"properties": {"id": {"format": "doi"}}})
     wide = [dict.fromkeys(NAMES[:101], f"Pier {number}") for number in range(5)]
-    ran = local.run(command, str(FIXTURES / "german-undeclared.json"), local.write("wide.json", wide))
-    assert "They are in 'title', 'description'. The first is radwege: title." in ran.err
+    text = "Tabellen visar alla cykelvägar i staden och på landet."
+    swedish = local.write("swedish.json", {"id": "cykel", "title": text, "description": text})
+    ran = local.run(command, swedish, local.write("wide.json", wide))
+    assert "They are in 'title', 'description'. The first is cykel: title." in ran.err
     assert "not checked: the format 'doi'." in ran.err
     assert f"New groups start at '{NAMES[100]}'." in ran.err
 

@@ -11,7 +11,6 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.trail import Trail
 from reviewfleet.agents.withheld import is_shown
 from reviewfleet.catalogue.index import Index
-from reviewfleet.checks.languages.translating import has_other_languages
 from reviewfleet.findings.completing import completed
 from reviewfleet.findings.finding import Finding, OwnJson, ranked
 from reviewfleet.findings.subjects import without
@@ -49,11 +48,6 @@ class Slice:
     def shown(self) -> dict[str, Any]:
         """Whatever reaches a model comes from this. Only the stages read `record`."""
         return self.spec.manifest.withheld.shown(self.record) if self.spec.models else self.record
-
-    @cached_property
-    def has_other_languages(self) -> bool:
-        """Whether a model is shown text that is not English."""
-        return has_other_languages(self.shown)
 
     @cached_property
     def shown_mark(self) -> str:

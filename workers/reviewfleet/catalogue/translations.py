@@ -31,7 +31,7 @@ class Difference(NamedTuple):
 
 
 class TranslationIndex(BaseModel):
-    languages: list[str] = []  # The commonest first. A catalogue that is all in English lists none.
+    languages: list[str] = []  # Their codes, the commonest first.
     differences: dict[str, list[Difference]] = {}  # Of numbers from its twin, by a translated record's mark.
 
     def __bool__(self) -> bool:
@@ -48,7 +48,7 @@ def index_translations(records: Sequence[Record], uses: Callable[[str], int]) ->
         if own := list(_differing(records[at], records[first]))[:room]:
             found[record_mark(records[at].data)] = own
             room -= len(own)
-    return TranslationIndex(languages=[] if codes == ["en"] else codes, differences=found)
+    return TranslationIndex(languages=codes, differences=found)
 
 
 def originals(records: Mapping[int, Record]) -> dict[int, int]:

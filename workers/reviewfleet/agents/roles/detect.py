@@ -29,8 +29,7 @@ class Detect(Role):
             return None
         self.ask_about(list(unread.values()))
         self._shown = show(unread, outlined=bool(self.agent.reads))
-        # Not in the form, since a change of that would make English catalogues pay again.
-        is_foreign = any(each.has_other_languages for each in unread.values())
+        is_foreign = self.has_other_languages(unread.values())
         return [*[prompts.OWN_LANGUAGE] * is_foreign, self._shown.text]
 
     def schema(self) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class Filter(Judge):
         self.aside = prompts.show_evidence({number: case.entry for number, case in firsts.items()})
         if self.questions:  # As an aside, so that its rulings are replayed with or without them.
             self.aside += f"\n\n{show_questions(self.questions, is_joined=True)}"
-        is_foreign = any(case.owner.has_other_languages for case in firsts.values())
+        is_foreign = self.has_other_languages(case.owner for case in firsts.values())
         return [
             *[prompts.OWN_LANGUAGE_FILTER] * is_foreign,
             *self._context(list(firsts.values())),

@@ -1,6 +1,7 @@
 """One agent's work in one turn."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any
 
 from reviewfleet.agents.manifest import Agent
@@ -8,6 +9,7 @@ from reviewfleet.agents.replies.reading import Unreadable, opens_with_json, read
 from reviewfleet.agents.spec import Spec
 from reviewfleet.agents.state import Review
 from reviewfleet.agents.unit import Slice
+from reviewfleet.checks.languages.translating import has_other_languages
 from reviewfleet.errors import ReviewError
 from reviewfleet.models.calls import Completion
 from reviewfleet.records.digests import digest
@@ -46,6 +48,11 @@ class Role(ABC):
 
     def ask_about(self, slices: list[Slice]) -> None:
         self._asked += slices
+
+    def has_other_languages(self, slices: Iterable[Slice]) -> bool:
+        """What is said only then is no part of the form, since a new form makes English catalogues pay again."""
+        codes = self.review.index.translations.languages
+        return any(has_other_languages(each.shown, codes) for each in set(slices))
 
     def recall(self, of: Slice, about: object = None) -> Any:
         """What this agent said before of the slice, or of something in it."""

@@ -10,7 +10,7 @@ import unicodedata
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from itertools import takewhile
 from pathlib import Path
@@ -49,7 +49,6 @@ class Dictionary:
         self._table = memoryview(tables["entries"]).cast("Q")
         self._targets = tables["targets"]
         self._own = dict.fromkeys(self.spelling.words.split(), LISTED | ORDINARY | 35)
-        self._target_set: frozenset[str] | None = None
         self.entry = lru_cache(maxsize=1 << 16)(self._entry)
 
     def _entry(self, word: str) -> int:
@@ -68,11 +67,10 @@ class Dictionary:
     def is_mainly_english(self, word: str) -> bool:
         return bool(self.entry(word) & MAINLY_ENGLISH)
 
-    def usual(self, words: Iterable[str]) -> frozenset[str]:
-        """Those of many words that are listed and in use, and so may be what a slip was meant for."""
-        if self._target_set is None:
-            self._target_set = frozenset([*self._targets.decode().split(), *self._own])
-        return self._target_set.intersection(words)
+    @cached_property
+    def usual(self) -> frozenset[str]:
+        """The words that are listed and in use, and so may be what a slip was meant for."""
+        return frozenset([*self._targets.decode().split(), *self._own])
 
     def _compile(self) -> Tables:
         code = self.language.code

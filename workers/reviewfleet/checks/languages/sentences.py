@@ -31,6 +31,7 @@ _BREAK = re.compile(r"(?<=[^\W\d_]{3}|..[)\d])[.!?:;](?=\s)|\n\s*\n|\n(?= *[-*#â
 _IN_NAMES = frozenset(
     re.findall(r"\w+", "de del della der den des di do dos da das du el la le los las van von y e al et")
 )
+_ENOUGH_SIGNS = 5
 _NAMES = re.compile(
     r"publisher|organi[sz]ation|affiliation|institution|agency|funder|provider|owner|managed|address"
     r"|(?:citation|reference|publication|source)s?"
@@ -49,12 +50,13 @@ class Cue(NamedTuple):
 
     codes: tuple[str, ...] = ()
     is_strong: bool = False
+    is_prose: bool = False  # It has a foreign word with no capital, so it is more than a name.
 
 
 def foreign_sentences(passages: Sequence[Passage], catalogue: Sequence[str]) -> tuple[list[Sentence], str]:
     """Those in a language that has a speller, and the record's usual language.
 
-    `catalogue` has the codes of its languages, or none if it is all in English.
+    `catalogue` has the codes of its languages, if it shows any.
     """
     if not (codes := languages_to_try(passages, catalogue)):
         return [], "en"
@@ -87,7 +89,7 @@ def is_spelt(code: str) -> bool:
 
 
 def languages_to_try(passages: Sequence[Passage], catalogue: Sequence[str]) -> tuple[str, ...]:
-    """This loads none of them. An English record has none, and costs one glance at each text."""
+    """Those to try first. This loads none of them, and an English record costs one glance at each text."""
     if known := [code for code in (*catalogue, *(each.declared.code for each in passages)) if is_spelt(code)]:
         return tuple(dict.fromkeys(known))
     cues = [
@@ -95,7 +97,7 @@ def languages_to_try(passages: Sequence[Passage], catalogue: Sequence[str]) -> t
         for each in passages
         if _has_foreign_words(each.text) and not is_name(each) and is_prose(each)
         for _, text in split(each.prose)
-        if any(map(is_spelt, (cue := cue_of(text)).codes))
+        if any(map(is_spelt, (cue := cue_of(text)).codes)) and (cue.is_prose or not _has_english(each.text))
     ]
     strong = [cue for cue in cues if cue.is_strong]
     # A hint will do where there is no English, as in a lone record that has only a title.
@@ -155,12 +157,10 @@ def cue_of(sentence: str) -> Cue:
     english = lexicon().frequency
     odd = [word for word in words if len(word) > 3 and word not in small and word.lower() not in english]
     telling = {word for word in small - _IN_NAMES if len(word) > 1 and "en" not in function_words()[word]}
-    signs = votes + bool(telling) + min(len(odd), 2) + any(map(str.islower, odd))
-    return (
-        Cue(tuple(codes), signs >= 5 and bool(odd) and bool(telling or any(map(str.islower, odd))))
-        if odd or votes > 1
-        else Cue()
-    )
+    is_prose = any(map(str.islower, odd))
+    signs = votes + bool(telling) + min(len(odd), 2) + is_prose
+    is_strong = signs >= _ENOUGH_SIGNS and bool(odd) and (is_prose or bool(telling))
+    return Cue(tuple(codes), is_strong, is_prose) if odd or votes > 1 else Cue()
 
 
 def _by_letters(sentence: str) -> tuple[str, ...]:
@@ -191,6 +191,11 @@ def _identify(sentence: str, codes: tuple[str, ...], declared: str) -> tuple[str
     cue = cue_of(sentence)
     if cue.is_strong and cue.codes == ("en",):
         return "en", ()
+    if (
+        len(named := [code for code in codes if code in cue.codes]) == 1
+        and fit(sentence, named[0])[0] == "yes"
+    ):
+        return named[0], ()
     fits = {code: fit(sentence, code) for code in codes}
     sure = [code for code in codes if fits[code][0] == "yes"]
     if cue.is_strong and set(cue.codes).isdisjoint(codes) and all(each == "no" for each, _ in fits.values()):
@@ -206,7 +211,7 @@ def fit(sentence: str, code: str) -> tuple[Fit, int]:
     """Whether the sentence is in that language, and how many of its words are."""
     own_speller, small = speller(LANGUAGES[code]), function_words()
     words, bits = own_speller.words, own_speller.words.neighbours
-    own, others, unknown = [], [], 0
+    own, others, odd = [], [], []
     for written in dict.fromkeys(words_in(sentence)):
         word = written.lower()
         entry = words.entry(word)
@@ -223,13 +228,18 @@ def fit(sentence: str, code: str) -> tuple[Fit, int]:
         elif entry & words.foreign:
             # A word that English uses more may be this language's too.
             (own if words.is_listed(word) and words.zipf(word) >= 3.5 else others).append(entry)
-        elif not own_speller.options(word):
-            unknown += 1 if written == word else 0.5
+        else:
+            odd.append(written)
     leads = [
         sum(not each & bit for each in own) - sum(bool(each & bit) for each in others)
         for bit in bits.values()
     ]
-    if min(leads) < 0 or unknown > max(1, len(own) / 2) or (others and not own):
+    if min(leads) < 0 or (others and not own):
+        return "no", len(own)
+    # A slip says nothing against the language, and a name says little. Looking for slips is slow, so it comes last.
+    if len(odd) > len(own) / 2:
+        odd = [each for each in odd if not own_speller.options(each.lower())]
+    if (unknown := sum(1 if each.islower() else 0.5 for each in odd)) > max(1, len(own) / 2):
         return "no", len(own)
     return "yes" if min(leads) > 0 and len(own) > max(1, unknown) else "maybe", len(own)
 

@@ -26,7 +26,7 @@ SHORTEST, LONGEST = 4, 45
 _ACCENT, _LOST, _DOUBLED, _SWAPPED, _BESIDE, _EXTRA, _OTHER = 1.5, 2.8, 2.8, 2.8, 3.3, 3.9, 4.6
 _AT_THE_START = 0.5
 _SURE, _POSSIBLE, _CLEAR = 1.0, 0.3, 0.6  # Leads over the word as written, and over the next correction.
-_RARE = 2.0
+_RARE, _INFLECTED = 2.0, 3.2
 _SOUND = -1.0  # A compound that is this likely is not searched for a slip in its parts.
 _LONGEST_PART = 20
 
@@ -71,7 +71,8 @@ class Speller:
             return None
         rival = next((each.word for own, each in others if weight - own < _CLEAR), "")
         # No list has every inflection of a rare word.
-        is_inflection = word[:-2] == best.word[: len(word) - 2] and self.words.zipf(best.part) < _RARE + 0.5
+        rarest = _INFLECTED if word.endswith(tuple(self.spelling.endings)) else _RARE
+        is_inflection = word[:-1] == best.word[: len(word) - 1] and self.words.zipf(best.word) < rarest
         return Correction(
             best.word, lead >= _SURE and (best.is_accent or not is_inflection), rival, best.is_accent
         )
@@ -87,7 +88,7 @@ class Speller:
         entry, wild = self.words.entry(word), self.words.zipf(word)
         is_ordinary = self.words.entry(best.part) & ORDINARY or self.spelling.capital_nouns
         # There are many more names and terms of few letters than of many.
-        weight = max(-0.5 - 0.4 * (len(word) - 5), -3.0) + 0.6 * (len(word) < 5)
+        weight = max(-0.5 - 0.4 * (len(word) - 5), self._rarest(best)) + 0.6 * (len(word) < 5)
         if may_be_name:
             weight += (0.5 if self.spelling.capital_nouns else 1.0) + 1.5 * (not is_ordinary)
         if best.is_accent:  # The world leaves accents out too, so being met there shows little.
@@ -108,6 +109,12 @@ class Speller:
             # A slip may be copied, but what is written as often as its correction is meant.
             weight += log10(count) * (2.5 if count * 3 > uses(best.word) else 0.5)
         return weight
+
+    def _rarest(self, best: Option) -> float:
+        """A long compound is rare even when it is right, and a long part is not one letter from a word by chance."""
+        if not self.spelling.joints:
+            return -2.2
+        return -3.0 - 3.0 * (len(best.part) >= 7 and best.part != best.word) - 1.0 * (len(best.part) == 6)
 
     def _options(self, word: str) -> list[Option]:
         words, forms = self.words, self.forms
@@ -152,7 +159,7 @@ class Speller:
                 yield start, end
 
     def _usual_near(self, typed: str) -> list[str]:
-        return sorted(self.words.usual(self._edits(typed)))
+        return sorted(self.words.usual.intersection(self._edits(typed)))
 
     def _edits(self, word: str) -> list[str]:
         """One letter is lost, added, changed or swapped, or else up to three accents are missing."""

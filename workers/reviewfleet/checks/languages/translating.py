@@ -1,5 +1,6 @@
 """What the agents need to know of languages: whether a record has any but English, and whether a fix translates."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rapidfuzz import fuzz
@@ -19,9 +20,11 @@ _ALIKE = 80  # Per cent. A word that stays this much alike is respelt, and not t
 _LONGEST = 2_000  # Characters that show a text's language.
 
 
-def has_other_languages(record: dict[str, Any]) -> bool:
+def has_other_languages(record: dict[str, Any], catalogue: Sequence[str]) -> bool:
     passages = every_passage(record)
-    return bool(languages_to_try(passages, ())) or any(
+    codes = languages_to_try(passages, catalogue)
+    # Where a catalogue mixes languages, this record may be one of the English ones.
+    return bool(codes and ("en" not in catalogue or languages_to_try(passages, ()))) or any(
         (each.declared.is_certain and each.declared.code not in ("en", ""))
         or (not is_plainly_english(each.text) and language_of(each.prose) == "foreign" and not is_name(each))
         for each in passages

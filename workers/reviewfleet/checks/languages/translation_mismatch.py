@@ -22,7 +22,8 @@ from reviewfleet.records.paths import Steps, format_path, parse_path, value_at
 _WRAPPER = re.compile(
     r"[#@]?(?:text|value)|(?:\w+:)?(?:(?:Localised)?CharacterString|PT_FreeText|textGroup)", re.IGNORECASE
 )
-_NAMED, _AROUND = 3, 50
+_NAMED = 3
+_AROUND, _NEAR = 50, 120  # Characters.
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
@@ -42,7 +43,7 @@ def _pairs(passages: list[Passage]) -> Iterator[tuple[Passage, Passage]]:
         return
     groups = defaultdict[Steps, list[Passage]](list)
     for each in passages:
-        if place := _place(each):
+        if (place := _place(each)) is not None:
             groups[place].append(each)
     for group in groups.values():
         codes = [each.declared.code if each.declared.is_certain else None for each in group]
@@ -83,17 +84,18 @@ def _compared(
         steps,
         issue,
         current=value,
-        sure=_is_changed(own, theirs) and _are_as_long(text, original),
+        sure=_is_changed(own, theirs, len(as_read(text))) and _are_as_long(text, original),
         category=CONFLICT,
         severity=3,
         evidence=(Evidence(said, path, (twin,) if twin else ()),),
     )
 
 
-def _is_changed(own: list[Number], theirs: list[Number]) -> bool:
-    """One number stands for another of its kind. A translator may rightly add one, or leave one out."""
+def _is_changed(own: list[Number], theirs: list[Number], length: int) -> bool:
+    """One number stands for another of its kind, in about its place. A translator may rightly add one, or leave one out."""
     return 0 < len(own) == len(theirs) <= _NAMED and all(
-        one.is_year == other.is_year for one, other in zip(own, theirs, strict=True)
+        one.is_year == other.is_year and abs(one.at - other.at) * length <= _NEAR + length / 20
+        for one, other in zip(own, theirs, strict=True)
     )
 
 

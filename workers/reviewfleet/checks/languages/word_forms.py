@@ -10,6 +10,8 @@ NEVER = -20.0
 _RAREST = 1.0
 _JOINING = 6.5  # The two parts' frequencies together, less this, is about their compound's.
 _AFFIXING = 2.5
+# By joint. A noun may lose its e, and a verb its ending: Schulweg, Gebirgsbach, Messstelle.
+_LOST_ENDINGS = {"": ("e", "en"), "s": ("e",)}
 _COMMONEST_PART = 4.5
 _GRAMMATICAL = 5.3  # A commoner word that is no noun seldom ends a compound.
 _MOST_SPELLINGS, _MOST_PLACES = 8, 2
@@ -45,9 +47,9 @@ class WordForms:
 
     def _frequency(self, word: str) -> float:
         """Of the likeliest way to make the word; NEVER if there is none."""
-        if self.words.is_listed(word):
-            return self._made(word)
-        return max(self._made(each) for each in (word, *self.spellings(word)))
+        if (own := self._made(word)) > -1:
+            return own
+        return max([own, *map(self._made, self.spellings(word))])
 
     def _made(self, word: str) -> float:
         if self.words.is_listed(word):
@@ -87,16 +89,19 @@ class WordForms:
         """What a prefix, or the first part of a compound with its joint, does to the frequency of the rest."""
         bare = part[:-1] if part[-1] in self._spelling.doubled_after_prefix else part
         best = -_AFFIXING - (len(part) < 4) if part in self._prefixes or bare in self._prefixes else NEVER
+        if not self._spelling.joints or len(part) < _SHORTEST_PART:
+            return best
+        usual, weights = self.words.usual, [self._as_part(part)]
         for joint in self._spelling.joints:
             if part.endswith(joint) and len(stem := part.removesuffix(joint)) >= _SHORTEST_PART:
-                # A noun may lose its e, and a verb its ending: Schulweg, Messstelle.
-                cut = {"": (stem + "e", stem + "en"), "s": (stem + "e",)}.get(joint, ())
-                own = max([self._as_part(stem), *(self._as_part(each) - 1.5 for each in cut)])
-                if own > 0:
-                    best = max(best, min(own, _COMMONEST_PART + 0.5) - _JOINING - 0.3 * bool(joint))
-        return best
+                weights += [self._as_part(stem) - 0.3] if joint and stem in usual else []
+                cut = (stem + ending for ending in _LOST_ENDINGS.get(joint, ()))
+                weights += [self._as_part(each) - 1.5 for each in cut if each in usual]
+        return max(best, min(own, _COMMONEST_PART + 0.5) - _JOINING) if (own := max(weights)) > 0 else best
 
     def _as_part(self, part: str) -> float:
-        entry, zipf = self.words.entry(part), self.words.zipf(part)
+        if not (entry := self.words.entry(part)):
+            return NEVER
+        zipf = self.words.zipf(part)
         is_word = entry & LISTED or (entry & MAINLY_ENGLISH and len(part) >= _SHORTEST_STEM and zipf >= 2.5)
         return max(zipf, _RAREST) if is_word and zipf >= _COMMON_IF_SHORT.get(len(part), 0) else NEVER

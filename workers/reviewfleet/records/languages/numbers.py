@@ -32,6 +32,7 @@ class Number(NamedTuple):
     written: str
     values: frozenset[float]  # Each way to read it: 1.500 is a thousand and a half in German.
     parts: tuple[float, ...]  # Those of a date or of a section's number, such as 20.10.2022.
+    at: float  # How far into its text it stands, from 0 to 1.
     is_scaled: bool = False
     bare: frozenset[float] = frozenset()  # Without its scale.
 
@@ -88,7 +89,7 @@ def _numbers(text: str) -> list[Number]:
 
 
 def _read(match: re.Match[str], codes: list[str]) -> Number:
-    text, written = match.string, match[0]
+    text, written, at = match.string, match[0], match.start() / len(match.string)
     digits, values = re.sub("[ '’]", "", written), set[float]()
     pieces = re.split("[.,]", digits)
     if len(pieces) <= 2:
@@ -104,13 +105,13 @@ def _read(match: re.Match[str], codes: list[str]) -> Number:
     parts = tuple(map(float, () if grouped or len(each := re.split("[ '’.,]", written)) == 1 else each))
     after = _NEXT_WORDS.match(text, match.end())
     if not (after and (scales := _scale(after[1], codes))):
-        return Number(written, frozenset(values), parts)
+        return Number(written, frozenset(values), parts, at)
     if scales == {1e3} and after[2] and _scale(after[2], codes) == {1e6}:  # The Spanish "mil millones".
         scales = {1e9}
     scaled = frozenset(round(value * scale, 3) for value in values for scale in scales)
     if len(after[1]) == 1:  # "5 m" may be metres.
-        return Number(written, scaled | values, parts)
-    return Number(text[match.start() : after.end(1)], scaled, (), True, frozenset(values))
+        return Number(written, scaled | values, parts, at)
+    return Number(text[match.start() : after.end(1)], scaled, (), at, True, frozenset(values))
 
 
 def _scale(word: str, codes: list[str]) -> set[float]:
