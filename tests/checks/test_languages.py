@@ -1,7 +1,9 @@
 """Spelling is checked in the language that each sentence is in, and what is right in it passes."""
 
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -66,6 +68,12 @@ def test_a_slip_in_a_lone_sentence_is_fixed(text, fixed):
 def test_what_is_right_passes(text):
     assert fixes({"notes": text}) == []
     assert fixes({"notes": text, "de": GERMAN, "es": SPANISH}) == []
+
+
+def test_a_record_that_declares_no_language_is_checked_and_draws_no_message():
+    record = json.loads((Path(__file__).parent / "fixtures" / "german-undeclared.json").read_text("utf-8"))
+    assert unchecked([as_record(record)], Index(), HouseRules(), ["spelling"]) == []
+    assert fixes(record | {"title": "Radwege im Stadtgebeit"})[0] == "Stadtgebeit>Stadtgebiet"
 
 
 def test_each_sentence_of_a_mixed_text_is_read_in_its_own_language():

@@ -27,6 +27,8 @@ from reviewfleet.checks.duplicates import duplicate_record, organisation_variant
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.instructions import addresses_reviewer
 from reviewfleet.checks.languages import translation_mismatch
+from reviewfleet.checks.languages.sentences import is_spelt
+from reviewfleet.checks.languages.speller import speller
 from reviewfleet.checks.links import (
     dead_link,
     moved_link,
@@ -52,6 +54,7 @@ from reviewfleet.checks.validity import (
 )
 from reviewfleet.checks.vocabulary import nonstandard_value
 from reviewfleet.findings.finding import Finding
+from reviewfleet.records.languages import LANGUAGES
 
 # These are facts about a record. No agent judges them, and of a manifest's exclusions only `fields` applies.
 FACTS = ("completeness", "validity", "duplicates", "vocabulary")
@@ -134,7 +137,9 @@ def misspellings(text: str, words: frozenset[str] = frozenset()) -> list[tuple[s
     return list(dict.fromkeys((edit.wrong, edit.right) for edit in edits))
 
 
-def warm_up(names: Sequence[str]) -> None:
+def warm_up(names: Sequence[str], languages: Sequence[str] = ()) -> None:
     """Load what the checks need. It blocks, so call it off the event loop."""
     if "spelling" in names:  # Few records need the ISO tables, so those load on first use.
         lexicon()
+        for code in filter(is_spelt, languages):
+            speller(LANGUAGES[code])

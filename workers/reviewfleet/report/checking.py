@@ -134,7 +134,8 @@ class Checker:
         results, rejections = [Checked(entry) for entry in self.reported], self.ledger.rejections()
         readable = [(each, each.record) for each in results if isinstance(each.record, Record)]
         records = [record for _, record in readable]
-        warm_up(self.spec.manifest.checks if records else ())  # Once, for all the processes.
+        # Once, for all the processes.
+        warm_up(self.spec.manifest.checks if records else (), self.index.translations.languages)
         sizes = [len(repr(each.data)) for each in records]
         # A user's rule may keep something from one record to the next.
         may_fork = not (self.spec.house_rules and self.spec.house_rules.needed)

@@ -27,7 +27,9 @@ _Judged = tuple[
 ]  # Where it starts, its text, its language, and those it may be in.
 
 # Blanked markup leaves a run of spaces.
-_BREAK = re.compile(r"(?<=[^\W\d_]{3}|..[)\d])[.!?:;](?=\s)|\n\s*\n|\n(?= *[-*#•])|\||(?<! ) {4,}+| [/–-] ")
+_BREAK = re.compile(
+    r"(?<=[^\W\d_]{3}|..[)\d])(?:[!?:;]|\.(?! [a-z\d]))(?=\s)|\n\s*\n|\n(?= *[-*#•])|\||(?<! ) {4,}+(?![a-zß-ÿ])| [/–-] "
+)
 _IN_NAMES = frozenset(
     re.findall(r"\w+", "de del della der den des di do dos da das du el la le los las van von y e al et")
 )
@@ -51,6 +53,7 @@ class Cue(NamedTuple):
     codes: tuple[str, ...] = ()
     is_strong: bool = False
     is_prose: bool = False  # It has a foreign word with no capital, so it is more than a name.
+    votes: int = 1
 
 
 def foreign_sentences(passages: Sequence[Passage], catalogue: Sequence[str]) -> tuple[list[Sentence], str]:
@@ -99,11 +102,14 @@ def languages_to_try(passages: Sequence[Passage], catalogue: Sequence[str]) -> t
         for _, text in split(each.prose)
         if any(map(is_spelt, (cue := cue_of(text)).codes)) and (cue.is_prose or not _has_english(each.text))
     ]
-    strong = [cue for cue in cues if cue.is_strong]
     # A hint will do where there is no English, as in a lone record that has only a title.
-    if not strong and (catalogue or not cues or any(_has_english(each.text) for each in passages)):
+    if not any(cue.is_strong for cue in cues) and (
+        catalogue or not cues or any(_has_english(each.text) for each in passages)
+    ):
         return ()
-    votes = Counter(code for cue in strong or cues for code in cue.codes if is_spelt(code))
+    votes = Counter[str]()
+    for cue in cues:
+        votes.update(dict.fromkeys(filter(is_spelt, cue.codes), cue.votes))
     return tuple(code for code in votes if votes[code] == max(votes.values()))
 
 
@@ -160,7 +166,7 @@ def cue_of(sentence: str) -> Cue:
     is_prose = any(map(str.islower, odd))
     signs = votes + bool(telling) + min(len(odd), 2) + is_prose
     is_strong = signs >= _ENOUGH_SIGNS and bool(odd) and (is_prose or bool(telling))
-    return Cue(tuple(codes), is_strong, is_prose) if odd or votes > 1 else Cue()
+    return Cue(tuple(codes), is_strong, is_prose, votes) if odd or votes > 1 else Cue()
 
 
 def _by_letters(sentence: str) -> tuple[str, ...]:

@@ -27,6 +27,7 @@ _ACCENT, _LOST, _DOUBLED, _SWAPPED, _BESIDE, _EXTRA, _OTHER = 1.5, 2.8, 2.8, 2.8
 _AT_THE_START = 0.5
 _SURE, _POSSIBLE, _CLEAR = 1.0, 0.3, 0.6  # Leads over the word as written, and over the next correction.
 _RARE, _INFLECTED = 2.0, 3.2
+_FOREIGN = 3.0  # How often a word of another language is quoted.
 _SOUND = -1.0  # A compound that is this likely is not searched for a slip in its parts.
 _LONGEST_PART = 20
 
@@ -70,12 +71,17 @@ class Speller:
         if lead < _POSSIBLE:
             return None
         rival = next((each.word for own, each in others if weight - own < _CLEAR), "")
-        # No list has every inflection of a rare word.
-        rarest = _INFLECTED if word.endswith(tuple(self.spelling.endings)) else _RARE
-        is_inflection = word[:-1] == best.word[: len(word) - 1] and self.words.zipf(best.word) < rarest
         return Correction(
-            best.word, lead >= _SURE and (best.is_accent or not is_inflection), rival, best.is_accent
+            best.word, lead >= _SURE and not self._may_be_a_form(word, best), rival, best.is_accent
         )
+
+    def _may_be_a_form(self, word: str, best: Option) -> bool:
+        """No list has every inflection of a rare word, nor such regional ones as the Argentine "podés"."""
+        zipf = self.words.zipf(best.word)
+        if best.is_accent:
+            return word[:-2] == best.word[:-2] and (zipf < _INFLECTED or best.word.isascii())
+        rarest = _INFLECTED if word.endswith(tuple(self.spelling.endings)) else _RARE
+        return word[:-1] == best.word[: len(word) - 1] and zipf < rarest
 
     def _in_use(self, option: Option, uses: Callable[[str], int]) -> float:
         """A catalogue has its subjects, and their words are far commoner in it than elsewhere."""
@@ -91,6 +97,8 @@ class Speller:
         weight = max(-0.5 - 0.4 * (len(word) - 5), self._rarest(best)) + 0.6 * (len(word) < 5)
         if may_be_name:
             weight += (0.5 if self.spelling.capital_nouns else 1.0) + 1.5 * (not is_ordinary)
+        if best.is_accent and best.word.isascii() and entry & self.words.foreign:
+            return _FOREIGN
         if best.is_accent:  # The world leaves accents out too, so being met there shows little.
             if may_be_name and (entry & MAINLY_ENGLISH or not uses(best.word)):
                 return max(weight, wild - 0.5, 0) + 2.0 * bool(entry & MAINLY_ENGLISH or not is_ordinary)
@@ -103,7 +111,7 @@ class Speller:
             # The commonest words' slips are met in the world too.
             weight = max(weight, wild - (0.8 if may_be_name else 1.3))
         if entry & self.words.foreign:
-            weight = max(weight, 3.0 if entry & ENGLISH else 1.5 if may_be_name else 0.0)
+            weight = max(weight, _FOREIGN if entry & ENGLISH else 1.5 if may_be_name else 0.0)
         weight = max(weight, self.forms.frequency(word) - 0.5)
         if (count := uses(word)) > 1:
             # A slip may be copied, but what is written as often as its correction is meant.

@@ -112,7 +112,7 @@ class OtherLanguages:
             or suspect.is_in_a_name
             or is_slug
             or (
-                len(word) <= SHORTEST + is_alone
+                len(word) <= SHORTEST + (is_alone or may_be_name)
                 and (has_capital or is_alone)
                 and not found.is_accent
                 and not own.spelling.capital_nouns
@@ -176,7 +176,7 @@ def _suspects(sentence: str, code: str) -> list[Suspect]:
             or (tail.startswith("-") and word.endswith(("o", "s")))
             or head == "-"
         )
-        is_cut = tail.startswith(".") and len(word) < _ABBREVIATION
+        is_cut = tail.startswith(".") and match is not matches[-1] and len(word) < _ABBREVIATION
         # As the name of a column is.
         is_set_apart = word.islower() and not elided and head[-1:] in _MARKS and tail[:1] in _MARKS
         is_in_a_name = word[0].isupper() and any(_is_name(each, own) for each in beside)

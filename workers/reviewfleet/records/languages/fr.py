@@ -14,6 +14,7 @@ SPELLING = Spelling(
     endings={
         "s": "-",
         "ment": "-",
+        "er": "e",
         "able": "er",
         "ables": "er",
         "isation": "iser",
