@@ -98,8 +98,8 @@ def _languages(records: Iterable[Record], index: Index, house: HouseRules) -> It
         texts = "1 text" if fields.total() == 1 else f"{fields.total():,} texts"
         counts = listed([f"{times:,} in {name}" for name, times in names.most_common()], _NAMED)
         yield (
-            f"Spelling was not checked in {texts} of {len(found):,} record{'s' * (len(found) > 1)}, which are"
-            f" declared or seem to be in a language that has no check, wholly or in part: {counts}. They are in"
+            f"Spelling was not checked in {texts} of {len(found):,} record{'s' * (len(found) > 1)}, wholly or in"
+            f" part, since there is no check for the language: {counts}. They are in"
             f" {_listed([name for name, _ in fields.most_common()])}. The first is {label}: {format_path(first.steps)}."
         )
 

@@ -245,7 +245,7 @@ def fit(sentence: str, code: str) -> tuple[Fit, int]:
     # A slip says nothing against the language, and a name says little. Looking for slips is slow, so it comes last.
     if len(odd) > len(own) / 2:
         odd = [each for each in odd if not own_speller.options(each.lower())]
-    if (unknown := sum(1 if each.islower() else 0.5 for each in odd)) > max(1, len(own) / 2):
+    if (unknown := sum(1 if each.islower() else 0.5 for each in odd)) > max(bool(own), len(own) / 2):
         return "no", len(own)
     return "yes" if min(leads) > 0 and len(own) > max(1, unknown) else "maybe", len(own)
 

@@ -11,7 +11,7 @@ from reviewfleet.checks.common.replacement import Replacement, quoted
 from reviewfleet.checks.common.texts import every_passage
 from reviewfleet.checks.english.languages import language_of
 from reviewfleet.checks.languages.declared import ENGLISH as ENGLISH_TEXT
-from reviewfleet.checks.languages.dictionary import ENGLISH, MAINLY_ENGLISH, ORDINARY
+from reviewfleet.checks.languages.dictionary import ENGLISH, ORDINARY
 from reviewfleet.checks.languages.sentences import Sentence, foreign_sentences, without, words_in
 from reviewfleet.checks.languages.speller import LONGEST, SHORTEST, Speller, speller
 from reviewfleet.checks.rule import Context
@@ -34,8 +34,7 @@ class Suspect(NamedTuple):
     start: int
     word: str
     opens: bool  # The sentence.
-    is_doubtful: bool  # It may be cut short, or part of a foreign phrase.
-    is_in_a_name: bool  # It and a word beside it have capitals, and that word is unknown too.
+    is_doubtful: bool  # It may be cut short, or part of a name or a foreign phrase.
 
 
 class OtherLanguages:
@@ -109,7 +108,6 @@ class OtherLanguages:
         )
         sure = found.sure and not (
             suspect.is_doubtful
-            or suspect.is_in_a_name
             or is_slug
             or (
                 len(word) <= SHORTEST + (is_alone or may_be_name)
@@ -162,29 +160,35 @@ def _suspects(sentence: str, code: str) -> list[Suspect]:
         elided = re.search(r"([^\W\d_]+)['’]$", head)
         if (elided and elided[1].lower() not in own.spelling.elisions.split()) or re.match(r"['’]\w", tail):
             continue
-        if tail.startswith(("...", "…")) or (
-            (tail.startswith(("'", "’")) and head[-1:] not in ("'", "‘"))
-            or (bool(elided) and tail[:1] in ("'", "’"))
-        ):
+        is_quotation = head[-1:] in ("'", "‘") and not elided
+        if tail.startswith(("...", "…")) or (tail[:1] in ("'", "’") and not is_quotation):
             continue  # It was cut to fit, or the apostrophe stands for an accent.
         beside = [each[0] for each in matches[max(at - 1, 0) : at + 2] if each is not match]
-        entries = [own.words.entry(each.lower()) for each in beside if len(each) > 2]
-        is_quoted = any(each & MAINLY_ENGLISH for each in entries) and own.words.entry(word.lower()) & ENGLISH
-        # "Ein- und Ausfuhr" and "socio-économique" have parts that are no words.
-        is_piece = (
-            (tail.startswith("-") and not tail[1:2].isalpha())
-            or (tail.startswith("-") and word.endswith(("o", "s")))
-            or head == "-"
+        is_doubtful = (
+            _is_a_piece(word, head, tail, is_last=match is matches[-1])
+            # As the name of a column is.
+            or (word.islower() and not elided and head[-1:] in _MARKS and tail[:1] in _MARKS)
+            or any(_goes_with(word, each, own) for each in beside)
         )
-        is_cut = tail.startswith(".") and match is not matches[-1] and len(word) < _ABBREVIATION
-        # As the name of a column is.
-        is_set_apart = word.islower() and not elided and head[-1:] in _MARKS and tail[:1] in _MARKS
-        is_in_a_name = word[0].isupper() and any(_is_name(each, own) for each in beside)
-        joined = ((each + word).lower() + " " + (word + each).lower() for each in beside)
-        is_broken = any(own.words.zipf(each) >= _JOINED for pair in joined for each in pair.split())
-        is_doubtful = is_broken or bool(is_quoted or is_piece or is_cut or is_set_apart)
-        found.append(Suspect(match.start(), word, at == 0, is_doubtful, is_in_a_name))
+        found.append(Suspect(match.start(), word, at == 0, is_doubtful))
     return found
+
+
+def _is_a_piece(word: str, head: str, tail: str, *, is_last: bool) -> bool:
+    """As in "Ein- und Ausfuhr", "socio-économique" and abbreviations."""
+    if tail.startswith("-"):
+        return not tail[1:2].isalpha() or word.endswith(("o", "s"))
+    return head == "-" or (tail.startswith(".") and not is_last and len(word) < _ABBREVIATION)
+
+
+def _goes_with(word: str, other: str, own: Speller) -> bool:
+    """Whether the two are the halves of one word, an English phrase or a name."""
+    words, first, second = own.words, word.lower(), other.lower()
+    return (
+        max(words.zipf(first + second), words.zipf(second + first)) >= _JOINED
+        or (len(other) > 2 and words.is_mainly_english(second) and bool(words.entry(first) & ENGLISH))
+        or (word[0].isupper() and _is_name(other, own))
+    )
 
 
 def _is_name(word: str, own: Speller) -> bool:
