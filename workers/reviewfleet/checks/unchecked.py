@@ -105,10 +105,17 @@ def _languages(records: Iterable[Record], index: Index, house: HouseRules) -> It
 
 
 def _foreign(record: Record, index: Index) -> list[_Unread]:
-    found, passages = [], every_passage(record.data)
+    passages = every_passage(record.data)
+    if not _unread(passages, "", is_read=False):
+        return []
     sentences, usual = foreign_sentences(passages, index.translations.languages)
-    is_read = bool(sentences)
-    for passage in without(passages, sentences):
+    return _unread(without(passages, sentences), usual, is_read=bool(sentences))
+
+
+def _unread(passages: list[Passage], usual: str, *, is_read: bool) -> list[_Unread]:
+    """`usual` is the record's language. If some of the record `is_read`, a foreign title may be a name."""
+    found = []
+    for passage in passages:
         keys, text, code = passage.keys, passage.text, passage.declared.code
         if code == "en" and " " not in text and text.isascii():
             continue

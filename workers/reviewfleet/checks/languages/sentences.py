@@ -34,6 +34,8 @@ _IN_NAMES = frozenset(
     re.findall(r"\w+", "de del della der den des di do dos da das du el la le los las van von y e al et")
 )
 _ENOUGH_SIGNS = 5
+_SHORT = 120  # Characters.
+_ACCENTED = re.compile("[ß-öø-ž]")
 _NAMES = re.compile(
     r"publisher|organi[sz]ation|affiliation|institution|agency|funder|provider|owner|managed|address"
     r"|(?:citation|reference|publication|source)s?"
@@ -93,14 +95,17 @@ def is_spelt(code: str) -> bool:
 
 def languages_to_try(passages: Sequence[Passage], catalogue: Sequence[str]) -> tuple[str, ...]:
     """Those to try first. This loads none of them, and an English record costs one glance at each text."""
-    if known := [code for code in (*catalogue, *(each.declared.code for each in passages)) if is_spelt(code)]:
+    declared = dict.fromkeys([each.declared.code for each in passages])
+    if known := [code for code in (*catalogue, *declared) if is_spelt(code)]:
         return tuple(dict.fromkeys(known))
     cues = [
         cue
         for each in passages
         if _has_foreign_words(each.text) and not is_name(each) and is_prose(each)
         for _, text in split(each.prose)
-        if any(map(is_spelt, (cue := cue_of(text)).codes)) and (cue.is_prose or not _has_english(each.text))
+        if _has_foreign_words(text)
+        and any(map(is_spelt, (cue := cue_of(text)).codes))
+        and (cue.is_prose or not _has_english(each.text))
     ]
     # A hint will do where there is no English, as in a lone record that has only a title.
     if not any(cue.is_strong for cue in cues) and (
@@ -175,9 +180,18 @@ def _by_letters(sentence: str) -> tuple[str, ...]:
     return tuple(code for code, spelling in spelt if letters.issubset(spelling.letters))[:2]
 
 
-@cached_by_text
 def _has_foreign_words(text: str) -> bool:
-    return not text.isascii() or (" " in text and not _foreign_words(len(LANGUAGES)).isdisjoint(text.split()))
+    if len(text) > _SHORT:
+        return _has_function_words(text)
+    return not _foreign_words(len(LANGUAGES)).isdisjoint(text.split()) or (
+        not text.isascii() and bool(_ACCENTED.search(text))
+    )
+
+
+@cached_by_text
+def _has_function_words(text: str) -> bool:
+    """A long text in another language has several."""
+    return len(_foreign_words(len(LANGUAGES)).intersection(text.split())) > 1
 
 
 @lru_cache(maxsize=1)

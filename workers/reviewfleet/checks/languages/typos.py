@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from reviewfleet.checks.common import field_kinds
 from reviewfleet.checks.common.replacement import Replacement, quoted
-from reviewfleet.checks.common.texts import every_passage
+from reviewfleet.checks.common.texts import Passage, every_passage
 from reviewfleet.checks.english.languages import language_of
 from reviewfleet.checks.languages.declared import ENGLISH as ENGLISH_TEXT
 from reviewfleet.checks.languages.dictionary import ENGLISH, ORDINARY
@@ -100,32 +100,19 @@ class OtherLanguages:
         meant, rival = (each.capitalize() if has_capital else each for each in (found.meant, found.rival))
         if found.is_accent and has_capital and meant[1:] == word[1:] and not own.spelling.capital_nouns:
             return None  # Many leave the accent off a capital.
-        is_slug = (
-            found.is_accent
-            and passage.text.isascii()
-            and passage.text.islower()
-            and (" " not in passage.text or field_kinds.is_tag(passage.keys))
+        is_short = len(word) <= SHORTEST + (is_alone or may_be_name) and not own.spelling.capital_nouns
+        others = (speller(LANGUAGES[code]).words for code in codes - {sentence.code})
+        may_be_meant = (
+            _is_slug(passage)
+            if found.is_accent
+            else (is_short and (has_capital or is_alone))
+            or any(each.is_listed(word.lower()) for each in others)
         )
-        sure = found.sure and not (
-            suspect.is_doubtful
-            or is_slug
-            or (
-                len(word) <= SHORTEST + (is_alone or may_be_name)
-                and (has_capital or is_alone)
-                and not found.is_accent
-                and not own.spelling.capital_nouns
-            )
-            or (word[1:] == meant and word[0] in own.spelling.elisions.split())  # It lacks an apostrophe.
-            or (has_capital and field_kinds.names_people(passage.keys) and not uses(found.meant) > uses(word))
-            or any(
-                speller(LANGUAGES[code]).words.is_listed(word.lower())
-                for code in codes - {sentence.code}
-                if not found.is_accent
-            )
-        )
-        fault = f"'{word}' {'is' if sure else 'may be'} a misspelling of '{meant}'" + f" or '{rival}'" * bool(
-            rival
-        )
+        lacks_apostrophe = word[1:] == meant and word[0] in own.spelling.elisions.split()
+        is_person = has_capital and field_kinds.names_people(passage.keys) and uses(found.meant) <= uses(word)
+        sure = found.sure and not (suspect.is_doubtful or may_be_meant or lacks_apostrophe or is_person)
+        either = f" or '{rival}'" if rival else ""
+        fault = f"'{word}' {'is' if sure else 'may be'} a misspelling of '{meant}'{either}"
         edit = passage.respell(start, start + len(word), meant)
         return Replacement(passage, edit, f"{fault}.", sure, bool(rival), self._evidence(word, meant))
 
@@ -138,6 +125,12 @@ class OtherLanguages:
                 f"The catalogue has '{meant}' in {right:,} {'sentence' if right == 1 else 'different sentences'}."
             ),
         )
+
+
+def _is_slug(passage: Passage) -> bool:
+    """Portals strip the accents from these."""
+    text = passage.text
+    return text.isascii() and text.islower() and (" " not in text or field_kinds.is_tag(passage.keys))
 
 
 @lru_cache(maxsize=1 << 14)
@@ -155,7 +148,7 @@ def _suspects(sentence: str, code: str) -> list[Suspect]:
         while token is None or token.end() < match.end():
             token = next(tokens)
         head, tail = sentence[token.start() : match.start()], sentence[match.end() : token.end()]
-        if len(token[0]) > 4 * LONGEST or not _PLAIN.fullmatch(token[0]) or token[0].count("/") > 1:
+        if len(token[0]) > 4 * LONGEST or not _PLAIN.fullmatch(token[0]) or _is_a_path(token[0]):
             continue
         elided = re.search(r"([^\W\d_]+)['’]$", head)
         if (elided and elided[1].lower() not in own.spelling.elisions.split()) or re.match(r"['’]\w", tail):
@@ -172,6 +165,10 @@ def _suspects(sentence: str, code: str) -> list[Suspect]:
         )
         found.append(Suspect(match.start(), word, at == 0, is_doubtful))
     return found
+
+
+def _is_a_path(token: str) -> bool:
+    return token.count("/") > 1 or token.count("-") > 2
 
 
 def _is_a_piece(word: str, head: str, tail: str, *, is_last: bool) -> bool:
