@@ -58,7 +58,6 @@ def file(**changes):
         ({"cycle": "Month"}, "rare_variant", "cycle", "Monthly", "guess"),
         ({"grade": "III"}, "rare_variant", "grade", "Class III", "guess"),
         ({"tags": ["male", "floodng"]}, "rare_variant", "tags[1]", "flooding", "exact"),
-        ({"owner_1": "Coastal Weather Organisation"}, "rare_variant", "owner_1", OWNERS[2], "guess"),
         (
             {"page": "data.example.gov.uk"},
             "link_without_scheme",
@@ -230,3 +229,8 @@ def test_no_catalogue_breaks_a_rule_or_makes_it_erase_a_value():
             each for record in records for each in run_checks(["catalogue", "consistency"], record, context)
         ):
             assert finding.suggested == finding.current or finding.suggested.strip()
+
+
+def test_a_regional_spelling_is_only_possibly_the_wrong_one():
+    (finding,) = found(owner_1="Coastal Weather Organisation")
+    assert (finding.suggested, finding.confidence) == (OWNERS[2], "possible")

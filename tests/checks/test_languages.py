@@ -126,3 +126,18 @@ def test_english_loads_no_other_language():
         f"run_checks(['spelling'], {record!a}); assert not dictionary._loaded"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"notes": "Les activités de la ville sont classées.", "label": "Entretien réseaux chauffag urbain"},
+        {"notes": "La liste donne les gares de la région.", "zone": "Mâcon (12)"},
+        {"notes": "A tabela tem uma linha para cada horario da estação.", "columns": [{"name": "horario"}]},
+        {"id": "populaton", "notes": "The populaton tool counts the people of each town."},
+        {"notes": "Made from other tables.", "parts": [{"source": "goverment"}]},
+        {"notes": "The search reads the tables raw_text, goverment, and site_code."},
+    ],
+)
+def test_what_is_cut_to_fit_or_names_something_gets_no_sure_fix(record):
+    assert fixes(record) == []

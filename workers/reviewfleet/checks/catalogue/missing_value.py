@@ -22,11 +22,14 @@ from reviewfleet.records.concepts.values import is_none
 from reviewfleet.records.paths import Steps
 
 _MOST = 0.8
-# The share that must fill a field for its absence to be sure. An entry's fields are more often optional than a record's,
-# and among many sorts some will fill an optional field by chance.
-_OF_RECORDS, _OF_A_SORT, _OF_ENTRIES = 0.9, 0.96, 0.97
+_NEARLY_ALL = 0.97  # The share that must fill a field for its absence to be sure.
+_DOES_NOT_APPLY = 0.1
+_OPTIONAL = frozenset(
+    ["note", "notes", "comment", "comments", "remarks", "supplemental", "additional", "other", "extensions"]
+)
 _FEWEST_APART = 3
 _DEEPEST = 3  # Keys. Further down, a standard's optional details are filled by its tools or not at all.
+_TYPES = ("type", "@type")
 _SORTING = frozenset(
     ["type", "kind", "sort", "class", "category", "status", "schema", "profile", "layout", "active"]
 )
@@ -40,10 +43,8 @@ class Peers(NamedTuple):
     def share(self, name: str) -> float:
         return self.group.filled.get(name, 0) / self.group.objects
 
-    def settles(self, name: str, *, is_record: bool) -> bool:
-        return self.is_a_sort and self.share(name) >= (
-            _OF_ENTRIES if not is_record else _OF_A_SORT if self.which else _OF_RECORDS
-        )
+    def settles(self, name: str) -> bool:
+        return self.is_a_sort and self.share(name) >= _NEARLY_ALL
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
@@ -63,7 +64,8 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             ):
                 found = _missing(node, steps, key, peers, context)
                 # Several fields that are lacking together are likelier a rare sort than several slips.
-                yield replace(found, sure=found.sure and len(lacking) < _FEWEST_APART)
+                is_a_rare_sort = len(lacking) >= _FEWEST_APART or any(each in _TYPES for each in lacking)
+                yield replace(found, sure=found.sure and not is_a_rare_sort)
 
 
 def _is_of_a_concept(record: dict[str, Any], steps: Steps, context: Context) -> bool:
@@ -104,14 +106,14 @@ def _missing(node: dict[str, Any], steps: Steps, key: str, peers: list[Peers], c
         not steps or len(context.index.shapes.by_name.get("", Shape()).filled) == len(steps) == 1,
     )
     enough = [each for each in peers if name in each.group.derived(_usual)]
-    settling = [each for each in enough if each.settles(name, is_record=is_record)]
+    settling = [each for each in enough if each.settles(name)]
     group, which, _ = (settling or enough)[0]
     things = "records" if is_record else "such entries"
     evidence = [Evidence(f"{group.filled[name]:,} of {group.objects:,} {things}{which} fill it.")]
     if field := context.index.fields.by_name.get(name_of((*steps, key))):
         if (
             sum(count for text, count in field.usual.items() if is_none(text))
-            > (1 - _OF_RECORDS) * field.values
+            > _DOES_NOT_APPLY * field.values
         ):
             settling = []  # Many say that it doesn't apply to them.
         commonest = islice(field.usual.items(), 1)
@@ -122,6 +124,7 @@ def _missing(node: dict[str, Any], steps: Steps, key: str, peers: list[Peers], c
         current=node.get(key),
         sure=bool(settling)
         and not key.startswith("@")
+        and _OPTIONAL.isdisjoint(key_words(key))
         and sum(isinstance(each, str) for each in steps) < _DEEPEST,
         category=MISSING,
         severity=2,

@@ -37,6 +37,7 @@ _CODES = CODE_WORDS | {
     "uri",
 }  # Names have no pattern.
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?")
+_CODED = re.compile(r"\d+[-._/][\w./-]*\d")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -85,8 +86,8 @@ def _odd_kind(text: str, own: str, field: FieldStats) -> Oddity | None:
         if not field.is_coded or field.kinds.get(own, 0) > (1 - _NEARLY_ALL) * field.values:
             return None
         is_sure = field.distinct <= _SHORT_LIST
-    elif usual in ("number", "date") and not any(map(str.isalpha, text)):
-        is_sure = False  # Such as a range, or a version of three parts.
+    elif usual in ("number", "date") and (not any(map(str.isalpha, text)) or _CODED.fullmatch(text)):
+        is_sure = False  # Such as a range, a version of three parts, or an identifier of another series.
     else:
         # One word may be a setting, a key or a bare identifier that the catalogue's own programs know.
         is_setting = own == "word" and usual in ("yes or no", "link")

@@ -17,17 +17,18 @@ from reviewfleet.catalogue.fields import LONGEST_USUAL, FieldStats
 from reviewfleet.checks.common.counts import known_cells, quoted, records_say
 from reviewfleet.checks.common.field_kinds import is_tag, last_keys, names_data, names_people
 from reviewfleet.checks.common.variants import TOKEN, folded, same_word
-from reviewfleet.checks.english.word_forms import regional_twins
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Finding, Fix
 from reviewfleet.findings.grades import CONFLICT
 
 _ACRONYM = re.compile(r" ?\([A-Z][A-Za-z-]*[A-Z]\)$")
+_SETTING = re.compile(r"[\W_]+|[a-z\d]+(?:[-_.:/][a-z\d]+)+")  # A separator, an id or a host.
 _LIST_SEPARATOR = re.compile("[,;] ")
 _LEAST_USES, _SURE_USES = 3, 5
 _RARER = 3  # How many times a variant is outnumbered.
 _NAMING = frozenset(["name", "title", "label", "field", "series", "unit", "value", "description"])
+_SHORTEST_SLIP = 6  # Letters. A shorter word may be an acronym.
 _LONGEST_LABEL = 8  # Words.
 _MOSTLY_USUAL = 0.6  # The share of a field's values that are repeated, if writers pick from a list.
 
@@ -65,7 +66,8 @@ def _is_a_label(cell: Cell) -> bool:
     """One that people pick from a list. A person, a file or a chart's series is called what it is called."""
     is_in_an_entry = any(isinstance(step, int) for step in cell.steps[:-1]) and not is_tag(cell.steps)
     is_named = is_in_an_entry and _NAMING.intersection(last_keys(cell.steps)[1])
-    return not (is_named or names_people(cell.steps) or names_data(cell.steps, cell.text))
+    is_a_setting = bool(_SETTING.fullmatch(cell.text)) and not is_tag(cell.steps)
+    return not (is_named or is_a_setting or names_people(cell.steps) or names_data(cell.steps, cell.text))
 
 
 def _judge(field: FieldStats) -> Callable[[str], list[tuple[str, Variant]]]:
@@ -111,6 +113,7 @@ def _may_be_better(text: str, usual: str) -> bool:
     is_hyphenated = text.lower().replace("-", " ") == usual.lower() != text.lower()
     is_a_list = "," in text.rstrip(",") and "," not in usual
     is_capitalised = " " in text and text[0].isupper() and usual[0].islower()
+    is_abbreviated = text.rstrip(".").count(".") > usual.count(".")  # As in "P.O. Box".
     is_prose = text.count(" ") >= _LONGEST_LABEL or "\n" in text
     return (
         is_spaced
@@ -118,6 +121,7 @@ def _may_be_better(text: str, usual: str) -> bool:
         or is_a_list
         or is_capitalised
         or is_prose
+        or is_abbreviated
         or ("&" in text) != ("&" in usual)
     )
 
@@ -126,7 +130,7 @@ def _abbreviated(text: str, field: FieldStats) -> Variant | None:
     """Only the acronym of a usual value that spells it out."""
     usual = field.derived(_by_acronym).get(text)
     is_rarer = usual and field.count(usual) >= _RARER * field.count(text)
-    return Variant(usual, "guess", field.count(usual) >= _SURE_USES) if usual and is_rarer else None
+    return Variant(usual, "guess", False) if usual and is_rarer else None
 
 
 def _by_acronym(field: FieldStats) -> dict[str, str]:
@@ -172,19 +176,16 @@ def _reworded(text: str, field: FieldStats) -> Variant | None:
 
 
 def _is_a_slip(text: str, usual: str) -> bool:
-    """A plural, an acronym, or a word of another language is as right as the usual one."""
+    """A plural, an acronym, a regional spelling or a word of another language is as right as the usual one."""
     differing = [pair for pair in zip(_words(text), _words(usual), strict=False) if pair[0] != pair[1]]
     if len(differing) != 1 or len(_words(text)) != len(_words(usual)):
-        return len(_words(text)) < len(_words(usual))  # It has lost a word that all the others have.
+        # It has lost a word that all the others have. A code with fewer parts is another code.
+        return len(_words(text)) < len(_words(usual)) and " " in usual
     (word, meant), lists = differing[0], lexicon()
     if meant == f"{word}ly":
         return True
     is_unknown = word not in lists.frequency and not lists.is_foreign(word) and OSA.distance(word, meant) == 1
-    return (
-        (is_unknown and not word.startswith(meant))
-        or meant in regional_twins(word)
-        or word in regional_twins(meant)
-    )
+    return is_unknown and not word.startswith(meant) and len(meant) >= _SHORTEST_SLIP
 
 
 def _outlines(text: str) -> list[tuple[str, ...]]:

@@ -20,7 +20,7 @@ from reviewfleet.records.paths import Steps, nearest
 
 # Each concept's severity, and the share of the records that must fill it before its absence is a gap.
 # Nobody can find, judge or use a dataset without the first five. The others are optional extras in many catalogues.
-_ESSENTIAL, _HALF, _MOST = 0.1, 0.5, 0.8
+_ESSENTIAL, _HALF, _USUAL, _MOST = 0.1, 0.5, 0.75, 0.8
 GAPS = {
     "title": (4, _ESSENTIAL),
     "description": (4, _ESSENTIAL),
@@ -88,7 +88,11 @@ def _gap(concept: str, described: Described, sort: Sort) -> Finding | None:
     usage = sort.usage.get(concept, Usage())
     others = [Evidence(f"{usage.filled:,} of {sort.records:,} records have one.")] if usage.filled else []
     found = _finding(described, steps, f"The record has no {name}.", severity, (*said, *others))
-    return replace(found, concept=concept)
+    # What a quarter of the records do without may be optional here.
+    is_usual = share != _HALF or concept in sort.dialect.needs or usage.filled >= _USUAL * sort.records
+    # In ISO's list of constraints, "none" says that use is free.
+    is_free = stated and sort.dialect.id == "iso-19139" and not is_unknown(stated.text)
+    return replace(found, concept=concept, sure=bool(is_usual or stated) and not is_free)
 
 
 def _is_used(concept: str, sort: Sort) -> bool:

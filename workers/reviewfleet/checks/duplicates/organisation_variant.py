@@ -26,8 +26,9 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             issue,
             current=value.value,
             suggestion=value.value.replace(name, usual.name, 1) if name in str(value.value) else None,
-            # A close vote doesn't show which name is the right one.
-            guess=not usual.is_certain or counts[usual.name] < 3 * counts[name],
+            sure=counts[usual.name] > 1,  # One record sets no custom.
+            # A close vote doesn't show which name is the right one, and a link may lead to another body.
+            guess=not usual.is_certain or counts[usual.name] < 3 * counts[name] or name != value.text.strip(),
             category=CONFLICT,
             evidence=tuple(records_say(counts[each], each) for each in (usual.name, name)),
             cause=issue,

@@ -84,7 +84,9 @@ def _compared(
         steps,
         issue,
         current=value,
-        sure=_is_changed(own, theirs, len(as_read(text))) and _are_as_long(text, original),
+        sure=_is_changed(own, theirs, len(as_read(text)))
+        and _are_as_long(text, original)
+        and not any(_is_a_size(each, text) for each in own),
         category=CONFLICT,
         severity=3,
         evidence=(Evidence(said, path, (twin,) if twin else ()),),
@@ -97,6 +99,11 @@ def _is_changed(own: list[Number], theirs: list[Number], length: int) -> bool:
         one.is_year == other.is_year and abs(one.at - other.at) * length <= _NEAR + length / 20
         for one, other in zip(own, theirs, strict=True)
     )
+
+
+def _is_a_size(number: Number, text: str) -> bool:
+    """Each language has its own file."""
+    return bool(re.search(rf"{re.escape(number.written)}\s?[KkMG]i?[BbOo]\b", text))
 
 
 def _are_as_long(one: str, other: str) -> bool:

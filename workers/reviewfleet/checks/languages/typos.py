@@ -27,6 +27,7 @@ _PLAIN = re.compile(
 _TWICE = re.compile(r"(?<![^\s(])((?:[^\W\d_]++ ){0,7}?[^\W\d_]++) \1(?![^\s.,;:!?)])", re.IGNORECASE)
 _MARKS = frozenset("*_\"'“”„‘’«»")
 _JOINED = 3.0  # How common a word must be, for two that make it to be its pieces.
+_EVERYDAY = 4.8  # A short word is one letter from many, so its correction must be this common, or in use.
 _ABBREVIATION = 7  # Letters. A shorter word before a full stop may be one.
 
 
@@ -100,12 +101,16 @@ class OtherLanguages:
         meant, rival = (each.capitalize() if has_capital else each for each in (found.meant, found.rival))
         if found.is_accent and has_capital and meant[1:] == word[1:] and not own.spelling.capital_nouns:
             return None  # Many leave the accent off a capital.
-        is_short = len(word) <= SHORTEST + (is_alone or may_be_name) and not own.spelling.capital_nouns
+        is_short = (
+            len(word) <= SHORTEST + (is_alone or may_be_name or not uses(found.meant))
+            and not own.spelling.capital_nouns
+        )
+        is_expected = uses(found.meant) or own.words.zipf(found.meant) >= _EVERYDAY
         others = (speller(LANGUAGES[code]).words for code in codes - {sentence.code})
         may_be_meant = (
-            _is_slug(passage)
+            _is_slug(passage) or (has_capital and not word.isascii() and not own.spelling.capital_nouns)
             if found.is_accent
-            else (is_short and (has_capital or is_alone))
+            else (is_short and (has_capital or is_alone or not is_expected))
             or any(each.is_listed(word.lower()) for each in others)
         )
         lacks_apostrophe = word[1:] == meant and word[0] in own.spelling.elisions.split()
@@ -142,6 +147,8 @@ def _suspects(sentence: str, code: str) -> list[Suspect]:
         return []
     found, matches = [], list(_WORD.finditer(sentence))
     tokens, token = _TOKEN.finditer(sentence), None
+    small = set(LANGUAGES[code].function_words.split())
+    is_a_label = len(matches) > 1 and small.isdisjoint(each[0].lower() for each in matches)
     for at, match in enumerate(matches):
         if (word := match[0]) not in odd:
             continue
@@ -159,9 +166,11 @@ def _suspects(sentence: str, code: str) -> list[Suspect]:
         beside = [each[0] for each in matches[max(at - 1, 0) : at + 2] if each is not match]
         is_doubtful = (
             _is_a_piece(word, head, tail, is_last=match is matches[-1])
+            or ((is_a_label or tail.startswith(".")) and _is_cut_short(word, own))
             # As the name of a column is.
             or (word.islower() and not elided and head[-1:] in _MARKS and tail[:1] in _MARKS)
             or any(_goes_with(word, each, own) for each in beside)
+            or bool(elided and at > 1 and word.istitle() and _is_name(matches[at - 2][0], own))
         )
         found.append(Suspect(match.start(), word, at == 0, is_doubtful))
     return found
@@ -173,9 +182,17 @@ def _is_a_path(token: str) -> bool:
 
 def _is_a_piece(word: str, head: str, tail: str, *, is_last: bool) -> bool:
     """As in "Ein- und Ausfuhr", "socio-économique" and abbreviations."""
+    if head.count("-") > 1:  # The end of a slug.
+        return True
     if tail.startswith("-"):
         return not tail[1:2].isalpha() or word.endswith(("o", "s"))
     return head == "-" or (tail.startswith(".") and not is_last and len(word) < _ABBREVIATION)
+
+
+def _is_cut_short(word: str, own: Speller) -> bool:
+    """Labels that must fit a column drop their small words, and the ends of long ones."""
+    start = word.lower()
+    return any(each.startswith(start) for each in own.words.usual)
 
 
 def _goes_with(word: str, other: str, own: Speller) -> bool:

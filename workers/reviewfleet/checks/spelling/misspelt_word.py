@@ -11,7 +11,7 @@ from reviewfleet.catalogue.words import LONGEST_WORD, WORD, WordIndex
 from reviewfleet.checks.common import field_kinds
 from reviewfleet.checks.common.protected import Stretches
 from reviewfleet.checks.common.replacement import Replacement, findings, quoted
-from reviewfleet.checks.common.texts import Passage, own_keys
+from reviewfleet.checks.common.texts import Passage, every_passage, own_keys
 from reviewfleet.checks.english.broken_words import broken_words
 from reviewfleet.checks.english.prose import Surroundings, is_in_prose, surroundings
 from reviewfleet.checks.english.typo_candidates import (
@@ -25,6 +25,7 @@ from reviewfleet.checks.english.vocabulary import Vocabulary, words_of
 from reviewfleet.checks.english.word_lists import COMMON, lexicon
 from reviewfleet.checks.languages.typos import OtherLanguages
 from reviewfleet.checks.rule import Context
+from reviewfleet.checks.spelling.identifiers import Identifiers
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.records.text import shared_ends
 
@@ -46,7 +47,8 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
     written += sorted(name for name in names if "/" in name)  # The words of a link show what is a name.
     reader = _Reader(Vocabulary(written, context.words, context.index.words), names)
     english = [each for passage in texts if passage.text not in names for each in reader.typos(passage)]
-    return findings([*english, *others.misspelt(names)])
+    identifiers = Identifiers(record, context.once(every_passage, record))
+    return findings(map(identifiers.weighed, [*english, *others.misspelt(names)]))
 
 
 class _Reader:
@@ -124,6 +126,7 @@ class _Reader:
         # A typo that the world makes too is no less one for being in a link.
         linked = word.lower() in self._vocabulary.linked and not lexicon().in_the_wild(word.lower())
         sure = found.sure and word.lower() not in self._names and not linked
+        sure = sure and not _opens_a_foreign_name(match)
         rival = f" or '{_cased_like(word, found.rival)}'" if found.rival else ""
         return Replacement(
             passage,
@@ -136,6 +139,14 @@ class _Reader:
             or (word.istitle() and " " in meant and len(meant.split()[0]) > 4),
             evidence=_evidence(word, meant, self._vocabulary.catalogue),
         )
+
+
+def _opens_a_foreign_name(match: re.Match[str]) -> bool:
+    """Both it and the next word are of another language."""
+    after, lists = WORD.match(match.string, match.end() + 1), lexicon()
+    if not (after and match[0].istitle() and lists.is_foreign(match[0].lower())):
+        return False
+    return lists.frequency.get(after[0].lower(), 0) < COMMON and lists.is_foreign(after[0].lower())
 
 
 def _occurrences(words: set[str], prose: str) -> Iterator[re.Match[str]]:

@@ -43,7 +43,7 @@ _MEANT_TWICE = frozenset(
     re.findall(
         r"\w+",
         """
-        that had her do so no very many much far long really well blah bye ha yes win fifty half log
+        that had her do so no very many much far long really well blah bye ha yes win fifty half log low high
         sub non post great next bar die der das sie si se
         """,
     )

@@ -48,6 +48,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
                     issue,
                     current=text,
                     suggestion=edits or None,
+                    guess="<" not in text,  # Plain text wants the character itself, and not its code.
                     span=span,
                     category=FORMATTING,
                     cause=issue,

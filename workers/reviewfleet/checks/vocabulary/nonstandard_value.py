@@ -14,6 +14,7 @@ from reviewfleet.catalogue.cells import field_name
 from reviewfleet.catalogue.fields import FieldStats
 from reviewfleet.checks.common.counts import quoted, records_say
 from reviewfleet.checks.rule import Context
+from reviewfleet.findings.edits import Edit
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.findings.grades import FORMATTING
 from reviewfleet.records.concepts import CONCEPTS, Value
@@ -55,9 +56,8 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             if concept == "media_type" and style != "iana" and "type" in plain(_key(value)):
                 style = "media"
             if (right := _right_form(value.text, term, style, habits, field)) != value.text:
-                yield _finding(
-                    concept, value, right, field, is_sure=style != habits.style or not habits.is_free_text
-                )
+                is_sure = style != habits.style or not habits.is_free_text
+                yield _finding(concept, value, right, field, is_sure=is_sure)
 
 
 def _key(value: Value) -> str:
@@ -108,7 +108,7 @@ def _right_form(text: str, term: Term, style: str, habits: Habits, field: FieldS
 def _styles_of(text: str, term: Term) -> list[str]:
     """A name of several words is right however it is punctuated."""
     return term.styles_of(text) or ["name"] * (
-        "url" in term.forms and (text.count(" ") > 2 or " licen" in text.lower())
+        bool(term.forms.keys() & {"url", "label"}) and (text.count(" ") > 2 or " licen" in text.lower())
     )
 
 
@@ -143,7 +143,7 @@ def _finding(concept: str, value: Value, right: str, field: FieldStats, *, is_su
         value.steps,
         issue,
         current=value.value,
-        suggestion=right,
+        suggestion=(Edit(0, len(value.value), value.value, right),),  # Half of the change would be no fix.
         sure=is_sure,
         category=FORMATTING,
         severity=1,

@@ -66,7 +66,7 @@ def file_formats() -> Vocabulary[FileFormat]:
                 "application/vnd.shp|application/x-shapefile",
                 "data",
             ),
-            _format("GDB|File Geodatabase", "", "data"),
+            _format("GDB|File Geodatabase|Geodatabase", "", "data"),
             _format("XLSX", f"{_OFFICE}.spreadsheetml.sheet", "data", "xslx|application/xlsx"),
             _format("XLS", "application/vnd.ms-excel", "data", "application/xls"),
             _format("ODS", f"{_OASIS}.spreadsheet", "open data"),
