@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from reviewfleet.connectors import register_connector
     from reviewfleet.findings.finding import Finding
     from reviewfleet.job import Job
+    from reviewfleet.library.function import check
+    from reviewfleet.library.results import Results
     from reviewfleet.records.formats.own_formats import register_format
     from reviewfleet.records.languages import Language, Spelling, register_language
     from reviewfleet.store.views import JobStatus
@@ -21,6 +23,8 @@ _HOMES = {
     "Job": "job",
     "JobStatus": "store.views",
     "Finding": "findings.finding",
+    "check": "library.function",
+    "Results": "library.results",
     "rule": "checks.own_rules",
     "register_format": "records.formats.own_formats",
     "register_connector": "connectors",
@@ -39,9 +43,11 @@ __all__ = [
     "JobStatus",
     "Language",
     "MetadataReviewerClient",
+    "Results",
     "ReviewfleetError",
     "Spelling",
     "StoreError",
+    "check",
     "register_connector",
     "register_format",
     "register_language",

@@ -16,6 +16,7 @@ from reviewfleet.config import ModelConfig, fleet_url, load_config
 from reviewfleet.errors import ConfigError, InputError
 from reviewfleet.fleet.queues import open_store, worker_queue
 from reviewfleet.job import Job
+from reviewfleet.records.frames import records_from
 from reviewfleet.records.record import BadRecord, Record, as_record
 from reviewfleet.store import Store
 from reviewfleet.store.constants import FLEET_QUEUE
@@ -26,6 +27,7 @@ from teamgate.documents import Document, DocumentError, unknown
 
 if TYPE_CHECKING:
     from autogen_core.models import ChatCompletionClient
+    from pandas import DataFrame
 
     from reviewfleet.fleet.inprocess import InProcessWorker
     from reviewfleet.models.providers import Model
@@ -145,7 +147,7 @@ class MetadataReviewerClient:
 
     def submit_many(
         self,
-        records: Iterable[Metadata],
+        records: Iterable[Metadata] | DataFrame,
         manifest_file: str | None = None,
         team_preset: str | None = None,
         instructions: str | None = None,
@@ -155,12 +157,12 @@ class MetadataReviewerClient:
         fill: bool = False,
         priority: int = 1,
     ) -> list[Job]:
-        """Queue records as one batch, and return a job for each, in order. A bad record's job has failed."""
+        """Queue records, or a frame's rows, as one batch. Returns their jobs in order; a bad record's job has failed."""
         if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
-            raise InputError("submit_many takes a list of records; for one record, use submit")
+            raise InputError("submit_many takes a list of records or a DataFrame; for one record, use submit")
         if type(priority) is not int or not 1 <= priority <= MAX_PRIORITY:
             raise InputError(f"priority must be a whole number from 1 to {MAX_PRIORITY}, not {priority!r}")
-        checked = [_checked(metadata, index) for index, metadata in enumerate(records)]
+        checked = records_from(records)
         options = Options(
             checked[0].label if len(checked) == 1 else "submit_many",
             origin_here(),
@@ -282,10 +284,3 @@ def _statuses(given: Collection[str]) -> set[str]:
     for status in statuses - set(JobStatus):
         raise InputError(f"keep_statuses: {unknown('status', status, JobStatus)}")
     return statuses
-
-
-def _checked(metadata: object, index: int) -> Record | BadRecord:
-    try:
-        return as_record(metadata)
-    except InputError as error:
-        return BadRecord(f"records[{index}]", None, f"records[{index}]: {error}")

@@ -1,7 +1,6 @@
 """The `check` command: the checks alone, in this process, for hooks and CI."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
@@ -17,11 +16,9 @@ from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.errors import InputError
 from reviewfleet.records import changes
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.report.causes import chosen
-from reviewfleet.report.checking import Entry, leave_out, locate, read_catalogue, spec_of_checks
+from reviewfleet.report.checking import Entry, locate, of_causes, read_catalogue, sift, spec_of_checks
 from reviewfleet.report.diagnostics import (
     Checked,
-    causes_in,
     diagnostics,
     level_of,
     lines_by_cause,
@@ -81,11 +78,7 @@ def check(
     found = {result.record.key: result.sure for result in results if isinstance(result.record, Record)}
     is_whole = bool(found) and len(found) == len(entries)
     passed = known_marks(baseline if update_baseline else None, known, roster, found, is_whole=is_whole)
-    for result in results:
-        result.known = leave_out(result, passed)
-        doubtful = [each for each in result.shown if not each.sure]
-        result.possible = len(doubtful)
-        result.shown = result.sure + (doubtful if possible else [])
+    sift(results, passed, possible=possible)
 
     printed = _only(results, cause) if cause else results
     locate(printed, encoding, two_columns)
@@ -105,11 +98,7 @@ def check(
 
 
 def _only(results: list[Checked], names: list[str]) -> list[Checked]:
-    kept = chosen(causes_in(results), names)
-    own = ((result, [each for each in result.shown if id(each) in kept]) for result in results)
-    return [
-        replace(result, shown=shown) for result, shown in own if shown or isinstance(result.record, BadRecord)
-    ]
+    return [each for each in of_causes(results, names) if each.shown or isinstance(each.record, BadRecord)]
 
 
 def _print(results: list[Checked], form: CheckFormat, fail_on: int, *, every_place: bool) -> None:

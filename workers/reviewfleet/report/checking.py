@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -29,8 +30,9 @@ from reviewfleet.records.keys import with_keys
 from reviewfleet.records.locations import Location, Locator
 from reviewfleet.records.reading import read_records, record_files
 from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.causes import chosen
 from reviewfleet.report.cores import on_all_cores
-from reviewfleet.report.diagnostics import Checked
+from reviewfleet.report.diagnostics import Checked, causes_in
 from reviewfleet.submission.house_rules import load_house_rules, with_profile
 
 Entry = Record | BadRecord
@@ -173,6 +175,20 @@ def leave_out(result: Checked, marks: frozenset[str]) -> int:
     before = len(result.sure)
     result.shown = without(result.record.key, result.shown, marks)
     return before - len(result.sure)
+
+
+def sift(results: Iterable[Checked], known: frozenset[str], *, possible: bool) -> None:
+    """Leaves what is to be shown, and counts the rest."""
+    for result in results:
+        result.known = leave_out(result, known)
+        doubtful = [each for each in result.shown if not each.sure]
+        result.possible = len(doubtful)
+        result.shown = result.sure + (doubtful if possible else [])
+
+
+def of_causes(results: Sequence[Checked], names: Sequence[str]) -> list[Checked]:
+    kept = chosen(causes_in(results), names)
+    return [replace(each, shown=[one for one in each.shown if id(one) in kept]) for each in results]
 
 
 def locate(results: Iterable[Checked], encoding: str | None, two_columns: str | None) -> None:

@@ -1,0 +1,1 @@
+"""The rules as a Python function, for notebooks and scripts."""
