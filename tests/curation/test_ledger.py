@@ -62,7 +62,7 @@ def test_two_branches_merge_in_git_and_even_a_conflict_loses_nothing(clean_envir
     [
         ("{oops", "line 1: not valid JSON"),
         ('\n{"decision": "no"}', "line 2: decision"),
-        ('{"format": "reviewfleet-decisions", "version": 4}', "upgrade"),
+        ('{"format": "reviewfleet-decisions", "version": 5}', "upgrade"),
     ],
 )
 def test_a_bad_file_is_named_and_never_overwritten(clean_environment, tmp_path, text, message):

@@ -34,7 +34,10 @@ COMMANDS = {
         "concepts:concepts",
         "Show where a catalogue keeps its titles, licences, publishers and the rest.",
     ),
-    "board": ("board:board", "Decide on a batch's findings in a browser, and apply the fixes."),
+    "board": (
+        "board:board",
+        "Decide on the findings of files or of a batch in a browser, alone or as a team.",
+    ),
     "apply": ("apply:apply", "Write the accepted fixes into copies of the reviewed files."),
     "pull": (
         "pull:pull",

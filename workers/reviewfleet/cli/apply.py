@@ -1,13 +1,14 @@
 """The `apply` command."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from reviewfleet.cli import options
-from reviewfleet.cli.console import INCOMPLETE, say, warn
-from reviewfleet.cli.decided import read_decided
+from reviewfleet.cli.console import INCOMPLETE, say
+from reviewfleet.cli.decided import read_decided, say_not_made
 from reviewfleet.curation.apply import json_patches
 from reviewfleet.curation.corrections import Correction, corrections
 from reviewfleet.curation.ledger import NAME
@@ -38,14 +39,14 @@ def apply(
         raise InputError(f"--patch {patch}: give a new file whose name ends in .json")
     given = None if encoding is None else codec_named(encoding)
     named = decisions or []
-    decided, files, batch_id, is_whole, status = read_decided(named, batch, root)
+    decided, files, batch_id, is_whole, status, undecided = read_decided(named, batch, root)
     if patch:
         planned = list(corrections(decided, output_dir, root, given, named, patch))
         patches = [one for each in planned for one in json_patches(each.plan)]
         access = access_of((each.original for each in planned if each.original and each.plan.fixes), patch)
         write_atomically(patch, f"{json_text(patches, indent=2)}\n".encode(), access)
         say(f"Wrote {patch}: patches for {counted(len(patches), 'record')}.")
-        raise Exit(_summarise(planned, "Made patches of") or status)
+        raise Exit(_summarise(planned, "Made patches of", undecided) or status)
     work = WriteBack(
         decided,
         files,
@@ -59,14 +60,14 @@ def apply(
     )
     for each in work.write():
         say(each.text, "yellow" if each.is_warning else "")
-    raise Exit(_summarise(work.corrections, "Applied") or (INCOMPLETE if work.has_failed else status))
+    raise Exit(
+        _summarise(work.corrections, "Applied", undecided) or (INCOMPLETE if work.has_failed else status)
+    )
 
 
-def _summarise(planned: list[Correction], verb: str) -> int:
+def _summarise(planned: list[Correction], verb: str, undecided: Sequence[str]) -> int:
     plans = [each.plan for each in planned]
     refusals = [refusal for plan in plans for refusal in plan.refusals]
-    for decision, why in refusals:
-        warn(f"Refused: {decision.record}, {decision.path}: {why}")
     made = sum(len(fix.decisions) for plan in plans for fix in plan.fixes)
     others = {"already made": sum(plan.already_made for plan in plans), "refused": len(refusals)}
     say(
@@ -74,4 +75,5 @@ def _summarise(planned: list[Correction], verb: str) -> int:
         + "".join(f"; {n:,} {name}" for name, n in others.items() if n)
         + "."
     )
+    say_not_made(undecided, [(each.record, each.path, why) for each, why in refusals])
     return INCOMPLETE if refusals else 0

@@ -14,9 +14,10 @@ from reviewfleet.cli.notices import known_marks, say_agents_left, say_profile, s
 from reviewfleet.curation.baseline import read_baseline
 from reviewfleet.curation.ledger import NAME, Ledger
 from reviewfleet.errors import InputError
+from reviewfleet.findings.finding import Finding
 from reviewfleet.records import changes
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.report.checking import Entry, locate, of_causes, read_catalogue, sift, spec_of_checks
+from reviewfleet.report.checking import Checker, Entry, locate, of_causes, read_catalogue, sift, spec_of_checks
 from reviewfleet.report.diagnostics import (
     Checked,
     diagnostics,
@@ -47,6 +48,7 @@ def check(
         str | None, Option(metavar="REV", help="Report only records changed since this revision in git.")
     ] = None,
     catalogue: options.CatalogueOption = None,
+    history: Annotated[bool, Option("--history", help="Add this run to the catalogue's history.")] = False,
     possible: options.PossibleOption = False,
     cause: options.CauseOption = None,
     every: options.AllOption = False,
@@ -61,6 +63,10 @@ def check(
 ) -> None:
     if update_baseline and not baseline:
         raise InputError("--update-baseline needs --baseline FILE, to know which file to write")
+    if history and (changed_since is not None or not paths):
+        raise InputError(
+            "--history needs the whole catalogue, so name its paths and leave out --changed-since"
+        )
     paths = paths or []
     spec = spec_of_checks(manifest, words, links=links, profile=profile, no_advice=no_advice)
     ledger = Ledger.load()
@@ -76,6 +82,7 @@ def check(
     checker, answers, results = check_all(entries, reported, spec, ledger, fresh=fresh)
     spec, index, roster = checker.spec, checker.index, checker.roster
     found = {result.record.key: result.sure for result in results if isinstance(result.record, Record)}
+    reviewed = [(each, each.sure) for each in results]  # Before a baseline lets some pass.
     is_whole = bool(found) and len(found) == len(entries)
     passed = known_marks(baseline if update_baseline else None, known, roster, found, is_whole=is_whole)
     sift(results, passed, possible=possible)
@@ -85,6 +92,8 @@ def check(
     _print(printed, form, fail_on, every_place=every or bool(cause))
     say_unchecked(spec, reported, index)
     say(_summary(results, entries, possible=possible))
+    if history and results:
+        _add_to_history(paths, checker, reviewed)
     say_profile(spec, reported, (each.sure for each in results))
     say_links_left(checker.links_found, spec)
     is_online = say_links(answers.values())
@@ -95,6 +104,21 @@ def check(
         raise Exit(console.INCOMPLETE)
     if any(level_of(each, fail_on) == "error" for result in results for each in result.sure):
         raise Exit(console.FINDINGS_FOUND)
+
+
+def _add_to_history(paths: list[str], checker: Checker, found: list[tuple[Checked, list[Finding]]]) -> None:
+    # These are slow to load, and most runs keep no history.
+    from reviewfleet.cli.history import add_run
+    from reviewfleet.curation.fates import Reviewed
+    from reviewfleet.curation.history import History
+
+    history, ledger = History.of(paths), checker.ledger
+    history.follow(checker.roster, [each for each in checker.reported if isinstance(each, Record)])
+    reviewed = [
+        Reviewed(record, sure if isinstance(result.record, Record) else None, result.rejected)
+        for record, (result, sure) in zip(checker.reported, found, strict=True)
+    ]
+    add_run(history, "", reviewed, ledger.rejections() | ledger.plans.put_off())
 
 
 def _only(results: list[Checked], names: list[str]) -> list[Checked]:
@@ -130,6 +154,8 @@ def _summary(results: list[Checked], entries: Sequence[Entry], *, possible: bool
         text += f" The context has {counted(unread, 'unreadable record')}."
     if rejected := sum(result.rejected for result in results):
         text += f" Left out {counted(rejected, 'finding')} rejected before."
+    if put_off := sum(result.put_off for result in results):
+        text += f" Left out {counted(put_off, 'finding')} put off until a later day."
     if known := sum(result.known for result in results):
         text += f" The baseline lets {counted(known, 'known finding')} pass."
     if count := sum(result.possible for result in results):

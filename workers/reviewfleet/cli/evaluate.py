@@ -13,7 +13,7 @@ from typer import Argument, Exit, Option
 from reviewfleet.agents.spec import Spec
 from reviewfleet.cli import options
 from reviewfleet.cli.console import INCOMPLETE, Format, messages, print_results, say, warn
-from reviewfleet.cli.decided import read_decided
+from reviewfleet.cli.decided import read_decided, say_not_made
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import InputError, ReviewError
@@ -88,7 +88,9 @@ def cases(
     if output.suffix != ".jsonl" or output.exists():
         raise InputError(f"--output {output}: give a new file whose name ends in .jsonl")
     jobs, made, missing = open_store().jobs, [], 0
-    decided = read_decided(decisions).decisions
+    read = read_decided(decisions, needs_batch=True)
+    say_not_made(read.undecided)
+    decided = read.decisions
     by_field = defaultdict(list)
     for decision in decided:
         by_field[decision.job_id, decision.path].append(decision)

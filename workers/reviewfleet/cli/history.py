@@ -1,4 +1,4 @@
-"""How `review` and `score` add to a catalogue's history."""
+"""How `review`, `check` and `score` add to a catalogue's history."""
 
 from collections.abc import Container, Iterable, Sequence
 
@@ -10,24 +10,15 @@ from reviewfleet.curation.history import History
 from reviewfleet.errors import InputError
 from reviewfleet.links.answer import Answer
 from reviewfleet.links.tally import Tally
-from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.records.record import Record
 from reviewfleet.report.score.groups import Group
 from reviewfleet.report.score.scored import score_record
-from reviewfleet.store.views import JobView
 
 
-def add_run(
-    history: History,
-    jobs: Sequence[JobView],
-    records: Sequence[Record | BadRecord],
-    rejections: Container[str],
-) -> None:
-    reviewed = [
-        Reviewed(record, job.findings, job.rejected, job.partial)
-        for job, record in zip(jobs, records, strict=True)
-    ]
+def add_run(history: History, batch_id: str, reviewed: Sequence[Reviewed], left_out: Container[str]) -> None:
+    """`left_out` are the marks of what is rejected or put off. A run of `check` has no `batch_id`."""
     try:
-        run = history.add_run(jobs[0].batch_id, reviewed, rejections)
+        run = history.add_run(batch_id, reviewed, left_out)
     except InputError as error:  # The review itself went well.
         return warn(f"This run is not in the catalogue's history: {error}")
     if len(history.runs) > 1:

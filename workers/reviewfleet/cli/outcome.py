@@ -34,9 +34,11 @@ def conclude(
     fail_on: int | None = None,
     possible: bool = False,
     known: frozenset[str] = frozenset(),
+    put_off: frozenset[str] = frozenset(),
 ) -> int:
     has_findings = gives_findings(store, batch, every)
-    sure = [_less(job, known) for job in every] if known and has_findings else every
+    stored, every = every, [less(job, put_off) for job in every] if put_off else every
+    sure = [less(job, known) for job in every] if known and has_findings else every
     jobs = [job.with_possible() for job in sure] if possible else sure
     if form == Format.TABLE:
         console.print_results(by_cause(jobs, batch.batch_id) if has_findings else json_results(jobs))
@@ -47,8 +49,10 @@ def conclude(
     for problem in problems(jobs, except_for=stopper):
         console.messages.print(problem, soft_wrap=True)
     say(_summary(every, has_findings=has_findings))
+    if waiting := _total(stored) - _total(every):
+        say(f"Left out {counted(waiting, 'finding')} put off until a later day.")
     if sure is not every:
-        passed = sum(len(job.findings or ()) for job in every) - sum(len(job.findings or ()) for job in sure)
+        passed = _total(every) - _total(sure)
         say(f"The baseline lets {passed:,} of them pass, and those are not shown.")
     if count := sum(len(job.possible) for job in jobs):
         say(
@@ -63,7 +67,9 @@ def conclude(
         profile = store.registry.profile(batch.queue)
         warn(NO_AGENTS if profile and profile.models else NO_MODEL)
     if output:
-        write_report(store, batch, [job.with_possible() for job in every] if possible else every, output)
+        # The board hides what is put off by itself, and shows it again on its day.
+        written = stored if output.suffix.lower() == ".html" else every
+        write_report(store, batch, [job.with_possible() for job in written] if possible else written, output)
         say(f"Wrote {output}.")
     if stopper:
         say(f"Error: {stopper}" if batch.pause_cause == "setup" else f"Stopped: {stopper}", "red")
@@ -87,8 +93,16 @@ def leave_running(batch_id: str, spec: Spec) -> None:
     say(f"Follow it with `reviewfleet jobs {batch_id}`.")
 
 
-def _less(job: JobView, known: frozenset[str]) -> JobView:
-    return replace(job, findings=without(job.key, job.findings, known)) if job.findings else job
+def less(job: JobView, marks: frozenset[str]) -> JobView:
+    if not marks or job.findings is None:
+        return job
+    return replace(
+        job, findings=without(job.key, job.findings, marks), possible=without(job.key, job.possible, marks)
+    )
+
+
+def _total(jobs: list[JobView]) -> int:
+    return sum(len(job.findings or ()) for job in jobs)
 
 
 def _stopper(batch: BatchView, jobs: list[JobView]) -> str | None:

@@ -2,6 +2,7 @@
 
 import shlex
 import signal
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -9,12 +10,12 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from reviewfleet.cli.console import INCOMPLETE, INTERRUPTED, print_results, say
-from reviewfleet.cli.decided import read_decided
+from reviewfleet.cli.decided import read_decided, say_not_made
 from reviewfleet.connectors import connect, writable_kinds
 from reviewfleet.connectors.connector import JsonConnector, blaming
 from reviewfleet.curation.ledger import NAME
 from reviewfleet.curation.push.receipt import Receipt, undoing
-from reviewfleet.curation.push.wanted import Refusal, Request, Wanted, request_of
+from reviewfleet.curation.push.wanted import Request, Wanted, request_of
 from reviewfleet.curation.push.writing import Outcome, push_record
 from reviewfleet.errors import InputError, PortalError
 from reviewfleet.findings.finding import Finding
@@ -55,10 +56,12 @@ def push(
     if key.is_withheld:
         say(f"No key is sent, so only what is public can be read; {key.advice}.", "yellow")
     kept = Receipt(connector.address, receipt) if yes else None
+    undecided: Sequence[str] = ()
     if undo:
         request, unfinished = Request(undoing(undo, connector.address)), 0
     else:
         decided = read_decided(decisions or [], batch, root)
+        undecided = decided.undecided
         with blaming(connector):
             request, unfinished = request_of(decided.decisions, connector, root), decided.status
     if not (undo or request.records or request.refusals):
@@ -66,15 +69,20 @@ def push(
             "No accepted fix is about this batch's findings. Accept some on the board, or name another --batch.",
             "yellow",
         )
+        say_not_made(undecided)
         raise Exit(unfinished)
     if kept and request.records:
         say(f"Each write is first recorded in {kept.path}.")
     outcomes = [Outcome(refusals=request.refusals)]
-    _show_refusals(request.refusals)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with closing(connector.session):
-        status = _push_all(connector, request, kept, outcomes, keep_going)
-    _summarise(connector, outcomes, kept)
+    try:
+        with closing(connector.session):
+            status = _push_all(connector, request, kept, outcomes, keep_going)
+        _summarise(connector, outcomes, kept)
+    finally:
+        say_not_made(
+            undecided, [(one.record, one.path, one.why) for each in outcomes for one in each.refusals]
+        )
     raise Exit(
         status or (INCOMPLETE if any(each.refusals or each.altered for each in outcomes) else unfinished)
     )
@@ -102,7 +110,6 @@ def _push_all(
             return INCOMPLETE
         for wanted in outcome.made:
             _show_change(fixes.record, wanted)
-        _show_refusals(outcome.refusals)
         if outcome.altered:
             paths = ", ".join(sorted(outcome.altered)[:5])
             say(
@@ -118,11 +125,6 @@ def _show_change(record: str, wanted: Wanted) -> None:
     old, new = ("" if value is None else value for value in (wanted.old, wanted.new))
     lines = change_lines(Finding(wanted.path, "", current=old, suggestion=new))
     print_results([plain(f"{record}, {wanted.path}", "bold"), *lines])
-
-
-def _show_refusals(refusals: list[Refusal]) -> None:
-    for each in refusals:
-        say(f"Refused: {each.record}, {each.path}: {each.why}", "yellow")
 
 
 def _summarise(connector: JsonConnector, outcomes: list[Outcome], receipt: Receipt | None) -> None:

@@ -15,10 +15,12 @@ from reviewfleet.cli.dry_run import print_estimate, print_forecast
 from reviewfleet.cli.history import add_reviews_score, add_run
 from reviewfleet.cli.links import links_of, say_links_left, say_links_planned
 from reviewfleet.cli.notices import known_marks, say_profile, say_unchecked, say_unconfirmed
-from reviewfleet.cli.outcome import conclude, leave_running
+from reviewfleet.cli.outcome import conclude, leave_running, less
 from reviewfleet.cli.progress import PATIENCE, follow
 from reviewfleet.cli.workers import Workers
 from reviewfleet.curation.baseline import read_baseline
+from reviewfleet.curation.fates import Reviewed
+from reviewfleet.curation.file_run import forget_file_run
 from reviewfleet.curation.history import History
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
@@ -148,6 +150,7 @@ def review(
             catalogue=catalogue if drawn else None,
         )
         batch_id = workers.start_batch(spec, records, asked)
+        forget_file_run()
         say_unchecked(spec, records, index := _index_of(workers, batch_id))
         if detach:
             leave_running(batch_id, spec)
@@ -170,12 +173,17 @@ def review(
             fail_on=fail_on,
             possible=possible,
             known=marks,
+            put_off=(put_off := ledger.plans.put_off()),
         )
         say_profile(spec, records, done.values())
         say_links_left(links_of(records, spec), spec)
         say_unconfirmed(ledger, done)
         if history and len(jobs) == len(records) and not (limit or sample or batch.unfinished):
-            add_run(history, jobs, records, frozenset(rejected))
+            reviewed = [
+                Reviewed(record, less(job, put_off).findings, job.rejected, job.partial)
+                for job, record in zip(jobs, records, strict=True)
+            ]
+            add_run(history, batch_id, reviewed, put_off.union(rejected))
             if len(catalogue) == len(read) and not batch.lost:
                 answers = workers.store.links.all_answers(batch_id)
                 add_reviews_score(history, catalogue, spec, index.concepts, answers)

@@ -1,8 +1,8 @@
-"""From decisions on single edits to the new value of each field, and which edits are one fix."""
+"""From decisions on single edits to the new value of each field, and which edits go together."""
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -24,7 +24,6 @@ from reviewfleet.store.views import JobView
 
 _SLIP_RULES = ("misspelt_word", "mistyped_scheme", "repeated_words", "moved_link", "dead_link")
 _PHRASE = 60  # Edits that are no further apart than this may depend on each other.
-_SHARED_WORDS = 6  # A shorter value, such as "female", is equal in records that have nothing in common.
 
 
 def accepted(ledger: Ledger, jobs: Sequence[JobView], among: Ledger | None = None) -> list[Decision]:
@@ -144,6 +143,8 @@ def _new_values(ledger: Ledger, among: Ledger, job: JobView, findings: list[Find
 def _typed(entry: Entry, finding: Finding) -> Any:
     current = finding.current
     try:
+        if entry.is_json:
+            return json.loads(entry.value or "")
         if is_empty(current) and not finding.edits:
             return typed_value(entry.value or "", current, finding.suggested)
         return entry.value if isinstance(current, str) else json.loads(entry.value or "")
@@ -160,6 +161,7 @@ def _decision(
         {"job_id": job.job_id, "record": job.label, "key": job.key, "source": job.source}
         | {"path": finding.path, "current": finding.current, "suggested": value, "decision": verdict}
         | {"issue_category": finding.category, "rule": finding.rule or None, "has_namesakes": has_namesakes}
+        | {"empties": is_empty(value) and not is_empty(finding.current)}
     )
 
 
@@ -187,11 +189,3 @@ def as_rewrite(finding: Finding) -> Edit | None:
         return None
     current, start, end = finding.current, changes[0].start, changes[-1].end
     return Edit(start, end, current[start:end], applied(current[:end], changes)[start:])
-
-
-def fix_key(finding: Finding, subject: Subject, edit: Edit | None) -> Hashable:
-    current, doubt = finding.current, (finding.fix, finding.sure)
-    if is_slip(finding, edit):
-        return subject.everywhere, doubt
-    is_shared = isinstance(current, str) and len(current[:500].split()) >= _SHARED_WORDS
-    return (subject.everywhere, doubt, current) if is_shared else (subject, doubt, None)

@@ -1,7 +1,7 @@
 """The project's decisions: one text file, which `review` and `check` read without being told.
 
-Each line is one person's decision on one edit. Lines are sorted by a digest, so colleagues' new lines fall
-in different places and git merges them.
+Each line is one person's decision on one edit, or one of the team's `plans`. Lines are sorted by a digest, so
+colleagues' new lines fall in different places and git merges them.
 """
 
 import getpass
@@ -12,12 +12,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
-
+from reviewfleet.curation.plans import Assignment, Line, Plan, Plans, PutOff
 from reviewfleet.curation.project import json_lines, locked, project_folder, validated
 from reviewfleet.curation.roster import Identity, Roster
 from reviewfleet.errors import InputError
@@ -26,6 +24,7 @@ from reviewfleet.records.writing import access_of, write_atomically
 
 NAME = "reviewfleet.decisions"
 HEADER = {"format": "reviewfleet-decisions", "version": 3}
+_NEWEST = 4  # It adds plans and `is_json`. A file that has neither is still written as version 3.
 BY_LABEL = "label:"  # In place of a key, for a decision that has only its record's label.
 RETYPED = "retyped "  # It opens the `rule` of a decision that replaces all of a finding's edits.
 
@@ -41,9 +40,7 @@ def who_decides() -> str:
     return getpass.getuser()
 
 
-class Entry(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Entry(Line):
     decision: Literal["accept", "reject"]
     wrong: str
     right: str | None = None
@@ -52,8 +49,8 @@ class Entry(BaseModel):
     path: str = ""
     rule: str = ""
     value: str | None = None  # What the curator typed in place of `right`. JSON, if the field is not text.
+    is_json: bool = False  # The curator chose the type, so `value` is JSON whatever the field holds.
     who: str
-    when: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     reason: str = ""
     traits: str = ""
     unconfirmed: bool = False  # It has fitted several records, so it never holds for one of them.
@@ -75,12 +72,8 @@ class Entry(BaseModel):
         return self.model_copy(update={"key": record.key, "record": record.label, "traits": record.traits})
 
     @property
-    def view(self) -> tuple[str, str | None]:
-        return self.decision, self.value
-
-    def to_line(self) -> str:
-        fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"when"})
-        return json.dumps(fields | {"when": self.when.isoformat()}, ensure_ascii=False)
+    def view(self) -> tuple[str, str | None, bool]:
+        return self.decision, self.value, self.is_json
 
 
 @dataclass(frozen=True)
@@ -109,11 +102,13 @@ class Standing:
 
 
 class Ledger:
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, lines: Iterable[Entry | Plan] = ()) -> None:
         self._entries: defaultdict[Subject, dict[str, Entry]] = defaultdict(dict)
         self._records: dict[str, Identity] = {}
         self._lapsed: dict[Subject, Entry] = {}
-        self.add(entries)
+        self.plans, every = Plans(), list(lines)
+        self.add(each for each in every if isinstance(each, Entry))
+        self.plans.add(each for each in every if not isinstance(each, Entry))
 
     @classmethod
     def load(cls, path: Path | None = None) -> Self:
@@ -121,7 +116,7 @@ class Ledger:
         if path is None:
             own = project_folder() / NAME
             return cls.load(own) if own.exists() else cls()
-        return cls(_entries(path))
+        return cls(_lines(path))
 
     @classmethod
     @contextmanager
@@ -168,6 +163,7 @@ class Ledger:
                 placed.append(entry.about(fits[0] if fits else roster.displaced(entry.identity)))
         self._entries.clear()
         self.add(placed)
+        self.plans.place(roster)
         return self
 
     def to_confirm(self, found: Found) -> list[str]:
@@ -244,12 +240,23 @@ class Ledger:
 
     def to_text(self) -> str:
         entries = sorted(self, key=lambda entry: (entry.subject.mark, entry.who))
-        return "".join(f"{line}\n" for line in (json.dumps(HEADER), *map(Entry.to_line, entries)))
+        is_newest = self.plans or any(entry.is_json for entry in entries)
+        header = HEADER | {"version": _NEWEST} if is_newest else HEADER
+        lines: list[Line] = [*entries, *self.plans]
+        return "".join(f"{line}\n" for line in (json.dumps(header), *map(Line.to_line, lines)))
 
 
-def _entries(path: Path) -> Iterator[Entry]:
+def _lines(path: Path) -> Iterator[Entry | Plan]:
+    """Every line of an earlier version is one of the newest."""
     for place, fields in json_lines(path, "decision"):
-        if not (isinstance(fields, dict) and "format" in fields):
+        names = fields if isinstance(fields, dict) else {}
+        if "assign" in names:
+            yield validated(Assignment, fields, place)
+        elif "until" in names:
+            yield validated(PutOff, fields, place)
+        elif "format" not in names:
             yield validated(Entry, fields, place)
-        elif fields not in (HEADER, HEADER | {"version": 2}):  # Every line of version 2 is one of version 3.
-            raise InputError(f"{path} has format version {fields.get('version')}, not 3; upgrade reviewfleet")
+        elif fields not in [HEADER | {"version": each} for each in range(2, _NEWEST + 1)]:
+            raise InputError(
+                f"{path} has format version {fields.get('version')}, not {_NEWEST}; upgrade reviewfleet"
+            )

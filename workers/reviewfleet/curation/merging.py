@@ -34,7 +34,8 @@ def merge(ledger: Ledger, paths: Sequence[Path], *, is_kept: bool = False) -> li
             lines = (line for each in read_decisions(path) for line in ledger_lines(each, str(path)))
             entries = [Entry(**line, when=saved_at(path)) for line in lines]
         else:
-            entries = list(Ledger.load(path))
+            entries = list(theirs := Ledger.load(path))
+            ledger.plans.add(theirs.plans)
         ledger.add(entries)
         added += entries
     return added

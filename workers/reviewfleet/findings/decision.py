@@ -1,8 +1,9 @@
 """A decision on a field's whole value, which is what `apply` and `push` carry out."""
 
+from operator import not_
 from typing import Any, Literal
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from reviewfleet.findings.proposal import same
 from reviewfleet.records.paths import parse_path
@@ -29,6 +30,7 @@ class Decision(BaseModel):
     suggested: Any
     decision: Literal["accept", "reject"]
     value: Any = None  # Given only if the curator edited the suggestion.
+    empties: bool = Field(default=False, exclude_if=not_)  # A blank value is what the curator means.
     issue_category: str | None = None
     rule: str | None = None
 
@@ -52,4 +54,4 @@ class Decision(BaseModel):
         """The finding knows no fix, and the curator has given none."""
         value = self.new_value
         is_blank = value in (None, [], {}) or (isinstance(value, str) and not value.strip())
-        return self.has_no_fix and (is_blank or same(value, self.current))
+        return self.has_no_fix and ((is_blank and not self.empties) or same(value, self.current))

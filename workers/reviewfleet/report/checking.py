@@ -134,6 +134,7 @@ class Checker:
     def run(self, answers: Mapping[str, Answer], progress: Progress = _unseen) -> list[Checked]:
         """Each record's findings, the possible ones too, less those that the curator has rejected."""
         results, rejections = [Checked(entry) for entry in self.reported], self.ledger.rejections()
+        put_off = self.ledger.plans.put_off()
         readable = [(each, each.record) for each in results if isinstance(each.record, Record)]
         records = [record for _, record in readable]
         # Once, for all the processes.
@@ -152,6 +153,7 @@ class Checker:
                 result.was_read = True
             result.shown = outcome.findings
             result.rejected = leave_out(result, rejections)
+            result.put_off = leave_out(result, put_off)
         return results
 
     async def _check(self, records: Sequence[Record], answers: Mapping[str, Answer]) -> list[_Outcome]:

@@ -34,6 +34,7 @@ class Checked:
     shown: list[Finding] = field(default_factory=list)
     possible: int = 0
     rejected: int = 0
+    put_off: int = 0
     known: int = 0
     was_read: bool = False  # It is bad only because a rule has failed on it.
     locations: list[list[Location]] = field(default_factory=list)  # For each finding shown: its edits'.
@@ -69,6 +70,7 @@ class Checked:
             "findings": findings if isinstance(record, Record) else None,
             "possible": self.possible,
             "rejected": self.rejected,
+            **({"put_off": self.put_off} if self.put_off else {}),
             "known": self.known,
             "error": record.error if isinstance(record, BadRecord) else None,
         }

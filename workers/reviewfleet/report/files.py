@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from reviewfleet.agents.spec import Spec
+from reviewfleet.catalogue.concepts import ConceptIndex
+from reviewfleet.catalogue.index import Index
 from reviewfleet.curation.board.page import board_data, render_page
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.curation.project import project_folder
 from reviewfleet.curation.roster import Roster
-from reviewfleet.errors import InputError
+from reviewfleet.errors import InputError, StoreError
 from reviewfleet.records.keys import with_keys
 from reviewfleet.records.record import BadRecord, Record, Source
 from reviewfleet.records.writing import access_of, write_atomically
@@ -21,7 +23,7 @@ from reviewfleet.store.jobs import SpecGone
 from reviewfleet.store.views import BatchView, JobView
 
 EXTENSIONS = (".html", ".xlsx", ".csv", ".json", ".jsonl")
-_CHECKS_ONLY = "model-free checks only"
+CHECKS_ONLY = "model-free checks only"
 
 
 def check_output(path: Path, *, has_findings: bool = True) -> None:
@@ -84,18 +86,27 @@ def results_of(store: Store, batch: BatchView) -> list[JobView]:
 
 def heading_of(store: Store, batch: BatchView, jobs: list[JobView]) -> dict[str, Any]:
     """Whoever is handed only the board must not take the checks for a full review."""
-    label = batch.label if used_a_model(store, batch, jobs) else f"{batch.label} ({_CHECKS_ONLY})"
+    label = batch.label if used_a_model(store, batch, jobs) else f"{batch.label} ({CHECKS_ONLY})"
     return {"batch_id": batch.batch_id, "label": label, "model": batch.model or None}
+
+
+def concepts_of(store: Store, batch: BatchView) -> ConceptIndex | None:
+    try:
+        return Index.model_validate_json(store.jobs.index(batch.batch_id)).concepts
+    except (StoreError, ValueError):  # A lone record has no index, and an earlier release stored another.
+        return None
 
 
 def write_report(store: Store, batch: BatchView, jobs: list[JobView], path: Path) -> None:
     check_output(path, has_findings=gives_findings(store, batch, jobs))
     match path.suffix.lower():
         case ".html":
-            data = board_data(heading_of(store, batch, jobs), jobs, store.jobs.record)
+            data = board_data(
+                heading_of(store, batch, jobs), jobs, store.jobs.record, concepts_of(store, batch)
+            )
             content = render_page(data, Ledger.load().place(Roster(jobs))).encode()
         case ".xlsx":
-            content = to_xlsx(jobs, "" if used_a_model(store, batch, jobs) else _CHECKS_ONLY)
+            content = to_xlsx(jobs, "" if used_a_model(store, batch, jobs) else CHECKS_ONLY)
         case ".csv":
             content = to_csv(jobs)
         case ".json":

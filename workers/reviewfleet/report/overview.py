@@ -9,6 +9,7 @@ from typing import Any
 from reviewfleet.catalogue.cells import cells
 from reviewfleet.curation.fates import WORDS
 from reviewfleet.curation.history import MAX_FIELDS, History, RunTotals
+from reviewfleet.findings.rule_names import plain_name
 from reviewfleet.records.concepts.values import says_nothing
 from reviewfleet.report.score.markup import (
     Html,
@@ -40,12 +41,13 @@ def reviews(history: History) -> Html:
     shown = (tag("div.tile", tag("b", f"{count:,}"), tag("span", title)) for title, count in tiles.items())
     return section(
         "What the reviews found",
-        f"The last review was on {last.when:%Y-%m-%d at %H:%M} UTC, as batch {last.batch_id}.",
+        f"The last review was on {last.when:%Y-%m-%d at %H:%M} UTC, "
+        + (f"as batch {last.batch_id}." if last.batch_id else "by the model-free checks."),
         tag("div.tiles", *shown),
         _over_time(history.runs) if len(history.runs) > 1 else "",
         tag(
             "div.cards",
-            _bars("Findings by rule", history.by_rule),
+            _bars("Findings by rule", {plain_name(rule): n for rule, n in history.by_rule.items()}),
             _bars("Findings by field", history.by_field),
         ),
         _fixed(history) if history.fixed else "",

@@ -1,1 +1,1 @@
-"""The review board: one page, which is served on loopback or written as a file that works offline."""
+"""The review board: one page, which is served to a team or written as a file that works offline."""

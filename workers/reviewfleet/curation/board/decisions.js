@@ -1,25 +1,28 @@
 // What Accept, Reject, Reopen and Undo do.
-const done = [];
+let done = [];
 const now = () => new Date().toISOString().replace(/\.\d+Z/, "+00:00");
 const mine = (key) => entriesAt(key).filter(isMine);
+const given = (subject) => Object.fromEntries(Object.entries(subject).filter(([name, each]) => each || name === "wrong" || (name === "right" && each === "")));
 
-function entryFor(subject, decision, value, reason = byId("reason").value.trim()) {
-  const given = Object.entries(subject).filter(([name, each]) => each || name === "wrong" || (name === "right" && each === ""));
-  return { decision, ...Object.fromEntries(given), value, who: me, reason: reason || undefined, when: now() };
+function entryFor(subject, decision, { value, is_json } = {}, reason = byId("reason").value.trim()) {
+  return { decision, ...given(subject), value, is_json, who: me, reason: reason || undefined, when: now() };
 }
 
-function perform(add, withdraw = []) {
+function perform(add, withdraw = [], plans = []) {
   add = [...new Map(add.map((each) => [keyOf(each) + each.who, each])).values()];
   const replaced = add.flatMap((entry) => entriesAt(keyOf(entry)).filter((each) => each.who === entry.who || (entry.who === me && isMine(each))));
-  const change = { add, withdraw: distinct([...withdraw, ...replaced]) };
-  done.push({ ...change, at: selected });
+  const change = { add, withdraw: distinct([...withdraw, ...replaced]), plans };
+  done.push({ ...change, before: plans.map(planBefore), at: selected });
+  pinned = null;
   commit(change);
 }
 
 function undo() {
   const last = done.pop();
   if (!last) return say("There is nothing to undo.");
-  commit({ add: last.withdraw, withdraw: last.add });
+  // A plan that a colleague has changed since is theirs.
+  const isStill = (plan) => ["who", "to", "until"].every((name) => plans.get(planKey(plan))?.[name] === plan[name]);
+  commit({ add: last.withdraw, withdraw: last.add, plans: last.before.filter((_, at) => isStill(last.plans[at])).map(signed) });
   say("Undone.");
   select(last.at);
 }
@@ -33,11 +36,14 @@ function spanOf(place, text = typedOf(place) ?? place.right ?? "") {
   return { start: head, end: end - tail, text: text.slice(head, text.length - tail) };
 }
 
-function rivalOf(place, value) {
-  const a = spanOf(place, value);
+const wholeSpan = (place, text) => ({ start: 0, end: place.finding.current.length, text });
+const acceptedSpan = (place) => (replacementOf(place) === undefined ? spanOf(place) : wholeSpan(place, replacementOf(place)));
+
+function rivalOf(place, typed) {
+  const a = typed?.isAll ? wholeSpan(place, typed.value) : spanOf(place, typed?.value);
   return place.job.byPath.get(place.finding.path).find((other) => {
     if (other.finding === place.finding || other.key === place.key || verdictOf(other) !== "accepted") return false;
-    const b = spanOf(other);
+    const b = acceptedSpan(other);
     return a.start === b.start ? a.end !== b.end || a.text !== b.text : a.start < b.end && b.start < a.end;
   });
 }
@@ -50,23 +56,32 @@ function targetsOf(some) {
 
 const isWholeSlip = (some) => some[0].fix.isSlip && some.length === some[0].fix.places.length;
 
-function acceptances({ subjects, finding, start, end }, value) {
-  if (value === undefined || subjects.length === 1) return subjects.map((each) => entryFor(each, "accept", value));
-  return [entryFor(finding.whole, "accept", finding.current.slice(0, start) + value + finding.current.slice(end))];
+function acceptances({ subjects, finding, start, end }, typed) {
+  if (typed?.isAll) return [entryFor(finding.whole, "accept", typed)];
+  if (typed?.value === undefined || subjects.length === 1) return subjects.map((each) => entryFor(each, "accept", typed));
+  return [entryFor(finding.whole, "accept", { value: finding.current.slice(0, start) + typed.value + finding.current.slice(end) })];
 }
 
-function accept(some, value) {
-  const targets = targetsOf(some), clashing = targets.find((place) => rivalOf(place, value));
+// What was typed for a place stays when it is accepted again.
+function typedBefore(place) {
+  if (isRetyped(place)) return { value: typedOf(place) };
+  return [...mine(place.key), ...(verdictOf(place) === "accepted" ? standingOf(place) : [])].find((each) => each.value !== undefined);
+}
+
+// `values` has what the curator typed for each place. Returns the problem, if there is one.
+function accept(some, values) {
+  const targets = values ? some : targetsOf(some), rivalAt = (place) => rivalOf(place, values?.get(place));
+  const clashing = targets.find(rivalAt);
   if (clashing) {
-    const rival = rivalOf(clashing, value);
-    return `Not accepted: in ${clashing.job.label}, this conflicts with the accepted fix “${shorten(wrongOf(rival))}” → “${shorten(typedOf(rival) ?? rival.right)}”. Reopen that one first.`;
+    const rival = rivalAt(clashing);
+    return `Not accepted: in ${clashing.job.label}, this conflicts with the accepted fix “${shorten(wrongOf(rival))}” → “${shorten(acceptedWords(rival) ?? rival.right)}”. Reopen that one first.`;
   }
-  const own = (place) => value ?? mine(place.key)[0]?.value ?? typedOf(place);
-  const add = targets.flatMap((place) => acceptances(place, own(place)));
-  const isGeneral = byId("always").checked && !byId("scope").hidden && isWholeSlip(some);
-  if (isGeneral) add.push(entryFor(everywhere(some[0].subject), "accept", value));
-  const outdated = isWholeSlip(some) && targets === some ? mine(some[0].anyKey).filter((each) => each.decision === "reject") : [];
-  perform(add, [...outdated, ...(value === undefined ? [] : targets.flatMap((place) => mine(place.finding.wholeKey)))]);
+  const add = targets.flatMap((place) => acceptances(place, values?.get(place) ?? typedBefore(place)));
+  const typed = values?.get(some[0]), isSlip = some[0].fix.isSlip && (values ? targetsOf(some[0].fix.places) : some[0].fix.places).length === some.length;
+  const isGeneral = byId("always").checked && !byId("scope").hidden && isSlip && !typed?.isAll;
+  if (isGeneral) add.push(entryFor(everywhere(some[0].subject), "accept", typed));
+  const outdated = isWholeSlip(some) && targets.length === some.length ? mine(some[0].anyKey).filter((each) => each.decision === "reject") : [];
+  perform(add, [...outdated, ...(values ? targets.flatMap((place) => mine(place.finding.wholeKey)) : [])]);
   finish(`Accepted in ${count(recordsIn(targets), "record")}${isGeneral ? ", and wherever it is found later" : ""}.`, targets);
 }
 
@@ -90,15 +105,15 @@ const isGeneralDispute = (place) => standingOf(place).every((each) => !each.path
 
 // A dispute about one place is settled only there. Whoever holds otherwise everywhere gets an exception, and keeps the rest.
 function settle(place, kept) {
-  const { who, when, reason, decision, value, ...subject } = kept, why = byId("reason").value.trim() || reason;
-  if (isGeneralDispute(place)) perform([entryFor(subject, decision, value, why)], standingOf(place));
+  const { who, when, reason, decision, value, is_json, ...subject } = kept, why = byId("reason").value.trim() || reason;
+  if (isGeneralDispute(place)) perform([entryFor(subject, decision, kept, why)], standingOf(place));
   else {
     const { wholeKey, whole, places } = place.finding, staysRetyped = keyOf(kept) === wholeKey;
     const subjects = staysRetyped ? places.flatMap((each) => each.subjects) : place.subjects;
-    const own = (staysRetyped ? [whole] : subjects).map((each) => entryFor(each, decision, value, why));
+    const own = (staysRetyped ? [whole] : subjects).map((each) => entryFor(each, decision, kept, why));
     const isAgainst = (each) => each.who !== me && (staysRetyped ? each.decision === "reject" : differ(each, kept));
     const exceptions = subjects.flatMap((about) => entriesAt(keyOf(everywhere(about))).filter(isAgainst)
-      .map((each) => ({ ...entryFor(staysRetyped ? whole : about, decision, value, `${me || "A colleague"} settled this place for them`), who: each.who })));
+      .map((each) => ({ ...entryFor(staysRetyped ? whole : about, decision, kept, `${me || "A colleague"} settled this place for them`), who: each.who })));
     perform([...own, ...exceptions], [wholeKey, ...subjects.map(keyOf)].flatMap(entriesAt));
   }
   finish("Settled.");
@@ -125,16 +140,22 @@ function decide(action, onlyHere) {
     return say("Nothing was decided, because the fix was out of sight. Here it is.");
   }
   const one = row.places.filter((place) => place.key === selected.key);
-  const some = onlyHere || (!selected.isExact && ["accept", "edit"].includes(action)) ? one : row.places;
+  const isSingly = action === "accept" ? !selected.isExact : action === "edit" && !(selected.isExact && row.fix.isAlike);
+  const some = onlyHere || isSingly ? one : row.places;
+  // Until the offline page has a name, it can't tell a change of mind from a dispute.
+  if (!me && some.some((place) => standingOf(place).some((each) => !isMine(each)))) return askName(() => decide(action, onlyHere));
+  if (isPutOff(selected)) return action === "reopen" ? bringBack(some) : say("This is put off. Press x to bring it back first.");
+  if (action === "put-off") return openPuttingOff(some);
   const verdicts = new Set(some.map(verdictOf));
   if (action !== "reopen" && !verdicts.has("open") && verdicts.has("accepted") && verdicts.has("rejected")) {
     return say("Its places were decided differently, so nothing was changed. Decide one of them, or press x to reopen all.");
   }
   if (action === "reject") return reject(some, !onlyHere && isWholeSlip(some));
   if (action === "reopen") return reopen(some, !onlyHere && some.length === row.fix.places.length);
+  if (action === "give") return openEditor(some, selected, true, byId("filler").value);
   if (action === "edit" || !selected.isExact) return openEditor(some);
   const drafted = some.find((place) => place.key in drafts);
-  if (drafted) return openEditor(some, drafted);
+  if (drafted) return openEditor(row.fix.isAlike ? some : [drafted], drafted);
   const problem = accept(some);
   if (problem) say(make("span", { class: "caution" }, problem));
 }

@@ -23,53 +23,57 @@ function drawPlace(place, isOneOfMany) {
   const isHere = place === selected;
   const only = (label, action) => button(label, (event) => { event.stopPropagation(); decide(action, true); }, { class: "link" });
   return make("div", { class: "place", "aria-current": isHere, ...(isHere && { id: "here" }), click: () => isHere || select(place) },
-    make("div", { class: "line" }, make("span", {}, ...nameOf(place.job), soft(` · ${place.finding.path}`)), verdictTag([place]), place.key in drafts && tag("draft"),
-      ...(isHere && isOneOfMany ? [only("Accept only here", "accept"), only("Reject only here", "reject")] : [])),
-    make("div", { class: "diff", dir: "auto" }, ...inContext(place)));
+    make("div", { class: "line" }, make("span", {}, ...nameOf(place.job), soft(` · ${[place.job.publisher, place.finding.path].filter(Boolean).join(" · ")}`)), verdictTag([place]), place.key in drafts && tag("draft"),
+      ...(isHere && isOneOfMany ? (isPutOff(place) ? [only("Bring back only this", "reopen")]
+        : [place.isExact && only("Accept only here", "accept"), only("Reject only here", "reject"), only("Put off only here", "put-off")]) : [])),
+    (!place.finding.isBlank || changeAt(place).text !== null) && make("div", { class: "diff", dir: "auto" }, ...inContext(place)));
 }
 
 function drawStanding(place) {
   const isDisputed = verdictOf(place) === "disputed", isMixed = standingOf(place).some((each) => !each.path);
   const lines = standingOf(place).map((each) => make("p", {},
     `${!me && isMine(each) ? "You" : ""}${each.who} ${each.decision}ed this${!each.path ? " everywhere" : isMixed ? " here" : ""} on ${each.when.slice(0, 10)}`,
-    each.value !== undefined && `, as “${shorten(each.value, LONG)}”`, each.reason ? `: ${each.reason} ` : ". ",
+    each.value !== undefined && `, as “${shorten(wordsOf(each, place.finding), LONG)}”`, each.reason ? `: ${each.reason} ` : ". ",
     isDisputed && button(`Settle it this way ${isGeneralDispute(place) ? "everywhere" : "here"}`, () => settle(place, each), { class: "link" })));
   return lines.length && make("div", { id: "standing", class: isDisputed ? "warning" : "soft" }, isDisputed && make("b", {}, "Colleagues disagree, so this is not applied."), ...lines);
 }
 
 function drawFix(row) {
   const { finding, job } = selected, { isSlip } = row.fix, hidden = row.fix.places.length - row.places.length;
-  const doubt = (text) => make("span", { class: "tag doubt" }, text);
-  fill("change", make("h3", {}, ...headline(selected, 60)), make("div", { class: "line" },
-    soft([count(row.work, "record"), SEVERITIES[finding.severity], finding.category, finding.rule, hidden && `${number(hidden)} more hidden by filters, and left alone`].filter(Boolean).join(" · ")),
+  const doubt = (text) => make("span", { class: "tag doubt" }, text), isWaiting = isPutOff(selected);
+  fill("change", make("h3", {}, ...causeLine(selected, 60)), make("div", { class: "line" },
+    soft([count(row.work, "record"), SEVERITIES[finding.severity], finding.ruleName || finding.category, hidden && `${count(hidden, "more place")} not listed, and left alone`].filter(Boolean).join(" · ")),
     finding.state && tag(finding.state), finding.confidence === "possible" && doubt("possible"),
-    finding.fix === "guess" && doubt("the fix is a guess"), selected.right === null && doubt("no fix is known")));
-  // A finding of several edits says a sentence about each.
-  const about = (sentences) => {
-    const own = sentences.filter((each) => each.includes(`'${selected.subject.wrong}'`));
-    return finding.places.length > 1 && own.length ? distinct(own) : sentences;
-  };
+    finding.fix === "guess" && doubt("the fix is a guess"), selected.right === null && doubt("no fix is known"), ...assigneesOf(selected).map(ownerTag)));
   const siblings = distinct(finding.evidence.flatMap((each) => each.records));
   const rival = selected.right !== null && rivalOf(selected);
   fill("detail",
     make("div", { class: "places" }, ...paged(row.places, (place) => drawPlace(place, row.places.length > 1), Math.max(20, row.places.indexOf(selected) + 5))),
     drawStanding(selected),
+    ...putOffsOf(selected).slice(0, 1).map((each) => make("p", { class: "warning" }, `${each.who || "You"} put this off until ${each.until}${each.reason ? `: ${each.reason}` : "."}`)),
     ...unconfirmedOn(selected.subject).map((each) => make("p", { class: "warning" },
       `${each.who} ${each.decision}ed this on ${each.when.slice(0, 10)}${each.reason ? ` (${each.reason})` : ""}, but several records go by the name ${each.record}. Confirm it by deciding again.`)),
     rival && make("p", { class: "warning" }, "This conflicts with an accepted fix: ", ...headline(rival, 60)),
-    (selected.right !== null || finding.issue.length > 180) && make("p", {}, about(finding.issue.split(/(?<=\.) (?=')/)).join(" ")),
-    ...paged(about(finding.evidence.map((each) => each.text)), (text) => make("p", { class: "soft evidence" }, `Evidence: ${text}`), 5),
+    ...drawEvidence(selected),
     ...paged(siblings, (label) => (jobsByLabel.has(label) ? drawRecord(jobsByLabel.get(label), finding) : soft(`Cited record: ${label} (not in this batch)`)), 2),
     drawRecord(job, finding, selected));
   const n = recordsIn(targetsOf(row.places)), many = n > 1 ? ` in ${count(n, "record")}` : "";
   fill("accepting", selected.isExact ? `Accept${many}` : selected.right === null ? "Give a value…" : "Confirm a value…");
   fill("rejecting", isSlip && !hidden ? "Reject everywhere" : `Reject${many}`);
-  byId("scope").hidden = !(isSlip && !hidden && selected.isExact && finding.confidence === "sure");
+  fill("giving", `One value for all ${number(targetsOf(row.places).length)}…`);
+  fill("reopening", isWaiting ? "Bring back" : "Reopen");
+  for (const id of ["accept", "reject", "edit", "put-off"]) byId(id).hidden = isWaiting;
+  byId("give").hidden = isWaiting || targetsOf(row.places).length < 2 || (selected.isExact && row.fix.isAlike);
+  byId("edit").hidden ||= !selected.isExact;
+  byId("filling").hidden = isWaiting || finding.kind !== "gap";
+  byId("accept").hidden ||= finding.kind === "gap";
+  fill("filled", `${finding.path} of ${job.title || job.label}`);
+  byId("scope").hidden = !(!isWaiting && isSlip && !hidden && selected.isExact && finding.confidence === "sure");
 }
 
 function drawJob(job) {
   fill("change", make("h3", {}, ...nameOf(job)), make("div", { class: "line" }, tag(job.state), soft(count(job.findings.length, "finding")),
-    job.places.length && button("List its fixes", listFixes, { class: "link" })));
+    job.places.length && button("List its causes", listFixes, { class: "link" })));
   const notes = [job.error, job.waiting_for, ...(job.notes ?? []), job.rejected && `${count(job.rejected, "finding")} rejected before`];
   fill("detail", ...notes.filter(Boolean).map((each) => make("p", { class: "warning" }, each)),
     ...paged(job.places, (place) => make("p", {}, ...headline(place, 60), place.fix.isSlip && soft(` in ${place.finding.path} `), verdictTag([place])), 10), drawRecord(job));
@@ -78,15 +82,19 @@ function drawJob(job) {
 function drawDetail() {
   const row = currentRow();
   // What the curator has unfolded or scrolled to stays, unless something in it has changed.
-  const shows = [selected, JSON.stringify([row?.places.map(standingOf), row?.places.map((place) => place.key in drafts), done.length])];
+  const shows = [selected, JSON.stringify([row?.places.map(standingOf), row?.places.map((place) => place.key in drafts), done.length, me, row?.places.map(putOffsOf), row?.fix && assigneesOf(selected)])];
   if (shows.every((each, index) => each === detailShows?.[index])) return;
+  const isSame = selected === detailShows?.[0], top = document.querySelector("#detail .places")?.scrollTop;
+  if (!isSame) byId("filler").value = "";
   detailShows = shows;
-  for (const id of ["accept", "reject", "edit", "reopen", "reason", "scope"]) byId(id).hidden = !row?.fix;
+  for (const id of ["accept", "reject", "edit", "give", "put-off", "reopen", "reason", "scope"]) byId(id).hidden = !row?.fix;
+  if (!row?.fix) byId("filling").hidden = true;
   if (row?.fix) drawFix(row);
   else if (row) drawJob(row.job);
   else {
     fill("change", make("h3", {}, places.length ? "Nothing passes these filters." : "There are no findings."));
     fill("detail");
   }
-  showInside(byId("here"));
+  if (isSame && top) byId("here")?.parentElement.scrollTo(0, top);
+  else showInside(byId("here"));
 }

@@ -25,12 +25,12 @@ function paged(items, draw, size) {
   return [...items.slice(0, size).map(draw), ...(items.length > size ? [more] : [])];
 }
 
-function recall(key, otherwise) {
-  try { return JSON.parse(localStorage.getItem(`reviewfleet:${key}`)) ?? otherwise; } catch { return otherwise; }
+function recall(key, otherwise, storage = "localStorage") {
+  try { return JSON.parse(window[storage].getItem(`reviewfleet:${key}`)) ?? otherwise; } catch { return otherwise; }
 }
 
-function remember(key, value) {
-  try { localStorage.setItem(`reviewfleet:${key}`, JSON.stringify(value)); return true; } catch { return false; }
+function remember(key, value, storage = "localStorage") {
+  try { window[storage].setItem(`reviewfleet:${key}`, JSON.stringify(value)); return true; } catch { return false; }
 }
 
 function warn(...parts) {

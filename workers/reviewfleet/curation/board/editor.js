@@ -1,59 +1,80 @@
-// The editor holds only what replaces the wrong words, or the whole value if the finding is about that.
+// Typing a value, for one place or for all those of a cause. Only the words of the edit are in the box.
 const DRAFTS = `drafts:${batch.batch_id}`;
 const drafts = recall(DRAFTS, {});
 let editing = null;
-const withNewlines = (text) => text.replace(/\r\n?/g, "\n");
 
-function openEditor(some, place = selected) {
-  const { finding } = place, isMissing = !finding.isText && finding.current === "null", typed = typedOf(place);
-  const stored = isMissing && typeof parsed(typed) === "string" ? parsed(typed) : typed;
-  editing = { some, place, isMissing, original: stored ?? place.right ?? (isMissing ? "" : finding.current) };
-  fill("editing", `${place.isWhole ? "The new value of" : "What replaces the marked words in"} ${finding.path}, in ${some.length > 1 ? count(recordsIn(some), "record") : place.job.title || place.job.label}`);
-  fill("around", ...(place.right === null ? [finding.issue] : inContext(place)));
+// With `isOwn`, the box starts empty and the places are listed: a guess is never accepted in bulk, but a typed value may be.
+function openEditor(some, place = selected, isOwn = false, start = "") {
+  const { finding } = place, targets = targetsOf(some), isMany = targets.length > 1;
+  const original = isOwn ? start : typedOf(place) ?? place.right ?? (finding.isBlank ? "" : finding.current);
+  editing = { some: targets, place, original, isOwn };
+  const isPart = !place.isWhole || (isOwn && finding.span);
+  const what = distinct(targets.map((each) => each.finding.field)).length > 1 ? "these fields" : isMany ? finding.field : finding.path;
+  fill("editing", `${isPart ? "What replaces the marked words in" : "The new value of"} ${what}, in ${isMany ? `these ${count(targets.length, "place")}` : place.job.title || place.job.label}`);
+  fill("around", ...(isMany ? targets.map(drawTarget) : place.right === null ? [finding.issue] : inContext(place)));
+  byId("around").className = isMany ? "places" : "diff";
+  fill("type", ...Object.entries(TYPES).filter(([name]) => name !== "usual" || finding.isBlank).map(([value, label]) => make("option", { value }, label)));
+  byId("type").value = typeFor(place);
+  fill("keeping", isMany ? `Accept in ${count(targets.length, "place")}` : "Accept this value");
+  byId("empty").hidden = targets.every((each) => each.finding.isBlank);
+  byId("later").hidden = isOwn;
   fill("invalid");
-  const box = byId("value"), text = drafts[place.key] ?? withNewlines(editing.original);
-  const [start, end] = place.isWhole ? quotedIn(text, finding) : [0, text.length];
+  const box = byId("value"), text = (!isOwn && drafts[place.key]) || withNewlines(original);
+  const [from, to] = place.isWhole && !isOwn ? quotedIn(text, finding) : [0, text.length];
+  box.rows = isMany ? 2 : 6;
   byId("editor").showModal();
-  box.value = text.slice(0, end); // A box scrolls to its end, but not to its selection.
+  box.value = text.slice(0, to); // A box scrolls to its end, but not to its selection.
   const top = box.scrollHeight - box.clientHeight;
   box.value = text;
   box.focus();
-  box.setSelectionRange(start, end);
+  box.setSelectionRange(from, to);
   box.scrollTop = top && top + box.clientHeight / 2;
 }
 
+// Only what would be replaced is marked.
+function drawTarget(place) {
+  const { job, finding } = place, [start, end] = finding.span ?? [place.start, place.end];
+  return make("div", { class: "place" }, ...nameOf(job), soft(` · ${[job.publisher, finding.path].filter(Boolean).join(" · ")}`),
+    !finding.isBlank && make("div", { class: "diff", dir: "auto" }, ...inContext(place, { start, end, text: null })));
+}
+
 function keepDraft(text) {
+  if (editing.isOwn) return;
   if (text === undefined) delete drafts[editing.place.key];
   else drafts[editing.place.key] = text;
   // Another tab may have drafts of its own.
   if (!remember(DRAFTS, { ...recall(DRAFTS, {}), [editing.place.key]: text }) && text) fill("invalid", "This browser can't keep your draft, so a reload would lose it.");
 }
 
-// A text box turns every line end into \n. Each line gets back the one that it had.
-function withLineEnds(typed, original, field) {
-  const ends = original.match(/\r\n?|\n/g) ?? [], usual = field.match(/\r\n?|\n/)?.[0] ?? "\n";
-  const [head, tail] = sharedEnds(withNewlines(original), typed);
-  let seen = 0, left = typed.split("\n").length - 1;
-  return typed.replace(/\n/g, (_, at) => {
-    seen++, left--;
-    return at < head ? ends[seen - 1] : at >= typed.length - tail ? ends[ends.length - 1 - left] : usual;
-  });
+// Returns the problem, if there is one.
+function acceptEach(some, valueOf) {
+  const values = new Map(some.map((place) => [place, valueOf(place)])), every = [...values.values()];
+  const problem = every.find((each) => each.problem)?.problem;
+  if (problem) return problem;
+  const changing = some.filter((place) => !isCurrent(place, values.get(place)));
+  return changing.length ? accept(changing, values) : "That is the current value. Reject the finding to keep it.";
 }
 
 function acceptTyped() {
-  const { some, place, original, isMissing } = editing, { current, isText } = place.finding;
-  let value = withLineEnds(byId("value").value, original, current);
-  const kind = (text) => Object.prototype.toString.call(parsed(text)).slice(8, -1).toLowerCase();
-  if (place.isWhole && !value.trim()) return fill("invalid", "This finding needs a value.");
-  if (isMissing && value !== place.right) value = ["array", "object"].includes(kind(value)) ? value : JSON.stringify(value);
-  else if (!isText && !isMissing && value !== place.right && kind(value) !== kind(current)) return fill("invalid", `Type a JSON ${kind(current)}.`);
-  if (value === wrongOf(place)) return fill("invalid", "That is the current value. Reject the fix to keep it.");
-  const problem = accept(some, value === place.right && !some.some((each) => typedOf(each) !== undefined) ? undefined : value);
-  if (problem) return fill("invalid", problem);
-  closeEditor();
+  const { some, place, original, isOwn } = editing, type = byId("type").value;
+  const text = withLineEnds(byId("value").value, original, place.finding.current);
+  const isSuggested = !isOwn && text === place.right && type === typeFor(place) && !some.some((each) => typedOf(each) !== undefined);
+  const whole = ({ isWhole, finding: { span, current } }) => (isOwn && isWhole && span && type === "text" ? current.slice(0, span[0]) + text + current.slice(span[1]) : text);
+  if (isOwn && !text.trim()) return fill("invalid", "Type a value.");
+  closeUnless(isSuggested ? accept(some) : acceptEach(some, (each) => typedFor(each, whole(each), type)));
 }
+
+const emptyField = () => closeUnless(acceptEach(editing.some.filter((each) => !each.finding.isBlank), emptied));
+const closeUnless = (problem) => (problem ? fill("invalid", problem) : closeEditor());
 
 function closeEditor() {
   keepDraft(undefined);
-  byId("editor").close();
+  closeDialog("editor");
+}
+
+// A gap is filled without the editor.
+function fillHere() {
+  const place = selected, problem = acceptEach([place], () => typedFor(place, byId("filler").value.trim(), typeFor(place)));
+  if (problem) say(make("span", { class: "caution" }, problem));
+  byId(byId("filling").hidden || selected.fix !== place.fix ? "list" : "filler").focus({ preventScroll: true });
 }

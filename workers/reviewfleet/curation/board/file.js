@@ -1,11 +1,14 @@
 // Saving and loading decisions as a file.
 const HEADER = { format: "reviewfleet-decisions", version: 3 };
-const ENTRY_KEYS = ["decision", "wrong", "right", "record", "key", "traits", "unconfirmed", "path", "rule", "value", "who", "reason", "when"];
+const ENTRY_KEYS = ["decision", "wrong", "right", "record", "key", "traits", "unconfirmed", "path", "rule", "value", "is_json", "who", "reason", "when"];
+const PLAN_KEYS = { assign: ["assign", "name", "to", "title"], until: ["until", "wrong", "right", "record", "key", "traits", "path", "rule", "reason"] };
+const NEWEST = 4; // As in curation/ledger.py.
 
 function saveFile() {
-  if (!me) return byId("naming").showModal();
+  if (!me) return askName(saveFile);
   const entries = [...ledger].sort(([a], [b]) => (a < b ? -1 : 1)).flatMap(([, each]) => each);
-  const text = [HEADER, ...entries].map((each) => `${JSON.stringify(each)}\n`).join("");
+  const header = plans.size || entries.some((each) => each.is_json) ? { ...HEADER, version: NEWEST } : HEADER;
+  const text = [header, ...entries, ...plans.values()].map((each) => `${JSON.stringify(each)}\n`).join("");
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   make("a", { href, download: "reviewfleet.decisions" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
@@ -19,27 +22,38 @@ function parsed(text, reviver) {
 
 const exactNumbers = (_, value, context) => (typeof value === "number" && context?.source && JSON.rawJSON ? JSON.rawJSON(context.source) : value);
 
+const isSigned = (each) => typeof each?.who === "string" && /(Z|[+-]\d\d:\d\d)$/.test(each.when) && !Number.isNaN(Date.parse(each.when));
+
+function isPlan(each) {
+  if (!isSigned(each)) return false;
+  const isWhole = each.assign ? ["publisher", "cause"].includes(each.assign) && "name" in each && "to" in each
+    : (each.until === null || /^\d{4}-\d\d-\d\d$/.test(each.until)) && ["wrong", "key", "path"].every((key) => key in each);
+  const keys = [...PLAN_KEYS[each.assign ? "assign" : "until"], "who", "when"];
+  return isWhole && Object.entries(each).every(([key, value]) => keys.includes(key) && (typeof value === "string" || (value === null && ["until", "right"].includes(key))));
+}
+
 function isEntry(each) {
-  return ["accept", "reject"].includes(each?.decision) && typeof each.wrong === "string" && typeof each.who === "string"
-    && /(Z|[+-]\d\d:\d\d)$/.test(each.when) && !Number.isNaN(Date.parse(each.when))
-    && Object.entries(each).every(([key, value]) => ENTRY_KEYS.includes(key) && (typeof value === (key === "unconfirmed" ? "boolean" : "string") || (value === null && ["right", "value"].includes(key))));
+  return isSigned(each) && ["accept", "reject"].includes(each.decision) && typeof each.wrong === "string"
+    && Object.entries(each).every(([key, value]) => ENTRY_KEYS.includes(key) && (typeof value === (["unconfirmed", "is_json"].includes(key) ? "boolean" : "string") || (value === null && ["right", "value"].includes(key))));
 }
 
 // Returns what to tell the curator.
 function loadFile(text, name) {
   const whole = parsed(text);
   if (whole?.format === HEADER.format && whole.version === 1 && Array.isArray(whole.decisions)) return loadFormat1(parsed(text, exactNumbers).decisions, name);
-  const entries = [];
+  const entries = [], planned = [];
   for (const [index, line] of text.split("\n").entries()) {
     if (!line.trim() || /^([<=>|])\1{6}/.test(line)) continue;
     const each = parsed(line);
     if (each?.format === HEADER.format) {
-      if (![2, HEADER.version].includes(each.version)) return `That file has format version ${each.version}, which this board can't read.`;
+      if (![2, HEADER.version, NEWEST].includes(each.version)) return `That file has format version ${each.version}, which this board can't read.`;
     } else if (isEntry(each)) entries.push(withKey({ ...each, value: each.value ?? undefined }));
+    else if (isPlan(each)) planned.push(each);
     else return `Nothing was loaded: line ${index + 1} of that file is not a decision.`;
   }
   entries.sort((a, b) => Date.parse(a.when) - Date.parse(b.when));
-  perform(entries.filter((entry) => !entriesAt(keyOf(entry)).some((each) => each.who === entry.who && Date.parse(each.when) > Date.parse(entry.when))));
+  perform(entries.filter((entry) => !entriesAt(keyOf(entry)).some((each) => each.who === entry.who && Date.parse(each.when) > Date.parse(entry.when))),
+    [], planned.filter((plan) => !(Date.parse(plans.get(planKey(plan))?.when) >= Date.parse(plan.when))));
   return `Loaded ${count(entries.length, "decision")}.`;
 }
 
@@ -59,7 +73,7 @@ function loadFormat1(decisions, name) {
     if (!finding || !["accept", "reject"].includes(old.decision)) return [];
     if (old.decision === "accept" && "value" in old) {
       const value = finding.isText && typeof old.value === "string" ? old.value : JSON.stringify(old.value);
-      return [entryFor(finding.places[0].isWhole ? finding.places[0].subject : finding.whole, "accept", value, "")];
+      return [entryFor(finding.places[0].isWhole ? finding.places[0].subject : finding.whole, "accept", { value }, "")];
     }
     return old.decision === "accept" && finding.fix === "unknown" ? [] : finding.places.map((place) => entryFor(place.subject, old.decision, undefined, ""));
   }).filter((each) => each.length);

@@ -1,7 +1,8 @@
 // The decisions, as curation/ledger.py has them. A change withdraws some entries and adds others.
 const LOG = `changes:${batch.batch_id}`;
-let me = servedTo ?? recall("name", "");
-let ledger, unsent = [], sending = null, atRisk = false;
+// Each window of a served board can have its own name, unless there is a login.
+let me = servedTo ? (!data.users && recall("name", "", "sessionStorage")) || servedTo : recall("name", "");
+let ledger, verdicts, unsent = [], sending = null, atRisk = false;
 let log = servedTo ? [] : recall(LOG, []);
 
 let saved = data; // The decisions as the server last gave them, and their mark.
@@ -10,12 +11,14 @@ let saved = data; // The decisions as the server last gave them, and their mark.
 const OTHER_TAB = " (another tab)";
 const isMine = ({ who }) => who === me || who === me + OTHER_TAB;
 const entriesAt = (key) => ledger.get(key) ?? [];
-const differ = (a, b) => a.decision !== b.decision || a.value !== b.value;
+const differ = (a, b) => a.decision !== b.decision || a.value !== b.value || !a.is_json !== !b.is_json;
 const areDivided = (entries) => entries.some((each) => differ(each, entries[0]));
 const identityOf = (entry) => JSON.stringify([keyOf(entry), entry.who, entry.decision, entry.value, Date.parse(entry.when)]);
 const everyEntry = () => [...ledger.values()].flat();
 
-function enact({ withdraw, add }) {
+function enact({ withdraw, add, plans = [] }) {
+  verdicts = new Map();
+  plans.forEach(enactPlan);
   for (const entry of withdraw.map(withKey)) ledger.set(keyOf(entry), entriesAt(keyOf(entry)).filter((each) => identityOf(each) !== identityOf(entry)));
   for (const entry of add.map(withKey)) {
     const there = entriesAt(keyOf(entry));
@@ -24,9 +27,9 @@ function enact({ withdraw, add }) {
   }
 }
 
-function rebuild(entries, changes) {
-  ledger = new Map();
-  [{ withdraw: [], add: entries }, ...changes].forEach(enact);
+function rebuild(state, changes) {
+  [ledger, plans] = [new Map(), new Map()];
+  [{ withdraw: [], add: state.entries, plans: state.plans }, ...changes].forEach(enact);
 }
 
 // `changes` were made knowing `known`, and `fresh` is what is stored by now.
@@ -44,34 +47,6 @@ function keepApart(changes, known, fresh) {
 
 const warnOfOtherTab = () => warn("That was decided differently in another tab, so it stays open with both decisions. ", button("Show it", () => { warn(); clearFilters("disputed"); }));
 
-async function ask(action, body) {
-  const response = await fetch(action, { method: "POST", body: JSON.stringify(body) })
-    .catch(() => { throw new Error("`reviewfleet board` does not answer"); });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
-}
-
-async function send() {
-  try {
-    let hasClashed = false;
-    while (unsent.length) {
-      const answer = await ask("decide", { ...unsent[0], seen: saved.mark });
-      const known = answer.saved ? [...saved.entries, ...unsent.shift().add] : saved.entries;
-      hasClashed = keepApart(unsent, known, answer.entries) || hasClashed;
-      rebuild((saved = answer).entries, unsent); // With what colleagues have decided meanwhile.
-    }
-    if (hasClashed) warnOfOtherTab();
-    else warn();
-  } catch (error) {
-    say("That decision is not saved yet.");
-    warn(`Not saved: ${error.message.replace(/\.$/, "")}. Download the decisions before you leave this page. `, button("Try again", flush), " ", button("Download the decisions", saveFile));
-  }
-  sending = null;
-  draw();
-}
-
-const flush = () => unsent.length && (sending ??= send());
-
 function commit(change) {
   if (servedTo) {
     enact(change);
@@ -79,7 +54,7 @@ function commit(change) {
     return flush();
   }
   const known = everyEntry();
-  if (!atRisk) rebuild(data.entries, (log = recall(LOG, log))); // News of another tab may still be on its way.
+  if (!atRisk) rebuild(data, (log = recall(LOG, log))); // News of another tab may still be on its way.
   if (keepApart([change], known, everyEntry())) warnOfOtherTab();
   enact(change);
   log.push(change);
@@ -87,13 +62,15 @@ function commit(change) {
   if (atRisk) warn("This browser can't keep your decisions. Save them to a file before you close or reload the page.");
 }
 
-// The offline page learns who decides only when the file is saved.
+// The offline page learns who decides only when it must. What was decided until then is theirs.
 function takeName(name) {
+  if (me && name !== me) done = []; // Nobody undoes another's decisions.
+  if (servedTo) return remember("name", me = name, "sessionStorage");
   if (!atRisk) log = recall(LOG, log);
-  for (const entry of [...log, ...done].flatMap(({ withdraw, add }) => [...withdraw, ...add])) if (isMine(entry)) entry.who = name + entry.who;
+  for (const entry of [...log, ...done].flatMap(({ withdraw, add, plans = [] }) => [...withdraw, ...add, ...plans])) if (!me && isMine(entry)) entry.who = name + entry.who;
   remember("name", me = name);
   remember(LOG, log);
-  rebuild(data.entries, log);
+  rebuild(data, log);
 }
 
 // Decisions that may be about this record, or about another of its name. They keep the edit open.
@@ -125,20 +102,27 @@ function standingOf(place) {
 }
 
 function verdictOf(place) {
-  const standing = standingOf(place);
-  if (!standing.length) return "open";
-  return areDivided(standing) ? "disputed" : `${standing[0].decision}ed`;
+  if (!verdicts.has(place)) {
+    const standing = standingOf(place);
+    verdicts.set(place, !standing.length ? "open" : areDivided(standing) ? "disputed" : `${standing[0].decision}ed`);
+  }
+  return verdicts.get(place);
 }
 
 const isOpen = (place) => ["open", "disputed"].includes(verdictOf(place));
 const isRetyped = (place) => entriesAt(place.finding.wholeKey).length > 0;
 
+const acceptedWords = (place) => (verdictOf(place) === "accepted" ? wordsOf(standingOf(place)[0], place.finding) : undefined);
+// The whole field's new value, if more than this place's words were replaced.
+const replacementOf = (place) => (typedOf(place) === undefined ? acceptedWords(place) : undefined);
+
 // What the curator has typed in place of the suggestion.
 function typedOf(place) {
-  const value = verdictOf(place) === "accepted" ? standingOf(place)[0].value : undefined;
+  const value = acceptedWords(place);
   if (value === undefined || !isRetyped(place)) return value;
+  if (!value || standingOf(place)[0].is_json) return undefined;
   const { current } = place.finding, after = current.slice(place.end);
   return value.startsWith(current.slice(0, place.start)) && value.endsWith(after) ? value.slice(place.start, value.length - after.length) : undefined;
 }
 
-rebuild(data.entries, log);
+rebuild(data, log);

@@ -1,5 +1,6 @@
 // Selection, keys and buttons.
 function draw() {
+  drawTeam();
   rows = makeRows();
   if (!currentRow()) selected = firstOf(rows.find((row) => row.places.some(isOpen)) ?? rows[0]);
   drawTally();
@@ -32,6 +33,7 @@ function reveal() {
 function select(next) {
   if (next && next.fix !== selected?.fix) clearRemarks();
   if (next) selected = next;
+  if (pinned !== selected) pinned = null;
   draw();
   reveal();
 }
@@ -52,7 +54,7 @@ function advance(skip = 0) {
 
 function refilter() {
   drawn = 100;
-  selected = null;
+  selected = pinned = null;
   draw();
   showInside(byId("current"));
 }
@@ -71,7 +73,7 @@ function listFixes() {
 
 function clearFilters(show = "all") {
   for (const name of Object.keys(chosen)) chosen[name] = null;
-  byId("search").value = byId("state").value = "";
+  byId("search").value = byId("state").value = byId("publisher").value = byId("owner").value = "";
   byId("show").value = show;
   refilter();
 }
@@ -82,38 +84,32 @@ function toggleCharts() {
   draw();
 }
 
-function saveNamed() {
-  if (!byId("who").value.trim()) return;
-  takeName(byId("who").value.trim());
-  byId("naming").close();
-  byId("list").focus({ preventScroll: true });
-  saveFile();
-  draw();
-}
-
-const DECIDING = { a: "accept", r: "reject", e: "edit", x: "reopen" };
+const DECIDING = { a: "accept", r: "reject", e: "edit", x: "reopen", m: "give", t: "put-off" };
 const KEYS = {
   j: () => step(1), ArrowDown: () => step(1), k: () => step(-1), ArrowUp: () => step(-1),
   l: () => stepPlace(1), ArrowRight: () => stepPlace(1), h: () => stepPlace(-1), ArrowLeft: () => stepPlace(-1),
   n: () => advance(1), u: undo, s: saveFile, p: toggleCharts, Enter: listFixes, Escape: () => clearFilters(),
   v: () => setView(view === "fixes" ? "records" : "fixes"),
   f: () => document.querySelectorAll(".fold").forEach((each) => each.click()),
+  g: openAssigning, b: () => byId("publisher").focus(), i: () => byId("filler").focus(),
   "/": () => byId("search").focus(), "?": () => byId("keys").showModal(),
 };
 
 function actionFor({ key, target, ctrlKey, metaKey, altKey, shiftKey, repeat, isComposing }) {
   if (isComposing) return null;
   if (byId("editor").open) return key === "Enter" && (ctrlKey || metaKey) && !repeat && acceptTyped;
-  if (byId("naming").open) return key === "Enter" && saveNamed;
+  const submit = { naming: saveNamed, assigning: assign, putting: putOff }[document.querySelector("dialog[open]")?.id];
+  if (submit) return key === "Enter" && !target.matches("button") && !repeat && submit;
+  if (target.id === "filler" && key === "Enter") return !repeat && fillHere;
   if (ctrlKey || metaKey || altKey || document.querySelector("dialog[open]")) return null;
   if (target.matches("select, main input:not([type=checkbox])")) {
-    if (key !== "Escape" && (key !== "Enter" || target.matches("select"))) return null;
+    if (key !== "Escape" && key !== "Enter") return null;
     return () => {
       if (key === "Escape" && target.id === "search") clearFilters();
       byId("list").focus({ preventScroll: true });
     };
   }
-  if (target.matches("button") && ["Enter", " "].includes(key)) return repeat && (() => {});
+  if (target.matches("button, a") && ["Enter", " "].includes(key)) return repeat && (() => {});
   const name = DECIDING[key.toLowerCase()];
   return name ? !repeat && (() => decide(name, shiftKey)) : KEYS[key];
 }
@@ -129,6 +125,7 @@ document.addEventListener("click", (event) => event.detail > 1 && event.target.c
 
 const CLICKS = {
   undo, charts: toggleCharts, save: saveFile, named: saveNamed, apply: () => { byId("in-place").checked = false; return preview(); }, write, "in-place": preview,
+  saved: () => askName(), assign: openAssigning, "assign-it": assign, "put-it-off": putOff, fill: fillHere, empty: emptyField,
   keep: acceptTyped, discard: closeEditor, later: () => byId("editor").close(), leave: () => byId("applying").close(),
   help: KEYS["?"], close: () => byId("keys").close(), load: () => byId("file").click(), clear: KEYS.Escape,
   "by-fix": () => setView("fixes"), "by-record": () => setView("records"),
@@ -136,10 +133,12 @@ const CLICKS = {
 };
 for (const [id, click] of Object.entries(CLICKS)) byId(id).addEventListener("click", () => click());
 for (const name of Object.values(DECIDING)) byId(name).addEventListener("click", () => decide(name, false));
-for (const id of ["search", "show", "state", "sort"]) byId(id).addEventListener("input", () => {
+for (const id of ["search", "show", "state", "sort", "publisher", "owner"]) byId(id).addEventListener("input", () => {
   if (id === "show" && ["clean", "incomplete"].includes(byId("show").value)) view = "records";
   refilter();
 });
+for (const each of document.querySelectorAll(".cancel")) each.addEventListener("click", () => closeDialog(each.closest("dialog").id));
+byId("assigned").addEventListener("input", ({ target }) => (byId("assignee").value = assigneeOf(planning[target.value].assign, planning[target.value].name)));
 byId("value").addEventListener("input", () => keepDraft(byId("value").value));
 byId("editor").addEventListener("close", draw);
 byId("file").addEventListener("change", async ({ target }) => {
@@ -153,12 +152,14 @@ addEventListener("beforeunload", (event) => (atRisk || unsent.length) && event.p
 addEventListener("storage", () => {
   if (servedTo || atRisk) return;
   me = recall("name", me);
-  rebuild(data.entries, (log = recall(LOG, log))); // Another tab has decided something.
+  rebuild(data, (log = recall(LOG, log))); // Another tab has decided something.
   draw();
 });
 
 byId(servedTo ? "save" : "apply").hidden = true;
+byId("saved").disabled = byId("load").hidden = Boolean(data.users); // A file has colleagues' names in it.
 selected = places.find((place) => place.key in drafts);
 if (selected) say("You have a draft for this fix. Press e to go on with it.");
 drawHeading();
 draw();
+if (servedTo) listen();

@@ -1,4 +1,4 @@
-// The batch: records, findings, and fixes. A place is one edit of a finding, and a fix is the places that are decided together.
+// The batch: records, findings, and fixes. A place is one edit of a finding, and a fix is the places of one cause.
 const data = JSON.parse(byId("data").textContent);
 const { batch, texts, servedTo } = data;
 const SEVERITIES = ["Unrated", "Trivial", "Low", "Moderate", "High", "Critical"];
@@ -26,19 +26,25 @@ function titleOf(fields, label) {
 
 const fixes = [], places = [];
 
-function readFinding(job, [words, isText, severity, cited, edits, span]) {
-  const [path, current, short, retyped, issue, category, rule, state, confidence, fix] = words.map((n) => texts[n]);
+function readFinding(job, [words, examples, severity, cited, edits, span]) {
+  const [path, current, short, retyped, issue, category, rule, state, confidence, fix, cause, ruleName, kind, type, newType] = words.map((n) => texts[n]);
   const evidence = cited.map((each) => each.map((n) => texts[n])).map(([text, path, ...records]) => ({ text, path, records }));
   const field = path.replace(/("(?:[^"\\]|\\.)*")|\[\d+\]/g, (_, quoted) => quoted ?? "[]");
   const whole = { ...job.identity, path, wrong: short, rule: retyped };
-  const finding = { job, span, path, current, isText, issue, rule, state, confidence, fix, evidence, whole, wholeKey: keyOf(whole), severity, field, category: category ?? "Uncategorised" };
+  const isText = type === "text", isBlank = isText ? !current.trim() : ["null", "[]", "{}"].includes(current);
+  const finding = { cause, ruleName, kind, type, newType, isBlank, examples: data.examples[examples] ?? [], job, span, path, current, isText, issue, rule, state, confidence, fix, evidence, whole, wholeKey: keyOf(whole), severity, field, category: category ?? "Uncategorised" };
   finding.places = edits.map(([group, isSlip, pairs, proposed, start, end]) => {
     // Only a reworded passage has several subjects.
     const subjects = pairs.map(([wrong, right]) => ({ ...job.identity, path, wrong: texts[wrong], right: texts[right], rule: texts[right] === null ? rule ?? "" : "" }));
     const [subject] = subjects;
     const place = { finding, job, subject, subjects, key: keyOf(subject), anyKey: keyOf(everywhere(subject)), right: texts[proposed], isWhole: start === undefined, start: start ?? 0, end: end ?? current.length };
     place.isExact = fix === "exact" && place.right !== null;
-    (place.fix = fixes[group] ??= { isSlip, places: [] }).places.push(place);
+    place.planKeys = [...subjects, ...(kind === "draft" ? [{ ...whole, right: null, rule }] : [])].map(keyOf);
+    const [id, weight] = data.causes[group];
+    (place.fix = fixes[group] ??= { id, weight, title: cause || issue, isSlip, isAlike: true, places: [] }).places.push(place);
+    const [first] = place.fix.places;
+    place.fix.isAlike &&= first.anyKey === place.anyKey && first.right === place.right;
+    place.fix.isSlip &&= isSlip && place.fix.isAlike;
     places.push(place);
     if (!job.byPath.has(path)) job.byPath.set(path, []);
     job.byPath.get(path).push(place);
@@ -47,8 +53,8 @@ function readFinding(job, [words, isText, severity, cited, edits, span]) {
   return finding;
 }
 
-const jobs = data.jobs.map(([label, name, status, file, line, [key, traits], more, tree, findings]) => {
-  const job = { ...more, label: texts[label], name: texts[name], file: texts[file], line, fields: fieldsOf(tree), byPath: new Map() };
+const jobs = data.jobs.map(([label, name, status, file, publisher, line, [key, traits], more, tree, findings]) => {
+  const job = { ...more, label: texts[label], name: texts[name], file: texts[file], publisher: texts[publisher], line, fields: fieldsOf(tree), byPath: new Map() };
   job.identity = { record: job.name, key, traits: traits ?? undefined };
   job.title = titleOf(job.fields, job.label);
   job.findings = findings.map((each) => readFinding(job, each));
@@ -57,27 +63,34 @@ const jobs = data.jobs.map(([label, name, status, file, line, [key, traits], mor
   else job.state = ["failed", "cancelled"].includes(texts[status]) ? texts[status] : "unfinished";
   return job;
 });
+const findings = jobs.flatMap((job) => job.findings);
+const publishers = distinct(places.map((place) => place.job.publisher)).sort((a, b) => a.localeCompare(b));
 const jobsByLabel = new Map(jobs.map((job) => [job.label, job]));
 const soleByName = new Map();
 for (const job of jobs) soleByName.set(job.name, soleByName.has(job.name) ? null : job);
 // A decision of version 2 has only a label. It is about the record that alone has that.
 const withKey = (entry) => (entry.key || entry.unconfirmed || !soleByName.get(entry.record) ? entry : Object.assign(entry, soleByName.get(entry.record).identity));
 const wrongOf = (place) => place.finding.current.slice(place.start, place.end);
+const findingsIn = (some) => distinct(some.map((place) => place.finding)).length;
+// Such a cause is best named by its edit.
+const isOneEdit = ({ isAlike, places: [first] }) => isAlike && first.right !== null && !first.finding.cause;
 const recordsIn = (some) => distinct(some.map((place) => place.job)).length;
 const worstOf = (some) => some.reduce((worst, place) => Math.max(worst, place.finding.severity), 0);
 
 // The controls are the only copy of their filters, so that the list can't disagree with them.
 const FACETS = ["severity", "category", "field"];
 const chosen = { severity: null, category: null, field: null, job: null };
+const chosenPublisher = () => byId("publisher").value.slice(1);
+let pinned = null; // A place that stays listed although a colleague has just decided it.
 
 function searcher() {
   const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const lower = (parts) => parts.join("\n").toLowerCase();
   return (job, place) => words.every((word) => {
-    job.text ??= lower([job.label, job.file, job.state, job.error, job.notes, ...job.fields.keys(), ...job.fields.values()]);
+    job.text ??= lower([job.label, job.publisher, job.file, job.state, job.error, job.notes, ...job.fields.keys(), ...job.fields.values()]);
     if (!place) return job.text.includes(word);
-    const { path, issue, rule, category, severity, evidence, current } = place.finding;
-    place.finding.text ??= lower([path, issue, rule, category, SEVERITIES[severity], ...evidence.flatMap((each) => [each.text, each.records]), job.fields.size ? "" : current]);
+    const { path, issue, cause, rule, ruleName, category, severity, evidence, current } = place.finding;
+    place.finding.text ??= lower([path, issue, cause, rule, ruleName, category, SEVERITIES[severity], ...evidence.flatMap((each) => [each.text, each.records]), job.fields.size ? "" : current]);
     return place.finding.text.includes(word) || place.right?.toLowerCase().includes(word) || (job.has ??= memo(job.text))(word);
   });
 }
@@ -90,10 +103,13 @@ function memo(text) {
 
 // A chart leaves out its own filter, so that its other bars stay in reach.
 function passing(exceptFacet) {
-  const matches = searcher(), show = byId("show").value, state = byId("state").value;
+  const matches = searcher(), show = byId("show").value, state = byId("state").value, owner = byId("owner").value;
+  const publisher = byId("publisher").value && chosenPublisher(), isByPublisher = byId("publisher").value !== "";
+  const isOwned = (place) => (owner === ":" ? !assigneesOf(place).length : assigneesOf(place).includes(owner.slice(1)));
   const facets = Object.keys(chosen).filter((name) => name !== exceptFacet && chosen[name] !== null);
-  return places.filter((place) => facets.every((name) => chosen[name] === place.finding[name])
+  return places.filter((place) => place === pinned || (facets.every((name) => chosen[name] === place.finding[name])
     && (!state || state === place.finding.state)
-    && (show === "all" || (show === "incomplete" ? isIncomplete(place.job) : show === "open" ? isOpen(place) : show === verdictOf(place)))
-    && matches(place.job, place));
+    && (!isByPublisher || place.job.publisher === publisher) && (!owner || isOwned(place)) && isPutOff(place) === (show === "put off")
+    && (["all", "put off"].includes(show) || (show === "incomplete" ? isIncomplete(place.job) : show === "open" ? isOpen(place) : show === verdictOf(place)))
+    && matches(place.job, place)));
 }

@@ -1,24 +1,22 @@
-"""Serves the board on loopback, to the browser that has its address and to no other page."""
+"""Serves the board: to those who log in or, on loopback, to the browser that has its address. No other page can drive it."""
 
 import json
 import secrets
-import threading
+import socket
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from reviewfleet.curation.accepted import accepted, disputed, files_of, unreviewed
-from reviewfleet.curation.apply import FieldFix
-from reviewfleet.curation.board.page import Json, mark_of, render_page, state_of
-from reviewfleet.curation.ledger import Entry, Ledger, who_decides
+from reviewfleet.curation.board.desk import Applying, Asking, Deciding, Desk
+from reviewfleet.curation.board.login import Forged, Login
+from reviewfleet.curation.board.page import Json, served_page
+from reviewfleet.curation.ledger import who_decides
 from reviewfleet.curation.roster import Roster
-from reviewfleet.curation.write_back import WriteBack
 from reviewfleet.errors import InputError, ReviewfleetError
-from reviewfleet.findings.edits import edits
 from reviewfleet.store.views import JobView
 
-_CONTEXT = 40
+_CHALLENGE = 'Basic realm="reviewfleet board", charset="UTF-8"'
 _LARGEST_REQUEST = 64 * 2**20
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -30,89 +28,32 @@ _HEADERS = {
 }
 
 
-class Deciding(BaseModel):
-    withdraw: list[Entry] = []
-    add: list[Entry] = []
-    seen: str | None = None  # The mark of the decisions that the page knows.
-
-
-class Applying(BaseModel):
-    in_place: bool = False
-    seen: str | None = None  # The mark of the preview. Without it nothing is written.
-
-
-def decide(change: Deciding, jobs: list[JobView], roster: Roster) -> Json:
-    """A page that is behind is only brought up to date. It sends its change again, in the light of the news."""
-    with Ledger.changing(files_of(jobs)) as ledger:
-        if is_current := change.seen in (None, mark_of(ledger.place(roster))):
-            for entry in change.withdraw:
-                ledger.withdraw(entry)
-            ledger.add(change.add)
-    return state_of(ledger) | {"saved": is_current}
-
-
-def apply(asked: Applying, batch_id: str, jobs: list[JobView], roster: Roster) -> Json:
-    ledger = Ledger.load().place(roster)
-    work = WriteBack(
-        accepted(ledger, jobs),
-        files_of(jobs),
-        batch_id,
-        in_place=asked.in_place,
-        is_whole=not unreviewed(jobs),
-    )
-    if asked.seen is not None:
-        if asked.seen != work.mark:
-            raise InputError(
-                "the decisions or the files have changed since you saw the diff; look at it again"
-            )
-        return {"reports": [vars(each) for each in work.write()]}
-    refusals = [
-        f"{one.record}, {one.path}: {why}" for each in work.corrections for one, why in each.plan.refusals
-    ]
-    return {
-        "mark": work.mark,
-        "files": [
-            {"name": str(each.target), "fixes": list(map(_diff, each.plan.fixes))}
-            for each in work.corrections
-            if each.content is not None
-        ],
-        "outdated": len(work.outdated),
-        "foreseen": list(work.foreseen()),
-        "left": refusals + disputed(ledger, jobs),
-        "already": sum(each.plan.already_made for each in work.corrections),
-    }
-
-
-def _diff(fix: FieldFix) -> Json:
-    first = fix.decisions[0]
-    old, new = fix.old, fix.change.value
-    if isinstance(old, str) and isinstance(new, str):
-        changes = [
-            [
-                "…" * (each.start > _CONTEXT) + old[max(0, each.start - _CONTEXT) : each.start],
-                each.wrong,
-                each.right,
-                old[each.end : each.end + _CONTEXT] + "…" * (each.end + _CONTEXT < len(old)),
-            ]
-            for each in edits(old, new)
-        ]
-    else:
-        changes = [["", *(json.dumps(each, ensure_ascii=False) for each in (old, new)), ""]]
-    return {"record": first.record, "path": first.path, "changes": changes}
-
-
 class BoardServer(ThreadingHTTPServer):
-    def __init__(self, port: int, data: Json, jobs: list[JobView], roster: Roster) -> None:
+    request_queue_size = 64  # Every open page asks for news.
+
+    def __init__(
+        self,
+        port: int,
+        data: Json,
+        jobs: list[JobView],
+        roster: Roster,
+        host: str = "127.0.0.1",
+        login: Login | None = None,
+    ) -> None:
+        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
-            super().__init__(("127.0.0.1", port), _Handler)
+            super().__init__((host, port), _Handler)
         except OSError as error:
             raise InputError(
-                f"can't listen on port {port}: {error.strerror}; choose another --port"
+                f"can't listen on port {port} of {host}: {error.strerror}; choose another --port or --host"
             ) from None
-        self.data, self.jobs, self.roster, self.who = data, jobs, roster, who_decides()
+        self.data = data | {"users": login.names if login else None}
+        self.login, self.who = login, who_decides()
+        self.desk = Desk(data["batch"]["batch_id"], jobs, roster, login)
         self.token = secrets.token_urlsafe(24)
-        self.url = f"http://127.0.0.1:{self.server_port}/{self.token}/"
-        self.writing = threading.Lock()
+        name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        self.hosts = [f"{each}:{self.server_port}" for each in (name, "localhost")]
+        self.url = f"http://{self.hosts[0]}/" + ("" if login else f"{self.token}/")
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -129,41 +70,46 @@ class _Handler(BaseHTTPRequestHandler):
         """A log would show the token."""
 
     def _answer(self) -> None:
-        token, _, action = self.path.removeprefix("/").partition("/")
+        login, action = self.server.login, self.path.removeprefix("/")
+        token, _, action = ("", "", action) if login else action.partition("/")
+        user = login.user(self.headers.get("Authorization", "")) if login else None
         try:
-            if not self._is_own_page(token):
+            if not (self._is_own_page() and (login or self._has_address(token))):
                 self._send(403, "Open the address that `reviewfleet board` printed.")
+            elif login and not user:
+                self._send(401, "Log in with your name and password.")
             elif (self.command, action) == ("GET", ""):
-                ledger = Ledger.load().place(self.server.roster)
-                self._send(200, render_page(self.server.data, ledger, self.server.who), "text/html")
-            elif self.command == "POST" and action in ("decide", "apply"):
-                self._send(200, json.dumps(self._act(action)), "application/json")
+                page = served_page(self.server.data | self.server.desk.state(), user or self.server.who)
+                self._send(200, page, "text/html")
+            elif self.command == "POST" and action in ("decide", "news", "apply"):
+                self._send(200, json.dumps(self._act(action, user)), "application/json")
             else:
                 self._send(404, "There is no such page.")
         except ValidationError as invalid:
             self._send(400, f"the request is not valid: {invalid.errors()[0]['msg']}")
         except ReviewfleetError as error:
-            self._send(409, str(error))
+            self._send(422 if isinstance(error, Forged) else 409, str(error))
 
-    def _is_own_page(self, token: str) -> bool:
-        host, port = self.headers.get("Host"), self.server.server_port
-        origins = [f"http://{host}"] if self.command == "POST" else [f"http://{host}", None]
-        return (
-            host in (f"127.0.0.1:{port}", f"localhost:{port}")
-            and self.headers.get("Origin") in origins
-            and secrets.compare_digest(token.encode(), self.server.token.encode())
+    def _is_own_page(self) -> bool:
+        """A browser sends a login with any site's requests. A proxy in front may speak HTTPS."""
+        host, origin = self.headers.get("Host"), self.headers.get("Origin")
+        return origin in (f"http://{host}", f"https://{host}") or (self.command, origin) == ("GET", None)
+
+    def _has_address(self, token: str) -> bool:
+        return self.headers.get("Host") in self.server.hosts and secrets.compare_digest(
+            token.encode(), self.server.token.encode()
         )
 
-    def _act(self, action: str) -> Json:
+    def _act(self, action: str, user: str | None) -> Json:
         length = self.headers.get("Content-Length", "")[:20]
         if not length.isdecimal() or int(length) > _LARGEST_REQUEST:
             raise InputError("the request gives no length, or is larger than 64 MB")
-        body = self.rfile.read(int(length))
-        with self.server.writing:
-            if action == "decide":
-                return decide(Deciding.model_validate_json(body), self.server.jobs, self.server.roster)
-            asked = Applying.model_validate_json(body)
-            return apply(asked, self.server.data["batch"]["batch_id"], self.server.jobs, self.server.roster)
+        body, desk = self.rfile.read(int(length)), self.server.desk
+        if action == "decide":
+            return desk.decide(Deciding.model_validate_json(body), user)
+        if action == "news":
+            return desk.news(Asking.model_validate_json(body), user)
+        return desk.apply(Applying.model_validate_json(body))
 
     def _send(self, status: int, text: str, kind: str = "text/plain") -> None:
         body = text.encode(errors="backslashreplace")
@@ -171,6 +117,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(status)
             for name, value in (_HEADERS | {"Content-Type": f"{kind}; charset=utf-8"}).items():
                 self.send_header(name, value)
+            if status == 401:
+                self.send_header("WWW-Authenticate", _CHALLENGE)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)

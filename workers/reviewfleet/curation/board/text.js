@@ -33,8 +33,16 @@ function changed(wrong, right, most = 2000) {
   return [side("del", wrong, right), wrong && right && soft(" → "), side("ins", right, wrong)].filter(Boolean);
 }
 
-function inContext(place) {
-  const { current, span } = place.finding, { start, end, text } = place.right === null && typedOf(place) === undefined ? { start: span?.[0] ?? place.start, end: span?.[1] ?? place.end, text: null } : spanOf(place);
+function changeAt(place) {
+  const { span, isBlank } = place.finding;
+  if (place.right === null && typedOf(place) === undefined) return { start: span?.[0] ?? place.start, end: span?.[1] ?? place.end, text: null };
+  // A short value is clearer whole than cut where its letters happen to differ.
+  return place.isWhole && (isBlank || place.end < CONTEXT) ? wholeSpan(place, typedOf(place) ?? place.right) : acceptedSpan(place);
+}
+
+function inContext(place, { start, end, text } = changeAt(place)) {
+  const { current, isBlank, isText } = place.finding;
+  if (isBlank && !isText) return changed("", text, Infinity);
   return [(start > CONTEXT ? "…" : "") + cut(current, start - CONTEXT, start), ...changed(current.slice(start, end), text, Infinity),
     cut(current, end, end + CONTEXT) + (end + CONTEXT < current.length ? "…" : "")];
 }

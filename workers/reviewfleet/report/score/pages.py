@@ -53,6 +53,7 @@ def catalogue_page(whole: Group, history: History | None, files: Mapping[str, st
         more(len(groups) - MAX_PUBLISHERS, "They are listed further down."),
         _dimensions(whole),
         _trend([(each, each.score) for each in history.scores] if history else [], whole),
+        _total(whole),
         _other_findings(whole, is_own=False),
         reviews(history) if history and history.runs else "",
         _publishers("The other publishers", groups[MAX_PUBLISHERS:], whole, files),
@@ -257,6 +258,12 @@ def _scores(runs: Sequence[tuple[Scoring, float]]) -> Iterator[Html]:
     yield line_chart(title, [run.when for run, _ in runs], {"earned": scores}, top, bottom)
     latest = (f"{figure(score)} on {run.when:%Y-%m-%d}" for run, score in runs[: -LATEST_RUNS - 1 : -1])
     yield tag("p.note", f"The latest runs scored {', '.join(latest)}.")
+
+
+def _total(whole: Group) -> Html:
+    found = [each.found for each in whole.records if each.found]
+    total = f"{counted(sum(found), 'finding')} in {counted(len(found), 'record')}"
+    return section("Findings", f"The checks give {total}, not counting what is rejected or put off.")
 
 
 def _other_findings(group: Group, *, is_own: bool) -> str:

@@ -41,6 +41,7 @@ class Scored:
     marks: Marks  # Empty if the record describes no dataset.
     after_fixes: int
     findings: list[Finding]  # The losses, and then the sure findings that cost nothing.
+    found: int = 0  # The sure findings of the rules alone, as `check` counts them.
 
     @cached_property
     def score(self) -> int:
@@ -67,7 +68,7 @@ def score_record(
     """`findings` are the rules', less those that were rejected."""
     sort, sure = concepts.sort_of(record.data), [_of_its_own(each) for each in findings if each.sure]
     if sort.id == PART:
-        return Scored(record, "", "", "", {}, 0, sure)
+        return Scored(record, "", "", "", {}, 0, sure, len(sure))
     breaches = _breaches(record) if sort.id == "dcat" else []
     breach = next((Fault(_BREACH, _MEND_ALL, each.steps, each.rule, each.issue) for each in breaches), None)
     said = {(each.steps, each.issue) for each in breaches}  # The project's own profile may say them too.
@@ -84,6 +85,7 @@ def score_record(
         marks,
         points_of(after),
         _with_losses(record.data, marks, after, sure),
+        sum(each.sure for each in findings),
     )
 
 
