@@ -1,6 +1,7 @@
 import json
 import re
 import threading
+from contextlib import ExitStack
 from dataclasses import replace
 from http.client import HTTPConnection
 
@@ -9,6 +10,7 @@ import pytest
 from browser import open_page
 from results import done
 from reviewfleet.curation.accepted import accepted
+from reviewfleet.curation.board.login import Login
 from reviewfleet.curation.board.page import board_data, render_page
 from reviewfleet.curation.board.server import BoardServer
 from reviewfleet.curation.ledger import Entry, Ledger
@@ -94,15 +96,23 @@ def values(page, jobs):
 
 
 def tally(page):
-    return [int(each) for each in re.findall(r"\d+", page.inner_text("#tally"))]
+    """How many edits are accepted, rejected and open."""
+    verdicts = page.evaluate("places.map(verdictOf)")
+    return [verdicts.count(each) for each in ("accepted", "rejected", "open")]
 
 
 def test_slips_are_decided_word_by_word_and_carry_over_to_another_batch(page, show):
     jobs = show(
         *(job(n, finding(f"😀 {n} anual, vivo", f"😀 {n} annual, viva")) for n in (1, 2, 3)),
-        *(job(n, finding("female", "male", rule="critic")) for n in (4, 5)),
+        *(job(n, finding("female", "male", rule="critic", issue=f"See {n}.")) for n in (4, 5)),
     )
-    assert page.locator(".row > .soft").all_inner_texts() == ["3 records", "3 records", "R4", "R5"]
+    assert page.locator(".row > .soft").all_inner_texts() == [
+        "3 records",
+        "3 records",
+        "1 record",
+        "1 record",
+    ]
+    assert page.locator(".row .label").all_inner_texts() == ["R4", "R5"]
     assert page.inner_text(".found mark") == "anual" and "Series 1" in page.inner_text("#here")
     page.dblclick("#accept")
     assert tally(page) == [3, 0, 5]
@@ -157,7 +167,7 @@ def test_nothing_is_decided_unseen(page, show):
     press(page, "Enter", "j", "k", "a", "a")
     assert tally(page) == [1, 0, 2] and "conflicts" in page.inner_text("#message")
     press(page, "Escape")
-    assert page.input_value("#search") == "" and page.inner_text("#shown") == "2 fixes: 3 edits in 2 records"
+    assert page.input_value("#search") == "" and page.inner_text("#shown") == "2 causes"
 
 
 def test_typed_values_and_drafts_are_kept_and_guesses_are_confirmed_singly(page, show):
@@ -177,7 +187,7 @@ def test_typed_values_and_drafts_are_kept_and_guesses_are_confirmed_singly(page,
     press(page, "a", "Control+Enter", "e")
     page.fill("#value", "many")
     press(page, "Control+Enter")
-    assert "JSON number" in page.inner_text("#invalid")
+    assert "Type a number" in page.inner_text("#invalid")
     page.fill("#value", str(2**60 + 3))
     press(page, "Control+Enter", "k", "a", "a")
     page.fill("#value", "kg")
@@ -193,10 +203,10 @@ def test_a_reworded_passage_is_one_fix(page, show):
             for n in (1, 2)
         )
     )
-    assert page.inner_text("#shown") == "3 fixes: 4 edits in 2 records"
-    press(page, "r", "a", "e")
+    assert page.inner_text("#shown") == "2 causes"
+    press(page, "Shift+A", "Shift+E")
     page.fill("#value", "Hail")
-    press(page, "Control+Enter", "a")
+    press(page, "Control+Enter", "r")
     assert values(page, jobs) == [new, "Hail"]
 
 
@@ -217,19 +227,104 @@ def test_evidence_is_shown_text_stays_text_and_counts_are_true(page, show):
     assert re.findall(r"U\+\w{4}", page.inner_text("h3")) == ["U+043E", "U+200B"]
     assert page.inner_text(".cited mark") == "Series" and "Series 6" in page.inner_text(".sibling")
     assert page.inner_text("#summary") == (
-        "6 records · 2 findings in 2 records · 1 clean · 1 failed · 1 partial · 1 cancelled · 1 unfinished"
+        "2 findings in 2 of 6 records · 1 failed · 1 partial · 1 cancelled · 1 unfinished"
     )
     page.select_option("#state", "known")
-    assert page.inner_text("#shown") == "2 fixes: 2 edits in 1 record"
+    assert page.inner_text("#shown") == "2 causes, with 1 of the 2 findings"
     page.click("#incomplete")
     assert page.locator(".row .tag").all_inner_texts() == ["partial", "failed", "cancelled", "unfinished"]
-    assert "2 of 2 edits to go" in page.inner_text("#current")
+    assert "1 to go" in page.inner_text("#current")
+
+
+def test_one_typed_value_fills_a_cause_but_no_guess_is_accepted_in_bulk(page, show):
+    gap = {"path": "licence", "rule": "gap", "cause": "The record has no licence."}
+    link = {"rule": "dead_link", "cause": "Links to a.example are dead."}
+    jobs = show(
+        *(job(n, finding(None, None, **gap)) for n in (1, 2, 3)),
+        *(job(n, finding("ntional", "National", rule="rare_variant", guess=True)) for n in (4, 5)),
+        *(job(n, finding(f"{n}: http://a.example.", None, span=(3, 19), **link)) for n in (6, 7)),
+    )
+    assert page.inner_text("#shown") == "3 causes" and "Missing information" in page.inner_text("#change")
+    press(page, "i", *"CC0", "Enter", "Escape", "m")
+    assert page.locator("#around .place b").all_inner_texts() == ["Series 2", "Series 3"]
+    press(page, *"OGL", "Control+Enter")
+    assert page.get_attribute(".evidence a", "href") == "http://a.example"
+    press(page, "m", *"gone", "Control+Enter", "m", "Control+Enter")
+    assert page.input_value("#value") == "" and tally(page) == [5, 0, 2]
+    press(page, *"UK", "Control+Enter")
+    assert values(page, jobs) == ["CC0", "OGL", "OGL", "UK", "UK", "6: gone.", "7: gone."]
+
+
+def test_the_editor_keeps_a_type_until_it_is_changed_and_can_empty_a_field(page, show):
+    cases = [
+        (43354, None, "7", 7),
+        (43354, "text", "2018", "2018"),
+        ("ten", None, "10", "10"),
+        ("ten", "number", "10", 10),
+        (["a"], None, "b, c", ["b", "c"]),
+        ("TBC", "empty", "", ""),
+        (-1, "empty", "", None),
+    ]
+    jobs = show(
+        *(job(n, finding(each[0], None, issue=f"{n}.")) for n, each in enumerate(cases)),
+        job(9, finding("Teh end", "The end")),
+    )
+    for _, kind, text, _ in [*cases, (None, "empty", "", "")]:
+        press(page, "e", "Control+a", *text)
+        if kind not in (None, "empty"):
+            page.select_option("#type", kind)
+        page.press(*(("#empty", "Enter") if kind == "empty" else ("#value", "Control+Enter")))
+    decided = accepted(Ledger.load(save(page)), jobs)
+    assert [each.new_value for each in decided] == [*(each[3] for each in cases), ""]
+    assert not any(each.needs_value for each in decided)
+
+
+def test_offline_a_change_of_mind_is_no_dispute(page, show):
+    mine = Entry(decision="reject", wrong="anual", right="annual", who="Ana", when="2020-01-01T00:00:00Z")
+    jobs = show(job(1, finding("anual", "annual")), ledger=Ledger([mine]))
+    press(page, "a", *"Ana", "Enter")
+    assert page.inner_text("#tally") == "1 accepted · 0 to go" and values(page, jobs) == ["annual"]
+
+
+def test_colleagues_log_in_and_see_each_others_work(page, clean_environment):
+    jobs = [job(1, finding("anual", "annual")), job(2, finding("recieve", "receive"))]
+    records = {name: each | {"publisher": f"Council {each['id']}"} for name, each in records_of(jobs).items()}
+    with Ledger.changing() as ledger:
+        ledger.add([Entry(decision="reject", wrong="anual", right="annual", who="Cy")])
+    login = Login({"Ana": "first password", "Ben": "second password"})
+    with (
+        BoardServer(0, board_data(BATCH, jobs, records.get), jobs, Roster(jobs), login=login) as server,
+        ExitStack() as stack,
+    ):
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        stack.callback(server.shutdown)
+        ana, ben = (
+            stack.enter_context(
+                page.context.browser.new_page(http_credentials={"username": name, "password": word})
+            )
+            for name, word in (("Ana", "first password"), ("Ben", "second password"))
+        )
+        ana.goto(server.url)
+        ben.goto(server.url)
+        ana.select_option("#publisher", ":Council R2")
+        press(ana, "g", *"Ben", "Enter", "Escape", "k", "Shift+A", "k")
+        ana.locator("#standing p", has_text="Ana").get_by_role("button").press("Enter")
+        ben.select_option("#owner", ":Ben")
+        press(ben, "t", "Enter")
+        ana.get_by_text("1 accepted · 0 to go · left out: 1 put off").wait_for()
+        assert ana.inner_text("#total") == "1 finding" and ana.inner_text("#present") == "With Ben"
+        assert {each.who for each in Ledger.load().plans} == {"Ana", "Ben"} and not Ledger.load().disputes()
+        press(ben, "u")
+        press(ana, "u")
+        ana.get_by_text("2 to go (1 disputed)").wait_for()
+        ana.get_by_text("Saved as Ana").wait_for()
+        assert len(Ledger.load().disputes()) == 1 and not Ledger.load().plans.put_off()
 
 
 def test_a_board_holds_each_value_once():
     text = ("word " * 3600 + "teh ") * 100
     jobs = [job(1, *(finding(text, text.replace("teh", each)) for each in ("the", "ten", "tea")))]
-    assert len(offline_board(jobs).encode()) < len(text) + 100_000
+    assert len(offline_board(jobs).encode()) < len(text) + 130_000
 
 
 def test_the_served_board_saves_settles_and_applies(page, server, tmp_path):

@@ -41,6 +41,7 @@ def tabs():
         context.add_init_script(
             "addEventListener('storage', (it) => window.isDeaf && it.stopImmediatePropagation())"
         )
+        context.route("**/news", lambda route: route.abort())  # So that a tab can fall behind.
         yield context.new_page(), context.new_page()
     assert not errors
 

@@ -42,7 +42,7 @@ class Result(BaseModel):
 
     @classmethod
     def of(cls, record: Record | BadRecord, findings: Sequence[Finding]) -> Self:
-        source = record.source and record.source.to_json()
+        source = record.source.to_json() if record.source else None
         if source and isinstance(record, Record):
             source |= {"content": record_mark(record.data)} | (
                 {"traits": record.traits} if record.traits else {}

@@ -45,14 +45,14 @@ class UsualShapes:
     def _usual_at(self, steps: Steps) -> Any:
         values = [each for one in self._records if not is_empty(each := value_or_none(one.data, steps))]
         is_agreed = len(values) > 1 and {type(each) for each in values} in ({list}, {dict})
-        return _emptied(values[0]) if is_agreed else None
+        return emptied(values[0]) if is_agreed else None
 
 
-def _emptied(value: Any) -> Any:
+def emptied(value: Any) -> Any:
     """Its shape, with nothing that is about its own record."""
     if isinstance(value, dict):
-        return {key: item if key in ("@type", "typeName") else _emptied(item) for key, item in value.items()}
-    return [_emptied(each) for each in value[:1]] if isinstance(value, list) else ""
+        return {key: item if key in ("@type", "typeName") else emptied(item) for key, item in value.items()}
+    return [emptied(each) for each in value[:1]] if isinstance(value, list) else ""
 
 
 def _is_ckan(record: dict[str, Any]) -> bool:

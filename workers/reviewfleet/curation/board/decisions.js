@@ -14,6 +14,7 @@ function perform(add, withdraw = [], plans = []) {
   const change = { add, withdraw: distinct([...withdraw, ...replaced]), plans };
   done.push({ ...change, before: plans.map(planBefore), at: selected });
   pinned = null;
+  fill("news");
   commit(change);
 }
 
@@ -141,7 +142,7 @@ function decide(action, onlyHere) {
   }
   const one = row.places.filter((place) => place.key === selected.key);
   const isSingly = action === "accept" ? !selected.isExact : action === "edit" && !(selected.isExact && row.fix.isAlike);
-  const some = onlyHere || isSingly ? one : row.places;
+  const some = onlyHere || isSingly ? one : row.places.filter((place) => isPutOff(place) === isPutOff(selected));
   // Until the offline page has a name, it can't tell a change of mind from a dispute.
   if (!me && some.some((place) => standingOf(place).some((each) => !isMine(each)))) return askName(() => decide(action, onlyHere));
   if (isPutOff(selected)) return action === "reopen" ? bringBack(some) : say("This is put off. Press x to bring it back first.");

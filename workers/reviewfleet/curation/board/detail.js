@@ -25,7 +25,7 @@ function drawPlace(place, isOneOfMany) {
   return make("div", { class: "place", "aria-current": isHere, ...(isHere && { id: "here" }), click: () => isHere || select(place) },
     make("div", { class: "line" }, make("span", {}, ...nameOf(place.job), soft(` · ${[place.job.publisher, place.finding.path].filter(Boolean).join(" · ")}`)), verdictTag([place]), place.key in drafts && tag("draft"),
       ...(isHere && isOneOfMany ? (isPutOff(place) ? [only("Bring back only this", "reopen")]
-        : [place.isExact && only("Accept only here", "accept"), only("Reject only here", "reject"), only("Put off only here", "put-off")]) : [])),
+        : [place.isExact && only("Accept only here", "accept"), only("Reject only here", "reject"), isOpen(place) && only("Put off only here", "put-off")]) : [])),
     (!place.finding.isBlank || changeAt(place).text !== null) && make("div", { class: "diff", dir: "auto" }, ...inContext(place)));
 }
 
@@ -33,7 +33,7 @@ function drawStanding(place) {
   const isDisputed = verdictOf(place) === "disputed", isMixed = standingOf(place).some((each) => !each.path);
   const lines = standingOf(place).map((each) => make("p", {},
     `${!me && isMine(each) ? "You" : ""}${each.who} ${each.decision}ed this${!each.path ? " everywhere" : isMixed ? " here" : ""} on ${each.when.slice(0, 10)}`,
-    each.value !== undefined && `, as “${shorten(wordsOf(each, place.finding), LONG)}”`, each.reason ? `: ${each.reason} ` : ". ",
+    each.value !== undefined && (each.value ? `, as “${shorten(wordsOf(each, place.finding), LONG)}”` : ", as empty"), each.reason ? `: ${each.reason} ` : ". ",
     isDisputed && button(`Settle it this way ${isGeneralDispute(place) ? "everywhere" : "here"}`, () => settle(place, each), { class: "link" })));
   return lines.length && make("div", { id: "standing", class: isDisputed ? "warning" : "soft" }, isDisputed && make("b", {}, "Colleagues disagree, so this is not applied."), ...lines);
 }

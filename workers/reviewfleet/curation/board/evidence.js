@@ -23,8 +23,8 @@ function linkEvidence(place) {
 
 function gapEvidence(place) {
   const use = (text) => () => { byId("filler").value = text; byId("filler").focus(); };
-  const usual = place.finding.examples.map(([, text]) => button(shorten(text, 90), use(text), { class: "example", title: "Put this in the box below" }));
-  return panel("What is missing", ...sentencesOf(place), usual.length && make("p", { class: "line" }, soft("Other records have:"), ...usual));
+  const usual = place.finding.examples.filter(([, text]) => /[^[\]"]/.test(text)).map(([, text]) => button(shorten(text, 100), use(text), { class: "example", title: "Put this in the box below" }));
+  return panel("What is missing", ...sentencesOf(place), usual.length && make("p", { class: "line" }, soft(place.finding.examples[0][1].includes("{") ? "Other records have this form:" : "Other records have:"), ...usual));
 }
 
 function draftEvidence(place) {

@@ -73,30 +73,34 @@ class Login:
         names, remark = (user, user + _OTHER_TAB), f"{user} settled this place for them"
         own = [each for each in add if each.who in names]
         places, views = {(each.key, each.path) for each in own}, {(each.subject, each.view) for each in own}
-        stored = {each for each in ledger if each.who not in names}
-        general = {each.who for each in stored if not each.path}
-        disputed = {each for standing in ledger.disputes() for each in standing.entries}
+        general = {each.who for each in ledger if not each.path}
+        subjects = {each.subject for each in own if ledger.standing(each.subject).is_disputed}
         # A dispute about a retyped field is among lines with different subjects.
         retyped = {(each.key, each.path) for each in ledger if each.rule.startswith(RETYPED)}
-        contested = retyped | {(each.key, each.path) for each in disputed}
-        settling = places & contested
+        settling = places & (retyped | {(each.key, each.path) for each in subjects})
 
         def may_add(entry: Entry) -> bool:
             is_exception = entry.reason == remark and entry.path and entry.who in general
             is_settled = (entry.key, entry.path) in settling and (entry.subject, entry.view) in views
             return (user, entry) in self._settled or bool(is_exception and is_settled)
 
-        theirs = [each for each in withdraw if each.who not in names]
+        def may_withdraw(entry: Entry) -> bool:
+            is_settled = (entry.key, entry.path) in settling if entry.path else entry.subject in subjects
+            return is_settled or entry.reason == remark
+
+        # The stored lines are judged, and not what the page says of them.
+        asked = {(each.subject, each.who, each.view, each.when) for each in withdraw if each.who not in names}
+        theirs = [each for each in ledger if (each.subject, each.who, each.view, each.when) in asked]
         forged = [
             *(each for each in add if each.who not in names and not may_add(each)),
-            *(each for each in theirs if each.reason != remark and (each.key, each.path) not in settling),
+            *(each for each in theirs if not may_withdraw(each)),
             *(each for each in plans if each.who != user),
         ]
         if forged:
             raise Forged(
                 f"you are logged in as {user}, and can't decide for {forged[0].who or 'somebody else'}"
             )
-        self._settled.update((user, each) for each in theirs if each in stored)
+        self._settled.update((user, each) for each in theirs)
 
 
 def _digest(credentials: bytes) -> bytes:

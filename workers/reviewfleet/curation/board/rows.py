@@ -3,11 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any, NamedTuple
 
 from reviewfleet.checks import LINKS, PROFILE, RULES, SCHEMA
 from reviewfleet.curation.accepted import is_slip
+from reviewfleet.curation.filling import emptied
 from reviewfleet.findings.causes import cause_id
 from reviewfleet.findings.edits import Edit
 from reviewfleet.findings.finding import Finding
@@ -19,7 +19,7 @@ from reviewfleet.records.digests import digest
 from reviewfleet.records.paths import Steps, value_or_none
 
 _SHARED_WORDS = 6  # A shorter value, such as "female", is equal in records that have nothing in common.
-_EXAMPLES, _LONGEST_EXAMPLE = 4, 2000
+_EXAMPLES, _LONGEST_TERM = 4, 100
 
 
 class Row(NamedTuple):
@@ -63,12 +63,19 @@ def type_of(value: Any) -> str:
 
 
 def examples(records: Sequence[dict[str, Any]], steps: Steps) -> list[tuple[str, str]]:
-    """The commonest values of a field, each as its type and its text."""
-    values = (each for record in records if not is_empty(each := value_or_none(record, steps)))
+    """The terms that records share in a field, each as its type and its text. Failing those, an empty form to fill.
+
+    Another record's description or file is no answer for this one, so those are never offered.
+    """
+    values = [each for record in records if not is_empty(each := value_or_none(record, steps))]
     counts = Counter((type_of(each), as_text(each)) for each in values)
-    ranked = sorted(counts, key=lambda each: (-counts[each], len(each[1])))
-    fit = (each for each in ranked if len(each[1]) <= _LONGEST_EXAMPLE and not says_nothing(each[1]))
-    return list(islice(fit, _EXAMPLES))
+    terms = [
+        (kind, text)
+        for (kind, text), count in counts.most_common()
+        if count > 1 and len(text) <= _LONGEST_TERM and "{" not in text and not says_nothing(text)
+        if kind != "text" or len(text.split()) < _SHARED_WORDS
+    ]
+    return terms[:_EXAMPLES] or [(type_of(each), as_text(emptied(each))) for each in values[:1]]
 
 
 def as_text(value: Any) -> str:
