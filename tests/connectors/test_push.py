@@ -243,7 +243,8 @@ def test_from_a_portals_address_to_fixes_on_it(serve, tmp_path, popen):
             "CKAN_API_KEY" in rig.run("push", "--to", portal.address, "--yes", env={"CKAN_API_KEY": ""}).err
         )
         pushed = rig.run("push", "--to", portal.address, "--yes", "--receipt", "one.receipt")
-        assert pushed.code == 3 and "Refused: id-002, notes: the value has changed" in pushed.err, pushed
+        assert pushed.code == 3, pushed
+        assert pushed.err.splitlines()[-1].startswith("Refused: id-002, notes: the value has changed")
         assert portal.records["id-001"]["notes"] == f"{RIGHT} of town 1"
         assert rig.run("push", "--undo", "one.receipt", "--to", portal.address, "--yes").code == 0
         assert portal.records["id-001"]["notes"] == f"{TYPO} of town 1"

@@ -60,8 +60,9 @@ function acceptTyped() {
   const text = withLineEnds(byId("value").value, original, place.finding.current);
   const isSuggested = !isOwn && text === place.right && type === typeFor(place) && !some.some((each) => typedOf(each) !== undefined);
   const whole = ({ isWhole, finding: { span, current } }) => (isOwn && isWhole && span && type === "text" ? current.slice(0, span[0]) + text + current.slice(span[1]) : text);
+  const typeAt = (each) => (type === typeFor(place) ? typeFor(each) : type); // Left as it was, each place keeps its own.
   if (isOwn && !text.trim()) return fill("invalid", "Type a value.");
-  closeUnless(isSuggested ? accept(some) : acceptEach(some, (each) => typedFor(each, whole(each), type)));
+  closeUnless(isSuggested ? accept(some) : acceptEach(some, (each) => typedFor(each, whole(each), typeAt(each))));
 }
 
 const emptyField = () => closeUnless(acceptEach(editing.some.filter((each) => !each.finding.isBlank), emptied));

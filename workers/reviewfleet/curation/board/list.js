@@ -44,7 +44,7 @@ function causeLine(place, most) {
   const { fix } = place, fields = (fix.fields ??= distinct(fix.places.map((each) => each.finding.field)));
   // One place's own value would not speak for the others.
   const isTypedAlike = fix.places.every((each) => acceptedWords(each) === acceptedWords(place));
-  if (isOneEdit(fix) && isTypedAlike) return headline(place, most);
+  if (isOneEdit(fix) && isTypedAlike && (fix.isSlip || fields.length === 1)) return headline(place, most);
   if (isOneEdit(fix)) return changed(wrongOf(place), place.right, most);
   return [shorten(fix.title, 3 * most), soft(` ${fields.slice(0, 2).join(", ")}${fields.length > 2 ? ", …" : ""}`)];
 }
