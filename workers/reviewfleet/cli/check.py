@@ -17,7 +17,15 @@ from reviewfleet.errors import InputError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.records import changes
 from reviewfleet.records.record import BadRecord, Record
-from reviewfleet.report.checking import Checker, Entry, locate, of_causes, read_catalogue, sift, spec_of_checks
+from reviewfleet.report.checking import (
+    Checker,
+    Entry,
+    locate,
+    of_causes,
+    read_catalogue,
+    sift,
+    spec_of_checks,
+)
 from reviewfleet.report.diagnostics import (
     Checked,
     diagnostics,

@@ -112,6 +112,7 @@ class Results:
         for count, text in (
             (hidden, "Possible findings, which possible=True shows"),
             (sum(each.rejected for each in self._checked), "Findings that were rejected before"),
+            (sum(each.put_off for each in self._checked), "Findings that are put off until a later day"),
             (sum(each.known for each in self._checked), "Findings that the baseline lets pass"),
         ):
             yield from [f"{text}: {count:,}."] * bool(count)
