@@ -95,5 +95,26 @@ services:
       timeout: 10s
       start_period: 1m
 
+  watch:
+    <<: *reviewfleet
+    profiles: [watch] # Off unless asked for: it refuses to start without entries under `watch:`.
+    command: [reviewfleet, watch]
+    env_file:
+      - path: .env.watch # The Apprise URLs and the portals' keys, which are not a worker's business.
+        required: false
+    environment:
+      REVIEWFLEET_REDIS_URL: *redis-url
+      REVIEWFLEET_HOME: /state
+    volumes:
+      - ${WORKER_CONFIG_DIR:-./deploy/config}:/config:ro
+      - watch:/state # The pulled files, the history and the pages.
+    stop_grace_period: 25s # A run gets 15 s to pause its batch.
+    healthcheck:
+      test: [CMD, reviewfleet, health]
+      interval: 30s
+      timeout: 15s
+      start_period: 1m
+
 volumes:
   redis:
+  watch:

@@ -9,9 +9,10 @@ RUN python -m venv /opt/reviewfleet \
     && /opt/reviewfleet/bin/pip install --no-cache-dir -c constraints.txt ".[anthropic,mcp,otel,serve]"
 
 FROM python:3.11-slim
-RUN useradd --uid 10001 --user-group --no-create-home reviewfleet
+RUN useradd --uid 10001 --user-group --no-create-home reviewfleet \
+    && install --directory --owner 10001 --group 10001 /state
 COPY --from=build /opt/reviewfleet /opt/reviewfleet
-# Only /tmp has to be writable.
+# Only /tmp has to be writable, and for the watcher a volume at /state.
 ENV PATH=/opt/reviewfleet/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1
 # A reviewfleet.yml mounted here is found without being named.
 WORKDIR /config

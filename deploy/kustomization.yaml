@@ -8,6 +8,7 @@ resources:
   - kubernetes/worker.yaml
   - kubernetes/flower.yaml
   - kubernetes/scaling.yaml
+  # - kubernetes/watch.yaml # Once reviewfleet.yml has entries under `watch:`.
 configMapGenerator:
   - name: redis-config
     files: [redis.conf]

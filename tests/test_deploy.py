@@ -31,7 +31,7 @@ SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
 KUSTOMIZATION = yaml.safe_load((DEPLOY / "kustomization.yaml").read_text())
 OBJECTS = {
     (each["kind"], each["metadata"]["name"]): each
-    for name in KUSTOMIZATION["resources"]
+    for name in (*KUSTOMIZATION["resources"], "kubernetes/watch.yaml")
     for each in yaml.safe_load_all((DEPLOY / name).read_text())
 }
 SCALING = OBJECTS["ScaledObject", "worker"]["spec"]
@@ -71,7 +71,7 @@ def compose(tmp_path):
 
 
 def test_compose_accepts_the_file_and_publishes_only_on_loopback(compose):
-    ran = compose(SECRETS | {"COMPOSE_PROFILES": "api"})
+    ran = compose(SECRETS | {"COMPOSE_PROFILES": "api,watch"})
     assert ran.returncode == 0, ran.stderr
     services = json.loads(ran.stdout)["services"]
     assert services.keys() == SERVICES.keys()
@@ -94,7 +94,7 @@ def test_promtool_accepts_the_alerts():
 
 
 def test_kubernetes_runs_the_same_commands_as_compose():
-    for name in ("worker", "flower"):
+    for name in ("worker", "flower", "watch"):
         assert pod(name)["containers"][0]["command"] == list(map(interpolate, SERVICES[name]["command"]))
     worker = pod("worker")["containers"][0]
     assert worker["readinessProbe"]["exec"]["command"] == SERVICES["worker"]["healthcheck"]["test"][1:]

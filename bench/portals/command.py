@@ -16,7 +16,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from portals import ckan_site, links_proof, nada_proof, nada_site, pycsw_site
+from portals import ckan_site, links_proof, nada_proof, nada_site, pycsw_site, watch_proof
 from portals.install import install
 from portals.processes import Processes, SetupError
 from portals.proof import Failed, prove
@@ -53,6 +53,7 @@ def main() -> int:
             try:
                 links_proof.prove(servers)
                 prove(servers)
+                watch_proof.prove(servers)
                 if nada:
                     nada_proof.prove(servers)
             finally:

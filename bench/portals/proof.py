@@ -55,6 +55,10 @@ class Curator:
             raise Failed(f"it exited with {done.returncode}, not {status}:\n{done.stderr}")
         return done
 
+    def start(self, *arguments: str, **settings: str) -> subprocess.Popen[bytes]:
+        command = [sys.executable, "-m", "reviewfleet", *arguments]
+        return subprocess.Popen(command, cwd=self.folder, env=self._environment | settings)
+
     def accept(self, name: str) -> None:
         """Review the file, and accept each finding about the planted typo."""
         reviewed = self.run("review", name, "--format", "jsonl", "--possible").stdout

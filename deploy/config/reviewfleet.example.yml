@@ -8,3 +8,7 @@ models:
 # policy:
 #   rules:
 #     - {effect: allow, tool: [find_owner, read_field, find_text, lookup_code, spellcheck, "transfer_to_*"]}
+
+# For the watcher. See docs/how-to/watch-a-catalogue.md.
+# watch:
+#   portal: {source: "ckan+https://data.example.org", schedule: "0 6 * * mon", notify_env: [TEAM_CHAT]}

@@ -41,6 +41,7 @@ HOUSE_RULE_KEYS = (
     "schema",
     "profile",
 )  # The submitter reads these, and a worker passes over them.
+WATCH_KEY = "watch"  # Only the watcher reads it, so it is no part of a worker's fingerprint.
 PART_SIZE = 20_000  # Characters: about 6,000 tokens, which an 8k context holds along with the prompt.
 
 _URL_VARIABLES = {
@@ -309,7 +310,7 @@ def _read_config(document: Document) -> Config:
         policy = Document.read(Path(document.name).parent / settings["policy"])
         settings = settings | {"policy": policy.validate(Policy, policy.data)}
     if isinstance(settings, dict):
-        settings = {key: value for key, value in settings.items() if key not in HOUSE_RULE_KEYS}
+        settings = {key: value for key, value in settings.items() if key not in (*HOUSE_RULE_KEYS, WATCH_KEY)}
     config = document.validate(Config, settings)
     if "policy" in settings and config.policy is None:
         raise document.error(

@@ -50,6 +50,7 @@ COMMANDS = {
         "score:overview",
         "Write a page on a catalogue's score and findings, and how they have changed.",
     ),
+    "watch": ("watch:watch", "Review catalogues on a schedule, and tell people what is new."),
     "cases": (
         "evaluate:cases",
         "Make cases for `eval` from decisions. A rejected fix gives a field that is right.",
@@ -76,6 +77,7 @@ _READING_RECORDS = (
     "apply",
     "pull",
     "push",
+    "watch",
 )
 
 

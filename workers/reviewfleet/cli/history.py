@@ -3,11 +3,12 @@
 from collections.abc import Container, Iterable, Sequence
 
 from reviewfleet.agents.spec import Spec
-from reviewfleet.catalogue.concepts import ConceptIndex, index_concepts
+from reviewfleet.catalogue.concepts import ConceptIndex
 from reviewfleet.cli.console import say, warn
 from reviewfleet.curation.fates import WORDS, Reviewed
 from reviewfleet.curation.history import History
 from reviewfleet.errors import InputError
+from reviewfleet.findings.subjects import Found
 from reviewfleet.links.answer import Answer
 from reviewfleet.links.tally import Tally
 from reviewfleet.records.record import Record
@@ -41,13 +42,14 @@ def add_score(history: History, whole: Group) -> None:
         )
 
 
-def add_reviews_score(
-    history: History, records: Sequence[Record], spec: Spec, concepts: ConceptIndex, answers: Iterable[Answer]
-) -> None:
-    """The `records` are all the catalogue's. A score needs no findings, so failed reviews don't change it."""
-    concepts = concepts if concepts.sorts else index_concepts(records, spec.concepts)
+def reviews_score(
+    records: Sequence[Record],
+    spec: Spec,
+    concepts: ConceptIndex,
+    answers: Iterable[Answer],
+    found: Found,
+) -> Group:
+    """The `records` are all the catalogue's. Only its pages need what was `found`, so failed reviews don't change it."""
     by_address = {each.address: each for each in answers}
     tried = by_address if spec.links and not Tally.of(by_address.values()).our_faults else None
-    whole = Group("", [score_record(each, concepts, tried) for each in records])
-    if whole.datasets:
-        add_score(history, whole)
+    return Group("", [score_record(each, concepts, tried, found.get(each.key, ())) for each in records])

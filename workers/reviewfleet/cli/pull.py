@@ -12,8 +12,8 @@ from typer import Argument, Exit, Option
 
 from reviewfleet.cli.console import INCOMPLETE, INTERRUPTED, messages, say
 from reviewfleet.connectors import KINDS, connect
-from reviewfleet.connectors.connector import Selection
-from reviewfleet.connectors.pull import Unfinished
+from reviewfleet.connectors.connector import Connector, Selection
+from reviewfleet.connectors.pull import Pulled, Unfinished
 from reviewfleet.connectors.pull import pull as pull_catalogue
 from reviewfleet.errors import InputError
 from reviewfleet.report.terminal import counted
@@ -44,14 +44,9 @@ def pull(
     ] = False,
 ) -> None:
     connector = connect(address, Selection(organisation, query, set_name, schema, since and since.date()))
-    key = connector.session.key
-    say(f"Pulling {connector.address}" + (f", with the key in {key.variable}." if key.value else "."))
-    if key.is_withheld:
-        say(f"No key is sent, so only what is public is pulled; {key.advice}.", "yellow")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with closing(connector.session), _Bar() as bar:
-            pulled = pull_catalogue(connector, output, bar.show, update=update, keep_short=keep_short)
+        pulled = pull_with_progress(connector, output, update=update, keep_short=keep_short)
     except KeyboardInterrupt:
         say(f"Stopped, and {output} is not written. {_RESUME}", "yellow")
         raise Exit(INTERRUPTED) from None
@@ -72,6 +67,15 @@ def pull(
     if pulled.shortfall:
         say(f"It is short: {pulled.shortfall}.", "yellow")
         raise Exit(INCOMPLETE)
+
+
+def pull_with_progress(connector: Connector, output: Path, *, update: bool, keep_short: bool) -> Pulled:
+    key = connector.session.key
+    say(f"Pulling {connector.address}" + (f", with the key in {key.variable}." if key.value else "."))
+    if key.is_withheld:
+        say(f"No key is sent, so only what is public is pulled; {key.advice}.", "yellow")
+    with closing(connector.session), _Bar() as bar:
+        return pull_catalogue(connector, output, bar.show, update=update, keep_short=keep_short)
 
 
 class _Bar(Progress):

@@ -125,6 +125,16 @@ class History(BaseModel):
         return [SEEN, *sorted(seen)] if self.runs else []
 
     def add_run(self, batch_id: str, records: Sequence[Reviewed], rejections: Container[str]) -> RunTotals:
+        self.advance(batch_id, records, rejections)
+        with locked(self.file.parent):
+            self.scores = self.of(self.paths).scores  # The catalogue may have been scored during the review.
+            self._save()
+        return self.runs[-1]
+
+    def advance(
+        self, batch_id: str, records: Sequence[Reviewed], rejections: Container[str]
+    ) -> list[Subject]:
+        """Makes this run the last one, without saving it. Returns what was fixed, with its records' keys."""
         found = [each for record in records for each in record.reported()]
         before = {subject for each in self.open for subject in (*each.subjects, *each.undrafted)}
         now = Counter(subject for each in found for subject in (*each.subjects, *each.undrafted))
@@ -133,7 +143,8 @@ class History(BaseModel):
         fates = list(self._fates(lacking, records, before, rejections))
         news = Counter(fate for each, fate in fates if fate != each.fate or fate == Fate.UNREVIEWED)
         self._note_records(records)
-        self.fixed = [self._labelled(each.subjects[0]) for each, fate in fates if fate == Fate.FIXED]
+        fixed = [each.subjects[0] for each, fate in fates if fate == Fate.FIXED]
+        self.fixed = list(map(self._labelled, fixed))
         # Whatever is still in the catalogue is known when a later run reports it again.
         waiting = [
             each.model_copy(update={"fate": fate})
@@ -162,10 +173,7 @@ class History(BaseModel):
             unfixed={fate: count for fate, count in news.items() if fate not in (Fate.FIXED, Fate.REJECTED)},
         )
         self.runs.append(run)
-        with locked(self.file.parent):
-            self.scores = self.of(self.paths).scores  # The catalogue may have been scored during the review.
-            self._save()
-        return run
+        return fixed
 
     def add_score(self, scoring: Scoring) -> None:
         """A run that only repeats the day's last one adds nothing."""

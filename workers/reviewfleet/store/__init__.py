@@ -18,6 +18,7 @@ from reviewfleet.store.rates import Rates
 from reviewfleet.store.registry import Registry
 from reviewfleet.store.reviews import Reviews
 from reviewfleet.store.watcher import Watcher
+from reviewfleet.store.watches import Watches
 
 
 class Store:
@@ -40,6 +41,7 @@ class Store:
         self.rates = Rates(self.connection)
         self.registry = Registry(self.connection)
         self.watcher = Watcher(self.jobs)
+        self.watches = Watches(self.connection)
 
     def close(self) -> None:
         self.connection.close()

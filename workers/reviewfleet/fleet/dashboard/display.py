@@ -12,7 +12,7 @@ from reviewfleet.store.views import BatchView, JobStatus, JobView, Usage
 _COLOURS = {
     "success": ("closed", "done", "finished"),
     "danger": ("open", "held open", "refused", "unavailable", "failed", "incomplete"),
-    "warning": ("half-open", "parked", "partial", "paused", "waiting"),
+    "warning": ("half-open", "parked", "partial", "paused", "waiting", "short"),
     "primary": ("running",),
 }
 MAX_OF_A_KIND = 3

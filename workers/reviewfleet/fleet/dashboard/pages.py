@@ -161,6 +161,11 @@ class HostsPage(Page):
         return {"text": text, **await self.settings["reader"].ask(find)}
 
 
+class WatchPage(Page):
+    async def details(self, fleet: Snapshot, *path: str) -> dict[str, Any]:
+        return {"watches": await self.settings["reader"].ask(lambda store: store.watches.all())}
+
+
 class JobPage(Page):
     async def details(self, fleet: Snapshot, *path: str) -> dict[str, Any]:
         job = await self.settings["reader"].ask(lambda store: store.jobs.job(job_of_task(store, path[0])))

@@ -25,6 +25,7 @@ from reviewfleet.fleet.dashboard.pages import (
     JobsPage,
     Page,
     QueueLengths,
+    WatchPage,
     WorkerPage,
     WorkersPage,
 )
@@ -110,6 +111,7 @@ def _routes() -> list[Any]:
         url("/breakers", Page, {"board": "breakers", "tab": "breakers"}, name="breakers"),
         url("/breakers/board", Page, {"board": "breakers", "bare": True}),
         url("/hosts", HostsPage, {"board": "hosts", "tab": "hosts"}, name="hosts"),
+        url("/watch", WatchPage, {"board": "watch", "tab": "watch"}, name="watch"),
         url("/notices", Page, {"board": "", "bare": True}, name="notices"),
         url("/api/breaker/(hold|reset)", ChangeBreaker, name="change"),
         url("/api/task/revoke/(.+)", CancelJob, name="cancel"),

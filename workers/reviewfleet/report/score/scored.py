@@ -66,7 +66,7 @@ def score_record(
     record: Record, concepts: ConceptIndex, answers: Answers, findings: Sequence[Finding] = ()
 ) -> Scored:
     """`findings` are the rules', less those that were rejected."""
-    sort, sure = concepts.sort_of(record.data), [_of_its_own(each) for each in findings if each.sure]
+    sort, sure = concepts.sort_of(record.data), [of_its_own(each) for each in findings if each.sure]
     if sort.id == PART:
         return Scored(record, "", "", "", {}, 0, sure, len(sure))
     breaches = _breaches(record) if sort.id == "dcat" else []
@@ -95,7 +95,7 @@ def _breaches(record: Record) -> list[Finding]:
     return [replace(each, rule="profile_violation", cause=_BREACH) for each in found]
 
 
-def _of_its_own(finding: Finding) -> Finding:
+def of_its_own(finding: Finding) -> Finding:
     """This one rule's sentence names another record, which may be another publisher's."""
     if finding.rule != "shared_value":
         return finding
