@@ -14,7 +14,6 @@ class Mail(NamedTuple):
     to: str
     subject: str
     text: str
-    html: str
 
 
 class Mailbox:
@@ -33,8 +32,8 @@ class Mailbox:
         )
         if to in self.refused:
             return "451 Try again later"
-        text, html = (mail.get_body([kind]).get_content() for kind in ("plain", "html"))
-        self._mails.append(Mail(to, mail["Subject"], " ".join(text.split()), html))
+        text = mail.get_body().get_content()
+        self._mails.append(Mail(to, mail["Subject"], " ".join(text.split())))
         return "250 OK"
 
     def take(self):

@@ -17,12 +17,11 @@ from reviewfleet.cli.watch_run import MAX_TRIES, run_entry
 from reviewfleet.config import load_config
 from reviewfleet.errors import ConfigError
 from reviewfleet.findings.finding import Finding
-from reviewfleet.records.record import Record, Source
 from reviewfleet.store import Store
 from reviewfleet.store.watches import LEASE
 from reviewfleet.watch.entries import cron, load_watches
 from reviewfleet.watch.messages import inert, report
-from reviewfleet.watch.news import News
+from reviewfleet.watch.news import Named, News
 from reviewfleet.watch.outbox import Message, send
 from reviewfleet.watch.schedule import Beat
 from reviewfleet.watch.turn import Turn
@@ -48,7 +47,7 @@ def store(redis_server):
         ({"schedule": "weekly"}, "five fields"),
         ({"schedule": "0 25 * * *"}, "is no schedule"),
         ({"schedule": "0 6 * * moon"}, "is no schedule"),
-        ({"schedule": "0 6 31 2 *"}, "never comes"),
+        ({"schedule": "0 6 31 2 *"}, "never occurs"),
         ({"schedule": "0 6 1 * mon"}, "a day of the month or a day of the week"),
         ({"timezone": "Lisbon"}, "unknown time zone"),
         ({"source": "https://data.example.org"}, "write the kind"),
@@ -95,7 +94,8 @@ def test_two_watchers_make_up_missed_runs_once_and_one_takes_over(store, redis_s
     stored = RedBeatSchedulerEntry.from_key(f"redbeat:{watch.id}:{watch.id}", first.scheduler.app)
     stored.reschedule(datetime.now(UTC) - timedelta(weeks=3))
     assert not second.tick() and not store.watches.view(watch.id).due
-    assert 0 < redis_server.client.ttl(lease := f"rf:watch:{watch.id}:beat") <= LEASE
+    lease = f"rf:watch:{watch.id}:beat"
+    assert 0 < redis_server.client.ttl(lease) <= LEASE
     redis_server.client.delete(lease)  # The first has died, and its lease has run out.
     assert second.tick() and (due := store.watches.view(watch.id).due)
     assert store.watches.finish(watch.id, "run", due, "", {})
@@ -127,12 +127,12 @@ def test_only_the_address_that_failed_is_tried_again(mailbox, monkeypatch, caplo
 
 def test_a_records_text_stays_text_in_a_short_message(mailbox):
     text = "@everyone <!channel> <a href='https://x.test'>a</a> [b](https://x.test)\r\nBcc: x " * 9
-    new = [(Record({}, text, Source("f")), Finding((text,), f"{n} {text}")) for n in range(99)]
+    new = [(Named(text), Finding((text,), f"{n} {text}")) for n in range(99)]
     (message,) = report("portal", News(False, new=new), [], []).to(("TEAM",))
     assert len(message.body) < 2000 and send(message)
     (mail,) = mailbox.take()
     assert "everyone" in mail.text and "94 other causes" in mail.text
-    assert not re.search(r"@|<a |<!ch|\]\(|://", mail.html + message.body)
+    assert not re.search(r"@|<a |<!ch|\]\(|://", mail.text)
 
 
 @given(

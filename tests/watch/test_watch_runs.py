@@ -51,8 +51,8 @@ def test_a_portal_is_watched_week_by_week(mailbox, redis_server, local, once):
         north, *_, team = mailbox.take()
         assert "The first run found" in team.text and "https://example.org/q/portal.html" in team.text
         assert (
-            "set-0" in north.text
-            and "set-1" not in north.text
+            "Town 0" in north.text
+            and "Town 1" not in north.text
             and "portal-publishers/north.html" in north.text
         )
         assert (local.folder / "site/portal-publishers/north.html").exists()
@@ -73,7 +73,7 @@ def test_a_portal_is_watched_week_by_week(mailbox, redis_server, local, once):
             patch.setattr("reviewfleet.cli.watch_run._SEND_AFTER", [0])
             assert once() == 3
         north, team = mailbox.take()
-        assert north.subject == "portal, North: 0 new, 1 fixed" and "set-1" not in north.text
+        assert north.subject == "portal, North: 0 new, 1 fixed" and "Town 1" not in north.text
         assert "New: 1 finding" in team.text and "Fixed:" in team.text and ", up " in team.text
         keys = redis_server.client.keys("rf:watch:*")
         assert SECRET not in str([redis_server.client.hgetall(each) for each in keys if "outbox" in each])
@@ -81,7 +81,7 @@ def test_a_portal_is_watched_week_by_week(mailbox, redis_server, local, once):
         mailbox.refused = set()
         assert once() == 0
         (south,) = mailbox.take()
-        assert south.to == "south" and "set-1" in south.text and "set-0" not in south.text
+        assert south.to == "south" and "Town 1" in south.text and "Town 0" not in south.text
         assert not portal.writes
     (history,) = (json.loads(each.read_text()) for each in (local.home / "history").iterdir())
     assert len(history["runs"]) == 4 and len(history["scores"]) == 2

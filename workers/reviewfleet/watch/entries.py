@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -139,10 +140,8 @@ def cron(text: str, app: Any = None) -> Any:
     try:
         schedule = crontab(minute, hour, weekday, day, month, app=app or Celery(set_as_current=False))
         schedule.remaining_estimate(schedule.now() - timedelta(days=1))
-    except (ValueError, LookupError, ParseException) as error:
+    except (ValueError, LookupError, RuntimeError, ParseException) as error:
         raise ValueError(f"{text!r} is no schedule ({str(error).strip().rstrip('.')}); {advice}") from None
-    except RuntimeError:
-        raise ValueError(f"{text!r} names a day that never comes") from None
     return schedule
 
 
@@ -206,9 +205,8 @@ def _check(entry: Entry, scheduled: bool) -> None:
         raise ConfigError(f"the source {entry.source} does not exist")
     elif entry.output and Path(entry.output).resolve().is_relative_to(Path(entry.source).resolve()):
         raise ConfigError("the output would become part of the source; put it elsewhere")
-    for each in (entry, *entry.publishers.values()):
-        for variable in each.notify_env:
-            services_in(variable)
+    for variable in chain(entry.notify_env, *(each.notify_env for each in entry.publishers.values())):
+        services_in(variable)
     if entry.profile:
         load_profile(entry.profile)
     if entry.words:

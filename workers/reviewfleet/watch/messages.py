@@ -57,7 +57,7 @@ def _new(news: News) -> Iterator[str]:
     lead = "The first run found" if news.is_first else "New:"
     yield f"{lead} {counted(len(news.new), 'finding')}, with {counted(len(causes), 'cause')}."
     for cause in causes[:MOST_NEW]:
-        where = listed([inert(each.label, 40) for each in cause.records[:2]], 2)
+        where = ", ".join(f"“{inert(each.name, 50)}”" for each in cause.records[:2])
         where += f" and {len(cause.records) - 2:,} more" if len(cause.records) > 2 else ""
         yield f"- {inert(cause.title, 120)} In {inert(listed(cause.fields, 1), 40) or 'the whole'} of {where}."
     if rest := causes[MOST_NEW:]:

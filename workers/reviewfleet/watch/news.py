@@ -15,7 +15,7 @@ from reviewfleet.errors import StoreError
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.fragments import shorten
 from reviewfleet.findings.subjects import with_state
-from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.records.record import Record
 from reviewfleet.report.score.groups import Group
 from reviewfleet.report.score.scored import of_its_own
 
@@ -35,12 +35,17 @@ class Run:
 
 
 @dataclass
+class Named:
+    name: str  # A record's title, since a portal's ids mean nothing to a reader.
+
+
+@dataclass
 class News:
     is_first: bool
     publisher: str = ""  # As the records name it.
     records: int = 0
     open: int = 0
-    new: list[tuple[Record | BadRecord, Finding]] = field(default_factory=list)
+    new: list[tuple[Named, Finding]] = field(default_factory=list)
     fixed: Counter[str] = field(default_factory=Counter)  # By cause.
     unfixed: dict[Fate, int] = field(default_factory=dict)
     score: Score | None = None
@@ -77,13 +82,12 @@ class Told(BaseModel):
             are_new = [with_state(key, finding, seen).state != "known" for finding in own]
             for finding, subjects in zip(own, each.subjects, strict=True):
                 causes[subjects[0].mark] = shorten(finding.cause or finding.issue)
+            named = Named((own and run.concepts.describe(each.data).text("title")) or each.record.label)
             for to in (news[TEAM], *readers.get(key, ())):
                 to.records += 1
                 to.open += len(own)
                 to.new += [
-                    (each.record, one)
-                    for one, is_new in zip(own, are_new, strict=True)
-                    if is_new or to.is_first
+                    (named, one) for one, is_new in zip(own, are_new, strict=True) if is_new or to.is_first
                 ]
         for subject in self.history.advance(run.batch_id, run.reviewed, run.rejected):
             for to in (news[TEAM], *readers.get(subject.key, ())):

@@ -46,7 +46,8 @@ class Beat:
 
     def next_run(self) -> float:
         now = self._cron.now()
-        return 60.0 * round((now.timestamp() + self._cron.remaining_estimate(now).total_seconds()) / 60)
+        coming: float = now.timestamp() + self._cron.remaining_estimate(now).total_seconds()
+        return 60 * round(coming / 60)
 
     def tick(self) -> bool:
         """Fires the schedule if it is due. Returns False if another watcher has the entry."""
