@@ -15,7 +15,8 @@ from reviewfleet.cli.watch import watch
 from reviewfleet.store import Store
 from reviewfleet.watch.entries import load_watches
 from rig import until
-from team import record
+from scripted import Reply
+from team import SINGLY, play, record
 
 
 @pytest.fixture
@@ -124,3 +125,17 @@ def test_a_watcher_runs_what_is_due_and_flower_shows_it(mailbox, redis_server, l
     assert local.finish(watcher).code == 0
     assert not store.watches.view(entry.id).is_watched and not store.watches.view(entry.id).due
     store.close()
+
+
+def test_each_run_has_its_own_budget_and_goes_on_from_the_last(mailbox, fleet, model, once):
+    model.script = lambda request: Reply(json.dumps(play(request)), thinking=1000)
+    fleet.worker()
+    fleet.write("in.jsonl", [record(number) for number in range(6)])
+    entry = {"source": "in.jsonl", "notify_env": ["TEAM"], "max_tokens": 25_000, "manifest": SINGLY[1]}
+    fleet.configure(watch={"files": entry})
+    assert once() == 3
+    (mail,) = mailbox.take()
+    assert "incomplete" in mail.subject and "the budget is spent" in mail.text
+    assert sum(sum(each.billed) for each in model.requests) <= 25_000
+    assert any(once() == 0 for _ in range(6))
+    assert any("Open: 6 findings in 6 records" in each.text for each in mailbox.take())
