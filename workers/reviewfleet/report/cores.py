@@ -1,7 +1,6 @@
 """Work on many records, spread over the machine's cores. The results are the same, and in the same order."""
 
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -42,8 +41,9 @@ def _run(start: int, end: int) -> Any:
 
 
 def _cores() -> int:
-    """Only on Linux, and only with no other thread, is it safe to fork."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" and threading.active_count() == 1 else 1
+    """It is safe to fork only with no other thread, and not on macOS or Windows, which both lack this call."""
+    is_safe = hasattr(os, "sched_getaffinity") and threading.active_count() == 1
+    return len(os.sched_getaffinity(0)) if is_safe else 1
 
 
 def _pieces(sizes: Sequence[int], least: int) -> tuple[list[int], list[int]]:
