@@ -7,7 +7,8 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test bench installs real-servers rabbitmq lint setup constraints
 
 demo: setup
-	@$(BIN)/reviewfleet review examples/catalogue.jsonl
+	@$(BIN)/reviewfleet review examples/datasets.csv
+	@$(BIN)/reviewfleet score examples/datasets.csv
 
 test: lint
 	$(BIN)/pytest -n 4 --dist worksteal

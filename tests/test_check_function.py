@@ -123,6 +123,12 @@ def test_only_the_cells_with_a_fix_change(titles):
     pd.testing.assert_frame_equal(check(frame).corrected(), expected)
 
 
+def test_a_row_with_no_link_has_a_gap():
+    frame = pd.read_csv(TOWN).assign(licence="CC-BY-4.0")
+    frame.loc[0, "download_url"] = None
+    assert brief(check(frame, cause="gap")) == [("LIB-01", "download_url", "gap", "None")]
+
+
 def test_guesses_and_possible_findings_are_never_made():
     records = [{"title": "Passengers (millions)", "unit": "thousand passengers"}]
     results = check(records, possible=True)

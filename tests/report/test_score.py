@@ -15,6 +15,7 @@ from reviewfleet.cli import build_app
 from reviewfleet.curation.history import History, Scoring
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.errors import InputError
+from reviewfleet.findings.edits import Edit
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.subjects import subjects
 from reviewfleet.records.record import Record
@@ -186,7 +187,10 @@ def test_a_rejected_fix_is_not_on_offer(score, monkeypatch):
     assert (found["score"], found["after_fixes"]) == (140, 150)
     assert [each["fixes"] for each in found["causes"] if "licence" in each["cause"]] == [1]
     rights = ("CC BY 4.0", "cc-by-4.0", "CC-BY-4.0")
-    fixes = (Finding("license", "", current="cc by-4.0", suggestion=each) for each in rights)
+    fixes = (
+        Finding("license", "", current="cc by-4.0", suggestion=(Edit(0, 9, "cc by-4.0", each),))
+        for each in rights
+    )
     marks = frozenset(
         subject.mark for fix in fixes for subject, _ in subjects(found["groups"][0]["key"], fix)
     )

@@ -73,7 +73,9 @@ def inferred(index: Index) -> str:
         return ""
     essential = ("title", "description", "licence", "publisher", "distributions")
     found = ", ".join(f"{name} at '{sort.inferred[name][0]}'" for name in essential if name in sort.inferred)
-    unknown = ", ".join(name for name in essential if name not in sort.inferred | sort.given)
+    known = {*sort.inferred, *sort.given}
+    known |= {"distributions"} if known & {"access_url", "download_url"} else set()  # A row is its own.
+    unknown = ", ".join(name for name in essential if name not in known)
     said = [f"Inferred: {found}."] * bool(found) + [f"Not known, so not checked for gaps: {unknown}."] * bool(
         unknown
     )

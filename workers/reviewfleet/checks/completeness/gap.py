@@ -38,7 +38,8 @@ GAPS = {
 _CLOSED = re.compile(
     r"non[ _-]?public|restricted(?: public)?$|confidential|^(?:closed|private)", re.I
 )  # Nothing is offered.
-_OF_DISTRIBUTIONS = {("access_url", "download_url"): 4, ("format", "media_type"): 2}
+_LINKS = ("access_url", "download_url")
+_OF_DISTRIBUTIONS = {_LINKS: 4, ("format", "media_type"): 2}
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
@@ -55,6 +56,8 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             and (found := _gap(concept, described, sort))
         ):
             yield found
+    if not described.knows("distributions") and not described.distributions:
+        yield from _without_a_link(described, sort)
     for concepts, severity in _OF_DISTRIBUTIONS.items():
         yield from _in_distributions(concepts, severity, described, sort)
 
@@ -93,6 +96,17 @@ def _gap(concept: str, described: Described, sort: Sort) -> Finding | None:
     # In ISO's list of constraints, "none" says that use is free.
     is_free = stated and sort.dialect.id == "iso-19139" and not is_unknown(stated.text)
     return replace(found, concept=concept, sure=bool(is_usual or stated) and not is_free)
+
+
+def _without_a_link(described: Described, sort: Sort) -> Iterator[Finding]:
+    """A row of a table is its own distribution."""
+    concept = max(_LINKS, key=lambda each: sort.usage.get(each, Usage()).filled)
+    filled = sort.usage.get(concept, Usage()).filled
+    is_left_in = any(is_placeholder(each.text) for name in _LINKS for each in described.texts(name))
+    if described.knows(concept) and filled >= max(2, _MOST * sort.records) and not is_left_in:
+        others = Evidence(f"{filled:,} of {sort.records:,} records have one.")
+        steps = place_for(concept, described, sort)
+        yield _finding(described, steps, "The record has no link to its data.", 4, (others,))
 
 
 def _is_used(concept: str, sort: Sort) -> bool:
