@@ -116,8 +116,6 @@ def file(**changes):
             None,
             "unknown",
         ),
-        ({"cycle": ABSENT}, "missing_value", "cycle", None, "unknown"),
-        ({"cycle": " "}, "missing_value", "cycle", None, "unknown"),
     ],
 )
 def test_finds(changes, rule, path, suggested, fix):
@@ -234,3 +232,10 @@ def test_no_catalogue_breaks_a_rule_or_makes_it_erase_a_value():
 def test_a_regional_spelling_is_only_possibly_the_wrong_one():
     (finding,) = found(owner_1="Coastal Weather Organisation")
     assert (finding.suggested, finding.confidence) == (OWNERS[2], "possible")
+
+
+@pytest.mark.parametrize("empty", [ABSENT, " "])
+def test_an_empty_field_is_only_possibly_an_error(empty):
+    assert [(each.rule, each.path, each.sure) for each in found(cycle=empty)] == [
+        ("missing_value", "cycle", False)
+    ]

@@ -109,7 +109,7 @@ def test_a_field_is_missed_only_among_records_of_the_sort_that_fills_it():
     records += [dataset(n, kind="table") for n in range(40, 70)]
     found = checked([dataset(0, kind="map"), *records], possible=True)
     assert brief(found[0]) == [("missing_value", "scale")]
-    assert found[0][0].sure and "39 of 40 records whose kind is 'map'" in found[0][0].evidence[0].text
+    assert "39 of 40 records whose kind is 'map'" in found[0][0].evidence[0].text
     assert not any(found[1:])
 
 
@@ -149,7 +149,7 @@ def test_keys_and_types_that_programs_trip_on_are_found():
     odd = [
         dataset(1, **usual | {"category": ..., "categroy": "Transport"}),
         dataset(2, **usual | {"rows": ..., "notices": {"shown": True, "rows": 12}}),
-        dataset(3, **usual | {"keywords": "town", "notices": {"shown": "False"}}),
+        dataset(3, **usual | {"keywords": "town", "notices": {"shown": "false"}}),
     ]
     misspelt, misplaced, mistyped = among(*odd, usual=usual, size=60)
     assert ("stray_key", "categroy") in brief(misspelt)

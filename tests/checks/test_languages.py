@@ -134,6 +134,7 @@ def test_english_loads_no_other_language():
         {"notes": "Les activités de la ville sont classées.", "label": "Entretien réseaux chauffag urbain"},
         {"notes": "La liste donne les gares de la région.", "zone": "Mâcon (12)"},
         {"notes": "A tabela tem uma linha para cada horario da estação.", "columns": [{"name": "horario"}]},
+        {"notes": "Les zones règlementées et les limites règlementaires sont dans le plan de la ville."},
         {"id": "populaton", "notes": "The populaton tool counts the people of each town."},
         {"notes": "Made from other tables.", "parts": [{"source": "goverment"}]},
         {"notes": "The search reads the tables raw_text, goverment, and site_code."},

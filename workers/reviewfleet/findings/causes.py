@@ -15,11 +15,10 @@ R = TypeVar("R")
 FIRST_SCREEN = 10
 FEW = 3  # The places of a cause that are shown one by one.
 # How often a rule's causes were real on the catalogues that it was tuned on, rounded. "" stands for the other rules.
-_SURE = {"": 0.95} | dict.fromkeys(
-    ["rare_variant", "missing_value", "odd_shape", "shared_value", "field_disagreement"], 0.85
-)
+_SURE = {"": 0.95} | dict.fromkeys(["rare_variant", "odd_shape", "shared_value", "field_disagreement"], 0.85)
 _POSSIBLE = {
     "": 0.4,
+    "missing_value": 0.55,
     "quantity_mismatch": 0.3,
     "rare_variant": 0.3,
     "shared_value": 0.25,

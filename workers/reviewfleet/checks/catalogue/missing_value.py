@@ -4,47 +4,30 @@ Example: no unit, where 980 of 1,000 records have one.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
 from reviewfleet.catalogue.cells import field_name
 from reviewfleet.catalogue.shapes import LEAST_OBJECTS, Group, Shape, filled_keys, name_of, sort_named
 from reviewfleet.checks.common.counts import quoted, records_say
-from reviewfleet.checks.common.field_kinds import key_words
 from reviewfleet.checks.completeness.gap import GAPS
 from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.findings.grades import MISSING
 from reviewfleet.records.concepts.described import OF_A_DISTRIBUTION
 from reviewfleet.records.concepts.routes import plain, shapes_of
-from reviewfleet.records.concepts.values import is_none
 from reviewfleet.records.paths import Steps
 
 _MOST = 0.8
-_NEARLY_ALL = 0.97  # The share that must fill a field for its absence to be sure.
-_DOES_NOT_APPLY = 0.1
-_OPTIONAL = frozenset(
-    ["note", "notes", "comment", "comments", "remarks", "supplemental", "additional", "other", "extensions"]
-)
 _FEWEST_APART = 3
-_DEEPEST = 3  # Keys. Further down, a standard's optional details are filled by its tools or not at all.
-_TYPES = ("type", "@type")
-_SORTING = frozenset(
-    ["type", "kind", "sort", "class", "category", "status", "schema", "profile", "layout", "active"]
-)
 
 
 class Peers(NamedTuple):
     group: Group
     which: str = ""  # What they have in common with this object, unless they are all.
-    is_a_sort: bool = True  # If not, they may have that in common by chance.
 
     def share(self, name: str) -> float:
         return self.group.filled.get(name, 0) / self.group.objects
-
-    def settles(self, name: str) -> bool:
-        return self.is_a_sort and self.share(name) >= _NEARLY_ALL
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
@@ -62,10 +45,7 @@ def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
             if not (
                 _is_apart(name, present, shape, peers) or _is_of_a_concept(record, (*steps, key), context)
             ):
-                found = _missing(node, steps, key, peers, context)
-                # Several fields that are lacking together are likelier a rare sort than several slips.
-                is_a_rare_sort = len(lacking) >= _FEWEST_APART or any(each in _TYPES for each in lacking)
-                yield replace(found, sure=found.sure and not is_a_rare_sort)
+                yield _missing(node, steps, key, peers, context)
 
 
 def _is_of_a_concept(record: dict[str, Any], steps: Steps, context: Context) -> bool:
@@ -88,7 +68,7 @@ def _usual(group: Group) -> list[str]:
 def _sorts_of(node: dict[str, Any], shape: Shape) -> Iterator[Peers]:
     for key, groups in shape.sorts.items():
         if group := groups.get(value := sort_named(node.get(key))):
-            yield Peers(group, f" whose {key} is {quoted(value)}", not _SORTING.isdisjoint(key_words(key)))
+            yield Peers(group, f" whose {key} is {quoted(value)}")
 
 
 def _is_apart(name: str, present: set[str], shape: Shape, peers: list[Peers]) -> bool:
@@ -105,27 +85,17 @@ def _missing(node: dict[str, Any], steps: Steps, key: str, peers: list[Peers], c
         field_name((key,)),
         not steps or len(context.index.shapes.by_name.get("", Shape()).filled) == len(steps) == 1,
     )
-    enough = [each for each in peers if name in each.group.derived(_usual)]
-    settling = [each for each in enough if each.settles(name)]
-    group, which, _ = (settling or enough)[0]
+    group, which = next(each for each in peers if name in each.group.derived(_usual))
     things = "records" if is_record else "such entries"
     evidence = [Evidence(f"{group.filled[name]:,} of {group.objects:,} {things}{which} fill it.")]
     if field := context.index.fields.by_name.get(name_of((*steps, key))):
-        if (
-            sum(count for text, count in field.usual.items() if is_none(text))
-            > _DOES_NOT_APPLY * field.values
-        ):
-            settling = []  # Many say that it doesn't apply to them.
         commonest = islice(field.usual.items(), 1)
         evidence += [records_say(count, text) for text, count in commonest if count * 2 > field.values]
     return Finding(
         (*steps, key),
         "The field is empty, though most records of the same sort fill it.",
         current=node.get(key),
-        sure=bool(settling)
-        and not key.startswith("@")
-        and _OPTIONAL.isdisjoint(key_words(key))
-        and sum(isinstance(each, str) for each in steps) < _DEEPEST,
+        sure=False,  # However many fill it, counts can't tell whether it applies to this record.
         category=MISSING,
         severity=2,
         missing=key not in node,

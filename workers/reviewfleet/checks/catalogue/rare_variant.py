@@ -109,7 +109,9 @@ def _respelt(text: str, field: FieldStats) -> Variant | None:
 
 def _may_be_better(text: str, usual: str) -> bool:
     """The usual value may be the one that has lost a space, or be no more right than this one."""
-    is_spaced = len(text.split()) > len(usual.split()) and text.replace(" ", "") == usual.replace(" ", "")
+    is_spaced = len(text.split()) > len(usual.split()) and "".join(text.lower().split()) == "".join(
+        usual.lower().split()
+    )
     is_hyphenated = text.lower().replace("-", " ") == usual.lower() != text.lower()
     is_a_list = "," in text.rstrip(",") and "," not in usual
     is_capitalised = " " in text and text[0].isupper() and usual[0].islower()

@@ -17,6 +17,12 @@ from reviewfleet.records.paths import Steps
 
 _USUAL, _NEARLY_ALL = 0.9, 0.95
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{0,9}[1-9])?")
+_YAML_BOOLEANS = (
+    "True",
+    "False",
+    "TRUE",
+    "FALSE",
+)  # They are read as text, to keep them as they are written.
 _HOLDERS = ("a list", "an object")
 
 
@@ -51,7 +57,7 @@ def _judge(steps: Steps, value: Any, types: dict[Type, int], *, has_lists: bool)
         current=value,
         suggestion=meant,
         guess=usual == "a list",
-        sure=is_plain and count >= _NEARLY_ALL * total,
+        sure=is_plain and value not in _YAML_BOOLEANS and count >= _NEARLY_ALL * total,
         category=FORMATTING,
         evidence=(Evidence(f"{count:,} of its {total:,} values are {usual}."),),
     )

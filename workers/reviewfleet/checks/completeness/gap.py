@@ -95,7 +95,8 @@ def _gap(concept: str, described: Described, sort: Sort) -> Finding | None:
     is_usual = share != _HALF or concept in sort.dialect.needs or usage.filled >= _USUAL * sort.records
     # In ISO's list of constraints, "none" says that use is free.
     is_free = stated and sort.dialect.id == "iso-19139" and not is_unknown(stated.text)
-    return replace(found, concept=concept, sure=bool(is_usual or stated) and not is_free)
+    is_in_rights = concept in ("licence", "access_rights") and not stated and described.has("rights")
+    return replace(found, concept=concept, sure=bool(is_usual or stated) and not (is_free or is_in_rights))
 
 
 def _without_a_link(described: Described, sort: Sort) -> Iterator[Finding]:

@@ -23,6 +23,7 @@ _WRAPPER = re.compile(
     r"[#@]?(?:text|value)|(?:\w+:)?(?:(?:Localised)?CharacterString|PT_FreeText|textGroup)", re.IGNORECASE
 )
 _NAMED = 3
+_SHORT = 300  # Characters. In a longer text, a translator may well convert a unit.
 _AROUND, _NEAR = 50, 120  # Characters.
 
 
@@ -96,7 +97,9 @@ def _compared(
 def _is_changed(own: list[Number], theirs: list[Number], length: int) -> bool:
     """One number stands for another of its kind, in about its place. A translator may rightly add one, or leave one out."""
     return 0 < len(own) == len(theirs) <= _NAMED and all(
-        one.is_year == other.is_year and abs(one.at - other.at) * length <= _NEAR + length / 20
+        one.is_year == other.is_year
+        and (one.is_year or length <= _SHORT)
+        and abs(one.at - other.at) * length <= _NEAR + length / 20
         for one, other in zip(own, theirs, strict=True)
     )
 

@@ -119,7 +119,11 @@ class OtherLanguages:
         either = f" or '{rival}'" if rival else ""
         fault = f"'{word}' {'is' if sure else 'may be'} a misspelling of '{meant}'{either}"
         edit = passage.respell(start, start + len(word), meant)
-        return Replacement(passage, edit, f"{fault}.", sure, bool(rival), self._evidence(word, meant))
+        # Grammar decides on an ending, and among the many words near a short one.
+        is_open = not found.is_accent and (len(word) <= SHORTEST or meant.startswith(word))
+        return Replacement(
+            passage, edit, f"{fault}.", sure, bool(rival) or is_open, self._evidence(word, meant)
+        )
 
     def _evidence(self, word: str, meant: str) -> tuple[Evidence, ...]:
         uses = self._context.index.words.uses

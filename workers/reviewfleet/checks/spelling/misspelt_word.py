@@ -121,12 +121,17 @@ class _Reader:
         records = self._vocabulary.catalogue.uses_as_value
         return records(passage.text) >= max(_USUAL_VALUE, records(meant))
 
+    def _is_a_close_vote(self, meant: str) -> bool:
+        """A name that no list has may be misspelt in the few other places, and right in this one."""
+        is_listed = all(each in lexicon().frequency for each in meant.split())
+        return not is_listed and 0 < self._vocabulary.catalogue.uses(meant) < _USUAL_VALUE
+
     def _replacement(self, passage: Passage, match: re.Match[str], found: Correction) -> Replacement:
         word, meant = match[0], _cased_like(match[0], found.meant)
         # A typo that the world makes too is no less one for being in a link.
         linked = word.lower() in self._vocabulary.linked and not lexicon().in_the_wild(word.lower())
         sure = found.sure and word.lower() not in self._names and not linked
-        sure = sure and not _opens_a_foreign_name(match)
+        sure = sure and not (_opens_a_foreign_name(match) or self._is_a_close_vote(found.meant))
         rival = f" or '{_cased_like(word, found.rival)}'" if found.rival else ""
         return Replacement(
             passage,

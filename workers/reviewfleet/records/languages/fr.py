@@ -25,7 +25,8 @@ SPELLING = Spelling(
     variants={"oe": "œ", "œ": "oe", "i": "î", "u": "û"},
     elisions="l d qu n s c j m t jusqu lorsqu puisqu",
     doubles="nous vous en son plus est pas être été un une entre sur pour avec elle",
-    words="métadonnée métadonnées géolocalisé géoréférencé jeu requêter requêtage",
+    words="métadonnée métadonnées géolocalisé géoréférencé jeu requêter requêtage"
+    " règlementaire règlementaires règlementation règlementations règlementé règlementée règlementés règlementées",
 )
 
 LANGUAGE = Language(
