@@ -1,9 +1,12 @@
 """Work on many records, spread over the machine's cores. The results are the same, and in the same order."""
 
 import os
+import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
+
+from reviewfleet.errors import ReviewfleetError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -23,17 +26,35 @@ def on_all_cores(
         for start, end in zip(starts, ends, strict=True):
             yield from work(items[start:end])
         return
-    from concurrent.futures import ProcessPoolExecutor  # Slow to load.
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor  # Slow to load.
     from multiprocessing import get_context
 
     _work.append(lambda start, end: work(items[start:end]))
-    pool = ProcessPoolExecutor(processes, get_context("fork"))
+    pool = ProcessPoolExecutor(processes, get_context("fork"), _end_with_parent)
     try:
         for results in pool.map(_run, starts, ends):
             yield from results
+    except BrokenExecutor:
+        raise ReviewfleetError(
+            "a process that shared the work was killed, perhaps for lack of memory."
+            " To use only one, put `taskset -c 0` before the command."
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
         _work.pop()
+
+
+def _end_with_parent() -> None:
+    """If that is killed, as by a time limit, this would wait for ever and hold its output open."""
+    from multiprocessing import parent_process
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is the parent's to report.
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _run(start: int, end: int) -> Any:
