@@ -1,6 +1,7 @@
 """The rules in this process, with their progress on a terminal. That starts no thread, since the work forks."""
 
 import asyncio
+import logging
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ from rich.live import Live
 from rich.text import Text
 
 from reviewfleet.agents.spec import Spec
+from reviewfleet.checks.english.word_cache import compiling
 from reviewfleet.cli.console import messages
 from reviewfleet.cli.links import ask_links
 from reviewfleet.config import load_config
@@ -20,6 +22,14 @@ from reviewfleet.report.diagnostics import Checked
 
 _SHOWN_FROM = time.monotonic() + 1.5  # A run that is over by then shows nothing.
 _BETWEEN = 0.1
+
+
+class _Notice(logging.Handler):
+    """For a long step that has no records to count."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if messages.is_terminal:
+            messages.print(Text(record.getMessage()))
 
 
 @contextmanager
@@ -37,9 +47,13 @@ def meter() -> Iterator[Progress]:
                 refresh=True,
             )
 
+    compiling.setLevel(logging.INFO)
+    compiling.propagate = False
+    compiling.addHandler(notice := _Notice())
     try:
         yield show
     finally:
+        compiling.removeHandler(notice)
         live.stop()
 
 

@@ -1,6 +1,6 @@
 """What `check` and `review` both tell the curator: of the baseline, of doubtful decisions, and of what was not checked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from reviewfleet.agents.spec import Spec
@@ -9,12 +9,14 @@ from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.checks.profiles.registry import suggested
 from reviewfleet.checks.unchecked import inferred, unchecked
 from reviewfleet.cli.console import say, warn, warn_of_first
+from reviewfleet.cli.meter import meter
 from reviewfleet.curation.baseline import Known, passing, write_baseline
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.curation.roster import Roster
 from reviewfleet.findings.finding import Finding
 from reviewfleet.findings.subjects import Found
 from reviewfleet.records.record import BadRecord, Record
+from reviewfleet.report.checking import Progress
 from reviewfleet.report.terminal import counted
 
 
@@ -44,8 +46,16 @@ def say_unconfirmed(ledger: Ledger, found: Found) -> None:
 
 
 def say_unchecked(spec: Spec, entries: Iterable[Record | BadRecord], index: Index) -> None:
-    records = (each for each in entries if isinstance(each, Record))
-    for message in unchecked(records, index, spec.house_rules or HouseRules(), spec.manifest.checks):
+    records = [each for each in entries if isinstance(each, Record)]
+
+    def counted(progress: Progress) -> Iterator[Record]:
+        for done, record in enumerate(records):
+            progress("Looking for text that was not checked", done, len(records))
+            yield record
+
+    with meter() as progress:
+        said = unchecked(counted(progress), index, spec.house_rules or HouseRules(), spec.manifest.checks)
+    for message in said:
         warn(message)
     if "completeness" in spec.manifest.checks and (message := inferred(index)):
         say(message)

@@ -19,18 +19,23 @@ from reviewfleet.records.writing import write_atomically
 
 logger = logging.getLogger(__name__)
 
+compiling = logging.getLogger(f"{__name__}.compiling")  # A terminal shows what it is told.
+
 Tables = dict[str, bytes]
 
 FORMAT = 1
 _KEPT_SECONDS = 30 * 86_400  # Another installation may still be using its own file.
 
 
-def cached(sources: Iterable[Path], build: Callable[[], Tables], *settings: object) -> Tables:
+def cached(
+    sources: Iterable[Path], build: Callable[[], Tables], *settings: object, name: str = "English"
+) -> Tables:
     """What `build` makes of `sources` and `settings`. A file that is missing or damaged is built again."""
     key = digest(FORMAT, [zlib.crc32(source.read_bytes()) for source in sources], *settings, length=16)
     path = platformdirs.user_cache_path("reviewfleet") / f"words-{key}.bin"
     with suppress(OSError, ValueError, TypeError, RecursionError):
         return _read(path, key)
+    compiling.info("Compiling the %s word lists, to keep for later runs.", name)
     tables = build()
     try:
         _write(path, key, tables)

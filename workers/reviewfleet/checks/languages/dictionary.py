@@ -45,7 +45,7 @@ class Dictionary:
         lists = [path for code in (language.code, *self.neighbours) for path in _frequencies(code)]
         lists += [path for code in neighbours if not _frequencies(code) for path in _edited(code)]
         sources = [Path(__file__), *own, *filter(Path.exists, lists)]
-        tables = cached(sources, self._compile, language.code, neighbours)
+        tables = cached(sources, self._compile, language.code, neighbours, name=language.name)
         self._table = memoryview(tables["entries"]).cast("Q")
         self._targets = tables["targets"]
         self._own = dict.fromkeys(self.spelling.words.split(), LISTED | ORDINARY | 35)
