@@ -3,18 +3,21 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from reviewfleet import ConfigError, Language, register_language
+from reviewfleet import ConfigError, Language, Spelling, register_language
 from reviewfleet.catalogue.index import Index, build_index
 from reviewfleet.checks import run_checks
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.checks.rule import Context
 from reviewfleet.checks.unchecked import unchecked
-from reviewfleet.records.concepts.wording import phrases
-from reviewfleet.records.languages import LANGUAGES, function_words
+from reviewfleet.records.concepts.values import says_nothing
+from reviewfleet.records.languages import LANGUAGES, add
+from reviewfleet.records.languages.numbers import differences
+from reviewfleet.records.languages.registering import faults
 from reviewfleet.records.record import as_record
 
 GERMAN = "Der Datensatz enthält alle Radwege der Stadt und wird jedes Jahr ergänzt."
@@ -109,13 +112,43 @@ def test_only_a_language_with_no_check_is_counted_and_named():
     assert "1 in Swedish, 1 in Cyrillic script" in message
 
 
-def test_a_plug_in_registers_a_language(monkeypatch):
-    monkeypatch.setitem(LANGUAGES, "sv", LANGUAGES["sv"])
-    register_language(Language("sv", "Swedish", "och av till", unknown=["okänd"]))
-    assert "okänd" in phrases("unknown")
-    with pytest.raises(ConfigError, match="written like sv"):
-        register_language(Language("Swedish", "sv", "och"))
-    function_words.cache_clear()
+def test_a_short_title_is_counted_under_its_records_language():
+    notes = "Tabellen visar alla cykelvägar i staden och uppdateras av kommunen varje år."
+    records = [as_record({"title": "Befolkning efter ålder", "notes": notes})]
+    [message] = unchecked(records, build_index(records), HouseRules(), ["spelling"])
+    assert "language: 2 in Swedish." in message
+
+
+def test_a_plug_in_replaces_a_language_in_tables_that_are_already_made():
+    before = LANGUAGES["sv"]
+    assert not says_nothing("okänd") and any(differences("3 dagar", "fem dagar"))
+    register_language(Language("sv", "Swedish", "och av till", unknown=["okänt?"], more_numbers={"fem": 3}))
+    try:
+        assert says_nothing("okänt") and not any(differences("3 dagar", "fem dagar"))
+    finally:
+        add(before)
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        ({"code": "Swedish"}, "written like sv"),
+        ({"unknown": "okänd"}, "unknown must be a list"),
+        ({"none": ["(inga"]}, "not a regular expression"),
+        ({"none": ["(?i)inga"]}, "not a regular expression"),
+        ({"headings": {"titel": "titel"}}, "'titel', which is none of identifier, title"),
+        ({"headings": {"title": ["titel"]}}, "one string for each key"),
+        ({"frequencies": {"yearly": "årligen"}}, "none of DAILY"),
+        ({"spelling": Spelling(neighbours=["da"])}, "neighbours must be one string"),
+    ],
+)
+def test_a_slip_in_a_plug_ins_language_is_named(given, said):
+    with pytest.raises(ConfigError, match=said):
+        register_language(replace(LANGUAGES["sv"], **given))
+
+
+def test_the_built_in_languages_pass_the_same_examination():
+    assert [fault for each in LANGUAGES.values() for fault in faults(each)] == []
 
 
 @pytest.mark.plain_processes

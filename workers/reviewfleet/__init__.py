@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from reviewfleet.library.function import check
     from reviewfleet.library.results import Results
     from reviewfleet.records.formats.own_formats import register_format
-    from reviewfleet.records.languages import Language, Spelling, register_language
+    from reviewfleet.records.languages import Language, Spelling
+    from reviewfleet.records.languages.registering import register_language
     from reviewfleet.store.views import JobStatus
 
 _HOMES = {
@@ -29,7 +30,7 @@ _HOMES = {
     "register_format": "records.formats.own_formats",
     "register_connector": "connectors",
     "register_profile": "checks.profiles.registry",
-    "register_language": "records.languages",
+    "register_language": "records.languages.registering",
     "Language": "records.languages",
     "Spelling": "records.languages",
 }

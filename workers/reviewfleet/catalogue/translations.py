@@ -3,13 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from reviewfleet.records.digests import record_mark
-from reviewfleet.records.languages import LANGUAGES, function_words
+from reviewfleet.records.languages import LANGUAGES, from_languages, function_words
 from reviewfleet.records.languages.numbers import differences
 from reviewfleet.records.paths import format_path, leaves
 from reviewfleet.records.record import Record
@@ -76,7 +75,7 @@ def _without_a_code(file: str) -> Iterator[str]:
             yield file[: tag.start()] + file[tag.end() :]
 
 
-@cache
+@from_languages
 def _codes() -> set[str]:
     return {term.forms["two letters"][0] for term in languages().terms} | LANGUAGES.keys()
 
@@ -114,13 +113,13 @@ def is_comparable(one: object, other: object) -> bool:
 
 def _languages(uses: Callable[[str], int]) -> list[str]:
     """A language counts as much as the third commonest of the words that it alone has, so names count for little."""
-    counts = {code: sorted(map(uses, own))[-3] for code, own in _own_words(len(LANGUAGES)).items()}
+    counts = {code: sorted(map(uses, own))[-3] for code, own in _own_words().items()}
     least = max(1, _SHARE * max(counts.values()))
     return sorted((code for code in counts if counts[code] >= least), key=lambda code: -counts[code])
 
 
-@lru_cache(maxsize=1)
-def _own_words(_registered: int) -> dict[str, list[str]]:
+@from_languages
+def _own_words() -> dict[str, list[str]]:
     found = defaultdict[str, list[str]](list)
     for word, owners in function_words().items():
         if len(owners) == 1 and len(word) > 1:

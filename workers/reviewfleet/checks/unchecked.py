@@ -111,6 +111,9 @@ def _foreign(record: Record, index: Index) -> list[_Unread]:
     if not _unread(passages, "", is_read=False):
         return []
     sentences, usual = foreign_sentences(passages, index.translations.languages)
+    if not sentences:  # The whole record may show a language that its title is too short to.
+        codes, votes = likeliest(word for each in passages for word in WORD.findall(each.prose.lower()))
+        usual = codes[0] if len(codes) == 1 and votes > 1 else usual
     return _unread(without(passages, sentences), usual, is_read=bool(sentences))
 
 
@@ -147,9 +150,8 @@ def _language(passage: Passage, usual: str) -> str:
     if (script := max(scripts, key=scripts.__getitem__, default="LATIN")) != "LATIN":
         return f"{script if script == 'CJK' else script.title()} script"
     codes, votes = likeliest(WORD.findall(passage.prose.lower()))
-    codes = [usual] if usual in codes else codes
-    is_told = len(codes) == 1 and votes > 1 and codes != ["en"] and not is_spelt(codes[0])
-    return name_of(codes[0]) if is_told else "an unknown language"
+    code = usual if usual in codes or not codes else codes[0] if len(codes) == 1 and votes > 1 else "en"
+    return "an unknown language" if code == "en" or is_spelt(code) else name_of(code)
 
 
 def _is_title(passage: Passage) -> bool:

@@ -18,7 +18,7 @@ from reviewfleet.checks.english.prose import is_plain
 from reviewfleet.checks.english.word_lists import lexicon
 from reviewfleet.checks.languages.dictionary import MAINLY_ENGLISH
 from reviewfleet.checks.languages.speller import speller
-from reviewfleet.records.languages import LANGUAGES, function_words, likeliest
+from reviewfleet.records.languages import LANGUAGES, from_languages, function_words, likeliest
 from reviewfleet.records.text import cached_by_text
 
 Fit = Literal["yes", "maybe", "no"]
@@ -183,7 +183,7 @@ def _by_letters(sentence: str) -> tuple[str, ...]:
 def _has_foreign_words(text: str) -> bool:
     if len(text) > _SHORT:
         return _has_function_words(text)
-    return not _foreign_words(len(LANGUAGES)).isdisjoint(text.split()) or (
+    return not _foreign_words().isdisjoint(text.split()) or (
         not text.isascii() and bool(_ACCENTED.search(text))
     )
 
@@ -191,11 +191,11 @@ def _has_foreign_words(text: str) -> bool:
 @cached_by_text
 def _has_function_words(text: str) -> bool:
     """A long text in another language has several."""
-    return len(_foreign_words(len(LANGUAGES)).intersection(text.split())) > 1
+    return len(_foreign_words().intersection(text.split())) > 1
 
 
-@lru_cache(maxsize=1)
-def _foreign_words(_registered: int) -> frozenset[str]:
+@from_languages
+def _foreign_words() -> frozenset[str]:
     spelt = {code for code, each in LANGUAGES.items() if each.spelling}
     words = [word for word, own in function_words().items() if "en" not in own and spelt.intersection(own)]
     return frozenset([*words, *(word.title() for word in words if len(word) > 1)])

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from reviewfleet.records.concepts.dates import read_date
@@ -13,6 +13,7 @@ from reviewfleet.records.concepts.described import CONCEPTS, OF_A_DISTRIBUTION, 
 from reviewfleet.records.concepts.routes import follow, items, plain, route_to, shapes_of
 from reviewfleet.records.concepts.values import says_nothing, texts_at
 from reviewfleet.records.concepts.wording import filler, headings
+from reviewfleet.records.languages import from_languages
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 # Objects that hold more of the record's own fields, and don't describe something else.
@@ -195,12 +196,12 @@ def _unaccented(text: str) -> str:
     return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
 
 
-@cache
+@from_languages
 def _filler() -> frozenset[str]:
     return frozenset(map(_unaccented, filler()))
 
 
-@cache
+@from_languages
 def _headings() -> dict[str, list[tuple[str, int, int]]]:
     found = defaultdict(list)
     for tier in (_BEST, _LESSER):

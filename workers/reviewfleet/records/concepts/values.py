@@ -2,11 +2,11 @@
 
 import html
 import re
-from functools import cache
 from typing import Any, NamedTuple
 
 from reviewfleet.records.concepts.routes import keys_of, plain
 from reviewfleet.records.concepts.wording import Phrase, phrases
+from reviewfleet.records.languages import from_languages
 from reviewfleet.records.paths import Steps
 from reviewfleet.records.text import cached_by_text
 
@@ -110,6 +110,6 @@ def _bare(text: str) -> str:
     )
 
 
-@cache
+@from_languages
 def _pattern(kind: Phrase) -> re.Pattern[str]:
     return re.compile("|".join(phrases(kind)))

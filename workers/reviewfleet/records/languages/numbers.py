@@ -3,11 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from reviewfleet.records.concepts.values import as_read
-from reviewfleet.records.languages import LANGUAGES, likeliest
+from reviewfleet.records.languages import LANGUAGES, from_languages, likeliest
 from reviewfleet.records.text import cached_by_text
 
 LONGEST = 20_000  # Characters. In a longer text, some other number would match by chance.
@@ -116,13 +115,13 @@ def _read(match: re.Match[str], codes: list[str]) -> Number:
 
 def _scale(word: str, codes: list[str]) -> set[float]:
     """A billion is a thousand times more in German and French than in English."""
-    by_code = _scales(len(LANGUAGES)).get(word.lower(), {})
+    by_code = _scales().get(word.lower(), {})
     return {by_code[code] for code in codes if code in by_code} or set(by_code.values())
 
 
 def _in_words(text: str) -> Iterator[float]:
     """Generously, and in any language, since these only excuse a number that the other text has in digits."""
-    named, lower = _named(len(LANGUAGES)), text.lower()
+    named, lower = _named(), text.lower()
     for word in _WORD.finditer(lower):
         if word[0] not in named:
             # A compound, such as "fünfjährig".
@@ -139,8 +138,8 @@ def _in_words(text: str) -> Iterator[float]:
     yield from (float(digits) for digits in re.findall(r"(?<=[^\W\d_])[0-9]{1,9}", text))
 
 
-@cache
-def _scales(_registered: int) -> dict[str, dict[str, float]]:
+@from_languages
+def _scales() -> dict[str, dict[str, float]]:
     found: dict[str, dict[str, float]] = {}
     for code, language in LANGUAGES.items():
         for words, value in language.scales.items():
@@ -149,8 +148,8 @@ def _scales(_registered: int) -> dict[str, dict[str, float]]:
     return found
 
 
-@cache
-def _named(_registered: int) -> dict[str, set[float]]:
+@from_languages
+def _named() -> dict[str, set[float]]:
     found: dict[str, set[float]] = {}
     for each in LANGUAGES.values():
         counted = [*enumerate(each.numbers.split()), *enumerate(each.months.split(), 1)]

@@ -1,14 +1,13 @@
 """How often a dataset is said to change."""
 
 from dataclasses import dataclass
-from functools import cache
 
-from reviewfleet.records.languages import LANGUAGES
+from reviewfleet.records.languages import LANGUAGES, from_languages
 from reviewfleet.records.vocabularies.terms import EU, Term, Vocabulary, in_each_case
 
 # By the Publications Office's code: the most days between two changes, ISO 8601's form, and Dublin Core's.
 # "Biannual", "bimonthly" and "biweekly" are left out of the words, since each has two meanings.
-_FREQUENCIES = {
+FREQUENCIES = {
     "DAILY": (1, "P1D", "daily"),
     "WEEKLY": (7, "P1W|P7D", "weekly"),
     "BIWEEKLY": (14, "P2W|P14D", "biweekly"),
@@ -28,9 +27,9 @@ class Frequency(Term):
     days: int  # 0 if no date follows from it.
 
 
-@cache
+@from_languages
 def frequencies() -> Vocabulary[Frequency]:
-    return Vocabulary(_frequency(code, *facts) for code, facts in _FREQUENCIES.items())
+    return Vocabulary(_frequency(code, *facts) for code, facts in FREQUENCIES.items())
 
 
 def _frequency(code: str, days: int, durations: str, dublin_core: str) -> Frequency:
