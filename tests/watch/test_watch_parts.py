@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from redbeat import RedBeatSchedulerEntry
 
 from mail import SECRET
+from reviewfleet.cli.watch import _Keeper
 from reviewfleet.cli.watch_run import MAX_TRIES, run_entry
 from reviewfleet.config import load_config
 from reviewfleet.errors import ConfigError
@@ -22,7 +24,7 @@ from reviewfleet.store.watches import LEASE
 from reviewfleet.watch.entries import cron, load_watches
 from reviewfleet.watch.messages import inert, report
 from reviewfleet.watch.news import Named, News
-from reviewfleet.watch.outbox import Message, send
+from reviewfleet.watch.outbox import Message, send, waiting
 from reviewfleet.watch.schedule import Beat
 from reviewfleet.watch.turn import Turn
 
@@ -56,6 +58,7 @@ def store(redis_server):
         ({"notify_env": ["BROKEN"]}, "not an Apprise URL"),
         ({"notify_env": [f"slack://{SECRET}"]}, "not the URL itself"),
         ({"publishers": {"North": {"notify_env": ["X"]}}}, "add notify_env"),
+        ({"notify_env": ["X"], "publishers": {"": {"notify_env": ["X"]}}}, "needs a name"),
         ({"profile": "dcat-app"}, "dcat-ap"),
         ({"model": "gpt"}, "unknown model"),
     ],
@@ -125,6 +128,24 @@ def test_only_the_address_that_failed_is_tried_again(mailbox, monkeypatch, caplo
     assert send(message) and [each.to for each in mailbox.take()] == ["north", "south"]
 
 
+def test_a_watcher_sends_a_message_again_when_its_wait_is_over(store, mailbox):
+    watch = configured(notify_env=["TEAM"])
+    keeper, mailbox.refused = _Keeper(store, watch, threading.Event()), {"team"}
+    for title in ("First", "Second"):
+        message = Message(variable="TEAM", title=title, body="Text")
+        store.watches.keep_message(watch.id, message.id, message.model_dump_json())
+    keeper._look()
+    first, second = waiting(store, watch.id)
+    assert (first.tries, second.tries) == (1, 0) and first.not_before > first.written
+    mailbox.refused = set()
+    for not_before, sent in ((2**40, []), (0, ["First", "Second"])):
+        first.not_before = not_before
+        store.watches.keep_message(watch.id, first.id, first.model_dump_json())
+        keeper._look()
+        assert [each.subject for each in mailbox.take()] == sent
+    assert not waiting(store, watch.id)
+
+
 def test_a_records_text_stays_text_in_a_short_message(mailbox):
     text = "@everyone <!channel> <a href='https://x.test'>a</a> [b](https://x.test)\r\nBcc: x " * 9
     new = [(Named(text), Finding((text,), f"{n} {text}")) for n in range(99)]
@@ -136,7 +157,11 @@ def test_a_records_text_stays_text_in_a_short_message(mailbox):
 
 
 @given(
-    st.lists(st.sampled_from([*"@<>[]()`*_~|\\&#;:/\n\r\x1b\u2028 a1", "www.", "://", "&lt;"])).map("".join)
+    st.lists(st.sampled_from([*"@<>[]()`*_~|\\&#;:/\n\r\x1b\u2028 a1", "www.", "a.io", "://", "&lt;"])).map(
+        "".join
+    )
 )
 def test_no_text_becomes_markup(text):
-    assert not re.search(r"[@<>\[\]`*~|\n\r\x1b\u2028]|://|&#?\w+;|\bwww\.|(?<!\w)_", inert(text, 60))
+    assert not re.search(
+        r"[@<>\[\]`*~|\n\r\x1b\u2028]|://|&#?\w+;|\bwww\.|\w\.io|(?<!\w)_|^#", inert(text, 60)
+    )

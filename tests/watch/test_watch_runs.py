@@ -2,8 +2,11 @@
 
 import json
 import signal
+import socket
+import threading
 import time
 from contextlib import closing
+from datetime import date
 
 import pytest
 from typer import Exit
@@ -12,6 +15,9 @@ from dashboard import fetch, start_flower
 from mail import SECRET
 from portals import Ckan
 from reviewfleet.cli.watch import watch
+from reviewfleet.curation.history import History
+from reviewfleet.curation.ledger import Ledger
+from reviewfleet.curation.plans import PutOff
 from reviewfleet.store import Store
 from reviewfleet.watch.entries import load_watches
 from rig import until
@@ -102,13 +108,53 @@ def test_a_short_run_is_told_and_an_unchanged_one_costs_nothing(mailbox, fleet, 
     assert "Fixed" not in mail.text and "score" not in mail.text
 
 
+def test_what_was_put_off_and_a_name_that_no_record_has_are_each_told_once(
+    mailbox, redis_server, local, once
+):
+    def put_off(until):
+        (subject,) = History.of(["in.jsonl"]).open[0].subjects
+        with Ledger.changing() as ledger:
+            ledger.plans.overrule([PutOff(until=until, who="Ada", record="A", **subject._asdict())])
+
+    local.worker()
+    local.write("in.jsonl", [{"id": "A", "title": "Rain in the the hills"}])
+    entry = {"source": "in.jsonl", "notify_env": ["TEAM"]}
+    local.configure(watch={"files": entry})
+    assert once() == 0 and "'the the'" in mailbox.take()[0].text
+
+    put_off(date.max)
+    local.configure(watch={"files": entry | {"publishers": {"Nroth": {"notify_env": ["NORTH"]}}}})
+    assert once() == 0
+    (mail,) = mailbox.take()
+    assert mail.subject == "files: 0 new, 0 fixed" and "No record has the publisher Nroth" in mail.text
+
+    put_off(date.today())
+    assert once() == 0
+    (mail,) = mailbox.take()
+    assert mail.subject == "files: 1 new, 0 fixed" and "'the the'" in mail.text
+    assert (once(), mailbox.take()) == (0, [])
+
+
 def test_a_fleet_with_no_worker_or_no_redis_is_told(mailbox, redis_server, local, once):
     local.write("in.jsonl", [record(1)])
     local.configure(watch={"files": {"source": "in.jsonl", "notify_env": ["TEAM"], "patience": 0.1}})
     assert once() == 3 and "no worker is running" in mailbox.take()[0].text
+    assert not redis_server.client.keys("rf:open:*"), "no paused batch is left behind"
     redis_server.kill()
     assert once() == 3 and "can't reach Redis" in mailbox.take()[0].text
     redis_server.start()
+
+
+def test_max_hours_ends_a_run_that_waits_for_a_silent_portal(mailbox, redis_server, local, once):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        source = f"ckan+http://127.0.0.1:{silent.getsockname()[1]}"
+        local.configure(watch={"portal": {"source": source, "notify_env": ["TEAM"], "max_hours": 1e-5}})
+        woken = []
+        rescue = threading.Timer(10, lambda: (woken.append(True), silent.close()))
+        rescue.start()
+        status = once()
+        rescue.cancel()
+    assert (status, woken) == (3, []) and "longer than max_hours" in mailbox.take()[0].text
 
 
 def test_a_watcher_runs_what_is_due_and_flower_shows_it(mailbox, redis_server, local):
@@ -116,11 +162,13 @@ def test_a_watcher_runs_what_is_due_and_flower_shows_it(mailbox, redis_server, l
     local.configure(watch={"files": {"source": "in.jsonl", "schedule": "0 6 1 1 *", "notify_env": ["TEAM"]}})
     (entry,), store = load_watches(scheduled=True), Store(redis_server.url)
     store.watches.note(entry.id, due=time.time())  # As a watcher that died in the run left it.
+    store.watches.note("by-cron", name="cron")  # As `--once` leaves it.
     watcher = local.start("watch")
     _, url = start_flower(local)
     assert until(mailbox.take)[0].subject == "files: the run failed"
     page = fetch(f"{url}watch", login=None)[1]
     assert "0 6 1 1 * (UTC)" in page and "06:00:00" in page and ">failed<" in page and SECRET not in page
+    assert "--once" in page and "no watcher is alive" not in page
     watcher.terminate()
     assert local.finish(watcher).code == 0
     assert not store.watches.view(entry.id).is_watched and not store.watches.view(entry.id).due

@@ -1,8 +1,6 @@
 """One run of a watched catalogue: pull, review, write the pages, and tell those who should hear."""
 
-import _thread
 import logging
-import signal
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,9 +10,10 @@ from urllib.parse import quote
 from typer import Exit
 
 from reviewfleet.cli.console import INCOMPLETE, INTERRUPTED, say, warn
-from reviewfleet.cli.progress import NO_WORKER, follow
+from reviewfleet.cli.progress import follow
 from reviewfleet.cli.pull import pull_with_progress
 from reviewfleet.cli.reviewing import Catalogue, index_of
+from reviewfleet.cli.watch_guard import Guard
 from reviewfleet.cli.workers import Workers
 from reviewfleet.errors import ERROR_PREFIX, InputError, PortalError, ReviewfleetError
 from reviewfleet.links.tally import Tally
@@ -23,7 +22,6 @@ from reviewfleet.report.files import results_of
 from reviewfleet.report.score import files
 from reviewfleet.report.terminal import counted, printable
 from reviewfleet.store import Store
-from reviewfleet.store.constants import FLEET_QUEUE
 from reviewfleet.store.jobs import lost_batch
 from reviewfleet.store.views import BatchView, JobStatus, JobView
 from reviewfleet.watch import messages
@@ -91,33 +89,9 @@ def conclude(store: Store, watch: Watch, turn: Turn, due: str, ending: Ending) -
     return INCOMPLETE
 
 
-class _Guard:
-    """Interrupts a run that would otherwise never end, and so never be told."""
-
-    def __init__(self, store: Store, watch: Watch, turn: Turn) -> None:
-        self.why = ""
-        self.needs_fleet = False
-        self._store, self._entry, self._turn = store, watch.entry, turn
-        self._began = self._served = time.monotonic()
-
-    def check(self) -> None:
-        now, entry = time.monotonic(), self._entry
-        if not self.needs_fleet or self._store.registry.workers(FLEET_QUEUE):
-            self._served = now
-        reasons = {
-            "it lost its turn": self._turn.is_lost,
-            f"it took longer than max_hours, which is {entry.max_hours:g}": now - self._began
-            > entry.max_hours * 3600,
-            NO_WORKER: 0 < entry.patience < now - self._served,
-        }
-        if not self.why and self._turn.on_renewal == self.check and any(reasons.values()):
-            self.why = next(why for why, holds in reasons.items() if holds)
-            _thread.interrupt_main(signal.SIGTERM)
-
-
 def _attempt(store: Store, watch: Watch, turn: Turn) -> Ending | None:
     """None if somebody has stopped it."""
-    guard = _Guard(store, watch, turn)
+    guard = Guard(store, watch, turn)
     try:
         turn.on_renewal = guard.check
         try:
@@ -155,7 +129,7 @@ def _pull(watch: Watch) -> str:
     return str(file)
 
 
-def _review(watch: Watch, catalogue: Catalogue, guard: _Guard) -> Run:
+def _review(watch: Watch, catalogue: Catalogue, guard: Guard) -> Run:
     entry = watch.entry
     with Workers(entry.model) as workers:
         spec = catalogue.plan(
@@ -173,12 +147,9 @@ def _review(watch: Watch, catalogue: Catalogue, guard: _Guard) -> Run:
         )
         batch_id = workers.start_batch(spec, catalogue.entries, asked)
         index, store = index_of(workers, batch_id), workers.store
-        guard.needs_fleet = workers.is_fleet
-        batch = follow(workers, batch_id, entry.patience)
-        guard.needs_fleet = False
+        batch = _follow(workers, batch_id, entry.patience, guard)
         jobs = results_of(store, batch)
-        if batch.unfinished:  # The next run has a budget of its own, and reuses what this one finished.
-            store.jobs.cancel(batch.job_ids(), "the watcher's run ended without it")
+        _cancel_rest(store, batch)
         if len(jobs) != len(catalogue.entries):
             raise InputError(f"Redis took or kept only {len(jobs):,} of {len(catalogue.entries):,} records")
         reviewed = catalogue.reviewed(jobs)
@@ -187,6 +158,24 @@ def _review(watch: Watch, catalogue: Catalogue, guard: _Guard) -> Run:
         problems = list(_problems(store, batch, jobs))
     concepts = catalogue.concepts(spec, index)
     return Run(batch_id, reviewed, catalogue.roster, catalogue.left_out(), concepts, whole, problems)
+
+
+def _follow(workers: Workers, batch_id: str, patience: float, guard: Guard) -> BatchView:
+    guard.needs_fleet = workers.is_fleet
+    try:
+        return follow(workers, batch_id, patience)
+    except Exit:  # The batch is paused now. Once the catalogue has changed, no run would pick it up.
+        if guard.has_failed_it and (batch := workers.store.jobs.batch(batch_id)):
+            _cancel_rest(workers.store, batch)
+        raise
+    finally:
+        guard.needs_fleet = False
+
+
+def _cancel_rest(store: Store, batch: BatchView) -> None:
+    """The next run has a budget of its own, and reuses what this one finished."""
+    if batch.unfinished:
+        store.jobs.cancel(batch.job_ids(), "the watcher's run ended without it")
 
 
 def _problems(store: Store, batch: BatchView, jobs: Sequence[JobView]) -> Iterator[str]:
@@ -208,6 +197,7 @@ def _problems(store: Store, batch: BatchView, jobs: Sequence[JobView]) -> Iterat
 
 def _tell(watch: Watch, catalogue: Catalogue, run: Run, told: Told) -> Ending:
     entry, pages = watch.entry, _write_pages(watch, catalogue, run)
+    unknown_before = set(told.unknown)
     news = told.news(run, entry.publishers)
     team, outgoing = news[TEAM], []
     ending = [*pages.get(TEAM, ()), f"To decide on the findings: reviewfleet board {run.batch_id}"]
@@ -216,12 +206,11 @@ def _tell(watch: Watch, catalogue: Catalogue, run: Run, told: Told) -> Ending:
             ending.append(f"No record has the publisher {name}, so it hears nothing.")
             warn(f"{watch.name}: {ending[-1]} `reviewfleet score --by publisher` lists the names.")
         elif own.new or own.fixed:
-            short = (
-                ["Not all of the catalogue could be reviewed."] if run.problems else []
-            )  # Causes name others.
+            # The problems' own words may name another publisher's records.
+            short = ["Not all of the catalogue could be reviewed."] if run.problems else []
             message = messages.report(f"{watch.name}, {name}", own, short, pages.get(own.publisher, ()))
             outgoing += message.to(publisher.notify_env)
-    if team.is_first or team.new or team.fixed or run.problems:
+    if team.is_first or team.new or team.fixed or run.problems or set(told.unknown) - unknown_before:
         message = messages.report(watch.name, team, run.problems, ending)
         outgoing = [*message.to(entry.notify_env), *outgoing]
         print(f"{message.title}\n\n{message.body}\n", flush=True)

@@ -91,6 +91,8 @@ class Entry(Settings):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
+        if not all(map(str.strip, self.publishers)):  # An empty name would hear of every record.
+            raise ValueError("each of the publishers needs a name")
         if self.publishers and not self.notify_env:
             raise ValueError("add notify_env, since publishers are not told when a run fails")
         if not self.is_portal and self.selection != Selection():

@@ -13,7 +13,13 @@ from reviewfleet.watch.outbox import Message
 MOST_NEW, MOST_FIXED, MOST_PROBLEMS = 5, 3, 3
 # A webhook may hand plain text to a chat that reads mentions and markup in it, so look-alikes take their place.
 _LOOK_ALIKES = str.maketrans("@<>`*~|[]\\", "＠‹›'∗∼¦［］＼")
-_MARKUP = {r"&(?=#?\w+;)": "＆", r"(?<![^\W_])_": "＿", r":(?=//)": ":\u200b", r"(?i)(?<=\bwww)\.": "\u200b."}
+_MARKUP = {
+    r"&(?=#?\w+;)": "＆",
+    r"(?<![^\W_])_": "＿",
+    r"^#": "＃",  # A heading, even after a list's dash.
+    r":(?=//)": ":\u200b",
+    r"(?i)(?<=\bwww)\.|(?<=\w)\.(?=[^\W\d_]{2})": "\u200b.",  # Chats and mail readers link a bare example.org.
+}
 
 
 def inert(text: str, length: int) -> str:

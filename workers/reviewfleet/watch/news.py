@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from operator import not_
 from typing import Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from reviewfleet.catalogue.concepts import ConceptIndex
 from reviewfleet.curation.fates import Fate, Reviewed
@@ -58,9 +59,9 @@ class Told(BaseModel):
     format: Literal[1] = 1
     history: History = History(paths=[])
     causes: dict[str, str] = {}  # Of the open findings, by mark.
-    scores: dict[
-        str, Score | None
-    ] = {}  # What each reader last heard. One that is absent has had no message.
+    # What each reader last heard. One that is absent has had no message.
+    scores: dict[str, Score | None] = {}
+    unknown: list[str] = Field(default=[], exclude_if=not_)  # The publishers that no record had.
 
     @classmethod
     def read(cls, stored: str | None) -> Self:
@@ -73,7 +74,9 @@ class Told(BaseModel):
         """By reader. The run then counts as told."""
         records = [each.record for each in run.reviewed if isinstance(each.record, Record)]
         self.history.follow(run.roster, records)
-        seen = frozenset(self.history.marks())
+        # What was put off or rejected is news when it comes back.
+        standing = [each for each in self.history.open if each.fate != Fate.REJECTED]
+        seen = frozenset(self.history.model_copy(update={"open": standing}).marks())
         news = {reader: News(reader not in self.scores) for reader in (TEAM, *publishers)}
         readers = _readers(run.concepts, records, news)
         causes = {}
@@ -96,6 +99,7 @@ class Told(BaseModel):
         news[TEAM].unfixed = self.history.runs[-1].unfixed
         marks, causes = (each.subjects[0].mark for each in self.history.open), self.causes | causes
         self.causes = {mark: causes[mark] for mark in marks if mark in causes}
+        self.unknown = [name for name in publishers if not news[name].records]
         self._score(run, news)
         return news
 
