@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reviewfleet.catalogue.agreements import GROUP
@@ -27,16 +27,28 @@ _NAMED = 5
 _SAMPLE = 300  # Characters that show a text's script.
 
 
-class _Unread(NamedTuple):
+class Unread(NamedTuple):
     steps: Steps
     is_certain: bool  # It is no mere name.
     language: str
 
 
-def unchecked(records: Iterable[Record], index: Index, house: HouseRules, checks: Sequence[str]) -> list[str]:
-    """A message for each kind of thing that the chosen rules could not check in these records."""
+Reader = Callable[[Record, Index], list[Unread]]
+
+
+def unchecked(
+    records: Iterable[Record],
+    index: Index,
+    house: HouseRules,
+    checks: Sequence[str],
+    unread: Reader | None = None,
+) -> list[str]:
+    """A message for each kind of thing that the chosen rules could not check in these records.
+
+    A caller that has already run `unread_in` on them gives its answers as `unread`.
+    """
     rules = {rule.name: rule.check for rule in house.choose(checks)}
-    messages = [*_languages(records, index, house)] if "misspelt_word" in rules else []
+    messages = [*_languages(records, index, house, unread or unread_in)] if "misspelt_word" in rules else []
     if index.fields.cut and "catalogue" in rules.values():
         messages.append(
             f"The index has no room for all the repeated values of {_listed(index.fields.cut)}. Variants and"
@@ -82,13 +94,11 @@ def inferred(index: Index) -> str:
     return " ".join([*said, "`reviewfleet concepts` shows all, and how to correct them."]) if said else ""
 
 
-def _languages(records: Iterable[Record], index: Index, house: HouseRules) -> Iterator[str]:
+def _languages(records: Iterable[Record], index: Index, house: HouseRules, unread: Reader) -> Iterator[str]:
     found, count, is_certain = [], 0, False
     for record in records:
         count += 1
-        foreign = [
-            each for each in _foreign(record, index) if house.allows(RULES["misspelt_word"], each.steps)
-        ]
+        foreign = [each for each in unread(record, index) if house.allows(RULES["misspelt_word"], each.steps)]
         if foreign:
             found.append((record.label, foreign))
             is_certain |= any(each.is_certain for each in foreign)
@@ -106,7 +116,7 @@ def _languages(records: Iterable[Record], index: Index, house: HouseRules) -> It
         )
 
 
-def _foreign(record: Record, index: Index) -> list[_Unread]:
+def unread_in(record: Record, index: Index) -> list[Unread]:
     passages = every_passage(record.data)
     if not _unread(passages, "", is_read=False):
         return []
@@ -117,7 +127,7 @@ def _foreign(record: Record, index: Index) -> list[_Unread]:
     return _unread(without(passages, sentences), usual, is_read=bool(sentences))
 
 
-def _unread(passages: list[Passage], usual: str, *, is_read: bool) -> list[_Unread]:
+def _unread(passages: list[Passage], usual: str, *, is_read: bool) -> list[Unread]:
     """`usual` is the record's language. If some of the record `is_read`, a foreign title may be a name."""
     found = []
     for passage in passages:
@@ -133,13 +143,13 @@ def _unread(passages: list[Passage], usual: str, *, is_read: bool) -> list[_Unre
             words = plain_words(passage.prose)
             if len(words) > 1 or (words and language_of(passage.prose) == "perhaps") or _is_title(passage):
                 found.append(
-                    _Unread(passage.steps, True, name_of(code) if code else _language(passage, usual))
+                    Unread(passage.steps, True, name_of(code) if code else _language(passage, usual))
                 )
         elif not is_name(passage):
             verdict = language_of(passage.prose)
             is_read |= verdict == "english" and text.count(" ") > 3
             if verdict == "foreign" or (verdict == "perhaps" and _is_title(passage)):
-                found.append(_Unread(passage.steps, verdict == "foreign", _language(passage, usual)))
+                found.append(Unread(passage.steps, verdict == "foreign", _language(passage, usual)))
     return found if not is_read or any(each.is_certain for each in found) else []
 
 

@@ -119,7 +119,7 @@ def _from_files(asked: Asked, possible: bool) -> tuple[Json, list[JobView]]:
     records = {
         job.job_id: each.data for job, each in zip(jobs, entries, strict=True) if isinstance(each, Record)
     }
-    say_unchecked(checker.spec, entries, checker.index)
+    say_unchecked(checker.spec, entries, checker.index, checker.unread)
     say_links(answers.values())
     if failed := [each.record for each in results if isinstance(each.record, BadRecord)]:
         warn(f"Not checked: {first_error(failed)}")

@@ -98,7 +98,7 @@ def check(
     printed = _only(results, cause) if cause else results
     locate(printed, encoding, two_columns)
     _print(printed, form, fail_on, every_place=every or bool(cause))
-    say_unchecked(spec, reported, index)
+    say_unchecked(spec, reported, index, checker.unread)
     say(_summary(results, entries, possible=possible))
     if history and results:
         _add_to_history(paths, checker, reviewed)

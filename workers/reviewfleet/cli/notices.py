@@ -7,7 +7,7 @@ from reviewfleet.agents.spec import Spec
 from reviewfleet.catalogue.index import Index
 from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.checks.profiles.registry import suggested
-from reviewfleet.checks.unchecked import inferred, unchecked
+from reviewfleet.checks.unchecked import Reader, inferred, unchecked
 from reviewfleet.cli.console import say, warn, warn_of_first
 from reviewfleet.cli.meter import meter
 from reviewfleet.curation.baseline import Known, passing, write_baseline
@@ -45,7 +45,9 @@ def say_unconfirmed(ledger: Ledger, found: Found) -> None:
     warn_of_first(ledger.to_confirm(found), "{} more decisions need confirming. The board shows them.")
 
 
-def say_unchecked(spec: Spec, entries: Iterable[Record | BadRecord], index: Index) -> None:
+def say_unchecked(
+    spec: Spec, entries: Iterable[Record | BadRecord], index: Index, unread: Reader | None = None
+) -> None:
     records = [each for each in entries if isinstance(each, Record)]
 
     def counted(progress: Progress) -> Iterator[Record]:
@@ -54,7 +56,9 @@ def say_unchecked(spec: Spec, entries: Iterable[Record | BadRecord], index: Inde
             yield record
 
     with meter() as progress:
-        said = unchecked(counted(progress), index, spec.house_rules or HouseRules(), spec.manifest.checks)
+        said = unchecked(
+            counted(progress), index, spec.house_rules or HouseRules(), spec.manifest.checks, unread
+        )
     for message in said:
         warn(message)
     if "completeness" in spec.manifest.checks and (message := inferred(index)):

@@ -185,7 +185,9 @@ def _notes(checker: Checker, entries: Sequence[Entry]) -> Iterator[str]:
         if isinstance(each, BadRecord) and id(each) not in reported:
             yield f"Left out of the catalogue: {each.error}"
     records = (each for each in checker.reported if isinstance(each, Record))
-    yield from unchecked(records, checker.index, spec.house_rules or HouseRules(), spec.manifest.checks)
+    yield from unchecked(
+        records, checker.index, spec.house_rules or HouseRules(), spec.manifest.checks, checker.unread
+    )
     if "completeness" in spec.manifest.checks and (message := inferred(checker.index)):
         yield message
     if checker.links_found and not spec.links:

@@ -12,9 +12,10 @@ from typing import NamedTuple
 from reviewfleet.agents.assets import CHECKS_MANIFEST, Assets, load_manifest, read_words
 from reviewfleet.agents.manifest import Manifest
 from reviewfleet.agents.spec import Spec
-from reviewfleet.catalogue.index import build_index
+from reviewfleet.catalogue.index import Index, build_index
 from reviewfleet.checks import LINKS, warm_up
 from reviewfleet.checks.house_rules import HouseRules
+from reviewfleet.checks.unchecked import Unread, unread_in
 from reviewfleet.config import Config
 from reviewfleet.curation.ledger import Ledger
 from reviewfleet.curation.project import project_folder
@@ -51,6 +52,7 @@ class Reading(NamedTuple):
 class _Outcome(NamedTuple):
     findings: list[Finding]
     links: set[str]
+    unread: list[Unread]
     error: str = ""
 
 
@@ -117,12 +119,15 @@ class Checker:
     ) -> None:
         self.reported, self.config, self.ledger = reported, config, ledger
         self.links_found: set[str] = set()  # By `run`, whether or not they are asked.
+        self._unread: dict[int, list[Unread]] = {}
         self.index = build_index(
             (each for each in entries if isinstance(each, Record) and reported),
             spec.concepts,
             partial(progress, "Indexing"),
         )
         self.spec = spec.for_files(each.file for each in entries)
+        rules = (spec.house_rules or HouseRules()).choose(spec.manifest.checks)
+        self._checks_spelling = any(rule.name == "misspelt_word" for rule in rules)
         self.roster = Roster(entries)
         ledger.place(self.roster)
 
@@ -148,6 +153,7 @@ class Checker:
         for done, ((result, record), outcome) in enumerate(zip(readable, outcomes, strict=True), 1):
             progress("Checking", done, len(records))
             self.links_found |= outcome.links
+            self._unread[id(record)] = outcome.unread
             if outcome.error:
                 result.record = BadRecord(record.label, record.source, f"{record.source}: {outcome.error}")
                 result.was_read = True
@@ -155,6 +161,14 @@ class Checker:
             result.rejected = leave_out(result, rejections)
             result.put_off = leave_out(result, put_off)
         return results
+
+    def unread(self, record: Record, index: Index) -> list[Unread]:
+        """What `run` found to be in a language with no check."""
+        return self._unread[id(record)]
+
+    def _unread_in(self, record: Record) -> list[Unread]:
+        """It is quick while the rules' readings of the record's texts are still at hand."""
+        return unread_in(record, self.index) if self._checks_spelling else []
 
     async def _check(self, records: Sequence[Record], answers: Mapping[str, Answer]) -> list[_Outcome]:
         outcomes, spec = [], self.spec
@@ -164,9 +178,9 @@ class Checker:
                 found = await check_here(
                     record.data, spec, self.index, self.config.part_size, answers, spec.surroundings(record)
                 )
-                outcomes.append(_Outcome(found, links))
+                outcomes.append(_Outcome(found, links, self._unread_in(record)))
             except ReviewError as error:
-                outcomes.append(_Outcome([], links, str(error)))
+                outcomes.append(_Outcome([], links, [], str(error)))
         return outcomes
 
 
