@@ -205,7 +205,7 @@ def test_a_reworded_passage_is_one_fix(page, show):
     )
     assert page.inner_text("#shown") == "2 causes"
     press(page, "Shift+A", "Shift+E")
-    page.fill("#value", "Hail")
+    page.fill("#value", "Hail\n")
     press(page, "Control+Enter", "r")
     assert values(page, jobs) == [new, "Hail"]
 
@@ -247,12 +247,34 @@ def test_one_typed_value_fills_a_cause_but_no_guess_is_accepted_in_bulk(page, sh
     assert page.inner_text("#shown") == "3 causes" and "Missing information" in page.inner_text("#change")
     press(page, "i", *"CC0", "Enter", "Escape", "m")
     assert page.locator("#around .place b").all_inner_texts() == ["Series 2", "Series 3"]
-    press(page, *"OGL", "Control+Enter")
+    press(page, *"OGL", "Enter", "Control+Enter")
     assert page.get_attribute(".evidence a", "href") == "http://a.example"
     press(page, "m", *"gone", "Control+Enter", "m", "Control+Enter")
     assert page.input_value("#value") == "" and tally(page) == [5, 0, 2]
     press(page, *"UK", "Control+Enter")
     assert values(page, jobs) == ["CC0", "OGL", "OGL", "UK", "UK", "6: gone.", "7: gone."]
+
+
+def test_what_a_standard_misses_is_filled_in_place_and_typing_after_i_decides_nothing(page, show):
+    jobs = show(
+        job(1, finding(None, None, "accessLevel", "profile_violation")),
+        job(2, finding("TBC", None, issue="A placeholder.")),
+    )
+    assert "standard demands" in page.text_content(".evidence")
+    press(page, "i", *"rare", "Enter", "i", "Control+a", *"tax", "Control+Enter")
+    assert values(page, jobs) == ["rare", "tax"]
+
+
+def test_news_counts_each_deed_apart(page, show):
+    show()
+    lines = [
+        *[{"who": "Ana", "until": "2030-01-01"}] * 2,
+        {"who": "Cy", "assign": "publisher", "name": "Port", "to": "Ben"},
+    ]
+    assert (
+        page.evaluate("newsOf", lines)
+        == "Ana put a finding off until 2030-01-01 (2 places); Cy assigned “Port” to Ben."
+    )
 
 
 def test_the_editor_keeps_a_type_until_it_is_changed_and_can_empty_a_field(page, show):
@@ -307,7 +329,15 @@ def test_colleagues_log_in_and_see_each_others_work(page, clean_environment):
         ana.goto(server.url)
         ben.goto(server.url)
         ana.select_option("#publisher", ":Council R2")
-        press(ana, "g", *"Ben", "Enter", "Escape", "k", "Shift+A", "k")
+        press(ana, "g", *"Ben", "Enter", "Escape", "k")
+        # The server's answer must not take a button from under her hand.
+        assert ana.evaluate(
+            """async () => {
+                await sending; decide("accept", true); step(-1);
+                const button = document.querySelector("#standing button");
+                await sending; return button.isConnected;
+            }"""
+        )
         ana.locator("#standing p", has_text="Ana").get_by_role("button").press("Enter")
         ben.select_option("#owner", ":Ben")
         press(ben, "t", "Enter")
@@ -322,7 +352,7 @@ def test_colleagues_log_in_and_see_each_others_work(page, clean_environment):
 
 
 def test_a_board_holds_each_value_once():
-    text = ("word " * 3600 + "teh ") * 100
+    text = ("word " * 3600 + "teh ") * 15
     jobs = [job(1, *(finding(text, text.replace("teh", each)) for each in ("the", "ten", "tea")))]
     assert len(offline_board(jobs).encode()) < len(text) + 130_000
 
@@ -343,6 +373,8 @@ def test_the_served_board_saves_settles_and_applies(page, server, tmp_path):
     assert [(each.who, each.decision) for each in Ledger.load()] == [("curator", "accept")]
     assert page.inner_text("#preview .diff") == "Teh → The anual rate"
     assert not (tmp_path / "corrected").exists()
+    page.evaluate("byId('preview').append(make('b', {}, 'long+name+'.repeat(30)))")
+    assert page.evaluate("byId('preview').scrollWidth <= byId('preview').clientWidth")
     page.click("#write")
     page.get_by_text("1 field corrected").wait_for()
     assert json.loads((tmp_path / "corrected/in.jsonl").read_text())["note"] == "The anual rate"

@@ -17,7 +17,7 @@ async function preview() {
     asked.seen = mark;
     const drawChange = ([before, wrong, right, after]) => make("div", { class: "diff" }, before, ...changed(wrong, right, Infinity), after);
     const drawField = ({ record, path, changes }) => make("div", {}, soft(`${record} · ${path}`), ...paged(changes, drawChange, 50));
-    fill("preview", ...left.map((each) => make("p", { class: "warning" }, `Not applied: ${each}`)),
+    fill("preview", ...paged(left, (each) => make("p", { class: "warning" }, `Not applied: ${each}`), 3),
       ...paged(foreseen, (each) => make("p", {}, each), 20),
       already && soft(`Already in the files: ${number(already)}.`), !files.length && !outdated && make("p", {}, "There is nothing to write."),
       ...files.flatMap(({ name, fixes }) => [make("b", {}, `${name}: ${count(fixes.length, "field")}`), ...paged(fixes, drawField, 200)]));

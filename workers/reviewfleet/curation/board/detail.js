@@ -65,8 +65,8 @@ function drawFix(row) {
   for (const id of ["accept", "reject", "edit", "put-off"]) byId(id).hidden = isWaiting;
   byId("give").hidden = isWaiting || targetsOf(row.places).length < 2 || (selected.isExact && row.fix.isAlike);
   byId("edit").hidden ||= !selected.isExact;
-  byId("filling").hidden = isWaiting || finding.kind !== "gap";
-  byId("accept").hidden ||= finding.kind === "gap";
+  byId("filling").hidden = isWaiting || !finding.isGap;
+  byId("accept").hidden ||= finding.isGap;
   fill("filled", `${finding.path} of ${job.title || job.label}`);
   byId("scope").hidden = !(!isWaiting && isSlip && !hidden && selected.isExact && finding.confidence === "sure");
 }
@@ -82,7 +82,10 @@ function drawJob(job) {
 function drawDetail() {
   const row = currentRow();
   // What the curator has unfolded or scrolled to stays, unless something in it has changed.
-  const shows = [selected, JSON.stringify([row?.places.map(standingOf), row?.places.map((place) => place.key in drafts), done.length, me, row?.places.map(putOffsOf), row?.fix && assigneesOf(selected)])];
+  // The server sends lines back in its own form and order, and that is no change.
+  const gist = (each) => JSON.stringify([each.who, each.path || "", each.decision, each.value, each.until, each.reason || "", each.when.slice(0, 10)]);
+  const about = (place) => [place.key in drafts, [...standingOf(place), ...putOffsOf(place)].map(gist).sort()];
+  const shows = [selected, JSON.stringify([row?.places.map(about), done.length, me, row?.fix && assigneesOf(selected)])];
   if (shows.every((each, index) => each === detailShows?.[index])) return;
   const isSame = selected === detailShows?.[0], top = document.querySelector("#detail .places")?.scrollTop;
   if (!isSame) byId("filler").value = "";

@@ -57,11 +57,13 @@ function acceptEach(some, valueOf) {
 
 function acceptTyped() {
   const { some, place, original, isOwn } = editing, type = byId("type").value;
-  const text = withLineEnds(byId("value").value, original, place.finding.current);
+  // Whoever presses Enter to confirm does not mean a line end.
+  const box = byId("value").value, typed = isOwn ? box.trim() : /[\r\n]$/.test(original) ? box : box.replace(/\n+$/, "");
+  const text = withLineEnds(typed, original, place.finding.current);
   const isSuggested = !isOwn && text === place.right && type === typeFor(place) && !some.some((each) => typedOf(each) !== undefined);
   const whole = ({ isWhole, finding: { span, current } }) => (isOwn && isWhole && span && type === "text" ? current.slice(0, span[0]) + text + current.slice(span[1]) : text);
   const typeAt = (each) => (type === typeFor(place) ? typeFor(each) : type); // Left as it was, each place keeps its own.
-  if (isOwn && !text.trim()) return fill("invalid", "Type a value.");
+  if (isOwn && !text) return fill("invalid", "Type a value.");
   closeUnless(isSuggested ? accept(some) : acceptEach(some, (each) => typedFor(each, whole(each), typeAt(each))));
 }
 
@@ -72,6 +74,9 @@ function closeEditor() {
   keepDraft(undefined);
   closeDialog("editor");
 }
+
+// What is typed next must land in a box, since letters would otherwise decide.
+const startFilling = () => (byId("filling").hidden ? decide("edit", true) : byId("filler").focus());
 
 // A gap is filled without the editor.
 function fillHere() {

@@ -91,7 +91,7 @@ const KEYS = {
   n: () => advance(1), u: undo, s: saveFile, p: toggleCharts, Enter: listFixes, Escape: () => clearFilters(),
   v: () => setView(view === "fixes" ? "records" : "fixes"),
   f: () => document.querySelectorAll(".fold").forEach((each) => each.click()),
-  g: openAssigning, b: () => byId("publisher").focus(), i: () => byId("filler").focus(),
+  g: openAssigning, b: () => byId("publisher").focus(), i: startFilling,
   "/": () => byId("search").focus(), "?": () => byId("keys").showModal(),
 };
 

@@ -32,7 +32,7 @@ function readFinding(job, [words, examples, severity, cited, edits, span]) {
   const field = path.replace(/("(?:[^"\\]|\\.)*")|\[\d+\]/g, (_, quoted) => quoted ?? "[]");
   const whole = { ...job.identity, path, wrong: short, rule: retyped };
   const isText = type === "text", isBlank = isText ? !current.trim() : ["null", "[]", "{}"].includes(current);
-  const finding = { cause, ruleName, kind, type, newType, isBlank, examples: data.examples[examples] ?? [], job, span, path, current, isText, issue, rule, state, confidence, fix, evidence, whole, wholeKey: keyOf(whole), severity, field, category: category ?? "Uncategorised" };
+  const finding = { cause, ruleName, kind, type, newType, isBlank, isGap: examples !== null, examples: data.examples[examples] ?? [], job, span, path, current, isText, issue, rule, state, confidence, fix, evidence, whole, wholeKey: keyOf(whole), severity, field, category: category ?? "Uncategorised" };
   finding.places = edits.map(([group, isSlip, pairs, proposed, start, end]) => {
     // Only a reworded passage has several subjects.
     const subjects = pairs.map(([wrong, right]) => ({ ...job.identity, path, wrong: texts[wrong], right: texts[right], rule: texts[right] === null ? rule ?? "" : "" }));

@@ -47,10 +47,16 @@ function takeNews(news) {
   rebuild((saved = news), []);
   pinned = selected; // What the curator is looking at stays, so that the next key decides nothing unseen.
   draw();
-  const what = (each) => (each.assign ? `assigned ${each.title ?? each.name} to ${each.to || "nobody"}`
-    : each.decision ? `${each.decision}ed a fix` : each.until ? `put a finding off until ${each.until}` : "brought a finding back");
-  const told = distinct(fresh.map((each) => `${each.who} ${what(each)}`.replace(/\.$/, "")));
-  if (told.length) fill("news", `${told.slice(0, 2).join("; ")}${fresh.length > 1 ? ` (${count(fresh.length, "place")})` : ""}.`);
+  if (fresh.length) fill("news", newsOf(fresh));
+}
+
+function newsOf(lines) {
+  const what = (each) => (each.assign ? `assigned “${each.title ?? each.name}” to ${each.to || "nobody"}`
+    : each.decision ? `${each.decision}ed a fix${each.path ? "" : " everywhere"}` : each.until ? `put a finding off until ${each.until}` : "brought a finding back");
+  const times = new Map();
+  for (const told of lines.map((each) => `${each.who} ${what(each)}`)) times.set(told, (times.get(told) ?? 0) + 1);
+  const told = [...times].map(([text, n]) => (n > 1 ? `${text} (${count(n, "place")})` : text));
+  return `${told.slice(0, 2).join("; ")}${told.length > 2 ? "; and more" : ""}.`;
 }
 
 async function listen() {
