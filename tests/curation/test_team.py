@@ -59,11 +59,17 @@ def test_check_leaves_out_what_is_put_off_until_its_day_and_its_history_agrees(c
     assert [each.open for each in History.of(["in.jsonl"]).runs] == [2]
 
 
-def test_review_leaves_out_what_is_put_off(local):
+def test_review_and_report_leave_out_what_is_put_off(local):
     write_records(A="Local goverment", B="The goverment")
     Path(NAME).write_text(Ledger([put_off("A", 1)]).to_text())
     said = local.run("review", "in.jsonl").err
     assert "1 finding in 1 record" in said and "Left out 1 finding put off" in said and "rejected" not in said
+    rejection = Entry(decision="reject", **SLIP, record="B", key="id:B", path="note", who="Ana")
+    Path(NAME).write_text(Ledger([put_off("A", 1), rejection]).to_text())
+    said = local.run("report", "--output", "out.json").err
+    assert "1 finding put off" in said and "1 finding rejected" in said
+    written = json.loads(Path("out.json").read_text())
+    assert [(each["findings"], each["rejected"]) for each in written] == [([], 0), ([], 1)]
 
 
 def test_apply_needs_no_redis_after_a_board_from_files_and_ends_with_its_refusals(monkeypatch, capsys):

@@ -49,10 +49,10 @@ def conclude(
     for problem in problems(jobs, except_for=stopper):
         console.messages.print(problem, soft_wrap=True)
     say(_summary(every, has_findings=has_findings))
-    if waiting := _total(stored) - _total(every):
+    if waiting := total(stored) - total(every):
         say(f"Left out {counted(waiting, 'finding')} put off until a later day.")
     if sure is not every:
-        passed = _total(every) - _total(sure)
+        passed = total(every) - total(sure)
         say(f"The baseline lets {passed:,} of them pass, and those are not shown.")
     if count := sum(len(job.possible) for job in jobs):
         say(
@@ -101,7 +101,7 @@ def less(job: JobView, marks: frozenset[str]) -> JobView:
     )
 
 
-def _total(jobs: list[JobView]) -> int:
+def total(jobs: list[JobView]) -> int:
     return sum(len(job.findings or ()) for job in jobs)
 
 
