@@ -101,6 +101,26 @@ def test_a_fix_that_a_column_cannot_hold_is_named_and_not_made(suggest):
     pd.testing.assert_frame_equal(fixed, frame.assign(count=4))
 
 
+def test_an_analysts_own_columns_fail_no_row_and_a_nameless_row_goes_by_its_index():
+    frame = pd.json_normalize([{"about": {"notes": WRONG}}]).assign(
+        month=pd.Period("2020-01"), age=pd.Timedelta(days=3), band=pd.cut([1], [0, 5]), ratio=np.inf
+    )
+    results = check(frame.set_axis([7]))
+    assert not results.errors and [each["record"] for each in results] == ["row 7"]
+    pd.testing.assert_frame_equal(results.corrected(), frame.set_axis([7]).assign(**{"about.notes": RIGHT}))
+
+
+def test_a_fix_to_the_index_is_named_and_not_made():
+    frame = pd.DataFrame({"title": [WRONG], "year": [2020], "notes": ["Rain"]}).set_index(["title", "year"])
+    with pytest.warns(UserWarning, match="it is in the index"):
+        pd.testing.assert_frame_equal(check(frame).corrected(), frame)
+
+
+def test_no_records_are_no_clean_catalogue():
+    results = check(pd.DataFrame({"title": []}))
+    assert not results.passed and "no records" in repr(results) and results.to_frame().empty
+
+
 def test_corrected_records_keep_their_own_objects_and_gain_fields(suggest):
     suggest({"contact": {"email": "desk@example.org"}, "tags[0]": "money"})
     own = {"title": WRONG, "day": datetime.date(2020, 1, 1), "cost": Decimal("1.10"), "tags": ("tax",)}
@@ -151,6 +171,7 @@ def test_the_options_are_those_of_the_command(tmp_path):
     ("given", "options", "message"),
     [
         (5, {}, "not a value of type int"),
+        (pd.Series({"title": "Rain"}), {}, "for one row give"),
         ("absent.csv", {}, "absent.csv"),
         ([{"title": "Rain"}, "rain.csv"], {}, "paths or records, not both"),
         (type("Table", (), {"columns": []})(), {}, "only pandas' tables"),

@@ -122,7 +122,8 @@ def _new_cells(
         if key in row and value is row[key]:
             continue
         if key not in columns:
-            refusals.append(f"{result.record.label}, {key} (the frame has no such column)")
+            why = "it is in the index" if key in result.record.data else "the frame has no such column"
+            refusals.append(f"{result.record.label}, {key} ({why})")
         elif not _can_hold(columns[key], value):
             refusals.append(f"{result.record.label}, {key} (a column of {columns[key].dtype} can't hold it)")
         else:

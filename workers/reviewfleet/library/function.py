@@ -20,7 +20,7 @@ from reviewfleet.library.results import Results
 from reviewfleet.links.answer import Answer
 from reviewfleet.links.tally import Tally
 from reviewfleet.records import changes
-from reviewfleet.records.frames import is_frame, records_from
+from reviewfleet.records.frames import is_frame, is_series, records_from
 from reviewfleet.records.keys import with_keys
 from reviewfleet.records.record import BadRecord, Record
 from reviewfleet.report.checking import (
@@ -96,15 +96,22 @@ def check(
         f"Our own network, DNS or proxy seems to be down ({detail}), so not all links were checked."
         for detail, _ in Tally.of(answers.values()).our_faults.most_common(1)
     ]
-    notes = [*outages, *_notes(checker, entries)]
+    # As with an empty file, a filter that has left nothing is no clean catalogue.
+    lacking = outages if paths or reported else ["There were no records to check."]
+    notes = [*lacking, *_notes(checker, entries)]
     given = None if paths else _snapshot(records, reported)
-    return Results(checked, given, notes, fail_on=fail_on, is_complete=not outages)
+    return Results(checked, given, notes, fail_on=fail_on, is_complete=not lacking)
 
 
 def _listed(given: Any) -> Any:
     """A frame stays one. What is no list is left for `records_from` to refuse."""
     if isinstance(given, str | os.PathLike | Mapping):
         return [given]
+    if is_series(given) and any(map(_is_mere_text, given)):
+        raise InputError(
+            "this Series holds neither records nor paths; "
+            "for one row give frame.iloc[[0]], and for one column frame[['title']]"
+        )
     is_list = isinstance(given, Iterable) and not (isinstance(given, bytes) or hasattr(given, "columns"))
     return list(given) if is_list else given
 
@@ -120,6 +127,11 @@ def _is_path(value: object) -> bool:
     return isinstance(value, os.PathLike) or (
         isinstance(value, str) and not value.lstrip("\ufeff \t\r\n").startswith("{")
     )
+
+
+def _is_mere_text(value: object) -> bool:
+    """`Path.exists` would raise on a long description."""
+    return isinstance(value, str) and _is_path(value) and not os.path.exists(value)  # noqa: PTH110
 
 
 def _read(

@@ -1,12 +1,14 @@
 """A pandas DataFrame as records. pandas is never imported here: whoever has a frame has imported it."""
 
+import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from reviewfleet.errors import InputError
 from reviewfleet.records.marks import distinct_keys
-from reviewfleet.records.record import BadRecord, Record, as_record
+from reviewfleet.records.record import UNTITLED, BadRecord, Record, as_record
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -16,10 +18,14 @@ def is_frame(value: object) -> TypeGuard["DataFrame"]:
     return isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ()))
 
 
+def is_series(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("pandas"), "Series", ()))
+
+
 def records_from(given: object) -> list[Record | BadRecord]:
     """One for each row of a frame, or for each dict or JSON string. Raises InputError if it is neither."""
     if is_frame(given):
-        return [_checked(row, f"row {name!r}") for name, row in zip(given.index, _rows(given), strict=True)]
+        return [_row(row, f"row {name!r}") for name, row in zip(given.index, _rows(given), strict=True)]
     if hasattr(given, "columns"):
         raise InputError(
             f"only pandas' tables can be read, and this one is from {type(given).__module__.partition('.')[0]};"
@@ -44,7 +50,7 @@ def _rows(frame: "DataFrame") -> Iterator[dict[str, Any]]:
     columns += [frame.iloc[:, at] for at in range(len(keys))]
     cells = [
         [
-            None if is_empty else _whole(cell)
+            None if is_empty else _as_in_a_file(cell)
             for cell, is_empty in zip(each.tolist(), each.isna(), strict=True)
         ]
         for each in columns
@@ -53,9 +59,16 @@ def _rows(frame: "DataFrame") -> Iterator[dict[str, Any]]:
         yield {key: own[at] for key, own in zip([*levels, *keys], cells, strict=True) if own[at] is not None}
 
 
-def _whole(cell: Any) -> Any:
-    """One empty cell turns a column of years into floats."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+def _as_in_a_file(cell: Any) -> Any:
+    """One empty cell turns a column of years into floats. A column that JSON has no type for must not fail every row."""
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() else str(cell) if math.isinf(cell) else cell
+    return str(cell) if type(cell).__name__ in ("Period", "Timedelta", "Interval") else cell
+
+
+def _row(metadata: dict[str, Any], place: str) -> Record | BadRecord:
+    record = _checked(metadata, place)
+    return replace(record, label=place) if record.label == UNTITLED else record
 
 
 def _checked(metadata: object, place: str) -> Record | BadRecord:
