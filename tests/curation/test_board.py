@@ -238,7 +238,7 @@ def test_evidence_is_shown_text_stays_text_and_counts_are_true(page, show):
 
 def test_one_typed_value_fills_a_cause_but_no_guess_is_accepted_in_bulk(page, show):
     gap = {"path": "licence", "rule": "gap", "cause": "The record has no licence."}
-    link = {"rule": "dead_link", "cause": "Links to a.example are dead."}
+    link = {"rule": "dead_link", "cause": "Some links to a.example are dead."}
     jobs = show(
         *(job(n, finding(None, None, **gap)) for n in (1, 2, 3)),
         *(job(n, finding("ntional", "National", rule="rare_variant", guess=True)) for n in (4, 5)),

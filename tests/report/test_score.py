@@ -223,7 +223,7 @@ def test_a_dead_link_loses_its_points_and_one_with_no_verdict_keeps_them(score, 
     groups = {each["name"]: (each["score"], each["assumed"]) for each in found["groups"]}
     assert (found["out_of"], groups) == (405, {"alive": (230, 0), "shut": (230, 80), "gone": (150, 0)})
     assert (found["causes"][1]["cause"], found["causes"][1]["points"]) == (
-        f"Links to {site} are dead.",
+        f"Some links to {site} are dead.",
         26.67,
     )
     page = (tmp_path / "out.html").read_text()

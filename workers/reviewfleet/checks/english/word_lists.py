@@ -40,21 +40,21 @@ class Lexicon:
     """English words with their frequencies, common pairs of them, and common words of other languages."""
 
     def __init__(self) -> None:
-        tables = cached(_sources(), _compile)
-        zipfs = map(_TENTHS.__getitem__, tables["tenths"])
-        self.frequency = dict(zip(tables["words"].decode().split(), zipfs, strict=True))
-        self.names = frozenset(tables["names"].decode().split())
-        self.trusted = frozenset(tables["trusted"].decode().split())
-        self._by_start: dict[str, list[str]] = json.loads(tables["starts"])
-        self._by_skeleton: dict[str, str] = json.loads(tables["skeletons"])
+        take = cached(_sources(), _compile).pop  # So that no table is held twice for long.
+        zipfs = map(_TENTHS.__getitem__, take("tenths"))
+        self.frequency = dict(zip(take("words").decode().split(), zipfs, strict=True))
+        self.names = frozenset(take("names").decode().split())
+        self.trusted = frozenset(take("trusted").decode().split())
+        self._by_start: dict[str, list[str]] = json.loads(take("starts"))
+        self._by_skeleton: dict[str, str] = json.loads(take("skeletons"))
         # These stay as bytes, searched in place: as Python objects they would take ten times the memory.
-        leaders = tables["leaders"].decode().split()
-        self._followers = dict(zip(leaders, tables["followers"].split(b"\n"), strict=True))
+        leaders = take("leaders").decode().split()
+        self._followers = dict(zip(leaders, take("followers").split(b"\n"), strict=True))
         self.pair = lru_cache(maxsize=8192)(self._pair)
-        self._wild = _Frequencies(tables["wild"])
-        self._foreign = _Frequencies(tables["foreign"])
+        self._wild = _Frequencies(take("wild"))
+        self._foreign = _Frequencies(take("foreign"))
         # Words that the edited lists are too old for. Some are typos, so they correct but are not accepted.
-        self.recent = set(tables["recent"].decode().split())
+        self.recent = set(take("recent").decode().split())
 
     def lookalikes(self, word: str) -> list[str]:
         """Common words that differ from `word` only in vowels, doubling and the order of letters."""

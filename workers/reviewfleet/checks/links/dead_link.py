@@ -42,7 +42,9 @@ def _finding(asked: Asked) -> Finding:
     elif answer.archived:
         fix = {"suggestion": asked.edits_to(answer.archived), "guess": True}
         evidence.append(Evidence("The suggestion is an archive's copy, which may be old or incomplete."))
-    cause = issue if is_of_host or (found and fix) else f"Links to {host_of(answer.address)} are {state}."
+    cause = (
+        issue if is_of_host or (found and fix) else f"Some links to {host_of(answer.address)} are {state}."
+    )
     is_sure = state == State.DEAD and not asked.link.is_doubtful
     return asked.finding(
         issue,

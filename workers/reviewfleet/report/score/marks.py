@@ -196,7 +196,7 @@ class _View:
             return Mark(Status.ASSUMED)
         if verdict.state in (State.ALIVE, State.MOVED):
             return EARNED
-        cause = f"Links to {host_of(address)} are {verdict.state}."
+        cause = f"Some links to {host_of(address)} are {verdict.state}."
         detail = f"The link is {verdict.state}: {verdict.why}."
         return Mark(
             Status.LOST, Fault(cause, "Mend the link, or its server.", link.steps, "dead_link", detail)
