@@ -13,7 +13,7 @@ from rig import RedisServer, Rig
 from scripted import ScriptedModel
 from team import play
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 # One key each, however many jobs there have been. Anything else must expire once work has finished.

@@ -30,10 +30,14 @@ LIBRARIES = (
     "celery.apps.worker",
     "celery.backends.redis",
     "celery.worker.consumer",
+    "ftfy",
+    "genai_prices.data",
     "httpcore2",
+    "langcodes",
     "openpyxl",
     "uvloop",
 )
+STARTING_A_WORKER = {"review", "retry", "eval", "serve", "watch"}
 RARELY_USED = ("__main__", "mcp")
 READ_AT_START = ("PYTHON", "LC_", "LANG", "TZ", "TERM", "COLUMNS", "FORCE_COLOR", "NO_COLOR")
 
@@ -114,8 +118,31 @@ def _preload():
             import_module(name)
     chardet.detect("Loads its models, café".encode("cp1252"))
     misspellings("Loads the word lists, anual")
+    _warm_up()
     assert threading.active_count() == 1, "an import started a thread, which a fork would lose"
     gc.freeze()  # Or each child's first collection would copy every page.
+
+
+def _warm_up():
+    """Builds the tables and patterns that nearly every command needs, and that no setting changes."""
+    from rich.text import Text
+    from typer.main import get_command
+
+    from reviewfleet.catalogue.index import build_index
+    from reviewfleet.checks import CHECKS, run_checks
+    from reviewfleet.checks.rule import Context
+    from reviewfleet.cli import build_app
+    from reviewfleet.records.record import as_record
+
+    record = {
+        "title": "Rain",
+        "description": "Rain in the the town.",
+        "licence": "CC BY 4.0",
+        "format": "csv",
+    }
+    run_checks(list(CHECKS), record, Context(build_index([as_record(record)] * 3)))
+    Text.from_markup("[b]Loads :sun:")
+    get_command(build_app())
 
 
 def _serve(connection):
@@ -138,7 +165,7 @@ def _serve(connection):
 
 def _next_command(connection):
     request, streams = _serve(connection)
-    if request["arguments"][:1] == ["worker"]:
+    if STARTING_A_WORKER.isdisjoint(request["arguments"][:1]):
         return request, streams
     # A command may start a worker, which must be its own child. So it leaves an unused copy of itself to fork.
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)

@@ -1,4 +1,4 @@
-"""The package works outside the checkout, with its manifests and scripts."""
+"""The package works outside the checkout, with its manifests and scripts. `make installs` also tries an sdist and git."""
 
 import shutil
 import subprocess
@@ -26,28 +26,18 @@ def source(tmp_path):
 
 
 def wheel(source):
-    run(sys.executable, "-m", "build", "--no-isolation", source)  # An sdist, and a wheel from that.
+    run(sys.executable, "-m", "build", "--no-isolation", "--wheel", source)
     return next((source / "dist").glob("*.whl"))
 
 
-def git_url(source):
-    author = ("-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false")
-    for arguments in (["init"], ["add", "."], [*author, "commit", "-m", "test"]):
-        run("git", *arguments, cwd=source)
-    return f"git+{source.as_uri()}"
-
-
 def install(package, site):
-    """Returns the files of the packages."""
     options = ("--no-deps", "--no-build-isolation", "--no-compile", "--disable-pip-version-check")
     run(sys.executable, "-m", "pip", "install", *options, "--target", site, package)
-    files = (path for path in site.rglob("*") if path.is_file() and ".dist-info" not in str(path))
-    return {path.relative_to(site): path.read_bytes() for path in files}
 
 
-def test_a_copy_from_a_wheel_or_from_git_reviews_with_the_bundled_manifests(local, source):
+def test_a_copy_from_a_wheel_reviews_with_the_bundled_manifests(local, source):
     site = local.folder / "site"
-    assert install(git_url(source), local.folder / "from-git") == install(wheel(source), site)
+    install(wheel(source), site)
     shutil.rmtree(source)
     assert {path.name for path in site.iterdir() if "-" not in path.name} == {
         "bin",

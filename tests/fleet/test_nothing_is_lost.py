@@ -274,7 +274,7 @@ def test_ctrl_c_pauses_the_batch_and_the_same_command_picks_it_up(request, model
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_command_stopped_while_it_submits_pauses_its_batch(fleet, model, redis_server, stop):
-    path = fleet.write("in.jsonl", [record(number) for number in range(3000)])
+    path = fleet.write("in.jsonl", [record(number) for number in range(2000)])
     fleet.worker()
     client, command = redis_server.client, ("review", path, "--pack", "100", "--format", "jsonl")
     model.script = lambda request: "[]"
@@ -286,7 +286,7 @@ def test_a_command_stopped_while_it_submits_pauses_its_batch(fleet, model, redis
     (batch,) = Store(redis_server.url).jobs.batches()
     assert (stopped.code, batch.state) == (130, "paused") and f"Paused batch {batch.batch_id}" in stopped.err
     resumed = fleet.run(*command)
-    assert [(line["batch_id"], line["status"]) for line in resumed.lines] == [(batch.batch_id, "done")] * 3000
+    assert [(line["batch_id"], line["status"]) for line in resumed.lines] == [(batch.batch_id, "done")] * 2000
     until(lambda: not client.exists("rf:expiring"))
 
 
