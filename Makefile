@@ -10,10 +10,12 @@ demo: setup
 	@$(BIN)/reviewfleet review examples/datasets.csv
 	@$(BIN)/reviewfleet score examples/datasets.csv
 
+# Each of the tests' processes would otherwise compile the word lists for itself, the first time.
 test: lint
+	@$(BIN)/python -c "from reviewfleet.checks import LANGUAGES, warm_up; warm_up(['spelling'], list(LANGUAGES))"
 	$(BIN)/pytest -n 4 --dist worksteal
 
-# As a user would: only the declared dependencies, and no Redis but the extra's.
+# As a user would, from a wheel and from git: only the declared dependencies, and no Redis but the extra's.
 installs:
 	@scripts/check-install
 

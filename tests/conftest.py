@@ -34,6 +34,7 @@ def pytest_addoption(parser):
 
 def pytest_collection_finish():
     gc.freeze()  # The SDKs are imported by now, and every full collection would go through them.
+    gc.set_threshold(50_000, 20, 50)
 
 
 @pytest.fixture(scope="session", autouse=True)

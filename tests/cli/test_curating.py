@@ -162,7 +162,8 @@ def test_a_bad_decisions_file_is_explained(local, decisions, version, message):
 
 
 def test_every_real_file_is_reviewed_and_corrected_as_it_is(local, corpus):
-    shutil.copytree(corpus / "formats", local.folder / "formats")
+    # A codebook of 2 MB would take longer than any other test. Large records have tests of their own.
+    shutil.copytree(corpus / "formats", local.folder / "formats", ignore=shutil.ignore_patterns("*-big.*"))
     ran = local.run("review", "formats", *JSONL)
     assert ran.code == 0, ran.err
     files = {

@@ -257,10 +257,12 @@ def fit(sentence: str, code: str) -> tuple[Fit, int]:
     if min(leads) < 0 or (others and not own):
         return "no", len(own)
     # A slip says nothing against the language, and a name says little. Looking for slips is slow, so it comes last.
-    if len(odd) > len(own) / 2:
-        odd = [each for each in odd if not own_speller.options(each.lower())]
-    if (unknown := sum(1 if each.islower() else 0.5 for each in odd)) > max(bool(own), len(own) / 2):
-        return "no", len(own)
+    may_be_slips, unknown = len(odd) > len(own) / 2, 0.0
+    for each in sorted(odd, key=lambda each: (not each.islower(), len(each))):
+        if not (may_be_slips and own_speller.options(each.lower())):
+            unknown += 1 if each.islower() else 0.5
+        if unknown > max(bool(own), len(own) / 2):
+            return "no", len(own)
     return "yes" if min(leads) > 0 and len(own) > max(1, unknown) else "maybe", len(own)
 
 
