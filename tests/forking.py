@@ -27,9 +27,16 @@ PR_SET_CHILD_SUBREAPER = 36
 MAX_REQUEST = 1 << 18
 # Libraries that the product imports only when it needs them, and that many tests need.
 LIBRARIES = (
+    "billiard.pool",
+    "celery.app.control",
+    "celery.app.events",
+    "celery.app.log",
     "celery.apps.worker",
     "celery.backends.redis",
+    "celery.worker.autoscale",
+    "celery.worker.components",
     "celery.worker.consumer",
+    "celery.worker.strategy",
     "ftfy",
     "genai_prices.data",
     "httpcore2",
@@ -132,6 +139,7 @@ def _warm_up():
     from reviewfleet.checks import CHECKS, run_checks
     from reviewfleet.checks.rule import Context
     from reviewfleet.cli import build_app
+    from reviewfleet.plugins import _load_installed
     from reviewfleet.records.record import as_record
 
     record = {
@@ -143,6 +151,7 @@ def _warm_up():
     run_checks(list(CHECKS), record, Context(build_index([as_record(record)] * 3)))
     Text.from_markup("[b]Loads :sun:")
     get_command(build_app())
+    _load_installed()  # A test installs a plug-in by PYTHONPATH, and then nothing is forked.
 
 
 def _serve(connection):
