@@ -211,3 +211,8 @@ def test_an_organisation_under_another_name_gets_its_usual_one(usual, odd, fix):
     assert [(each.suggested, each.fix) for each in found if each.rule == "organisation_variant"] == [
         (usual, fix)
     ] * bool(fix)
+
+
+def test_titles_that_differ_in_an_acronym_are_no_duplicates():
+    first = dataset(1, title="Grants from ABCD")
+    assert not any(among(first, first | {"id": "other", "title": "Grants from ABED"}))

@@ -139,7 +139,10 @@ def _is_same_title(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     if len(one) != len(other) or len(differing) != 1:
         return False
     ours, theirs = differing[0]
-    return (ours + theirs).isalpha() and ours[:2] == theirs[:2] and OSA.distance(ours, theirs) == 1
+    is_long = min(len(ours), len(theirs)) > 5  # Acronyms are often one letter apart.
+    return (
+        is_long and (ours + theirs).isalpha() and ours[:2] == theirs[:2] and OSA.distance(ours, theirs) == 1
+    )
 
 
 def _years(links: frozenset[str]) -> set[str]:
