@@ -13,6 +13,7 @@ from rapidfuzz.distance import OSA
 
 from reviewfleet.catalogue.cells import kind
 from reviewfleet.records.concepts import Described
+from reviewfleet.records.concepts.described import TO_THE_DATA
 from reviewfleet.records.concepts.routes import follow
 from reviewfleet.records.concepts.values import as_read, texts_at
 from reviewfleet.records.digests import digest
@@ -156,7 +157,7 @@ def _numbers(text: str) -> list[str]:
 
 def _facts(record: Described) -> _Facts:
     title = _COPY.sub("", record.text("title")[:1000].lower())
-    links = (each.text for concept in ("access_url", "download_url") for each in record.values(concept))
+    links = (each.text for concept in TO_THE_DATA for each in record.values(concept))
     scope = (
         " ".join(each.text for each in record.values(name)[:20])[:500]
         for name in ("period", "place", "language")

@@ -18,6 +18,7 @@ from reviewfleet.checks.house_rules import HouseRules
 from reviewfleet.checks.languages.declared import name_of
 from reviewfleet.checks.languages.sentences import foreign_sentences, is_name, is_spelt, without
 from reviewfleet.findings.fragments import listed
+from reviewfleet.records.concepts.described import TO_THE_DATA
 from reviewfleet.records.concepts.dialects import PART
 from reviewfleet.records.languages import likeliest
 from reviewfleet.records.paths import Steps, format_path
@@ -86,7 +87,7 @@ def inferred(index: Index) -> str:
     essential = ("title", "description", "licence", "publisher", "distributions")
     found = ", ".join(f"{name} at '{sort.inferred[name][0]}'" for name in essential if name in sort.inferred)
     known = {*sort.inferred, *sort.given}
-    known |= {"distributions"} if known & {"access_url", "download_url"} else set()  # A row is its own.
+    known |= {"distributions"} if known.intersection(TO_THE_DATA) else set()  # A row is its own.
     unknown = ", ".join(name for name in essential if name not in known)
     said = [f"Inferred: {found}."] * bool(found) + [f"Not known, so not checked for gaps: {unknown}."] * bool(
         unknown

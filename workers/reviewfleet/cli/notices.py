@@ -50,14 +50,14 @@ def say_unchecked(
 ) -> None:
     records = [each for each in entries if isinstance(each, Record)]
 
-    def counted(progress: Progress) -> Iterator[Record]:
+    def with_progress(progress: Progress) -> Iterator[Record]:
         for done, record in enumerate(records):
             progress("Looking for text that was not checked", done, len(records))
             yield record
 
     with meter() as progress:
         said = unchecked(
-            counted(progress), index, spec.house_rules or HouseRules(), spec.manifest.checks, unread
+            with_progress(progress), index, spec.house_rules or HouseRules(), spec.manifest.checks, unread
         )
     for message in said:
         warn(message)

@@ -146,7 +146,7 @@ def _read(
         for given, files in ((records, paths), (catalogue, context))
     )
     # Some rows of a frame, with the whole frame as their catalogue, are not their own duplicates.
-    seen = {repr(each.data) for each in own if isinstance(each, Record)}
+    seen = {repr(each.data) for each in own if isinstance(each, Record)} if others else set()
     others = [each for each in others if not (isinstance(each, Record) and repr(each.data) in seen)]
     entries = with_keys([*own, *others], project_folder())
     return entries, entries[: len(own)]

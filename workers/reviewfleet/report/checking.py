@@ -158,8 +158,8 @@ class Checker:
                 result.record = BadRecord(record.label, record.source, f"{record.source}: {outcome.error}")
                 result.was_read = True
             result.shown = outcome.findings
-            result.rejected = leave_out(result, rejections)
-            result.put_off = leave_out(result, put_off)
+            result.rejected = _leave_out(result, rejections)
+            result.put_off = _leave_out(result, put_off)
         return results
 
     def unread(self, record: Record, index: Index) -> list[Unread]:
@@ -184,7 +184,7 @@ class Checker:
         return outcomes
 
 
-def leave_out(result: Checked, marks: frozenset[str]) -> int:
+def _leave_out(result: Checked, marks: frozenset[str]) -> int:
     """Removes the marked edits. Returns how many sure findings had no others."""
     if not marks:
         return 0
@@ -196,7 +196,7 @@ def leave_out(result: Checked, marks: frozenset[str]) -> int:
 def sift(results: Iterable[Checked], known: frozenset[str], *, possible: bool) -> None:
     """Leaves what is to be shown, and counts the rest."""
     for result in results:
-        result.known = leave_out(result, known)
+        result.known = _leave_out(result, known)
         doubtful = [each for each in result.shown if not each.sure]
         result.possible = len(doubtful)
         result.shown = result.sure + (doubtful if possible else [])

@@ -14,6 +14,7 @@ from reviewfleet.checks.rule import Context
 from reviewfleet.findings.finding import Evidence, Finding
 from reviewfleet.findings.grades import MISSING
 from reviewfleet.records.concepts import CONCEPTS, Described
+from reviewfleet.records.concepts.described import TO_THE_DATA
 from reviewfleet.records.concepts.routes import dead_end, follow, plain
 from reviewfleet.records.concepts.values import is_placeholder, is_unknown, texts_at
 from reviewfleet.records.paths import Steps, nearest
@@ -38,8 +39,7 @@ GAPS = {
 _CLOSED = re.compile(
     r"non[ _-]?public|restricted(?: public)?$|confidential|^(?:closed|private)", re.I
 )  # Nothing is offered.
-_LINKS = ("access_url", "download_url")
-_OF_DISTRIBUTIONS = {_LINKS: 4, ("format", "media_type"): 2}
+_OF_DISTRIBUTIONS = {TO_THE_DATA: 4, ("format", "media_type"): 2}
 
 
 def find(record: dict[str, Any], context: Context) -> Iterator[Finding]:
@@ -101,9 +101,9 @@ def _gap(concept: str, described: Described, sort: Sort) -> Finding | None:
 
 def _without_a_link(described: Described, sort: Sort) -> Iterator[Finding]:
     """A row of a table is its own distribution."""
-    concept = max(_LINKS, key=lambda each: sort.usage.get(each, Usage()).filled)
+    concept = max(TO_THE_DATA, key=lambda each: sort.usage.get(each, Usage()).filled)
     filled = sort.usage.get(concept, Usage()).filled
-    is_left_in = any(is_placeholder(each.text) for name in _LINKS for each in described.texts(name))
+    is_left_in = any(is_placeholder(each.text) for name in TO_THE_DATA for each in described.texts(name))
     if described.knows(concept) and filled >= max(2, _MOST * sort.records) and not is_left_in:
         others = Evidence(f"{filled:,} of {sort.records:,} records have one.")
         steps = place_for(concept, described, sort)

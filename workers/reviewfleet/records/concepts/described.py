@@ -36,7 +36,8 @@ CONCEPTS = {
     "media_type": "media type",
     "size": "size",
 }
-OF_A_DISTRIBUTION = ("access_url", "download_url", "format", "media_type", "size")
+TO_THE_DATA = ("access_url", "download_url")
+OF_A_DISTRIBUTION = (*TO_THE_DATA, "format", "media_type", "size")
 
 
 class Described:
