@@ -149,6 +149,12 @@ def test_a_row_with_no_link_has_a_gap():
     assert brief(check(frame, cause="gap")) == [("LIB-01", "download_url", "gap", "None")]
 
 
+def test_a_data_json_that_names_no_schema_gives_its_datasets(tmp_path):
+    datasets = [{"title": title, "distribution": []} for title in ("Rainfall", "Ferry times")]
+    (tmp_path / "data.json").write_text(json.dumps({"title": "The town's data", "dataset": datasets}))
+    assert check("data.json").corrected() == datasets
+
+
 def test_guesses_and_possible_findings_are_never_made():
     records = [{"title": "Passengers (millions)", "unit": "thousand passengers"}]
     results = check(records, possible=True)

@@ -213,6 +213,11 @@ def _lists_datasets(top: dict[str, Any], key: str) -> bool:
             return True
         if items and all(is_a(item, "Dataset") and "@type" in item for item in items):
             return True
+        # Some national profiles of data.json name neither their schema nor a type.
+        if items and all(
+            isinstance(item, dict) and item.keys() >= {"title", "distribution"} for item in items
+        ):
+            return True
     bare = all(name == key or name in _PAGING or name.startswith("@") for name in top)
     return bare and "@type" not in top and (not items or any(isinstance(item, dict) for item in items))
 
